@@ -1,0 +1,89 @@
+#include "parsers/base/span.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+int span_compare(struct span a, struct span b)
+{
+    const size_t shared = min_u64(a.size, b.size);
+    const int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+size_t span_find(struct span span, struct span needle)
+{
+    const uint8_t *hit = span.size ? memmem(span.data, span.size, needle.data, needle.size) : NULL;
+    return hit ? (size_t)(hit - span.data) : NOT_FOUND;
+}
+
+size_t span_find_last(struct span span, uint8_t byte)
+{
+    const uint8_t *hit = span.size ? memrchr(span.data, byte, span.size) : NULL;
+    return hit ? (size_t)(hit - span.data) : NOT_FOUND;
+}
+
+struct span span_until(struct span span, uint8_t byte)
+{
+    const uint8_t *hit = span.size ? memchr(span.data, byte, span.size) : NULL;
+    return hit ? (struct span){span.data, (size_t)(hit - span.data)} : span;
+}
+
+struct span span_split(struct span *rest, uint8_t separator)
+{
+    const struct span head = span_until(*rest, separator);
+    *rest = span_from(*rest, head.size + 1);
+    return head;
+}
+
+struct span span_trim(struct span span)
+{
+    while (span.size && is_space(span.data[0]))
+        span = span_from(span, 1);
+    while (span.size && is_space(span.data[span.size - 1]))
+        span.size--;
+    return span;
+}
+
+struct span span_trim_zeros(struct span span)
+{
+    while (span.size && !span.data[span.size - 1])
+        span.size--;
+    return span;
+}
+
+uint64_t span_skip_zeros(struct span span, uint64_t offset)
+{
+    while (span_has(span, offset, 8) && !span_uint(span, offset, 8))
+        offset += 8;
+    while (offset < span.size && !span.data[offset])
+        offset++;
+    return min_u64(offset, span.size);
+}
+
+size_t span_count(struct span span, uint8_t byte)
+{
+    enum { BLOCK = 128 }; /* a fixed trip count lets the compiler use vector instructions */
+    size_t count = 0, at = 0;
+    for (; span.size - at >= BLOCK; at += BLOCK) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block = (uint8_t)(in_block + (span.data[at + i] == byte));
+        count += in_block;
+    }
+    for (; at < span.size; at++)
+        count += span.data[at] == byte;
+    return count;
+}
+
+bool span_number(struct span span, unsigned base, uint64_t *value)
+{
+    char digits[72] = {0};
+    const uint8_t first = span_byte(span, 0);
+    if (span.size >= sizeof digits || !(is_digit(first) || is_letter(first)))
+        return false;
+    memcpy(digits, span.data, span.size);
+    char *end;
+    errno = 0;
+    *value = strtoull(digits, &end, (int)base);
+    return errno == 0 && end == digits + span.size;
+}

@@ -1,0 +1,105 @@
+/* Static archives: GNU, BSD and Windows names, and thin ones whose members are other files. */
+#include "parsers/registry.h"
+
+#define THIN_MAGIC "!<thin>\n"
+
+enum { MAGIC_SIZE = 8, HEADER_SIZE = 60 };
+
+struct member {
+    struct span name;
+    uint64_t size;
+};
+
+static bool read_member(struct parse *parse, uint64_t offset, struct member *member)
+{
+    struct reader r = parse_reader(parse, offset, "member header");
+    member->name = span_trim(field_text(&r, "name", 16));
+    field_text(&r, "modified", 12);
+    field_text(&r, "owner", 6);
+    field_text(&r, "group", 6);
+    field_text(&r, "mode", 8);
+    const struct span size = span_trim(field_text(&r, "size", 10));
+    return span_is(read_bytes(&r, 2), "`\n") && span_number(size, 10, &member->size);
+}
+
+static bool is_index(struct span name)
+{
+    return span_is(name, "/") || span_is(name, "/SYM64/") || span_starts(name, SPAN("/<")) ||
+           span_starts(name, SPAN("__.SYMDEF"));
+}
+
+/* Finds the real name, which in the BSD form is the first part of the member's bytes. */
+static struct span resolve_name(struct parse *parse, struct span name, struct span long_names,
+                                struct extent *at)
+{
+    uint64_t number;
+    if (span_starts(name, SPAN("#1/")) && span_number(span_from(name, 3), 10, &number)) {
+        number = min_u64(number, at->size);
+        name = span_until(span_slice(parse->bytes, at->offset, number), '\0');
+        *at = (struct extent){at->offset + number, at->size - number};
+        return name;
+    }
+    if (span_byte(name, 0) == '/' && span_number(span_from(name, 1), 10, &number)) {
+        const size_t longest_path = 4096;
+        name = span_until(span_until(span_slice(long_names, number, longest_path), '\0'), '\n');
+    }
+    return span_ends(name, SPAN("/")) ? span_slice(name, 0, name.size - 1) : name;
+}
+
+static void expand(struct parse *parse)
+{
+    const bool thin = span_starts(parse->bytes, SPAN(THIN_MAGIC));
+    parse->identity.flavour = thin ? "thin archive" : "static archive";
+    struct span long_names = {0};
+    for (uint64_t offset = MAGIC_SIZE; offset < parse->bytes.size && parse_spend(parse, 1);) {
+        struct member member;
+        if (!read_member(parse, offset, &member)) {
+            report(parse, &parse->findings, MALFORMED, offset, "there is no member header here");
+            /* Headers end in two fixed bytes, which lead to the members after a damaged one. */
+            const size_t next =
+                span_find(span_from(parse->bytes, offset + HEADER_SIZE), SPAN("`\n"));
+            if (next == NOT_FOUND)
+                return;
+            offset += next + 2;
+            continue;
+        }
+        const bool is_table = span_is(member.name, "//") || is_index(member.name);
+        const bool external = thin && !is_table;
+        struct child child = {.kind = KIND_FILE,
+                              .header = {offset, HEADER_SIZE},
+                              .at = {offset + HEADER_SIZE, external ? 0 : member.size},
+                              .flags = external ? CHILD_EXTERNAL : 0};
+        parse_fits(parse, &child.findings, "the member", &child.at);
+        offset = round_up(extent_end(child.at), 2);
+        if (span_is(member.name, "//"))
+            long_names = span_at(parse->bytes, child.at);
+        child.name = resolve_name(parse, member.name, long_names, &child.at);
+        if (is_table && child.findings.count)
+            remark(&parse->findings, MALFORMED, child.findings.limitations[0]);
+        if (!is_table && !is_index(child.name))
+            emit_child(parse, &child);
+    }
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    (void)kind;
+    struct member member;
+    read_member(parse, anchor, &member);
+}
+
+const struct format ar_format = {
+    .name = "ar",
+    .kind = KIND_ARCHIVE,
+    .magic = SPAN_INIT("!<arch>\n"),
+    .expand = expand,
+    .describe_child = describe_child,
+};
+
+const struct format thin_ar_format = {
+    .name = "thin ar",
+    .kind = KIND_ARCHIVE,
+    .magic = SPAN_INIT(THIN_MAGIC),
+    .expand = expand,
+    .describe_child = describe_child,
+};

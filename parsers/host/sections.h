@@ -1,0 +1,21 @@
+/* What the sections of a host file hold, by their names: shared by ELF, PE and COFF. */
+#ifndef PARSERS_HOST_SECTIONS_H
+#define PARSERS_HOST_SECTIONS_H
+
+#include "parsers/parser.h"
+
+/* The parts of a host file that have an owner. */
+struct claims {
+    VECTOR(struct extent) parts;
+};
+
+void claim(struct parse *parse, struct claims *claims, struct extent part);
+
+/* Emits and claims a section. `at` is empty if it has no bytes in the file. */
+bool emit_host_section(struct parse *parse, struct claims *claims, struct span name,
+                       struct extent header, struct extent at);
+
+/* Emits what no section or table claims, so that the scan reaches it too. */
+void emit_unclaimed(struct parse *parse, struct claims *claims);
+
+#endif

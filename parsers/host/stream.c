@@ -1,0 +1,67 @@
+/* Bare zstd and gzip streams. */
+#include "parsers/registry.h"
+
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+
+enum { PEEK_EFFORT = 4096 }; /* the first block, up to 128 KiB, has to be decoded */
+
+/* Among other data, a frame counts only if it decodes to the start of some GPU code. */
+static bool holds_gpu_code(struct parse *parse, uint64_t offset, struct child *child)
+{
+    uint8_t head[512];
+    if (!parse_spend(parse, PEEK_EFFORT))
+        return false;
+    const size_t size = parse->services->peek_zstd(parse, offset, head, sizeof head);
+    const struct format *format = format_probe((struct span){head, size});
+    if (!format || !kind_is_gpu(format->kind) || format->kind == KIND_BITCODE)
+        return false;
+    /* Only a code object is sure to be alone in its frame. */
+    child->kind = kind_is_object(format->kind) ? format->kind : KIND_FILE;
+    return true;
+}
+
+static bool delimit_zstd(struct parse *parse, uint64_t offset, struct child *child)
+{
+    child->codec = CODEC_ZSTD;
+    if (parse->by_scan) {
+        if (!holds_gpu_code(parse, offset, child))
+            return false;
+        parse_measure(parse, child);
+        return child->findings.inspection != MALFORMED;
+    }
+    /* Parallel compressors write one file as many frames. */
+    parse_measure(parse, child);
+    while (!(child->flags & CHILD_LEAF) &&
+           span_starts(span_from(parse->bytes, extent_end(child->at)), SPAN(ZSTD_MAGIC))) {
+        struct child next = {.codec = CODEC_ZSTD, .at = {extent_end(child->at), 0}};
+        parse_measure(parse, &next);
+        if (next.flags & CHILD_LEAF)
+            break;
+        child->at.size += next.at.size;
+        child->decoded_size = add_capped(child->decoded_size, next.decoded_size);
+    }
+    return true;
+}
+
+static bool delimit_gzip(struct parse *parse, uint64_t offset, struct child *child)
+{
+    (void)offset;
+    child->codec = CODEC_GZIP;
+    parse_measure(parse, child);
+    return true;
+}
+
+const struct format zstd_format = {
+    .name = "zstd",
+    .kind = KIND_FILE,
+    .magic = SPAN_INIT(ZSTD_MAGIC),
+    .delimit = delimit_zstd,
+};
+
+const struct format gzip_format = {
+    .name = "gzip",
+    .kind = KIND_FILE,
+    .magic = SPAN_INIT("\x1f\x8b\x08"),
+    .never_scanned = true,
+    .delimit = delimit_gzip,
+};

@@ -1,0 +1,178 @@
+#include "parsers/parser.h"
+
+const char *kind_name(enum kind kind)
+{
+    static const char *const names[KIND_COUNT] = {
+        [KIND_UNKNOWN] = "unknown",
+        [KIND_INPUTS] = "inputs",
+        [KIND_DIRECTORY] = "directory",
+        [KIND_FILE] = "file",
+        [KIND_ARCHIVE] = "archive",
+        [KIND_ELF] = "elf",
+        [KIND_PE] = "pe",
+        [KIND_SECTION] = "section",
+        [KIND_HOST] = "host",
+        [KIND_GROUP] = "group",
+        [KIND_SYMBOL] = "symbol",
+        [KIND_KPACK] = "kpack",
+        [KIND_FATBIN] = "cuda-fatbin",
+        [KIND_BUNDLE] = "hip-bundle",
+        [KIND_OFFLOAD_BINARY] = "offload-binary",
+        [KIND_CUBIN] = "cubin",
+        [KIND_PTX] = "ptx",
+        [KIND_AMDGPU] = "amdgpu",
+        [KIND_SPIRV] = "spirv",
+        [KIND_LTO_IR] = "lto-ir",
+        [KIND_BITCODE] = "bitcode",
+        [KIND_OPAQUE] = "unknown",
+        [KIND_KERNEL] = "kernel",
+        [KIND_FUNCTION] = "function",
+    };
+    return names[kind];
+}
+
+const char *inspection_name(enum inspection inspection)
+{
+    static const char *const names[] = {
+        [COMPLETE] = "complete", [PARTIAL] = "partial",     [UNSUPPORTED] = "unsupported",
+        [CAPACITY] = "capacity", [MALFORMED] = "malformed",
+    };
+    return names[inspection];
+}
+
+/* A full list still takes the reason for a worse verdict, in its last place. */
+static bool has_room(const struct findings *findings, enum inspection inspection)
+{
+    return findings->count < MAX_LIMITATIONS || inspection > findings->inspection;
+}
+
+void remark(struct findings *findings, enum inspection inspection, const char *text)
+{
+    if (!has_room(findings, inspection))
+        return;
+    if (inspection > findings->inspection)
+        findings->inspection = inspection;
+    for (size_t i = 0; i < findings->count; i++)
+        if (strcmp(findings->limitations[i], text) == 0)
+            return;
+    if (findings->count == MAX_LIMITATIONS)
+        findings->count--;
+    findings->limitations[findings->count++] = text;
+}
+
+void report(struct parse *parse, struct findings *findings, enum inspection inspection,
+            uint64_t offset, const char *format, ...)
+{
+    if (!has_room(findings, inspection))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *cause = arena_vprint(parse->scratch, format, arguments);
+    va_end(arguments);
+    remark(findings, inspection,
+           arena_print(parse->scratch, "at 0x%" PRIx64 ": %s", add_capped(parse->base, offset),
+                       cause));
+}
+
+bool parse_fits(struct parse *parse, struct findings *findings, const char *what, struct extent *at)
+{
+    if (span_has(parse->bytes, at->offset, at->size))
+        return true;
+    const uint64_t remain = span_from(parse->bytes, at->offset).size;
+    report(parse, findings, MALFORMED, at->offset, "%s needs %" PRIu64 " bytes, %" PRIu64 " remain",
+           what, at->size, remain);
+    *at = (struct extent){min_u64(at->offset, parse->bytes.size), remain};
+    return false;
+}
+
+uint64_t parse_allowance(uint64_t size)
+{
+    return add_capped(UINT64_C(1) << 24, multiply_capped(size, 16));
+}
+
+bool parse_spend(struct parse *parse, uint64_t steps)
+{
+    if (parse->stopped)
+        return false;
+    if (atomic_load_explicit(parse->cancel, memory_order_relaxed)) {
+        parse->stopped = true;
+    } else if (steps > parse->effort) {
+        parse->stopped = true;
+        remark(&parse->findings, CAPACITY,
+               "over the work limit: its tables refer to the same bytes again and again");
+    } else {
+        parse->effort -= steps;
+    }
+    return !parse->stopped;
+}
+
+struct span parse_string(struct parse *parse, struct span table, uint64_t offset)
+{
+    if (parse->stopped)
+        return (struct span){0};
+    const struct span text = span_until(span_from(table, offset), '\0');
+    parse_spend(parse, text.size);
+    return text;
+}
+
+bool emit_child(struct parse *parse, const struct child *child)
+{
+    if (parse_spend(parse, 1 + child->name.size + child->target.size))
+        parse->services->add_child(parse, child);
+    return !parse->stopped;
+}
+
+bool emit_kernel(struct parse *parse, const struct kernel *kernel)
+{
+    /* Comparisons hash the code, so kernels that all claim the same bytes pay for them. */
+    if (parse_spend(parse, 1 + kernel->name.size + kernel->slots.count + kernel->code.size / 4))
+        parse->services->add_kernel(parse, kernel);
+    return !parse->stopped;
+}
+
+void kernel_begin(struct kernel *kernel, enum kind kind, uint64_t anchor)
+{
+    *kernel = (struct kernel){
+        .kind = kind, .anchor = anchor, .figures = figures_unknown(), .slots = kernel->slots};
+    kernel->slots.count = 0;
+}
+
+void kernel_set(struct kernel *kernel, enum figure which, uint64_t value)
+{
+    kernel->figures.of[which] = (uint32_t)min_u64(value, FIGURE_UNKNOWN);
+    if (value >= FIGURE_UNKNOWN && value != UNKNOWN)
+        remark(&kernel->findings, PARTIAL, "a figure of 2^32 - 1 or more is shown as unknown");
+}
+
+void parse_set_target(struct parse *parse, struct span target, bool agrees_with_wrapper)
+{
+    const struct span claimed = parse->identity.target;
+    if (!claimed.size)
+        parse->identity.target = target;
+    else if (target.size && !agrees_with_wrapper)
+        remark(&parse->findings, COMPLETE,
+               arena_print(parse->scratch, "its wrapper says %.*s, but the payload says %.*s",
+                           SPAN_PRINT(claimed), SPAN_PRINT(target)));
+}
+
+void parse_measure(struct parse *parse, struct child *child)
+{
+    const uint64_t start = child->at.offset;
+    const struct stream_size size = parse->services->measure(parse, child->codec, start);
+    if (size.status == STREAM_WHOLE) {
+        child->at.size = size.stored;
+        child->decoded_size = size.decoded;
+        return;
+    }
+    child->at.size = span_from(parse->bytes, start).size;
+    child->flags |= CHILD_LEAF;
+    if (size.status == STREAM_CANCELLED)
+        parse->stopped = true;
+    else if (size.status == STREAM_TOO_LARGE)
+        report(parse, &child->findings, CAPACITY, start,
+               "the stream decodes to more than the limit for one object (--max-object), or for "
+               "one pass over the file");
+    else
+        report(parse, &child->findings, MALFORMED, start,
+               "the compressed stream is corrupt or cut short");
+}

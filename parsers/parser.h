@@ -1,0 +1,233 @@
+/*
+ * The contract between the engine and a format.
+ *
+ * A parser is lent the bytes of one node for one call. It reports what it finds through the
+ * `parse` and keeps nothing. It never opens a child, decompresses or does I/O, so depth, size and
+ * cancellation are dealt with once, in the engine. All offsets count from the start of
+ * `parse->bytes`, and all spans that a parser passes on need only outlive that call.
+ */
+#ifndef PARSERS_PARSER_H
+#define PARSERS_PARSER_H
+
+#include <stdatomic.h>
+
+#include "parsers/base/memory.h"
+#include "parsers/base/reader.h"
+#include "parsers/kernel.h"
+
+enum kind {
+    KIND_UNKNOWN,
+    KIND_INPUTS,
+    KIND_DIRECTORY,
+    KIND_FILE,
+    KIND_ARCHIVE,
+    KIND_ELF,
+    KIND_PE,
+    KIND_SECTION,
+    KIND_HOST,
+    KIND_GROUP,
+    KIND_SYMBOL,
+    /* From here on, a node is evidence of GPU code. */
+    KIND_KPACK,
+    KIND_FATBIN,
+    KIND_BUNDLE,
+    KIND_OFFLOAD_BINARY,
+    /* From here on, code for one target. */
+    KIND_CUBIN,
+    KIND_PTX,
+    KIND_AMDGPU,
+    KIND_SPIRV,
+    KIND_LTO_IR,
+    KIND_BITCODE,
+    KIND_OPAQUE,
+    /* From here on, part of such an object. */
+    KIND_KERNEL,
+    KIND_FUNCTION,
+    KIND_COUNT
+};
+
+const char *kind_name(enum kind kind);
+
+static inline bool kind_is_gpu(enum kind kind)
+{
+    return kind >= KIND_KPACK;
+}
+
+static inline bool kind_is_object(enum kind kind)
+{
+    return kind >= KIND_CUBIN && kind < KIND_KERNEL;
+}
+
+static inline bool kind_is_code(enum kind kind)
+{
+    return kind >= KIND_KERNEL;
+}
+
+enum codec { CODEC_NONE, CODEC_LZ4, CODEC_ZSTD, CODEC_ZLIB, CODEC_GZIP, CODEC_DEFLATE };
+
+/* In rising order of concern. */
+enum inspection { COMPLETE, PARTIAL, UNSUPPORTED, CAPACITY, MALFORMED };
+
+const char *inspection_name(enum inspection inspection);
+
+enum { MAX_LIMITATIONS = 8 };
+
+/* The worst that was seen of something, and the first few reasons. */
+struct findings {
+    enum inspection inspection;
+    uint8_t count;
+    const char *limitations[MAX_LIMITATIONS];
+};
+
+enum checksum { CHECKSUM_NONE, CHECKSUM_MD5_PREFIX, CHECKSUM_CRC32 };
+
+enum child_flag {
+    CHILD_BY_SCAN = 1 << 0,
+    CHILD_LEAF = 1 << 1,      /* there is nothing in it to open */
+    CHILD_AUXILIARY = 1 << 2, /* of no interest until someone asks for it */
+    CHILD_EXTERNAL = 1 << 3,  /* `name` is the path of a file beside the container */
+};
+
+struct child {
+    enum kind kind;              /* what its container takes it for */
+    const struct format *format; /* NULL to go by its content */
+    /* The record that declares the child. Its offset must be unique among siblings of a kind,
+     * because the id is made from it. */
+    struct extent header;
+    struct extent at;
+    struct span name, target;
+    enum codec codec;
+    uint64_t decoded_size; /* as claimed */
+    enum checksum checksum;
+    uint64_t checksum_value;
+    uint8_t flags;
+    struct findings findings;
+};
+
+struct kernel {
+    enum kind kind; /* KIND_KERNEL or KIND_FUNCTION */
+    struct span name;
+    uint64_t anchor; /* the offset of its declaration: the id, and the way back for `describe` */
+    struct extent code;
+    struct figures figures;
+    VECTOR(struct slot) slots;
+    struct findings findings;
+};
+
+enum stream_status { STREAM_WHOLE, STREAM_CORRUPT, STREAM_TOO_LARGE, STREAM_CANCELLED };
+
+struct stream_size {
+    enum stream_status status;
+    uint64_t stored, decoded;
+};
+
+struct parse;
+
+/* What the engine does for a parser. */
+struct parse_services {
+    void (*add_child)(struct parse *parse, const struct child *child);
+    void (*add_kernel)(struct parse *parse, const struct kernel *kernel);
+    /* Finds where the compressed stream at `offset` ends. */
+    struct stream_size (*measure)(struct parse *parse, enum codec codec, uint64_t offset);
+    /* Decodes the first bytes of the zstd frame at `offset`, and returns how many. */
+    size_t (*peek_zstd)(struct parse *parse, uint64_t offset, uint8_t *head, size_t capacity);
+    /* A walk has got this far, so the pages behind it can go. */
+    void (*passed)(struct parse *parse, uint64_t offset);
+};
+
+/* What the bytes say about themselves, where the container could not know. */
+struct identity {
+    enum kind kind;
+    struct span name, target;
+    const char *flavour; /* "ELF x86-64" */
+    uint32_t version;    /* PTX: 100 x major + minor */
+    uint64_t size;       /* without padding at the end */
+};
+
+struct parse {
+    struct span bytes;
+    uint64_t base; /* of `bytes` in its space, for messages */
+    bool scan;     /* look for GPU code in bytes that nothing claims */
+    bool by_scan;  /* `delimit` is asked about a chance hit, and must not give it the benefit of
+                      doubt */
+    uint64_t max_object;
+    struct arena *scratch;
+    const atomic_bool *cancel;
+    const struct parse_services *services;
+    struct field_sink *fields; /* only while describing */
+
+    uint64_t effort; /* what is left for parse_spend */
+    bool stopped;
+    struct identity identity; /* starts as the container's claim */
+    struct findings findings;
+};
+
+/* Receives the bytes that stand for a kernel's code in comparisons. */
+typedef void digest_fn(void *context, struct span bytes);
+
+/* Every function but `expand` may be missing. */
+struct format {
+    const char *name;
+    enum kind kind;
+    /* The first bytes, at least four. The scan looks for them if `delimit` exists. */
+    struct span magic;
+    bool never_scanned;     /* too common in ordinary data to be worth validating */
+    bool magic_is_optional; /* a file may start otherwise, and `probe` alone decides */
+    /* Decides whether bytes that start with the magic, if any, are of this format. Cheap. */
+    bool (*probe)(struct span bytes);
+    /* For formats that can stand among other bytes: sets `at` and `header`, and reports damage to
+     * the child. A wrapper also names the codec of its payload. False: there is no such thing. */
+    bool (*delimit)(struct parse *parse, uint64_t offset, struct child *child);
+    /* Emits the children or kernels, one level deep. Wrappers have none. */
+    void (*expand)(struct parse *parse);
+    /* Emit the fields of the node itself, and of the record that declares one of its children. */
+    void (*describe)(struct parse *parse);
+    void (*describe_child)(struct parse *parse, enum kind kind, uint64_t anchor);
+    /* For code that holds build-specific text: passes on the rest. */
+    void (*normalise)(struct span code, digest_fn *digest, void *context);
+    /* Why some figures are unknown for every kernel of this format. */
+    const char *kernel_caveat;
+};
+
+/* ---- Reporting ---- */
+
+/* Records a limitation, which must outlive the call to the parser. COMPLETE makes it a remark. */
+void remark(struct findings *findings, enum inspection inspection, const char *text);
+/* The same, formatted, and led by the place. */
+void report(struct parse *parse, struct findings *findings, enum inspection inspection,
+            uint64_t offset, const char *format, ...) PRINTF_LIKE(5, 6);
+/* Whether `at` lies within the bytes. If not, reports that `what` is cut short, and clips `at`. */
+bool parse_fits(struct parse *parse, struct findings *findings, const char *what,
+                struct extent *at);
+
+/*
+ * Any loop that an input can prolong pays for its steps here. The allowance grows with the size of
+ * the bytes, so tables that point at each other cannot make a parse quadratic. False means stop:
+ * the allowance is spent (which is then reported) or the job is cancelled.
+ */
+bool parse_spend(struct parse *parse, uint64_t steps);
+uint64_t parse_allowance(uint64_t size);
+/* The NUL-terminated string at `offset` of `table`, paid for. */
+struct span parse_string(struct parse *parse, struct span table, uint64_t offset);
+
+/* These return false when the parser should stop. */
+bool emit_child(struct parse *parse, const struct child *child);
+bool emit_kernel(struct parse *parse, const struct kernel *kernel);
+
+/* Starts the next kernel in `kernel`, keeping the room that its slots had. */
+void kernel_begin(struct kernel *kernel, enum kind kind, uint64_t anchor);
+/* Stores a figure. One that is too large to be real is unknown, with a limitation. */
+void kernel_set(struct kernel *kernel, enum figure which, uint64_t value);
+
+/* Settles the target that the payload names against its wrapper's, which wins. */
+void parse_set_target(struct parse *parse, struct span target, bool agrees_with_wrapper);
+
+/* Measures the stream at `child->at.offset`, and completes the child with its sizes or fault. */
+void parse_measure(struct parse *parse, struct child *child);
+
+static inline struct reader parse_reader(const struct parse *parse, uint64_t at, const char *group)
+{
+    return reader_at(parse->bytes, at, parse->fields, group);
+}
+
+#endif

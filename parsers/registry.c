@@ -1,0 +1,27 @@
+#include "parsers/registry.h"
+
+const struct format *const formats[] = {
+    &fatbin_format,      &cubin_format, &amdgpu_format,
+    &elf_format, /* after the GPU objects, which are ELF too */
+    &bundle_format,      &ccob_format,  &offload_format,
+    &bitcode_format,     &spirv_format, &kpack_format,
+    &pe_format,          &ar_format,    &thin_ar_format,
+    &zip_format,         &zstd_format,  &gzip_format,
+    &coff_format, /* these have no true magic, so they come last */
+    &text_bundle_format, &ptx_format,   NULL,
+};
+
+bool format_matches(const struct format *format, struct span bytes)
+{
+    if (!format->magic_is_optional && !span_starts(bytes, format->magic))
+        return false;
+    return !format->probe || format->probe(bytes);
+}
+
+const struct format *format_probe(struct span bytes)
+{
+    for (const struct format *const *format = formats; *format; format++)
+        if (format_matches(*format, bytes))
+            return *format;
+    return NULL;
+}

@@ -1,0 +1,27 @@
+/* The formats that we know, and the ways of finding them in a run of bytes. */
+#ifndef PARSERS_REGISTRY_H
+#define PARSERS_REGISTRY_H
+
+#include "parsers/parser.h"
+
+extern const struct format amdgpu_format, ar_format, bitcode_format, bundle_format, ccob_format,
+    coff_format, cubin_format, elf_format, fatbin_format, gzip_format, kpack_format, offload_format,
+    pe_format, ptx_format, spirv_format, text_bundle_format, thin_ar_format, zip_format,
+    zstd_format;
+
+/* In the order in which they are probed; ends with NULL. */
+extern const struct format *const formats[];
+
+bool format_matches(const struct format *format, struct span bytes);
+/* The first format that recognises the bytes, or NULL. */
+const struct format *format_probe(struct span bytes);
+
+/* Known things one after another, with zeros between: a fatbin section, a file of bundles. */
+extern const struct format sequence_format;
+/* Bytes that no parser claims. They have children only if a scan finds some. */
+extern const struct format unclaimed_format;
+
+/* How to read the node's bytes when its container has not said: one thing, several, or none. */
+const struct format *format_for(struct parse *parse);
+
+#endif

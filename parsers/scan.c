@@ -1,0 +1,134 @@
+#include "parsers/scan.h"
+
+#include "parsers/registry.h"
+
+enum {
+    LANES = 32,
+    STRIDE = 1 << 20, /* bytes between looks at the cancel flag */
+    PROBED_BYTES = 4, /* no magic is shorter */
+};
+
+/* The compiler maps this onto the machine's vector registers, or onto plain words. */
+typedef uint8_t lanes __attribute__((vector_size(LANES)));
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_WIDE_VECTORS
+#endif
+
+bool format_delimit(const struct format *format, struct parse *parse, uint64_t offset,
+                    struct child *child)
+{
+    *child = (struct child){.kind = format->kind,
+                            .format = format->expand ? format : NULL,
+                            .header = {offset, 0},
+                            .at = {offset, 0}};
+    return format->delimit(parse, offset, child);
+}
+
+struct scanner scanner_start(struct parse *parse)
+{
+    struct scanner scanner = {.parse = parse};
+    for (const struct format *const *format = formats; *format; format++)
+        if ((*format)->delimit && !(*format)->never_scanned &&
+            scanner.format_count < MAX_SIGNATURES)
+            scanner.formats[scanner.format_count++] = *format;
+    return scanner;
+}
+
+/* Skips the blocks of [at, end) in which no position has the start of any magic. */
+WITH_WIDE_VECTORS static uint64_t skip_blank_blocks(const struct scanner *scanner, uint64_t at,
+                                                    uint64_t end)
+{
+    const struct span bytes = scanner->parse->bytes;
+    lanes wanted[MAX_SIGNATURES][3];
+    for (size_t i = 0; i < scanner->format_count; i++) {
+        const uint8_t *magic = scanner->formats[i]->magic.data;
+        wanted[i][0] = (lanes){0} + magic[0];
+        wanted[i][1] = (lanes){0} + magic[2];
+        wanted[i][2] = (lanes){0} + magic[3];
+    }
+    for (; at < end && span_has(bytes, at, LANES + PROBED_BYTES); at += LANES) {
+        lanes first, third, fourth, hits = {0};
+        memcpy(&first, bytes.data + at, LANES);
+        memcpy(&third, bytes.data + at + 2, LANES);
+        memcpy(&fourth, bytes.data + at + 3, LANES);
+        for (size_t i = 0; i < scanner->format_count; i++)
+            hits |= (lanes)(((first ^ wanted[i][0]) | (third ^ wanted[i][1]) |
+                             (fourth ^ wanted[i][2])) == 0);
+        uint64_t words[LANES / 8];
+        memcpy(words, &hits, LANES);
+        if (words[0] | words[1] | words[2] | words[3])
+            break;
+    }
+    return at;
+}
+
+/*
+ * A true hit pays for its validation by being skipped. False ones share a credit that grows as the
+ * scan advances, so a file of nothing but near misses still takes linear time.
+ */
+static bool validate(struct scanner *scanner, const struct format *format, uint64_t offset,
+                     struct child *found)
+{
+    struct parse *parse = scanner->parse;
+    const uint64_t earned = (UINT64_C(1) << 20) + parse->bytes.size + offset;
+    struct arena messages = {0};
+    struct parse trial = *parse;
+    trial.effort = earned - min_u64(earned, scanner->wasted);
+    trial.scratch = &messages;
+    trial.by_scan = true;
+    const uint64_t credit = trial.effort;
+    const bool valid = format_delimit(format, &trial, offset, found) && !trial.stopped;
+    if (valid) {
+        struct findings *findings = &found->findings;
+        for (size_t i = 0; i < findings->count; i++)
+            findings->limitations[i] = arena_print(parse->scratch, "%s", findings->limitations[i]);
+        found->target = arena_copy(parse->scratch, found->target);
+    } else {
+        scanner->wasted += credit - trial.effort;
+        if (trial.stopped && parse_spend(parse, 0))
+            remark(&parse->findings, CAPACITY,
+                   "over the work limit: there are too many false signatures to check them all");
+    }
+    arena_free(&messages);
+    return valid;
+}
+
+static bool try_offset(struct scanner *scanner, uint64_t offset, struct child *found)
+{
+    const struct span rest = span_from(scanner->parse->bytes, offset);
+    for (size_t i = 0; i < scanner->format_count; i++) {
+        const struct format *format = scanner->formats[i];
+        if (rest.data[0] == format->magic.data[0] && span_starts(rest, format->magic) &&
+            validate(scanner, format, offset, found))
+            return true;
+    }
+    return false;
+}
+
+bool scanner_next(struct scanner *scanner, uint64_t offset, struct child *found)
+{
+    struct parse *parse = scanner->parse;
+    while (offset < parse->bytes.size && parse_spend(parse, 0)) {
+        parse->services->passed(parse, offset);
+        offset = skip_blank_blocks(scanner, offset, offset + STRIDE);
+        const uint64_t block_end = min_u64(offset + LANES, parse->bytes.size);
+        for (; offset < block_end; offset++)
+            if (try_offset(scanner, offset, found))
+                return true;
+    }
+    return false;
+}
+
+void scan_from(struct parse *parse, uint64_t offset)
+{
+    struct scanner scanner = scanner_start(parse);
+    struct child found;
+    while (parse->scan && scanner_next(&scanner, offset, &found)) {
+        found.flags |= CHILD_BY_SCAN;
+        emit_child(parse, &found);
+        offset = max_u64(extent_end(found.at), found.header.offset + 1);
+    }
+}

@@ -1,0 +1,35 @@
+/* C++ names: demangled, taken apart and shortened. Results live in the arena or in the input. */
+#ifndef SRC_NAMES_NAMES_H
+#define SRC_NAMES_NAMES_H
+
+#include "parsers/base/memory.h"
+
+enum { LONGEST_MANGLED = 16 << 10, LONGEST_DEMANGLED = 256 << 10 };
+
+struct spans {
+    struct span *items;
+    size_t count, capacity;
+};
+
+/* The name itself if it is not mangled, or is past a limit. Needs a stack of 8 MiB. */
+struct span demangle(struct arena *arena, struct span name);
+
+/* Without return type, template arguments and parameters: "demo::gemm". */
+struct span name_family(struct arena *arena, struct span demangled);
+/* The types in the parameter list. False if the name has no such list. */
+bool name_parameter_types(struct arena *arena, struct span demangled, struct spans *types);
+
+/* With the parts that change from build to build made constant, so that two builds match. */
+struct span name_stable(struct arena *arena, struct span demangled);
+
+/*
+ * Shortens a name from the inside to at most `columns`, keeping what tells it from its neighbours.
+ * All the names, and `ellipsis`, are printable UTF-8.
+ */
+struct span name_shorten(struct arena *arena, struct span demangled, const struct spans *neighbours,
+                         size_t columns, struct span ellipsis);
+
+/* For each member of a family, the template arguments that not all members share: "float, 128". */
+struct spans name_differences(struct arena *arena, const struct spans *members);
+
+#endif
