@@ -1,0 +1,300 @@
+/* A cubin: machine code for one NVIDIA architecture, in an ELF file of either of two ABIs. */
+#include "parsers/nvidia/cubin.h"
+
+#include "parsers/nvidia/nv_info.h"
+#include "parsers/registry.h"
+
+enum {
+    OLD_ABI = 0x33, /* up to CUDA 12.9, for up to sm_90 */
+    NEW_ABI = 0x41,
+    OLD_FLAG_ONE_ARCHITECTURE = 0x800,
+    NEW_FLAG_ONE_ARCHITECTURE = 0x8,
+    COMPAT_ONE_ARCHITECTURE = 9, /* the record that replaces the flag in CUDA 13 */
+    FIRST_TO_MARK_SPILLS = 128,
+
+    SECTION_CUDA_COMPAT = 0x70000086,
+    NOTE_CUDA = 1000,
+    NOTE_TOOLKIT = 2000,
+    TOOLKIT_STRINGS_OFFSET = 24,
+};
+
+/* What the index finds besides functions. */
+struct module {
+    struct extent info, compat, toolkit_note, cuda_note;
+    uint64_t global_bytes;
+};
+
+/* ---- Index ---- */
+
+static void classify(struct span name, struct cubin_section *section)
+{
+    /* Names decide, since types vary. The second copy in .nv.merc.* matches none of these. */
+    if (span_starts(name, SPAN(".nv.info"))) {
+        section->role = ROLE_INFO;
+    } else if (span_starts(name, SPAN(".nv.constant"))) {
+        size_t at = strlen(".nv.constant");
+        for (const size_t end = at + 2; at < end && is_digit(span_byte(name, at)); at++) {
+            section->role = ROLE_CONSTANT;
+            section->bank = 10 * section->bank + span_byte(name, at) - '0';
+        }
+    } else if (span_starts(name, SPAN(".nv.shared."))) {
+        section->role = ROLE_SHARED;
+    } else if (span_starts(name, SPAN(".nv.local."))) {
+        section->role = ROLE_LOCAL;
+    }
+}
+
+static void index_notes(const struct cubin *cubin, struct extent rest, struct module *module)
+{
+    struct elf_note note;
+    while (parse_spend(cubin->parse, 16) && elf_next_note(&cubin->elf, &rest, &note, NULL)) {
+        if (!span_is(note.owner, "NVIDIA Corp"))
+            continue;
+        if (note.type == NOTE_TOOLKIT && !module->toolkit_note.size)
+            module->toolkit_note = note.content;
+        else if (note.type == NOTE_CUDA)
+            module->cuda_note = note.content;
+    }
+}
+
+static void index_section(struct cubin *cubin, uint32_t index, struct module *module)
+{
+    const struct elf_section header = elf_section(&cubin->elf, index, NULL);
+    const struct span name = span_from(cubin->elf.section_names, header.name);
+    struct cubin_section *section = &cubin->sections[index];
+    section->at = header.at;
+    classify(name, section);
+    if (!name.size)
+        cubin->records_lost = true;
+    if (section->role != ROLE_OTHER && header.info && header.info < cubin->elf.section_count) {
+        section->next = cubin->sections[header.info].first;
+        cubin->sections[header.info].first = index;
+    } else if (section->role != ROLE_OTHER && header.info) {
+        cubin->records_lost = true;
+    } else if (section->role == ROLE_INFO) {
+        module->info = header.at;
+    } else if (header.type == SECTION_CUDA_COMPAT) {
+        module->compat = header.at;
+    } else if (header.type == SECTION_NOTE) {
+        index_notes(cubin, header.at, module);
+    } else if (span_starts(name, SPAN(".nv.global"))) {
+        module->global_bytes = add_capped(module->global_bytes, header.at.size);
+    }
+}
+
+static void index_records(struct cubin *cubin, struct extent rest)
+{
+    struct parse *parse = cubin->parse;
+    cubin->records = arena_allocate(parse->scratch, cubin->symbols.count, sizeof *cubin->records);
+    struct attribute attribute;
+    while (attribute_next(parse->bytes, &rest, &attribute)) {
+        const uint64_t symbol = span_uint(parse->bytes, attribute.value.offset, 4);
+        const uint64_t figure = attribute.value.offset + 4;
+        if (attribute.value.size < 8 || !span_has(parse->bytes, figure, 4) ||
+            symbol >= cubin->symbols.count)
+            continue;
+        if (attribute.id == ATTRIBUTE_REGISTERS)
+            cubin->records[symbol].registers = figure;
+        else if (attribute.id == ATTRIBUTE_FRAME_SIZE)
+            cubin->records[symbol].frame = figure;
+        else if (attribute.id == ATTRIBUTE_STACK_SIZE)
+            cubin->records[symbol].stack = figure;
+    }
+    if (rest.size) {
+        cubin->records_lost = true;
+        report(parse, &parse->findings, MALFORMED, rest.offset,
+               "a record of .nv.info is invalid or cut short");
+    }
+}
+
+static bool open_cubin(struct parse *parse, struct cubin *cubin, struct module *module)
+{
+    *cubin = (struct cubin){.parse = parse};
+    *module = (struct module){0};
+    struct elf *elf = &cubin->elf;
+    if (!elf_open(elf, parse))
+        return false;
+    if (elf->machine != ELF_MACHINE_CUDA) {
+        report(parse, &parse->findings, MALFORMED, 0, "an ELF file for machine %u is no cubin",
+               elf->machine);
+        return false;
+    }
+    if (elf->os_abi == OLD_ABI || elf->os_abi == NEW_ABI)
+        cubin->sm = (elf->os_abi == OLD_ABI ? elf->flags : elf->flags >> 8) & 0xff;
+    cubin->marks_spills = elf->os_abi != OLD_ABI || elf->version >= FIRST_TO_MARK_SPILLS;
+    struct elf whole;
+    elf_read_header(&whole, parse->bytes, NULL);
+    cubin->records_lost = whole.section_count != elf->section_count;
+
+    cubin->sections = arena_allocate(parse->scratch, elf->section_count, sizeof *cubin->sections);
+    for (uint32_t i = 1; i < min_u64(elf->section_count, UINT32_MAX); i++)
+        index_section(cubin, i, module);
+    return true;
+}
+
+static void index_symbols(struct cubin *cubin, const struct module *module)
+{
+    struct parse *parse = cubin->parse;
+    cubin->symbols = elf_symbols(parse, &cubin->elf);
+    if (cubin->records_lost)
+        report(parse, &parse->findings, MALFORMED, cubin->elf.section_table.offset,
+               "a section is missing, has no name, or belongs to one that does not exist");
+    index_records(cubin, module->info);
+}
+
+/* ---- Target ---- */
+
+/* Returns the options that the tool was given. */
+static struct span read_toolkit_note(const struct cubin *cubin, struct extent note,
+                                     struct field_sink *sink)
+{
+    static const char *const keys[] = {"object", "tool", "tool_version", "tool_branch", "options"};
+    const struct span strings = span_from(span_at(cubin->elf.bytes, note), TOOLKIT_STRINGS_OFFSET);
+    struct reader r = reader_at(cubin->elf.bytes, note.offset + 4, sink, "build");
+    struct span text = {0};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        text = span_trim(span_until(span_from(strings, read_uint(&r, 4)), '\0'));
+        show_text(&r, keys[i], text);
+    }
+    return text;
+}
+
+static bool is_for_one_architecture(const struct cubin *cubin, struct extent compat)
+{
+    const struct elf *elf = &cubin->elf;
+    if (elf->os_abi == OLD_ABI)
+        return elf->flags & OLD_FLAG_ONE_ARCHITECTURE;
+    struct attribute attribute;
+    while (attribute_next(elf->bytes, &compat, &attribute))
+        if (attribute.id == COMPAT_ONE_ARCHITECTURE)
+            return attribute_number(elf->bytes, &attribute) == 1;
+    return elf->flags & NEW_FLAG_ONE_ARCHITECTURE;
+}
+
+static void settle_target(const struct cubin *cubin, const struct module *module)
+{
+    struct parse *parse = cubin->parse;
+    if (!cubin->sm) {
+        report(parse, &parse->findings, PARTIAL, 0,
+               "ABI 0x%x with flags 0x%" PRIx32 " names no known target", cubin->elf.os_abi,
+               cubin->elf.flags);
+        return;
+    }
+    const struct span claimed = parse->identity.target;
+    const struct span family = span_of(arena_print(parse->scratch, "sm_%" PRIu32 "f", cubin->sm));
+    struct span target = span_slice(family, 0, family.size - 1);
+    if (is_for_one_architecture(cubin, module->compat))
+        target = span_of(arena_print(parse->scratch, "sm_%" PRIu32 "a", cubin->sm));
+    /* No field holds the suffix f. Only the wrapper or the compiler's options tell. */
+    else if (claimed.size ? span_equal(claimed, family)
+                          : span_find(read_toolkit_note(cubin, module->toolkit_note, NULL),
+                                      family) != NOT_FOUND)
+        target = family;
+    parse_set_target(parse, target, span_equal(claimed, target));
+}
+
+/* ---- The format ---- */
+
+static bool probe(struct span bytes)
+{
+    return elf_machine(bytes) == ELF_MACHINE_CUDA;
+}
+
+static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
+{
+    return elf_delimit(parse, offset, ELF_MACHINE_CUDA, child);
+}
+
+static void expand(struct parse *parse)
+{
+    struct cubin cubin;
+    struct module module;
+    if (!open_cubin(parse, &cubin, &module))
+        return;
+    settle_target(&cubin, &module);
+    if (cubin.elf.type == ELF_RELOCATABLE) {
+        parse->identity.flavour = "relocatable cubin";
+        remark(&parse->findings, COMPLETE,
+               "relocatable code: registers, stack and shared memory may grow when it is linked");
+    }
+    index_symbols(&cubin, &module);
+    struct kernel kernel = {0};
+    for (uint64_t i = 1; i < cubin.symbols.count; i++)
+        if (cubin_read_function(&cubin, i, &kernel) && !emit_kernel(parse, &kernel))
+            return;
+    elf_emit_tables(parse, &cubin.elf, &cubin.symbols);
+}
+
+static void describe_build(const struct cubin *cubin, const struct module *module)
+{
+    struct parse *parse = cubin->parse;
+    struct reader r = parse_reader(parse, module->cuda_note.offset + 2, "build");
+    uint64_t toolkit = 0;
+    if (cubin->elf.os_abi == OLD_ABI) {
+        show_number(&r, "virtual_sm", (cubin->elf.flags >> 16) & 0xff, (struct extent){0});
+        toolkit = cubin->elf.version;
+    } else if (module->cuda_note.size >= 4) {
+        field_uint(&r, "virtual_sm", 2);
+        /* CUDA 12 keeps its version at the head of the other note. */
+        const bool in_this_note = span_uint(parse->bytes, module->cuda_note.offset, 2) >= 2;
+        toolkit = in_this_note ? read_uint(&r, 4)
+                               : span_uint(span_at(parse->bytes, module->toolkit_note), 0, 4);
+    }
+    if (toolkit >= 10)
+        show_text(&r, "toolkit",
+                  span_of(arena_print(parse->scratch, "%" PRIu64 ".%" PRIu64, toolkit / 10,
+                                      toolkit % 10)));
+    read_toolkit_note(cubin, module->toolkit_note, parse->fields);
+}
+
+static void describe_memory(const struct cubin *cubin, const struct module *module)
+{
+    uint64_t constant_bytes = 0;
+    for (uint64_t i = 1; i < cubin->elf.section_count; i++)
+        if (cubin->sections[i].role == ROLE_CONSTANT && !elf_section(&cubin->elf, i, NULL).info)
+            constant_bytes = add_capped(constant_bytes, cubin->sections[i].at.size);
+    const struct reader r = parse_reader(cubin->parse, 0, "module");
+    show_number(&r, "global_bytes", module->global_bytes, (struct extent){0});
+    show_number(&r, "constant_bytes", constant_bytes, (struct extent){0});
+}
+
+static void describe(struct parse *parse)
+{
+    struct cubin cubin;
+    struct module module;
+    if (!elf_read_header(&cubin.elf, parse->bytes, parse->fields) ||
+        !open_cubin(parse, &cubin, &module))
+        return;
+    describe_build(&cubin, &module);
+    describe_memory(&cubin, &module);
+    elf_describe_window(parse, &cubin.elf);
+    for (uint64_t i = 1; i < cubin.elf.section_count; i++) {
+        const struct cubin_section *section = &cubin.sections[i];
+        if (section->role == ROLE_INFO && extents_meet(section->at, parse->fields->window))
+            nv_info_describe_window(parse, section->at);
+    }
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    struct cubin cubin;
+    struct module module;
+    if (!kind_is_code(kind) || !open_cubin(parse, &cubin, &module))
+        return;
+    index_symbols(&cubin, &module);
+    const uint64_t index = (anchor - cubin.symbols.table.offset) / cubin.symbols.row_size;
+    if (index < cubin.symbols.count)
+        cubin_read_function(&cubin, index, &(struct kernel){0});
+}
+
+const struct format cubin_format = {
+    .name = "cubin",
+    .kind = KIND_CUBIN,
+    .magic = SPAN_INIT(ELF_MAGIC),
+    .probe = probe,
+    .delimit = delimit,
+    .expand = expand,
+    .describe = describe,
+    .describe_child = describe_child,
+    .kernel_caveat = "a cubin does not record whether a kernel uses dynamic shared memory",
+};

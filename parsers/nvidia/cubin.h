@@ -1,0 +1,37 @@
+/* A cubin's sections and records, joined to the functions that they are about. */
+#ifndef PARSERS_NVIDIA_CUBIN_H
+#define PARSERS_NVIDIA_CUBIN_H
+
+#include "parsers/host/elf.h"
+
+enum section_role { ROLE_OTHER, ROLE_INFO, ROLE_SHARED, ROLE_LOCAL, ROLE_CONSTANT };
+
+struct cubin_section {
+    struct extent at;
+    /* The sections about one function form a list that starts at its code. 0 ends it. */
+    uint32_t first, next;
+    enum section_role role;
+    uint32_t bank;
+};
+
+/* Where the module's records keep a symbol's figures; 0 where there is none. */
+struct symbol_records {
+    uint64_t registers, frame, stack;
+};
+
+struct cubin {
+    struct parse *parse;
+    struct elf elf;
+    struct elf_symbols symbols;
+    uint32_t sm;       /* 0 if unknown */
+    bool marks_spills; /* its toolkit annotates spill instructions */
+    bool records_lost; /* so the lack of a record does not mean zero */
+    struct cubin_section *sections;
+    struct symbol_records *records;
+};
+
+/* Reads the function that a symbol names, and describes it if the parse has a sink. False if the
+ * symbol is something else. */
+bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kernel *kernel);
+
+#endif

@@ -1,0 +1,367 @@
+/* The figures and parameters of one kernel or device function of a cubin. */
+#include "parsers/nvidia/cubin.h"
+#include "parsers/nvidia/figures.h"
+#include "parsers/nvidia/nv_info.h"
+
+enum {
+    SYMBOL_IS_KERNEL = 0x10,
+    NO_REGISTER_CAP = 255,
+    RESERVED_SHARED_BYTES = 1024,
+    FIRST_SM_TO_RESERVE = 90,
+    ANNOTATION_SPILL = 1,
+    ANNOTATION_SIZE = 8,
+    PARAMETER_RECORD_SIZE = 12,
+    /* Where the fields of a 64-bit section header are. */
+    SECTION_FLAGS_OFFSET = 8,
+    SECTION_SIZE_OFFSET = 32,
+    SECTION_REGISTERS_OFFSET = 47,
+};
+
+/* A value, and the bytes that it comes from. */
+struct fact {
+    uint64_t value;
+    struct extent at;
+};
+
+struct function {
+    const struct cubin *cubin;
+    struct parse *parse;
+    struct kernel *kernel;
+    bool records_lost;
+    uint64_t parameter_count;
+    /* Without a record these are zero, so they are stored only when all records are read. */
+    struct fact shared, local, barriers, spills, parameter_bytes;
+};
+
+static void record(struct function *f, enum figure which, struct fact fact)
+{
+    figure_record(f->parse, f->kernel, which, fact.value, fact.at);
+}
+
+static void record_or_zero(struct function *f, enum figure which, struct fact fact)
+{
+    if (fact.value || fact.at.size || !f->records_lost)
+        record(f, which, fact);
+}
+
+static struct fact word_at(const struct function *f, uint64_t offset)
+{
+    return (struct fact){span_uint(f->parse->bytes, offset, 4), {offset, 4}};
+}
+
+static struct extent header_field(const struct function *f, uint64_t section, struct extent field)
+{
+    const struct extent row = elf_section_row(&f->cubin->elf, section);
+    return f->cubin->elf.word == 8 ? (struct extent){row.offset + field.offset, field.size} : row;
+}
+
+static struct fact section_size(const struct function *f, uint32_t section)
+{
+    return (struct fact){f->cubin->sections[section].at.size,
+                         header_field(f, section, (struct extent){SECTION_SIZE_OFFSET, 8})};
+}
+
+/* ---- The function's own records ---- */
+
+static void read_dimensions(struct function *f, const struct attribute *attribute)
+{
+    uint64_t sides[3];
+    for (uint8_t i = 0; i < 3; i++) {
+        const struct fact side = word_at(f, attribute->value.offset + 4 * i);
+        sides[i] = side.value;
+        if (attribute->id == ATTRIBUTE_CLUSTER)
+            record(f, FIGURE_CLUSTER_X + i, side);
+        else if (attribute->id == ATTRIBUTE_REQUIRED_THREADS)
+            record(f, FIGURE_BLOCK_X + i, side);
+    }
+    if (attribute->id != ATTRIBUTE_CLUSTER)
+        figure_bound_threads(f->parse, f->kernel, sides, attribute->value);
+}
+
+static struct span pointer_space(uint64_t space)
+{
+    static const struct span spaces[] = {
+        [1] = SPAN_INIT(".ptr .local"), SPAN_INIT(".ptr .shared"), SPAN_INIT(".ptr .const"),
+        SPAN_INIT(".ptr .global"),      SPAN_INIT(".ptr"),
+    };
+    return space < COUNT(spaces) ? spaces[space] : (struct span){0};
+}
+
+/* Records come in any order, so a slot's position holds its ordinal too until they are sorted. */
+static void read_parameter(struct function *f, const struct attribute *attribute)
+{
+    const uint64_t at = attribute->value.offset;
+    const uint64_t ordinal = span_uint(f->parse->bytes, at + 4, 2);
+    const uint64_t offset = span_uint(f->parse->bytes, at + 6, 2);
+    const uint64_t packed = span_uint(f->parse->bytes, at + 8, 4);
+    const bool large = attribute->id == ATTRIBUTE_LARGE_PARAMETER;
+    const struct slot slot = {.role = SLOT_PARAMETER,
+                              .position = ordinal << 16 | offset,
+                              .size = large ? packed & 0xffff : packed >> 18,
+                              .usage = pointer_space((packed >> (large ? 24 : 8)) & 0xf)};
+    PUSH_IN(f->parse->scratch, &f->kernel->slots, slot);
+    f->parameter_count++;
+    if (f->parse->fields) {
+        struct reader r = parse_reader(f->parse, at, "parameter");
+        r.ordinal = ordinal;
+        show_number(&r, "offset", offset, (struct extent){at + 6, 2});
+        show_number(&r, "size", slot.size, (struct extent){at + (large ? 8 : 10), 2});
+    }
+}
+
+static void read_annotations(struct function *f, struct extent list)
+{
+    struct reader r = parse_reader(f->parse, list.offset, "spill");
+    f->spills.at = list;
+    for (uint64_t i = 0; i < list.size / ANNOTATION_SIZE && f->spills.value != UNKNOWN; i++) {
+        if (read_uint(&r, 4) == ANNOTATION_SPILL) {
+            r.ordinal = f->spills.value++;
+            field_hex(&r, "offset", 4);
+        } else { /* its size is not known, so nor is where the next one starts */
+            f->spills.value = UNKNOWN;
+            remark(&f->kernel->findings, PARTIAL,
+                   "spills are unknown: an annotation is of an unknown kind");
+        }
+    }
+}
+
+static struct fact number_of(const struct function *f, const struct attribute *attribute)
+{
+    return (struct fact){attribute_number(f->parse->bytes, attribute), attribute->value};
+}
+
+/* False if the record is too short for its kind. */
+static bool read_attribute(struct function *f, const struct attribute *attribute)
+{
+    switch (attribute->id) {
+    case ATTRIBUTE_PARAMETER:
+    case ATTRIBUTE_LARGE_PARAMETER:
+        if (attribute->value.size < PARAMETER_RECORD_SIZE)
+            return false;
+        read_parameter(f, attribute);
+        break;
+    case ATTRIBUTE_MAX_THREADS:
+    case ATTRIBUTE_REQUIRED_THREADS:
+    case ATTRIBUTE_CLUSTER:
+        if (attribute->value.size < 3 * sizeof(uint32_t))
+            return false;
+        read_dimensions(f, attribute);
+        break;
+    case ATTRIBUTE_PARAMETER_BYTES:
+        f->parameter_bytes = number_of(f, attribute);
+        break;
+    case ATTRIBUTE_BARRIERS:
+        f->barriers = number_of(f, attribute);
+        break;
+    case ATTRIBUTE_MAX_CLUSTER:
+        record(f, FIGURE_MAX_CLUSTER, number_of(f, attribute));
+        break;
+    case ATTRIBUTE_MAX_REGISTERS:
+        if (number_of(f, attribute).value != NO_REGISTER_CAP)
+            record(f, FIGURE_MAX_REGISTERS, number_of(f, attribute));
+        break;
+    case ATTRIBUTE_ANNOTATIONS:
+        read_annotations(f, attribute->value);
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+static void read_info(struct function *f, struct extent rest)
+{
+    struct findings *findings = &f->kernel->findings;
+    const bool whole = parse_fits(f->parse, findings, "the function's .nv.info", &rest);
+    struct attribute attribute;
+    struct extent next = rest;
+    if (!parse_spend(f->parse, rest.size))
+        return;
+    while (attribute_next(f->parse->bytes, &next, &attribute) && read_attribute(f, &attribute))
+        rest = next;
+    if (rest.size)
+        report(f->parse, findings, MALFORMED, rest.offset,
+               "a record of the function's .nv.info is invalid or cut short");
+    f->records_lost |= rest.size || !whole;
+}
+
+/* ---- Slots ---- */
+
+static int by_role_and_position(const void *left, const void *right)
+{
+    const struct slot *a = left, *b = right;
+    return a->role != b->role ? compare_u64(a->role, b->role)
+                              : compare_u64(a->position, b->position);
+}
+
+/* ptxas writes the last parameter first, so turning the list round nearly always sorts it. */
+static void sort_slots(struct slot *slots, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        const struct slot last = slots[count - 1 - i];
+        slots[count - 1 - i] = slots[i];
+        slots[i] = last;
+    }
+    for (size_t i = 1; i < count; i++)
+        if (by_role_and_position(&slots[i - 1], &slots[i]) > 0) {
+            sort(slots, count, sizeof *slots, by_role_and_position);
+            return;
+        }
+}
+
+static void settle_parameters(struct function *f)
+{
+    struct kernel *kernel = f->kernel;
+    sort_slots(kernel->slots.items, kernel->slots.count);
+    bool numbered = true;
+    for (size_t i = 0; i < f->parameter_count; i++) {
+        numbered &= kernel->slots.items[i].position >> 16 == i;
+        kernel->slots.items[i].position &= 0xffff;
+    }
+    if (!numbered)
+        report(f->parse, &kernel->findings, MALFORMED, kernel->anchor,
+               "parameter records are missing or repeated");
+    if (kernel->kind != KIND_KERNEL)
+        return;
+    if (numbered && !f->records_lost)
+        record(f, FIGURE_PARAMETER_COUNT, (struct fact){.value = f->parameter_count});
+    record_or_zero(f, FIGURE_PARAMETER_BYTES, f->parameter_bytes);
+}
+
+static void add_constant_banks(struct function *f, uint32_t first_section)
+{
+    const struct cubin_section *sections = f->cubin->sections;
+    const size_t first_slot = f->kernel->slots.count;
+    for (uint32_t i = first_section; i; i = sections[i].next)
+        if (sections[i].role == ROLE_CONSTANT)
+            PUSH_IN(f->parse->scratch, &f->kernel->slots,
+                    ((struct slot){.role = SLOT_CONSTANT_BANK,
+                                   .position = (uint64_t)sections[i].bank << 32 | i}));
+    const size_t count = f->kernel->slots.count - first_slot;
+    if (!count)
+        return;
+    struct slot *banks = f->kernel->slots.items + first_slot;
+    sort(banks, count, sizeof *banks, by_role_and_position);
+    struct reader r = parse_reader(f->parse, 0, "constant bank");
+    for (r.ordinal = 0; r.ordinal < count; r.ordinal++) {
+        struct slot *bank = &banks[r.ordinal];
+        const struct cubin_section *section = &sections[(uint32_t)bank->position];
+        bank->position = section->bank;
+        bank->size = section->at.size <= LARGEST_EXACT ? section->at.size : UNKNOWN;
+        show_number(&r, "size", section->at.size, section->at);
+    }
+}
+
+/* ---- Figures ---- */
+
+static void settle_shared(struct function *f)
+{
+    /* The linker adds the driver's share, from Hopper on. */
+    const bool reserves = f->cubin->sm >= FIRST_SM_TO_RESERVE &&
+                          f->cubin->elf.type != ELF_RELOCATABLE &&
+                          f->shared.value >= RESERVED_SHARED_BYTES;
+    const uint64_t reserved = reserves ? RESERVED_SHARED_BYTES : 0;
+    record_or_zero(f, FIGURE_SHARED, (struct fact){f->shared.value - reserved, f->shared.at});
+    record_or_zero(f, FIGURE_SHARED_RESERVED, (struct fact){reserved, f->shared.at});
+}
+
+static void settle_stack(struct function *f, const struct symbol_records *records)
+{
+    const uint64_t at = records->stack ? records->stack : records->frame;
+    if (!at) {
+        record_or_zero(f, FIGURE_STACK, (struct fact){0});
+    } else if (word_at(f, at).value == UINT32_MAX) {
+        remark(&f->kernel->findings, COMPLETE,
+               "the compiler could not bound the stack: calls are recursive or indirect");
+    } else {
+        record(f, FIGURE_STACK, word_at(f, at));
+    }
+}
+
+static void settle_spills(struct function *f)
+{
+    if (f->spills.at.size || f->cubin->marks_spills || !f->kernel->figures.of[FIGURE_STACK])
+        record_or_zero(f, FIGURE_SPILLS, f->spills);
+    else
+        remark(&f->kernel->findings, COMPLETE,
+               "spills are unknown: toolkits before CUDA 12.8 do not mark them");
+}
+
+static void read_sections(struct function *f, uint32_t code)
+{
+    const struct cubin_section *sections = f->cubin->sections;
+    for (uint32_t i = sections[code].first; i && parse_spend(f->parse, 1); i = sections[i].next) {
+        if (sections[i].role == ROLE_INFO)
+            read_info(f, sections[i].at);
+        else if (sections[i].role == ROLE_SHARED)
+            f->shared = section_size(f, i);
+        else if (sections[i].role == ROLE_LOCAL)
+            f->local = section_size(f, i);
+    }
+}
+
+static void read_figures(struct function *f, uint32_t code, const struct elf_section *header,
+                         const struct symbol_records *records)
+{
+    /* Older toolkits keep these two in spare bits of the section header. */
+    const struct fact registers = {
+        header->info >> 24, header_field(f, code, (struct extent){SECTION_REGISTERS_OFFSET, 1})};
+    f->barriers.value = (header->flags >> 20) & 0x1f;
+    if (f->barriers.value)
+        f->barriers.at = header_field(f, code, (struct extent){SECTION_FLAGS_OFFSET, 8});
+
+    read_sections(f, code);
+    settle_parameters(f);
+    add_constant_banks(f, f->cubin->sections[code].first);
+    if (records->registers || registers.value)
+        record(f, FIGURE_REGISTERS,
+               records->registers ? word_at(f, records->registers) : registers);
+    else
+        remark(&f->kernel->findings, COMPLETE, "the cubin does not record its registers");
+    settle_shared(f);
+    settle_stack(f, records);
+    settle_spills(f);
+    record_or_zero(f, FIGURE_LOCAL, f->local);
+    record_or_zero(f, FIGURE_BARRIERS, f->barriers);
+}
+
+static void locate(struct function *f, const struct elf_symbol *symbol)
+{
+    struct kernel *kernel = f->kernel;
+    kernel->name = parse_string(f->parse, f->cubin->symbols.names, symbol->name);
+    if (!kernel->name.size)
+        report(f->parse, &kernel->findings, MALFORMED, kernel->anchor, "the symbol has no name");
+    if (!elf_symbol_bytes(&f->cubin->elf, symbol, &kernel->code))
+        report(f->parse, &kernel->findings, MALFORMED, kernel->anchor,
+               "%" PRIu64 " bytes of code are not all within section %" PRIu32 " and the file",
+               symbol->size, symbol->section);
+}
+
+bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kernel *kernel)
+{
+    struct parse *parse = cubin->parse;
+    const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, index, parse->fields);
+    if (symbol.type != SYMBOL_FUNCTION || !symbol.section)
+        return false;
+    kernel_begin(kernel, symbol.other & SYMBOL_IS_KERNEL ? KIND_KERNEL : KIND_FUNCTION,
+                 elf_symbol_row(&cubin->symbols, index).offset);
+    struct function f = {
+        .cubin = cubin, .parse = parse, .kernel = kernel, .records_lost = cubin->records_lost};
+    locate(&f, &symbol);
+    const struct reader r = parse_reader(parse, 0, "code");
+    show_number(&r, "symbol_index", index, (struct extent){0});
+    if (symbol.section >= cubin->elf.section_count)
+        return true;
+
+    if (kernel->kind == KIND_FUNCTION && symbol.value) {
+        remark(&kernel->findings, COMPLETE, "it is part of its caller, whose figures include it");
+        if (cubin->records[index].frame)
+            settle_stack(&f, &cubin->records[index]);
+        return true;
+    }
+    const struct elf_section header = elf_section(&cubin->elf, symbol.section, NULL);
+    read_figures(&f, symbol.section, &header, &cubin->records[index]);
+    if (f.records_lost)
+        remark(&kernel->findings, PARTIAL, "figures whose records may be lost are unknown");
+    return true;
+}
