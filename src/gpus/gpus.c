@@ -1,0 +1,174 @@
+/* The spellings of GPUs and targets, and their order. */
+#include <stdio.h>
+
+#include "src/gpus/devices.h"
+
+enum { LONGEST_SPELLING = 64 };
+
+static bool take(struct span *text, const char *prefix)
+{
+    const bool found = span_starts(*text, span_of(prefix));
+    if (found)
+        *text = span_from(*text, strlen(prefix));
+    return found;
+}
+
+static struct span take_digits(struct span *text)
+{
+    size_t count = 0;
+    while (is_digit(span_byte(*text, count)))
+        count++;
+    const struct span digits = span_slice(*text, 0, count);
+    *text = span_from(*text, count);
+    return digits;
+}
+
+/* "90a" or "9.0a". */
+static bool read_capability(struct span text, struct gpu *gpu)
+{
+    uint64_t sm, minor;
+    if (!span_number(take_digits(&text), 10, &sm) || sm > 999)
+        return false;
+    if (take(&text, ".")) {
+        if (!span_number(take_digits(&text), 10, &minor) || minor > 9)
+            return false;
+        sm = sm * 10 + minor;
+    }
+    if (sm < 10 || sm > 999 || (text.size && !span_is(text, "a") && !span_is(text, "f")))
+        return false;
+    *gpu = (struct gpu){
+        .vendor = VENDOR_NVIDIA, .sm = (uint32_t)sm, .suffix = (char)span_byte(text, 0)};
+    snprintf(gpu->name, sizeof gpu->name, "sm_%" PRIu32 "%.1s", gpu->sm, &gpu->suffix);
+    return true;
+}
+
+/* Puts "90a", "1100" and "10-3-generic" in order of version. 0 if it is no such thing. */
+static uint64_t amd_version(struct span text)
+{
+    uint64_t major, rest = 0;
+    if (span_ends(text, SPAN("-generic"))) {
+        if (!span_number(take_digits(&text), 10, &major) || major > 99 || !take(&text, "-"))
+            return 0;
+        if (span_is(text, "generic"))
+            return major << 8 | 0xff;
+        const bool valid = span_number(take_digits(&text), 10, &rest) && span_is(text, "-generic");
+        return valid && rest <= 9 ? major << 8 | rest << 4 | 0xf : 0;
+    }
+    if (text.size < 3 || text.size > 4 || !is_digit(span_byte(text, text.size - 2)) ||
+        !span_number(span_slice(text, 0, text.size - 2), 10, &major) ||
+        !span_number(span_from(text, text.size - 2), 16, &rest))
+        return 0;
+    return major ? major << 8 | rest : 0;
+}
+
+static bool read_feature(struct span text, struct gpu *gpu)
+{
+    enum feature *feature = NULL;
+    if (take(&text, "xnack"))
+        feature = &gpu->xnack;
+    else if (take(&text, "sramecc"))
+        feature = &gpu->sramecc;
+    if (!feature || *feature != FEATURE_ANY || !(span_is(text, "+") || span_is(text, "-")))
+        return false;
+    *feature = span_is(text, "+") ? FEATURE_ON : FEATURE_OFF;
+    return true;
+}
+
+/* What follows "gfx". */
+static bool read_processor(struct span text, struct gpu *gpu)
+{
+    static const char *const sramecc[] = {"", ":sramecc-", ":sramecc+"};
+    static const char *const xnack[] = {"", ":xnack-", ":xnack+"};
+    const struct span version = span_split(&text, ':');
+    if (version.size + sizeof "gfx" > sizeof gpu->processor || !amd_version(version))
+        return false;
+    *gpu = (struct gpu){.vendor = VENDOR_AMD};
+    while (text.data)
+        if (!read_feature(span_split(&text, ':'), gpu))
+            return false;
+    snprintf(gpu->processor, sizeof gpu->processor, "gfx%.*s", (int)version.size, version.data);
+    snprintf(gpu->name, sizeof gpu->name, "%s%s%s", gpu->processor, sramecc[gpu->sramecc],
+             xnack[gpu->xnack]);
+    return true;
+}
+
+struct gpu gpu_from_target(struct span target)
+{
+    struct gpu gpu;
+    bool valid = false;
+    if (take(&target, "gfx"))
+        valid = read_processor(target, &gpu);
+    else if (take(&target, "sm_") || take(&target, "compute_") || take(&target, "lto_"))
+        valid = read_capability(target, &gpu);
+    return valid ? gpu : (struct gpu){0};
+}
+
+/* "geforce rtx 4090", "mi300x:xnack-". */
+static struct gpu read_product(struct span text)
+{
+    static const char *const brands[] = {"nvidia", "geforce",  "tesla", "amd",
+                                         "radeon", "instinct", "pro"};
+    const struct span name = span_until(text, ':');
+    uint8_t letters[LONGEST_SPELLING];
+    struct span product = {letters, 0};
+    for (size_t i = 0; i < name.size; i++)
+        if (name.data[i] != ' ' && name.data[i] != '-' && name.data[i] != '_')
+            letters[product.size++] = name.data[i];
+    for (size_t i = 0; i < COUNT(brands); i++)
+        take(&product, brands[i]);
+
+    const char *target = product_target(product);
+    const struct span features = span_from(text, name.size);
+    if (!target || memchr(span_chars(features), '\0', features.size))
+        return (struct gpu){0};
+    /* What the user says about sramecc replaces what the product suggests. */
+    const bool overridden = span_find(features, SPAN("sramecc")) != NOT_FOUND;
+    const struct span base = overridden ? span_until(span_of(target), ':') : span_of(target);
+    char spelled[2 * LONGEST_SPELLING];
+    snprintf(spelled, sizeof spelled, "%.*s%.*s", (int)base.size, span_chars(base),
+             (int)features.size, span_chars(features));
+    return gpu_from_target(span_of(spelled));
+}
+
+bool gpu_from_text(struct span text, struct gpu *gpu)
+{
+    *gpu = (struct gpu){0};
+    text = span_trim(text);
+    uint8_t lowered[LONGEST_SPELLING] = {0};
+    if (text.size > sizeof lowered)
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        lowered[i] = is_letter(text.data[i]) ? text.data[i] | 0x20 : text.data[i];
+    text.data = lowered;
+
+    *gpu = gpu_from_target(text);
+    if (gpu->vendor == VENDOR_NONE)
+        *gpu = read_product(text);
+    if (gpu->vendor != VENDOR_NONE)
+        return true;
+    /* A bare 906 is more likely a gfx number than an SM. */
+    const bool marked = take(&text, "sm") || span_count(text, '.');
+    struct gpu numbered;
+    if (!read_capability(text, &numbered) || (!marked && numbered.sm >= 600))
+        return false;
+    *gpu = numbered;
+    return true;
+}
+
+static uint64_t target_rank(struct span target)
+{
+    const struct gpu gpu = gpu_from_target(target);
+    if (gpu.vendor == VENDOR_NONE)
+        return UINT64_MAX;
+    const uint64_t version =
+        gpu.vendor == VENDOR_AMD ? amd_version(span_from(span_of(gpu.processor), 3)) : gpu.sm;
+    return (uint64_t)gpu.vendor << 32 | version;
+}
+
+int target_compare(struct span a, struct span b)
+{
+    if (span_equal(a, b))
+        return 0;
+    const int order = compare_u64(target_rank(a), target_rank(b));
+    return order ? order : span_compare(a, b);
+}

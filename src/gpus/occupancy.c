@@ -1,0 +1,255 @@
+/* How much of a kernel a GPU holds at once. contrib/compare-occupancy checks the formulas. */
+#include "src/gpus/devices.h"
+
+#define NO_LIMIT UINT32_MAX
+
+/* The tightest of several limits. On a tie, the one given first is named. */
+struct tightest {
+    uint64_t value;
+    const char *name;
+};
+
+static void limit_to(struct tightest *tightest, uint64_t value, const char *name)
+{
+    if (value < tightest->value)
+        *tightest = (struct tightest){value, name};
+}
+
+/* How many fit. What needs nothing sets no limit. */
+static uint64_t fit(uint64_t supply, uint64_t need)
+{
+    return need ? supply / need : NO_LIMIT;
+}
+
+static uint64_t divide_up(uint64_t value, uint64_t unit)
+{
+    return round_up(value, unit) / unit;
+}
+
+/* Why the kernel's own declarations refuse a block, or NULL. */
+static const char *block_refusal(const struct figures *figures, uint32_t threads)
+{
+    const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
+    if (!threads)
+        return "a block needs a thread";
+    if (threads > MAX_BLOCK)
+        return "more than 1,024 threads";
+    if (required != UNKNOWN && threads != required)
+        return "not the required block size";
+    return threads > figures->of[FIGURE_MAX_THREADS] ? "over the launch bound" : NULL;
+}
+
+/* The same with the resources that a block needs. */
+static const char *launch_refusal(const struct figures *figures, uint32_t threads,
+                                  uint64_t threads_by_registers, bool shared_fits)
+{
+    const char *refusal = block_refusal(figures, threads);
+    if (refusal)
+        return refusal;
+    if (threads > threads_by_registers)
+        return "too many registers";
+    return shared_fits ? NULL : "too much shared memory";
+}
+
+/* ---- NVIDIA ---- */
+
+/* A launch is checked as if the register file had four partitions, even where it has two. */
+enum { WARP_GROUP = 4 };
+
+static uint64_t warp_registers(const struct figures *figures)
+{
+    return round_up((uint64_t)figures->of[FIGURE_REGISTERS] * WARP, REGISTER_UNIT);
+}
+
+static uint64_t nvidia_block_warps(const struct nvidia_device *device,
+                                   const struct figures *figures)
+{
+    return fit(device->block_registers, warp_registers(figures)) / WARP_GROUP * WARP_GROUP;
+}
+
+static bool nvidia_occupancy(const struct nvidia_device *device, const struct figures *figures,
+                             uint32_t threads, uint64_t shared, struct occupancy *occupancy)
+{
+    if (!device || (device->barriers && !figure_known(figures, FIGURE_BARRIERS)))
+        return false;
+    occupancy->max_warps = device->warps;
+    occupancy->limit = launch_refusal(figures, threads, nvidia_block_warps(device, figures) * WARP,
+                                      shared <= device->block_shared_kib * KIB);
+    if (occupancy->limit)
+        return true;
+
+    const uint64_t warps = divide_up(threads, WARP);
+    const uint64_t partition_warps =
+        fit(REGISTERS_PER_SM / device->partitions, warp_registers(figures));
+    const uint64_t block_shared = round_up(shared + device->shared_reserved, device->shared_unit);
+    struct tightest blocks = {device->warps / warps, "warps per SM"};
+    limit_to(&blocks, device->blocks, "blocks per SM");
+    limit_to(&blocks, partition_warps * device->partitions / warps, "registers");
+    limit_to(&blocks, fit(device->shared_kib * KIB, block_shared), "shared memory");
+    if (device->barriers)
+        limit_to(&blocks, fit(device->barriers, figures->of[FIGURE_BARRIERS]), "barriers");
+    *occupancy = (struct occupancy){blocks.value > 0, (uint32_t)(blocks.value * warps),
+                                    device->warps, (uint32_t)blocks.value, blocks.name};
+    return true;
+}
+
+static uint64_t nvidia_register_limit(const struct nvidia_device *device,
+                                      const struct figures *figures, struct arena *arena,
+                                      const char **why)
+{
+    if (!device)
+        return UNKNOWN;
+    const uint64_t warps = nvidia_block_warps(device, figures), need = warp_registers(figures);
+    if (arena)
+        *why =
+            arena_print(arena,
+                        "%" PRIu32 " registers x 32 lanes round up to %" PRIu64 " a warp; %" PRIu32
+                        " hold %" PRIu64 " warps, or %" PRIu64 " in whole groups of 4",
+                        figures->of[FIGURE_REGISTERS], need, device->block_registers,
+                        fit(device->block_registers, need), warps);
+    return warps * WARP;
+}
+
+/* ---- AMD ---- */
+
+/* What a workgroup runs on: a compute unit, or two of them in WGP mode. */
+struct amd_unit {
+    uint64_t wave_size, simds, lds, groups;
+    uint64_t vgprs, wave_vgprs; /* per lane: what a SIMD has, and what a wave takes */
+};
+
+static bool amd_unit_of(const struct amd_device *device, const struct figures *figures,
+                        struct amd_unit *unit)
+{
+    const uint32_t wave_size = figures->of[FIGURE_WAVE_SIZE];
+    if (!device || (wave_size != 32 && wave_size != 64) ||
+        (device->has_wgp && !figure_known(figures, FIGURE_WGP_MODE)))
+        return false;
+    const uint64_t units = device->has_wgp && figures->of[FIGURE_WGP_MODE] ? 2 : 1;
+    const uint64_t scale = 64 / wave_size;
+    *unit = (struct amd_unit){
+        .wave_size = wave_size,
+        .simds = device->simds * units,
+        .lds = device->lds_kib * units * KIB,
+        .groups = 16 * units,
+        .vgprs = device->vgprs * scale,
+        .wave_vgprs =
+            round_up(max_u64(figures->of[FIGURE_REGISTERS], 1), device->vgpr_unit * scale),
+    };
+    return true;
+}
+
+static uint64_t amd_group_threads(const struct amd_unit *unit)
+{
+    return fit(unit->vgprs, unit->wave_vgprs) * unit->simds * unit->wave_size;
+}
+
+static uint64_t waves_by_sgprs(enum sgpr_file file, uint32_t sgprs)
+{
+    /* Each step that the count passes costs a wave. */
+    static const uint8_t steps[][6] = {
+        [SGPRS_GFX6] = {48, 56, 64, 72, 80}, [SGPRS_GFX8] = {80, 88, 100}};
+    if (file == SGPRS_AMPLE)
+        return NO_LIMIT;
+    uint64_t waves = 10;
+    for (const uint8_t *step = steps[file]; *step && sgprs > *step; step++)
+        waves--;
+    return waves;
+}
+
+static bool amd_occupancy(const struct amd_device *device, const struct figures *figures,
+                          uint32_t threads, uint64_t lds, struct occupancy *occupancy)
+{
+    struct amd_unit unit;
+    if (!amd_unit_of(device, figures, &unit) ||
+        (device->sgprs != SGPRS_AMPLE && !figure_known(figures, FIGURE_SGPRS)))
+        return false;
+    occupancy->max_warps = device->waves;
+    occupancy->limit =
+        launch_refusal(figures, threads, amd_group_threads(&unit), lds <= device->lds_kib * KIB);
+    if (occupancy->limit)
+        return true;
+
+    const uint64_t group_waves = divide_up(threads, unit.wave_size);
+    struct tightest groups = {device->waves * unit.simds / group_waves, "workgroup size"};
+    if (group_waves > 1) /* a lone wave needs no barrier */
+        limit_to(&groups, unit.groups, "barriers");
+    limit_to(&groups, fit(unit.lds, lds), "LDS");
+    struct tightest waves = {device->waves, "waves per SIMD"};
+    limit_to(&waves, divide_up(groups.value * group_waves, unit.simds), groups.name);
+    limit_to(&waves, fit(unit.vgprs, unit.wave_vgprs), "VGPRs");
+    limit_to(&waves, waves_by_sgprs(device->sgprs, figures->of[FIGURE_SGPRS]), "SGPRs");
+    const uint64_t blocks = min_u64(groups.value, waves.value * unit.simds / group_waves);
+    *occupancy = (struct occupancy){true, (uint32_t)waves.value, device->waves, (uint32_t)blocks,
+                                    waves.name};
+    return true;
+}
+
+static uint64_t amd_register_limit(const struct amd_device *device, const struct figures *figures,
+                                   struct arena *arena, const char **why)
+{
+    struct amd_unit unit;
+    if (!amd_unit_of(device, figures, &unit))
+        return UNKNOWN;
+    if (arena)
+        *why = arena_print(arena,
+                           "%" PRIu32 " VGPRs round up to %" PRIu64 "; %" PRIu64 " hold %" PRIu64
+                           " waves of %" PRIu64 " lanes on each of %" PRIu64 " SIMDs",
+                           figures->of[FIGURE_REGISTERS], unit.wave_vgprs, unit.vgprs,
+                           fit(unit.vgprs, unit.wave_vgprs), unit.wave_size, unit.simds);
+    return amd_group_threads(&unit);
+}
+
+/* ---- Any vendor ---- */
+
+bool occupancy_of(const struct gpu *gpu, const struct figures *figures, uint32_t threads,
+                  uint32_t dynamic_shared, struct occupancy *occupancy)
+{
+    *occupancy = (struct occupancy){0};
+    if (!figure_known(figures, FIGURE_REGISTERS) || !figure_known(figures, FIGURE_SHARED))
+        return false;
+    const uint64_t shared = (uint64_t)figures->of[FIGURE_SHARED] + dynamic_shared;
+    if (gpu->vendor == VENDOR_AMD)
+        return amd_occupancy(amd_device(gpu->processor), figures, threads, shared, occupancy);
+    return nvidia_occupancy(nvidia_device(gpu->sm), figures, threads, shared, occupancy);
+}
+
+/* The most threads that the registers leave room for, or UNKNOWN. */
+static uint64_t register_limit(const struct gpu *gpu, const struct figures *figures,
+                               struct arena *arena, const char **why)
+{
+    if (!figure_known(figures, FIGURE_REGISTERS)) {
+        *why = "the number of registers is unknown";
+        return UNKNOWN;
+    }
+    *why = "the resources of this GPU, or the kernel's use of them, are unknown";
+    if (gpu->vendor == VENDOR_AMD)
+        return amd_register_limit(amd_device(gpu->processor), figures, arena, why);
+    return nvidia_register_limit(nvidia_device(gpu->sm), figures, arena, why);
+}
+
+uint64_t largest_block(const struct gpu *gpu, const struct figures *figures, struct arena *arena,
+                       const char **why)
+{
+    const char *arithmetic;
+    const uint64_t by_registers = register_limit(gpu, figures, arena, &arithmetic);
+    struct tightest block = {MAX_BLOCK, "the most that a block can have"};
+    limit_to(&block, figures->of[FIGURE_MAX_THREADS], "the kernel's launch bound");
+    limit_to(&block, by_registers, arithmetic);
+
+    const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
+    if (by_registers == UNKNOWN) {
+        block = (struct tightest){UNKNOWN, arithmetic};
+    } else if (required <= block.value) {
+        block = (struct tightest){required, "the size that the kernel requires"};
+    } else if (required != UNKNOWN) {
+        if (arena)
+            block.name = arena_print(
+                arena, "the kernel requires %" PRIu64 " threads, but the limit is %" PRIu64 ": %s",
+                required, block.value, block.name);
+        block.value = 0;
+    }
+    if (arena && why)
+        *why = block.name;
+    return block.value;
+}

@@ -1,0 +1,94 @@
+/* libiberty's demangler, held to our limits, and the decorations that GPU toolchains add. */
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+#include "src/names/syntax.h"
+
+/* Without the last, any name over 1,024 bytes is refused. LONGEST_MANGLED bounds the stack. */
+enum { OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT };
+
+struct output {
+    jmp_buf escape;
+    size_t size;
+    uint8_t text[LONGEST_DEMANGLED];
+};
+
+/* A short name can stand for gigabytes, and the only way to stop the demangler is to leave it. */
+static void collect(const char *piece, size_t size, void *context)
+{
+    struct output *output = context;
+    if (size > sizeof output->text - output->size)
+        longjmp(output->escape, 1);
+    memcpy(output->text + output->size, piece, size);
+    output->size += size;
+}
+
+static bool run_demangler(const char *mangled, struct output *output)
+{
+    if (setjmp(output->escape))
+        return false;
+    return cplus_demangle_v3_callback(mangled, OPTIONS, collect, output);
+}
+
+static void append(struct output *output, struct span text)
+{
+    const size_t size = min_u64(text.size, sizeof output->text - output->size);
+    memcpy(output->text + output->size, span_chars(text), size);
+    output->size += size;
+}
+
+/* Appends the readable form of one symbol. False, and nothing appended, if it has none. */
+static bool append_demangled(struct output *output, struct span symbol)
+{
+    symbol = span_from(symbol, static_prefix_size(symbol));
+    const struct span mangled = span_until(symbol, '.');
+    if (!span_starts(mangled, SPAN("_Z")) || span_until(mangled, '\0').size < mangled.size)
+        return false;
+    char terminated[LONGEST_MANGLED + 1];
+    memcpy(terminated, mangled.data, mangled.size);
+    terminated[mangled.size] = '\0';
+    const size_t start = output->size;
+    if (!run_demangler(terminated, output)) {
+        output->size = start;
+        return false;
+    }
+    if (mangled.size < symbol.size) { /* libiberty knows only some of these suffixes */
+        append(output, SPAN(" [clone "));
+        append(output, span_from(symbol, mangled.size));
+        append(output, SPAN("]"));
+    }
+    return true;
+}
+
+/* ptxas names a function that it has placed within a kernel "$kernel$callee". */
+static bool append_callee(struct output *output, struct span name)
+{
+    struct span callee = span_from(name, 1);
+    const struct span kernel = span_split(&callee, '$');
+    if (!callee.size)
+        return false;
+    const bool callee_is_mangled = append_demangled(output, callee);
+    if (!callee_is_mangled)
+        append(output, callee);
+    append(output, SPAN(" [in "));
+    const bool kernel_is_mangled = append_demangled(output, kernel);
+    if (!kernel_is_mangled)
+        append(output, kernel);
+    append(output, SPAN("]"));
+    return callee_is_mangled || kernel_is_mangled;
+}
+
+struct span demangle(struct arena *arena, struct span name)
+{
+    const uint8_t first = span_byte(name, 0);
+    if (name.size > LONGEST_MANGLED || (first != '_' && first != '$'))
+        return name;
+    struct output output;
+    output.size = 0;
+    if (!(first == '$' ? append_callee(&output, name) : append_demangled(&output, name)))
+        return name;
+    /* A full buffer may have lost the end of a suffix. */
+    if (output.size == sizeof output.text && (first == '$' || span_count(name, '.')))
+        return name;
+    return arena_copy(arena, (struct span){output.text, output.size});
+}

@@ -1,0 +1,179 @@
+/* What tells the members of a family apart. Each member is compared with the shortest only. */
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "src/names/syntax.h"
+
+/* How much of each name is looked at. The first that tells all members apart is used. */
+enum view { PLAIN_ARGUMENTS, ARGUMENTS, PLAIN_SIGNATURE, WHOLE };
+
+enum { TERM_REPEATS = FIRST_FREE_MARK };
+
+static struct span view_of(struct arena *arena, struct span name, enum view view)
+{
+    if (view == WHOLE)
+        return name;
+    const struct anatomy anatomy = anatomy_of(name);
+    const size_t end = view == PLAIN_SIGNATURE ? anatomy.end : anatomy.parameters;
+    name = span_slice(name, anatomy.name, end - anatomy.name);
+    return view == ARGUMENTS ? name : name_unqualified(arena, name, span_until(name, '<').size);
+}
+
+/* A member's text in the place of one of the model's terms; 0 if the model has none there. */
+struct cell {
+    uint32_t column;
+    struct span text;
+};
+
+struct row {
+    struct cell *items;
+    size_t count, capacity;
+};
+
+struct family {
+    struct arena *arena;
+    struct terms model;
+    struct row *rows;
+    size_t count;
+};
+
+static void gather(struct family *family, uint32_t i, const struct terms *member, uint32_t j,
+                   struct row *row)
+{
+    const struct term *items = family->model.items;
+    if (items[i].marks & TERM_DIFFERS) {
+        PUSH_IN(family->arena, row, ((struct cell){i, term_text(member, j)}));
+        return;
+    }
+    if (!(items[i].marks & TERM_HOLDS_DIFFERENCE))
+        return;
+    i = items[i].child;
+    for (j = member->items[j].child; j; j = member->items[j].next) {
+        if (i)
+            gather(family, i, member, j, row);
+        else
+            PUSH_IN(family->arena, row, ((struct cell){0, term_text(member, j)}));
+        i = i ? items[i].next : 0;
+    }
+}
+
+struct column {
+    uint64_t checksum; /* of its cells, from all rows */
+    uint32_t term;
+};
+
+static int compare_columns(const void *left, const void *right)
+{
+    const struct column *a = left, *b = right;
+    const int order = compare_u64(a->checksum, b->checksum);
+    return order ? order : compare_u64(a->term, b->term);
+}
+
+/* A nested template hands its arguments down many times. Such echoes add nothing. */
+static void mark_repeats(struct family *family)
+{
+    struct terms *model = &family->model;
+    struct column *columns = arena_allocate(family->arena, model->count, sizeof *columns);
+    for (size_t i = 0; i < family->count; i++) {
+        for (size_t j = 0; j < family->rows[i].count; j++) {
+            const struct cell *cell = &family->rows[i].items[j];
+            struct column *column = &columns[cell->column];
+            const uLong seed = crc32_z(column->checksum, (const uint8_t *)&i, sizeof i);
+            *column =
+                (struct column){crc32_z(seed, cell->text.data, cell->text.size), cell->column};
+        }
+    }
+    columns[0] = (struct column){0};
+    sort(columns, model->count, sizeof *columns, compare_columns);
+    for (size_t i = 1; i < model->count; i++) {
+        struct term *term = &model->items[columns[i].term];
+        if (term->parent && columns[i].checksum == columns[i - 1].checksum)
+            term->marks |= TERM_REPEATS;
+    }
+}
+
+static struct span print_row(const struct family *family, const struct row *row)
+{
+    size_t capacity = 1, size = 0;
+    for (size_t i = 0; i < row->count; i++)
+        capacity += row->items[i].text.size + 2;
+    uint8_t *text = arena_allocate(family->arena, capacity, 1);
+    for (size_t i = 0; i < row->count; i++) {
+        const struct cell *cell = &row->items[i];
+        if (family->model.items[cell->column].marks & TERM_REPEATS)
+            continue;
+        if (size) {
+            text[size++] = ',';
+            text[size++] = ' ';
+        }
+        memcpy(text + size, span_chars(cell->text), cell->text.size);
+        size += cell->text.size;
+    }
+    return (struct span){text, size};
+}
+
+static void describe(struct arena *arena, const struct spans *members, enum view view,
+                     struct span *results)
+{
+    struct family family = {.arena = arena, .count = members->count};
+    family.rows = arena_allocate(arena, members->count, sizeof *family.rows);
+    size_t shortest = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        results[i] = view_of(arena, members->items[i], view);
+        shortest = results[i].size < results[shortest].size ? i : shortest;
+    }
+    family.model = terms_of(arena, results[shortest]);
+
+    /* The trees are built twice, because all of them together would be large. */
+    struct arena scratch = {0};
+    for (size_t i = 0; i < members->count; i++, arena_reset(&scratch)) {
+        const struct terms member = terms_of(&scratch, results[i]);
+        terms_compare(&family.model, &member);
+    }
+    for (size_t i = 0; i < members->count; i++, arena_reset(&scratch)) {
+        const struct terms member = terms_of(&scratch, results[i]);
+        gather(&family, 0, &member, 0, &family.rows[i]);
+    }
+    arena_free(&scratch);
+
+    mark_repeats(&family);
+    for (size_t i = 0; i < members->count; i++)
+        results[i] = print_row(&family, &family.rows[i]);
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
+}
+
+static size_t count_distinct(const struct spans *spans)
+{
+    struct span *sorted = allocate(spans->count, sizeof *sorted);
+    memcpy(sorted, spans->items, spans->count * sizeof *sorted);
+    sort(sorted, spans->count, sizeof *sorted, compare_spans);
+    size_t distinct = 1;
+    for (size_t i = 1; i < spans->count; i++)
+        distinct += !span_equal(sorted[i], sorted[i - 1]);
+    free(sorted);
+    return distinct;
+}
+
+struct spans name_differences(struct arena *arena, const struct spans *members)
+{
+    if (!members->count)
+        return (struct spans){0};
+    struct spans results = {arena_allocate(arena, members->count, sizeof(struct span)),
+                            members->count, members->count};
+    const size_t distinct = count_distinct(members);
+    struct arena work = {0};
+    for (enum view view = PLAIN_ARGUMENTS; view <= WHOLE; view++) {
+        arena_reset(&work);
+        describe(&work, members, view, results.items);
+        if (count_distinct(&results) == distinct)
+            break;
+    }
+    for (size_t i = 0; i < results.count; i++)
+        results.items[i] = arena_copy(arena, results.items[i]);
+    arena_free(&work);
+    return results;
+}

@@ -1,0 +1,271 @@
+/*
+ * Fits a name into a row. First whole parts go that say little: the return type, the parameters,
+ * namespaces. If it is still too long, an excerpt is built up from what matters most: the places
+ * where it first differs from each neighbour, the function's name, other differences, the rest.
+ */
+#include "src/names/excerpt.h"
+#include "src/names/syntax.h"
+
+enum { MAX_NEIGHBOURS = 16, MAX_PIECES = 8 };
+
+/* ---- Dropping whole parts ---- */
+
+enum part { RETURN_TYPE, PARAMETERS, INNER_NAMESPACES, NAMESPACES, PARTS };
+
+/* A name and the neighbours that differ from it, all with the same parts dropped. */
+struct company {
+    struct span name, others[MAX_NEIGHBOURS];
+    size_t count;
+};
+
+static struct span without(struct arena *arena, struct span name, enum part part)
+{
+    if (part == INNER_NAMESPACES)
+        return name_unqualified(arena, name, span_until(name, '<').size);
+    if (part == NAMESPACES)
+        return name_unqualified(arena, name, 0);
+    const struct anatomy anatomy = anatomy_of(name);
+    return part == RETURN_TYPE ? span_from(name, anatomy.name)
+                               : span_slice(name, 0, anatomy.parameters);
+}
+
+/* Leaves the company as it is if a neighbour differs only in that part. */
+static void drop(struct arena *arena, struct company *company, enum part part)
+{
+    struct company fewer = {.name = without(arena, company->name, part), .count = company->count};
+    for (size_t i = 0; i < company->count; i++) {
+        fewer.others[i] = without(arena, company->others[i], part);
+        if (span_equal(fewer.others[i], fewer.name))
+            return;
+    }
+    if (fewer.name.size)
+        *company = fewer;
+}
+
+/* ---- Building an excerpt ---- */
+
+struct fitting {
+    struct excerpt excerpt;
+    struct terms terms;
+    size_t columns;
+    size_t title;                   /* where the first list opens */
+    size_t anchors[MAX_NEIGHBOURS]; /* the first difference from each neighbour, in order */
+    size_t anchor_count;
+};
+
+static bool keep(struct fitting *fitting, size_t start, size_t end, size_t limit)
+{
+    return excerpt_keep(&fitting->excerpt, &(struct extent){start, end - start}, 1, limit);
+}
+
+/* Keeps as much as fits, from the left. */
+static void keep_from(struct fitting *fitting, size_t start, size_t end, size_t limit)
+{
+    for (size_t next; start < end; start = next) {
+        next = character_end(fitting->excerpt.text, start);
+        if (!keep(fitting, start, next, limit))
+            return;
+    }
+}
+
+/* Keeps as much as fits, from the right. */
+static void keep_back(struct fitting *fitting, size_t start, size_t end, size_t limit)
+{
+    for (size_t next; start < end; end = next) {
+        next = character_start(fitting->excerpt.text, end - 1);
+        if (!keep(fitting, next, end, limit))
+            return;
+    }
+}
+
+static bool is_syllable_byte(uint8_t c)
+{
+    return is_word_byte(c) && c != '_';
+}
+
+static size_t syllable_start(struct span text, size_t offset)
+{
+    while (is_syllable_byte(span_byte(text, offset - 1)))
+        offset--;
+    return offset;
+}
+
+static size_t syllable_end(struct span text, size_t offset)
+{
+    while (is_syllable_byte(span_byte(text, offset)))
+        offset++;
+    return offset;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return compare_u64(*(const size_t *)a, *(const size_t *)b);
+}
+
+static void find_differences(struct arena *arena, struct fitting *fitting,
+                             const struct company *company)
+{
+    const struct span name = company->name;
+    for (size_t i = 0; i < company->count; i++) {
+        const struct span other = company->others[i];
+        size_t shared = 0;
+        while (shared < min_u64(name.size, other.size) && name.data[shared] == other.data[shared])
+            shared++;
+        fitting->anchors[fitting->anchor_count++] =
+            character_start(name, min_u64(shared, name.size - 1));
+        if (shared > fitting->title) {
+            const struct terms terms = terms_of(arena, other);
+            terms_compare(&fitting->terms, &terms);
+        }
+    }
+    sort(fitting->anchors, fitting->anchor_count, sizeof(size_t), compare_offsets);
+}
+
+static void keep_anchors(struct fitting *fitting)
+{
+    const struct span text = fitting->excerpt.text;
+    const size_t *anchors = fitting->anchors, columns = fitting->columns;
+    for (size_t i = 0; i < fitting->anchor_count; i++)
+        keep(fitting, anchors[i], character_end(text, anchors[i]), columns);
+    keep_from(fitting, 0, fitting->title, min_u64(fitting->excerpt.columns + columns / 3, columns));
+    if (fitting->title < text.size) {
+        const struct extent brackets[] = {{fitting->title, 1}, {text.size - 1, 1}};
+        const bool closes = fitting->title + 2 < text.size && text.data[text.size - 1] < 0x80;
+        excerpt_keep(&fitting->excerpt, brackets, closes ? 2 : 1, columns);
+    }
+    for (size_t i = 0; i < fitting->anchor_count; i++) {
+        const size_t start = syllable_start(text, anchors[i]), end = syllable_end(text, anchors[i]);
+        if (keep(fitting, start, end, columns))
+            continue;
+        /* A long word gets a fair share on both sides. */
+        const size_t share = (columns - fitting->excerpt.columns) / (fitting->anchor_count - i) / 2;
+        keep_from(fitting, anchors[i], end, fitting->excerpt.columns + share);
+        keep_back(fitting, start, anchors[i], fitting->excerpt.columns + share);
+    }
+}
+
+/* In names such as sm90_xmma_gemm_f32_tn, the parts that a neighbour does not have in that place.
+ */
+static void keep_differing_syllables(struct fitting *fitting, struct span other)
+{
+    const struct span title = span_slice(fitting->excerpt.text, 0, fitting->title);
+    if (span_count(title, '_') != span_count(span_until(other, '<'), '_'))
+        return;
+    for (struct span rest = title; rest.size;) {
+        const size_t start = (size_t)(rest.data - title.data);
+        const struct span mine = span_split(&rest, '_');
+        if (!span_equal(mine, span_split(&other, '_')) &&
+            !keep(fitting, start, start + mine.size, fitting->columns))
+            return;
+    }
+}
+
+/* Keeps a term with the commas beside it, but not the items of its own lists. */
+static bool keep_term(struct fitting *fitting, uint32_t index)
+{
+    const struct span text = fitting->excerpt.text;
+    const struct term *items = fitting->terms.items, *term = &items[index];
+    struct extent pieces[MAX_PIECES];
+    size_t count = 0, start = term->start;
+    start -= span_ends(span_slice(text, 0, start), SPAN(", ")) ? 2 : 0;
+    bool list_opens = true;
+    for (uint32_t i = term->child; i; i = items[i].next) {
+        if (list_opens && items[i].start < items[i].end) {
+            if (count + 1 == MAX_PIECES)
+                return false;
+            pieces[count++] = (struct extent){start, items[i].start - start};
+            start = items[i].end;
+        } else if (!list_opens) {
+            start = items[i].end;
+        }
+        list_opens = span_byte(text, items[i].end) != ',';
+    }
+    const size_t end = term->end + (span_starts(span_from(text, term->end), SPAN(", ")) ? 2 : 0);
+    pieces[count++] = (struct extent){start, end - start};
+    return excerpt_keep(&fitting->excerpt, pieces, count, fitting->columns);
+}
+
+enum { TERM_KEPT = FIRST_FREE_MARK };
+
+static bool keep_term_once(struct fitting *fitting, uint32_t index)
+{
+    struct term *term = &fitting->terms.items[index];
+    if (!(term->marks & TERM_KEPT) && keep_term(fitting, index))
+        term->marks |= TERM_KEPT;
+    return term->marks & TERM_KEPT;
+}
+
+/* The innermost term that an anchor lies in, or just behind. */
+static uint32_t term_at(const struct terms *terms, size_t offset)
+{
+    uint32_t found = 0;
+    for (uint32_t i = terms->items[0].child; i && terms->items[i].start <= offset;) {
+        const bool holds = offset <= terms->items[i].end;
+        found = holds ? i : found;
+        i = holds ? terms->items[i].child : terms->items[i].next;
+    }
+    return found;
+}
+
+static void keep_marked(struct fitting *fitting, uint8_t marks)
+{
+    for (uint32_t i = 1; i < fitting->terms.count; i++)
+        if (fitting->terms.items[i].marks & marks && !keep_term_once(fitting, i))
+            return;
+}
+
+/* Level by level and from the left, so that the outer arguments come before the inner ones. */
+static void keep_remaining(struct arena *arena, struct fitting *fitting)
+{
+    const struct term *items = fitting->terms.items;
+    VECTOR(uint32_t) queue = {0};
+    PUSH_IN(arena, &queue, 0);
+    for (size_t next = 0; next < queue.count; next++) {
+        bool fits = true;
+        for (uint32_t i = items[queue.items[next]].child; i; i = items[i].next) {
+            fits = fits && keep_term_once(fitting, i);
+            if (items[i].marks & TERM_KEPT)
+                PUSH_IN(arena, &queue, i);
+        }
+    }
+}
+
+static struct span abridge(struct arena *arena, const struct company *company, size_t columns,
+                           struct span ellipsis)
+{
+    const struct span name = company->name;
+    struct fitting fitting = {excerpt_of(arena, name, ellipsis), terms_of(arena, name), columns,
+                              .title = name.size};
+    if (fitting.terms.count > 1)
+        fitting.title = min_u64(span_until(name, '<').size, span_until(name, '(').size);
+    find_differences(arena, &fitting, company);
+    keep_anchors(&fitting);
+    if (!keep(&fitting, 0, fitting.title, columns)) {
+        for (size_t i = 0; i < company->count; i++)
+            keep_differing_syllables(&fitting, company->others[i]);
+    }
+    for (size_t i = 0; i < fitting.anchor_count; i++)
+        keep_term_once(&fitting, term_at(&fitting.terms, fitting.anchors[i]));
+    keep_from(&fitting, 0, fitting.title, columns);
+    keep_marked(&fitting, TERM_DIFFERS);
+    keep_marked(&fitting, TERM_HOLDS_DIFFERENCE);
+    keep_remaining(arena, &fitting);
+    return excerpt_print(arena, &fitting.excerpt);
+}
+
+struct span name_shorten(struct arena *arena, struct span demangled, const struct spans *neighbours,
+                         size_t columns, struct span ellipsis)
+{
+    struct company company = {.name = demangled};
+    for (size_t i = 0; neighbours && i < neighbours->count && company.count < MAX_NEIGHBOURS; i++)
+        if (!span_equal(neighbours->items[i], demangled))
+            company.others[company.count++] = neighbours->items[i];
+    for (enum part part = 0; columns_of(company.name, columns) > columns; part++) {
+        if (part == PARTS) {
+            const bool has_room = columns_of(ellipsis, columns) <= columns;
+            return abridge(arena, &company, columns, has_room ? ellipsis : SPAN(""));
+        }
+        drop(arena, &company, part);
+    }
+    return company.name;
+}
