@@ -1,0 +1,296 @@
+/* PTX: NVIDIA's virtual instruction set, as text. This file reads the statements of a module. */
+#include <stdlib.h>
+
+#include "parsers/nvidia/ptx_module.h"
+#include "parsers/registry.h"
+
+#define PTX_MAGIC ".version"
+
+/* ---- Recognition ---- */
+
+static struct ptx_token significant_token(struct span text, uint64_t offset)
+{
+    struct ptx_token token = ptx_token_at(text, offset);
+    while (token.class == PTX_COMMENT || token.class == PTX_PREPROCESSOR)
+        token = ptx_token_at(text, extent_end(token.at));
+    return token;
+}
+
+/* 100 x major + minor; 0 if it is no version. */
+static uint32_t version_number(struct span spelling)
+{
+    uint64_t major, minor;
+    if (!span_number(span_split(&spelling, '.'), 10, &major) ||
+        !span_number(spelling, 10, &minor) || major > 99 || minor > 99)
+        return 0;
+    return (uint32_t)(100 * major + minor);
+}
+
+static bool probe(struct span bytes)
+{
+    const struct ptx_token first = significant_token(bytes, 0);
+    return span_is(span_at(bytes, first.at), PTX_MAGIC) &&
+           version_number(span_at(bytes, significant_token(bytes, extent_end(first.at)).at));
+}
+
+static bool is_text(uint8_t c)
+{
+    return (c >= ' ' && c != 0x7f) || is_space(c);
+}
+
+/* Among other bytes, a module is a C string. The search for its end stops at the next candidate,
+ * so that text which quotes many modules is still read only once. */
+static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
+{
+    const struct span rest = span_from(parse->bytes, offset);
+    size_t size = 1;
+    while (is_text(span_byte(rest, size)) &&
+           !(rest.data[size] == '.' && span_starts(span_from(rest, size), SPAN(PTX_MAGIC))))
+        size++;
+    const struct span text = span_slice(rest, 0, size);
+    if (size >= rest.size || rest.data[size] || !probe(text))
+        return false;
+    const uint64_t version_end = extent_end(significant_token(text, strlen(PTX_MAGIC)).at);
+    const struct ptx_token directive = significant_token(text, version_end);
+    const struct span target = span_at(text, significant_token(text, extent_end(directive.at)).at);
+    child->at.size = size;
+    /* Compilers hold such heads, to put before what they generate. */
+    const bool has_code =
+        span_find(text, SPAN(".entry")) != NOT_FOUND || span_find(text, SPAN(".func")) != NOT_FOUND;
+    return has_code && span_is(span_at(text, directive.at), ".target") &&
+           span_starts(target, SPAN("sm_"));
+}
+
+/* ---- The head of the module ---- */
+
+static struct span read_target(struct ptx_module *module)
+{
+    struct ptx_cursor *cursor = &module->cursor;
+    struct span target = {0};
+    do {
+        const struct span word =
+            cursor->token.class == PTX_WORD ? ptx_take(cursor) : (struct span){0};
+        if (span_starts(word, SPAN("sm_")) || span_starts(word, SPAN("compute_")))
+            target = word;
+    } while (ptx_accept(cursor, ","));
+    struct span digits = span_from(target, span_find_last(target, '_') + 1);
+    digits.size -= digits.size && is_letter(digits.data[digits.size - 1]);
+    uint64_t sm;
+    if (!span_number(digits, 10, &sm) || sm > UINT16_MAX)
+        return (struct span){0};
+    module->sm = (uint32_t)sm;
+    return span_starts(target, SPAN("sm_"))
+               ? target
+               : span_of(arena_print(cursor->parse->scratch, "sm_%.*s",
+                                     SPAN_PRINT(span_from(target, strlen("compute_")))));
+}
+
+static void open_module(struct parse *parse, struct ptx_module *module)
+{
+    *module = (struct ptx_module){.cursor = ptx_cursor_at(parse, span_trim_zeros(parse->bytes), 0)};
+    struct ptx_cursor *cursor = &module->cursor;
+    const struct reader r = parse_reader(parse, 0, "PTX header");
+    parse->identity.size = cursor->text.size;
+    if (ptx_accept(cursor, PTX_MAGIC))
+        parse->identity.version = version_number(ptx_spelling(cursor));
+    if (!parse->identity.version)
+        ptx_fault(cursor, cursor->token.at.offset, "PTX must begin with .version and its number");
+    show_text(&r, "version", ptx_take(cursor));
+
+    const bool declared = ptx_accept(cursor, ".target");
+    const uint64_t start = cursor->token.at.offset;
+    const struct span target = declared ? read_target(module) : (struct span){0};
+    if (!target.size)
+        ptx_fault(cursor, start, "a .target that names an architecture is expected");
+    show_text(&r, "target", span_at(cursor->text, ptx_since(cursor, start)));
+    parse_set_target(parse, target, span_equal(target, parse->identity.target));
+    if (ptx_accept(cursor, ".address_size")) {
+        const struct extent at = cursor->token.at;
+        const uint64_t bits = ptx_take_integer(cursor);
+        if (bits != UNKNOWN)
+            show_number(&r, "address_size", bits, at);
+    }
+}
+
+/* ---- Statements ---- */
+
+struct walk {
+    struct ptx_module module;
+    struct ptx_function function;
+    bool awaits_definitions; /* a prototype has promised a function further on */
+};
+
+static bool is_function(struct span spelling)
+{
+    return span_is(spelling, ".entry") || span_is(spelling, ".func");
+}
+
+static bool is_visible(struct span spelling)
+{
+    return span_is(spelling, ".visible") || span_is(spelling, ".weak") ||
+           span_is(spelling, ".common");
+}
+
+static void keep_function(struct walk *walk)
+{
+    struct ptx_module *module = &walk->module;
+    struct parse *parse = module->cursor.parse;
+    struct ptx_function function = walk->function;
+    struct kernel *kernel = &function.kernel;
+    if (!module->variables.count && !walk->awaits_definitions) { /* nothing to come can matter */
+        if (kernel->kind == KIND_KERNEL && !function.has_preprocessor_lines) {
+            kernel_set(kernel, FIGURE_SHARED, 0);
+            kernel_set(kernel, FIGURE_DYNAMIC_SHARED, false);
+        }
+        emit_kernel(parse, kernel);
+        return;
+    }
+    const size_t count = kernel->slots.capacity = kernel->slots.count;
+    kernel->slots.items = arena_allocate(parse->scratch, count, sizeof(struct slot));
+    for (size_t i = 0; i < count; i++)
+        kernel->slots.items[i] = walk->function.kernel.slots.items[i];
+    PUSH(&module->functions, function);
+}
+
+static void skip_statement(struct ptx_module *module)
+{
+    struct ptx_cursor *cursor = &module->cursor;
+    const uint64_t start = cursor->token.at.offset;
+    const bool is_section = ptx_is(cursor, ".section");
+    while (!ptx_accept(cursor, ";") && !cursor->failed) {
+        if (cursor->token.class == PTX_END || is_function(ptx_spelling(cursor))) {
+            ptx_fault(cursor, start, "the statement does not end with ';'");
+        } else if (ptx_is(cursor, "{")) {
+            ptx_skip_block(module);
+            if (is_section)
+                return;
+        } else {
+            ptx_take(cursor);
+        }
+    }
+}
+
+/* For a statement whose grammar we cannot know. */
+static void skip_unknown(struct ptx_cursor *cursor)
+{
+    const uint64_t start = cursor->token.at.offset;
+    const struct span name = ptx_take(cursor);
+    report(cursor->parse, &cursor->parse->findings, PARTIAL, start,
+           "the directive %.*s is not known", SPAN_PRINT(name));
+    while (cursor->token.class != PTX_END && !ptx_accept(cursor, ";") &&
+           !is_visible(ptx_spelling(cursor)) && !is_function(ptx_spelling(cursor)))
+        ptx_take(cursor);
+}
+
+static bool is_of_no_concern(const struct ptx_cursor *cursor)
+{
+    static const char *const names[] = {".global", ".const", ".pragma", ".section", ".alias",
+                                        ".local",  ".tex",   ".reg",    ";"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (ptx_is(cursor, names[i]))
+            return true;
+    return false;
+}
+
+static enum ptx_linkage read_linkage(struct ptx_cursor *cursor)
+{
+    enum ptx_linkage linkage = PTX_INTERNAL;
+    while (is_visible(ptx_spelling(cursor)) || ptx_is(cursor, ".extern"))
+        linkage = is_visible(ptx_take(cursor)) ? PTX_VISIBLE : PTX_EXTERN;
+    return linkage;
+}
+
+static void read_statement(struct walk *walk)
+{
+    struct ptx_module *module = &walk->module;
+    struct ptx_cursor *cursor = &module->cursor;
+    const enum ptx_linkage linkage = read_linkage(cursor);
+    if (is_function(ptx_spelling(cursor))) {
+        walk->function.linkage = linkage;
+        ptx_read_function(module, &walk->function);
+        if (walk->function.body.size)
+            keep_function(walk);
+        else
+            walk->awaits_definitions |= linkage != PTX_EXTERN;
+    } else if (ptx_is(cursor, ".shared")) {
+        ptx_read_shared(module, PTX_MODULE_SCOPE, linkage);
+    } else if (ptx_is(cursor, ".file") || ptx_is(cursor, ".loc") || ptx_is(cursor, ".version") ||
+               ptx_is(cursor, ".address_size")) {
+        ptx_seek(cursor, ptx_skip_source_position(cursor->text, extent_end(cursor->token.at)));
+    } else if (ptx_accept(cursor, ".target")) {
+        read_target(module);
+    } else if (is_of_no_concern(cursor)) {
+        skip_statement(module);
+    } else if (cursor->token.class == PTX_DIRECTIVE) {
+        skip_unknown(cursor);
+    } else {
+        ptx_fault(cursor, cursor->token.at.offset, "a directive is expected");
+    }
+}
+
+/* Picks up the thread at the first function that starts at or after `offset`. */
+static void recover(struct ptx_cursor *cursor, uint64_t offset)
+{
+    const struct span text = cursor->text;
+    struct ptx_token token = ptx_token_at(text, offset), previous = token;
+    while (token.class != PTX_END && !is_function(span_at(text, token.at)) &&
+           parse_spend(cursor->parse, 1 + token.at.size)) {
+        previous = token;
+        token = ptx_token_at(text, extent_end(token.at));
+    }
+    cursor->failed = false;
+    ptx_seek(cursor, (is_visible(span_at(text, previous.at)) ? previous : token).at.offset);
+}
+
+static void expand(struct parse *parse)
+{
+    struct walk walk = {0};
+    struct ptx_module *module = &walk.module;
+    struct ptx_cursor *cursor = &module->cursor;
+    open_module(parse, module);
+    while (!parse->stopped && (cursor->failed || cursor->token.class != PTX_END)) {
+        if (cursor->failed)
+            recover(cursor, cursor->fault_offset);
+        else
+            read_statement(&walk);
+    }
+    ptx_settle_shared(module);
+    for (size_t i = 0; i < module->functions.count; i++)
+        emit_kernel(parse, &module->functions.items[i].kernel);
+    free(module->functions.items);
+    free(module->variables.items);
+}
+
+static void describe(struct parse *parse)
+{
+    open_module(parse, &(struct ptx_module){0});
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    (void)kind;
+    struct ptx_module module = {.cursor = ptx_cursor_at(parse, parse->bytes, anchor)};
+    /* The size of the parameters can depend on the target. */
+    struct parse quiet = *parse;
+    struct ptx_module head;
+    quiet.fields = NULL;
+    open_module(&quiet, &head);
+    module.sm = head.sm;
+    ptx_read_function(&module, &(struct ptx_function){0});
+    free(module.variables.items);
+}
+
+const struct format ptx_format = {
+    .name = "PTX",
+    .kind = KIND_PTX,
+    .magic = SPAN_INIT(PTX_MAGIC),
+    .magic_is_optional = true,
+    .probe = probe,
+    .delimit = delimit,
+    .expand = expand,
+    .describe = describe,
+    .describe_child = describe_child,
+    .normalise = ptx_normalise,
+    .kernel_caveat = "PTX has virtual registers only: registers, stack, spills, barriers and "
+                     "reserved shared memory are decided when it is compiled",
+};

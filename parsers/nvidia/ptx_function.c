@@ -1,0 +1,327 @@
+/* One PTX kernel or device function: its head, and the declarations in its body. */
+#include "parsers/nvidia/figures.h"
+#include "parsers/nvidia/ptx_module.h"
+
+struct body {
+    struct ptx_module *module;
+    struct ptx_function *function; /* NULL in a block that is only passed over */
+    size_t first_register;         /* of the slots */
+    uint64_t local_bytes;
+    struct extent first_local;
+};
+
+/* ---- Declarations ---- */
+
+static void end_declaration(struct ptx_cursor *cursor)
+{
+    if (!ptx_accept(cursor, ";"))
+        ptx_fault(cursor, cursor->token.at.offset, "the declaration does not end with ';'");
+}
+
+static uint64_t variable_size(const struct ptx_type *type, const struct ptx_declarator *declarator)
+{
+    return exact_product(type->size, declarator->count);
+}
+
+void ptx_read_shared(struct ptx_module *module, size_t owner, enum ptx_linkage linkage)
+{
+    struct ptx_cursor *cursor = &module->cursor;
+    const uint64_t start = cursor->token.at.offset;
+    ptx_take(cursor);
+    const struct ptx_type type = ptx_read_type(cursor);
+    do {
+        const struct ptx_declarator declarator = ptx_read_declarator(cursor);
+        const struct ptx_variable variable = {
+            .name = declarator.name,
+            .owner = owner,
+            .size = declarator.shape == PTX_RANGE ? UNKNOWN : variable_size(&type, &declarator),
+            .alignment = type.alignment,
+            .linkage = linkage,
+            .dynamic = linkage == PTX_EXTERN && declarator.shape == PTX_UNSIZED_ARRAY};
+        struct reader r = parse_reader(cursor->parse, start, "shared variable");
+        r.ordinal = module->variables.count;
+        show_region(&r, "declaration", variable.name, ptx_since(cursor, start));
+        PUSH(&module->variables, variable);
+    } while (ptx_accept(cursor, ","));
+    end_declaration(cursor);
+}
+
+static void read_local(struct body *body)
+{
+    struct ptx_cursor *cursor = &body->module->cursor;
+    const uint64_t start = cursor->token.at.offset;
+    ptx_take(cursor);
+    const struct ptx_type type = ptx_read_type(cursor);
+    do {
+        const struct ptx_declarator declarator = ptx_read_declarator(cursor);
+        body->local_bytes = exact_sum(exact_round_up(body->local_bytes, type.alignment),
+                                      variable_size(&type, &declarator));
+    } while (ptx_accept(cursor, ","));
+    end_declaration(cursor);
+    if (!body->first_local.size)
+        body->first_local = ptx_since(cursor, start);
+}
+
+/* The index of the slot that counts registers of this type. */
+static size_t register_slot(struct body *body, struct span type)
+{
+    struct parse *parse = body->module->cursor.parse;
+    struct kernel *kernel = &body->function->kernel;
+    parse_spend(parse, (kernel->slots.count - body->first_register) * (1 + type.size / 16));
+    for (size_t i = body->first_register; i < kernel->slots.count; i++)
+        if (span_equal(kernel->slots.items[i].type, type))
+            return i;
+    PUSH_IN(parse->scratch, &kernel->slots,
+            ((struct slot){.role = SLOT_REGISTERS, .position = UNKNOWN, .type = type}));
+    return kernel->slots.count - 1;
+}
+
+static void read_registers(struct body *body)
+{
+    struct ptx_cursor *cursor = &body->module->cursor;
+    struct kernel *kernel = &body->function->kernel;
+    const uint64_t start = cursor->token.at.offset;
+    ptx_take(cursor);
+    const struct ptx_type type = ptx_read_type(cursor);
+    uint64_t count = type.size == UNKNOWN ? UNKNOWN : 0;
+    do {
+        const struct ptx_declarator declarator = ptx_read_declarator(cursor);
+        count = declarator.dimensions.size ? UNKNOWN : exact_sum(count, declarator.count);
+    } while (ptx_accept(cursor, ","));
+    end_declaration(cursor);
+
+    const size_t known_types = kernel->slots.count;
+    const size_t index = register_slot(body, type.spelling);
+    struct slot *slot = &kernel->slots.items[index];
+    slot->size = exact_sum(slot->size, count);
+    if (slot->size == UNKNOWN)
+        remark(&kernel->findings, PARTIAL,
+               "some register declarations are not understood, so the total of their type is "
+               "unknown");
+    if (index == known_types) {
+        struct reader r = parse_reader(cursor->parse, start, "register");
+        r.ordinal = index - body->first_register;
+        show_region(&r, "declaration", type.spelling, ptx_since(cursor, start));
+    }
+}
+
+/* ---- The body ---- */
+
+/* Reads a statement that opens with a directive, or as much of it as matters. Returns whether the
+ * cursor is then between statements. */
+static bool read_directive(struct body *body)
+{
+    struct ptx_module *module = body->module;
+    struct ptx_cursor *cursor = &module->cursor;
+    const bool is_extern = ptx_accept(cursor, ".extern");
+    if (ptx_is(cursor, ".reg")) {
+        read_registers(body);
+    } else if (ptx_is(cursor, ".shared")) {
+        ptx_read_shared(module, module->functions.count, is_extern ? PTX_EXTERN : PTX_INTERNAL);
+    } else if (ptx_is(cursor, ".local")) {
+        read_local(body);
+    } else {
+        body->function->calls_indirectly |= ptx_is(cursor, ".callprototype");
+        if (!is_extern)
+            ptx_take(cursor);
+        return false;
+    }
+    return true;
+}
+
+/* Whether the text that was skimmed leaves us between statements. */
+static bool ends_statement(struct span skimmed, bool began_between)
+{
+    while (skimmed.size && is_space(skimmed.data[skimmed.size - 1]))
+        skimmed.size--;
+    return skimmed.size ? span_ends(skimmed, SPAN(";")) || span_ends(skimmed, SPAN(":"))
+                        : began_between;
+}
+
+/* Deals with the directive `token`, and returns where to go on. */
+static uint64_t pass_directive(struct body *body, struct ptx_token token, bool *between)
+{
+    struct ptx_cursor *cursor = &body->module->cursor;
+    const struct span spelling = span_at(cursor->text, token.at);
+    if (span_is(spelling, ".entry")) {
+        ptx_fault(cursor, token.at.offset, "a kernel begins, but the block before is not closed");
+    } else if (body->function && span_is(spelling, ".loc")) {
+        return ptx_skip_source_position(cursor->text, extent_end(token.at));
+    } else if (body->function && *between) { /* otherwise a modifier, as in `ld .shared.u32` */
+        ptx_seek(cursor, token.at.offset);
+        *between = read_directive(body);
+        return cursor->token.at.offset;
+    }
+    return extent_end(token.at);
+}
+
+/* Returns where the block that opens at the cursor ends. */
+static uint64_t read_block(struct body *body)
+{
+    struct ptx_cursor *cursor = &body->module->cursor;
+    const struct span text = cursor->text;
+    const uint64_t start = cursor->token.at.offset;
+    uint64_t at = start + 1;
+    bool between = true;
+    for (uint64_t depth = 1; depth && !cursor->failed;) {
+        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_structure(text, at));
+        between = ends_statement(span_slice(text, at, token.at.offset - at), between);
+        at = extent_end(token.at);
+        const uint8_t first = span_byte(text, token.at.offset);
+        if (token.class == PTX_END) {
+            ptx_fault(cursor, start, "the '{' is not closed");
+            cursor->fault_offset = text.size;
+        } else if (token.class == PTX_DIRECTIVE) {
+            at = pass_directive(body, token, &between);
+        } else if (first == '{' || first == '}') {
+            depth = first == '{' ? depth + 1 : depth - 1;
+            if (!depth && !between && body->function)
+                ptx_fault(cursor, token.at.offset, "the last statement does not end with ';'");
+            between = true;
+        } else {
+            ptx_pass(cursor, token);
+        }
+    }
+    return at;
+}
+
+void ptx_skip_block(struct ptx_module *module)
+{
+    ptx_seek(&module->cursor, read_block(&(struct body){.module = module}));
+}
+
+static void read_body(struct ptx_module *module, struct ptx_function *function)
+{
+    struct kernel *kernel = &function->kernel;
+    struct body body = {
+        .module = module, .function = function, .first_register = kernel->slots.count};
+    const uint64_t start = module->cursor.token.at.offset;
+    const size_t first_variable = module->variables.count;
+    const uint64_t end = read_block(&body);
+    if (module->cursor.failed) {
+        module->variables.count = first_variable;
+        return;
+    }
+    function->body = (struct extent){start, end - start};
+    function->variables = (struct extent){first_variable, module->variables.count - first_variable};
+    kernel->code = (struct extent){kernel->anchor, end - kernel->anchor};
+    figure_record(module->cursor.parse, kernel, FIGURE_LOCAL, body.local_bytes, body.first_local);
+    if (body.local_bytes == UNKNOWN)
+        remark(&kernel->findings, PARTIAL, "some local memory declarations are not understood");
+}
+
+/* ---- The head ---- */
+
+static void skip_brackets(struct ptx_cursor *cursor)
+{
+    const uint64_t start = cursor->token.at.offset;
+    for (uint64_t depth = ptx_accept(cursor, "("); depth; ptx_take(cursor)) {
+        if (cursor->token.class == PTX_END || ptx_is(cursor, "{")) {
+            ptx_fault(cursor, start, "the '(' is not closed");
+            return;
+        }
+        depth = depth + ptx_is(cursor, "(") - ptx_is(cursor, ")");
+    }
+}
+
+/* Takes up to three numbers; those left out are 1. False if one is not understood. */
+static bool take_sides(struct ptx_cursor *cursor, uint64_t sides[3])
+{
+    bool understood = true;
+    size_t count = 0;
+    do {
+        sides[count] = ptx_take_integer(cursor);
+        understood &= sides[count] != UNKNOWN;
+    } while (++count < 3 && ptx_accept(cursor, ","));
+    while (count < 3)
+        sides[count++] = 1;
+    return understood;
+}
+
+static const struct launch_directive {
+    const char *name;
+    enum figure figure;
+    uint8_t sides; /* how many figures, from `figure` on, it sets */
+    bool bounds_threads;
+} launch_directives[] = {
+    {".maxntid", FIGURE_MAX_THREADS, 0, true},
+    {".reqntid", FIGURE_BLOCK_X, 3, true},
+    {".minnctapersm", FIGURE_MIN_BLOCKS, 1, false},
+    {".maxnreg", FIGURE_MAX_REGISTERS, 1, false},
+    {".reqnctapercluster", FIGURE_CLUSTER_X, 3, false},
+    {".maxclusterrank", FIGURE_MAX_CLUSTER, 1, false},
+};
+
+static void read_launch_directive(struct ptx_cursor *cursor, struct kernel *kernel,
+                                  const struct launch_directive *directive, uint64_t start)
+{
+    uint64_t sides[3];
+    if (!take_sides(cursor, sides)) {
+        report(cursor->parse, &kernel->findings, PARTIAL, start,
+               "the operands of %s are not understood", directive->name);
+        return;
+    }
+    const struct extent at = ptx_since(cursor, start);
+    for (uint8_t i = 0; i < directive->sides; i++)
+        figure_record(cursor->parse, kernel, directive->figure + i, sides[i], at);
+    if (directive->bounds_threads)
+        figure_bound_threads(cursor->parse, kernel, sides, at);
+}
+
+static void read_head_directive(struct ptx_cursor *cursor, struct kernel *kernel)
+{
+    const uint64_t start = cursor->token.at.offset;
+    const struct span name = ptx_take(cursor);
+    for (size_t i = 0; i < COUNT(launch_directives); i++)
+        if (span_is(name, launch_directives[i].name)) {
+            read_launch_directive(cursor, kernel, &launch_directives[i], start);
+            return;
+        }
+    skip_brackets(cursor);
+    while (cursor->token.class == PTX_NUMBER || cursor->token.class == PTX_STRING ||
+           ptx_is(cursor, ","))
+        ptx_take(cursor);
+    if (span_is(name, ".pragma"))
+        ptx_accept(cursor, ";");
+}
+
+static void read_head(struct ptx_module *module, struct kernel *kernel)
+{
+    struct ptx_cursor *cursor = &module->cursor;
+    ptx_take(cursor);
+    if (ptx_accept(cursor, ".attribute"))
+        skip_brackets(cursor);
+    if (kernel->kind == KIND_FUNCTION) /* what it returns */
+        skip_brackets(cursor);
+    if (!ptx_is_name(cursor))
+        ptx_fault(cursor, cursor->token.at.offset, "the function has no name");
+    kernel->name = ptx_take(cursor);
+    ptx_read_parameters(module, kernel);
+    while (cursor->token.class == PTX_DIRECTIVE && !ptx_is(cursor, ".entry") &&
+           !ptx_is(cursor, ".func"))
+        read_head_directive(cursor, kernel);
+}
+
+void ptx_read_function(struct ptx_module *module, struct ptx_function *function)
+{
+    struct ptx_cursor *cursor = &module->cursor;
+    struct kernel *kernel = &function->kernel;
+    const uint64_t preprocessor_lines = cursor->preprocessor_lines;
+    *function = (struct ptx_function){.kernel = *kernel, .linkage = function->linkage};
+    kernel_begin(kernel, ptx_is(cursor, ".entry") ? KIND_KERNEL : KIND_FUNCTION,
+                 cursor->token.at.offset);
+    read_head(module, kernel);
+    if (ptx_is(cursor, "{"))
+        read_body(module, function);
+    else if (!ptx_is(cursor, ";"))
+        ptx_fault(cursor, cursor->token.at.offset, "the function's body, or ';', is expected");
+
+    function->has_preprocessor_lines = cursor->preprocessor_lines > preprocessor_lines;
+    if (cursor->preprocessor_lines)
+        remark(&kernel->findings, PARTIAL, PTX_NOT_PREPROCESSED);
+    if (function->has_preprocessor_lines) { /* what was read may be the sum of two branches */
+        kernel->figures = figures_unknown();
+        kernel->slots.count = 0;
+    }
+    ptx_seek(cursor, extent_end(function->body.size ? function->body : cursor->token.at));
+}

@@ -1,0 +1,62 @@
+/* What the parts of the PTX parser share while they read one module. */
+#ifndef PARSERS_NVIDIA_PTX_MODULE_H
+#define PARSERS_NVIDIA_PTX_MODULE_H
+
+#include "parsers/nvidia/ptx_syntax.h"
+
+#define PTX_MODULE_SCOPE SIZE_MAX
+
+enum ptx_linkage { PTX_INTERNAL, PTX_VISIBLE, PTX_EXTERN };
+
+/* A variable in shared memory. */
+struct ptx_variable {
+    struct span name;
+    size_t owner;  /* the index of a function, or PTX_MODULE_SCOPE */
+    uint64_t size; /* or UNKNOWN */
+    uint64_t alignment;
+    enum ptx_linkage linkage;
+    bool dynamic;
+};
+
+struct ptx_function {
+    struct kernel kernel;
+    enum ptx_linkage linkage;
+    struct extent body;      /* empty for a prototype */
+    struct extent variables; /* its own, as a range of the module's */
+    bool calls_indirectly;
+    bool has_preprocessor_lines;
+};
+
+struct ptx_module {
+    struct ptx_cursor cursor;
+    uint32_t sm;
+    /* Functions wait here while their shared memory may depend on text that is still to come. */
+    VECTOR(struct ptx_function) functions;
+    VECTOR(struct ptx_variable) variables;
+};
+
+/* ---- ptx_function.c ---- */
+
+/* Reads from `.entry` or `.func` to the end of the prototype or body, and describes it if the parse
+ * has a sink. All is settled but shared memory. The room for slots in `function` is used again. */
+void ptx_read_function(struct ptx_module *module, struct ptx_function *function);
+/* Reads the declaration that `.shared` opens. */
+void ptx_read_shared(struct ptx_module *module, size_t owner, enum ptx_linkage linkage);
+/* Passes over the braces that open at the cursor, and all between them. */
+void ptx_skip_block(struct ptx_module *module);
+
+/* ---- ptx_parameters.c ---- */
+
+/* Reads the list that opens at the cursor, if there is one, into slots and figures. */
+void ptx_read_parameters(struct ptx_module *module, struct kernel *kernel);
+
+/* ---- ptx_shared.c ---- */
+
+/* Gives every waiting kernel the shared memory that it, and all that it calls, can reach. */
+void ptx_settle_shared(struct ptx_module *module);
+
+/* ---- ptx_normalise.c ---- */
+
+void ptx_normalise(struct span code, digest_fn *digest, void *context);
+
+#endif

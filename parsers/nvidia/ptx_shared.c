@@ -1,0 +1,275 @@
+/*
+ * A kernel's shared memory is its own variables and those that it, or anything it calls, names.
+ * Only here do instructions matter, so a body is searched for names at most once, and only if the
+ * answer can depend on them.
+ */
+#include "parsers/nvidia/ptx_module.h"
+
+enum { DYNAMIC_ALIGNMENT = 16 };
+
+/* Variables and then functions are numbered as one series of items. */
+struct symbol {
+    struct span name;
+    size_t owner;
+    uint64_t visible_from;
+    size_t item;
+};
+
+struct item {
+    size_t named_by, reached_by; /* the last function to do so, counted from 1 */
+    bool searched;
+    struct extent references; /* of a function: a range of the resolver's */
+};
+
+struct placement {
+    enum { GROUP_VISIBLE, GROUP_SECOND, GROUP_THIRD, GROUP_UNUSED } group;
+    size_t variable;
+};
+
+struct resolver {
+    struct ptx_module *module;
+    struct parse *parse;
+    VECTOR(struct symbol) symbols; /* sorted */
+    bool initials[256];
+    struct item *items;
+    VECTOR(size_t) references;
+    VECTOR(size_t) pending;
+    VECTOR(struct placement) placements;
+    uint64_t dynamic_alignment; /* 1 if the module has no dynamic shared memory */
+    bool has_outer_variables;   /* any that is not a kernel's own */
+};
+
+/* ---- Names ---- */
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->owner != b->owner)
+        return compare_u64(a->owner, b->owner);
+    if (a->name.size != b->name.size)
+        return compare_u64(a->name.size, b->name.size);
+    const int order = span_compare(a->name, b->name);
+    return order ? order : compare_u64(a->visible_from, b->visible_from);
+}
+
+static void add_symbol(struct resolver *r, struct symbol symbol)
+{
+    r->initials[span_byte(symbol.name, 0)] = true;
+    PUSH_IN(r->parse->scratch, &r->symbols, symbol);
+}
+
+static uint64_t offset_of(const struct resolver *r, struct span name)
+{
+    return name.size ? (uint64_t)(name.data - r->module->cursor.text.data) : 0;
+}
+
+static void index_symbols(struct resolver *r)
+{
+    const struct ptx_module *module = r->module;
+    for (size_t i = 0; i < module->variables.count; i++) {
+        const struct ptx_variable *variable = &module->variables.items[i];
+        add_symbol(
+            r, (struct symbol){variable->name, variable->owner, offset_of(r, variable->name), i});
+        if (variable->dynamic)
+            r->dynamic_alignment =
+                max_u64(r->dynamic_alignment, max_u64(DYNAMIC_ALIGNMENT, variable->alignment));
+        r->has_outer_variables |=
+            variable->owner == PTX_MODULE_SCOPE ||
+            module->functions.items[variable->owner].kernel.kind == KIND_FUNCTION;
+    }
+    for (size_t i = 0; i < module->functions.count; i++) {
+        const struct kernel *function = &module->functions.items[i].kernel;
+        if (function->kind == KIND_FUNCTION)
+            add_symbol(r, (struct symbol){function->name, PTX_MODULE_SCOPE, 0,
+                                          module->variables.count + i});
+    }
+    sort(r->symbols.items, r->symbols.count, sizeof(struct symbol), compare_symbols);
+}
+
+/* The latest declaration of the key's name in its scope, or NULL. */
+static const struct symbol *look_up(const struct resolver *r, struct symbol key)
+{
+    size_t low = 0;
+    for (size_t high = r->symbols.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_symbols(&r->symbols.items[middle], &key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct symbol *found = low ? &r->symbols.items[low - 1] : NULL;
+    return found && found->owner == key.owner && span_equal(found->name, key.name) ? found : NULL;
+}
+
+static void note_name(struct resolver *r, size_t function, struct extent at)
+{
+    struct symbol key = {span_at(r->module->cursor.text, at), function, at.offset, 0};
+    if (span_until(key.name, '.').size < key.name.size) /* an opcode */
+        return;
+    const struct symbol *symbol = look_up(r, key);
+    key.owner = PTX_MODULE_SCOPE;
+    symbol = symbol ? symbol : look_up(r, key);
+    if (!symbol || symbol->visible_from == at.offset ||
+        r->items[symbol->item].named_by == function + 1)
+        return;
+    r->items[symbol->item].named_by = function + 1;
+    PUSH_IN(r->parse->scratch, &r->references, symbol->item);
+}
+
+/* The items that a function names, as a range of the references. */
+static struct extent references_of(struct resolver *r, size_t function)
+{
+    struct item *item = &r->items[r->module->variables.count + function];
+    if (item->searched)
+        return item->references;
+    const struct extent body = r->module->functions.items[function].body;
+    const struct span text = span_slice(r->module->cursor.text, 0, extent_end(body));
+    item->searched = true;
+    item->references.offset = r->references.count;
+    for (uint64_t at = body.offset; at < text.size && parse_spend(r->parse, 1);) {
+        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_name(text, at, r->initials));
+        if (token.class == PTX_WORD || token.class == PTX_REGISTER)
+            note_name(r, function, token.at);
+        at = extent_end(token.at);
+    }
+    item->references.size = r->references.count - item->references.offset;
+    return item->references;
+}
+
+/* ---- Layout ---- */
+
+/* ptxas places variables group by group, and within a group as they were declared. */
+static void place_used(struct resolver *r, size_t kernel, size_t index)
+{
+    const struct ptx_variable *variable = &r->module->variables.items[index];
+    const bool own_first = r->module->functions.items[kernel].linkage == PTX_VISIBLE;
+    struct placement placement = {GROUP_VISIBLE, index};
+    if (variable->linkage != PTX_VISIBLE)
+        placement.group = (variable->owner == kernel) == own_first ? GROUP_SECOND : GROUP_THIRD;
+    PUSH_IN(r->parse->scratch, &r->placements, placement);
+}
+
+/* Places all that the kernel uses. Returns why that may not be all, if there is a doubt. */
+static const char *follow_calls(struct resolver *r, size_t kernel, bool *calls_indirectly)
+{
+    const size_t variable_count = r->module->variables.count;
+    const char *doubt = NULL;
+    PUSH_IN(r->parse->scratch, &r->pending, kernel);
+    while (r->pending.count) {
+        const size_t index = r->pending.items[--r->pending.count];
+        const struct ptx_function *function = &r->module->functions.items[index];
+        *calls_indirectly |= function->calls_indirectly;
+        if (function->has_preprocessor_lines)
+            doubt = PTX_NOT_PREPROCESSED;
+        const struct extent references = references_of(r, index);
+        for (size_t i = references.offset; i < extent_end(references) && parse_spend(r->parse, 1);
+             i++) {
+            const size_t item = r->references.items[i];
+            if (r->items[item].reached_by == kernel + 1)
+                continue;
+            r->items[item].reached_by = kernel + 1;
+            if (item < variable_count)
+                place_used(r, kernel, item);
+            else
+                PUSH_IN(r->parse->scratch, &r->pending, item - variable_count);
+        }
+    }
+    return doubt;
+}
+
+/* Whether some device function uses a variable that the kernel is not known to reach. */
+static bool could_reach_more(struct resolver *r, size_t kernel)
+{
+    const struct ptx_module *module = r->module;
+    for (size_t f = 0; f < module->functions.count && parse_spend(r->parse, 1); f++) {
+        if (module->functions.items[f].kernel.kind != KIND_FUNCTION)
+            continue;
+        const struct extent references = references_of(r, f);
+        parse_spend(r->parse, references.size);
+        for (size_t i = references.offset; i < extent_end(references); i++) {
+            const size_t item = r->references.items[i];
+            if (item < module->variables.count && r->items[item].reached_by != kernel + 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Order, and with it use, matters only where it can cause padding. */
+static bool may_need_padding(const struct ptx_module *module, struct extent variables)
+{
+    uint64_t alignment = 1, sizes = 0;
+    for (size_t i = variables.offset; i < extent_end(variables); i++) {
+        const struct ptx_variable *variable = &module->variables.items[i];
+        alignment = max_u64(alignment, variable->alignment);
+        sizes |= variable->size;
+        if (variable->dynamic)
+            return true;
+    }
+    return variables.size > 1 && sizes % alignment;
+}
+
+static int compare_placements(const void *left, const void *right)
+{
+    const struct placement *a = left, *b = right;
+    return a->group != b->group ? compare_u64(a->group, b->group)
+                                : compare_u64(a->variable, b->variable);
+}
+
+static void add_up(struct resolver *r, struct kernel *kernel)
+{
+    sort(r->placements.items, r->placements.count, sizeof(struct placement), compare_placements);
+    uint64_t bytes = 0;
+    bool dynamic = false;
+    for (size_t i = 0; i < r->placements.count; i++) {
+        const struct placement placement = r->placements.items[i];
+        const struct ptx_variable *variable = &r->module->variables.items[placement.variable];
+        if (variable->dynamic)
+            dynamic |= placement.group != GROUP_UNUSED;
+        else
+            bytes = exact_sum(exact_round_up(bytes, variable->alignment), variable->size);
+    }
+    bytes = bytes ? exact_round_up(bytes, r->dynamic_alignment) : 0;
+    kernel_set(kernel, FIGURE_SHARED, bytes);
+    if (bytes != UNKNOWN || dynamic)
+        kernel_set(kernel, FIGURE_DYNAMIC_SHARED, dynamic);
+    if (bytes == UNKNOWN)
+        remark(&kernel->findings, PARTIAL,
+               "some shared memory declarations have no size or are not understood");
+}
+
+static void settle_kernel(struct resolver *r, size_t index)
+{
+    struct ptx_function *function = &r->module->functions.items[index];
+    const char *doubt = NULL;
+    bool calls_indirectly = false;
+    r->placements.count = 0;
+    if (r->has_outer_variables || may_need_padding(r->module, function->variables))
+        doubt = follow_calls(r, index, &calls_indirectly);
+    if (function->has_preprocessor_lines ||
+        (r->has_outer_variables && r->module->cursor.preprocessor_lines))
+        doubt = PTX_NOT_PREPROCESSED;
+    if (doubt) {
+        remark(&function->kernel.findings, PARTIAL, doubt);
+    } else if (calls_indirectly && could_reach_more(r, index)) {
+        remark(&function->kernel.findings, COMPLETE,
+               "shared memory is unknown: an indirect call may reach a function that uses more");
+    } else {
+        for (size_t i = function->variables.offset; i < extent_end(function->variables); i++)
+            if (r->items[i].reached_by != index + 1)
+                PUSH_IN(r->parse->scratch, &r->placements, ((struct placement){GROUP_UNUSED, i}));
+        add_up(r, &function->kernel);
+    }
+}
+
+void ptx_settle_shared(struct ptx_module *module)
+{
+    struct parse *parse = module->cursor.parse;
+    struct resolver r = {.module = module, .parse = parse, .dynamic_alignment = 1};
+    r.items = arena_allocate(parse->scratch, module->variables.count + module->functions.count,
+                             sizeof *r.items);
+    index_symbols(&r);
+    for (size_t i = 0; i < module->functions.count && !parse->stopped; i++)
+        if (module->functions.items[i].kernel.kind == KIND_KERNEL)
+            settle_kernel(&r, i);
+}

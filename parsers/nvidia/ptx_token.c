@@ -1,0 +1,177 @@
+#include "parsers/nvidia/ptx_token.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Bytes beyond ASCII count too, so that no character is split between tokens. */
+static inline bool continues_name(uint8_t c)
+{
+    return is_letter(c) || is_digit(c) || c == '_' || c == '$' || c >= 0x80;
+}
+
+static inline uint64_t skip_name(struct span text, uint64_t at)
+{
+    while (continues_name(span_byte(text, at)))
+        at++;
+    return at;
+}
+
+static uint64_t skip_modifiers(struct span text, uint64_t at)
+{
+    for (;;) {
+        const uint8_t c = span_byte(text, at);
+        const uint64_t next = at + (c == ':' && span_byte(text, at + 1) == ':' ? 2 : c == '.');
+        if (next == at || !continues_name(span_byte(text, next)))
+            return at;
+        at = skip_name(text, next);
+    }
+}
+
+static uint64_t skip_line(struct span text, uint64_t at)
+{
+    while (at < text.size && text.data[at] != '\n' && text.data[at] != '\r')
+        at++;
+    return at;
+}
+
+static uint64_t skip_continued_line(struct span text, uint64_t at)
+{
+    at = skip_line(text, at);
+    while (at < text.size && text.data[at - 1] == '\\')
+        at = skip_line(text, at + (span_starts(span_from(text, at), SPAN("\r\n")) ? 2 : 1));
+    return at;
+}
+
+static struct ptx_token token_of(enum ptx_class class, uint64_t start, uint64_t end)
+{
+    return (struct ptx_token){.class = class, .at = {start, end - start}};
+}
+
+static struct ptx_token block_comment(struct span text, uint64_t start)
+{
+    const size_t length = span_find(span_from(text, start + 2), SPAN("*/"));
+    struct ptx_token token =
+        token_of(PTX_COMMENT, start, length == NOT_FOUND ? text.size : start + length + 4);
+    token.unclosed = length == NOT_FOUND;
+    return token;
+}
+
+static struct ptx_token string(struct span text, uint64_t start)
+{
+    uint64_t at = start + 1;
+    for (bool escaped = false; at < text.size && text.data[at] != '\n' && text.data[at] != '\r';
+         at++) {
+        if (text.data[at] == '"' && !escaped)
+            return token_of(PTX_STRING, start, at + 1);
+        escaped = text.data[at] == '\\' && !escaped;
+    }
+    struct ptx_token token = token_of(PTX_STRING, start, at);
+    token.unclosed = true;
+    return token;
+}
+
+/* The preprocessor's own output has line markers, which ptxas accepts. */
+static struct ptx_token hash_line(struct span text, uint64_t start)
+{
+    const uint64_t end = skip_continued_line(text, start + 1);
+    const struct span line = span_trim(span_slice(text, start + 1, end - start - 1));
+    const bool marker = is_digit(span_byte(line, 0)) || span_starts(line, SPAN("line"));
+    return token_of(marker ? PTX_COMMENT : PTX_PREPROCESSOR, start, end);
+}
+
+struct ptx_token ptx_token_at(struct span text, uint64_t offset)
+{
+    if (!offset && span_starts(text, SPAN(BYTE_ORDER_MARK)))
+        offset = strlen(BYTE_ORDER_MARK);
+    while (is_space(span_byte(text, offset)))
+        offset++;
+    if (offset >= text.size)
+        return token_of(PTX_END, text.size, text.size);
+
+    const uint8_t c = text.data[offset], next = span_byte(text, offset + 1);
+    if (c == '.' && continues_name(next))
+        return token_of(PTX_DIRECTIVE, offset, skip_name(text, offset + 1));
+    if (continues_name(c) || (c == '%' && continues_name(next))) {
+        const enum ptx_class class = is_digit(c) ? PTX_NUMBER : PTX_WORD;
+        return token_of(c == '%' ? PTX_REGISTER : class, offset,
+                        skip_modifiers(text, skip_name(text, offset + 1)));
+    }
+    if (c == '/' && next == '/')
+        return token_of(PTX_COMMENT, offset, skip_line(text, offset));
+    if (c == '/' && next == '*')
+        return block_comment(text, offset);
+    if (c == '"')
+        return string(text, offset);
+    return c == '#' ? hash_line(text, offset) : token_of(PTX_PUNCTUATION, offset, offset + 1);
+}
+
+/* ---- Skimming ---- */
+
+enum { LANES = 16 };
+
+/* The compiler maps these onto the machine's vector registers, or onto plain words. */
+typedef uint8_t lanes __attribute__((vector_size(LANES)));
+typedef int8_t lane_flags __attribute__((vector_size(LANES)));
+
+/* Zeros stand for what lies outside the text. */
+static inline lanes lanes_at(struct span text, uint64_t at)
+{
+    lanes block = {0};
+    if (span_has(text, at, LANES)) {
+        memcpy(&block, text.data + at, LANES);
+    } else {
+        for (uint8_t i = 0; i < LANES; i++)
+            block[i] = span_byte(text, at + i);
+    }
+    return block;
+}
+
+/* One bit for each lane, the first lowest. */
+static inline uint32_t lane_bits(lane_flags flags)
+{
+    const uint64_t tops = 0x8080808080808080, gather = 0x0002040810204081;
+    const struct span bytes = {(const uint8_t *)&flags, LANES};
+    const uint64_t low = span_uint(bytes, 0, 8), high = span_uint(bytes, 8, 8);
+    if (!(low | high))
+        return 0;
+    return (uint32_t)((low & tops) * gather >> 56 | (high & tops) * gather >> 56 << 8);
+}
+
+static inline lane_flags lanes_start_name(lanes c)
+{
+    return ((lanes)((c | 0x20) - 'a') < 26) | (c == '_') | (c == '$');
+}
+
+static inline lane_flags lanes_continue_name(lanes c)
+{
+    return lanes_start_name(c) | ((lanes)(c - '0') < 10);
+}
+
+uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
+{
+    for (; offset < text.size; offset += LANES) {
+        const lanes c = lanes_at(text, offset), before = lanes_at(text, offset - 1);
+        const lane_flags directive = (c == '.') & ~lanes_continue_name(before);
+        const uint32_t hits =
+            lane_bits(directive | (c == '{') | (c == '}') | (c == '/') | (c == '"') | (c == '#'));
+        if (hits)
+            return offset + (uint64_t)__builtin_ctz(hits);
+    }
+    return text.size;
+}
+
+uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const bool initials[256])
+{
+    const lane_flags registers_too = (lane_flags){0} - (int8_t)initials['%'];
+    for (; offset < text.size; offset += LANES) {
+        const lanes c = lanes_at(text, offset), before = lanes_at(text, offset - 1);
+        const lane_flags within = lanes_continue_name(before) | (before == '.') | (before == '%');
+        const lane_flags name = (lanes_start_name(c) | ((c == '%') & registers_too)) & ~within;
+        for (uint32_t hits = lane_bits(name | (c == '/') | (c == '"')); hits; hits &= hits - 1) {
+            const uint64_t at = offset + (uint64_t)__builtin_ctz(hits);
+            const uint8_t first = span_byte(text, at);
+            if (initials[first] || first == '/' || first == '"')
+                return at;
+        }
+    }
+    return text.size;
+}

@@ -1,0 +1,40 @@
+/* The PTX tokeniser. It has no state, so any offset between two tokens is a place to start. */
+#ifndef PARSERS_NVIDIA_PTX_TOKEN_H
+#define PARSERS_NVIDIA_PTX_TOKEN_H
+
+#include "parsers/base/span.h"
+
+enum ptx_class {
+    PTX_END,
+    PTX_COMMENT, /* line markers, such as `# 1 "a.ptx"`, too */
+    PTX_STRING,
+    PTX_DIRECTIVE, /* `.ptr.global` is two */
+    PTX_REGISTER,  /* `%tid.x` */
+    PTX_NUMBER,
+    PTX_WORD, /* a name, or an opcode with its modifiers */
+    PTX_PUNCTUATION,
+    PTX_PREPROCESSOR, /* a whole line */
+};
+
+struct ptx_token {
+    enum ptx_class class;
+    struct extent at;
+    /* Such a string runs to the end of its line, such a comment to the end of the text. */
+    bool unclosed;
+};
+
+/* The first token at or after `offset`. Only PTX_END is empty. */
+struct ptx_token ptx_token_at(struct span text, uint64_t offset);
+
+/*
+ * Instructions are nearly all of PTX, and nearly none of them matter. These two pass over them
+ * a vector at a time, to the next comment or string, or else to what is sought. Each takes an
+ * offset between two tokens, and returns that of a token or the size of the text.
+ */
+
+/* Seeks a brace, a preprocessor line, or a directive that is not a modifier joined to an opcode. */
+uint64_t ptx_skim_to_structure(struct span text, uint64_t offset);
+/* Seeks a word or register whose first byte is marked in `initials`. */
+uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const bool initials[256]);
+
+#endif
