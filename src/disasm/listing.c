@@ -1,0 +1,110 @@
+#include "src/disasm/listing.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+enum line_class classify(const struct class_rule *rules, struct span mnemonic)
+{
+    char text[64] = {0};
+    memcpy(text, span_chars(mnemonic), min_u64(mnemonic.size, sizeof text - 1));
+    for (; rules->pattern; rules++)
+        if ((rules->pattern[0] == '*' || rules->pattern[0] == text[0]) &&
+            fnmatch(rules->pattern, text, 0) == 0)
+            return rules->class;
+    return LINE_OTHER;
+}
+
+struct span next_word(struct span *rest)
+{
+    size_t start = 0;
+    while (is_space(span_byte(*rest, start)) || span_byte(*rest, start) == ',')
+        start++;
+    size_t end = start;
+    while (end < rest->size && !is_space(rest->data[end]) && rest->data[end] != ',')
+        end++;
+    const struct span word = span_slice(*rest, start, end - start);
+    *rest = span_from(*rest, end);
+    return word;
+}
+
+struct listing_line *listing_add(struct listing *listing, struct span text, struct extent at,
+                                 enum line_class class)
+{
+    struct disassembly *result = listing->result;
+    const struct extent code = listing->request->code;
+    if (at.offset < listing->reached || !extent_holds(code, at.offset) ||
+        extent_end(at) > extent_end(code))
+        return NULL;
+    listing->reached = extent_end(at);
+    const struct listing_line line = {
+        .text = arena_copy(&result->arena, text), .at = at, .class = class, .branch_to = NOT_FOUND};
+    PUSH(&result->lines, line);
+    return &result->lines.items[result->lines.count - 1];
+}
+
+void listing_label(struct listing *listing, struct span name)
+{
+    const struct link label = {.name = name, .line = listing->result->lines.count - 1};
+    PUSH_IN(&listing->scratch, &listing->labels, label);
+}
+
+void listing_branch(struct listing *listing, struct span name, uint64_t offset)
+{
+    const struct link branch = {name, offset, listing->result->lines.count - 1};
+    PUSH_IN(&listing->scratch, &listing->branches, branch);
+}
+
+bool listing_rules_out(const struct listing *listing, enum figure spills)
+{
+    return listing->request->figures && listing->request->figures->of[spills] == 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return span_compare(((const struct link *)a)->name, ((const struct link *)b)->name);
+}
+
+static int compare_with_line(const void *offset, const void *line)
+{
+    return compare_u64(*(const uint64_t *)offset, ((const struct listing_line *)line)->at.offset);
+}
+
+static size_t destination(const struct listing *listing, const struct link *branch)
+{
+    const struct disassembly *result = listing->result;
+    if (!branch->name.size) {
+        const struct listing_line *line =
+            bsearch(&branch->offset, result->lines.items, result->lines.count, sizeof *line,
+                    compare_with_line);
+        return line ? (size_t)(line - result->lines.items) : NOT_FOUND;
+    }
+    if (!listing->labels.count)
+        return NOT_FOUND;
+    const struct link *label =
+        bsearch(branch, listing->labels.items, listing->labels.count, sizeof *label, compare_names);
+    return label ? label->line : NOT_FOUND;
+}
+
+bool listing_read(const struct disasm_request *request, struct span output,
+                  struct disassembly *result)
+{
+    struct listing listing = {.request = request, .result = result};
+    if (request->kind == KIND_CUBIN)
+        read_sass(&listing, output);
+    else if (request->kind == KIND_AMDGPU)
+        read_amdgpu(&listing, output);
+    else
+        read_spirv(&listing, output);
+
+    sort(listing.labels.items, listing.labels.count, sizeof(struct link), compare_names);
+    for (size_t i = 0; i < listing.branches.count; i++) {
+        const struct link *branch = &listing.branches.items[i];
+        result->lines.items[branch->line].branch_to = destination(&listing, branch);
+    }
+    for (size_t i = 0; i < result->lines.count; i++) {
+        result->mix[result->lines.items[i].class]++;
+        result->spills += result->lines.items[i].is_spill;
+    }
+    arena_free(&listing.scratch);
+    return result->lines.count > 0;
+}

@@ -1,0 +1,54 @@
+/* Turns what a disassembler printed into lines that know their bytes. The text is not trusted. */
+#ifndef SRC_DISASM_LISTING_H
+#define SRC_DISASM_LISTING_H
+
+#include "src/disasm/disasm.h"
+
+/* Fills in the lines and counts of `result`. False, and no lines, if there is no instruction. */
+bool listing_read(const struct disasm_request *request, struct span output,
+                  struct disassembly *result);
+
+/* ---- For the readers of each tool's text ---- */
+
+/* A label, or a branch to one. A branch with no name goes to the instruction at `offset`. */
+struct link {
+    struct span name;
+    uint64_t offset;
+    size_t line;
+};
+
+struct listing {
+    const struct disasm_request *request;
+    struct disassembly *result;
+    struct arena scratch;
+    VECTOR(struct link) labels, branches;
+    uint64_t reached; /* the end of the last instruction */
+};
+
+/* The first rule whose pattern, as in fnmatch, fits the mnemonic. The rules end with NULL. */
+struct class_rule {
+    const char *pattern;
+    enum line_class class;
+};
+
+enum line_class classify(const struct class_rule *rules, struct span mnemonic);
+
+/* Appends a line, which is valid until the next. NULL if it is outside the kernel or out of order.
+ */
+struct listing_line *listing_add(struct listing *listing, struct span text, struct extent at,
+                                 enum line_class class);
+/* These two are about the line that was added last. */
+void listing_label(struct listing *listing, struct span name);
+void listing_branch(struct listing *listing, struct span name, uint64_t offset);
+
+/* Whether the compiler has recorded that the kernel spills nothing of this sort. */
+bool listing_rules_out(const struct listing *listing, enum figure spills);
+
+/* Takes the next word off the front of `rest`. Commas count as spaces. */
+struct span next_word(struct span *rest);
+
+void read_sass(struct listing *listing, struct span output);
+void read_amdgpu(struct listing *listing, struct span output);
+void read_spirv(struct listing *listing, struct span output);
+
+#endif

@@ -1,0 +1,115 @@
+/* What nvdisasm prints: labels, and instructions that follow their offset in a comment. */
+#include <stdlib.h>
+
+#include "parsers/host/elf.h"
+#include "src/disasm/listing.h"
+#include "src/gpus/gpus.h"
+
+static const struct class_rule rules[] = {
+    {"*MMA", LINE_TENSOR},      {"*DEPBAR", LINE_OTHER},     {"*ERRBAR", LINE_OTHER},
+    {"*BAR", LINE_BARRIER},     {"UCGABAR*", LINE_BARRIER},  {"SYNCS", LINE_BARRIER},
+    {"WARPSYNC", LINE_BARRIER}, {"WARPGROUP", LINE_BARRIER}, {"FENCE", LINE_BARRIER},
+    {"ARRIVES", LINE_BARRIER},  {"LD*", LINE_MEMORY},        {"ULD*", LINE_MEMORY},
+    {"ST*", LINE_MEMORY},       {"ATOM*", LINE_MEMORY},      {"REDUX", LINE_OTHER},
+    {"RED*", LINE_MEMORY},      {"TEX*", LINE_MEMORY},       {"TLD*", LINE_MEMORY},
+    {"TXD", LINE_MEMORY},       {"SULD", LINE_MEMORY},       {"SUST", LINE_MEMORY},
+    {"SUATOM", LINE_MEMORY},    {"SURED", LINE_MEMORY},      {"UTMA*", LINE_MEMORY},
+    {"UBLK*", LINE_MEMORY},     {"UTCCP", LINE_MEMORY},      {NULL, LINE_OTHER},
+};
+
+struct sass {
+    struct listing *listing;
+    uint64_t section; /* where the offsets count from */
+    uint64_t instruction_size;
+    uint64_t *spills;           /* sorted */
+    VECTOR(struct span) labels; /* waiting for the offset of the next instruction */
+};
+
+/* A function can lie inside its caller's section, all of which nvdisasm prints. */
+static uint64_t offset_in_section(struct listing *listing)
+{
+    const struct disasm_request *request = listing->request;
+    const atomic_bool never = false;
+    struct parse parse = {.bytes = request->object,
+                          .scratch = &listing->scratch,
+                          .cancel = &never,
+                          .effort = parse_allowance(request->object.size)};
+    struct elf elf;
+    if (!elf_open(&elf, &parse))
+        return 0;
+    const struct elf_symbols symbols = elf_symbols(&parse, &elf);
+    if (request->symbol_index >= symbols.count)
+        return 0;
+    return elf_symbol(&elf, &symbols, request->symbol_index, NULL).value;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Without the compiler's record, any access to local memory may be a spill. */
+static bool is_spill(const struct sass *sass, struct span mnemonic, uint64_t offset)
+{
+    const size_t count = sass->listing->request->spill_count;
+    if (count)
+        return bsearch(&offset, sass->spills, count, sizeof offset, compare_offsets) != NULL;
+    return !listing_rules_out(sass->listing, FIGURE_SPILLS) &&
+           (span_is(mnemonic, "STL") || span_is(mnemonic, "LDL"));
+}
+
+/* Before it may stand a brace, for dual issue, and a predicate. */
+static struct span mnemonic_of(struct span text)
+{
+    struct span word = next_word(&text);
+    while (span_is(word, "{") || span_starts(word, SPAN("@")))
+        word = next_word(&text);
+    return span_until(span_until(word, '.'), ';');
+}
+
+static void read_instruction(struct sass *sass, struct span line)
+{
+    line = span_from(line, 2);
+    uint64_t offset;
+    if (!span_number(span_split(&line, '*'), 16, &offset) || span_byte(line, 0) != '/')
+        return;
+    const struct span text = span_trim(span_from(line, 1)), mnemonic = mnemonic_of(text);
+    const struct extent at = {add_capped(sass->section, offset), sass->instruction_size};
+    for (size_t i = 0; i < sass->labels.count; i++) {
+        const struct span label = sass->labels.items[i];
+        if (listing_add(sass->listing, label, (struct extent){at.offset, 0}, LINE_LABEL))
+            listing_label(sass->listing, span_slice(label, 0, label.size - 1));
+    }
+    sass->labels.count = 0;
+
+    struct listing_line *added = listing_add(sass->listing, text, at, classify(rules, mnemonic));
+    if (!added)
+        return;
+    added->is_spill = is_spill(sass, mnemonic, offset);
+    const struct span target = span_until(span_from(text, span_until(text, '`').size + 2), ')');
+    if (target.size && !span_is(mnemonic, "RET")) /* its operand is only a base address */
+        listing_branch(sass->listing, target, 0);
+}
+
+void read_sass(struct listing *listing, struct span output)
+{
+    const struct disasm_request *request = listing->request;
+    const struct gpu gpu = gpu_from_target(request->target);
+    struct sass sass = {
+        .listing = listing,
+        .section = request->code.offset - min_u64(offset_in_section(listing), request->code.offset),
+        .instruction_size = gpu.sm && gpu.sm < 70 ? 8 : 16,
+        .spills = arena_allocate(&listing->scratch, request->spill_count, sizeof(uint64_t)),
+    };
+    for (size_t i = 0; i < request->spill_count; i++)
+        sass.spills[i] = request->spill_offsets[i];
+    sort(sass.spills, request->spill_count, sizeof(uint64_t), compare_offsets);
+
+    while (output.size) {
+        const struct span line = span_trim(span_split(&output, '\n'));
+        if (span_starts(line, SPAN("/*")))
+            read_instruction(&sass, line);
+        else if (span_ends(line, SPAN(":")) && !span_starts(line, SPAN(".text.")))
+            PUSH_IN(&listing->scratch, &sass.labels, line);
+    }
+}

@@ -1,0 +1,72 @@
+/* What spirv-dis prints: the whole module, with each instruction's offset in a comment. */
+#include "src/disasm/listing.h"
+
+enum { WORD = 4, MAGIC = 0x07230203 };
+
+static const struct class_rule rules[] = {
+    {"OpCooperativeMatrixMulAdd*", LINE_TENSOR},
+    {"Op*Barrier*", LINE_BARRIER},
+    {"Op*Load*", LINE_MEMORY},
+    {"Op*Store*", LINE_MEMORY},
+    {"OpAtomic*", LINE_MEMORY},
+    {"OpCopyMemory*", LINE_MEMORY},
+    {"OpImageSample*", LINE_MEMORY},
+    {"OpImage*Fetch", LINE_MEMORY},
+    {"OpImage*Gather", LINE_MEMORY},
+    {"OpImage*Read", LINE_MEMORY},
+    {"OpImageWrite", LINE_MEMORY},
+    {NULL, LINE_OTHER},
+};
+
+/* The count of words is the high half of the first, in the byte order of the module. */
+static uint64_t instruction_size(struct span module, uint64_t offset)
+{
+    const uint32_t word = (uint32_t)span_uint(module, offset, WORD);
+    const bool swapped = span_uint(module, 0, WORD) == __builtin_bswap32(MAGIC);
+    return (uint64_t)((swapped ? __builtin_bswap32(word) : word) >> 16) * WORD;
+}
+
+/* A conditional branch leads to where it goes when true, and a switch to its default. */
+static struct span branch_target(struct span opcode, struct span operands)
+{
+    if (span_is(opcode, "OpBranchConditional") || span_is(opcode, "OpSwitch"))
+        next_word(&operands);
+    else if (!span_is(opcode, "OpBranch"))
+        return (struct span){0};
+    return next_word(&operands);
+}
+
+static void read_instruction(struct listing *listing, struct span text, uint64_t offset)
+{
+    struct span operands = text, id = {0}, opcode = next_word(&operands);
+    if (span_starts(opcode, SPAN("%"))) {
+        id = opcode;
+        next_word(&operands);
+        opcode = next_word(&operands);
+    }
+    /* A label is an instruction here, so unlike the labels of machine code it has bytes. */
+    const bool is_label = span_is(opcode, "OpLabel");
+    const struct extent at = {offset, instruction_size(listing->request->object, offset)};
+    if (!at.size ||
+        !listing_add(listing, text, at, is_label ? LINE_LABEL : classify(rules, opcode)))
+        return;
+    const struct span target = branch_target(opcode, operands);
+    if (is_label)
+        listing_label(listing, id);
+    else if (target.size)
+        listing_branch(listing, target, 0);
+}
+
+void read_spirv(struct listing *listing, struct span output)
+{
+    while (output.size) {
+        const struct span line = span_split(&output, '\n');
+        const size_t comment = span_find_last(line, ';');
+        if (comment == NOT_FOUND)
+            continue;
+        const struct span number = span_trim(span_from(line, comment + 1));
+        uint64_t offset;
+        if (span_starts(number, SPAN("0x")) && span_number(number, 16, &offset))
+            read_instruction(listing, span_trim(span_slice(line, 0, comment)), offset);
+    }
+}
