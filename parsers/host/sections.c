@@ -40,6 +40,7 @@ bool emit_host_section(struct parse *parse, struct claims *claims, struct span n
     } else if (span_starts(name, SPAN(BUNDLE_MAGIC))) { /* -fgpu-rdc: one section for each target */
         bundle_name_entry(parse, span_from(name, strlen(BUNDLE_MAGIC)), &child);
     } else if (kpack_is_reference(name, span_at(parse->bytes, child.at))) {
+        child.kind = KIND_KPACK;
         child.format = &kpack_reference_format;
     }
     claim(parse, claims, child.at);

@@ -1,0 +1,191 @@
+/* AMDGPU code objects, versions 2 to 6. Reading one touches no instruction. */
+#include "parsers/amd/object.h"
+#include "parsers/registry.h"
+
+enum {
+    NOTE_YAML = 10,
+    NOTE_MSGPACK = 32,
+    SEGMENT_NOTE = 4,
+    SEGMENT_ROW = 56,
+    NEWEST_VERSION = 6,
+};
+
+struct metadata_notes {
+    VECTOR(struct metadata_note) list;
+};
+
+static void collect_notes(struct code_object *object, struct extent rest,
+                          struct metadata_notes *notes)
+{
+    struct parse *parse = object->parse;
+    struct elf_note note;
+    while (elf_next_note(&object->elf, &rest, &note, NULL) &&
+           parse_spend(parse, 16 + note.content.size)) {
+        if (note.type == NOTE_MSGPACK && span_is(note.owner, "AMDGPU"))
+            PUSH_IN(parse->scratch, &notes->list, msgpack_note(note.content));
+        else if (note.type == NOTE_YAML && span_is(note.owner, "AMD"))
+            PUSH_IN(parse->scratch, &notes->list, yaml_note(note.content));
+    }
+    if (rest.size && !parse->stopped)
+        report(parse, &parse->findings, MALFORMED, rest.offset, "a note is cut short");
+}
+
+/* Linking without LTO leaves one note for each input. */
+static struct metadata_notes find_notes(struct code_object *object)
+{
+    const struct elf *elf = &object->elf;
+    struct metadata_notes notes = {0};
+    for (uint64_t i = 1; i < elf->section_count; i++) {
+        const struct elf_section section = elf_section(elf, i, NULL);
+        if (section.type == SECTION_NOTE)
+            collect_notes(object, section.at, &notes);
+    }
+    if (elf->section_count || elf->segment_size != SEGMENT_ROW)
+        return notes;
+    /* The section table comes last, so it is the first thing that a cut takes away. */
+    const struct span segments = span_at(elf->bytes, elf->segment_table);
+    for (uint64_t row = 0; span_has(segments, row, SEGMENT_ROW); row += SEGMENT_ROW) {
+        const struct extent at = {span_uint(segments, row + 8, 8),
+                                  span_uint(segments, row + 32, 8)};
+        if (span_uint(segments, row, 4) == SEGMENT_NOTE)
+            collect_notes(object, at, &notes);
+    }
+    return notes;
+}
+
+static bool open_object(struct code_object *object, struct parse *parse, bool for_all_kernels)
+{
+    *object = (struct code_object){.parse = parse};
+    if (!elf_open(&object->elf, parse))
+        return false;
+    object_index_symbols(object, for_all_kernels);
+    return true;
+}
+
+static bool emit_declared(struct code_object *object, const struct metadata_note *note,
+                          struct extent at)
+{
+    (void)note, (void)at;
+    finish_declared_kernel(object);
+    return emit_kernel(object->parse, &object->kernel);
+}
+
+static void emit_undeclared(struct code_object *object, bool kernels)
+{
+    for (size_t i = 0; i < object->symbols.count && !object->parse->stopped; i++) {
+        struct named_symbol *symbol = &object->symbols.items[i];
+        if (!symbol->taken && is_kernel_symbol(symbol) == kernels) {
+            read_undeclared(object, symbol);
+            emit_kernel(object->parse, &object->kernel);
+        }
+    }
+}
+
+static void identify(const struct code_object *object)
+{
+    struct parse *parse = object->parse;
+    const unsigned version = object_version(&object->elf);
+    parse->identity.version = version;
+    parse->identity.flavour =
+        version ? arena_print(parse->scratch, "code object v%u", version) : "code object";
+    if (!version)
+        remark(&parse->findings, PARTIAL,
+               "it is not for HSA (PAL or Mesa?), so its metadata is not read");
+    else if (version > NEWEST_VERSION)
+        remark(&parse->findings, PARTIAL, "a version after 6 is read as if it were version 6");
+
+    struct span target = object_target(parse->scratch, &object->elf);
+    if (!target.size)
+        target = object->target;
+    if (!target.size && !parse->identity.target.size)
+        report(parse, &parse->findings, PARTIAL, 0, "processor 0x%02" PRIx32 " is unknown",
+               object->elf.flags & 0xff);
+    parse_set_target(parse, target, target_agrees(&object->elf, target, parse->identity.target));
+}
+
+static void expand(struct parse *parse)
+{
+    struct code_object object;
+    if (!open_object(&object, parse, true))
+        return;
+    const struct metadata_notes notes = find_notes(&object);
+    for (size_t i = 0; i < notes.list.count && !parse->stopped; i++)
+        notes.list.items[i].walk(&object, &notes.list.items[i], emit_declared);
+    emit_undeclared(&object, true); /* first, because they take their code's symbols */
+    emit_undeclared(&object, false);
+    identify(&object);
+    elf_emit_tables(parse, &object.elf, &object.table);
+}
+
+/* ---- Describing ---- */
+
+static bool show_in_window(struct code_object *object, const struct metadata_note *note,
+                           struct extent at)
+{
+    const struct extent window = object->parse->fields->window;
+    if (extents_meet(at, window)) {
+        const struct reader r = parse_reader(object->parse, 0, "metadata");
+        show_region(&r, "kernel", object->kernel.name, at);
+        note->read_kernel(object, note->at, at.offset);
+    }
+    return extent_end(at) < extent_end(window) && parse_spend(object->parse, 1);
+}
+
+static void describe(struct parse *parse)
+{
+    struct code_object object;
+    if (!elf_read_header(&object.elf, parse->bytes, parse->fields))
+        return;
+    describe_target(parse, &object.elf);
+    const struct extent window = parse->fields->window;
+    if (!window.size || !open_object(&object, parse, false))
+        return;
+    elf_describe_window(parse, &object.elf);
+    describe_symbols_in_window(&object);
+    const struct metadata_notes notes = find_notes(&object);
+    for (size_t i = 0; i < notes.list.count; i++)
+        if (extents_meet(notes.list.items[i].at, window))
+            notes.list.items[i].walk(&object, &notes.list.items[i], show_in_window);
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    struct code_object object;
+    if (!kind_is_code(kind) || !open_object(&object, parse, false))
+        return;
+    const struct metadata_notes notes = find_notes(&object);
+    for (size_t i = 0; i < notes.list.count; i++) {
+        const struct metadata_note *note = &notes.list.items[i];
+        if (extent_holds(note->at, anchor)) {
+            note->read_kernel(&object, note->at, anchor);
+            finish_declared_kernel(&object);
+            return;
+        }
+    }
+    for (size_t i = 0; i < object.symbols.count; i++)
+        if (object.symbols.items[i].row == anchor)
+            read_undeclared(&object, &object.symbols.items[i]);
+}
+
+static bool probe(struct span bytes)
+{
+    return elf_machine(bytes) == ELF_MACHINE_AMDGPU;
+}
+
+static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
+{
+    return elf_delimit(parse, offset, ELF_MACHINE_AMDGPU, child);
+}
+
+const struct format amdgpu_format = {
+    .name = "AMDGPU",
+    .kind = KIND_AMDGPU,
+    .magic = SPAN_INIT(ELF_MAGIC),
+    .probe = probe,
+    .delimit = delimit,
+    .expand = expand,
+    .describe = describe,
+    .describe_child = describe_child,
+    .kernel_caveat = "AMD metadata shows dynamic shared memory only where an argument stands for "
+                     "it, and counts AGPRs only on processors that have them",
+};

@@ -1,0 +1,220 @@
+/* Joins the parts of a kernel: its declaration, its descriptor and its code. */
+#include "parsers/amd/object.h"
+
+#include <stdlib.h>
+
+/* Lengths first: mangled names share long beginnings, and most differ in length. */
+static int by_name(const void *a, const void *b)
+{
+    const struct span left = ((const struct named_symbol *)a)->name;
+    const struct span right = ((const struct named_symbol *)b)->name;
+    return left.size != right.size ? compare_u64(left.size, right.size) : span_compare(left, right);
+}
+
+bool is_kernel_symbol(const struct named_symbol *symbol)
+{
+    return symbol->symbol.type != SYMBOL_FUNCTION;
+}
+
+void object_index_symbols(struct code_object *object, bool sorted)
+{
+    struct parse *parse = object->parse;
+    object->table = elf_symbols(parse, &object->elf);
+    for (uint64_t i = 1; i < object->table.count && parse_spend(parse, 1); i++) {
+        struct named_symbol named = {.symbol = elf_symbol(&object->elf, &object->table, i, NULL),
+                                     .row = elf_symbol_row(&object->table, i).offset};
+        const uint8_t type = named.symbol.type;
+        if (!named.symbol.section ||
+            (type != SYMBOL_FUNCTION && type != SYMBOL_OBJECT && type != SYMBOL_V2_KERNEL))
+            continue;
+        named.name = parse_string(parse, object->table.names, named.symbol.name);
+        if (type != SYMBOL_OBJECT || span_ends(named.name, SPAN(DESCRIPTOR_SUFFIX)))
+            PUSH_IN(parse->scratch, &object->symbols, named);
+    }
+    object->sorted = sorted;
+    if (sorted)
+        sort(object->symbols.items, object->symbols.count, sizeof(struct named_symbol), by_name);
+}
+
+static struct named_symbol *take_symbol(struct code_object *object, struct span name)
+{
+    const struct named_symbol key = {.name = name};
+    struct named_symbol *found = NULL;
+    if (object->sorted && object->symbols.count)
+        found = bsearch(&key, object->symbols.items, object->symbols.count, sizeof key, by_name);
+    for (size_t i = 0; !object->sorted && !found && i < object->symbols.count; i++)
+        if (span_equal(object->symbols.items[i].name, name))
+            found = &object->symbols.items[i];
+    if (found)
+        found->taken = true;
+    return found;
+}
+
+static struct span without_suffix(struct span name)
+{
+    const struct span suffix = SPAN(DESCRIPTOR_SUFFIX);
+    return span_ends(name, suffix) ? span_slice(name, 0, name.size - suffix.size) : name;
+}
+
+/* The first `skipped` bytes of the symbol are no instructions. */
+static void set_code(struct code_object *object, const struct named_symbol *code, uint64_t skipped)
+{
+    struct parse *parse = object->parse;
+    struct kernel *kernel = &object->kernel;
+    struct extent at;
+    if (!elf_symbol_bytes(&object->elf, &code->symbol, &at) || skipped > at.size)
+        report(parse, &kernel->findings, MALFORMED, code->row,
+               "the code of %.*s does not lie within its section", SPAN_PRINT(code->name));
+    skipped = min_u64(skipped, at.size);
+    kernel->code = (struct extent){at.offset + skipped, at.size - skipped};
+    const struct reader r = parse_reader(parse, 0, "code");
+    reader_report(&r, (struct field){.key = "address",
+                                     .type = FIELD_HEX,
+                                     .number = code->symbol.value + skipped,
+                                     .at = {code->row + object->elf.word, object->elf.word}});
+}
+
+/* Metadata is what the runtime goes by, so the descriptor only fills its gaps. */
+static void fill_gap(struct kernel *kernel, enum figure which, uint64_t value)
+{
+    if (!figure_known(&kernel->figures, which))
+        kernel_set(kernel, which, value);
+}
+
+static bool locate_descriptor(const struct code_object *object, const struct named_symbol *named,
+                              struct extent *at)
+{
+    struct elf_symbol symbol = named->symbol;
+    symbol.size = symbol.type == SYMBOL_V2_KERNEL ? V2_HEADER_SIZE : DESCRIPTOR_SIZE;
+    return elf_symbol_bytes(&object->elf, &symbol, at);
+}
+
+static struct descriptor read_either(const struct code_object *object,
+                                     const struct named_symbol *named, uint64_t at)
+{
+    return named->symbol.type == SYMBOL_V2_KERNEL
+               ? read_v2_header(&object->elf, at, object->parse->fields)
+               : read_descriptor(&object->elf, at, object->parse->fields);
+}
+
+static void add_descriptor(struct code_object *object, const struct named_symbol *named)
+{
+    struct kernel *kernel = &object->kernel;
+    struct extent at;
+    if (!locate_descriptor(object, named, &at)) {
+        report(object->parse, &kernel->findings, MALFORMED, named->row,
+               "the kernel descriptor does not lie within its section");
+        return;
+    }
+    const struct descriptor descriptor = read_either(object, named, at.offset);
+    fill_gap(kernel, FIGURE_SHARED, descriptor.shared);
+    fill_gap(kernel, FIGURE_STACK, descriptor.stack);
+    fill_gap(kernel, FIGURE_PARAMETER_BYTES, descriptor.parameter_bytes);
+    fill_gap(kernel, FIGURE_WAVE_SIZE, descriptor.wave_size);
+    fill_gap(kernel, FIGURE_WGP_MODE, descriptor.wgp_mode);
+    fill_gap(kernel, FIGURE_REGISTERS, descriptor.registers);
+    fill_gap(kernel, FIGURE_SGPRS, descriptor.sgprs);
+    if (named->symbol.type == SYMBOL_V2_KERNEL)
+        set_code(object, named, descriptor.code_offset);
+}
+
+static void add_symbols(struct code_object *object, const struct named_symbol *descriptor)
+{
+    struct kernel *kernel = &object->kernel;
+    kernel_set(kernel, FIGURE_SHARED_RESERVED, 0);
+    add_descriptor(object, descriptor);
+    if (descriptor->symbol.type == SYMBOL_V2_KERNEL)
+        return;
+    const struct named_symbol *code = take_symbol(object, without_suffix(descriptor->name));
+    if (code)
+        set_code(object, code, 0);
+    else
+        remark(&kernel->findings, PARTIAL, "no symbol says where its code is");
+}
+
+static void add_up_spills(struct code_object *object)
+{
+    struct kernel *kernel = &object->kernel;
+    const struct figures *figures = &kernel->figures;
+    if (!figure_known(figures, FIGURE_SPILLS) || !figure_known(figures, FIGURE_SGPR_SPILLS)) {
+        kernel_set(kernel, FIGURE_SPILLS, UNKNOWN);
+        remark(&kernel->findings, COMPLETE, "its metadata does not count spills");
+        return;
+    }
+    const uint64_t spills = (uint64_t)figures->of[FIGURE_SPILLS] + figures->of[FIGURE_SGPR_SPILLS];
+    kernel_set(kernel, FIGURE_SPILLS, spills);
+    const struct reader r = parse_reader(object->parse, 0, "figures");
+    show_number(&r, "spills", spills, object->spills_at);
+}
+
+static void check_arguments(struct kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->slots.count; i++) {
+        struct slot *slot = &kernel->slots.items[i];
+        if (slot->position > UINT32_MAX || slot->size > UINT32_MAX) {
+            slot->position = slot->position > UINT32_MAX ? UNKNOWN : slot->position;
+            slot->size = slot->size > UINT32_MAX ? UNKNOWN : slot->size;
+            remark(&kernel->findings, PARTIAL, "an argument has no usable offset or size");
+        }
+        if (span_is(slot->usage, "hidden_dynamic_lds_size") ||
+            span_is(slot->usage, "dynamic_shared_pointer") ||
+            span_is(slot->usage, "DynamicSharedPointer"))
+            kernel_set(kernel, FIGURE_DYNAMIC_SHARED, 1);
+    }
+    if (kernel->figures.of[FIGURE_PARAMETER_BYTES] == 0)
+        fill_gap(kernel, FIGURE_PARAMETER_COUNT, 0);
+    if (!figure_known(&kernel->figures, FIGURE_PARAMETER_COUNT))
+        remark(&kernel->findings, PARTIAL, "its metadata does not list its arguments");
+}
+
+void finish_declared_kernel(struct code_object *object)
+{
+    struct kernel *kernel = &object->kernel;
+    const struct span symbol =
+        object->descriptor_name.size ? object->descriptor_name : kernel->name;
+    if (!kernel->name.size)
+        kernel->name = without_suffix(symbol);
+    add_up_spills(object);
+    const struct named_symbol *descriptor = take_symbol(object, symbol);
+    if (descriptor && is_kernel_symbol(descriptor))
+        add_symbols(object, descriptor);
+    else
+        report(object->parse, &kernel->findings, MALFORMED, kernel->anchor,
+               "the metadata names the descriptor \"%.*s\", but no symbol defines it",
+               SPAN_PRINT(symbol));
+    check_arguments(kernel);
+}
+
+void read_undeclared(struct code_object *object, struct named_symbol *symbol)
+{
+    struct kernel *kernel = &object->kernel;
+    object_begin_kernel(object, symbol->row);
+    symbol->taken = true;
+    if (!is_kernel_symbol(symbol)) {
+        kernel->kind = KIND_FUNCTION;
+        kernel->name = symbol->name;
+        remark(&kernel->findings, COMPLETE, "AMD metadata has figures for kernels only");
+        set_code(object, symbol, 0);
+        return;
+    }
+    kernel->name = without_suffix(symbol->name);
+    remark(&kernel->findings, PARTIAL,
+           "no metadata declares this kernel, so only its descriptor's figures are known");
+    add_symbols(object, symbol);
+}
+
+void describe_symbols_in_window(struct code_object *object)
+{
+    const struct reader r = parse_reader(object->parse, 0, "code");
+    const struct extent window = r.sink->window;
+    for (size_t i = 0; i < object->symbols.count && parse_spend(object->parse, 1); i++) {
+        const struct named_symbol *named = &object->symbols.items[i];
+        struct extent at;
+        elf_symbol_bytes(&object->elf, &named->symbol, &at);
+        if (extents_meet(at, window))
+            show_region(&r, "symbol", named->name, at);
+        if (is_kernel_symbol(named) && locate_descriptor(object, named, &at) &&
+            extents_meet(at, window) && parse_spend(object->parse, 1024))
+            read_either(object, named, at.offset);
+    }
+}

@@ -1,0 +1,231 @@
+#include "parsers/amd/kpack.h"
+
+#include "parsers/amd/msgpack.h"
+#include "parsers/llvm/bundle.h"
+#include "parsers/registry.h"
+
+enum { HEADER_SIZE = 16, KNOWN_VERSION = 1, MOST_PATHS_NAMED = 16 };
+
+/* The value of `key` in the map at `map`. It is of no type if there is none. */
+static struct value find(struct parse *parse, struct extent map, const char *key)
+{
+    struct reader r = msgpack_reader(parse, map, NULL);
+    for (uint64_t left = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &left);) {
+        const struct span name = msgpack_value(&r).text;
+        const struct value value = msgpack_value(&r);
+        if (span_is(name, key) && !r.failed)
+            return value;
+    }
+    return (struct value){0};
+}
+
+static struct extent rest_from(const struct parse *parse, uint64_t offset)
+{
+    return (struct extent){offset, span_from(parse->bytes, offset).size};
+}
+
+/* ---- The reference that a split library keeps ---- */
+
+bool kpack_is_reference(struct span section_name, struct span bytes)
+{
+    /* A PE image has only eight bytes for the name, so there the content decides. */
+    const bool short_name = span_is(section_name, ".kpackrf") || span_is(section_name, ".rocm_kp");
+    return span_is(section_name, ".rocm_kpack_ref") ||
+           (short_name && span_find(bytes, SPAN("kpack_search_paths")) != NOT_FOUND);
+}
+
+/* Shows the paths, and returns the first few as one text; NULL if there are none. */
+static const char *read_search_paths(struct parse *parse)
+{
+    const struct value paths = find(parse, rest_from(parse, 0), "kpack_search_paths");
+    struct reader r = msgpack_reader(parse, paths.at, "search path");
+    const char *list = NULL;
+    uint64_t left = msgpack_enter(&r, VALUE_ARRAY);
+    for (r.ordinal = 0; r.ordinal < MOST_PATHS_NAMED && msgpack_more(&r, &left); r.ordinal++) {
+        const struct span path = msgpack_value(&r).text;
+        show_text(&r, "path", path);
+        list = arena_print(parse->scratch, "%s%s%.*s", list ? list : "", list ? ", " : "",
+                           SPAN_PRINT(path));
+    }
+    return left ? arena_print(parse->scratch, "%s and %" PRIu64 " more", list, left) : list;
+}
+
+static void expand_reference(struct parse *parse)
+{
+    parse->identity.flavour = "kpack reference";
+    const char *paths = read_search_paths(parse);
+    const struct span name = find(parse, rest_from(parse, 0), "kernel_name").text;
+    if (!paths) {
+        report(parse, &parse->findings, MALFORMED, 0,
+               "the GPU code has moved to .kpack files, but the reference to them is damaged");
+        return;
+    }
+    remark(&parse->findings, UNSUPPORTED,
+           arena_print(parse->scratch,
+                       "the GPU code has moved to .kpack files: look for \"%.*s\" in %s (relative "
+                       "to this file)",
+                       SPAN_PRINT(name), paths));
+}
+
+static void describe_reference(struct parse *parse)
+{
+    const struct reader r = parse_reader(parse, 0, "kpack reference");
+    show_text(&r, "kernel_name", find(parse, rest_from(parse, 0), "kernel_name").text);
+    read_search_paths(parse);
+}
+
+const struct format kpack_reference_format = {
+    .name = "kpack reference",
+    .kind = KIND_KPACK,
+    .expand = expand_reference,
+    .describe = describe_reference,
+};
+
+/* ---- The archive ---- */
+
+struct archive {
+    enum codec codec;
+    VECTOR(struct extent) blobs; /* by ordinal */
+};
+
+static struct extent read_header(struct parse *parse, uint64_t *version)
+{
+    struct reader r = parse_reader(parse, 0, "kpack header");
+    field_text(&r, "magic", 4);
+    *version = field_uint(&r, "version", 4);
+    return rest_from(parse, field_hex(&r, "contents_offset", 8));
+}
+
+static void list_plain_blobs(struct parse *parse, struct extent contents, struct archive *archive)
+{
+    struct reader r = msgpack_reader(parse, find(parse, contents, "blobs").at, NULL);
+    for (uint64_t left = msgpack_enter(&r, VALUE_ARRAY); msgpack_more(&r, &left);) {
+        const struct extent record = msgpack_value(&r).at;
+        const struct extent blob = {value_number(find(parse, record, "offset")),
+                                    value_number(find(parse, record, "size"))};
+        if (!parse_spend(parse, 4 * sizeof blob))
+            return;
+        PUSH_IN(parse->scratch, &archive->blobs, blob);
+    }
+}
+
+static void list_frames(struct parse *parse, struct extent contents, struct archive *archive)
+{
+    archive->codec = CODEC_ZSTD;
+    struct reader r = parse_reader(parse, value_number(find(parse, contents, "zstd_offset")), NULL);
+    for (uint64_t left = read_uint(&r, 4); left && !r.failed && parse_spend(parse, 64); left--) {
+        const uint64_t size = read_uint(&r, 4);
+        const struct extent frame = {r.at, size};
+        PUSH_IN(parse->scratch, &archive->blobs, frame);
+        read_bytes(&r, size);
+    }
+}
+
+/* An entry is a target's name, followed by a map. */
+static struct child read_entry(struct parse *parse, struct reader *r, const struct archive *archive)
+{
+    const struct value target = msgpack_value(r), record = msgpack_value(r);
+    struct child child = {.kind = KIND_AMDGPU,
+                          .header = {target.at.offset, target.at.size + record.at.size},
+                          .at = {target.at.offset, 0},
+                          .target = bundle_target(target.text),
+                          .flags = CHILD_LEAF};
+    const uint64_t ordinal = value_number(find(parse, record.at, "ordinal"));
+    const uint64_t size = value_number(find(parse, record.at, "original_size"));
+    if (ordinal >= archive->blobs.count || (archive->codec != CODEC_NONE && size == UNKNOWN)) {
+        report(parse, &child.findings, MALFORMED, record.at.offset,
+               "the entry has no size, or names none of the %zu blobs", archive->blobs.count);
+        return child;
+    }
+    child.at = archive->blobs.items[ordinal];
+    if (!parse_fits(parse, &child.findings, "the code object", &child.at))
+        return child;
+    child.flags = 0;
+    child.codec = archive->codec;
+    if (child.codec == CODEC_NONE)
+        classify_payload(parse, &child);
+    else
+        child.decoded_size = size;
+    return child;
+}
+
+static void emit_entries(struct parse *parse, struct extent table, const struct archive *archive)
+{
+    struct reader r = msgpack_reader(parse, table, NULL);
+    for (uint64_t binaries = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &binaries);) {
+        const struct span name = msgpack_value(&r).text;
+        for (uint64_t left = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &left);) {
+            struct child child = read_entry(parse, &r, archive);
+            child.name = name;
+            if (!emit_child(parse, &child))
+                return;
+        }
+    }
+    if (r.failed)
+        report(parse, &parse->findings, MALFORMED, r.at,
+               "the table of contents is missing, cut short or not a map of maps");
+}
+
+static void expand(struct parse *parse)
+{
+    uint64_t version;
+    const struct extent contents = read_header(parse, &version);
+    const struct span scheme = find(parse, contents, "compression_scheme").text;
+    struct archive archive = {0};
+    parse->identity.flavour = "kpack archive";
+    if (version != KNOWN_VERSION) {
+        report(parse, &parse->findings, UNSUPPORTED, 4, "kpack version %" PRIu64 " is not read",
+               version);
+        return;
+    }
+    if (span_is(scheme, "zstd-per-kernel")) {
+        list_frames(parse, contents, &archive);
+    } else if (!scheme.size || span_is(scheme, "none")) {
+        list_plain_blobs(parse, contents, &archive);
+    } else {
+        report(parse, &parse->findings, UNSUPPORTED, contents.offset,
+               "compression scheme \"%.*s\" is not read", SPAN_PRINT(scheme));
+        return;
+    }
+    const struct value table = find(parse, contents, "toc");
+    emit_entries(parse, table.type == VALUE_MAP ? table.at : (struct extent){contents.offset, 0},
+                 &archive);
+}
+
+static void describe(struct parse *parse)
+{
+    static const char *const keys[] = {"group_name", "gfx_arch_family", "compression_scheme"};
+    uint64_t version;
+    const struct extent contents = read_header(parse, &version);
+    const struct reader r = parse_reader(parse, 0, "kpack contents");
+    for (size_t i = 0; i < COUNT(keys); i++)
+        show_value(&r, keys[i], find(parse, contents, keys[i]));
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    (void)kind;
+    static const char *const keys[] = {"type", "ordinal", "original_size"};
+    struct reader r = msgpack_reader(parse, rest_from(parse, anchor), "kpack entry");
+    show_value(&r, "target", msgpack_value(&r));
+    const struct extent record = msgpack_value(&r).at;
+    for (size_t i = 0; i < COUNT(keys); i++)
+        show_value(&r, keys[i], find(parse, record, keys[i]));
+}
+
+/* Four letters can start any text, so the version and the offset must be plausible too. */
+static bool probe(struct span bytes)
+{
+    const uint64_t version = span_uint(bytes, 4, 4);
+    return version && version < 16 && span_uint(bytes, 8, 8) >= HEADER_SIZE;
+}
+
+const struct format kpack_format = {
+    .name = "kpack",
+    .kind = KIND_KPACK,
+    .magic = SPAN_INIT("KPAK"),
+    .probe = probe,
+    .expand = expand,
+    .describe = describe,
+    .describe_child = describe_child,
+};

@@ -1,0 +1,37 @@
+/* A cursor over MessagePack. Failure is sticky, and nothing is allocated for a claimed count. */
+#ifndef PARSERS_AMD_MSGPACK_H
+#define PARSERS_AMD_MSGPACK_H
+
+#include "parsers/parser.h"
+
+enum value_type { VALUE_OTHER, VALUE_NUMBER, VALUE_TEXT, VALUE_ARRAY, VALUE_MAP };
+
+struct value {
+    enum value_type type;
+    uint64_t number; /* also a boolean, or how many items or pairs follow */
+    struct span text;
+    struct extent at;
+};
+
+/* A reader of the document at `at`, which counts offsets from the start of the parse. */
+struct reader msgpack_reader(const struct parse *parse, struct extent at, const char *group);
+
+/* Reads a whole value. Of an array or map only the type, count and place are kept. */
+struct value msgpack_value(struct reader *reader);
+/* Enters an array or a map, and returns its count. Anything else is a failure. */
+uint64_t msgpack_enter(struct reader *reader, enum value_type type);
+/* Takes one off a container's count. False when none is left, or after a failure. */
+static inline bool msgpack_more(const struct reader *reader, uint64_t *left)
+{
+    return !reader->failed && *left && (*left)--;
+}
+
+static inline uint64_t value_number(struct value value)
+{
+    return value.type == VALUE_NUMBER ? value.number : UNKNOWN;
+}
+
+/* Reports a number or a text as a field. */
+void show_value(const struct reader *reader, const char *key, struct value value);
+
+#endif

@@ -1,0 +1,127 @@
+/* Clang offload bundles: a directory of entries, one for each target. */
+#include "parsers/llvm/bundle.h"
+
+#include "parsers/registry.h"
+
+enum { HEADER_SIZE = 32, ENTRY_SIZE = 24, LONGEST_ID = 1024 };
+
+struct entry {
+    struct extent record, payload;
+    struct span id;
+};
+
+static uint64_t read_header(struct reader *r)
+{
+    field_text(r, "magic", strlen(BUNDLE_MAGIC));
+    return field_uint(r, "entry_count", 8);
+}
+
+static bool read_entry(struct reader *r, struct entry *entry)
+{
+    entry->record.offset = r->at;
+    entry->payload.offset = field_hex(r, "offset", 8);
+    entry->payload.size = field_uint(r, "size", 8);
+    const uint64_t id_size = field_uint(r, "id_size", 8);
+    if (!id_size || id_size > LONGEST_ID)
+        return false;
+    entry->id = field_text(r, "id", id_size);
+    entry->record.size = r->at - entry->record.offset;
+    return !r->failed;
+}
+
+/* No size is stored. Sets `end` to that of the last sound part, and says whether all are sound. */
+static bool find_end(struct parse *parse, struct span bytes, uint64_t *end)
+{
+    struct reader r = reader_at(bytes, 0, NULL, NULL);
+    uint64_t left = read_header(&r);
+    bool sound = !r.failed && (left || !parse->by_scan);
+    *end = r.at;
+    for (struct entry entry; left && (sound || !parse->by_scan); left--) {
+        if (!read_entry(&r, &entry) || !parse_spend(parse, entry.record.size))
+            return false;
+        *end = max_u64(*end, r.at);
+        if (entry.payload.size && extent_end(entry.payload) <= bytes.size)
+            *end = max_u64(*end, extent_end(entry.payload));
+        else if (entry.payload.size)
+            sound = false;
+    }
+    return sound;
+}
+
+static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
+{
+    const struct span bytes = span_from(parse->bytes, offset);
+    if (find_end(parse, bytes, &child->at.size))
+        return true;
+    if (parse->by_scan)
+        return false;
+    /* A damaged bundle is given all that comes before the next one, and reports its own fault. */
+    const size_t next = span_find(span_from(bytes, child->at.size), SPAN(BUNDLE_MAGIC));
+    child->at.size = min_u64(add_capped(child->at.size, next), bytes.size);
+    return true;
+}
+
+static void expand(struct parse *parse)
+{
+    parse->identity.flavour = "offload bundle";
+    struct extent header = {0, HEADER_SIZE};
+    if (!parse_fits(parse, &parse->findings, "the bundle header", &header))
+        return;
+    struct reader r = parse_reader(parse, 0, NULL);
+    const uint64_t count = read_header(&r);
+    for (uint64_t i = 0; i < count; i++) {
+        struct entry entry;
+        if (!read_entry(&r, &entry)) {
+            report(parse, &parse->findings, MALFORMED, entry.record.offset,
+                   "entry %" PRIu64 " of %" PRIu64 " is cut short or has no usable id", i + 1,
+                   count);
+            return;
+        }
+        struct child child = {.header = entry.record, .at = entry.payload};
+        if (!child.at.size)
+            child.at.offset = min_u64(child.at.offset, parse->bytes.size);
+        parse_fits(parse, &child.findings, "the entry", &child.at);
+        bundle_name_entry(parse, entry.id, &child);
+        if (!emit_child(parse, &child))
+            return;
+    }
+}
+
+static void describe(struct parse *parse)
+{
+    struct reader r = parse_reader(parse, 0, "bundle header");
+    const uint64_t count = read_header(&r);
+    const struct extent window = parse->fields->window;
+    r.group = "bundle entry";
+    struct entry entry;
+    for (r.ordinal = 0; r.ordinal < count && r.at < extent_end(window); r.ordinal++) {
+        r.sink = r.at + ENTRY_SIZE + LONGEST_ID > window.offset ? parse->fields : NULL;
+        if (!read_entry(&r, &entry) || !parse_spend(parse, 1))
+            return;
+    }
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    (void)kind;
+    struct reader r = parse_reader(parse, anchor, "bundle entry");
+    struct entry entry;
+    read_entry(&r, &entry);
+}
+
+/* The magic also starts section names and text markers, where letters follow it, not a count. */
+static bool probe(struct span bytes)
+{
+    return span_uint(bytes, strlen(BUNDLE_MAGIC) + 4, 4) == 0;
+}
+
+const struct format bundle_format = {
+    .name = "offload bundle",
+    .kind = KIND_BUNDLE,
+    .magic = SPAN_INIT(BUNDLE_MAGIC),
+    .probe = probe,
+    .delimit = delimit,
+    .expand = expand,
+    .describe = describe,
+    .describe_child = describe_child,
+};

@@ -1,0 +1,58 @@
+#include "parsers/llvm/bundle.h"
+
+#include "parsers/registry.h"
+
+struct span bundle_target(struct span id)
+{
+    /* Dashes cannot be counted: the triple has three or four parts, and processors hold dashes. */
+    static const struct span marks[] = {SPAN_INIT("-gfx"), SPAN_INIT("-sm_"),
+                                        SPAN_INIT("-amdgcnspirv")};
+    for (size_t i = 0; i < COUNT(marks); i++) {
+        const size_t at = span_find(id, marks[i]);
+        if (at != NOT_FOUND)
+            return span_from(id, at + 1);
+    }
+    const size_t dashes = span_find(id, SPAN("--"));
+    if (dashes != NOT_FOUND && dashes + 2 < id.size)
+        return span_from(id, dashes + 2);
+    while (span_ends(id, SPAN("-")))
+        id.size--;
+    return id;
+}
+
+void classify_payload(struct parse *parse, struct child *child)
+{
+    const struct span payload = span_at(parse->bytes, child->at);
+    const struct format *format =
+        span_starts(payload, bitcode_format.magic) ? &bitcode_format : format_probe(payload);
+    child->format = NULL;
+    if (!payload.size) {
+        child->kind = KIND_UNKNOWN;
+        child->flags |= CHILD_LEAF;
+        remark(&child->findings, COMPLETE, "the entry is empty");
+    } else if (!format) {
+        child->kind = KIND_OPAQUE;
+        child->flags |= CHILD_LEAF;
+        remark(&child->findings, UNSUPPORTED, "the payload is in no format that is read");
+    } else if (kind_is_object(format->kind)) {
+        child->kind = format->kind;
+        child->format = format;
+    } else { /* more containers, or code for a CPU */
+        child->kind = KIND_FILE;
+        child->target = (struct span){0};
+    }
+}
+
+void bundle_name_entry(struct parse *parse, struct span id, struct child *child)
+{
+    if (!child->name.size)
+        child->name = id;
+    if (!span_starts(id, SPAN("host-"))) {
+        child->target = bundle_target(id);
+        classify_payload(parse, child);
+    } else if (child->kind != KIND_SECTION) {
+        child->kind = KIND_HOST;
+        child->format = &unclaimed_format;
+        child->flags |= child->at.size ? 0 : CHILD_LEAF;
+    }
+}

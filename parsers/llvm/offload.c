@@ -1,0 +1,156 @@
+/* LLVM offload binaries, which OpenMP and Clang's new driver put in .llvm.offloading. */
+#include "parsers/llvm/bundle.h"
+#include "parsers/registry.h"
+
+enum { HEADER_SIZE = 32, ENTRY_SIZE = 40, NEWEST_VERSION = 2, MOST_STRINGS = 64 };
+
+static const struct constant image_kinds[] = {
+    {0, "none"},      {1, "object"}, {2, "bitcode"}, {3, "cubin"},
+    {4, "fatbinary"}, {5, "PTX"},    {6, "SPIR-V"},  {0, NULL},
+};
+
+/* HIP was 3 until the values became bits. */
+static const struct constant offload_kinds[] = {
+    {0, "none"}, {1, "OpenMP"}, {2, "CUDA"},     {3, "HIP"},
+    {4, "HIP"},  {8, "SYCL"},   {16, "OpenACC"}, {0, NULL},
+};
+
+struct header {
+    uint64_t version, size;
+    struct extent entries;
+};
+
+struct entry {
+    struct extent image;
+    struct span triple, arch;
+    bool whole;
+};
+
+static struct header read_header(struct span bytes, struct field_sink *sink)
+{
+    struct reader r = reader_at(bytes, 0, sink, "offload header");
+    struct header header;
+    field_hex(&r, "magic", 4);
+    header.version = field_uint(&r, "version", 4);
+    header.size = field_uint(&r, "size", 8);
+    header.entries.offset = field_hex(&r, "entry_offset", 8);
+    if (header.version == 1) {
+        field_uint(&r, "entry_size", 8);
+        header.entries.size = ENTRY_SIZE;
+    } else {
+        header.entries.size = multiply_capped(field_uint(&r, "entry_count", 8), ENTRY_SIZE);
+    }
+    return header;
+}
+
+static bool read_strings(struct parse *parse, struct reader r, uint64_t count, struct entry *entry)
+{
+    const bool has_lengths = read_header(parse->bytes, NULL).version > 1;
+    for (uint64_t i = 0; i < min_u64(count, MOST_STRINGS) && !r.failed; i++) {
+        const struct span key = parse_string(parse, r.bytes, read_uint(&r, 8));
+        const uint64_t at = read_uint(&r, 8);
+        const struct span value = has_lengths
+                                      ? span_until(span_slice(r.bytes, at, read_uint(&r, 8)), '\0')
+                                      : parse_string(parse, r.bytes, at);
+        if (!parse_spend(parse, 1 + value.size))
+            break;
+        if (span_is(key, "triple")) {
+            entry->triple = value;
+            show_text(&r, "triple", value);
+        } else if (span_is(key, "arch")) {
+            entry->arch = value;
+            show_text(&r, "arch", value);
+        } else if (span_is(key, "feature")) {
+            show_text(&r, "feature", value);
+        }
+    }
+    return !r.failed;
+}
+
+static struct entry read_entry(struct parse *parse, uint64_t offset)
+{
+    struct reader r = parse_reader(parse, offset, "offload entry");
+    struct entry entry = {0};
+    field_enum(&r, "image_kind", 2, image_kinds);
+    field_enum(&r, "offload_kind", 2, offload_kinds);
+    field_hex(&r, "flags", 4);
+    const uint64_t strings = field_hex(&r, "string_table", 8);
+    const uint64_t string_count = field_uint(&r, "string_count", 8);
+    entry.image.offset = field_hex(&r, "image_offset", 8);
+    entry.image.size = field_uint(&r, "image_size", 8);
+    r.at = strings;
+    entry.whole = read_strings(parse, r, string_count, &entry);
+    return entry;
+}
+
+static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
+{
+    const struct span bytes = span_from(parse->bytes, offset);
+    const struct header header = read_header(bytes, NULL);
+    child->at.size = header.size;
+    if (!parse->by_scan) {
+        if (header.size < HEADER_SIZE)
+            return false;
+        parse_fits(parse, &child->findings, "the offload binary", &child->at);
+        return true;
+    }
+    return header.version && header.version <= NEWEST_VERSION && header.size <= bytes.size &&
+           header.entries.offset >= HEADER_SIZE && header.entries.size &&
+           extent_end(header.entries) <= header.size;
+}
+
+static bool emit_entry(struct parse *parse, uint64_t offset)
+{
+    const struct entry entry = read_entry(parse, offset);
+    struct child child = {.header = {offset, ENTRY_SIZE},
+                          .at = entry.image,
+                          .name = entry.triple,
+                          .target = entry.arch};
+    if (!entry.whole)
+        report(parse, &child.findings, MALFORMED, offset, "the entry's strings are cut short");
+    parse_fits(parse, &child.findings, "the image", &child.at);
+    classify_payload(parse, &child);
+    return emit_child(parse, &child);
+}
+
+static void expand(struct parse *parse)
+{
+    parse->identity.flavour = "offload binary";
+    struct header header = read_header(parse->bytes, NULL);
+    struct extent whole = {0, HEADER_SIZE};
+    if (!parse_fits(parse, &parse->findings, "the offload header", &whole))
+        return;
+    if (!header.version || header.version > NEWEST_VERSION) {
+        report(parse, &parse->findings, header.version ? UNSUPPORTED : MALFORMED, 4,
+               "offload binary version %" PRIu64 " is not read", header.version);
+        return;
+    }
+    parse_fits(parse, &parse->findings, "the table of entries", &header.entries);
+    for (uint64_t i = 0; i < header.entries.size / ENTRY_SIZE; i++)
+        if (!emit_entry(parse, header.entries.offset + i * ENTRY_SIZE))
+            return;
+}
+
+static void describe(struct parse *parse)
+{
+    const struct header header = read_header(parse->bytes, parse->fields);
+    const struct extent rows = rows_in_window(parse->fields, header.entries, ENTRY_SIZE);
+    for (uint64_t i = rows.offset; i < extent_end(rows) && parse_spend(parse, 1); i++)
+        read_entry(parse, header.entries.offset + i * ENTRY_SIZE);
+}
+
+static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
+{
+    (void)kind;
+    read_entry(parse, anchor);
+}
+
+const struct format offload_format = {
+    .name = "offload binary",
+    .kind = KIND_OFFLOAD_BINARY,
+    .magic = SPAN_INIT("\x10\xff\x10\xad"),
+    .delimit = delimit,
+    .expand = expand,
+    .describe = describe,
+    .describe_child = describe_child,
+};

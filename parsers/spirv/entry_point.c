@@ -1,0 +1,284 @@
+/* A compute entry point as a kernel: its workgroup, its parameters and its bindings. */
+#include "parsers/spirv/module.h"
+
+enum { MODEL_GL_COMPUTE = 5, MODEL_KERNEL = 6, DIMENSION_BUFFER = 5, IMAGE_FOR_STORAGE = 2 };
+
+struct definitions {
+    VECTOR(struct definition *) list;
+};
+
+bool is_compute(const struct instruction *entry_point)
+{
+    const uint32_t model = operand(entry_point, 1);
+    return model == MODEL_GL_COMPUTE || model == MODEL_KERNEL;
+}
+
+static void reach(struct module *module, struct definitions *reached, struct definition *found)
+{
+    if (parse_spend(module->parse, 1) && found && found->visit != module->visit) {
+        found->visit = module->visit;
+        PUSH_IN(module->parse->scratch, &reached->list, found);
+    }
+}
+
+/* What belongs to an entry point: all there is if it is alone, else what it can come to use. */
+static struct definitions reach_from(struct module *module, const struct instruction *entry_point)
+{
+    struct definitions reached = {0};
+    module->visit++;
+    for (size_t i = 0; module->entry_points.count == 1 && i < module->definitions.count; i++)
+        reach(module, &reached, &module->definitions.items[i]);
+    reach(module, &reached, module_find(module, operand(entry_point, 2)));
+    const uint64_t interface = 3 + operand_text(entry_point, 3).size / WORD + 1;
+    for (uint64_t word = interface; word < word_count(entry_point); word++)
+        reach(module, &reached, module_find(module, operand(entry_point, word)));
+    for (size_t i = 0; i < reached.list.count; i++) {
+        const struct definition *user = reached.list.items[i];
+        for (uint64_t use = user->uses.offset; use < extent_end(user->uses); use++)
+            reach(module, &reached, module->uses.items[use]);
+        if (user->instruction.opcode == OP_SPEC_CONSTANT_OP) /* an address within a variable */
+            reach(module, &reached, module_find(module, operand(&user->instruction, 4)));
+    }
+    return reached;
+}
+
+static void show_stated(const struct reader *r, const char *key, struct stated stated)
+{
+    if (stated.value != UNKNOWN)
+        show_number(r, key, stated.value, stated.at);
+}
+
+static struct extent place_of(const struct instruction *in)
+{
+    return (struct extent){in->at, in->bytes.size};
+}
+
+/* ---- The workgroup ---- */
+
+static struct stated read_side(const struct module *module, const struct instruction *source,
+                               uint64_t word, struct kernel *kernel)
+{
+    if (source->opcode == OP_EXECUTION_MODE && word < word_count(source))
+        return (struct stated){operand(source, word), {source->at + word * WORD, WORD}};
+    const struct definition *constant = module_find(module, operand(source, word));
+    const struct stated side = module_constant(module, operand(source, word));
+    if (side.value == UNKNOWN)
+        remark(&kernel->findings, PARTIAL,
+               "the workgroup size is worked out only when the module is specialised");
+    else if (constant && constant->instruction.opcode == OP_SPEC_CONSTANT)
+        remark(&kernel->findings, COMPLETE,
+               "the workgroup size is a default, which specialisation can change");
+    return side;
+}
+
+static void read_workgroup_size(const struct module *module, const struct definition *function,
+                                struct kernel *kernel)
+{
+    static const char *const keys[] = {"block_x", "block_y", "block_z"};
+    const struct instruction *source =
+        module->workgroup_size ? &module->workgroup_size->instruction : &function->local_size;
+    if (!source->bytes.size)
+        return;
+    const struct reader r = parse_reader(module->parse, 0, "figures");
+    for (unsigned i = 0; i < 3; i++) {
+        const struct stated side = read_side(module, source, 3 + i, kernel);
+        kernel_set(kernel, FIGURE_BLOCK_X + i, side.value);
+        show_stated(&r, keys[i], side);
+    }
+    const uint64_t threads = figure_volume(&kernel->figures, FIGURE_BLOCK_X);
+    kernel_set(kernel, FIGURE_MAX_THREADS, threads);
+    show_stated(&r, "max_threads", (struct stated){threads, place_of(source)});
+}
+
+static bool is_variable(const struct definition *definition, enum storage storage)
+{
+    return definition->instruction.opcode == OP_VARIABLE &&
+           operand(&definition->instruction, 3) == storage;
+}
+
+static void read_workgroup_memory(const struct module *module, const struct definitions *reached,
+                                  struct kernel *kernel)
+{
+    struct stated total = {0};
+    for (size_t i = 0; i < reached->list.count; i++) {
+        const struct definition *variable = reached->list.items[i];
+        if (!is_variable(variable, STORAGE_WORKGROUP))
+            continue;
+        const struct definition *type = pointee_of(module, variable);
+        total.value = add_capped(total.value, type ? type->size : UNKNOWN);
+        total.at = place_of(&variable->instruction);
+    }
+    if (total.value == UNKNOWN)
+        remark(&kernel->findings, PARTIAL,
+               "a workgroup variable has no size that the module fixes");
+    else if (total.value)
+        remark(&kernel->findings, COMPLETE,
+               "shared_bytes is a minimum, at the default of any specialisation constant: the "
+               "driver chooses the layout");
+    kernel_set(kernel, FIGURE_SHARED, total.value);
+    const struct reader r = parse_reader(module->parse, 0, "figures");
+    show_stated(&r, "shared_bytes", total);
+}
+
+/* ---- Parameters ---- */
+
+static void add_parameter(const struct module *module, struct kernel *kernel, struct slot slot,
+                          uint32_t type_id, struct extent declaration)
+{
+    const struct definition *type = module_find(module, type_id);
+    struct reader r = parse_reader(module->parse, 0, "parameter");
+    r.ordinal = kernel->slots.count;
+    slot.role = SLOT_PARAMETER;
+    slot.size = type ? type->size : UNKNOWN;
+    slot.type = type_name(module, type);
+    show_region(&r, "declaration", slot.name, declaration);
+    PUSH_IN(module->parse->scratch, &kernel->slots, slot);
+}
+
+static void read_function_parameters(const struct module *module, const struct definition *function,
+                                     struct kernel *kernel)
+{
+    static const struct constant spaces[] = {
+        {STORAGE_UNIFORM_CONSTANT, "constant"}, {STORAGE_WORKGROUP, "local"},
+        {STORAGE_CROSS_WORKGROUP, "global"},    {STORAGE_FUNCTION, "by_value"},
+        {STORAGE_GENERIC, "generic"},           {0, NULL},
+    };
+    struct instruction in = function->instruction;
+    while (parse_spend(module->parse, 1)) {
+        in = instruction_at(module->parse->bytes, in.at + in.bytes.size);
+        if (in.opcode == OP_LINE || in.opcode == OP_NO_LINE)
+            continue;
+        const struct definition *parameter = module_find(module, operand(&in, 2));
+        if (in.opcode != OP_FUNCTION_PARAMETER || !parameter)
+            return;
+        struct slot slot = {.position = UNKNOWN,
+                            .name = parameter->name,
+                            .flags = parameter->read_only ? SLOT_READ_ONLY : 0};
+        const struct definition *type = module_find(module, operand(&in, 1));
+        if (type && type->instruction.opcode == OP_TYPE_POINTER)
+            slot.usage = span_of(constant_name(spaces, operand(&type->instruction, 2)));
+        if (span_is(slot.usage, "local"))
+            kernel_set(kernel, FIGURE_DYNAMIC_SHARED, 1);
+        add_parameter(module, kernel, slot, operand(&in, 1), place_of(&in));
+    }
+}
+
+/* A shader's parameters are the members of its block of push constants. */
+static void read_push_constants(const struct module *module, const struct definitions *reached,
+                                struct kernel *kernel)
+{
+    const struct definition *block = NULL;
+    for (size_t i = 0; i < reached->list.count && !block; i++)
+        if (is_variable(reached->list.items[i], STORAGE_PUSH_CONSTANT))
+            block = pointee_of(module, reached->list.items[i]);
+    kernel_set(kernel, FIGURE_PARAMETER_BYTES, block ? block->size : 0);
+    if (!block || !block->members)
+        return;
+    for (uint64_t word = 2; word < word_count(&block->instruction); word++) {
+        const struct member *member = &block->members[word - 2];
+        const struct slot slot = {.flags = SLOT_READ_ONLY,
+                                  .position = member->offset.value,
+                                  .name = member->name,
+                                  .usage = SPAN("push_constant")};
+        add_parameter(module, kernel, slot, operand(&block->instruction, word), member->offset.at);
+    }
+}
+
+/* ---- Bindings ---- */
+
+static const char *image_kind(const struct instruction *image)
+{
+    const bool storage = operand(image, 7) == IMAGE_FOR_STORAGE;
+    if (operand(image, 3) == DIMENSION_BUFFER)
+        return storage ? "storage_texel_buffer" : "uniform_texel_buffer";
+    return storage ? "storage_image" : "sampled_image";
+}
+
+static const char *binding_kind(const struct definition *variable, const struct definition *type)
+{
+    static const struct constant kinds[] = {
+        {OP_TYPE_SAMPLER, "sampler"},
+        {OP_TYPE_SAMPLED_IMAGE, "combined_image_sampler"},
+        {OP_TYPE_ACCELERATION_STRUCTURE, "acceleration_structure"},
+        {0, NULL},
+    };
+    if (is_variable(variable, STORAGE_BUFFER) || type->buffer_block)
+        return "storage_buffer";
+    if (is_variable(variable, STORAGE_UNIFORM))
+        return "uniform_buffer";
+    if (type->instruction.opcode == OP_TYPE_IMAGE)
+        return image_kind(&type->instruction);
+    return constant_name(kinds, type->instruction.opcode);
+}
+
+static struct slot binding_of(const struct module *module, const struct definition *variable)
+{
+    const struct definition *type = pointee_of(module, variable);
+    struct slot slot = {.role = SLOT_BINDING,
+                        .position = variable->binding.value,
+                        .size = variable->set.value,
+                        .name = variable->name,
+                        .type = type_name(module, type)};
+    if (type && (type->instruction.opcode == OP_TYPE_ARRAY ||
+                 type->instruction.opcode == OP_TYPE_RUNTIME_ARRAY))
+        type = module_find(module, operand(&type->instruction, 2));
+    if (!type)
+        return slot;
+    slot.usage = span_of(binding_kind(variable, type));
+    const bool writable_kind = !slot.usage.size || span_starts(slot.usage, SPAN("storage_"));
+    if (!writable_kind || variable->read_only || type->read_only)
+        slot.flags = SLOT_READ_ONLY;
+    return slot;
+}
+
+static int by_binding(const void *a, const void *b)
+{
+    const struct definition *left = *(struct definition *const *)a;
+    const struct definition *right = *(struct definition *const *)b;
+    if (left->set.value != right->set.value)
+        return compare_u64(left->set.value, right->set.value);
+    if (left->binding.value != right->binding.value)
+        return compare_u64(left->binding.value, right->binding.value);
+    return compare_u64(left->id, right->id);
+}
+
+static void read_bindings(const struct module *module, struct definitions *reached,
+                          struct kernel *kernel)
+{
+    struct reader r = parse_reader(module->parse, 0, "binding");
+    r.ordinal = 0;
+    sort(reached->list.items, reached->list.count, sizeof(struct definition *), by_binding);
+    for (size_t i = 0; i < reached->list.count; i++) {
+        const struct definition *variable = reached->list.items[i];
+        if (variable->instruction.opcode != OP_VARIABLE || variable->binding.value == UNKNOWN)
+            continue;
+        PUSH_IN(module->parse->scratch, &kernel->slots, binding_of(module, variable));
+        show_stated(&r, "binding", variable->binding);
+        show_stated(&r, "set", variable->set);
+        r.ordinal++;
+    }
+}
+
+void read_entry_point(struct module *module, const struct instruction *entry_point,
+                      struct kernel *kernel)
+{
+    kernel_begin(kernel, KIND_KERNEL, entry_point->at);
+    kernel->name = operand_text(entry_point, 3);
+    const struct definition *function = module_find(module, operand(entry_point, 2));
+    if (!function || function->instruction.opcode != OP_FUNCTION) {
+        report(module->parse, &kernel->findings, MALFORMED, entry_point->at,
+               "the entry point's function is not in the module");
+        return;
+    }
+    kernel->code = function->code;
+    kernel_set(kernel, FIGURE_DYNAMIC_SHARED, 0);
+    struct definitions reached = reach_from(module, entry_point);
+    read_workgroup_size(module, function, kernel);
+    read_workgroup_memory(module, &reached, kernel);
+    if (operand(entry_point, 1) == MODEL_KERNEL)
+        read_function_parameters(module, function, kernel);
+    else
+        read_push_constants(module, &reached, kernel);
+    kernel_set(kernel, FIGURE_PARAMETER_COUNT, kernel->slots.count);
+    read_bindings(module, &reached, kernel);
+}

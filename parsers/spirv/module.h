@@ -1,0 +1,141 @@
+/* The declarations of a SPIR-V module, by id. */
+#ifndef PARSERS_SPIRV_MODULE_H
+#define PARSERS_SPIRV_MODULE_H
+
+#include "parsers/parser.h"
+
+enum { SPIRV_HEADER_SIZE = 20, WORD = 4 };
+
+enum opcode {
+    OP_NAME = 5,
+    OP_MEMBER_NAME = 6,
+    OP_LINE = 8,
+    OP_EXT_INST = 12,
+    OP_MEMORY_MODEL = 14,
+    OP_ENTRY_POINT = 15,
+    OP_EXECUTION_MODE = 16,
+    OP_CAPABILITY = 17,
+    OP_TYPE_VOID = 19,
+    OP_TYPE_BOOL = 20,
+    OP_TYPE_INT = 21,
+    OP_TYPE_FLOAT = 22,
+    OP_TYPE_VECTOR = 23,
+    OP_TYPE_MATRIX = 24,
+    OP_TYPE_IMAGE = 25,
+    OP_TYPE_SAMPLER = 26,
+    OP_TYPE_SAMPLED_IMAGE = 27,
+    OP_TYPE_ARRAY = 28,
+    OP_TYPE_RUNTIME_ARRAY = 29,
+    OP_TYPE_STRUCT = 30,
+    OP_TYPE_POINTER = 32,
+    OP_CONSTANT = 43,
+    OP_CONSTANT_COMPOSITE = 44,
+    OP_SPEC_CONSTANT = 50,
+    OP_SPEC_CONSTANT_COMPOSITE = 51,
+    OP_SPEC_CONSTANT_OP = 52,
+    OP_FUNCTION = 54,
+    OP_FUNCTION_PARAMETER = 55,
+    OP_FUNCTION_END = 56,
+    OP_VARIABLE = 59,
+    OP_DECORATE = 71,
+    OP_MEMBER_DECORATE = 72,
+    OP_NO_LINE = 317,
+    OP_EXECUTION_MODE_ID = 331,
+    OP_TYPE_ACCELERATION_STRUCTURE = 5341,
+};
+
+enum storage {
+    STORAGE_UNIFORM_CONSTANT = 0,
+    STORAGE_UNIFORM = 2,
+    STORAGE_WORKGROUP = 4,
+    STORAGE_CROSS_WORKGROUP = 5,
+    STORAGE_FUNCTION = 7,
+    STORAGE_GENERIC = 8,
+    STORAGE_PUSH_CONSTANT = 9,
+    STORAGE_BUFFER = 12,
+};
+
+struct instruction {
+    uint64_t at;
+    struct span bytes; /* empty if there is no whole instruction at `at` */
+    uint16_t opcode;
+};
+
+struct instruction instruction_at(struct span module, uint64_t at);
+
+/* Word 0 holds the opcode. One that is not there reads as 0, which is no id. */
+static inline uint32_t operand(const struct instruction *instruction, uint64_t word)
+{
+    return (uint32_t)span_uint(instruction->bytes, word * WORD, WORD);
+}
+
+static inline struct span operand_text(const struct instruction *instruction, uint64_t word)
+{
+    return span_until(span_from(instruction->bytes, word * WORD), '\0');
+}
+
+static inline uint64_t word_count(const struct instruction *instruction)
+{
+    return instruction->bytes.size / WORD;
+}
+
+/* A number, and the place that states it. */
+struct stated {
+    uint64_t value; /* or UNKNOWN */
+    struct extent at;
+};
+
+#define NOT_STATED ((struct stated){UNKNOWN, {0, 0}})
+
+struct member {
+    struct span name;
+    struct stated offset;
+    bool read_only;
+};
+
+/* A type, constant, global variable, function or parameter. */
+struct definition {
+    uint32_t id;
+    uint32_t visit; /* the last walk that came by */
+    struct instruction instruction;
+    struct span name;
+    bool read_only, buffer_block, packed;
+    struct stated set, binding;
+    uint64_t size, alignment, stride; /* of a type; UNKNOWN if it has none */
+    struct member *members;           /* of a struct */
+    struct extent code, uses;         /* of a function; `uses` counts in the module's list */
+    struct instruction local_size;    /* the execution mode of an entry point */
+};
+
+struct module {
+    struct parse *parse;
+    VECTOR(struct definition) definitions; /* by id */
+    VECTOR(struct definition *) uses;      /* the globals and functions that each function names */
+    VECTOR(struct instruction) entry_points;
+    const struct definition *workgroup_size; /* the built-in constant, which overrides any mode */
+    uint64_t pointer_size;
+    uint32_t visit;
+};
+
+/* Reads as far as the module is sound, and reports the rest. */
+void module_read(struct module *module, struct parse *parse);
+/* NULL if nothing that we keep has that id. */
+struct definition *module_find(const struct module *module, uint32_t id);
+struct stated module_constant(const struct module *module, uint32_t id);
+
+/* ---- types.c ---- */
+
+/* Works out a type's size. Types come after their parts, so this needs no recursion. */
+void type_measure(const struct module *module, struct definition *type);
+struct span type_name(const struct module *module, const struct definition *type);
+/* The type that a variable or a pointer parameter points to, or NULL. */
+const struct definition *pointee_of(const struct module *module, const struct definition *value);
+
+/* ---- entry_point.c ---- */
+
+bool is_compute(const struct instruction *entry_point);
+/* Fills `kernel`, and shows its fields to the parse's sink. */
+void read_entry_point(struct module *module, const struct instruction *entry_point,
+                      struct kernel *kernel);
+
+#endif

@@ -1,0 +1,124 @@
+/* The sizes and spellings of SPIR-V types. */
+#include "parsers/spirv/module.h"
+
+enum { DEEPEST_NAME = 4 };
+
+static uint64_t known_size(uint64_t size)
+{
+    return size > UINT32_MAX ? UNKNOWN : size;
+}
+
+/* Members with stated offsets stand there; the others follow one another as in C. */
+static void measure_struct(const struct module *module, struct definition *type)
+{
+    uint64_t end = 0;
+    bool laid_out = false;
+    type->read_only = word_count(&type->instruction) > 2;
+    for (uint64_t word = 2; word < word_count(&type->instruction); word++)
+        type->read_only &= type->members[word - 2].read_only;
+    for (uint64_t word = 2; word < word_count(&type->instruction); word++) {
+        const struct definition *part = module_find(module, operand(&type->instruction, word));
+        if (!part || part->size == UNKNOWN)
+            return;
+        const uint64_t stated = type->members[word - 2].offset.value;
+        const uint64_t alignment = type->packed ? 1 : part->alignment;
+        laid_out |= stated != UNKNOWN;
+        end = max_u64(end, (stated != UNKNOWN ? stated : round_up(end, alignment)) + part->size);
+        type->alignment = max_u64(type->alignment, alignment);
+    }
+    type->size = known_size(laid_out ? end : round_up(end, type->alignment));
+}
+
+static void measure_repeated(const struct module *module, struct definition *type, uint64_t count)
+{
+    const struct definition *element = module_find(module, operand(&type->instruction, 2));
+    if (!element || element->size == UNKNOWN || count == UNKNOWN)
+        return;
+    const uint64_t stride = type->stride != UNKNOWN ? type->stride : element->size;
+    type->size = known_size(multiply_capped(stride, count));
+    type->alignment = element->alignment;
+}
+
+void type_measure(const struct module *module, struct definition *type)
+{
+    const struct instruction *in = &type->instruction;
+    switch (in->opcode) {
+    case OP_TYPE_BOOL: /* it has no size of its own; Vulkan counts it as 32 bits */
+        type->size = type->alignment = 4;
+        break;
+    case OP_TYPE_INT:
+    case OP_TYPE_FLOAT:
+        type->size = type->alignment = max_u64(operand(in, 2) / 8, 1);
+        break;
+    case OP_TYPE_POINTER:
+        type->size = module->pointer_size;
+        type->alignment = min_u64(module->pointer_size, 8);
+        break;
+    case OP_TYPE_VECTOR:
+    case OP_TYPE_MATRIX:
+        measure_repeated(module, type, operand(in, 3));
+        break;
+    case OP_TYPE_ARRAY:
+        measure_repeated(module, type, module_constant(module, operand(in, 3)).value);
+        break;
+    case OP_TYPE_STRUCT:
+        measure_struct(module, type);
+        break;
+    default:
+        break;
+    }
+}
+
+static const char *spell(const struct module *module, const struct definition *type, unsigned depth)
+{
+    static const struct constant plain_names[] = {
+        {OP_TYPE_VOID, "void"},
+        {OP_TYPE_BOOL, "bool"},
+        {OP_TYPE_IMAGE, "image"},
+        {OP_TYPE_SAMPLER, "sampler"},
+        {OP_TYPE_SAMPLED_IMAGE, "sampled image"},
+        {OP_TYPE_STRUCT, "struct"},
+        {OP_TYPE_ACCELERATION_STRUCTURE, "acceleration structure"},
+        {0, NULL},
+    };
+    if (!type || depth > DEEPEST_NAME)
+        return "?";
+    struct arena *arena = module->parse->scratch;
+    const struct instruction *in = &type->instruction;
+    const uint32_t second = operand(in, 2), third = operand(in, 3);
+    if (type->name.size)
+        return arena_print(arena, "%.*s", SPAN_PRINT(type->name));
+    switch (in->opcode) {
+    case OP_TYPE_INT:
+        return arena_print(arena, "%c%" PRIu32, third ? 'i' : 'u', second);
+    case OP_TYPE_FLOAT:
+        return arena_print(arena, "f%" PRIu32, second);
+    case OP_TYPE_VECTOR:
+    case OP_TYPE_MATRIX:
+        return arena_print(arena, "%sx%" PRIu32,
+                           spell(module, module_find(module, second), depth + 1), third);
+    case OP_TYPE_ARRAY:
+    case OP_TYPE_RUNTIME_ARRAY:
+        return arena_print(arena, "%s[]", spell(module, module_find(module, second), depth + 1));
+    case OP_TYPE_POINTER:
+        return arena_print(arena, "%s*", spell(module, module_find(module, third), depth + 1));
+    default:
+        return constant_name(plain_names, in->opcode) ? constant_name(plain_names, in->opcode)
+                                                      : "?";
+    }
+}
+
+struct span type_name(const struct module *module, const struct definition *type)
+{
+    const struct span name = span_of(spell(module, type, 0));
+    parse_spend(module->parse, sizeof(struct slot) + name.size * DEEPEST_NAME);
+    return span_is(name, "?") ? (struct span){0} : name;
+}
+
+const struct definition *pointee_of(const struct module *module, const struct definition *value)
+{
+    const struct definition *pointer = module_find(module, operand(&value->instruction, 1));
+    if (!pointer || pointer->instruction.opcode != OP_TYPE_POINTER)
+        return NULL;
+    return module_find(module, operand(&pointer->instruction, 3));
+}
