@@ -224,7 +224,7 @@ static void skip_brackets(struct ptx_cursor *cursor)
     }
 }
 
-/* Takes up to three numbers; those left out are 1. False if one is not understood. */
+/* Takes up to three numbers. False if one is not understood. */
 static bool take_sides(struct ptx_cursor *cursor, uint64_t sides[3])
 {
     bool understood = true;
@@ -233,8 +233,6 @@ static bool take_sides(struct ptx_cursor *cursor, uint64_t sides[3])
         sides[count] = ptx_take_integer(cursor);
         understood &= sides[count] != UNKNOWN;
     } while (++count < 3 && ptx_accept(cursor, ","));
-    while (count < 3)
-        sides[count++] = 1;
     return understood;
 }
 
@@ -255,7 +253,7 @@ static const struct launch_directive {
 static void read_launch_directive(struct ptx_cursor *cursor, struct kernel *kernel,
                                   const struct launch_directive *directive, uint64_t start)
 {
-    uint64_t sides[3];
+    uint64_t sides[3] = {1, 1, 1};
     if (!take_sides(cursor, sides)) {
         report(cursor->parse, &kernel->findings, PARTIAL, start,
                "the operands of %s are not understood", directive->name);

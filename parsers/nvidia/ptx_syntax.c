@@ -52,11 +52,11 @@ void ptx_seek(struct ptx_cursor *cursor, uint64_t offset)
 {
     cursor->taken_end = offset;
     while (!cursor->failed) {
-        if (!parse_spend(cursor->parse, 1)) {
+        const struct ptx_token token = cursor->token = ptx_token_at(cursor->text, offset);
+        if (!parse_spend(cursor->parse, extent_end(token.at) - min_u64(offset, token.at.offset))) {
             stop(cursor, cursor->text.size);
             return;
         }
-        const struct ptx_token token = cursor->token = ptx_token_at(cursor->text, offset);
         if (token.class != PTX_COMMENT && token.class != PTX_PREPROCESSOR && !token.unclosed)
             return;
         ptx_pass(cursor, token);

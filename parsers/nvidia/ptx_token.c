@@ -119,7 +119,7 @@ static inline lanes lanes_at(struct span text, uint64_t at)
     if (span_has(text, at, LANES)) {
         memcpy(&block, text.data + at, LANES);
     } else {
-        for (uint8_t i = 0; i < LANES; i++)
+        for (size_t i = 0; i < LANES; i++)
             block[i] = span_byte(text, at + i);
     }
     return block;
