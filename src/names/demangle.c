@@ -3,17 +3,22 @@
 #include <setjmp.h>
 
 #include "src/names/syntax.h"
+#include "src/names/watchdog.h"
 
 /* Without the last, any name over 1,024 bytes is refused. LONGEST_MANGLED bounds the stack. */
 enum { OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT };
 
+/* The longest real names take a hundredth of this time. */
+enum { MOST_MILLISECONDS = 50 };
+
 struct output {
+    char mangled[LONGEST_MANGLED + 1];
     jmp_buf escape;
     size_t size;
     uint8_t text[LONGEST_DEMANGLED];
 };
 
-/* A short name can stand for gigabytes, and the only way to stop the demangler is to leave it. */
+/* A short name can stand for gigabytes, and the demangler can only be stopped by leaving it. */
 static void collect(const char *piece, size_t size, void *context)
 {
     struct output *output = context;
@@ -23,11 +28,25 @@ static void collect(const char *piece, size_t size, void *context)
     output->size += size;
 }
 
-static bool run_demangler(const char *mangled, struct output *output)
+static bool run_demangler(void *context)
 {
+    struct output *output = context;
     if (setjmp(output->escape))
         return false;
-    return cplus_demangle_v3_callback(mangled, OPTIONS, collect, output);
+    return cplus_demangle_v3_callback(output->mangled, OPTIONS, collect, output);
+}
+
+/* The work can double with each back reference, such as S3_ or T_. Most names have too few to
+ * matter, and are spared the system calls of the watchdog. */
+static bool may_stall(struct span mangled)
+{
+    enum { HARMLESS_SIZE = 512, HARMLESS_REFERENCES = 14 };
+    if (mangled.size > HARMLESS_SIZE)
+        return true;
+    size_t references = 0;
+    for (size_t i = 1; i < mangled.size; i++)
+        references += mangled.data[i] == '_' && mangled.data[i - 1] <= 'Z';
+    return references > HARMLESS_REFERENCES;
 }
 
 static void append(struct output *output, struct span text)
@@ -44,11 +63,11 @@ static bool append_demangled(struct output *output, struct span symbol)
     const struct span mangled = span_until(symbol, '.');
     if (!span_starts(mangled, SPAN("_Z")) || span_until(mangled, '\0').size < mangled.size)
         return false;
-    char terminated[LONGEST_MANGLED + 1];
-    memcpy(terminated, mangled.data, mangled.size);
-    terminated[mangled.size] = '\0';
+    memcpy(output->mangled, mangled.data, mangled.size);
+    output->mangled[mangled.size] = '\0';
     const size_t start = output->size;
-    if (!run_demangler(terminated, output)) {
+    if (!(may_stall(mangled) ? run_watched(run_demangler, output, MOST_MILLISECONDS)
+                             : run_demangler(output))) {
         output->size = start;
         return false;
     }

@@ -8,6 +8,7 @@
 enum view { PLAIN_ARGUMENTS, ARGUMENTS, PLAIN_SIGNATURE, WHOLE };
 
 enum { TERM_REPEATS = FIRST_FREE_MARK };
+enum { LONGEST_PLAIN_CELL = 40, CONDENSED_LEVELS = 4 };
 
 static struct span view_of(struct arena *arena, struct span name, enum view view)
 {
@@ -92,6 +93,11 @@ static void mark_repeats(struct family *family)
     }
 }
 
+static bool is_shown(const struct family *family, const struct cell *cell)
+{
+    return !(family->model.items[cell->column].marks & TERM_REPEATS);
+}
+
 static struct span print_row(const struct family *family, const struct row *row)
 {
     size_t capacity = 1, size = 0;
@@ -100,7 +106,7 @@ static struct span print_row(const struct family *family, const struct row *row)
     uint8_t *text = arena_allocate(family->arena, capacity, 1);
     for (size_t i = 0; i < row->count; i++) {
         const struct cell *cell = &row->items[i];
-        if (family->model.items[cell->column].marks & TERM_REPEATS)
+        if (!is_shown(family, cell))
             continue;
         if (size) {
             text[size++] = ',';
@@ -112,33 +118,85 @@ static struct span print_row(const struct family *family, const struct row *row)
     return (struct span){text, size};
 }
 
-static void describe(struct arena *arena, const struct spans *members, enum view view,
-                     struct span *results)
+static void describe(struct arena *arena, struct span *texts, size_t count, unsigned levels);
+
+static struct span template_name(const struct cell *cell)
 {
-    struct family family = {.arena = arena, .count = members->count};
-    family.rows = arena_allocate(arena, members->count, sizeof *family.rows);
-    size_t shortest = 0;
-    for (size_t i = 0; i < members->count; i++) {
-        results[i] = view_of(arena, members->items[i], view);
-        shortest = results[i].size < results[shortest].size ? i : shortest;
+    return span_until(cell->text, '<');
+}
+
+static int compare_cells(const void *left, const void *right)
+{
+    const struct cell *a = *(struct cell *const *)left, *b = *(struct cell *const *)right;
+    const int order = compare_u64(a->column, b->column);
+    return order ? order : span_compare(template_name(a), template_name(b));
+}
+
+/* Cells of one column that are instances of one template are a family of their own. */
+static void condense_group(struct arena *arena, struct cell **cells, size_t count, unsigned levels)
+{
+    struct span *texts = arena_allocate(arena, count, sizeof *texts);
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = cells[i]->text;
+        longest = max_u64(longest, texts[i].size);
     }
-    family.model = terms_of(arena, results[shortest]);
+    if (longest <= LONGEST_PLAIN_CELL)
+        return;
+    describe(arena, texts, count, levels);
+    for (size_t i = 0; i < count; i++) {
+        const struct span name = template_name(cells[i]);
+        if (!texts[i].size)
+            cells[i]->text = name;
+        else if (name.size + texts[i].size + 2 < cells[i]->text.size)
+            cells[i]->text =
+                span_of(arena_print(arena, "%.*s<%.*s>", (int)name.size, span_chars(name),
+                                    (int)texts[i].size, span_chars(texts[i])));
+    }
+}
+
+static void condense(struct family *family, unsigned levels)
+{
+    VECTOR(struct cell *) cells = {0};
+    for (struct row *row = family->rows; row < family->rows + family->count; row++)
+        for (size_t i = 0; i < row->count; i++)
+            if (span_ends(row->items[i].text, SPAN(">")) && is_shown(family, &row->items[i]))
+                PUSH_IN(family->arena, &cells, &row->items[i]);
+    sort(cells.items, cells.count, sizeof(struct cell *), compare_cells);
+    for (size_t start = 0, end = 0; start < cells.count; start = end) {
+        while (end < cells.count && compare_cells(&cells.items[start], &cells.items[end]) == 0)
+            end++;
+        condense_group(family->arena, cells.items + start, end - start, levels);
+    }
+}
+
+/* Replaces each text by what sets it apart. `levels` bounds the recursion through `condense`. */
+static void describe(struct arena *arena, struct span *texts, size_t count, unsigned levels)
+{
+    struct family family = {.arena = arena, .count = count};
+    family.rows = arena_allocate(arena, count, sizeof *family.rows);
+    size_t shortest = 0;
+    for (size_t i = 0; i < count; i++)
+        shortest = texts[i].size < texts[shortest].size ? i : shortest;
+    family.model = terms_of(arena, texts[shortest]);
 
     /* The trees are built twice, because all of them together would be large. */
     struct arena scratch = {0};
-    for (size_t i = 0; i < members->count; i++, arena_reset(&scratch)) {
-        const struct terms member = terms_of(&scratch, results[i]);
+    for (size_t i = 0; i < count; i++, arena_reset(&scratch)) {
+        const struct terms member = terms_of(&scratch, texts[i]);
         terms_compare(&family.model, &member);
     }
-    for (size_t i = 0; i < members->count; i++, arena_reset(&scratch)) {
-        const struct terms member = terms_of(&scratch, results[i]);
+    for (size_t i = 0; i < count; i++, arena_reset(&scratch)) {
+        const struct terms member = terms_of(&scratch, texts[i]);
         gather(&family, 0, &member, 0, &family.rows[i]);
     }
     arena_free(&scratch);
 
     mark_repeats(&family);
-    for (size_t i = 0; i < members->count; i++)
-        results[i] = print_row(&family, &family.rows[i]);
+    if (levels)
+        condense(&family, levels - 1);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = print_row(&family, &family.rows[i]);
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -168,7 +226,9 @@ struct spans name_differences(struct arena *arena, const struct spans *members)
     struct arena work = {0};
     for (enum view view = PLAIN_ARGUMENTS; view <= WHOLE; view++) {
         arena_reset(&work);
-        describe(&work, members, view, results.items);
+        for (size_t i = 0; i < members->count; i++)
+            results.items[i] = view_of(&work, members->items[i], view);
+        describe(&work, results.items, results.count, view == WHOLE ? 0 : CONDENSED_LEVELS);
         if (count_distinct(&results) == distinct)
             break;
     }

@@ -6,7 +6,7 @@
 #include "src/names/excerpt.h"
 #include "src/names/syntax.h"
 
-enum { MAX_NEIGHBOURS = 16, MAX_PIECES = 8 };
+enum { MAX_NEIGHBOURS = 16, MAX_PIECES = 8, MOST_WASTED = 6 };
 
 /* ---- Dropping whole parts ---- */
 
@@ -18,12 +18,19 @@ struct company {
     size_t count;
 };
 
+/* Some libraries call every kernel "kernel", and tell them apart by the namespace. */
+static bool is_named_by_scope(struct span name)
+{
+    return span_ends(span_until(name, '<'), SPAN("::kernel"));
+}
+
 static struct span without(struct arena *arena, struct span name, enum part part)
 {
     if (part == INNER_NAMESPACES)
         return name_unqualified(arena, name, span_until(name, '<').size);
     if (part == NAMESPACES)
-        return name_unqualified(arena, name, 0);
+        return name_unqualified(arena, name,
+                                is_named_by_scope(name) ? span_until(name, '<').size : 0);
     const struct anatomy anatomy = anatomy_of(name);
     return part == RETURN_TYPE ? span_from(name, anatomy.name)
                                : span_slice(name, 0, anatomy.parameters);
@@ -97,6 +104,36 @@ static size_t syllable_end(struct span text, size_t offset)
     return offset;
 }
 
+/* Keeps the start of the title, in whole syllables unless that would waste much room. */
+static void keep_title(struct fitting *fitting, size_t limit)
+{
+    const struct span title = span_slice(fitting->excerpt.text, 0, fitting->title);
+    for (size_t start = 0, end; start < title.size; start = end) {
+        end = syllable_end(title, character_end(title, start));
+        if (keep(fitting, start, end, limit))
+            continue;
+        if (!start || fitting->excerpt.columns + MOST_WASTED < limit)
+            keep_from(fitting, start, end, limit);
+        return;
+    }
+}
+
+/* With no difference to show, the end of a title says more than its middle. */
+static void keep_title_end(struct fitting *fitting)
+{
+    const struct span text = fitting->excerpt.text;
+    const size_t limit = min_u64(fitting->excerpt.columns + fitting->columns / 3, fitting->columns);
+    size_t end = fitting->title;
+    while (end) {
+        const size_t start = syllable_start(text, character_start(text, end - 1));
+        if (!keep(fitting, start, end, limit))
+            break;
+        end = start;
+    }
+    if (end == fitting->title)
+        keep_back(fitting, 0, end, limit);
+}
+
 static int compare_offsets(const void *a, const void *b)
 {
     return compare_u64(*(const size_t *)a, *(const size_t *)b);
@@ -127,7 +164,7 @@ static void keep_anchors(struct fitting *fitting)
     const size_t *anchors = fitting->anchors, columns = fitting->columns;
     for (size_t i = 0; i < fitting->anchor_count; i++)
         keep(fitting, anchors[i], character_end(text, anchors[i]), columns);
-    keep_from(fitting, 0, fitting->title, min_u64(fitting->excerpt.columns + columns / 3, columns));
+    keep_title(fitting, min_u64(fitting->excerpt.columns + columns / 3, columns));
     if (fitting->title < text.size) {
         const struct extent brackets[] = {{fitting->title, 1}, {text.size - 1, 1}};
         const bool closes = fitting->title + 2 < text.size && text.data[text.size - 1] < 0x80;
@@ -207,11 +244,18 @@ static uint32_t term_at(const struct terms *terms, size_t offset)
     return found;
 }
 
+/* A difference means more with the name of the template that it is an argument of. */
 static void keep_marked(struct fitting *fitting, uint8_t marks)
 {
-    for (uint32_t i = 1; i < fitting->terms.count; i++)
-        if (fitting->terms.items[i].marks & marks && !keep_term_once(fitting, i))
+    for (uint32_t i = 1; i < fitting->terms.count; i++) {
+        const struct term *term = &fitting->terms.items[i];
+        if (!(term->marks & marks))
+            continue;
+        if (!keep_term_once(fitting, i))
             return;
+        if (term->parent)
+            keep_term_once(fitting, term->parent);
+    }
 }
 
 /* Level by level and from the left, so that the outer arguments come before the inner ones. */
@@ -243,10 +287,12 @@ static struct span abridge(struct arena *arena, const struct company *company, s
     if (!keep(&fitting, 0, fitting.title, columns)) {
         for (size_t i = 0; i < company->count; i++)
             keep_differing_syllables(&fitting, company->others[i]);
+        if (!fitting.anchor_count)
+            keep_title_end(&fitting);
     }
     for (size_t i = 0; i < fitting.anchor_count; i++)
         keep_term_once(&fitting, term_at(&fitting.terms, fitting.anchors[i]));
-    keep_from(&fitting, 0, fitting.title, columns);
+    keep_title(&fitting, columns);
     keep_marked(&fitting, TERM_DIFFERS);
     keep_marked(&fitting, TERM_HOLDS_DIFFERENCE);
     keep_remaining(arena, &fitting);
