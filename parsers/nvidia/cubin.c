@@ -215,7 +215,7 @@ static void expand(struct parse *parse)
     if (cubin.elf.type == ELF_RELOCATABLE) {
         parse->identity.flavour = "relocatable cubin";
         remark(&parse->findings, COMPLETE,
-               "relocatable code: registers, stack and shared memory may grow when it is linked");
+               "relocatable code: registers, stack and shared memory may change when it is linked");
     }
     index_symbols(&cubin, &module);
     struct kernel kernel = {0};

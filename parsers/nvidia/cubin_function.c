@@ -355,8 +355,6 @@ bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kerne
 
     if (kernel->kind == KIND_FUNCTION && symbol.value) {
         remark(&kernel->findings, COMPLETE, "it is part of its caller, whose figures include it");
-        if (cubin->records[index].frame)
-            settle_stack(&f, &cubin->records[index]);
         return true;
     }
     const struct elf_section header = elf_section(&cubin->elf, symbol.section, NULL);

@@ -38,22 +38,34 @@ static bool is_text(uint8_t c)
     return (c >= ' ' && c != 0x7f) || is_space(c);
 }
 
-/* Among other bytes, a module is a C string. The search for its end stops at the next candidate,
- * so that text which quotes many modules is still read only once. */
+/* The text that `rest` starts with, if binary data follows it. The search gives up at the next
+ * candidate, so that a document which quotes many modules is still read only once. */
+static struct span embedded_text(struct span rest)
+{
+    size_t size = 1;
+    for (; is_text(span_byte(rest, size)); size++)
+        if (rest.data[size] == '.' && span_starts(span_from(rest, size), SPAN(PTX_MAGIC)))
+            return (struct span){0};
+    if (size >= rest.size)
+        return (struct span){0};
+    /* An array has no NUL, and the data after it may pass for text a while. */
+    const struct span text = span_slice(rest, 0, size);
+    const size_t code_end = span_find_last(text, '}') + 1;
+    const enum ptx_class after = significant_token(text, code_end).class;
+    return after == PTX_DIRECTIVE || (after == PTX_END && !rest.data[size])
+               ? text
+               : span_slice(text, 0, code_end);
+}
+
 static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
 {
-    const struct span rest = span_from(parse->bytes, offset);
-    size_t size = 1;
-    while (is_text(span_byte(rest, size)) &&
-           !(rest.data[size] == '.' && span_starts(span_from(rest, size), SPAN(PTX_MAGIC))))
-        size++;
-    const struct span text = span_slice(rest, 0, size);
-    if (size >= rest.size || rest.data[size] || !probe(text))
+    const struct span text = embedded_text(span_from(parse->bytes, offset));
+    if (!probe(text))
         return false;
     const uint64_t version_end = extent_end(significant_token(text, strlen(PTX_MAGIC)).at);
     const struct ptx_token directive = significant_token(text, version_end);
     const struct span target = span_at(text, significant_token(text, extent_end(directive.at)).at);
-    child->at.size = size;
+    child->at.size = text.size;
     /* Compilers hold such heads, to put before what they generate. */
     const bool has_code =
         span_find(text, SPAN(".entry")) != NOT_FOUND || span_find(text, SPAN(".func")) != NOT_FOUND;

@@ -21,8 +21,18 @@ struct item {
     struct extent references; /* of a function: a range of the resolver's */
 };
 
+/* ptxas places variables group by group, and within a group as they were declared. */
+enum group {
+    GROUP_VISIBLE,
+    GROUP_OF_VISIBLE_FUNCTION,
+    GROUP_INTERNAL,
+    GROUP_OF_INTERNAL_FUNCTION,
+    GROUP_UNUSED_OF_KERNEL,
+    GROUP_UNUSED_OF_CALLEE,
+};
+
 struct placement {
-    enum { GROUP_VISIBLE, GROUP_SECOND, GROUP_THIRD, GROUP_UNUSED } group;
+    enum group group;
     size_t variable;
 };
 
@@ -33,7 +43,7 @@ struct resolver {
     bool initials[256];
     struct item *items;
     VECTOR(size_t) references;
-    VECTOR(size_t) pending;
+    VECTOR(size_t) reached; /* functions, by the kernel in hand */
     VECTOR(struct placement) placements;
     uint64_t dynamic_alignment; /* 1 if the module has no dynamic shared memory */
     bool has_outer_variables;   /* any that is not a kernel's own */
@@ -138,30 +148,27 @@ static struct extent references_of(struct resolver *r, size_t function)
 
 /* ---- Layout ---- */
 
-/* ptxas places variables group by group, and within a group as they were declared. */
-static void place_used(struct resolver *r, size_t kernel, size_t index)
+static void place(struct resolver *r, size_t variable, enum group group)
 {
-    const struct ptx_variable *variable = &r->module->variables.items[index];
-    const bool own_first = r->module->functions.items[kernel].linkage == PTX_VISIBLE;
-    struct placement placement = {GROUP_VISIBLE, index};
-    if (variable->linkage != PTX_VISIBLE)
-        placement.group = (variable->owner == kernel) == own_first ? GROUP_SECOND : GROUP_THIRD;
-    PUSH_IN(r->parse->scratch, &r->placements, placement);
+    PUSH_IN(r->parse->scratch, &r->placements, ((struct placement){group, variable}));
 }
 
-/* Places all that the kernel uses. Returns why that may not be all, if there is a doubt. */
-static const char *follow_calls(struct resolver *r, size_t kernel, bool *calls_indirectly)
+static enum group group_when_used(const struct ptx_module *module, size_t index)
+{
+    const struct ptx_variable *variable = &module->variables.items[index];
+    if (variable->owner == PTX_MODULE_SCOPE)
+        return variable->linkage == PTX_VISIBLE ? GROUP_VISIBLE : GROUP_INTERNAL;
+    return module->functions.items[variable->owner].linkage == PTX_VISIBLE
+               ? GROUP_OF_VISIBLE_FUNCTION
+               : GROUP_OF_INTERNAL_FUNCTION;
+}
+
+/* Lists the kernel and all that it calls, and places the variables that they name. */
+static void follow_calls(struct resolver *r, size_t kernel)
 {
     const size_t variable_count = r->module->variables.count;
-    const char *doubt = NULL;
-    PUSH_IN(r->parse->scratch, &r->pending, kernel);
-    while (r->pending.count) {
-        const size_t index = r->pending.items[--r->pending.count];
-        const struct ptx_function *function = &r->module->functions.items[index];
-        *calls_indirectly |= function->calls_indirectly;
-        if (function->has_preprocessor_lines)
-            doubt = PTX_NOT_PREPROCESSED;
-        const struct extent references = references_of(r, index);
+    for (size_t next = 0; next < r->reached.count; next++) {
+        const struct extent references = references_of(r, r->reached.items[next]);
         for (size_t i = references.offset; i < extent_end(references) && parse_spend(r->parse, 1);
              i++) {
             const size_t item = r->references.items[i];
@@ -169,12 +176,21 @@ static const char *follow_calls(struct resolver *r, size_t kernel, bool *calls_i
                 continue;
             r->items[item].reached_by = kernel + 1;
             if (item < variable_count)
-                place_used(r, kernel, item);
+                place(r, item, group_when_used(r->module, item));
             else
-                PUSH_IN(r->parse->scratch, &r->pending, item - variable_count);
+                PUSH_IN(r->parse->scratch, &r->reached, item - variable_count);
         }
     }
-    return doubt;
+}
+
+/* A function's own variables take room even if nothing names them. */
+static void place_unused(struct resolver *r, size_t kernel, struct extent variables)
+{
+    for (size_t i = variables.offset; i < extent_end(variables) && parse_spend(r->parse, 1); i++)
+        if (r->items[i].reached_by != kernel + 1)
+            place(r, i,
+                  r->module->variables.items[i].owner == kernel ? GROUP_UNUSED_OF_KERNEL
+                                                                : GROUP_UNUSED_OF_CALLEE);
 }
 
 /* Whether some device function uses a variable that the kernel is not known to reach. */
@@ -225,7 +241,7 @@ static void add_up(struct resolver *r, struct kernel *kernel)
         const struct placement placement = r->placements.items[i];
         const struct ptx_variable *variable = &r->module->variables.items[placement.variable];
         if (variable->dynamic)
-            dynamic |= placement.group != GROUP_UNUSED;
+            dynamic |= placement.group < GROUP_UNUSED_OF_KERNEL;
         else
             bytes = exact_sum(exact_round_up(bytes, variable->alignment), variable->size);
     }
@@ -240,26 +256,28 @@ static void add_up(struct resolver *r, struct kernel *kernel)
 
 static void settle_kernel(struct resolver *r, size_t index)
 {
-    struct ptx_function *function = &r->module->functions.items[index];
-    const char *doubt = NULL;
-    bool calls_indirectly = false;
-    r->placements.count = 0;
-    if (r->has_outer_variables || may_need_padding(r->module, function->variables))
-        doubt = follow_calls(r, index, &calls_indirectly);
-    if (function->has_preprocessor_lines ||
-        (r->has_outer_variables && r->module->cursor.preprocessor_lines))
-        doubt = PTX_NOT_PREPROCESSED;
-    if (doubt) {
-        remark(&function->kernel.findings, PARTIAL, doubt);
-    } else if (calls_indirectly && could_reach_more(r, index)) {
-        remark(&function->kernel.findings, COMPLETE,
-               "shared memory is unknown: an indirect call may reach a function that uses more");
-    } else {
-        for (size_t i = function->variables.offset; i < extent_end(function->variables); i++)
-            if (r->items[i].reached_by != index + 1)
-                PUSH_IN(r->parse->scratch, &r->placements, ((struct placement){GROUP_UNUSED, i}));
-        add_up(r, &function->kernel);
+    struct ptx_function *functions = r->module->functions.items;
+    struct kernel *kernel = &functions[index].kernel;
+    /* A declaration or call may stand in a branch that is not taken. */
+    if (functions[index].has_preprocessor_lines ||
+        (r->has_outer_variables && r->module->cursor.preprocessor_lines)) {
+        remark(&kernel->findings, PARTIAL, PTX_NOT_PREPROCESSED);
+        return;
     }
+    r->placements.count = r->reached.count = 0;
+    PUSH_IN(r->parse->scratch, &r->reached, index);
+    if (r->has_outer_variables || may_need_padding(r->module, functions[index].variables))
+        follow_calls(r, index);
+    bool calls_indirectly = false;
+    for (size_t i = 0; i < r->reached.count; i++) {
+        place_unused(r, index, functions[r->reached.items[i]].variables);
+        calls_indirectly |= functions[r->reached.items[i]].calls_indirectly;
+    }
+    if (calls_indirectly && r->has_outer_variables && could_reach_more(r, index))
+        remark(&kernel->findings, COMPLETE,
+               "shared memory is unknown: an indirect call may reach a function that uses more");
+    else
+        add_up(r, kernel);
 }
 
 void ptx_settle_shared(struct ptx_module *module)
