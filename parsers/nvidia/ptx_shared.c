@@ -40,7 +40,7 @@ struct resolver {
     struct ptx_module *module;
     struct parse *parse;
     VECTOR(struct symbol) symbols; /* sorted */
-    bool initials[256];
+    struct ptx_initials initials;
     struct item *items;
     VECTOR(size_t) references;
     VECTOR(size_t) reached; /* functions, by the kernel in hand */
@@ -64,7 +64,7 @@ static int compare_symbols(const void *left, const void *right)
 
 static void add_symbol(struct resolver *r, struct symbol symbol)
 {
-    r->initials[span_byte(symbol.name, 0)] = true;
+    ptx_initials_add(&r->initials, span_byte(symbol.name, 0));
     PUSH_IN(r->parse->scratch, &r->symbols, symbol);
 }
 
@@ -137,7 +137,7 @@ static struct extent references_of(struct resolver *r, size_t function)
     item->searched = true;
     item->references.offset = r->references.count;
     for (uint64_t at = body.offset; at < text.size && parse_spend(r->parse, 1);) {
-        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_name(text, at, r->initials));
+        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_name(text, at, &r->initials));
         if (token.class == PTX_WORD || token.class == PTX_REGISTER)
             note_name(r, function, token.at);
         at = extent_end(token.at);

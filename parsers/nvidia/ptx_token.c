@@ -113,15 +113,20 @@ typedef uint8_t lanes __attribute__((vector_size(LANES)));
 typedef int8_t lane_flags __attribute__((vector_size(LANES)));
 
 /* Zeros stand for what lies outside the text. */
+__attribute__((cold, noinline)) static lanes lanes_at_edge(struct span text, uint64_t at)
+{
+    lanes block;
+    for (size_t i = 0; i < LANES; i++)
+        block[i] = span_byte(text, at + i);
+    return block;
+}
+
 static inline lanes lanes_at(struct span text, uint64_t at)
 {
-    lanes block = {0};
-    if (span_has(text, at, LANES)) {
-        memcpy(&block, text.data + at, LANES);
-    } else {
-        for (size_t i = 0; i < LANES; i++)
-            block[i] = span_byte(text, at + i);
-    }
+    if (!span_has(text, at, LANES))
+        return lanes_at_edge(text, at);
+    lanes block;
+    memcpy(&block, text.data + at, LANES);
     return block;
 }
 
@@ -136,14 +141,9 @@ static inline uint32_t lane_bits(lane_flags flags)
     return (uint32_t)((low & tops) * gather >> 56 | (high & tops) * gather >> 56 << 8);
 }
 
-static inline lane_flags lanes_start_name(lanes c)
-{
-    return ((lanes)((c | 0x20) - 'a') < 26) | (c == '_') | (c == '$');
-}
-
 static inline lane_flags lanes_continue_name(lanes c)
 {
-    return lanes_start_name(c) | ((lanes)(c - '0') < 10);
+    return ((lanes)((c | 0x20) - 'a') < 26) | ((lanes)(c - '0') < 10) | (c == '_') | (c == '$');
 }
 
 uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
@@ -159,17 +159,18 @@ uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
     return text.size;
 }
 
-uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const bool initials[256])
+uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const struct ptx_initials *initials)
 {
-    const lane_flags registers_too = (lane_flags){0} - (int8_t)initials['%'];
+    /* The bits on which all initials agree rule out most opcodes before any is looked up. */
+    const uint8_t agreed = initials->ones ^ initials->zeros, pattern = initials->ones & agreed;
     for (; offset < text.size; offset += LANES) {
         const lanes c = lanes_at(text, offset), before = lanes_at(text, offset - 1);
         const lane_flags within = lanes_continue_name(before) | (before == '.') | (before == '%');
-        const lane_flags name = (lanes_start_name(c) | ((c == '%') & registers_too)) & ~within;
+        const lane_flags name = ((c & agreed) == pattern) & ~within;
         for (uint32_t hits = lane_bits(name | (c == '/') | (c == '"')); hits; hits &= hits - 1) {
             const uint64_t at = offset + (uint64_t)__builtin_ctz(hits);
             const uint8_t first = span_byte(text, at);
-            if (initials[first] || first == '/' || first == '"')
+            if (at < text.size && (initials->has[first] || first == '/' || first == '"'))
                 return at;
         }
     }

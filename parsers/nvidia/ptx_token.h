@@ -34,7 +34,21 @@ struct ptx_token ptx_token_at(struct span text, uint64_t offset);
 
 /* Seeks a brace, a preprocessor line, or a directive that is not a modifier joined to an opcode. */
 uint64_t ptx_skim_to_structure(struct span text, uint64_t offset);
-/* Seeks a word or register whose first byte is marked in `initials`. */
-uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const bool initials[256]);
+
+/* A set of first bytes, empty when zeroed. */
+struct ptx_initials {
+    bool has[256];
+    uint8_t ones, zeros; /* the bits that are so in any member */
+};
+
+static inline void ptx_initials_add(struct ptx_initials *initials, uint8_t first)
+{
+    initials->has[first] = true;
+    initials->ones |= first;
+    initials->zeros |= (uint8_t)~first;
+}
+
+/* Seeks a word or register that starts with one of the initials. */
+uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const struct ptx_initials *initials);
 
 #endif
