@@ -224,16 +224,16 @@ struct spans name_differences(struct arena *arena, const struct spans *members)
                             members->count, members->count};
     const size_t distinct = count_distinct(members);
     struct arena work = {0};
-    for (enum view view = PLAIN_ARGUMENTS; view <= WHOLE; view++) {
+    bool told_apart = false;
+    for (enum view view = PLAIN_ARGUMENTS; view <= WHOLE && !told_apart; view++) {
         arena_reset(&work);
         for (size_t i = 0; i < members->count; i++)
             results.items[i] = view_of(&work, members->items[i], view);
         describe(&work, results.items, results.count, view == WHOLE ? 0 : CONDENSED_LEVELS);
-        if (count_distinct(&results) == distinct)
-            break;
+        told_apart = count_distinct(&results) == distinct;
     }
     for (size_t i = 0; i < results.count; i++)
-        results.items[i] = arena_copy(arena, results.items[i]);
+        results.items[i] = arena_copy(arena, told_apart ? results.items[i] : members->items[i]);
     arena_free(&work);
     return results;
 }

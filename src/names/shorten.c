@@ -293,6 +293,7 @@ static struct span abridge(struct arena *arena, const struct company *company, s
     for (size_t i = 0; i < fitting.anchor_count; i++)
         keep_term_once(&fitting, term_at(&fitting.terms, fitting.anchors[i]));
     keep_title(&fitting, columns);
+    keep_term_once(&fitting, 0);
     keep_marked(&fitting, TERM_DIFFERS);
     keep_marked(&fitting, TERM_HOLDS_DIFFERENCE);
     keep_remaining(arena, &fitting);
