@@ -101,7 +101,7 @@ static bool try_offset(struct scanner *scanner, uint64_t offset, struct child *f
     const struct span rest = span_from(scanner->parse->bytes, offset);
     for (size_t i = 0; i < scanner->format_count; i++) {
         const struct format *format = scanner->formats[i];
-        if (rest.data[0] == format->magic.data[0] && span_starts(rest, format->magic) &&
+        if (span_byte(rest, 0) == format->magic.data[0] && span_starts(rest, format->magic) &&
             validate(scanner, format, offset, found))
             return true;
     }
