@@ -14,7 +14,7 @@ static const struct class_rule rules[] = {
 };
 
 struct amdgpu {
-    struct listing *listing;
+    struct lister *lister;
     bool holds_sgprs[VGPR_NAMES];
     VECTOR(size_t) lane_reads; /* judged last, since the write may stand further down */
 };
@@ -25,9 +25,9 @@ struct instruction {
 
 static struct instruction instruction_of(struct span text)
 {
-    struct instruction instruction = {.mnemonic = next_word(&text)};
+    struct instruction instruction = {.mnemonic = next_operand(&text)};
     for (size_t i = 0; i < COUNT(instruction.operands); i++)
-        instruction.operands[i] = next_word(&text);
+        instruction.operands[i] = next_operand(&text);
     return instruction;
 }
 
@@ -54,56 +54,57 @@ static uint64_t lane_register(const struct instruction *instruction, size_t oper
 
 static bool is_spill(struct amdgpu *amdgpu, const struct instruction *instruction)
 {
-    struct listing *listing = amdgpu->listing;
+    struct lister *lister = amdgpu->lister;
     if (span_is(instruction->mnemonic, "v_readlane_b32"))
-        PUSH_IN(&listing->scratch, &amdgpu->lane_reads, listing->result->lines.count - 1);
+        PUSH_IN(&lister->scratch, &amdgpu->lane_reads, lister->result->lines.count - 1);
     if (!span_is(instruction->mnemonic, "v_writelane_b32"))
-        return spills_vgpr(instruction) && !listing_rules_out(listing, FIGURE_SPILLS);
+        return spills_vgpr(instruction) && !lister_rules_out(lister, FIGURE_SPILLS);
     const uint64_t number = lane_register(instruction, 0);
-    if (number == VGPR_NAMES || listing_rules_out(listing, FIGURE_SGPR_SPILLS))
+    if (number == VGPR_NAMES || lister_rules_out(lister, FIGURE_SGPR_SPILLS))
         return false;
     amdgpu->holds_sgprs[number] = true;
     return true;
 }
 
 /* The operand counts words and means little to a reader, so the destination is added to it. */
-static void read_branch(struct listing *listing, struct listing_line *line, uint64_t word)
+static void read_branch(struct lister *lister, struct listing_line *line, uint64_t word)
 {
     const int64_t distance = WORD * (int64_t)(int16_t)(word & 0xffff);
     const uint64_t to = extent_end(line->at) + (uint64_t)distance;
-    const struct extent code = listing->request->code;
-    listing_branch(listing, (struct span){0}, to);
+    const struct extent code = lister->request->code;
+    lister_branch(lister, (struct span){0}, to);
     if (extent_holds(code, to))
-        line->text = span_of(arena_print(&listing->result->arena, "%.*s  ; to +0x%" PRIx64,
+        line->text = span_of(arena_print(&lister->result->arena, "%.*s  ; to +0x%" PRIx64,
                                          SPAN_PRINT(line->text), to - code.offset));
 }
 
 static void read_instruction(struct amdgpu *amdgpu, struct span text, struct span comment)
 {
-    const struct disasm_request *request = amdgpu->listing->request;
+    const struct disasm_request *request = amdgpu->lister->request;
     uint64_t address, first = 0, word, size = 0;
     if (!span_number(span_split(&comment, ':'), 16, &address) || address < request->address)
         return;
-    for (struct span hex; (hex = next_word(&comment)).size && span_number(hex, 16, &word);) {
+    for (struct span hex; (hex = next_operand(&comment)).size && span_number(hex, 16, &word);) {
         first = size ? first : word;
         size += hex.size / 2;
     }
     const struct instruction instruction = instruction_of(text);
     const struct extent at = {add_capped(request->code.offset, address - request->address), size};
     struct listing_line *line =
-        size ? listing_add(amdgpu->listing, text, at, classify(rules, instruction.mnemonic)) : NULL;
+        size ? lister_add(amdgpu->lister, text, at, class_of_mnemonic(rules, instruction.mnemonic))
+             : NULL;
     if (!line)
         return;
     line->is_spill = is_spill(amdgpu, &instruction);
     if (span_is(instruction.mnemonic, "s_branch") ||
         (span_starts(instruction.mnemonic, SPAN("s_cbranch_")) &&
          is_digit(span_byte(instruction.operands[0], 0))))
-        read_branch(amdgpu->listing, line, first);
+        read_branch(amdgpu->lister, line, first);
 }
 
-void read_amdgpu(struct listing *listing, struct span output)
+void list_amdgpu(struct lister *lister, struct span output)
 {
-    struct amdgpu amdgpu = {.listing = listing};
+    struct amdgpu amdgpu = {.lister = lister};
     while (output.size) {
         const struct span line = span_split(&output, '\n');
         const size_t comment = span_find(line, SPAN("// "));
@@ -112,7 +113,7 @@ void read_amdgpu(struct listing *listing, struct span output)
                              span_from(line, comment + 3));
     }
     for (size_t i = 0; i < amdgpu.lane_reads.count; i++) {
-        struct listing_line *line = &listing->result->lines.items[amdgpu.lane_reads.items[i]];
+        struct listing_line *line = &lister->result->lines.items[amdgpu.lane_reads.items[i]];
         const struct instruction instruction = instruction_of(line->text);
         const uint64_t number = lane_register(&instruction, 1);
         line->is_spill = number < VGPR_NAMES && amdgpu.holds_sgprs[number];

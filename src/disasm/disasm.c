@@ -15,30 +15,29 @@ static struct span captured(const struct capture *capture)
 }
 
 /* The first line of what the tool said, as the end of a sentence. */
-static const char *quotation(struct arena *arena, const struct outcome *outcome)
+static const char *quotation(struct arena *arena, const struct run *run)
 {
-    const struct span line = span_trim(span_until(span_trim(captured(&outcome->messages)), '\n'));
+    const struct span line = span_trim(span_until(span_trim(captured(&run->messages)), '\n'));
     return line.size ? arena_print(arena, ": %.*s", SPAN_PRINT(line)) : "";
 }
 
-static const char *what_happened(struct arena *arena, const struct outcome *outcome,
-                                 unsigned seconds)
+static const char *what_happened(struct arena *arena, const struct run *run, unsigned seconds)
 {
-    const char *said = quotation(arena, outcome);
+    const char *said = quotation(arena, run);
     char reason[128];
-    switch (outcome->ending) {
+    switch (run->ending) {
     case ENDING_NOT_STARTED:
         return arena_print(arena, "could not be run: %s",
-                           strerror_r(outcome->code, reason, sizeof reason));
+                           strerror_r(run->code, reason, sizeof reason));
     case ENDING_SIGNALLED:
-        return arena_print(arena, "crashed (%s)%s", strsignal(outcome->code), said);
+        return arena_print(arena, "crashed (%s)%s", strsignal(run->code), said);
     case ENDING_TIMED_OUT:
         return arena_print(arena, "did not finish in %u s and was stopped", seconds);
     case ENDING_FLOODED:
         return "printed far more than this object can hold, and was stopped";
     default:
-        if (outcome->code)
-            return arena_print(arena, "failed with status %d%s", outcome->code, said);
+        if (run->code)
+            return arena_print(arena, "failed with status %d%s", run->code, said);
         return arena_print(arena, "printed no instructions of this kernel%s", said);
     }
 }
@@ -51,10 +50,10 @@ static bool attempt(const struct disasm_request *request, const char *path, unsi
     const uint64_t plausible = OUTPUT_ALLOWANCE + OUTPUT_PER_BYTE * (uint64_t)request->object.size;
     const struct command command = {tool_arguments(arena, path, request), request->object, deadline,
                                     min_u64(plausible, MOST_OUTPUT), request->cancel};
-    struct outcome outcome = process_run(&command);
-    const enum ending ending = outcome.ending;
-    const bool listed = ending == ENDING_EXITED && outcome.code == 0 &&
-                        listing_read(request, captured(&outcome.output), result);
+    struct run run = process_run(&command);
+    const enum ending ending = run.ending;
+    const bool listed = ending == ENDING_EXITED && run.code == 0 &&
+                        listing_read(request, captured(&run.output), result);
     if (listed || ending == ENDING_CANCELLED) {
         result->tool = path;
         result->error = listed ? NULL : "cancelled";
@@ -62,9 +61,9 @@ static bool attempt(const struct disasm_request *request, const char *path, unsi
         result->tool = path;
         result->error =
             arena_print(arena, "%s %s (%s can name another version)", path,
-                        what_happened(arena, &outcome, seconds), tool_for(request->kind)->variable);
+                        what_happened(arena, &run, seconds), tool_for(request->kind)->variable);
     }
-    outcome_free(&outcome);
+    run_free(&run);
     return !listed && ending != ENDING_CANCELLED && ending != ENDING_TIMED_OUT;
 }
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum line_class classify(const struct class_rule *rules, struct span mnemonic)
+enum line_class class_of_mnemonic(const struct class_rule *rules, struct span mnemonic)
 {
     char text[64] = {0};
     memcpy(text, span_chars(mnemonic), min_u64(mnemonic.size, sizeof text - 1));
@@ -14,7 +14,7 @@ enum line_class classify(const struct class_rule *rules, struct span mnemonic)
     return LINE_OTHER;
 }
 
-struct span next_word(struct span *rest)
+struct span next_operand(struct span *rest)
 {
     size_t start = 0;
     while (is_space(span_byte(*rest, start)) || span_byte(*rest, start) == ',')
@@ -27,36 +27,36 @@ struct span next_word(struct span *rest)
     return word;
 }
 
-struct listing_line *listing_add(struct listing *listing, struct span text, struct extent at,
-                                 enum line_class class)
+struct listing_line *lister_add(struct lister *lister, struct span text, struct extent at,
+                                enum line_class class)
 {
-    struct disassembly *result = listing->result;
-    const struct extent code = listing->request->code;
-    if (at.offset < listing->reached || !extent_holds(code, at.offset) ||
+    struct disassembly *result = lister->result;
+    const struct extent code = lister->request->code;
+    if (at.offset < lister->reached || !extent_holds(code, at.offset) ||
         extent_end(at) > extent_end(code))
         return NULL;
-    listing->reached = extent_end(at);
+    lister->reached = extent_end(at);
     const struct listing_line line = {
         .text = arena_copy(&result->arena, text), .at = at, .class = class, .branch_to = NOT_FOUND};
     PUSH(&result->lines, line);
     return &result->lines.items[result->lines.count - 1];
 }
 
-void listing_label(struct listing *listing, struct span name)
+void lister_label(struct lister *lister, struct span name)
 {
-    const struct link label = {.name = name, .line = listing->result->lines.count - 1};
-    PUSH_IN(&listing->scratch, &listing->labels, label);
+    const struct link label = {.name = name, .line = lister->result->lines.count - 1};
+    PUSH_IN(&lister->scratch, &lister->labels, label);
 }
 
-void listing_branch(struct listing *listing, struct span name, uint64_t offset)
+void lister_branch(struct lister *lister, struct span name, uint64_t offset)
 {
-    const struct link branch = {name, offset, listing->result->lines.count - 1};
-    PUSH_IN(&listing->scratch, &listing->branches, branch);
+    const struct link branch = {name, offset, lister->result->lines.count - 1};
+    PUSH_IN(&lister->scratch, &lister->branches, branch);
 }
 
-bool listing_rules_out(const struct listing *listing, enum figure spills)
+bool lister_rules_out(const struct lister *lister, enum figure spills)
 {
-    return listing->request->figures && listing->request->figures->of[spills] == 0;
+    return lister->request->figures && lister->request->figures->of[spills] == 0;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -69,42 +69,42 @@ static int compare_with_line(const void *offset, const void *line)
     return compare_u64(*(const uint64_t *)offset, ((const struct listing_line *)line)->at.offset);
 }
 
-static size_t destination(const struct listing *listing, const struct link *branch)
+static size_t destination(const struct lister *lister, const struct link *branch)
 {
-    const struct disassembly *result = listing->result;
+    const struct disassembly *result = lister->result;
     if (!branch->name.size) {
         const struct listing_line *line =
             bsearch(&branch->offset, result->lines.items, result->lines.count, sizeof *line,
                     compare_with_line);
         return line ? (size_t)(line - result->lines.items) : NOT_FOUND;
     }
-    if (!listing->labels.count)
+    if (!lister->labels.count)
         return NOT_FOUND;
     const struct link *label =
-        bsearch(branch, listing->labels.items, listing->labels.count, sizeof *label, compare_names);
+        bsearch(branch, lister->labels.items, lister->labels.count, sizeof *label, compare_names);
     return label ? label->line : NOT_FOUND;
 }
 
 bool listing_read(const struct disasm_request *request, struct span output,
                   struct disassembly *result)
 {
-    struct listing listing = {.request = request, .result = result};
+    struct lister lister = {.request = request, .result = result};
     if (request->kind == KIND_CUBIN)
-        read_sass(&listing, output);
+        list_sass(&lister, output);
     else if (request->kind == KIND_AMDGPU)
-        read_amdgpu(&listing, output);
+        list_amdgpu(&lister, output);
     else
-        read_spirv(&listing, output);
+        list_spirv(&lister, output);
 
-    sort(listing.labels.items, listing.labels.count, sizeof(struct link), compare_names);
-    for (size_t i = 0; i < listing.branches.count; i++) {
-        const struct link *branch = &listing.branches.items[i];
-        result->lines.items[branch->line].branch_to = destination(&listing, branch);
+    sort(lister.labels.items, lister.labels.count, sizeof(struct link), compare_names);
+    for (size_t i = 0; i < lister.branches.count; i++) {
+        const struct link *branch = &lister.branches.items[i];
+        result->lines.items[branch->line].branch_to = destination(&lister, branch);
     }
     for (size_t i = 0; i < result->lines.count; i++) {
         result->mix[result->lines.items[i].class]++;
         result->spills += result->lines.items[i].is_spill;
     }
-    arena_free(&listing.scratch);
+    arena_free(&lister.scratch);
     return result->lines.count > 0;
 }

@@ -17,7 +17,7 @@ struct link {
     size_t line;
 };
 
-struct listing {
+struct lister {
     const struct disasm_request *request;
     struct disassembly *result;
     struct arena scratch;
@@ -31,24 +31,24 @@ struct class_rule {
     enum line_class class;
 };
 
-enum line_class classify(const struct class_rule *rules, struct span mnemonic);
+enum line_class class_of_mnemonic(const struct class_rule *rules, struct span mnemonic);
 
 /* Appends a line, which is valid until the next. NULL if it is outside the kernel or out of order.
  */
-struct listing_line *listing_add(struct listing *listing, struct span text, struct extent at,
-                                 enum line_class class);
+struct listing_line *lister_add(struct lister *lister, struct span text, struct extent at,
+                                enum line_class class);
 /* These two are about the line that was added last. */
-void listing_label(struct listing *listing, struct span name);
-void listing_branch(struct listing *listing, struct span name, uint64_t offset);
+void lister_label(struct lister *lister, struct span name);
+void lister_branch(struct lister *lister, struct span name, uint64_t offset);
 
 /* Whether the compiler has recorded that the kernel spills nothing of this sort. */
-bool listing_rules_out(const struct listing *listing, enum figure spills);
+bool lister_rules_out(const struct lister *lister, enum figure spills);
 
 /* Takes the next word off the front of `rest`. Commas count as spaces. */
-struct span next_word(struct span *rest);
+struct span next_operand(struct span *rest);
 
-void read_sass(struct listing *listing, struct span output);
-void read_amdgpu(struct listing *listing, struct span output);
-void read_spirv(struct listing *listing, struct span output);
+void list_sass(struct lister *lister, struct span output);
+void list_amdgpu(struct lister *lister, struct span output);
+void list_spirv(struct lister *lister, struct span output);
 
 #endif

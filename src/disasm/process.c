@@ -19,7 +19,7 @@ enum channel { NOTHING, OUTPUT, MESSAGES, INPUT, FAILURE, CHANNELS };
 
 struct process {
     const struct command *command;
-    struct outcome outcome;
+    struct run run;
     int theirs[CHANNELS], ours[CHANNELS]; /* -1 where not open */
     pid_t id;
 };
@@ -45,18 +45,18 @@ static bool interrupted(struct process *process)
 {
     const struct command *command = process->command;
     if (command->cancel && atomic_load(command->cancel))
-        process->outcome.ending = ENDING_CANCELLED;
-    else if (process->outcome.output.count > command->output_limit)
-        process->outcome.ending = ENDING_FLOODED;
+        process->run.ending = ENDING_CANCELLED;
+    else if (process->run.output.count > command->output_limit)
+        process->run.ending = ENDING_FLOODED;
     else if (process_clock() >= command->deadline)
-        process->outcome.ending = ENDING_TIMED_OUT;
-    return process->outcome.ending != ENDING_EXITED;
+        process->run.ending = ENDING_TIMED_OUT;
+    return process->run.ending != ENDING_EXITED;
 }
 
 static bool not_started(struct process *process, int error)
 {
-    process->outcome.ending = ENDING_NOT_STARTED;
-    process->outcome.code = error;
+    process->run.ending = ENDING_NOT_STARTED;
+    process->run.code = error;
     return false;
 }
 
@@ -178,8 +178,8 @@ static bool collect(int *descriptor, struct capture *capture, size_t kept)
 
 static bool collect_both(struct process *process)
 {
-    const bool output = collect(&process->ours[OUTPUT], &process->outcome.output, SIZE_MAX);
-    return collect(&process->ours[MESSAGES], &process->outcome.messages, MESSAGES_KEPT) || output;
+    const bool output = collect(&process->ours[OUTPUT], &process->run.output, SIZE_MAX);
+    return collect(&process->ours[MESSAGES], &process->run.messages, MESSAGES_KEPT) || output;
 }
 
 /* Leaves the child unreaped, so that its id still names its group and nobody else's. */
@@ -212,19 +212,19 @@ static void reap(struct process *process)
     int status = 0, error;
     while (waitpid(process->id, &status, 0) < 0 && errno == EINTR)
         continue;
-    if (process->outcome.ending != ENDING_EXITED)
+    if (process->run.ending != ENDING_EXITED)
         return;
     if (read(process->ours[FAILURE], &error, sizeof error) == sizeof error) {
         not_started(process, error);
     } else if (WIFSIGNALED(status)) {
-        process->outcome.ending = ENDING_SIGNALLED;
-        process->outcome.code = WTERMSIG(status);
+        process->run.ending = ENDING_SIGNALLED;
+        process->run.code = WTERMSIG(status);
     } else {
-        process->outcome.code = WEXITSTATUS(status);
+        process->run.code = WEXITSTATUS(status);
     }
 }
 
-struct outcome process_run(const struct command *command)
+struct run process_run(const struct command *command)
 {
     struct process process = {.command = command};
     for (size_t i = 0; i < CHANNELS; i++)
@@ -235,12 +235,12 @@ struct outcome process_run(const struct command *command)
     }
     close_all(process.theirs, CHANNELS);
     close_all(process.ours, CHANNELS);
-    return process.outcome;
+    return process.run;
 }
 
-void outcome_free(struct outcome *outcome)
+void run_free(struct run *run)
 {
-    free(outcome->output.items);
-    free(outcome->messages.items);
-    *outcome = (struct outcome){0};
+    free(run->output.items);
+    free(run->messages.items);
+    *run = (struct run){0};
 }

@@ -31,7 +31,7 @@ struct capture {
     size_t count, capacity;
 };
 
-struct outcome {
+struct run {
     enum ending ending;
     int code;
     struct capture output, messages; /* stdout, and the start of stderr */
@@ -40,7 +40,7 @@ struct outcome {
 /* Milliseconds since some moment. */
 uint64_t process_clock(void);
 
-struct outcome process_run(const struct command *command);
-void outcome_free(struct outcome *outcome);
+struct run process_run(const struct command *command);
+void run_free(struct run *run);
 
 #endif

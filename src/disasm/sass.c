@@ -18,7 +18,7 @@ static const struct class_rule rules[] = {
 };
 
 struct sass {
-    struct listing *listing;
+    struct lister *lister;
     uint64_t section; /* where the offsets count from */
     uint64_t instruction_size;
     uint64_t *spills;           /* sorted */
@@ -26,12 +26,12 @@ struct sass {
 };
 
 /* A function can lie inside its caller's section, all of which nvdisasm prints. */
-static uint64_t offset_in_section(struct listing *listing)
+static uint64_t offset_in_section(struct lister *lister)
 {
-    const struct disasm_request *request = listing->request;
+    const struct disasm_request *request = lister->request;
     const atomic_bool never = false;
     struct parse parse = {.bytes = request->object,
-                          .scratch = &listing->scratch,
+                          .scratch = &lister->scratch,
                           .cancel = &never,
                           .effort = parse_allowance(request->object.size)};
     struct elf elf;
@@ -51,19 +51,19 @@ static int compare_offsets(const void *a, const void *b)
 /* Without the compiler's record, any access to local memory may be a spill. */
 static bool is_spill(const struct sass *sass, struct span mnemonic, uint64_t offset)
 {
-    const size_t count = sass->listing->request->spill_count;
+    const size_t count = sass->lister->request->spill_count;
     if (count)
         return bsearch(&offset, sass->spills, count, sizeof offset, compare_offsets) != NULL;
-    return !listing_rules_out(sass->listing, FIGURE_SPILLS) &&
+    return !lister_rules_out(sass->lister, FIGURE_SPILLS) &&
            (span_is(mnemonic, "STL") || span_is(mnemonic, "LDL"));
 }
 
 /* Before it may stand a brace, for dual issue, and a predicate. */
 static struct span mnemonic_of(struct span text)
 {
-    struct span word = next_word(&text);
+    struct span word = next_operand(&text);
     while (span_is(word, "{") || span_starts(word, SPAN("@")))
-        word = next_word(&text);
+        word = next_operand(&text);
     return span_until(span_until(word, '.'), ';');
 }
 
@@ -77,29 +77,30 @@ static void read_instruction(struct sass *sass, struct span line)
     const struct extent at = {add_capped(sass->section, offset), sass->instruction_size};
     for (size_t i = 0; i < sass->labels.count; i++) {
         const struct span label = sass->labels.items[i];
-        if (listing_add(sass->listing, label, (struct extent){at.offset, 0}, LINE_LABEL))
-            listing_label(sass->listing, span_slice(label, 0, label.size - 1));
+        if (lister_add(sass->lister, label, (struct extent){at.offset, 0}, LINE_LABEL))
+            lister_label(sass->lister, span_slice(label, 0, label.size - 1));
     }
     sass->labels.count = 0;
 
-    struct listing_line *added = listing_add(sass->listing, text, at, classify(rules, mnemonic));
+    struct listing_line *added =
+        lister_add(sass->lister, text, at, class_of_mnemonic(rules, mnemonic));
     if (!added)
         return;
     added->is_spill = is_spill(sass, mnemonic, offset);
     const struct span target = span_until(span_from(text, span_until(text, '`').size + 2), ')');
     if (target.size && !span_is(mnemonic, "RET")) /* its operand is only a base address */
-        listing_branch(sass->listing, target, 0);
+        lister_branch(sass->lister, target, 0);
 }
 
-void read_sass(struct listing *listing, struct span output)
+void list_sass(struct lister *lister, struct span output)
 {
-    const struct disasm_request *request = listing->request;
+    const struct disasm_request *request = lister->request;
     const struct gpu gpu = gpu_from_target(request->target);
     struct sass sass = {
-        .listing = listing,
-        .section = request->code.offset - min_u64(offset_in_section(listing), request->code.offset),
+        .lister = lister,
+        .section = request->code.offset - min_u64(offset_in_section(lister), request->code.offset),
         .instruction_size = gpu.sm && gpu.sm < 70 ? 8 : 16,
-        .spills = arena_allocate(&listing->scratch, request->spill_count, sizeof(uint64_t)),
+        .spills = arena_allocate(&lister->scratch, request->spill_count, sizeof(uint64_t)),
     };
     for (size_t i = 0; i < request->spill_count; i++)
         sass.spills[i] = request->spill_offsets[i];
@@ -110,6 +111,6 @@ void read_sass(struct listing *listing, struct span output)
         if (span_starts(line, SPAN("/*")))
             read_instruction(&sass, line);
         else if (span_ends(line, SPAN(":")) && !span_starts(line, SPAN(".text.")))
-            PUSH_IN(&listing->scratch, &sass.labels, line);
+            PUSH_IN(&lister->scratch, &sass.labels, line);
     }
 }

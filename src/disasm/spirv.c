@@ -30,34 +30,34 @@ static uint64_t instruction_size(struct span module, uint64_t offset)
 static struct span branch_target(struct span opcode, struct span operands)
 {
     if (span_is(opcode, "OpBranchConditional") || span_is(opcode, "OpSwitch"))
-        next_word(&operands);
+        next_operand(&operands);
     else if (!span_is(opcode, "OpBranch"))
         return (struct span){0};
-    return next_word(&operands);
+    return next_operand(&operands);
 }
 
-static void read_instruction(struct listing *listing, struct span text, uint64_t offset)
+static void read_instruction(struct lister *lister, struct span text, uint64_t offset)
 {
-    struct span operands = text, id = {0}, opcode = next_word(&operands);
+    struct span operands = text, id = {0}, opcode = next_operand(&operands);
     if (span_starts(opcode, SPAN("%"))) {
         id = opcode;
-        next_word(&operands);
-        opcode = next_word(&operands);
+        next_operand(&operands);
+        opcode = next_operand(&operands);
     }
     /* A label is an instruction here, so unlike the labels of machine code it has bytes. */
     const bool is_label = span_is(opcode, "OpLabel");
-    const struct extent at = {offset, instruction_size(listing->request->object, offset)};
+    const struct extent at = {offset, instruction_size(lister->request->object, offset)};
     if (!at.size ||
-        !listing_add(listing, text, at, is_label ? LINE_LABEL : classify(rules, opcode)))
+        !lister_add(lister, text, at, is_label ? LINE_LABEL : class_of_mnemonic(rules, opcode)))
         return;
     const struct span target = branch_target(opcode, operands);
     if (is_label)
-        listing_label(listing, id);
+        lister_label(lister, id);
     else if (target.size)
-        listing_branch(listing, target, 0);
+        lister_branch(lister, target, 0);
 }
 
-void read_spirv(struct listing *listing, struct span output)
+void list_spirv(struct lister *lister, struct span output)
 {
     while (output.size) {
         const struct span line = span_split(&output, '\n');
@@ -67,6 +67,6 @@ void read_spirv(struct listing *listing, struct span output)
         const struct span number = span_trim(span_from(line, comment + 1));
         uint64_t offset;
         if (span_starts(number, SPAN("0x")) && span_number(number, 16, &offset))
-            read_instruction(listing, span_trim(span_slice(line, 0, comment)), offset);
+            read_instruction(lister, span_trim(span_slice(line, 0, comment)), offset);
     }
 }
