@@ -139,6 +139,8 @@ static void index_symbols(struct cubin *cubin, const struct module *module)
     if (cubin->records_lost)
         report(parse, &parse->findings, MALFORMED, cubin->elf.section_table.offset,
                "a section is missing, has no name, or belongs to one that does not exist");
+    else if (!cubin->symbols.count)
+        report(parse, &parse->findings, MALFORMED, 0, "there are no symbols to find kernels by");
     index_records(cubin, module->info);
 }
 

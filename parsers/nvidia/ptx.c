@@ -33,46 +33,6 @@ static bool probe(struct span bytes)
            version_number(span_at(bytes, significant_token(bytes, extent_end(first.at)).at));
 }
 
-static bool is_text(uint8_t c)
-{
-    return (c >= ' ' && c != 0x7f) || is_space(c);
-}
-
-/* The text that `rest` starts with, if binary data follows it. The search gives up at the next
- * candidate, so that a document which quotes many modules is still read only once. */
-static struct span embedded_text(struct span rest)
-{
-    size_t size = 1;
-    for (; is_text(span_byte(rest, size)); size++)
-        if (rest.data[size] == '.' && span_starts(span_from(rest, size), SPAN(PTX_MAGIC)))
-            return (struct span){0};
-    if (size >= rest.size)
-        return (struct span){0};
-    /* An array has no NUL, and the data after it may pass for text a while. */
-    const struct span text = span_slice(rest, 0, size);
-    const size_t code_end = span_find_last(text, '}') + 1;
-    const enum ptx_class after = significant_token(text, code_end).class;
-    return after == PTX_DIRECTIVE || (after == PTX_END && !rest.data[size])
-               ? text
-               : span_slice(text, 0, code_end);
-}
-
-static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
-{
-    const struct span text = embedded_text(span_from(parse->bytes, offset));
-    if (!probe(text))
-        return false;
-    const uint64_t version_end = extent_end(significant_token(text, strlen(PTX_MAGIC)).at);
-    const struct ptx_token directive = significant_token(text, version_end);
-    const struct span target = span_at(text, significant_token(text, extent_end(directive.at)).at);
-    child->at.size = text.size;
-    /* Compilers hold such heads, to put before what they generate. */
-    const bool has_code =
-        span_find(text, SPAN(".entry")) != NOT_FOUND || span_find(text, SPAN(".func")) != NOT_FOUND;
-    return has_code && span_is(span_at(text, directive.at), ".target") &&
-           span_starts(target, SPAN("sm_"));
-}
-
 /* ---- The head of the module ---- */
 
 static struct span read_target(struct ptx_module *module)
@@ -290,6 +250,62 @@ static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
     module.sm = head.sm;
     ptx_read_function(&module, &(struct ptx_function){0});
     free(module.variables.items);
+}
+
+/* ---- Among other bytes ---- */
+
+static bool is_text(uint8_t c)
+{
+    return (c >= ' ' && c != 0x7f) || is_space(c);
+}
+
+/* The text that `rest` starts with, if binary data follows it. The search gives up at the next
+ * candidate, so that a document which quotes many modules is still read only once. */
+static struct span embedded_text(struct span rest)
+{
+    size_t size = 1;
+    for (; is_text(span_byte(rest, size)); size++)
+        if (rest.data[size] == '.' && span_starts(span_from(rest, size), SPAN(PTX_MAGIC)))
+            return (struct span){0};
+    if (size >= rest.size)
+        return (struct span){0};
+    /* An array has no NUL, and the data after it may pass for text a while. */
+    const struct span text = span_slice(rest, 0, size);
+    const size_t code_end = span_find_last(text, '}') + 1;
+    const enum ptx_class after = significant_token(text, code_end).class;
+    return after == PTX_DIRECTIVE || (after == PTX_END && !rest.data[size])
+               ? text
+               : span_slice(text, 0, code_end);
+}
+
+struct trial {
+    struct parse parse;
+    bool has_code;
+};
+
+static void note_code(struct parse *parse, const struct kernel *kernel)
+{
+    (void)kernel;
+    ((struct trial *)parse)->has_code = true;
+}
+
+/* Programs that generate PTX hold bare heads and templates, which are neither code nor damage. */
+static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
+{
+    static const struct parse_services services = {.add_kernel = note_code};
+    const struct span text = embedded_text(span_from(parse->bytes, offset));
+    if (!probe(text))
+        return false;
+    struct arena scratch = {0};
+    struct trial trial = {.parse = {.bytes = text,
+                                    .scratch = &scratch,
+                                    .cancel = parse->cancel,
+                                    .services = &services,
+                                    .effort = parse_allowance(text.size)}};
+    expand(&trial.parse);
+    arena_free(&scratch);
+    child->at.size = text.size;
+    return trial.has_code && trial.parse.findings.inspection != MALFORMED;
 }
 
 const struct format ptx_format = {

@@ -1,0 +1,259 @@
+/* Calls one parser with no engine around it, and keeps all that it reports. */
+#ifndef TESTS_NVIDIA_HARNESS_H
+#define TESTS_NVIDIA_HARNESS_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "parsers/registry.h"
+#include "parsers/scan.h"
+
+#include <cmocka.h>
+
+struct outcome {
+    struct parse parse; /* first, so that the services find their way back */
+    struct field_sink sink;
+    const struct format *format;
+    VECTOR(struct child) children;
+    VECTOR(struct kernel) kernels;
+    VECTOR(struct field) fields;
+};
+
+/* All that a test makes lives until its teardown. */
+static struct arena test_arena;
+static VECTOR(uint8_t *) test_copies;
+static atomic_bool test_cancel;
+
+static inline int forget(void **state)
+{
+    (void)state;
+    while (test_copies.count)
+        free(test_copies.items[--test_copies.count]);
+    memset(&test_copies, 0, sizeof test_copies);
+    arena_free(&test_arena);
+    test_cancel = false;
+    return 0;
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, forget)
+
+/* Of exactly this size, so that a sanitiser sees an overrun by one byte. */
+static inline uint8_t *copy_of(struct span bytes)
+{
+    uint8_t *copy = allocate(bytes.size, 1);
+    PUSH_IN(&test_arena, &test_copies, copy);
+    return bytes.size ? memcpy(copy, bytes.data, bytes.size) : copy;
+}
+
+static inline struct span fixture(const char *name)
+{
+    enum { LARGEST_FIXTURE = 1 << 16 };
+    FILE *file = fopen(arena_print(&test_arena, "tests/fixtures/nvidia/%s", name), "rb");
+    assert_non_null(file);
+    uint8_t *bytes = arena_allocate(&test_arena, LARGEST_FIXTURE, 1);
+    const size_t size = fread(bytes, 1, LARGEST_FIXTURE, file);
+    fclose(file);
+    assert_in_range(size, 1, LARGEST_FIXTURE - 1);
+    return (struct span){bytes, size};
+}
+
+static inline struct span joined(struct span a, struct span b)
+{
+    uint8_t *bytes = arena_allocate(&test_arena, a.size + b.size, 1);
+    memcpy(bytes, span_chars(a), a.size);
+    memcpy(bytes + a.size, span_chars(b), b.size);
+    return (struct span){bytes, a.size + b.size};
+}
+
+/* A copy with a little-endian value in `at`. */
+static inline struct span patched(struct span bytes, struct extent at, uint64_t value)
+{
+    assert_true(span_has(bytes, at.offset, at.size));
+    uint8_t *copy = copy_of(bytes);
+    for (size_t i = 0; i < at.size; i++)
+        copy[at.offset + i] = (uint8_t)(value >> 8 * i);
+    return (struct span){copy, bytes.size};
+}
+
+static inline void keep_child(struct parse *parse, const struct child *child)
+{
+    assert_true(span_has(parse->bytes, child->at.offset, child->at.size));
+    assert_true(span_has(parse->bytes, child->header.offset, child->header.size));
+    struct child copy = *child;
+    copy.target = arena_copy(&test_arena, child->target);
+    PUSH_IN(&test_arena, &((struct outcome *)parse)->children, copy);
+}
+
+static inline void keep_kernel(struct parse *parse, const struct kernel *kernel)
+{
+    assert_true(span_has(parse->bytes, kernel->code.offset, kernel->code.size));
+    struct kernel copy = *kernel;
+    memset(&copy.slots, 0, sizeof copy.slots);
+    for (size_t i = 0; i < kernel->slots.count; i++)
+        PUSH_IN(&test_arena, &copy.slots, kernel->slots.items[i]);
+    PUSH_IN(&test_arena, &((struct outcome *)parse)->kernels, copy);
+}
+
+static inline void keep_field(struct field_sink *sink, const struct field *field)
+{
+    struct outcome *outcome = (struct outcome *)((char *)sink - offsetof(struct outcome, sink));
+    assert_non_null(field->key);
+    assert_true(!field->at.size ||
+                span_has(outcome->parse.bytes, field->at.offset, field->at.size));
+    PUSH_IN(&test_arena, &outcome->fields, *field);
+}
+
+static inline struct outcome *prepared(const struct format *format, struct span bytes)
+{
+    static const struct parse_services services = {.add_child = keep_child,
+                                                   .add_kernel = keep_kernel};
+    struct outcome *outcome = arena_allocate(&test_arena, 1, sizeof *outcome);
+    outcome->format = format;
+    outcome->sink.emit = keep_field;
+    outcome->parse = (struct parse){.bytes = {copy_of(bytes), bytes.size},
+                                    .scratch = &test_arena,
+                                    .cancel = &test_cancel,
+                                    .services = &services,
+                                    .effort = parse_allowance(bytes.size)};
+    return outcome;
+}
+
+/* `target` is what a wrapper claims, or NULL. */
+static inline struct outcome *expanded_as(const struct format *format, struct span bytes,
+                                          const char *target)
+{
+    struct outcome *outcome = prepared(format, bytes);
+    outcome->parse.identity.target = span_of(target);
+    format->expand(&outcome->parse);
+    return outcome;
+}
+
+static inline struct outcome *expanded(const struct format *format, struct span bytes)
+{
+    return expanded_as(format, bytes, NULL);
+}
+
+static inline struct outcome *described(const struct outcome *node, struct extent window)
+{
+    struct outcome *outcome = prepared(node->format, node->parse.bytes);
+    outcome->sink.window = window;
+    outcome->parse.fields = &outcome->sink;
+    node->format->describe(&outcome->parse);
+    return outcome;
+}
+
+static inline struct outcome *described_child(const struct outcome *node, enum kind kind,
+                                              uint64_t anchor)
+{
+    struct outcome *outcome = prepared(node->format, node->parse.bytes);
+    outcome->parse.fields = &outcome->sink;
+    node->format->describe_child(&outcome->parse, kind, anchor);
+    return outcome;
+}
+
+/* The size of what starts at the first byte, or NOT_FOUND. */
+static inline size_t delimited(const struct format *format, struct span bytes, bool by_scan)
+{
+    struct parse *parse = &prepared(format, bytes)->parse;
+    parse->by_scan = by_scan;
+    struct child child;
+    return format_delimit(format, parse, 0, &child) ? child.at.size : NOT_FOUND;
+}
+
+/* Asks a parser all that it can be asked. The callbacks check that every range is in bounds. */
+static inline struct outcome *exercised(const struct format *format, struct span bytes)
+{
+    const size_t size = delimited(format, bytes, true);
+    assert_true(size == NOT_FOUND || size <= bytes.size);
+    struct outcome *node = expanded(format, bytes);
+    described(node, (struct extent){0, bytes.size});
+    for (size_t i = 0; i < node->kernels.count; i++)
+        described_child(node, node->kernels.items[i].kind, node->kernels.items[i].anchor);
+    for (size_t i = 0; i < node->children.count; i++)
+        described_child(node, node->children.items[i].kind, node->children.items[i].header.offset);
+    return node;
+}
+
+/* Overwrites about 1% of the bytes, round after round. */
+static inline void survive_damage(const struct format *format, const char *name, unsigned rounds)
+{
+    for (unsigned seed = 1; seed <= rounds; seed++) {
+        const struct span bytes = fixture(name);
+        uint8_t *damaged = copy_of(bytes);
+        unsigned state = seed;
+        for (size_t i = 0; i <= bytes.size / 100; i++) {
+            const uint8_t other = bytes.data[(size_t)rand_r(&state) % bytes.size];
+            damaged[(size_t)rand_r(&state) % bytes.size] = i % 2 ? other : (uint8_t)rand_r(&state);
+        }
+        exercised(format, (struct span){damaged, bytes.size});
+        forget(NULL);
+    }
+}
+
+/* ---- Questions ---- */
+
+static inline const struct kernel *kernel_named(const struct outcome *outcome, const char *part)
+{
+    for (size_t i = 0; i < outcome->kernels.count; i++) {
+        const struct kernel *kernel = &outcome->kernels.items[i];
+        if (span_find(kernel->name, span_of(part)) != NOT_FOUND &&
+            (span_byte(kernel->name, 0) == '$') == (part[0] == '$'))
+            return kernel;
+    }
+    fail_msg("no kernel is named %s", part);
+    abort();
+}
+
+static inline const struct field *field_in(const struct outcome *outcome, const char *group,
+                                           const char *key)
+{
+    for (size_t i = 0; i < outcome->fields.count; i++)
+        if (!strcmp(outcome->fields.items[i].group, group) &&
+            !strcmp(outcome->fields.items[i].key, key))
+            return &outcome->fields.items[i];
+    fail_msg("%s has no field %s", group, key);
+    abort();
+}
+
+static inline const char *number_text(uint64_t number)
+{
+    return number == UNKNOWN ? "?" : arena_print(&test_arena, "%" PRIu64, number);
+}
+
+/* "0:8 8:4" for positions and sizes; ".b32:5" for registers. */
+static inline const char *slots_text(const struct kernel *kernel, enum slot_role role)
+{
+    const char *text = "";
+    for (size_t i = 0; i < kernel->slots.count; i++) {
+        const struct slot *slot = &kernel->slots.items[i];
+        const struct span label =
+            role == SLOT_REGISTERS ? slot->type : span_of(number_text(slot->position));
+        if (slot->role == role)
+            text = arena_print(&test_arena, "%s%s%.*s:%s", text, *text ? " " : "",
+                               SPAN_PRINT(label), number_text(slot->size));
+    }
+    return text;
+}
+
+static inline const char *verdict_text(const struct findings *findings)
+{
+    const char *text = inspection_name(findings->inspection);
+    for (size_t i = 0; i < findings->count; i++)
+        text = arena_print(&test_arena, "%s; %s", text, findings->limitations[i]);
+    return text;
+}
+
+#define assert_span(span, text) assert_string_equal(span_chars(arena_copy(&test_arena, span)), text)
+#define assert_figure(kernel, which, value) assert_int_equal((kernel)->figures.of[which], value)
+#define assert_clean(findings) assert_string_equal(verdict_text(findings), "complete")
+
+#define assert_finding(findings, verdict, words)                                                   \
+    do {                                                                                           \
+        const char *found = verdict_text(findings);                                                \
+        if ((findings)->inspection != (verdict) || !strstr(found, words))                          \
+            fail_msg("expected %s with \"%s\", not: %s", inspection_name(verdict), words, found);  \
+    } while (0)
+
+#endif

@@ -1,0 +1,371 @@
+#include "tests/nvidia/harness.h"
+
+#define HEAD ".version 8.8\n.target sm_80\n"
+
+static struct outcome *module(const char *text)
+{
+    return exercised(&ptx_format, joined(SPAN(HEAD), span_of(text)));
+}
+
+/* The kernel `k` of a module that has no fault. */
+static const struct kernel *k_of(const char *text)
+{
+    const struct outcome *ptx = module(text);
+    assert_clean(&ptx->parse.findings);
+    return kernel_named(ptx, "k");
+}
+
+static const struct kernel *with_body(const char *body)
+{
+    return k_of(arena_print(&test_arena, ".visible .entry k() { %s ret; }", body));
+}
+
+static const struct kernel *with_parameters(const char *list)
+{
+    return k_of(arena_print(&test_arena, ".visible .entry k(%s) { ret; }", list));
+}
+
+static void files_as_people_save_them_give_the_same_kernel(void **state)
+{
+    (void)state;
+    static const char *const files[] = {
+        HEAD
+        "// 漢 .entry ghost() {}\n.visible .entry go(.param .u64 p) { .reg .b32 %r<5>; ret; }\n",
+        "\xef\xbb\xbf.version 8.8\r\n.target sm_80\r\n/* caf\xe9 .entry ghost() {} */\r\n"
+        ".visible\t.entry\tgo(\r\n.param\t.u64 p\r\n)\r\n{ // }\r\n\t.reg "
+        ".b32\t%r<5>;\r\nret;\r\n}",
+        ".version 8.8\r.target sm_80 // a\r.visible .entry go(.param.u64 p){.reg.b32 %r<5>;ret;}\r",
+    };
+    for (size_t i = 0; i < COUNT(files); i++) {
+        const struct span text = span_of(files[i]);
+        const struct outcome *ptx = expanded(&ptx_format, text);
+        assert_clean(&ptx->parse.findings);
+        assert_int_equal(ptx->kernels.count, 1);
+        const struct kernel *go = kernel_named(ptx, "go");
+        assert_clean(&go->findings);
+        assert_string_equal(slots_text(go, SLOT_REGISTERS), ".b32:5");
+        assert_string_equal(slots_text(go, SLOT_PARAMETER), "0:8");
+        assert_figure(go, FIGURE_REGISTERS, FIGURE_UNKNOWN);
+        assert_int_equal(go->code.offset, span_find(text, SPAN(".visible")) + strlen(".visible "));
+        assert_int_equal(extent_end(go->code), span_find_last(text, '}') + 1);
+    }
+}
+
+static void the_head_gives_version_target_and_size(void **state)
+{
+    (void)state;
+    const struct span text = SPAN(".version 9.0 .target sm_100a, debug .address_size 64\n\0\0\0");
+    const struct outcome *ptx = expanded(&ptx_format, text);
+    assert_clean(&ptx->parse.findings);
+    assert_int_equal(ptx->parse.identity.version, 900);
+    assert_int_equal(ptx->parse.identity.size, text.size - 3);
+    assert_span(ptx->parse.identity.target, "sm_100a");
+    const struct outcome *fields = described(ptx, (struct extent){0});
+    assert_span(field_in(fields, "PTX header", "target")->text, "sm_100a, debug");
+    assert_int_equal(field_in(fields, "PTX header", "address_size")->number, 64);
+    assert_finding(&expanded_as(&ptx_format, text, "sm_90")->parse.findings, COMPLETE, "sm_100a");
+    assert_span(
+        expanded(&ptx_format, SPAN(".version 1.4 .target compute_10"))->parse.identity.target,
+        "sm_10");
+
+    ptx = expanded(&ptx_format, SPAN(".version 8.8\n.visible .entry k() { ret; }"));
+    assert_finding(&ptx->parse.findings, MALFORMED, ".target");
+    assert_int_equal(ptx->kernels.count, 1);
+    assert_finding(&expanded(&ptx_format, SPAN("junk"))->parse.findings, MALFORMED, ".version");
+}
+
+static void parameters_are_laid_out_until_one_is_unknown(void **state)
+{
+    (void)state;
+#define FIRST_TWO ".param .v2 .u32 a, .param .align 16 .b8 b[32], "
+    const struct kernel *k = with_parameters(FIRST_TWO ".param .u64 .ptr .global c");
+    assert_clean(&k->findings);
+    assert_string_equal(slots_text(k, SLOT_PARAMETER), "0:8 16:32 48:8");
+    assert_figure(k, FIGURE_PARAMETER_BYTES, 56);
+    assert_span(k->slots.items[0].type, ".v2 .u32");
+    assert_span(k->slots.items[1].type, ".b8[32]");
+    assert_span(k->slots.items[2].usage, ".ptr .global");
+    assert_span(k->slots.items[2].name, "c");
+
+    k = with_parameters(FIRST_TWO ".param .u64 .mystery c");
+    assert_finding(&k->findings, PARTIAL, "parameter declarations");
+    assert_string_equal(slots_text(k, SLOT_PARAMETER), "0:8 16:32 ?:?");
+    assert_figure(k, FIGURE_PARAMETER_COUNT, 3);
+    assert_figure(k, FIGURE_PARAMETER_BYTES, FIGURE_UNKNOWN);
+
+    static const char *const cases[][2] = {
+        {".param .u8 a, .param .u64 .ptr.const.align 64 b", "0:1 8:8"},
+        {".param .u8 a, .param .u64 .ptr .align 1 b", "0:1 8:8"},
+        {".param .b8 a[010], .param .b8 b[0x10U], .param .b8 c[0b11]", "0:8 8:16 24:3"},
+        {".param .b8 a[], .param .u32 b", "?:? ?:4"},
+        {".param .align 3 .b8 a[4]", "?:?"},
+        {".param .b8 a[(2 + 2)], .param .b8 b<2>", "?:? ?:?"},
+        {".param .u64 a[9007199254740991]", "?:?"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_string_equal(slots_text(with_parameters(cases[i][0]), SLOT_PARAMETER), cases[i][1]);
+    assert_figure(k_of(".entry k { ret; }"), FIGURE_PARAMETER_BYTES, 0);
+}
+
+static void registers_are_summed_by_type_or_unknown(void **state)
+{
+    (void)state;
+    static const char *const unknown[][2] = {
+        {".reg .b32 a, b; .reg .b32 %r<4>, %s<8>; .reg .u32 %x; .reg .u32 odd[2]; .reg .u32 %y;"
+         ".reg .pred p, %p<2>;",
+         ".b32:14 .u32:? .pred:3"},
+        {".reg .b32 %r<9007199254740991>, %s;", ".b32:?"},
+        {".reg .b32 %r<18446744073709551617>;", ".b32:?"},
+        {".reg .b32 %r<4;", ".b32:?"},
+        {".reg .b32 %r<2><3>;", ".b32:?"},
+        {".reg .b32 %r<0>;", ".b32:?"},
+        {".reg .b32 %r,;", ".b32:?"},
+        {".reg .v2 .u32 .more %r;", ".v2 .u32 .more:?"},
+    };
+    for (size_t i = 0; i < COUNT(unknown); i++) {
+        const struct kernel *k = with_body(unknown[i][0]);
+        assert_string_equal(slots_text(k, SLOT_REGISTERS), unknown[i][1]);
+        assert_finding(&k->findings, PARTIAL, "register declarations");
+    }
+    static const char *const known[][2] = {
+        {".reg .b32 %r<9007199254740991>;", ".b32:9007199254740991"},
+        {".reg .v2\t.u32 a; .reg .v2.u32 b; .reg .v2 /* c */ .u32 c;", ".v2 .u32:3"},
+        {"{ .reg .b32 t; mov.b64 {t, u}, %rd1; } L: .loc 1 2 3 .reg .b32 t; // .reg .b32 u;\n",
+         ".b32:2"},
+        {".pragma \".reg .b32 a; }\"; ld .shared .u32 a, [b]; st /* c */ .local.u8 [a], b;", ""},
+    };
+    for (size_t i = 0; i < COUNT(known); i++) {
+        const struct kernel *k = with_body(known[i][0]);
+        assert_string_equal(slots_text(k, SLOT_REGISTERS), known[i][1]);
+        assert_clean(&k->findings);
+    }
+}
+
+static void memory_is_the_sum_of_its_declarations(void **state)
+{
+    (void)state;
+    assert_figure(with_body(".shared .u32 a, b;"), FIGURE_SHARED, 8);
+    assert_figure(with_body(".shared .u32 a, b;"), FIGURE_DYNAMIC_SHARED, false);
+    const struct kernel *k = with_body(".shared .u32 a, b; .shared .b8 rest[];");
+    assert_figure(k, FIGURE_SHARED, FIGURE_UNKNOWN);
+    assert_finding(&k->findings, PARTIAL, "shared memory declarations");
+    assert_figure(with_body(".shared .b8 a[4294967296];"), FIGURE_SHARED, FIGURE_UNKNOWN);
+    assert_figure(with_body(".local .b8 a[3]; .local .align 8 .b8 b[8];"), FIGURE_LOCAL, 16);
+    assert_finding(&with_body(".local .b8 a[n];")->findings, PARTIAL, "local memory");
+}
+
+static void outer_variables_count_where_they_are_named(void **state)
+{
+    (void)state;
+#define DYNAMIC ".extern .shared .align 16 .b8 d[];"
+#define CALLEE ".func f() { mov.u32 a, s; call f; ret; }"
+    static const struct {
+        const char *text;
+        uint32_t shared, dynamic;
+    } cases[] = {
+        {DYNAMIC ".entry k() { mov.u32 a, d; }", 0, true},
+        {DYNAMIC ".entry k() { mov.u32 dd, %d; /* d */ .pragma \"d\"; }", 0, false},
+        {DYNAMIC ".entry k() { .shared .b8 d[3]; mov.u32 a, d; }", 16, false},
+        {".entry k() { .shared .b8 s[3]; }" DYNAMIC, 16, false},
+        {".entry k() { .extern .shared .b8 d[]; mov.u32 a, d; }", 0, true},
+        {".shared .u32 s;" CALLEE ".entry k() { call f; }", 4, false},
+        {".shared .u32 s;" CALLEE ".entry k() { ret; }", 0, false},
+        {".func f(); .entry k() { call f; } .shared .u32 s;" CALLEE, 4, false},
+        {".shared .u32 s; .entry child() { mov.u32 a, s; } .entry k() { mov.u64 a, child; }", 0,
+         false},
+        {".shared .u32 s;" CALLEE ".entry k() { p: .callprototype _ (); call f; call a, p; }", 4,
+         false},
+        {".shared .u32 s;" CALLEE ".entry k() { p: .callprototype _ (); call a, p; }",
+         FIGURE_UNKNOWN, FIGURE_UNKNOWN},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const struct kernel *k = k_of(cases[i].text);
+        assert_int_equal(k->findings.inspection, COMPLETE);
+        assert_figure(k, FIGURE_SHARED, cases[i].shared);
+        assert_figure(k, FIGURE_DYNAMIC_SHARED, cases[i].dynamic);
+    }
+}
+
+static void launch_directives_are_figures(void **state)
+{
+    (void)state;
+    const struct kernel *k =
+        k_of(".entry k() .maxntid 16, 8 .novel 1, 2 .pragma \"a\"; "
+             ".minnctapersm 2 .maxnreg 40 .explicitcluster .maxclusterrank 4 {}");
+    assert_figure(k, FIGURE_MAX_THREADS, 128);
+    assert_figure(k, FIGURE_BLOCK_X, FIGURE_UNKNOWN);
+    assert_figure(k, FIGURE_MIN_BLOCKS, 2);
+    assert_figure(k, FIGURE_MAX_REGISTERS, 40);
+    assert_figure(k, FIGURE_MAX_CLUSTER, 4);
+    assert_finding(&k_of(".entry k() .maxntid N {}")->findings, PARTIAL, ".maxntid");
+    k = k_of(".entry k() .maxntid 4294967296, 4294967296, 2 {}");
+    assert_figure(k, FIGURE_MAX_THREADS, FIGURE_UNKNOWN);
+    assert_finding(&k->findings, PARTIAL, "2^32");
+}
+
+static void other_statements_are_passed_over(void **state)
+{
+    (void)state;
+    const struct outcome *ptx = module(
+        ".extern .func (.param .b32 r) vprintf(.param .b64 a)\n;\n.target sm_80\n"
+        ".global .align 1 .b8 $str[2][2] = {{1, 2}, {3, 0}}; .const .u64 p = generic($str);\n"
+        ".weak .func .attribute(.unified(1, 2)) (.reg .b32 r) f(.reg .b32 a) .noreturn { ret; }\n"
+        ".alias g, f; .file 1 \"a;.cu\", 5, 6\n# 7 \"a.ptx\"\n"
+        ".section .debug_info { .b8 1 .b32 .debug_abbrev L: .b8 2 }\n.entry k() { ret; }");
+    assert_clean(&ptx->parse.findings);
+    assert_int_equal(ptx->kernels.count, 2);
+    assert_int_equal(kernel_named(ptx, "f")->kind, KIND_FUNCTION);
+    assert_string_equal(slots_text(kernel_named(ptx, "f"), SLOT_PARAMETER), "?:4");
+
+    ptx = module(".novel 1 2\n.visible .entry k() { ret; }");
+    assert_finding(&ptx->parse.findings, PARTIAL, ".novel");
+    assert_clean(&kernel_named(ptx, "k")->findings);
+}
+
+static void other_compilers_are_read_completely(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name;
+        uint32_t shared; /* as ptxas -v says */
+    } files[] = {{"clang.ptx", 43}, {"nvrtc.ptx", 48}};
+    for (size_t i = 0; i < COUNT(files); i++) {
+        const struct outcome *ptx = exercised(&ptx_format, fixture(files[i].name));
+        assert_clean(&ptx->parse.findings);
+        assert_int_equal(ptx->kernels.count, 3);
+        const struct kernel *kernel = kernel_named(ptx, "indirectly");
+        assert_clean(&kernel->findings);
+        assert_figure(kernel, FIGURE_SHARED, files[i].shared);
+        assert_string_equal(slots_text(kernel, SLOT_PARAMETER), "0:8 8:4 12:4");
+        assert_figure(kernel_named(ptx, "not_at_all"), FIGURE_SHARED, 0);
+    }
+}
+
+static void a_fault_has_its_place_and_spares_whole_kernels(void **state)
+{
+    (void)state;
+#define BEFORE ".entry before() { ret; }\n"
+    static const struct {
+        const char *text;
+        size_t column;
+        bool hides_the_rest;
+    } faults[] = {
+        {"/* open", 0, true},
+        {".entry k(", 9, false},
+        {".entry k", 8, false},
+        {".entry k ) { ret; }", 9, false},
+        {".entry k() {", 11, false},
+        {".entry k() {.reg .u32 %x}", 24, false},
+        {".entry k() {.reg %x;}", 17, false},
+        {".entry k() { .shared .u32 s; ret }", 33, false},
+        {".entry k() { .pragma \"a; }", 21, false},
+        {".entry k(.param .u32 a;", 22, false},
+        {".entry () {}", 7, false},
+        {".func (.param .u32 r f {}", 6, false},
+        {".global .u32 g", 0, false},
+        {"}", 0, false},
+    };
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        const char *text = arena_print(&test_arena, BEFORE "%s", faults[i].text);
+        const struct outcome *ptx = module(text);
+        assert_finding(
+            &ptx->parse.findings, MALFORMED,
+            arena_print(&test_arena, "line 4, byte %zu:", strlen(HEAD BEFORE) + faults[i].column));
+        assert_int_equal(ptx->kernels.count, 1);
+        assert_clean(&kernel_named(ptx, "before")->findings);
+
+        ptx = module(arena_print(&test_arena, "%s\n.visible .entry after() { ret; }", text));
+        assert_int_equal(ptx->parse.findings.inspection, MALFORMED);
+        assert_int_equal(ptx->kernels.count, faults[i].hides_the_rest ? 1 : 2);
+    }
+}
+
+static void branches_of_the_preprocessor_are_never_summed(void **state)
+{
+    (void)state;
+    const struct outcome *ptx = module(".entry before() { ret; }\n.entry k() {\n#if A\n"
+                                       ".shared .u32 a; .reg .b32 r<2>;\n#else\n"
+                                       ".shared .u64 a; .reg .b32 r<3>;\n#endif\nret; }");
+    assert_finding(&ptx->parse.findings, PARTIAL, "line 5: run the C preprocessor first");
+    assert_clean(&kernel_named(ptx, "before")->findings);
+    const struct kernel *k = kernel_named(ptx, "k");
+    assert_finding(&k->findings, PARTIAL, "C preprocessor");
+    assert_figure(k, FIGURE_SHARED, FIGURE_UNKNOWN);
+    assert_int_equal(k->slots.count, 0);
+
+    ptx =
+        module("#if A\n.shared .u32 s;\n#else\n.shared .u64 s;\n#endif\n.entry k() { mov a, s; }");
+    assert_figure(kernel_named(ptx, "k"), FIGURE_SHARED, FIGURE_UNKNOWN);
+    ptx = module("#define KERNEL(n) .entry n() { ret; }\nKERNEL(k)");
+    assert_finding(&ptx->parse.findings, PARTIAL, "C preprocessor");
+}
+
+static void fields_lead_to_declarations(void **state)
+{
+    (void)state;
+    const struct outcome *ptx = module(".entry k(.param .u8 a) .maxnreg 9 { .reg .pred p; }");
+    const struct outcome *fields = described_child(ptx, KIND_KERNEL, strlen(HEAD));
+    static const char *const places[][3] = {{"parameter", "declaration", ".param .u8 a"},
+                                            {"register", "declaration", ".reg .pred p;"},
+                                            {"figures", "max_registers", ".maxnreg 9"}};
+    for (size_t i = 0; i < COUNT(places); i++)
+        assert_span(span_at(ptx->parse.bytes, field_in(fields, places[i][0], places[i][1])->at),
+                    places[i][2]);
+}
+
+static void a_long_chain_of_calls_meets_the_work_limit(void **state)
+{
+    (void)state;
+    enum { LINKS = 6000, LINE = 64 };
+    char *text = arena_allocate(&test_arena, LINKS + 1, LINE), *end = text;
+    end += sprintf(end, HEAD ".shared .u32 s;");
+    for (int i = 0; i < LINKS; i++)
+        end += sprintf(end, ".func f%d(){call f%d;} .entry k%d(){call f0;}", i, i + 1, i);
+    assert_finding(&expanded(&ptx_format, span_of(text))->parse.findings, CAPACITY, "work limit");
+}
+
+static void cancelling_stops_the_walk(void **state)
+{
+    (void)state;
+    test_cancel = true;
+    const struct outcome *ptx = expanded(&ptx_format, fixture("demo.ptx"));
+    assert_true(ptx->parse.stopped);
+    assert_int_equal(ptx->kernels.count, 0);
+}
+
+static void cuts_and_damage_stay_in_bounds(void **state)
+{
+    const size_t size = fixture("clang.ptx").size;
+    size_t listed = 0;
+    for (size_t length = 0; length <= size; length++) {
+        const struct outcome *ptx =
+            exercised(&ptx_format, span_slice(fixture("clang.ptx"), 0, length));
+        assert_true(ptx->kernels.count >= listed);
+        listed = ptx->kernels.count;
+        forget(state);
+    }
+    assert_int_equal(listed, 3);
+    survive_damage(&ptx_format, "layout.ptx", 2000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(files_as_people_save_them_give_the_same_kernel),
+        TEST(the_head_gives_version_target_and_size),
+        TEST(parameters_are_laid_out_until_one_is_unknown),
+        TEST(registers_are_summed_by_type_or_unknown),
+        TEST(memory_is_the_sum_of_its_declarations),
+        TEST(outer_variables_count_where_they_are_named),
+        TEST(launch_directives_are_figures),
+        TEST(other_statements_are_passed_over),
+        TEST(other_compilers_are_read_completely),
+        TEST(a_fault_has_its_place_and_spares_whole_kernels),
+        TEST(branches_of_the_preprocessor_are_never_summed),
+        TEST(fields_lead_to_declarations),
+        TEST(a_long_chain_of_calls_meets_the_work_limit),
+        TEST(cancelling_stops_the_walk),
+        TEST(cuts_and_damage_stay_in_bounds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,123 @@
+/* PTX as text: its tokens, how it is recognised, and what a comparison ignores. */
+#include "parsers/nvidia/ptx_token.h"
+#include "tests/nvidia/harness.h"
+
+#define MODULE ".version 8.8\n.target sm_80\n.entry k() { ret; }\n"
+
+/* Each token after a letter for its class, with '!' if it is not closed. */
+static const char *tokens_text(const char *source)
+{
+    const struct span text = {copy_of(span_of(source)), strlen(source)};
+    const char *list = "";
+    for (struct ptx_token token = ptx_token_at(text, 0); token.class != PTX_END;
+         token = ptx_token_at(text, extent_end(token.at)))
+        list = arena_print(&test_arena, "%s%c%s<%.*s>", list, " CSDRNWP#"[token.class],
+                           token.unclosed ? "!" : "", SPAN_PRINT(span_at(text, token.at)));
+    return list;
+}
+
+static void tokens_have_their_classes(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"@%p1 ld.shared::cta.u32 %tid.x,[a$1+0x1f];",
+         "P<@>R<%p1>W<ld.shared::cta.u32>R<%tid.x>P<,>P<[>W<a$1>P<+>N<0x1f>P<]>P<;>"},
+        {"\xef\xbb\xbf.ptr.global 8.8 L1: 5 % 2", "D<.ptr>D<.global>N<8.8>W<L1>P<:>N<5>P<%>N<2>"},
+        {"a// 漢 \"\r\n/* b */\"\\\"//\"/", "W<a>C<// 漢 \">C</* b */>S<\"\\\"//\">P</>"},
+        {"\"open\nb /*/ c", "S!<\"open>W<b>C!</*/ c>"},
+        {"# 1 \"a\"\n#define A \\\r\n 1\nb", "C<# 1 \"a\">#<#define A \\\r\n 1>W<b>"},
+        {" \t\n", ""},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_string_equal(tokens_text(cases[i][0]), cases[i][1]);
+}
+
+static void skimming_finds_the_same_token_at_any_alignment(void **state)
+{
+    (void)state;
+    struct ptx_initials initials = {0};
+    ptx_initials_add(&initials, 's');
+    ptx_initials_add(&initials, '_');
+    for (int indent = 0; indent < 40; indent++) {
+        const struct span text =
+            span_of(arena_print(&test_arena, "%*sld.shared.s32 %%s1,[as+smem];.reg", indent, ""));
+        assert_span(span_from(text, ptx_skim_to_structure(text, 0)), ".reg");
+        const uint64_t name = ptx_skim_to_name(text, 0, &initials);
+        assert_span(span_from(text, name), "smem];.reg");
+        assert_int_equal(ptx_skim_to_name(text, name + 4, &initials), text.size);
+    }
+}
+
+static void only_a_leading_version_makes_text_ptx(void **state)
+{
+    (void)state;
+    static const char *const others[] = {
+        ("\"" MODULE "\""), ("/* " MODULE " */"),    "// .version 8.8 .target sm_80",
+        "say \"unclosed",   ("/* unclosed " MODULE), ".version \"01.01\"",
+        ".version 8",
+    };
+    for (size_t i = 0; i < COUNT(others); i++)
+        assert_false(format_matches(&ptx_format, span_of(others[i])));
+    assert_ptr_equal(format_probe(SPAN("\xef\xbb\xbf// a\n#include <b>\n" MODULE)), &ptx_format);
+}
+
+static void a_scan_takes_modules_in_binary_data(void **state)
+{
+    (void)state;
+    assert_int_equal(delimited(&ptx_format, SPAN(MODULE "\0more"), true), strlen(MODULE));
+    assert_int_equal(delimited(&ptx_format, SPAN(MODULE ".file 1 \"a\"\0"), true),
+                     strlen(MODULE ".file 1 \"a\""));
+    /* An array without a NUL, as in libcudnn_graph. */
+    assert_int_equal(delimited(&ptx_format, SPAN(MODULE "`'\xdb\xff\0"), true), strlen(MODULE) - 1);
+    const struct span misses[] = {
+        SPAN(MODULE "\" says the manual"),
+        SPAN(MODULE MODULE "\0"),
+        SPAN(MODULE ".entry ${name}() { ret; }\0"),
+        SPAN(".version 8.8\n.target sm_80\n.address_size 64\n\0"),
+        SPAN(".version 8.8\n.target %s\n.entry k() {}\0"),
+        SPAN(".version %d.%d\n.target sm_80\n.entry k() {}\0"),
+    };
+    for (size_t i = 0; i < COUNT(misses); i++)
+        assert_int_equal(delimited(&ptx_format, misses[i], true), NOT_FOUND);
+}
+
+static void collect(void *context, struct span bytes)
+{
+    struct span *all = context;
+    *all = joined(*all, bytes);
+}
+
+static struct span normal(const char *code)
+{
+    struct span all = {0};
+    ptx_format.normalise(span_of(code), collect, &all);
+    return all;
+}
+
+static void comparison_ignores_only_what_a_build_decides(void **state)
+{
+    (void)state;
+    const struct span plain = normal(".entry _Z2k1(.param .u8 _Z2k1_param_0) {\n"
+                                     "mov.u64 %SP, __local_depot0; $L__BB0_2: bra $L__BB0_2; }");
+    assert_true(span_equal(
+        plain, normal(".entry _Z2k2( .param .u8 _Z2k2_param_0 )\r\n{ // a\n$L__func_begin7:\n"
+                      ".loc 1 2 3, function_name $L__info_string1, inlined_at 1 5 6\n"
+                      "mov.u64\t%SP, __local_depot17;\n$L__BB17_2: /* b */ bra $L__BB17_2; }")));
+    assert_false(span_equal(normal("bra $L__BB0_2;"), normal("bra $L__BB0_3;")));
+    assert_false(span_equal(normal("add %r1, 2"), normal("add %r12")));
+    assert_false(span_equal(normal("_Z1k() { call _Z1f; }"), normal("_Z1k() { call _Z1g; }")));
+    const char *lengthy = arena_print(&test_arena, "a %09000d b", 7);
+    assert_int_equal(normal(lengthy).size, strlen(lengthy) + 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(tokens_have_their_classes),
+        TEST(skimming_finds_the_same_token_at_any_alignment),
+        TEST(only_a_leading_version_makes_text_ptx),
+        TEST(a_scan_takes_modules_in_binary_data),
+        TEST(comparison_ignores_only_what_a_build_decides),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
