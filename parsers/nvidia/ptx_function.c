@@ -260,7 +260,7 @@ static void read_launch_directive(struct ptx_cursor *cursor, struct kernel *kern
         return;
     }
     const struct extent at = ptx_since(cursor, start);
-    for (uint8_t i = 0; i < min_u64(directive->sides, COUNT(sides)); i++)
+    for (unsigned i = 0; i < 3 && i < directive->sides; i++)
         figure_record(cursor->parse, kernel, directive->figure + i, sides[i], at);
     if (directive->bounds_threads)
         figure_bound_threads(cursor->parse, kernel, sides, at);
