@@ -158,7 +158,12 @@ void parse_set_target(struct parse *parse, struct span target, bool agrees_with_
 void parse_measure(struct parse *parse, struct child *child)
 {
     const uint64_t start = child->at.offset;
-    const struct stream_size size = parse->services->measure(parse, child->codec, start);
+    /* A false hit may be followed to the end of the bytes, so a scan pays for that in advance. */
+    const bool affordable =
+        !parse->by_scan || parse_spend(parse, span_from(parse->bytes, start).size / 64);
+    const struct stream_size size = affordable
+                                        ? parse->services->measure(parse, child->codec, start)
+                                        : (struct stream_size){.status = STREAM_CANCELLED};
     if (size.status == STREAM_WHOLE) {
         child->at.size = size.stored;
         child->decoded_size = size.decoded;

@@ -1,8 +1,10 @@
-/* AMDGPU code objects, versions 2 to 6. Reading one touches no instruction. */
+/* AMDGPU code objects, versions 1 to 6. Reading one touches no instruction. */
 #include "parsers/amd/object.h"
 #include "parsers/registry.h"
 
 enum {
+    NOTE_VERSION = 1,
+    NOTE_ISA = 3,
     NOTE_YAML = 10,
     NOTE_MSGPACK = 32,
     SEGMENT_NOTE = 4,
@@ -14,18 +16,31 @@ struct metadata_notes {
     VECTOR(struct metadata_note) list;
 };
 
+static void take_note(struct code_object *object, const struct elf_note *note,
+                      struct metadata_notes *notes)
+{
+    struct arena *scratch = object->parse->scratch;
+    const struct span content = span_at(object->elf.bytes, note->content);
+    if (span_is(note->owner, "AMDGPU") && note->type == NOTE_MSGPACK)
+        PUSH_IN(scratch, &notes->list, msgpack_note(note->content));
+    if (!span_is(note->owner, "AMD"))
+        return;
+    if (note->type == NOTE_YAML)
+        PUSH_IN(scratch, &notes->list, yaml_note(note->content));
+    else if (note->type == NOTE_ISA)
+        object->target = isa_note_target(scratch, content);
+    else if (note->type == NOTE_VERSION && object->version == 2 && span_uint(content, 0, 4) == 1)
+        object->version = 1;
+}
+
 static void collect_notes(struct code_object *object, struct extent rest,
                           struct metadata_notes *notes)
 {
     struct parse *parse = object->parse;
     struct elf_note note;
     while (elf_next_note(&object->elf, &rest, &note, NULL) &&
-           parse_spend(parse, 16 + note.content.size)) {
-        if (note.type == NOTE_MSGPACK && span_is(note.owner, "AMDGPU"))
-            PUSH_IN(parse->scratch, &notes->list, msgpack_note(note.content));
-        else if (note.type == NOTE_YAML && span_is(note.owner, "AMD"))
-            PUSH_IN(parse->scratch, &notes->list, yaml_note(note.content));
-    }
+           parse_spend(parse, 64 + note.content.size))
+        take_note(object, &note, notes);
     if (rest.size && !parse->stopped)
         report(parse, &parse->findings, MALFORMED, rest.offset, "a note is cut short");
 }
@@ -58,6 +73,7 @@ static bool open_object(struct code_object *object, struct parse *parse, bool fo
     *object = (struct code_object){.parse = parse};
     if (!elf_open(&object->elf, parse))
         return false;
+    object->version = object_version(&object->elf);
     object_index_symbols(object, for_all_kernels);
     return true;
 }
@@ -84,7 +100,7 @@ static void emit_undeclared(struct code_object *object, bool kernels)
 static void identify(const struct code_object *object)
 {
     struct parse *parse = object->parse;
-    const unsigned version = object_version(&object->elf);
+    const unsigned version = object->version;
     parse->identity.version = version;
     parse->identity.flavour =
         version ? arena_print(parse->scratch, "code object v%u", version) : "code object";

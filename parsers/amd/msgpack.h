@@ -32,6 +32,12 @@ static inline uint64_t value_number(struct value value)
 }
 
 /* Reports a number or a text as a field. */
-void show_value(const struct reader *reader, const char *key, struct value value);
+static inline void show_value(const struct reader *reader, const char *key, struct value value)
+{
+    if (reader->sink && value.type == VALUE_NUMBER)
+        show_number(reader, key, value.number, value.at);
+    else if (reader->sink)
+        show_text(reader, key, value.text);
+}
 
 #endif

@@ -26,7 +26,8 @@ struct code_object {
     struct elf_symbols table;
     VECTOR(struct named_symbol) symbols; /* functions, kernels and descriptors */
     bool sorted;
-    struct span target; /* as the metadata names it */
+    struct span target; /* as a note names it */
+    unsigned version;
 
     /* The kernel being read. */
     struct kernel kernel;
@@ -62,6 +63,8 @@ void describe_symbols_in_window(struct code_object *object);
 unsigned object_version(const struct elf *elf);
 /* The processor with its features, as in "gfx90a:xnack-". Empty if it is unknown. */
 struct span object_target(struct arena *arena, const struct elf *elf);
+/* The processor in the "ISA version" note, which is all that the oldest objects have. */
+struct span isa_note_target(struct arena *arena, struct span note);
 bool target_agrees(const struct elf *elf, struct span target, struct span claimed);
 void describe_target(struct parse *parse, const struct elf *elf);
 /* Whether the processor is gfx10 or later, and so has wave32 and WGP mode. */

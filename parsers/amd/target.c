@@ -63,6 +63,18 @@ struct span object_target(struct arena *arena, const struct elf *elf)
                                xnack[elf->flags >> XNACK_SHIFT & 3]));
 }
 
+struct span isa_note_target(struct arena *arena, struct span note)
+{
+    const uint64_t major = span_uint(note, 4, 4), minor = span_uint(note, 8, 4);
+    uint64_t stepping = span_uint(note, 12, 4);
+    /* gfx900 to gfx906 and gfx90c stand for their xnack variants with the next number. */
+    if (major == 9 && !minor && (stepping < 8 || stepping == 0xd))
+        stepping &= ~UINT64_C(1);
+    return span_of(
+        major ? arena_print(arena, "gfx%" PRIu64 "%" PRIu64 "%" PRIx64, major, minor, stepping)
+              : NULL);
+}
+
 bool target_agrees(const struct elf *elf, struct span target, struct span claimed)
 {
     if (!span_equal(span_split(&target, ':'), span_split(&claimed, ':')))
@@ -92,7 +104,7 @@ void describe_target(struct parse *parse, const struct elf *elf)
     static const char *const v3_settings[] = {"off or unsupported", "on or any"};
     const struct reader r = parse_reader(parse, 0, "target");
     const unsigned version = object_version(elf);
-    if (version)
+    if (version > 2) /* 1 and 2 have the same header */
         show_number(&r, "code_object_version", version, (struct extent){8, 1});
     if (elf->word != 8)
         return;

@@ -241,8 +241,10 @@ bool elf_symbol_bytes(const struct elf *elf, const struct elf_symbol *symbol, st
         return false;
     const struct elf_section section = elf_section(elf, symbol->section, NULL);
     const struct span content = span_at(elf->bytes, section.at);
-    const uint64_t within = symbol->value - section.address;
-    if (!content.data || symbol->value < section.address || within > content.size ||
+    /* Before linking, a value counts from its section, whatever address that has. */
+    const uint64_t base = elf->type == ELF_RELOCATABLE ? 0 : section.address;
+    const uint64_t within = symbol->value - base;
+    if (!content.data || symbol->value < base || within > content.size ||
         section.type == SECTION_NOBITS)
         return false;
     *at = (struct extent){section.at.offset + within, min_u64(symbol->size, content.size - within)};

@@ -21,7 +21,10 @@ static void reach(struct module *module, struct definitions *reached, struct def
     }
 }
 
-/* What belongs to an entry point: all there is if it is alone, else what it can come to use. */
+/*
+ * What belongs to an entry point: all there is if it is alone, else what its calls reach. Its
+ * interface is no guide: before 1.4 it lists too little, and LLVM lists every variable.
+ */
 static struct definitions reach_from(struct module *module, const struct instruction *entry_point)
 {
     struct definitions reached = {0};
@@ -29,9 +32,6 @@ static struct definitions reach_from(struct module *module, const struct instruc
     for (size_t i = 0; module->entry_points.count == 1 && i < module->definitions.count; i++)
         reach(module, &reached, &module->definitions.items[i]);
     reach(module, &reached, module_find(module, operand(entry_point, 2)));
-    const uint64_t interface = 3 + operand_text(entry_point, 3).size / WORD + 1;
-    for (uint64_t word = interface; word < word_count(entry_point); word++)
-        reach(module, &reached, module_find(module, operand(entry_point, word)));
     for (size_t i = 0; i < reached.list.count; i++) {
         const struct definition *user = reached.list.items[i];
         for (uint64_t use = user->uses.offset; use < extent_end(user->uses); use++)

@@ -17,6 +17,7 @@ enum {
     MODE_LOCAL_SIZE = 17,
     MODE_LOCAL_SIZE_ID = 38,
     ADDRESSING_32 = 1,
+    MEMORY_MODEL_OPENCL = 2,
     ALL_THE_REST = 0xffff,
 };
 
@@ -39,6 +40,7 @@ static const struct {
     {227, 242, 3, 3},            /* other atomics */
     {245, 245, 3, ALL_THE_REST}, /* Phi */
     {259, 259, 4, 5},            /* GroupAsyncCopy */
+    {4419, 4420, 4, 4},          /* untyped access chains */
     {5614, 5615, 3, 3},          /* AtomicFMin, AtomicFMax */
     {6035, 6035, 3, 3},          /* AtomicFAdd */
 };
@@ -247,6 +249,7 @@ static void read_annotations(struct module *module, uint64_t end)
             PUSH_IN(parse->scratch, &module->entry_points, in);
         } else if (in.opcode == OP_MEMORY_MODEL) {
             module->pointer_size = operand(&in, 1) == ADDRESSING_32 ? 4 : 8;
+            module->signless = operand(&in, 2) == MEMORY_MODEL_OPENCL;
         } else {
             annotate(module, &in);
         }

@@ -114,6 +114,7 @@ struct module {
     VECTOR(struct instruction) entry_points;
     const struct definition *workgroup_size; /* the built-in constant, which overrides any mode */
     uint64_t pointer_size;
+    bool signless; /* as OpenCL's integers are */
     uint32_t visit;
 };
 

@@ -90,7 +90,7 @@ static const char *spell(const struct module *module, const struct definition *t
         return arena_print(arena, "%.*s", SPAN_PRINT(type->name));
     switch (in->opcode) {
     case OP_TYPE_INT:
-        return arena_print(arena, "%c%" PRIu32, third ? 'i' : 'u', second);
+        return arena_print(arena, "%c%" PRIu32, third || module->signless ? 'i' : 'u', second);
     case OP_TYPE_FLOAT:
         return arena_print(arena, "f%" PRIu32, second);
     case OP_TYPE_VECTOR:
