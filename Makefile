@@ -58,3 +58,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+include $(wildcard tests/*/*.mk)

@@ -1,0 +1,115 @@
+/* A gate: the kernels that break a rule. */
+#include <stdlib.h>
+
+#include "src/analysis/coverage.h"
+#include "src/analysis/views.h"
+
+enum { RULE, FIGURES, TARGET, CHECK_CELLS };
+
+static const struct column check_columns[] = {
+    OF_NODE(KEY_NAME, "name", NULL, COLUMN_TEXT),
+    OF_NODE(KEY_DEMANGLED, "demangled", "kernel", COLUMN_NAME),
+    CELL(TARGET, "target", NULL, COLUMN_TARGET),
+    CELL(RULE, "rule", "breaks", COLUMN_TEXT),
+    CELL(FIGURES, "figures", NULL, COLUMN_TEXT),
+    OF_NODE(KEY_ID, "id", NULL, COLUMN_TEXT),
+    OF_NODE(KEY_FILE, "file", NULL, COLUMN_TEXT),
+};
+
+/* How many kernels came out each way, by enum truth. */
+struct score {
+    size_t of[TRUTH_UNKNOWN + 1];
+};
+
+static void add_offender(struct table *table, struct node *kernel, const char *rule,
+                         struct span target, const char *figures)
+{
+    const struct value cells[CHECK_CELLS] = {[RULE] = string_value(rule),
+                                             [FIGURES] = string_value(figures),
+                                             [TARGET] = text_value(target)};
+    table_add_row(table, kernel, cells, CHECK_CELLS);
+}
+
+/* The values that the rule looked at: "registers=168 max_threads=512". */
+static const char *figures_of(struct arena *arena, const struct expr *expr, struct node *kernel)
+{
+    const struct column_list *columns = expr_columns(expr);
+    struct text figures = {.arena = arena};
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct value value =
+            row_value(arena, &(struct row){.node = kernel}, columns->items[i]);
+        text_separate(&figures, " ");
+        text_print(&figures, "%s=", columns->items[i]->key);
+        if (value.type == VALUE_UNKNOWN)
+            text_put(&figures, "unknown");
+        else if (value.type < VALUE_TEXT)
+            text_number(&figures, (uint64_t)value.number);
+        else
+            text_print(&figures, "%.*s", SPAN_PRINT(value_span(value)));
+    }
+    return span_chars(text_span(&figures));
+}
+
+static struct score check_figures(struct table *table, const struct nodes *code,
+                                  const struct rule *rule, const char *text)
+{
+    struct score score = {0};
+    struct arena scratch = {0};
+    for (size_t i = 0; i < code->count; i++) {
+        struct node *kernel = code->items[i];
+        const enum truth truth = expr_test(rule->expr, &scratch, &(struct row){.node = kernel});
+        score.of[truth]++;
+        if (truth == TRUTH_FALSE)
+            add_offender(table, kernel, text, node_target(kernel),
+                         figures_of(&table->arena, rule->expr, kernel));
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+    return score;
+}
+
+static struct score check_gpu(struct table *table, const struct selection *selection,
+                              const struct rule *rule, const char *text)
+{
+    struct arena *arena = &table->arena;
+    const struct coverage coverage = cover(arena, selection, &rule->gpu);
+    const struct span gpu = arena_copy(arena, span_of(rule->gpu.name));
+    struct score score = {0};
+    for (size_t i = 0; i < coverage.kernels.count; i++) {
+        const struct covered_kernel *kernel = &coverage.kernels.items[i];
+        const enum truth is_there = kernel->verdict == VERDICT_ABSENT ? TRUTH_FALSE : TRUTH_TRUE;
+        score.of[kernel->is_known ? is_there : TRUTH_UNKNOWN]++;
+        if (kernel->is_known && is_there == TRUTH_FALSE)
+            add_offender(table, kernel->copy, text, gpu,
+                         arena_print(arena, "absent; built for %s",
+                                     image_names(arena, &coverage.code, kernel->copies)));
+    }
+    return score;
+}
+
+struct table *check_table(const struct selection *selection, const struct rule *rules, size_t count)
+{
+    struct table *table = view_begin(selection->root, check_columns, COUNT(check_columns),
+                                     "rule,target,figures,demangled");
+    struct arena *arena = &table->arena;
+    const struct nodes code = select_code(selection);
+    size_t judged = 0;
+    for (const struct rule *rule = rules; rule < rules + count; rule++) {
+        const char *text = arena_print(arena, rule->expr ? "%s" : "runs on %s", rule->text);
+        const struct score score = rule->expr ? check_figures(table, &code, rule, text)
+                                              : check_gpu(table, selection, rule, text);
+        const size_t decided = score.of[TRUTH_TRUE] + score.of[TRUTH_FALSE];
+        table_note(table, "%s: %s pass, %s fail, %s not judged%s", text,
+                   grouped(arena, score.of[TRUTH_TRUE]), grouped(arena, score.of[TRUTH_FALSE]),
+                   grouped(arena, score.of[TRUTH_UNKNOWN]),
+                   decided ? "" : " (this rule judged nothing)");
+        judged += decided;
+    }
+    table->says_no = table->rows.count || !judged;
+    if (!judged)
+        table_note(table, "check failed: no kernel could be judged");
+    else
+        table_note(table, "check %s", table->says_no ? "failed" : "passed");
+    free(code.items);
+    return table;
+}

@@ -1,0 +1,125 @@
+/* Labels are made while the screen is drawn, so each looks at a bounded number of children. */
+#include "src/analysis/label.h"
+
+#include "src/analysis/keys.h"
+#include "src/engine/codec.h"
+#include "src/gpus/gpus.h"
+
+enum { CHILDREN_SAMPLED = 64, FAMILIES_NAMED = 2 };
+
+const char *kind_label(const struct node *node)
+{
+    static const char *const labels[KIND_COUNT] = {
+        [KIND_FATBIN] = "fatbin", [KIND_BUNDLE] = "bundle", [KIND_OFFLOAD_BINARY] = "offload",
+        [KIND_PTX] = "PTX",       [KIND_AMDGPU] = "AMDGPU", [KIND_SPIRV] = "SPIR-V",
+        [KIND_LTO_IR] = "LTO IR", [KIND_ELF] = "ELF",       [KIND_PE] = "PE"};
+    const enum kind kind = node_kind(node);
+    const struct listing *listing = node_listing(node);
+    if (!kind_is_gpu(kind) && listing && listing->flavour)
+        return listing->flavour;
+    return labels[kind] ? labels[kind] : kind_name(kind);
+}
+
+static size_t sampled_count(const struct node *node)
+{
+    return min_u64(node_child_count(node), CHILDREN_SAMPLED);
+}
+
+/* The images of a fatbin hold much the same, so the fullest speaks for all. */
+static const struct node *fullest_object(const struct node *node)
+{
+    if (kind_is_object(node_kind(node)))
+        return node;
+    const struct node *fullest = NULL;
+    for (size_t i = 0; i < sampled_count(node); i++) {
+        const struct node *child = node_child(node, i);
+        if (node_tally(child, TALLY_OBJECTS) &&
+            (!fullest || node_tally(child, TALLY_KERNELS) > node_tally(fullest, TALLY_KERNELS) ||
+             !node_child_count(fullest)))
+            fullest = child;
+    }
+    return fullest ? fullest_object(fullest) : NULL;
+}
+
+static struct span unqualified(struct span family)
+{
+    const size_t colon = span_find_last(family, ':');
+    return colon == NOT_FOUND || colon + 1 == family.size ? family : span_from(family, colon + 1);
+}
+
+static const char *code_label(struct arena *arena, const struct node *object)
+{
+    const enum kind wanted = node_tally(object, TALLY_KERNELS) ? KIND_KERNEL : KIND_FUNCTION;
+    const struct name *named[FAMILIES_NAMED] = {0};
+    struct text label = {.arena = arena};
+    size_t count = 0;
+    for (size_t i = 0; i < sampled_count(object) && count < FAMILIES_NAMED; i++) {
+        const struct node *code = node_child(object, i);
+        if (code->kind != wanted || (count && node_family(code) == named[0]))
+            continue;
+        named[count] = node_family(code);
+        text_separate(&label, ", ");
+        text_add(&label, span_slice(unqualified(named[count++]->text), 0, 200));
+    }
+    const uint32_t total = wanted == KIND_KERNEL ? node_tally(object, TALLY_KERNELS)
+                                                 : node_tally(object, TALLY_GPU) - 1;
+    if (count && total > count)
+        text_print(&label, " +%s", grouped(arena, total - count));
+    return span_chars(text_span(&label));
+}
+
+const char *contents_label(struct arena *arena, const struct node *node)
+{
+    if (node_name(node).size)
+        return span_chars(node_name(node));
+    const struct node *object = fullest_object(node);
+    return object ? code_label(arena, object) : "";
+}
+
+static const char *target_range(struct arena *arena, const struct node *node)
+{
+    struct span low = {0}, high = {0};
+    for (size_t i = 0; i < sampled_count(node); i++) {
+        const struct span target = span_until(node_target(node_child(node, i)), ':');
+        if (!target.size || !kind_is_object(node_kind(node_child(node, i))))
+            continue;
+        low = !low.size || target_compare(target, low) < 0 ? target : low;
+        high = !high.size || target_compare(target, high) > 0 ? target : high;
+    }
+    if (span_equal(low, high))
+        return arena_print(arena, "%.*s", SPAN_PRINT(low));
+    const size_t vendor_prefix = 3; /* "sm_" or "gfx" */
+    if (span_starts(high, span_slice(low, 0, vendor_prefix)))
+        high = span_from(high, vendor_prefix);
+    return arena_print(arena, "%.*s%s%.*s", SPAN_PRINT(low), glyph("…", ".."), SPAN_PRINT(high));
+}
+
+const char *targets_label(struct arena *arena, const struct node *node)
+{
+    const enum kind kind = node_kind(node);
+    if (kind_is_object(kind) || kind_is_code(kind))
+        return span_chars(node_target(node));
+    if (kind_is_gpu(kind))
+        return target_range(arena, node);
+    if (!node_tally(node, TALLY_GPU))
+        return "";
+    const size_t count = node_child_count(node);
+    if (count && kind_is_gpu(node_kind(node_child(node, 0))) &&
+        node_kind(node_child(node, 0)) == node_kind(node_child(node, count - 1)) &&
+        node_kind(node_child(node, 0)) == node_kind(node_child(node, count / 2)) &&
+        !kind_is_object(node_kind(node_child(node, 0))))
+        return counted(arena, count, kind_label(node_child(node, 0)));
+    return counted(arena, node_tally(node, TALLY_OBJECTS), "object");
+}
+
+const char *size_label(struct arena *arena, struct node *node)
+{
+    if (!node_space(node))
+        return "";
+    const char *stored = short_size(arena, node->at.size);
+    if (node_codec(node) == CODEC_NONE)
+        return stored;
+    const uint64_t decoded = decoded_size(node);
+    return arena_print(arena, "%s %s %s %s", codec_name(node_codec(node)), stored, glyph("→", "->"),
+                       decoded == UNKNOWN ? "?" : short_size(arena, decoded));
+}

@@ -1,0 +1,16 @@
+/* Words for a node in a tree, so that a row says what it holds. None of them is printable yet. */
+#ifndef SRC_ANALYSIS_LABEL_H
+#define SRC_ANALYSIS_LABEL_H
+
+#include "src/engine/node.h"
+
+/* "fatbin", "PTX", "ELF x86-64". */
+const char *kind_label(const struct node *node);
+/* Its source's name, or else its first kernels: "axpy, scal +3". Empty until they are known. */
+const char *contents_label(struct arena *arena, const struct node *node);
+/* "sm_80", "sm_75..120", "134 fatbins", or empty. */
+const char *targets_label(struct arena *arena, const struct node *node);
+/* "zstd 443 K -> 4.0 M", or just the size. */
+const char *size_label(struct arena *arena, struct node *node);
+
+#endif

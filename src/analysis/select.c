@@ -1,0 +1,143 @@
+#include "src/analysis/select.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static bool has_target(const struct selection *selection, struct span target)
+{
+    const struct span wanted = selection->target;
+    if (selection->exact_target)
+        return span_equal(target, wanted);
+    return !wanted.size || (target.size >= wanted.size &&
+                            strncasecmp(span_chars(target), span_chars(wanted), wanted.size) == 0 &&
+                            (target.size == wanted.size || target.data[wanted.size] == ':'));
+}
+
+static bool has_kind(const struct selection *selection, enum kind kind)
+{
+    return selection->object_kind == KIND_UNKNOWN || selection->object_kind == kind;
+}
+
+bool selection_wants(const void *selection, const struct node *node)
+{
+    const struct span claimed = node->branch.target->text;
+    return !kind_is_object(node->kind) ||
+           ((node->kind == KIND_OPAQUE || has_kind(selection, node->kind)) &&
+            (!claimed.size || has_target(selection, claimed)));
+}
+
+bool selection_has_object(const struct selection *selection, const struct node *object)
+{
+    return has_kind(selection, node_kind(object)) && has_target(selection, node_target(object));
+}
+
+bool node_mentions(const struct node *node, const char *word)
+{
+    if (strcasestr(span_chars(node_name(node)), word))
+        return true;
+    return kind_is_code(node->kind) && node_demangled(node) != node->name &&
+           strcasestr(span_chars(node_demangled(node)->text), word);
+}
+
+bool selection_has_code(const struct selection *selection, struct arena *scratch, struct node *node)
+{
+    if (node->kind != KIND_KERNEL && (node->kind != KIND_FUNCTION || !selection->functions))
+        return false;
+    if (selection->family.size && !span_equal(node_family(node)->text, selection->family))
+        return false;
+    if (selection->word.size && !node_mentions(node, span_chars(selection->word)))
+        return false;
+    arena_reset(scratch);
+    return !selection->where ||
+           expr_test(selection->where, scratch, &(struct row){.node = node}) == TRUTH_TRUE;
+}
+
+static void gather_objects(const struct selection *selection, struct node *node,
+                           struct nodes *found)
+{
+    if (kind_is_object(node_kind(node))) {
+        if (selection_has_object(selection, node))
+            PUSH(found, node);
+        return;
+    }
+    for (size_t i = 0; node_tally(node, TALLY_OBJECTS) && i < node_child_count(node); i++)
+        gather_objects(selection, node_child(node, i), found);
+}
+
+struct nodes select_objects(const struct selection *selection)
+{
+    struct nodes found = {0};
+    struct node *root = selection->root;
+    gather_objects(selection, kind_is_code(root->kind) ? root->parent : root, &found);
+    return found;
+}
+
+struct nodes select_code(const struct selection *selection)
+{
+    const struct nodes objects = select_objects(selection);
+    struct nodes found = {0};
+    struct arena scratch = {0};
+    for (size_t i = 0; i < objects.count; i++) {
+        for (size_t k = 0; k < node_child_count(objects.items[i]); k++) {
+            struct node *node = node_child(objects.items[i], k);
+            if ((!kind_is_code(selection->root->kind) || node == selection->root) &&
+                selection_has_code(selection, &scratch, node))
+                PUSH(&found, node);
+        }
+    }
+    arena_free(&scratch);
+    free(objects.items);
+    return found;
+}
+
+static void gather_damaged(struct node *node, size_t most, struct nodes *found)
+{
+    if (!node_tally(node, TALLY_DAMAGED) || found->count == most)
+        return;
+    if (node_is_damaged(node))
+        PUSH(found, node);
+    for (size_t i = 0; i < node_child_count(node); i++)
+        if (!(node_child(node, i)->flags & CHILD_AUXILIARY))
+            gather_damaged(node_child(node, i), most, found);
+}
+
+struct nodes select_damaged(struct node *root, size_t most)
+{
+    struct nodes found = {0};
+    gather_damaged(root, most, &found);
+    return found;
+}
+
+/* Where the depth stops a load, what lies below is not known, so such a node has to be shown. */
+static bool is_shown(const struct outline *outline, const struct node *node)
+{
+    if (outline->all || !node_is_quiet(node) || (node->flags & NODE_INPUT))
+        return true;
+    if (node->flags & CHILD_AUXILIARY)
+        return false;
+    return node->parent->kind == KIND_GROUP || node_tally(node, TALLY_UNOPENED);
+}
+
+bool outline_has_children(const struct outline *outline, const struct node *node)
+{
+    for (size_t i = 0; i < node_child_count(node); i++)
+        if (is_shown(outline, node_child(node, i)))
+            return true;
+    return false;
+}
+
+static void gather_outline(const struct outline *outline, struct node *node, uint32_t depth,
+                           struct outline_rows *rows)
+{
+    PUSH(rows, ((struct outline_row){node, depth}));
+    for (size_t i = 0; depth < outline->depth && i < node_child_count(node); i++)
+        if (is_shown(outline, node_child(node, i)))
+            gather_outline(outline, node_child(node, i), depth + 1, rows);
+}
+
+struct outline_rows outline_rows(const struct outline *outline)
+{
+    struct outline_rows rows = {0};
+    gather_outline(outline, outline->root, 0, &rows);
+    return rows;
+}

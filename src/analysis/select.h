@@ -1,0 +1,51 @@
+/* Walks over what is known of a tree, in its order. They open nothing. */
+#ifndef SRC_ANALYSIS_SELECT_H
+#define SRC_ANALYSIS_SELECT_H
+
+#include "src/analysis/expr.h"
+
+/* Which code a question is about. Zeroed but for the root, it is every kernel. */
+struct selection {
+    struct node *root;
+    struct span target; /* "gfx90a" also stands for "gfx90a:xnack-", unless `exact_target` */
+    bool exact_target;
+    enum kind object_kind; /* KIND_UNKNOWN for any */
+    bool functions;        /* as well as kernels */
+    struct span family;
+    struct span word; /* a part of either spelling of the name, in any letter case */
+    const struct expr *where;
+};
+
+/* A load's `wants` for a selection, as its context. */
+bool selection_wants(const void *selection, const struct node *node);
+bool selection_has_object(const struct selection *selection, const struct node *object);
+bool selection_has_code(const struct selection *selection, struct arena *scratch,
+                        struct node *node);
+
+/* The items of these are to be freed. */
+struct nodes select_objects(const struct selection *selection);
+struct nodes select_code(const struct selection *selection);
+struct nodes select_damaged(struct node *root, size_t most);
+
+/* Whether either spelling of the node's name holds the word, in any letter case. */
+bool node_mentions(const struct node *node, const char *word);
+
+/* A subtree as `tree` and `export` show it. */
+struct outline {
+    struct node *root;
+    uint32_t depth;
+    bool all; /* quiet nodes too */
+};
+
+struct outline_rows {
+    struct outline_row {
+        struct node *node;
+        uint32_t depth;
+    } * items;
+    size_t count, capacity;
+};
+
+struct outline_rows outline_rows(const struct outline *outline);
+bool outline_has_children(const struct outline *outline, const struct node *node);
+
+#endif

@@ -1,0 +1,89 @@
+#include "src/cli/messages.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/analysis/label.h"
+#include "src/analysis/select.h"
+#include "src/engine/node_id.h"
+#include "src/output/rows.h"
+
+enum { DAMAGE_NAMED = 10, QUIET_TICKS = 15, TICKS_PER_FRAME = 5, BAR_COLUMNS = 20 };
+
+void say(const char *format, ...)
+{
+    struct arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const struct span line = printable(&arena, span_of(arena_vprint(&arena, format, arguments)));
+    va_end(arguments);
+    fprintf(stderr, "gpudig: %s\n", span_chars(line));
+    arena_free(&arena);
+}
+
+bool say_mistake(const char *flag, const char *argument, struct mistake mistake,
+                 const struct column_list *columns)
+{
+    if (!mistake.message)
+        return false;
+    struct arena arena = {0};
+    const struct span before =
+        printable(&arena, span_slice(span_of(argument), 0, mistake.position));
+    say("--%s, column %zu: %s", flag, text_width(before) + 1, mistake.message);
+    fprintf(stderr, "  %s\n  %*s^\n", span_chars(printable(&arena, span_of(argument))),
+            (int)text_width(before), "");
+    if (mistake.wants_key)
+        fprintf(stderr, "The keys are: %s\n", column_names(&arena, columns, true));
+    arena_free(&arena);
+    return true;
+}
+
+bool say_damage(struct node *root)
+{
+    const struct nodes damaged = select_damaged(root, DAMAGE_NAMED);
+    struct arena arena = {0};
+    for (size_t i = 0; i < damaged.count; i++) {
+        const struct node *node = damaged.items[i];
+        const struct findings *findings = node_findings(node);
+        const struct source *source = node_source(node);
+        struct text causes = {.arena = &arena};
+        for (size_t k = 0; k < findings->count; k++) {
+            text_separate(&causes, "; ");
+            text_put(&causes, findings->limitations[k]);
+        }
+        say("%s: %s %s is %s: %s", source ? source->path : span_chars(node_name(node)),
+            kind_label(node), span_chars(node_id(&arena, node)),
+            findings->inspection == CAPACITY ? "over a limit" : "malformed",
+            span_chars(text_span(&causes)));
+    }
+    const uint32_t total = node_tally(root, TALLY_DAMAGED);
+    if (total > damaged.count)
+        say("and %s more; `gpudig tree` shows them all", grouped(&arena, total - damaged.count));
+    arena_free(&arena);
+    free(damaged.items);
+    return total > 0;
+}
+
+static bool draw_progress(void *context, struct progress progress)
+{
+    unsigned *ticks = context;
+    if (++*ticks < QUIET_TICKS || *ticks % TICKS_PER_FRAME)
+        return true;
+    struct arena arena = {0};
+    fprintf(stderr, "\rdecoding %s %s/%s\033[K",
+            bar_text(&arena, progress.done_bytes, progress.total_bytes, BAR_COLUMNS),
+            grouped(&arena, progress.done), grouped(&arena, progress.total));
+    arena_free(&arena);
+    return true;
+}
+
+void load_with_progress(struct node *root, const struct load_options *options)
+{
+    const char *terminal = getenv("TERM");
+    const bool shows = isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+    unsigned ticks = 0;
+    load_subtree(root, options, shows ? draw_progress : NULL, &ticks);
+    if (ticks >= QUIET_TICKS)
+        fputs("\r\033[K", stderr);
+}

@@ -1,0 +1,173 @@
+#include "src/engine/builder.h"
+
+#include <stdlib.h>
+
+/* Counts wrap, so adding a negated one takes it away. */
+struct counts {
+    uint32_t of[TALLY_COUNT];
+};
+
+static void count_node(struct counts *counts, const struct node *node, uint32_t weight)
+{
+    if (node->flags & CHILD_AUXILIARY)
+        return;
+    const enum kind kind = node_kind(node);
+    counts->of[TALLY_GPU] += kind_is_gpu(kind) * weight;
+    counts->of[TALLY_OBJECTS] += kind_is_object(kind) * weight;
+    counts->of[TALLY_KERNELS] += (kind == KIND_KERNEL) * weight;
+    counts->of[TALLY_DAMAGED] += node_is_damaged(node) * weight;
+    counts->of[TALLY_UNOPENED] += !node_is_open(node) * weight;
+}
+
+/* From the top down, so that no node is ever seen to have more than its parent. */
+static void add_counts(struct node *node, const struct counts *counts)
+{
+    if (node->parent && !(node->flags & CHILD_AUXILIARY))
+        add_counts(node->parent, counts);
+    for (size_t i = 0; i < TALLY_COUNT; i++)
+        if (counts->of[i])
+            node->branch.tally[i] += counts->of[i];
+}
+
+static struct node *node_allocate(struct document *document, struct node *parent, enum kind kind,
+                                  struct span name, const struct findings *findings)
+{
+    struct node *node = store_allocate(document->store, sizeof *node);
+    node->document = document;
+    node->parent = parent;
+    node->kind = (uint8_t)kind;
+    node->name = store_name(document->store, name);
+    node->findings = store_findings(document->store, findings);
+    return node;
+}
+
+struct node *node_create(struct document *document, struct node *parent, const struct child *child)
+{
+    struct node *node = node_allocate(document, parent, child->kind, child->name, &child->findings);
+    node->at = child->at;
+    node->anchor = child->header.offset;
+    node->flags = child->flags;
+    struct branch *branch = &node->branch;
+    branch->format = child->format;
+    branch->target = store_name(document->store, child->target);
+    branch->header_size = child->header.size;
+    branch->codec = child->codec;
+    branch->decoded_size = child->decoded_size;
+    branch->checksum = child->checksum;
+    branch->checksum_value = child->checksum_value;
+
+    struct counts own = {0};
+    count_node(&own, node, 1);
+    for (size_t i = 0; i < TALLY_COUNT; i++)
+        atomic_init(&branch->tally[i], own.of[i]);
+    return node;
+}
+
+void node_set_source(struct node *node, struct source *source)
+{
+    node->branch.source = source;
+    node->at = (struct extent){0, (uint64_t)source->status.st_size};
+}
+
+struct builder builder_begin(struct node *node)
+{
+    struct builder builder = {.document = node->document,
+                              .node = node,
+                              .known = node_child_count(node),
+                              .base = node_contents(node).at.offset};
+    for (size_t i = 0; i < builder.known; i++)
+        PUSH(&builder.children, node_child(node, i));
+    return builder;
+}
+
+static struct node *adopt(struct builder *builder, struct node *child)
+{
+    child->ordinal = (uint32_t)builder->children.count;
+    child->at.offset += builder->base;
+    PUSH(&builder->children, child);
+    return child;
+}
+
+struct node *builder_add(struct builder *builder, const struct child *child)
+{
+    if (builder->offered++ < builder->known)
+        return NULL;
+    return adopt(builder, node_create(builder->document, builder->node, child));
+}
+
+struct node *builder_add_kernel(struct builder *builder, const struct kernel *kernel,
+                                struct span packed_slots)
+{
+    if (builder->offered++ < builder->known)
+        return NULL;
+    struct node *node = node_allocate(builder->document, builder->node, kernel->kind, kernel->name,
+                                      &kernel->findings);
+    node->at = kernel->code;
+    node->anchor = kernel->anchor;
+    node->flags = CHILD_LEAF;
+    node->code.figures = kernel->figures;
+    node->code.slots = store_name(builder->document->store, packed_slots);
+    return adopt(builder, node);
+}
+
+static void mark_overlaps(const struct builder *builder, uint64_t size)
+{
+    uint64_t claimed = 0;
+    for (size_t i = 0; i < builder->children.count; i++) {
+        struct node *child = builder->children.items[i];
+        if ((child->flags & (CHILD_LEAF | CHILD_AUXILIARY)) || node_is_file(child))
+            continue;
+        claimed = add_capped(claimed, child->at.size);
+        if (claimed > size && i >= builder->known)
+            child->flags |= NODE_OVERLAPS;
+    }
+}
+
+static struct listing *listing_create(const struct builder *builder, const struct parse *parse)
+{
+    const struct node *node = builder->node;
+    struct store *store = builder->document->store;
+    const size_t list_size = builder->children.count * sizeof(struct node *);
+    struct listing *listing = store_allocate(store, sizeof *listing + list_size);
+    *listing = (struct listing){.findings = node->findings,
+                                .name = node->name,
+                                .target = node->branch.target,
+                                .kind = node->kind,
+                                .count = builder->children.count};
+    if (list_size)
+        memcpy(listing->children, builder->children.items, list_size);
+    if (parse) {
+        const struct identity *identity = &parse->identity;
+        listing->findings = store_findings(store, &parse->findings);
+        listing->kind = identity->kind;
+        /* A file goes by its path, whatever it calls itself. */
+        listing->name = node_is_file(node) ? node->name : store_name(store, identity->name);
+        listing->target = store_name(store, identity->target);
+        listing->version = identity->version;
+        listing->size = min_u64(identity->size, parse->bytes.size);
+        if (identity->flavour)
+            listing->flavour = span_chars(store_name(store, span_of(identity->flavour))->text);
+    }
+    return listing;
+}
+
+void builder_publish(struct builder *builder, const struct format *format,
+                     const struct parse *parse, bool finished)
+{
+    struct node *node = builder->node;
+    mark_overlaps(builder, parse ? parse->bytes.size : 0);
+    struct listing *listing = listing_create(builder, parse);
+    listing->format = format;
+    listing->finished = finished;
+
+    /* The children count before anyone can open them, so "unopened" is never zero too early. */
+    struct counts children = {0}, own = {0};
+    for (size_t i = builder->known; i < listing->count; i++)
+        count_node(&children, listing->children[i], 1);
+    add_counts(node, &children);
+    count_node(&own, node, UINT32_MAX);
+    node->branch.listing = listing;
+    count_node(&own, node, 1);
+    add_counts(node, &own);
+    free(builder->children.items);
+}

@@ -1,0 +1,28 @@
+/* Gathers the children of one node, and makes them visible all at once. */
+#ifndef SRC_ENGINE_BUILDER_H
+#define SRC_ENGINE_BUILDER_H
+
+#include "src/engine/document.h"
+
+struct builder {
+    struct document *document;
+    struct node *node;
+    struct nodes children;
+    size_t known;   /* how many of them a cancelled attempt has published already */
+    size_t offered; /* in this attempt */
+    uint64_t base;  /* of the node's contents, in their space */
+};
+
+struct node *node_create(struct document *document, struct node *parent, const struct child *child);
+void node_set_source(struct node *node, struct source *source);
+
+struct builder builder_begin(struct node *node);
+/* These two return NULL for a child that is known already. */
+struct node *builder_add(struct builder *builder, const struct child *child);
+struct node *builder_add_kernel(struct builder *builder, const struct kernel *kernel,
+                                struct span packed_slots);
+/* Ends the builder. Without a `parse`, the node stays what its container took it for. */
+void builder_publish(struct builder *builder, const struct format *format,
+                     const struct parse *parse, bool finished);
+
+#endif

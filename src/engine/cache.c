@@ -1,0 +1,196 @@
+#include "src/engine/cache.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "src/engine/settings.h"
+#include "src/engine/threads.h"
+
+#define SMALL_UNIT (UINT64_C(1) << 16)
+#define HUGE_PAGE (2 * MIB)
+
+struct cache {
+    pthread_mutex_t lock;
+    pthread_cond_t filled;
+    uint64_t budget, used, peak;
+    /* The heads of two rings, whose `newer` is the oldest member. */
+    struct buffer unpinned, spares;
+};
+
+static void ring_add(struct buffer *ring, struct buffer *buffer)
+{
+    buffer->newer = ring;
+    buffer->older = ring->older;
+    ring->older->newer = buffer;
+    ring->older = buffer;
+}
+
+static void ring_remove(struct buffer *buffer)
+{
+    buffer->older->newer = buffer->newer;
+    buffer->newer->older = buffer->older;
+}
+
+struct cache *cache_create(uint64_t budget)
+{
+    struct cache *cache = allocate(1, sizeof *cache);
+    pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->filled, NULL);
+    cache->budget = budget;
+    cache->unpinned.older = cache->unpinned.newer = &cache->unpinned;
+    cache->spares.older = cache->spares.newer = &cache->spares;
+    return cache;
+}
+
+static bool evict_oldest(struct cache *cache, struct buffer *ring)
+{
+    struct buffer *oldest = ring->newer;
+    if (oldest == ring)
+        return false;
+    ring->newer = oldest->newer;
+    oldest->newer->older = ring;
+    if (oldest->owner)
+        *oldest->owner = NULL;
+    cache->used -= oldest->capacity;
+    munmap(oldest->bytes, oldest->capacity);
+    free(oldest);
+    return true;
+}
+
+void cache_destroy(struct cache *cache)
+{
+    while (evict_oldest(cache, &cache->spares) || evict_oldest(cache, &cache->unpinned))
+        ;
+    pthread_cond_destroy(&cache->filled);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache);
+}
+
+static struct buffer *take_spare(struct cache *cache, uint64_t size)
+{
+    struct buffer *best = NULL;
+    for (struct buffer *spare = cache->spares.newer; spare != &cache->spares; spare = spare->newer)
+        if (spare->capacity >= size && (!best || spare->capacity < best->capacity))
+            best = spare;
+    if (best)
+        ring_remove(best);
+    else
+        evict_oldest(cache, &cache->spares); /* a larger one is about to take its place */
+    return best;
+}
+
+static struct buffer *map_buffer(struct cache *cache, uint64_t size)
+{
+    const uint64_t capacity = round_up(max_u64(size, 1), size < HUGE_PAGE ? SMALL_UNIT : HUGE_PAGE);
+    while (cache->used + capacity > cache->budget &&
+           (evict_oldest(cache, &cache->spares) || evict_oldest(cache, &cache->unpinned)))
+        ;
+    /* The size is only a claim, so pages are not taken until the codec writes to them. */
+    void *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    madvise(bytes, capacity, MADV_HUGEPAGE);
+    madvise(bytes, capacity, MADV_DONTFORK);
+    cache->used += capacity;
+    cache->peak = max_u64(cache->peak, cache->used);
+    struct buffer *buffer = allocate(1, sizeof *buffer);
+    *buffer = (struct buffer){.bytes = bytes, .capacity = capacity};
+    return buffer;
+}
+
+static struct buffer *pin(struct buffer *buffer)
+{
+    if (buffer->pins++ == 0)
+        ring_remove(buffer);
+    return buffer;
+}
+
+static enum cache_answer pin_locked(struct cache *cache, struct buffer **owner, uint64_t size,
+                                    bool keep, const atomic_bool *cancel)
+{
+    while (*owner && !(*owner)->filled) {
+        if (*cancel)
+            return CACHE_CANCELLED;
+        wait_briefly(&cache->filled, &cache->lock);
+    }
+    if (*owner) {
+        pin(*owner)->kept |= keep;
+        return CACHE_HIT;
+    }
+    struct buffer *buffer = keep ? NULL : take_spare(cache, size);
+    if (!buffer)
+        buffer = map_buffer(cache, size);
+    if (!buffer)
+        return CACHE_NO_MEMORY;
+    buffer->owner = owner;
+    buffer->pins = 1;
+    buffer->filled = false;
+    buffer->kept = keep;
+    *owner = buffer;
+    return CACHE_FILL;
+}
+
+enum cache_answer cache_pin(struct cache *cache, struct buffer **owner, uint64_t size, bool keep,
+                            const atomic_bool *cancel, struct buffer **buffer)
+{
+    pthread_mutex_lock(&cache->lock);
+    const enum cache_answer answer = pin_locked(cache, owner, size, keep, cancel);
+    *buffer = *owner;
+    pthread_mutex_unlock(&cache->lock);
+    return answer;
+}
+
+static void unpin_locked(struct cache *cache, struct buffer *buffer)
+{
+    if (--buffer->pins)
+        return;
+    if (buffer->kept && buffer->filled) {
+        ring_add(&cache->unpinned, buffer);
+        return;
+    }
+    *buffer->owner = NULL;
+    buffer->owner = NULL;
+    ring_add(&cache->spares, buffer);
+}
+
+void cache_filled(struct cache *cache, struct buffer *buffer, bool success)
+{
+    pthread_mutex_lock(&cache->lock);
+    buffer->filled = success;
+    if (!success)
+        unpin_locked(cache, buffer);
+    pthread_cond_broadcast(&cache->filled);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+struct buffer *cache_hold(struct cache *cache, struct buffer *const *owner)
+{
+    pthread_mutex_lock(&cache->lock);
+    struct buffer *buffer = *owner && (*owner)->filled ? pin(*owner) : NULL;
+    pthread_mutex_unlock(&cache->lock);
+    return buffer;
+}
+
+void cache_unpin(struct cache *cache, struct buffer *buffer)
+{
+    pthread_mutex_lock(&cache->lock);
+    unpin_locked(cache, buffer);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_trim(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    while (evict_oldest(cache, &cache->spares))
+        ;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+uint64_t cache_peak(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    const uint64_t peak = cache->peak;
+    pthread_mutex_unlock(&cache->lock);
+    return peak;
+}

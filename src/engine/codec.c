@@ -1,0 +1,250 @@
+#include "src/engine/codec.h"
+
+#include <lz4.h>
+#include <openssl/evp.h>
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_d_stableOutBuffer, which spares a copy */
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "src/engine/settings.h"
+
+#define ENDS_EARLY "the stream ends early"
+
+enum {
+    OUTPUT_SLICE = 1 << 20,
+    ZSTD_INPUT_SLICE = 1 << 19,
+    DISCARD_SIZE = 1 << 17,
+    PEEK_WINDOW_LOG = 27,
+};
+
+void codecs_free(struct codecs *codecs)
+{
+    ZSTD_freeDCtx(codecs->zstd);
+    EVP_MD_CTX_free(codecs->hash);
+    EVP_MD_free(codecs->sha256);
+    *codecs = (struct codecs){0};
+}
+
+const char *codec_name(enum codec codec)
+{
+    static const char *const names[] = {
+        [CODEC_NONE] = "none", [CODEC_LZ4] = "lz4",   [CODEC_ZSTD] = "zstd",
+        [CODEC_ZLIB] = "zlib", [CODEC_GZIP] = "gzip", [CODEC_DEFLATE] = "deflate",
+    };
+    return names[codec];
+}
+
+static void fail(struct stream *stream, const char *cause)
+{
+    stream->size.status = STREAM_CORRUPT;
+    stream->cause = cause;
+}
+
+/* Records one step. False if the stream is to stop. */
+static bool advance(struct stream *stream, uint64_t consumed, uint64_t produced, uint64_t limit)
+{
+    stream->size.stored += consumed;
+    stream->size.decoded += produced;
+    if (stream->size.decoded > limit)
+        stream->size.status = STREAM_TOO_LARGE;
+    else if (!stream->on_progress(stream->context, consumed))
+        stream->size.status = STREAM_CANCELLED;
+    return stream->size.status == STREAM_WHOLE;
+}
+
+/* ---- LZ4 ---- */
+
+static void decode_lz4(struct stream *stream, uint8_t *output, uint64_t capacity)
+{
+    const int size = LZ4_decompress_safe(span_chars(stream->input), (char *)output,
+                                         (int)min_u64(stream->input.size, INT32_MAX),
+                                         (int)min_u64(capacity, INT32_MAX));
+    if (size < 0)
+        fail(stream, "the block is corrupt, or larger than is claimed");
+    else
+        advance(stream, stream->input.size, (uint64_t)size, capacity);
+}
+
+/* ---- zlib, gzip and raw deflate ---- */
+
+static int window_bits(enum codec codec)
+{
+    if (codec == CODEC_GZIP)
+        return MAX_WBITS + 16;
+    return codec == CODEC_ZLIB ? MAX_WBITS : -MAX_WBITS;
+}
+
+/* What does not fit the output, or all if there is none, is counted and dropped. */
+static void run_inflate(struct stream *stream, uint8_t *output, uint64_t limit)
+{
+    z_stream z = {0};
+    if (inflateInit2(&z, window_bits(stream->codec)) != Z_OK)
+        memory_exhausted();
+    uint8_t discard[DISCARD_SIZE];
+    for (int result = Z_OK; result == Z_OK;) {
+        const struct span input = span_slice(stream->input, stream->size.stored, OUTPUT_SLICE);
+        const bool keeps = output && stream->size.decoded < limit;
+        const uint64_t room =
+            keeps ? min_u64(limit - stream->size.decoded, OUTPUT_SLICE) : sizeof discard;
+        z.next_in = input.data;
+        z.avail_in = (uInt)input.size;
+        z.next_out = keeps ? output + stream->size.decoded : discard;
+        z.avail_out = (uInt)room;
+        result = inflate(&z, Z_NO_FLUSH);
+        if (!advance(stream, input.size - z.avail_in, room - z.avail_out, limit))
+            break;
+        const struct span rest = span_from(stream->input, stream->size.stored);
+        if (result == Z_MEM_ERROR)
+            memory_exhausted();
+        else if (result != Z_OK && result != Z_STREAM_END)
+            fail(stream, z.msg ? z.msg : ENDS_EARLY);
+        else if (result == Z_STREAM_END && stream->codec == CODEC_GZIP &&
+                 span_starts(rest, SPAN("\x1f\x8b")))
+            result = inflateReset(&z); /* a gzip file may have several members */
+    }
+    inflateEnd(&z);
+}
+
+/* ---- zstd ---- */
+
+static ZSTD_DCtx *zstd_begin(struct codecs *codecs, int window_log, bool stable_output)
+{
+    if (!codecs->zstd)
+        codecs->zstd = must_have(ZSTD_createDCtx());
+    ZSTD_DCtx_reset(codecs->zstd, ZSTD_reset_session_and_parameters);
+    ZSTD_DCtx_setParameter(codecs->zstd, ZSTD_d_windowLogMax, window_log);
+    ZSTD_DCtx_setParameter(codecs->zstd, ZSTD_d_stableOutBuffer, stable_output);
+    return codecs->zstd;
+}
+
+/* A window that a stream asked for must not stay with the thread. */
+static void zstd_end(struct codecs *codecs)
+{
+    if (ZSTD_sizeof_DCtx(codecs->zstd) > 16 * MIB) {
+        ZSTD_freeDCtx(codecs->zstd);
+        codecs->zstd = NULL;
+    }
+}
+
+static void fail_zstd(struct stream *stream, size_t result)
+{
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        memory_exhausted();
+    if (ZSTD_getErrorCode(result) == ZSTD_error_dstSize_tooSmall)
+        stream->size.status = STREAM_TOO_LARGE;
+    else
+        fail(stream, ZSTD_getErrorName(result));
+}
+
+/* With an output, decodes every frame into it. Without, counts the first frame's bytes. */
+static void run_zstd(struct codecs *codecs, struct stream *stream, void *output, uint64_t limit)
+{
+    ZSTD_DCtx *context = zstd_begin(codecs, ZSTD_WINDOWLOG_MAX, output != NULL);
+    uint8_t discard[DISCARD_SIZE];
+    ZSTD_outBuffer out = {output ? output : discard, output ? limit : sizeof discard, 0};
+    for (;;) {
+        const struct span input = span_slice(stream->input, stream->size.stored, ZSTD_INPUT_SLICE);
+        ZSTD_inBuffer in = {input.data, input.size, 0};
+        out.pos = output ? out.pos : 0;
+        const size_t before = out.pos;
+        const size_t result = ZSTD_decompressStream(context, &out, &in);
+        if (ZSTD_isError(result)) {
+            fail_zstd(stream, result);
+            break;
+        }
+        if (!advance(stream, in.pos, out.pos - before, limit))
+            break;
+        const struct span rest = span_from(stream->input, stream->size.stored);
+        if (result == 0 && (!output || !ZSTD_isFrame(rest.data, rest.size)))
+            break;
+        if (!in.pos && out.pos == before) {
+            fail(stream, ENDS_EARLY);
+            break;
+        }
+    }
+    zstd_end(codecs);
+}
+
+bool zstd_declared_size(struct span input, struct stream_size *size)
+{
+    const unsigned long long decoded = ZSTD_getFrameContentSize(input.data, input.size);
+    if (decoded == ZSTD_CONTENTSIZE_UNKNOWN || decoded == ZSTD_CONTENTSIZE_ERROR)
+        return false;
+    const size_t stored = ZSTD_findFrameCompressedSize(input.data, input.size);
+    *size = (struct stream_size){STREAM_WHOLE, stored, decoded};
+    return !ZSTD_isError(stored);
+}
+
+size_t zstd_peek(struct codecs *codecs, struct span input, uint8_t *head, size_t capacity)
+{
+    ZSTD_inBuffer in = {input.data, min_u64(input.size, ZSTD_INPUT_SLICE), 0};
+    ZSTD_outBuffer out = {.size = capacity};
+    out.dst = head;
+    const size_t result =
+        ZSTD_decompressStream(zstd_begin(codecs, PEEK_WINDOW_LOG, false), &out, &in);
+    zstd_end(codecs);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        memory_exhausted();
+    return ZSTD_isError(result) ? 0 : out.pos;
+}
+
+/* ---- Any codec ---- */
+
+void stream_decode(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t capacity)
+{
+    if (stream->codec == CODEC_LZ4)
+        decode_lz4(stream, output, capacity);
+    else if (stream->codec == CODEC_ZSTD)
+        run_zstd(codecs, stream, output, capacity);
+    else
+        run_inflate(stream, output, capacity);
+}
+
+void stream_measure(struct codecs *codecs, struct stream *stream, uint64_t limit)
+{
+    if (stream->codec == CODEC_ZSTD)
+        run_zstd(codecs, stream, NULL, limit);
+    else
+        run_inflate(stream, NULL, limit);
+}
+
+/* ---- Hashes ---- */
+
+/* With the default provider, libcrypto fails only for want of memory. */
+static void must_succeed(int result)
+{
+    if (result != 1)
+        memory_exhausted();
+}
+
+uint64_t checksum_of(enum checksum checksum, struct span bytes)
+{
+    if (checksum == CHECKSUM_CRC32)
+        return crc32_z(0, bytes.data, bytes.size);
+    uint8_t digest[EVP_MAX_MD_SIZE];
+    /* MD5 guards against accidents here, so it is wanted even where policy bans it as a cipher. */
+    must_succeed(EVP_Q_digest(NULL, "MD5", "-fips", bytes.data, bytes.size, digest, NULL));
+    return span_uint((struct span){digest, sizeof digest}, 0, 8);
+}
+
+void sha256_begin(struct codecs *codecs)
+{
+    if (!codecs->hash) {
+        codecs->hash = must_have(EVP_MD_CTX_new());
+        codecs->sha256 = must_have(EVP_MD_fetch(NULL, "SHA256", NULL));
+    }
+    must_succeed(EVP_DigestInit_ex(codecs->hash, codecs->sha256, NULL));
+}
+
+void sha256_add(void *codecs, struct span bytes)
+{
+    must_succeed(EVP_DigestUpdate(((struct codecs *)codecs)->hash, bytes.data, bytes.size));
+}
+
+void sha256_end(struct codecs *codecs, uint8_t digest[SHA256_SIZE])
+{
+    must_succeed(EVP_DigestFinal_ex(codecs->hash, digest, NULL));
+}

@@ -1,0 +1,198 @@
+#include "src/engine/document.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/engine/builder.h"
+#include "src/engine/cache.h"
+#include "src/engine/directory.h"
+#include "src/engine/load.h"
+#include "src/engine/threads.h"
+
+struct input {
+    const char *path;
+    struct stat status;
+    int spool;
+};
+
+struct settings settings_default(void)
+{
+    return (struct settings){.jobs = processor_count(),
+                             .memory = 256 * MIB,
+                             .max_object = 4 * GIB,
+                             .pass_base = GIB,
+                             .max_tree = 2 * GIB,
+                             .scan = true};
+}
+
+static struct document *document_create(const struct settings *settings)
+{
+    struct document *document = allocate(1, sizeof *document);
+    document->settings = *settings;
+    document->store = store_create();
+    document->cache = cache_create(settings->memory);
+    document->pool = pool_create(document);
+    document->faults_before = source_fault_count();
+    pthread_mutex_init(&document->lock, NULL);
+    pthread_cond_init(&document->opened, NULL);
+    return document;
+}
+
+void document_close(struct document *document)
+{
+    if (!document)
+        return;
+    pool_destroy(document->pool);
+    cache_destroy(document->cache);
+    for (size_t i = 0; i < document->sources.count; i++)
+        source_destroy(document->sources.items[i]);
+    free(document->sources.items);
+    free(document->inputs.items);
+    store_destroy(document->store);
+    pthread_cond_destroy(&document->opened);
+    pthread_mutex_destroy(&document->lock);
+    free(document);
+}
+
+struct source *document_add_source(struct document *document, const char *path,
+                                   const struct stat *status, int spool)
+{
+    struct source *source = store_allocate(document->store, sizeof *source);
+    source_init(source, span_chars(store_name(document->store, span_of(path))->text), status,
+                spool);
+    pthread_mutex_lock(&document->lock);
+    PUSH(&document->sources, source);
+    pthread_mutex_unlock(&document->lock);
+    return source;
+}
+
+static const char *add_input(struct builder *builder, const struct input *input)
+{
+    struct document *document = builder->document;
+    const bool is_directory = S_ISDIR(input->status.st_mode);
+    struct node *node =
+        builder_add(builder, &(struct child){.kind = is_directory ? KIND_DIRECTORY : KIND_FILE,
+                                             .name = span_of(input->path),
+                                             .flags = NODE_INPUT});
+    PUSH(&document->inputs, node);
+    if (is_directory)
+        return NULL;
+    node_set_source(node, document_add_source(document, input->path, &input->status, input->spool));
+    /* Mapped for good, so that it stays readable when a build replaces it. */
+    struct span bytes;
+    return source_acquire(node->branch.source, &bytes);
+}
+
+static const char *inspect(const struct settings *settings, const struct node *before,
+                           struct input *input)
+{
+    const struct source *source = before ? node_source(before) : NULL;
+    if (!source || source->spool < 0)
+        return source_inspect(input->path, settings->max_object, &input->status, &input->spool);
+    input->spool = fcntl(source->spool, F_DUPFD_CLOEXEC, 0);
+    return input->spool < 0 || fstat(input->spool, &input->status) != 0 ? strerror(errno) : NULL;
+}
+
+static struct document *open_inputs(const char *const *paths, struct node *const *before,
+                                    size_t count, const struct settings *settings,
+                                    struct open_error *error)
+{
+    struct document *document = document_create(settings);
+    struct node *top = node_create(document, NULL, &(struct child){.kind = KIND_INPUTS});
+    struct builder builder = builder_begin(top);
+    struct file_set seen = {0};
+    *error = (struct open_error){0};
+    for (size_t i = 0; i < count && !error->cause; i++) {
+        struct input input = {.path = paths[i]};
+        *error =
+            (struct open_error){paths[i], inspect(settings, before ? before[i] : NULL, &input)};
+        if (!error->cause && file_set_add(&seen, &input.status))
+            error->cause = add_input(&builder, &input);
+        else if (input.spool >= 0)
+            close(input.spool);
+    }
+    file_set_free(&seen);
+    builder_publish(&builder, NULL, NULL, true);
+    if (error->cause) {
+        document_close(document);
+        return NULL;
+    }
+    document->root = document->inputs.count == 1 ? document->inputs.items[0] : top;
+    document->root->parent = NULL;
+    return document;
+}
+
+struct document *document_open(const char *const *paths, size_t count,
+                               const struct settings *settings, struct open_error *error)
+{
+    return open_inputs(paths, NULL, count, settings, error);
+}
+
+struct document *document_reopen(const struct document *old, const struct settings *settings,
+                                 struct open_error *error)
+{
+    const char **paths = allocate(old->inputs.count, sizeof(const char *));
+    for (size_t i = 0; i < old->inputs.count; i++)
+        paths[i] = span_chars(old->inputs.items[i]->name->text);
+    struct document *document =
+        open_inputs(paths, old->inputs.items, old->inputs.count, settings, error);
+    free(paths);
+    return document;
+}
+
+bool document_is_stale(const struct document *document)
+{
+    for (size_t i = 0; i < document->inputs.count; i++) {
+        const struct source *source = node_source(document->inputs.items[i]);
+        if (source && source_is_stale(source))
+            return true;
+    }
+    return source_fault_count() != document->faults_before;
+}
+
+const char *document_torn_file(struct document *document)
+{
+    const char *path = NULL;
+    pthread_mutex_lock(&document->lock);
+    for (size_t i = 0; i < document->sources.count && !path; i++)
+        if (source_is_torn(document->sources.items[i]))
+            path = document->sources.items[i]->path;
+    pthread_mutex_unlock(&document->lock);
+    if (!path && source_fault_count() != document->faults_before)
+        path = span_chars(document->inputs.items[0]->name->text);
+    return path;
+}
+
+bool document_reads_file(struct document *document, const struct stat *status)
+{
+    bool found = false;
+    pthread_mutex_lock(&document->lock);
+    for (size_t i = 0; i < document->sources.count && !found; i++) {
+        const struct stat *own = &document->sources.items[i]->status;
+        found = own->st_dev == status->st_dev && own->st_ino == status->st_ino;
+    }
+    pthread_mutex_unlock(&document->lock);
+    return found;
+}
+
+bool document_tree_is_full(struct document *document)
+{
+    const bool full = store_size(document->store) > document->settings.max_tree;
+    if (full)
+        document->overdrawn = true;
+    return full;
+}
+
+struct task task_begin(const atomic_bool *cancel)
+{
+    static const atomic_bool never;
+    return (struct task){.cancel = cancel ? cancel : &never};
+}
+
+void task_end(struct task *task)
+{
+    codecs_free(&task->codecs);
+    arena_free(&task->scratch);
+}

@@ -1,0 +1,60 @@
+/* The inputs that are open, and all that is known of them. */
+#ifndef SRC_ENGINE_DOCUMENT_H
+#define SRC_ENGINE_DOCUMENT_H
+
+#include "src/engine/codec.h"
+#include "src/engine/node.h"
+#include "src/engine/settings.h"
+#include "src/engine/source.h"
+
+struct document {
+    struct settings settings;
+    struct node *root; /* the input, or a node of KIND_INPUTS if there are several */
+    struct nodes inputs;
+    struct store *store;
+    struct cache *cache;
+    struct pool *pool;
+    /* A limit that nodes share was met, so which of them it hit depended on timing. */
+    atomic_bool overdrawn;
+    unsigned faults_before;
+
+    pthread_mutex_t lock;
+    pthread_cond_t opened;
+    VECTOR(struct source *) sources;
+};
+
+struct open_error {
+    const char *path, *cause;
+};
+
+/* Reads no more than it must to know that the paths can be used. NULL if one cannot. */
+struct document *document_open(const char *const *paths, size_t count,
+                               const struct settings *settings, struct open_error *error);
+/* Starts afresh on the same paths, and on the same bytes where they came from a pipe. */
+struct document *document_reopen(const struct document *old, const struct settings *settings,
+                                 struct open_error *error);
+/* All loads and tasks must have ended. */
+void document_close(struct document *document);
+
+struct source *document_add_source(struct document *document, const char *path,
+                                   const struct stat *status, int spool);
+/* Whether a file that the user named is no longer what we read. */
+bool document_is_stale(const struct document *document);
+/* The path of a file that was written to while we read it, which voids the results; or NULL. */
+const char *document_torn_file(struct document *document);
+bool document_reads_file(struct document *document, const struct stat *status);
+bool document_tree_is_full(struct document *document);
+
+/* One thread's means of working on a document. */
+struct task {
+    const atomic_bool *cancel;
+    bool passing; /* it will not come back to the code objects that it decodes */
+    struct codecs codecs;
+    struct arena scratch;
+};
+
+/* `cancel` may be NULL. */
+struct task task_begin(const atomic_bool *cancel);
+void task_end(struct task *task);
+
+#endif

@@ -1,0 +1,159 @@
+#include "src/engine/lease.h"
+
+#include "src/engine/cache.h"
+
+struct decoding {
+    const struct task *task;
+    const struct lease *stored;
+};
+
+static bool refuse(struct task *task, struct lease *lease, enum inspection inspection,
+                   const struct node *node, const char *format, ...) PRINTF_LIKE(5, 6);
+
+static bool refuse(struct task *task, struct lease *lease, enum inspection inspection,
+                   const struct node *node, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprint(&task->scratch, format, arguments);
+    va_end(arguments);
+    if (!node_is_file(node))
+        text = arena_print(&task->scratch, "at 0x%" PRIx64 ": %s", node->at.offset, text);
+    lease->inspection = inspection;
+    lease->refusal = span_chars(store_name(node->document->store, span_of(text))->text);
+    return false;
+}
+
+static bool on_progress(void *context, uint64_t consumed)
+{
+    const struct decoding *decoding = context;
+    lease_passed(decoding->stored, consumed);
+    return !*decoding->task->cancel;
+}
+
+static bool decode(struct task *task, const struct lease *stored, struct lease *lease)
+{
+    const struct node *node = lease->space;
+    const uint64_t claim = node->branch.decoded_size;
+    const char *codec = codec_name(node->branch.codec);
+    struct stream stream = {.codec = node->branch.codec,
+                            .input = stored->bytes,
+                            .on_progress = on_progress,
+                            .context = &(struct decoding){task, stored}};
+    stream_decode(&task->codecs, &stream, lease->buffer->bytes, claim);
+    if (stream.size.status == STREAM_CANCELLED)
+        return false;
+    if (stream.size.status == STREAM_CORRUPT)
+        return refuse(task, lease, MALFORMED, node, "the %s data does not decode: %s", codec,
+                      stream.cause);
+    if (stream.size.status == STREAM_TOO_LARGE)
+        return refuse(task, lease, MALFORMED, node,
+                      "the %s data decodes to more than the %" PRIu64 " bytes claimed", codec,
+                      claim);
+    lease->shortfall = claim - stream.size.decoded;
+    if (lease->shortfall)
+        return refuse(task, lease, MALFORMED, node,
+                      "the %s data decodes to %" PRIu64 " bytes, but %" PRIu64 " are claimed",
+                      codec, stream.size.decoded, claim);
+    return true;
+}
+
+static bool pin_decoded(struct task *task, const struct lease *stored, struct lease *lease)
+{
+    struct node *node = lease->space;
+    const struct document *document = node->document;
+    const bool keep =
+        !task->passing || (document->settings.browsing && !kind_is_object(node->kind));
+    const uint64_t size = node->branch.decoded_size;
+    switch (cache_pin(document->cache, &node->branch.buffer, size, keep, task->cancel,
+                      &lease->buffer)) {
+    case CACHE_CANCELLED:
+        return false;
+    case CACHE_NO_MEMORY:
+        return refuse(task, lease, CAPACITY, node, "there is no memory to decode %" PRIu64 " bytes",
+                      size);
+    case CACHE_FILL: {
+        const bool decoded = decode(task, stored, lease);
+        cache_filled(document->cache, lease->buffer, decoded);
+        return decoded;
+    }
+    case CACHE_HIT:
+        break;
+    }
+    return true;
+}
+
+static bool lease_decoded(struct task *task, struct node *node, struct lease *lease)
+{
+    const uint64_t size = node->branch.decoded_size, limit = node->document->settings.max_object;
+    const struct listing *listing = node_listing(node);
+    if (node_is_open(node) && !(listing && listing->format)) {
+        const struct findings *findings = node_findings(node);
+        lease->inspection = findings->inspection;
+        lease->refusal =
+            findings->count ? findings->limitations[findings->count - 1] : "it is not decoded";
+        return false;
+    }
+    if (size > limit)
+        return refuse(task, lease, CAPACITY, node,
+                      "it claims %" PRIu64 " bytes, over the limit of %" PRIu64
+                      " for one object (--max-object)",
+                      size, limit);
+    struct lease stored;
+    if (!lease_begin(task, node_stored(node), &stored)) {
+        *lease = stored;
+        return false;
+    }
+    const bool pinned = pin_decoded(task, &stored, lease);
+    lease_end(&stored);
+    if (pinned)
+        lease->bytes = (struct span){lease->buffer->bytes, size};
+    return pinned;
+}
+
+bool lease_if_cached(struct node *space, struct lease *lease)
+{
+    *lease = (struct lease){.space = space};
+    if (!space)
+        return false;
+    if (node_is_file(space)) {
+        lease->refusal = source_acquire(space->branch.source, &lease->bytes);
+        return !lease->refusal;
+    }
+    lease->buffer = cache_hold(space->document->cache, &space->branch.buffer);
+    if (lease->buffer)
+        lease->bytes = (struct span){lease->buffer->bytes, space->branch.decoded_size};
+    return lease->buffer != NULL;
+}
+
+bool lease_begin(struct task *task, struct place place, struct lease *lease)
+{
+    if (!lease_if_cached(place.space, lease)) {
+        if (!place.space) {
+            lease->inspection = UNSUPPORTED;
+            lease->refusal = "it has no bytes of its own";
+            return false;
+        }
+        if (lease->refusal)
+            return refuse(task, lease, MALFORMED, place.space, "cannot be read: %s",
+                          lease->refusal);
+        if (!lease_decoded(task, place.space, lease))
+            return false;
+    }
+    lease->bytes = span_at(lease->bytes, place.at);
+    return true;
+}
+
+void lease_end(struct lease *lease)
+{
+    if (lease->buffer)
+        cache_unpin(lease->space->document->cache, lease->buffer);
+    else
+        source_release(lease->space->branch.source);
+}
+
+void lease_passed(const struct lease *lease, uint64_t size)
+{
+    if (!lease->buffer)
+        source_touch(lease->space->branch.source, size);
+}

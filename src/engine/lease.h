@@ -1,0 +1,26 @@
+/* The way to bytes: a lease keeps them mapped or decoded until it ends. */
+#ifndef SRC_ENGINE_LEASE_H
+#define SRC_ENGINE_LEASE_H
+
+#include "src/engine/document.h"
+
+struct lease {
+    struct span bytes;
+    struct node *space;
+    struct buffer *buffer; /* NULL if the space is a file */
+
+    /* Of a lease that was refused; neither is set if it was cancelled. */
+    enum inspection inspection;
+    const char *refusal;
+    uint64_t shortfall; /* of a sound stream against the size that was claimed */
+};
+
+/* Decodes what it has to, the enclosing spaces included. On false, there is nothing to end. */
+bool lease_begin(struct task *task, struct place place, struct lease *lease);
+/* Only if that needs no decoding. */
+bool lease_if_cached(struct node *space, struct lease *lease);
+void lease_end(struct lease *lease);
+/* About so many of the bytes have been read, and their pages can go. */
+void lease_passed(const struct lease *lease, uint64_t size);
+
+#endif

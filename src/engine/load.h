@@ -1,0 +1,45 @@
+/* Opening whole subtrees on the document's worker threads. */
+#ifndef SRC_ENGINE_LOAD_H
+#define SRC_ENGINE_LOAD_H
+
+#include "src/engine/open.h"
+
+#define ANY_DEPTH UINT32_MAX
+
+struct load_options {
+    uint32_t depth; /* 0 opens a node but not its children */
+    bool urgent;    /* goes ahead of other loads, its latest additions first */
+    bool details;   /* also works out node_details, while the bytes are at hand */
+    bool auxiliary;
+    /* Decides from its container's claims whether a node is worth opening. May be NULL. */
+    bool (*wants)(const void *context, const struct node *node);
+    const void *context;
+};
+
+/* The totals grow as containers open. */
+struct progress {
+    uint64_t done, total;
+    uint64_t done_bytes, total_bytes;
+};
+
+struct load;
+
+struct load *load_start(struct document *document, const struct load_options *options);
+void load_add(struct load *load, struct node *node);
+struct progress load_progress(struct load *load);
+/* Waits a moment at most. True once all that was added is done or cancelled. */
+bool load_wait(struct load *load);
+/* Cancelling twice is harmless. */
+void load_cancel(struct load *load);
+/* Waits for what is under way, and frees the load. */
+enum outcome load_finish(struct load *load);
+
+/* All of the above for one subtree. While it waits, `on_progress` (or NULL) can cancel by false. */
+enum outcome load_subtree(struct node *root, const struct load_options *options,
+                          bool (*on_progress)(void *context, struct progress progress),
+                          void *context);
+
+struct pool *pool_create(struct document *document);
+void pool_destroy(struct pool *pool);
+
+#endif

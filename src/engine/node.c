@@ -1,0 +1,159 @@
+#include "src/engine/node.h"
+
+#include "src/engine/document.h"
+#include "src/names/names.h"
+
+const struct listing *node_listing(const struct node *node)
+{
+    return kind_is_code(node->kind) ? NULL : node->branch.listing;
+}
+
+size_t node_child_count(const struct node *node)
+{
+    const struct listing *listing = node_listing(node);
+    return listing ? listing->count : 0;
+}
+
+struct node *node_child(const struct node *node, size_t index)
+{
+    return node->branch.listing->children[index];
+}
+
+bool node_is_open(const struct node *node)
+{
+    const struct listing *listing = node_listing(node);
+    return (node->flags & CHILD_LEAF) || (listing && listing->finished);
+}
+
+enum kind node_kind(const struct node *node)
+{
+    const struct listing *listing = node_listing(node);
+    return listing ? listing->kind : node->kind;
+}
+
+struct span node_name(const struct node *node)
+{
+    const struct listing *listing = node_listing(node);
+    return (listing ? listing->name : node->name)->text;
+}
+
+struct span node_target(const struct node *node)
+{
+    if (kind_is_code(node->kind))
+        node = node->parent;
+    const struct listing *listing = node_listing(node);
+    return (listing ? listing->target : node->branch.target)->text;
+}
+
+const struct findings *node_findings(const struct node *node)
+{
+    const struct listing *listing = node_listing(node);
+    return listing ? listing->findings : node->findings;
+}
+
+bool node_is_damaged(const struct node *node)
+{
+    return node_findings(node)->inspection >= CAPACITY;
+}
+
+uint32_t node_tally(const struct node *node, enum tally which)
+{
+    if (!kind_is_code(node->kind))
+        return node->branch.tally[which];
+    if (which == TALLY_DAMAGED)
+        return node_is_damaged(node);
+    return which == TALLY_GPU || (which == TALLY_KERNELS && node->kind == KIND_KERNEL);
+}
+
+bool node_is_quiet(const struct node *node)
+{
+    return (node->flags & CHILD_AUXILIARY) ||
+           (!node_tally(node, TALLY_GPU) && !node_tally(node, TALLY_DAMAGED));
+}
+
+bool node_is_by_scan(const struct node *node)
+{
+    while (node && !(node->flags & CHILD_BY_SCAN))
+        node = node->parent;
+    return node != NULL;
+}
+
+bool node_is_within(const struct node *node, const struct node *ancestor)
+{
+    while (node && node != ancestor)
+        node = node->parent;
+    return node != NULL;
+}
+
+/* Two threads may both work a spelling out. They store the same pointer. */
+static struct name *respell(struct store *store, _Atomic(struct name *) *known,
+                            struct span (*spell)(struct arena *, struct span), struct span text)
+{
+    struct arena arena = {0};
+    struct name *spelling = store_name(store, spell(&arena, text));
+    arena_free(&arena);
+    *known = spelling;
+    return spelling;
+}
+
+struct name *node_demangled(const struct node *node)
+{
+    struct name *name = node->name, *known = name->demangled;
+    if (known)
+        return known;
+    /* Short names can demangle to long ones, so these too are held to the limit on the tree. */
+    if (document_tree_is_full(node->document))
+        return name;
+    return respell(node->document->store, &name->demangled, demangle, name->text);
+}
+
+struct name *node_family(const struct node *node)
+{
+    struct name *name = node->name, *known = name->family;
+    return known ? known
+                 : respell(node->document->store, &name->family, name_family,
+                           node_demangled(node)->text);
+}
+
+enum codec node_codec(const struct node *node)
+{
+    return kind_is_code(node->kind) ? CODEC_NONE : node->branch.codec;
+}
+
+bool node_is_file(const struct node *node)
+{
+    return !kind_is_code(node->kind) && node->branch.source;
+}
+
+struct source *node_source(const struct node *node)
+{
+    while (node && !node_is_file(node))
+        node = node->parent;
+    return node ? node->branch.source : NULL;
+}
+
+struct node *node_space(struct node *node)
+{
+    if (node_is_file(node))
+        return node;
+    do
+        node = node->parent;
+    while (node && !node_is_file(node) && node_codec(node) == CODEC_NONE);
+    return node;
+}
+
+struct place node_stored(struct node *node)
+{
+    return (struct place){node_space(node), node->at};
+}
+
+struct place node_contents(struct node *node)
+{
+    struct place place = node_stored(node);
+    if (node_codec(node) != CODEC_NONE)
+        place = (struct place){node, {0, node->branch.decoded_size}};
+    const struct listing *listing = node_listing(node);
+    if (listing && listing->finished && listing->format)
+        place.at.size = listing->size;
+    return place;
+}

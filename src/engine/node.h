@@ -1,0 +1,118 @@
+/*
+ * The tree. A node says where its bytes are and never points at them. All that is published stays
+ * as it is until the document closes, so any thread may read the tree without a lock.
+ *
+ * A space is a run of bytes counted from zero: a file, or what a compressed node decodes to. It is
+ * named by the node that owns it.
+ */
+#ifndef SRC_ENGINE_NODE_H
+#define SRC_ENGINE_NODE_H
+
+#include "src/engine/store.h"
+
+/* These go on from enum child_flag. */
+enum node_flag {
+    NODE_OVERLAPS = 1 << 4, /* it and its siblings claim more bytes than their parent has */
+    NODE_INPUT = 1 << 5,    /* the user named it */
+};
+
+/* What is known to lie in a subtree, its root included. */
+enum tally { TALLY_GPU, TALLY_OBJECTS, TALLY_KERNELS, TALLY_DAMAGED, TALLY_UNOPENED, TALLY_COUNT };
+
+/* What opening a node has shown. */
+struct listing {
+    const struct format *format; /* NULL if the bytes could not be had */
+    const struct findings *findings;
+    struct name *name, *target;
+    const char *flavour; /* or NULL */
+    uint64_t size;       /* of the contents, without padding */
+    uint32_t version;
+    enum kind kind;
+    bool finished; /* if not, opening was cancelled, and will go on after these children */
+    size_t count;
+    struct node *children[];
+};
+
+/* A kernel or a function. */
+struct code {
+    struct figures figures;
+    const struct name *slots; /* packed: see slots.h */
+    uint64_t digest;          /* the start of a SHA-256, if the settings ask for one */
+};
+
+/* Any other node. */
+struct branch {
+    const struct format *format;
+    struct name *target;
+    struct source *source; /* if it is a file */
+    struct buffer *buffer; /* the cache's */
+    _Atomic(const struct listing *) listing;
+    _Atomic(const struct details *) details;
+    uint64_t header_size, decoded_size, checksum_value;
+    _Atomic uint32_t tally[TALLY_COUNT];
+    enum codec codec;
+    enum checksum checksum;
+    bool opening; /* under the document's lock */
+};
+
+/* The kind, name, target and findings here are its container's claims: prefer the functions. */
+struct node {
+    struct node *parent;
+    struct document *document;
+    struct name *name;
+    const struct findings *findings;
+    struct extent at; /* the stored bytes, in node_space() */
+    uint64_t anchor;  /* where it is declared, within its parent's contents */
+    uint32_t ordinal;
+    uint8_t kind, flags;
+    union {
+        struct code code;
+        struct branch branch;
+    };
+};
+
+struct nodes {
+    struct node **items;
+    size_t count, capacity;
+};
+
+/* A range in some space. */
+struct place {
+    struct node *space;
+    struct extent at;
+};
+
+/* NULL until the node has been opened. */
+const struct listing *node_listing(const struct node *node);
+size_t node_child_count(const struct node *node);
+struct node *node_child(const struct node *node, size_t index);
+/* Whether there is nothing left to learn of the node itself. */
+bool node_is_open(const struct node *node);
+
+enum kind node_kind(const struct node *node);
+struct span node_name(const struct node *node);
+struct span node_target(const struct node *node);
+const struct findings *node_findings(const struct node *node);
+uint32_t node_tally(const struct node *node, enum tally which);
+bool node_is_damaged(const struct node *node);
+/* Whether it is of no interest so far: auxiliary, or with neither GPU code nor damage in it. */
+bool node_is_quiet(const struct node *node);
+/* Whether only a scan leads to it. */
+bool node_is_by_scan(const struct node *node);
+bool node_is_within(const struct node *node, const struct node *ancestor);
+
+/* These two are worked out on first use. */
+struct name *node_demangled(const struct node *node);
+struct name *node_family(const struct node *node);
+
+enum codec node_codec(const struct node *node);
+bool node_is_file(const struct node *node);
+/* The file that holds the node; NULL for a directory. */
+struct source *node_source(const struct node *node);
+/* The owner of the space in which the node is stored; NULL for a directory. */
+struct node *node_space(struct node *node);
+/* Its bytes as stored, and as a parser sees them. They differ if it is compressed. */
+struct place node_stored(struct node *node);
+struct place node_contents(struct node *node);
+
+#endif

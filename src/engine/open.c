@@ -1,0 +1,185 @@
+#include "src/engine/open.h"
+
+#include "parsers/registry.h"
+#include "src/engine/reading.h"
+#include "src/engine/threads.h"
+
+enum { SMALLEST_CHARGE = 4096 };
+
+static bool is_container(const struct node *node)
+{
+    return node->kind != KIND_INPUTS && node->kind != KIND_DIRECTORY && node->kind != KIND_SECTION;
+}
+
+static unsigned nesting_of(const struct node *node)
+{
+    unsigned nesting = 0;
+    for (node = node->parent; node; node = node->parent)
+        nesting += is_container(node);
+    return nesting;
+}
+
+static void publish_refusal(struct builder *builder, enum inspection inspection, const char *reason)
+{
+    const struct node *node = builder->node;
+    struct parse parse = {
+        .identity = {node->kind, node->name->text, node->branch.target->text, NULL, 0, 0},
+        .findings = *node->findings};
+    remark(&parse.findings, inspection, reason);
+    builder_publish(builder, NULL, &parse, true);
+}
+
+/* What opening counts against the pass. Bytes that are read just once are paid for already. */
+static uint64_t charge_of(const struct node *node)
+{
+    uint64_t charge = node->flags & NODE_OVERLAPS ? max_u64(node->at.size, SMALLEST_CHARGE) : 0;
+    /* A claim over the limit for one object is refused for that reason, and costs nothing. */
+    if (node->branch.codec != CODEC_NONE &&
+        node->branch.decoded_size <= node->document->settings.max_object)
+        charge = add_capped(charge, node->branch.decoded_size);
+    return charge;
+}
+
+static const char *limit_in_the_way(struct task *task, const struct node *node)
+{
+    if (nesting_of(node) >= MAX_NESTING && !(node->flags & CHILD_AUXILIARY))
+        return arena_print(&task->scratch, "at 0x%" PRIx64 ": over the limit of %d nested levels",
+                           node->at.offset, MAX_NESTING);
+    if (!pass_charge(node, charge_of(node)))
+        return arena_print(&task->scratch,
+                           "at 0x%" PRIx64 ": over the limit of %" PRIu64
+                           " bytes decoded in one pass over this file",
+                           node->at.offset, pass_limit(node));
+    return NULL;
+}
+
+static void verify_checksum(const struct node *node, struct parse *parse)
+{
+    const enum checksum checksum = node->branch.checksum;
+    if (checksum == CHECKSUM_NONE ||
+        checksum_of(checksum, parse->bytes) == node->branch.checksum_value)
+        return;
+    if (checksum == CHECKSUM_CRC32)
+        remark(&parse->findings, MALFORMED, "the decoded bytes do not match their CRC-32");
+    else /* LLVM's own tools accept this */
+        remark(&parse->findings, COMPLETE,
+               "warning: the decoded bytes do not match the hash in the header");
+}
+
+static const struct format *choose_format(const struct node *node, struct parse *parse)
+{
+    const struct format *format = node->branch.format ? node->branch.format : format_for(parse);
+    const bool is_promised = kind_is_gpu(node->kind) && node->kind != KIND_OPAQUE;
+    if (is_promised && format != &sequence_format && !kind_is_gpu(format->kind)) {
+        report(parse, &parse->findings, MALFORMED, 0,
+               "its container calls it %s, but it does not start like that", kind_name(node->kind));
+        parse->scan = false;
+        return &unclaimed_format;
+    }
+    if (format != &sequence_format && format != &unclaimed_format)
+        parse->identity.kind = format->kind;
+    else if (format == &sequence_format && kind_is_object(node->kind))
+        parse->identity.kind = KIND_FILE; /* it holds objects, so it is not one */
+    return format;
+}
+
+static enum outcome expand(struct task *task, struct builder *builder, const struct lease *lease)
+{
+    struct node *node = builder->node;
+    struct reading reading;
+    struct parse *parse = &reading.parse;
+    reading_begin(&reading, task, node, lease);
+    reading.builder = builder;
+    verify_checksum(node, parse);
+    reading.format = choose_format(node, parse);
+    reading.format->expand(parse);
+
+    /* Work beyond what its size accounts for is charged too: small inputs get a generous floor. */
+    const uint64_t floor = parse_allowance(0);
+    node_source(node)->decoded += floor - min_u64(floor, parse->effort);
+    if (kind_is_object(parse->identity.kind) && !(node->flags & CHILD_AUXILIARY))
+        lease_passed(lease, lease->bytes.size);
+
+    const bool finished = !*task->cancel;
+    builder_publish(builder, reading.format, finished ? parse : NULL, finished);
+    reading_end(&reading);
+    return finished ? OUTCOME_DONE : OUTCOME_CANCELLED;
+}
+
+static enum outcome open_directory(struct task *task, struct builder *builder)
+{
+    const bool finished = directory_list(builder, task);
+    builder_publish(builder, NULL, NULL, finished);
+    return finished ? OUTCOME_DONE : OUTCOME_CANCELLED;
+}
+
+static enum outcome open_claimed(struct task *task, struct node *node, struct lease *lease,
+                                 bool *held)
+{
+    struct builder builder = builder_begin(node);
+    if (node->kind == KIND_DIRECTORY)
+        return open_directory(task, &builder);
+    const char *limit = limit_in_the_way(task, node);
+    if (limit) {
+        publish_refusal(&builder, CAPACITY, limit);
+        return OUTCOME_DONE;
+    }
+
+    enum outcome outcome = OUTCOME_DONE;
+    uint64_t refund = 0;
+    *held = lease_begin(task, node_contents(node), lease);
+    if (*held) {
+        outcome = expand(task, &builder, lease);
+    } else if (lease->refusal) {
+        publish_refusal(&builder, lease->inspection, lease->refusal);
+        /* A false claim must not use up what its siblings need. */
+        refund = lease->space == node ? lease->shortfall : 0;
+    } else {
+        builder_publish(&builder, NULL, NULL, false);
+        outcome = OUTCOME_CANCELLED;
+    }
+    node_source(node)->decoded -= outcome == OUTCOME_CANCELLED ? charge_of(node) : refund;
+    return outcome;
+}
+
+/* Waits for any other thread that is opening the node. True if the work falls to this one. */
+static bool claim(const struct task *task, struct node *node)
+{
+    struct document *document = node->document;
+    pthread_mutex_lock(&document->lock);
+    while (node->branch.opening && !*task->cancel)
+        wait_briefly(&document->opened, &document->lock);
+    const bool claimed = !*task->cancel && !node->branch.opening && !node_is_open(node);
+    node->branch.opening |= claimed;
+    pthread_mutex_unlock(&document->lock);
+    return claimed;
+}
+
+enum outcome node_open_and_hold(struct task *task, struct node *node, struct lease *lease,
+                                bool *held)
+{
+    *held = false;
+    if (node_is_open(node) || !claim(task, node))
+        return node_is_open(node) ? OUTCOME_DONE : OUTCOME_CANCELLED;
+    const enum outcome outcome = open_claimed(task, node, lease, held);
+    arena_reset(&task->scratch);
+
+    struct document *document = node->document;
+    pthread_mutex_lock(&document->lock);
+    node->branch.opening = false;
+    pthread_cond_broadcast(&document->opened);
+    pthread_mutex_unlock(&document->lock);
+    if (document->settings.on_change)
+        document->settings.on_change();
+    return outcome;
+}
+
+enum outcome node_open(struct task *task, struct node *node)
+{
+    struct lease lease;
+    bool held;
+    const enum outcome outcome = node_open_and_hold(task, node, &lease, &held);
+    if (held)
+        lease_end(&lease);
+    return outcome;
+}

@@ -1,0 +1,157 @@
+#include "src/engine/reading.h"
+
+#include "src/engine/slots.h"
+
+/* Touching one byte of a file maps about this much around it. */
+#define FAULT_AROUND (UINT64_C(1) << 16)
+
+uint64_t pass_limit(const struct node *node)
+{
+    return add_capped(node->document->settings.pass_base,
+                      multiply_capped((uint64_t)node_source(node)->status.st_size, PASS_RATIO));
+}
+
+bool pass_charge(const struct node *node, uint64_t size)
+{
+    struct source *source = node_source(node);
+    const uint64_t limit = pass_limit(node);
+    uint64_t before = source->decoded;
+    while (add_capped(before, size) <= limit)
+        if (atomic_compare_exchange_weak(&source->decoded, &before, before + size))
+            return true;
+    if (size <= limit)
+        node->document->overdrawn = true;
+    return false;
+}
+
+static bool has_room(struct reading *reading)
+{
+    if (!reading->builder)
+        return false;
+    if (!document_tree_is_full(reading->node->document))
+        return true;
+    remark(&reading->parse.findings, CAPACITY,
+           "over the limit on the memory for nodes and names: the rest is not listed");
+    reading->parse.stopped = true;
+    return false;
+}
+
+static void add_child(struct parse *parse, const struct child *child)
+{
+    struct reading *reading = parse->engine;
+    if (!has_room(reading))
+        return;
+    lease_passed(reading->lease, min_u64(child->at.size, FAULT_AROUND));
+    if (child->flags & CHILD_EXTERNAL)
+        directory_add_external(reading->builder, reading->task, &reading->externals, child);
+    else
+        builder_add(reading->builder, child);
+}
+
+static uint64_t digest_code(const struct reading *reading, struct span code)
+{
+    struct codecs *codecs = &reading->task->codecs;
+    uint8_t digest[SHA256_SIZE];
+    sha256_begin(codecs);
+    if (reading->node->document->settings.digests == DIGEST_NORMALISED &&
+        reading->format->normalise)
+        reading->format->normalise(code, sha256_add, codecs);
+    else
+        sha256_add(codecs, code);
+    sha256_end(codecs, digest);
+    return span_uint((struct span){digest, sizeof digest}, 0, sizeof(uint64_t));
+}
+
+static void add_kernel(struct parse *parse, const struct kernel *kernel)
+{
+    struct reading *reading = parse->engine;
+    if (!has_room(reading))
+        return;
+    const struct span slots =
+        slots_pack(&reading->packing, kernel->slots.items, kernel->slots.count);
+    struct node *node = builder_add_kernel(reading->builder, kernel, slots);
+    arena_reset(&reading->packing);
+    if (node && node->document->settings.digests != DIGEST_NONE)
+        node->code.digest = digest_code(reading, span_at(parse->bytes, kernel->code));
+    parse_spend(parse, slots.size / 16);
+}
+
+static bool on_progress(void *context, uint64_t consumed)
+{
+    const struct reading *reading = context;
+    lease_passed(reading->lease, consumed);
+    return !*reading->task->cancel;
+}
+
+static struct stream_size measure(struct parse *parse, enum codec codec, uint64_t offset)
+{
+    struct reading *reading = parse->engine;
+    struct stream stream = {.codec = codec,
+                            .input = span_from(parse->bytes, offset),
+                            .on_progress = on_progress,
+                            .context = reading};
+    if (codec == CODEC_ZSTD && zstd_declared_size(stream.input, &stream.size)) {
+        lease_passed(reading->lease, stream.size.stored);
+        return stream.size;
+    }
+    /* Streams that all lead into one long tail must not each be followed to its end. */
+    stream.size = (struct stream_size){STREAM_WHOLE, 0, 0};
+    struct source *source = node_source(reading->node);
+    const uint64_t limit = pass_limit(reading->node);
+    const uint64_t left = limit - min_u64(limit, source->measured);
+    stream_measure(&reading->task->codecs, &stream, min_u64(parse->max_object, left));
+    if (stream.size.status != STREAM_CANCELLED)
+        source->measured += max_u64(stream.size.decoded, stream.size.stored);
+    if (stream.size.status == STREAM_TOO_LARGE && left < min_u64(parse->max_object, limit))
+        reading->node->document->overdrawn = true;
+    if (stream.size.status != STREAM_WHOLE && parse->by_scan)
+        parse_spend(parse, stream.size.stored);
+    return stream.size;
+}
+
+static size_t peek_zstd(struct parse *parse, uint64_t offset, uint8_t *head, size_t capacity)
+{
+    const struct reading *reading = parse->engine;
+    return zstd_peek(&reading->task->codecs, span_from(parse->bytes, offset), head, capacity);
+}
+
+static void passed(struct parse *parse, uint64_t offset)
+{
+    struct reading *reading = parse->engine;
+    if (offset < reading->walked + FAULT_AROUND)
+        return;
+    lease_passed(reading->lease, offset - reading->walked);
+    reading->walked = offset;
+}
+
+void reading_begin(struct reading *reading, struct task *task, struct node *node,
+                   const struct lease *lease)
+{
+    static const struct parse_services services = {add_child, add_kernel, measure, peek_zstd,
+                                                   passed};
+    const struct settings *settings = &node->document->settings;
+    *reading = (struct reading){.task = task, .node = node, .lease = lease};
+    reading->parse = (struct parse){
+        .bytes = lease->bytes,
+        .base = node_contents(node).at.offset,
+        .scan = settings->scan,
+        .max_object = settings->max_object,
+        .scratch = &task->scratch,
+        .cancel = task->cancel,
+        .services = &services,
+        .engine = reading,
+        .effort = parse_allowance(lease->bytes.size),
+        .identity = {.kind = node->kind,
+                     .name = node->name->text,
+                     .target = node->branch.target->text,
+                     .size = lease->bytes.size},
+        .findings = *node->findings,
+    };
+}
+
+void reading_end(struct reading *reading)
+{
+    file_set_free(&reading->externals);
+    arena_free(&reading->packing);
+    arena_reset(&reading->task->scratch);
+}

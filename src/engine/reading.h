@@ -1,0 +1,30 @@
+/* One call to a parser: lends it a node's bytes, and provides the services that it may ask for. */
+#ifndef SRC_ENGINE_READING_H
+#define SRC_ENGINE_READING_H
+
+#include "src/engine/directory.h"
+#include "src/engine/lease.h"
+
+struct reading {
+    struct parse parse;
+    struct task *task;
+    struct node *node;
+    const struct lease *lease;
+    const struct format *format;
+    struct builder *builder; /* NULL while describing */
+    struct file_set externals;
+    struct arena packing;
+    uint64_t walked;
+};
+
+void reading_begin(struct reading *reading, struct task *task, struct node *node,
+                   const struct lease *lease);
+void reading_end(struct reading *reading);
+
+/* ---- The limit on one pass over a file ---- */
+
+uint64_t pass_limit(const struct node *node);
+/* False if so many more bytes would pass the limit. */
+bool pass_charge(const struct node *node, uint64_t size);
+
+#endif

@@ -1,0 +1,58 @@
+#include "src/engine/slots.h"
+
+/* The three texts follow. There is no padding, so equal slots are equal bytes. */
+struct packed_slot {
+    uint64_t position, size;
+    uint16_t name_size, type_size, usage_size;
+    uint8_t role, flags;
+};
+
+static uint16_t packed_size(struct span text)
+{
+    return (uint16_t)min_u64(text.size, UINT16_MAX);
+}
+
+static uint8_t *put_text(uint8_t *at, struct span text)
+{
+    return text.size ? mempcpy(at, text.data, packed_size(text)) : at;
+}
+
+struct span slots_pack(struct arena *arena, const struct slot *slots, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += sizeof(struct packed_slot) + packed_size(slots[i].name) +
+                packed_size(slots[i].type) + packed_size(slots[i].usage);
+    uint8_t *bytes = arena_allocate(arena, size, 1), *at = bytes;
+    for (size_t i = 0; i < count; i++) {
+        const struct slot *slot = &slots[i];
+        const struct packed_slot head = {slot->position,
+                                         slot->size,
+                                         packed_size(slot->name),
+                                         packed_size(slot->type),
+                                         packed_size(slot->usage),
+                                         (uint8_t)slot->role,
+                                         slot->flags};
+        at = mempcpy(at, &head, sizeof head);
+        at = put_text(put_text(put_text(at, slot->name), slot->type), slot->usage);
+    }
+    return (struct span){bytes, size};
+}
+
+bool slots_next(struct span *packed, enum slot_role role, struct slot *slot)
+{
+    struct packed_slot head;
+    while (packed->size >= sizeof head) {
+        memcpy(&head, packed->data, sizeof head);
+        struct reader r = reader_at(*packed, sizeof head, NULL, NULL);
+        *slot = (struct slot){
+            .role = head.role, .flags = head.flags, .position = head.position, .size = head.size};
+        slot->name = read_bytes(&r, head.name_size);
+        slot->type = read_bytes(&r, head.type_size);
+        slot->usage = read_bytes(&r, head.usage_size);
+        *packed = span_from(*packed, r.at);
+        if (slot->role == role)
+            return true;
+    }
+    return false;
+}

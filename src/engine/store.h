@@ -1,0 +1,25 @@
+/* The memory of one tree. It only grows, never moves, and can be used from any thread. */
+#ifndef SRC_ENGINE_STORE_H
+#define SRC_ENGINE_STORE_H
+
+#include "parsers/parser.h"
+
+struct store;
+
+/* Bytes that are stored once however often they occur, so equal names are equal pointers. */
+struct name {
+    struct span text; /* followed by a NUL, and aligned for any of our structs */
+    uint32_t hash;
+    _Atomic(struct name *) demangled, family; /* NULL until someone asks */
+};
+
+struct store *store_create(void);
+void store_destroy(struct store *store);
+
+void *store_allocate(struct store *store, size_t size); /* zeroed */
+uint64_t store_size(const struct store *store);
+
+struct name *store_name(struct store *store, struct span text);
+const struct findings *store_findings(struct store *store, const struct findings *findings);
+
+#endif

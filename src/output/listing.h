@@ -1,0 +1,16 @@
+/* A kernel's code as lines of printable text. */
+#ifndef SRC_OUTPUT_LISTING_H
+#define SRC_OUTPUT_LISTING_H
+
+#include "src/analysis/code.h"
+#include "src/output/destination.h"
+
+/* The offset within the kernel, the instruction, and a mark if it spills. */
+struct span listing_line_text(struct arena *arena, struct node *kernel,
+                              const struct listing_line *line);
+void listing_write(struct destination *out, struct node *kernel,
+                   const struct disassembly *disassembly);
+/* For code that is text already. Returns NULL, or why the bytes cannot be had. */
+const char *listing_write_text(struct task *task, struct destination *out, struct place place);
+
+#endif

@@ -1,0 +1,70 @@
+#include "tests/support/command.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 120, CANNOT_RUN = 127, SIGNALLED = 128 };
+
+const char *gpudig_path(void)
+{
+    static char resolved[4096];
+    const char *path = getenv("GPUDIG");
+    if (!*resolved)
+        assert_non_null(realpath(path ? path : "build/gpudig", resolved));
+    return resolved;
+}
+
+static void redirect(int descriptor, const char *path, int mode)
+{
+    if (dup2(open(path, mode | O_CLOEXEC, 0600), descriptor) < 0)
+        _exit(CANNOT_RUN);
+}
+
+struct result run_program(const char *const *arguments)
+{
+    const char *out = temporary_path(".stdout"), *err = temporary_path(".stderr");
+    VECTOR(char *) words = {0};
+    for (; *arguments; arguments++) {
+        const size_t size = strlen(*arguments) + 1;
+        PUSH_IN(test_arena(), &words,
+                memcpy(arena_allocate(test_arena(), size, 1), *arguments, size));
+    }
+    PUSH_IN(test_arena(), &words, NULL);
+
+    const pid_t child = fork();
+    assert_true(child >= 0);
+    if (child == 0) {
+        redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+        redirect(STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC);
+        redirect(STDERR_FILENO, err, O_WRONLY | O_CREAT | O_TRUNC);
+        alarm(PATIENCE_SECONDS);
+        if (words.items[0])
+            execvp(words.items[0], words.items);
+        _exit(CANNOT_RUN);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    const struct span output = read_file(out);
+    return (struct result){WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status),
+                           span_chars(output), span_chars(read_file(err)), output.size};
+}
+
+struct result run_shell(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *script = arena_vprint(test_arena(), format, arguments);
+    va_end(arguments);
+    return run_program((const char *const[]){"sh", "-c", print("PATH=${0%%/*}:$PATH\n%s", script),
+                                             gpudig_path(), NULL});
+}
+
+size_t count_of(const char *text, const char *part)
+{
+    size_t count = 0;
+    for (text = strstr(text, part); text; text = strstr(text + strlen(part), part))
+        count++;
+    return count;
+}
