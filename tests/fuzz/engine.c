@@ -1,0 +1,74 @@
+/* A whole run: the input is opened as a file, read to the end and exported. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <unistr.h>
+
+#include "src/engine/node_id.h"
+#include "src/output/export.h"
+#include "tests/fuzz/targets.h"
+
+enum { NODES_RESOLVED = 64 };
+
+static void check_nodes(const struct outline *outline)
+{
+    const struct outline_rows rows = outline_rows(outline);
+    struct task task = task_begin(NULL);
+    struct arena arena = {0};
+    for (size_t i = 0; i < rows.count; i++, arena_reset(&arena)) {
+        struct node *node = rows.items[i].node;
+        if (node->parent)
+            REQUIRE(extent_end(node->at) <= extent_end(node_contents(node->parent).at));
+        if (i % (1 + rows.count / NODES_RESOLVED) == 0)
+            REQUIRE(node_resolve(&task, outline->root, node_id(&arena, node)) == node);
+    }
+    arena_free(&arena);
+    task_end(&task);
+    free(rows.items);
+}
+
+static void check_export(const struct outline *outline)
+{
+    struct destination out = {.file = memfd_create("export", MFD_CLOEXEC)};
+    REQUIRE(out.file >= 0);
+    export_json(&out, outline);
+    const size_t size = out.written;
+    REQUIRE(!out.error && size);
+    uint8_t *json = mmap(NULL, size, PROT_READ, MAP_PRIVATE, out.file, 0);
+    REQUIRE(json != MAP_FAILED && !u8_check(json, size));
+    for (size_t i = 0; i < size; i++)
+        REQUIRE(json[i] >= ' ' || json[i] == '\n');
+    munmap(json, size);
+    close(out.file);
+}
+
+void fuzz_engine(struct span input)
+{
+    /* Its members are paths, which would send the fuzzer through this machine's files. */
+    if (span_starts(input, SPAN("!<thin>")))
+        return;
+    const int file = memfd_create("input", MFD_CLOEXEC);
+    REQUIRE(file >= 0 && write(file, span_chars(input), input.size) == (ssize_t)input.size);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", file);
+
+    struct settings settings = settings_default();
+    settings.jobs = 1 + input.size % 2;
+    settings.memory = input.size % 3 ? 16 * MIB : 1;
+    settings.max_object = 4 * MIB;
+    settings.pass_base = 16 * MIB;
+    settings.digests = DIGEST_NORMALISED;
+    struct open_error error;
+    struct document *document = document_open(&(const char *){path}, 1, &settings, &error);
+    REQUIRE(document || !input.size);
+    if (document) {
+        const struct outline outline = {document->root, ANY_DEPTH, .all = true};
+        const struct load_options options = export_load_options(&outline);
+        REQUIRE(load_subtree(document->root, &options, NULL, NULL) == OUTCOME_DONE);
+        check_nodes(&outline);
+        check_export(&outline);
+        document_close(document);
+    }
+    close(file);
+}

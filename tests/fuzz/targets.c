@@ -1,0 +1,58 @@
+#include "tests/fuzz/targets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "parsers/amd/kpack.h"
+#include "parsers/registry.h"
+
+static const struct target others[] = {
+    {"kpack-reference", NULL, &kpack_reference_format},
+    {"sequence", NULL, &sequence_format},
+    {"scan", NULL, &unclaimed_format},
+    {"names", fuzz_names, NULL},
+    {"gpus", fuzz_gpus, NULL},
+    {"listing", fuzz_listing, NULL},
+    {"expression", fuzz_expression, NULL},
+    {"engine", fuzz_engine, NULL},
+};
+
+static struct target target_for(const struct format *format)
+{
+    struct target target = {.format = format};
+    for (size_t i = 0; format->name[i] && i + 1 < sizeof target.name; i++) {
+        const uint8_t c = (uint8_t)format->name[i];
+        target.name[i] = (char)(is_letter(c) ? c | 0x20 : '-');
+    }
+    return target;
+}
+
+bool target_at(size_t index, struct target *target)
+{
+    size_t count = 0;
+    while (formats[count])
+        count++;
+    if (index >= count + COUNT(others))
+        return false;
+    *target = index < count ? target_for(formats[index]) : others[index - count];
+    return true;
+}
+
+void target_run(const struct target *target, struct span input)
+{
+    if (target->run)
+        target->run(input);
+    else
+        fuzz_parser(target->format, input);
+}
+
+void broken_promise(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: broken promise: %s\n", file, line, condition);
+    abort();
+}
+
+void touch(struct span span)
+{
+    REQUIRE(!span.size || span_count(span, 0) <= span.size);
+}

@@ -1,0 +1,131 @@
+/* The targets that take text: names, GPUs, listings and expressions. */
+#include <unistr.h>
+#include <uniwidth.h>
+
+#include "src/analysis/expr.h"
+#include "src/disasm/listing.h"
+#include "src/gpus/gpus.h"
+#include "src/names/names.h"
+#include "tests/fuzz/targets.h"
+
+enum { MOST_NAMES = 6 };
+
+static bool is_printable(struct span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] < ' ' || text.data[i] == 0x7f)
+            return false;
+    return !u8_check(text.data, text.size);
+}
+
+static void take_apart(struct arena *arena, struct span name)
+{
+    touch(name_family(arena, name));
+    REQUIRE(name_stable(arena, name).size <= name.size);
+    struct spans types;
+    name_parameter_types(arena, name, &types);
+    for (size_t i = 0; i < types.count; i++)
+        touch(types.items[i]);
+}
+
+/* Each line is a name. */
+void fuzz_names(struct span input)
+{
+    struct arena arena = {0};
+    struct spans names = {0}, printable = {0};
+    const size_t columns = input.size % 64;
+    while (input.size && names.count < MOST_NAMES) {
+        const struct span name = demangle(&arena, span_split(&input, '\n'));
+        take_apart(&arena, name);
+        PUSH_IN(&arena, &names, name);
+        if (is_printable(name))
+            PUSH_IN(&arena, &printable, name);
+    }
+    const struct spans differences = name_differences(&arena, &names);
+    for (size_t i = 1; i < names.count; i++)
+        REQUIRE(span_equal(differences.items[0], differences.items[i]) ==
+                span_equal(names.items[0], names.items[i]));
+    for (size_t i = 0; i < printable.count; i++) {
+        const struct span fitted =
+            name_shorten(&arena, printable.items[i], &printable, columns, SPAN("…"));
+        REQUIRE(is_printable(fitted));
+        REQUIRE((size_t)u8_width(fitted.data, fitted.size, "UTF-8") <= columns);
+    }
+    arena_free(&arena);
+}
+
+/* A line that names a GPU, a line with a target, and then the bytes of some figures. */
+void fuzz_gpus(struct span input)
+{
+    const struct span text = span_split(&input, '\n'), target = span_split(&input, '\n');
+    REQUIRE((target_compare(text, target) < 0) == (target_compare(target, text) > 0));
+    struct gpu gpu;
+    if (!gpu_from_text(text, &gpu))
+        return;
+    REQUIRE(strcmp(gpu_from_target(span_of(gpu.name)).name, gpu.name) == 0);
+
+    struct arena arena = {0};
+    struct figures figures = figures_unknown();
+    memcpy(&figures, span_chars(input), min_u64(input.size, sizeof figures));
+    for (enum kind kind = KIND_CUBIN; kind_is_object(kind); kind++)
+        REQUIRE(*judge_image(&arena, &gpu, &(struct image){kind, target, figures.of[0]}).reason);
+    const char *why;
+    const uint64_t largest = largest_block(&gpu, &figures, &arena, &why);
+    const uint32_t threads = figures.of[FIGURE_MIN_BLOCKS];
+    struct occupancy occupancy;
+    if (occupancy_of(&gpu, &figures, threads, figures.of[FIGURE_LOCAL], &occupancy)) {
+        REQUIRE(occupancy.limit && occupancy.warps <= occupancy.max_warps);
+        REQUIRE(!occupancy.can_launch || threads <= largest);
+    }
+    arena_free(&arena);
+}
+
+/* The input is both what each tool printed and the object that it was given. */
+void fuzz_listing(struct span input)
+{
+    static const enum kind kinds[] = {KIND_CUBIN, KIND_AMDGPU, KIND_SPIRV};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        const struct disasm_request request = {
+            .kind = kinds[i], .object = input, .code = {0, 1 << 20}, .symbol_index = 1};
+        struct disassembly result = {0};
+        listing_read(&request, input, &result);
+        uint64_t reached = 0;
+        for (size_t j = 0; j < result.lines.count; j++) {
+            const struct listing_line *line = &result.lines.items[j];
+            REQUIRE(line->at.offset >= reached && extent_end(line->at) <= request.code.size);
+            REQUIRE(line->branch_to == NOT_FOUND || line->branch_to < result.lines.count);
+            reached = extent_end(line->at);
+            touch(line->text);
+        }
+        disassembly_free(&result);
+    }
+}
+
+void fuzz_expression(struct span input)
+{
+    static const struct column columns[] = {
+        {.key = "registers", .type = COLUMN_NUMBER, .index = 0},
+        {.key = "spills", .type = COLUMN_NUMBER, .index = 1},
+        {.key = "name", .type = COLUMN_NAME, .index = 2},
+        {.key = "dynamic_shared", .type = COLUMN_FLAG, .index = 3},
+        {.key = "parameters", .type = COLUMN_JSON, .index = 4},
+    };
+    const struct value cells[] = {number_value(128),
+                                  {0},
+                                  string_value("gemm<float>"),
+                                  flag_value(true),
+                                  json_value(SPAN("[]"))};
+    struct arena arena = {0};
+    struct column_list list = {0};
+    for (size_t i = 0; i < COUNT(columns); i++)
+        PUSH_IN(&arena, &list, &columns[i]);
+
+    struct expr *expr = expr_parse(input, &list);
+    const struct mistake mistake = expr_mistake(expr);
+    if (mistake.message)
+        REQUIRE(*mistake.message && mistake.position <= input.size);
+    else
+        REQUIRE(expr_test(expr, &arena, &(struct row){.cells = cells}) <= TRUTH_UNKNOWN);
+    expr_free(expr);
+    arena_free(&arena);
+}
