@@ -16,10 +16,7 @@ struct disasm_request {
     const char *tool;      /* the user's choice, or NULL to look for one */
     unsigned seconds;
     const atomic_bool *cancel;
-    /* Optional. With them, only what the compiler recorded as a spill is marked as one. */
-    const struct figures *figures;
-    const uint64_t *spill_offsets; /* cubin: within the kernel's code, in any order */
-    size_t spill_count;
+    const struct figures *figures; /* or NULL. If they say no spills, none is marked */
 };
 
 enum line_class { LINE_OTHER, LINE_MEMORY, LINE_TENSOR, LINE_BARRIER, LINE_LABEL, LINE_CLASSES };

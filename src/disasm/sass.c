@@ -1,6 +1,4 @@
 /* What nvdisasm prints: labels, and instructions that follow their offset in a comment. */
-#include <stdlib.h>
-
 #include "parsers/host/elf.h"
 #include "src/disasm/listing.h"
 #include "src/gpus/gpus.h"
@@ -21,7 +19,6 @@ struct sass {
     struct lister *lister;
     uint64_t section; /* where the offsets count from */
     uint64_t instruction_size;
-    uint64_t *spills;           /* sorted */
     VECTOR(struct span) labels; /* waiting for the offset of the next instruction */
 };
 
@@ -43,17 +40,9 @@ static uint64_t offset_in_section(struct lister *lister)
     return elf_symbol(&elf, &symbols, request->symbol_index, NULL).value;
 }
 
-static int compare_offsets(const void *a, const void *b)
+/* Any access to local memory may be a spill. A cubin's own record, if it has one, is surer. */
+static bool is_spill(const struct sass *sass, struct span mnemonic)
 {
-    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* Without the compiler's record, any access to local memory may be a spill. */
-static bool is_spill(const struct sass *sass, struct span mnemonic, uint64_t offset)
-{
-    const size_t count = sass->lister->request->spill_count;
-    if (count)
-        return bsearch(&offset, sass->spills, count, sizeof offset, compare_offsets) != NULL;
     return !lister_rules_out(sass->lister, FIGURE_SPILLS) &&
            (span_is(mnemonic, "STL") || span_is(mnemonic, "LDL"));
 }
@@ -86,7 +75,7 @@ static void read_instruction(struct sass *sass, struct span line)
         lister_add(sass->lister, text, at, class_of_mnemonic(rules, mnemonic));
     if (!added)
         return;
-    added->is_spill = is_spill(sass, mnemonic, offset);
+    added->is_spill = is_spill(sass, mnemonic);
     const struct span target = span_until(span_from(text, span_until(text, '`').size + 2), ')');
     if (target.size && !span_is(mnemonic, "RET")) /* its operand is only a base address */
         lister_branch(sass->lister, target, 0);
@@ -100,11 +89,7 @@ void list_sass(struct lister *lister, struct span output)
         .lister = lister,
         .section = request->code.offset - min_u64(offset_in_section(lister), request->code.offset),
         .instruction_size = gpu.sm && gpu.sm < 70 ? 8 : 16,
-        .spills = arena_allocate(&lister->scratch, request->spill_count, sizeof(uint64_t)),
     };
-    for (size_t i = 0; i < request->spill_count; i++)
-        sass.spills[i] = request->spill_offsets[i];
-    sort(sass.spills, request->spill_count, sizeof(uint64_t), compare_offsets);
 
     while (output.size) {
         const struct span line = span_trim(span_split(&output, '\n'));

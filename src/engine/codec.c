@@ -129,12 +129,24 @@ static void zstd_end(struct codecs *codecs)
     }
 }
 
-static void fail_zstd(struct stream *stream, size_t result)
+/* Measuring takes memory for the window that a header claims, so the limit bounds that too. */
+static int measuring_window_log(uint64_t limit)
 {
-    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-        memory_exhausted();
-    if (ZSTD_getErrorCode(result) == ZSTD_error_dstSize_tooSmall)
+    int log = PEEK_WINDOW_LOG;
+    while (log < ZSTD_WINDOWLOG_MAX && UINT64_C(1) << log < limit)
+        log++;
+    return log;
+}
+
+static void fail_zstd(struct stream *stream, size_t result, bool measuring)
+{
+    const ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
+    const bool lacks_window =
+        code == ZSTD_error_memory_allocation || code == ZSTD_error_frameParameter_windowTooLarge;
+    if (code == ZSTD_error_dstSize_tooSmall || (measuring && lacks_window))
         stream->size.status = STREAM_TOO_LARGE;
+    else if (code == ZSTD_error_memory_allocation)
+        memory_exhausted();
     else
         fail(stream, ZSTD_getErrorName(result));
 }
@@ -142,7 +154,8 @@ static void fail_zstd(struct stream *stream, size_t result)
 /* With an output, decodes every frame into it. Without, counts the first frame's bytes. */
 static void run_zstd(struct codecs *codecs, struct stream *stream, void *output, uint64_t limit)
 {
-    ZSTD_DCtx *context = zstd_begin(codecs, ZSTD_WINDOWLOG_MAX, output != NULL);
+    const int window_log = output ? ZSTD_WINDOWLOG_MAX : measuring_window_log(limit);
+    ZSTD_DCtx *context = zstd_begin(codecs, window_log, output != NULL);
     uint8_t discard[DISCARD_SIZE];
     ZSTD_outBuffer out = {output ? output : discard, output ? limit : sizeof discard, 0};
     for (;;) {
@@ -152,7 +165,7 @@ static void run_zstd(struct codecs *codecs, struct stream *stream, void *output,
         const size_t before = out.pos;
         const size_t result = ZSTD_decompressStream(context, &out, &in);
         if (ZSTD_isError(result)) {
-            fail_zstd(stream, result);
+            fail_zstd(stream, result, !output);
             break;
         }
         if (!advance(stream, in.pos, out.pos - before, limit))

@@ -143,7 +143,7 @@ void source_release(struct source *source)
 void source_touch(struct source *source, uint64_t size)
 {
     /* Pages that other readers still need come back from the page cache, which is cheap. */
-    if ((source->touched += size) >= RESIDENT_PAGES &&
+    if (atomic_fetch_add(&source->touched, size) + size >= RESIDENT_PAGES &&
         atomic_exchange(&source->touched, 0) >= RESIDENT_PAGES && source->mapping)
         madvise(source->mapping, (size_t)source->status.st_size, MADV_DONTNEED);
 }

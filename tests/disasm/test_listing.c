@@ -93,10 +93,6 @@ TEST(trusts_the_compilers_record_of_spills)
     assert_int_equal(count_spills(&request, sass), 2);
     figures.of[FIGURE_SPILLS] = 0;
     assert_int_equal(count_spills(&request, sass), 0);
-    figures.of[FIGURE_SPILLS] = 2;
-    request.spill_offsets = (const uint64_t[]){0x900, 0x50};
-    request.spill_count = 2;
-    assert_int_equal(count_spills(&request, sass), 1);
 }
 
 TEST(reads_amdgpu)
