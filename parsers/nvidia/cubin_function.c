@@ -66,15 +66,13 @@ static struct fact section_size(const struct function *f, uint32_t section)
 static void read_dimensions(struct function *f, const struct attribute *attribute)
 {
     uint64_t sides[3];
-    for (uint8_t i = 0; i < 3; i++) {
-        const struct fact side = word_at(f, attribute->value.offset + 4 * i);
-        sides[i] = side.value;
-        if (attribute->id == ATTRIBUTE_CLUSTER)
-            record(f, FIGURE_CLUSTER_X + i, side);
-        else if (attribute->id == ATTRIBUTE_REQUIRED_THREADS)
-            record(f, FIGURE_BLOCK_X + i, side);
-    }
-    if (attribute->id != ATTRIBUTE_CLUSTER)
+    for (size_t i = 0; i < COUNT(sides); i++)
+        sides[i] = word_at(f, attribute->value.offset + 4 * i).value;
+    if (attribute->id == ATTRIBUTE_REQUIRED_THREADS)
+        figure_record_shape(f->parse, f->kernel, FIGURE_BLOCK_X, sides, attribute->value);
+    if (attribute->id == ATTRIBUTE_CLUSTER)
+        figure_record_shape(f->parse, f->kernel, FIGURE_CLUSTER_X, sides, attribute->value);
+    else
         figure_bound_threads(f->parse, f->kernel, sides, attribute->value);
 }
 

@@ -13,18 +13,28 @@ void figure_describe(const struct parse *parse, enum figure which, uint64_t valu
         [FIGURE_MAX_THREADS] = "max_threads",
         [FIGURE_MAX_REGISTERS] = "max_registers",
         [FIGURE_MIN_BLOCKS] = "min_blocks",
-        [FIGURE_BLOCK_X] = "block_x",
-        [FIGURE_BLOCK_Y] = "block_y",
-        [FIGURE_BLOCK_Z] = "block_z",
-        [FIGURE_CLUSTER_X] = "cluster_x",
-        [FIGURE_CLUSTER_Y] = "cluster_y",
-        [FIGURE_CLUSTER_Z] = "cluster_z",
         [FIGURE_MAX_CLUSTER] = "max_cluster",
         [FIGURE_PARAMETER_COUNT] = "parameter_count",
         [FIGURE_PARAMETER_BYTES] = "parameter_bytes",
     };
     const struct reader r = parse_reader(parse, 0, "figures");
     show_number(&r, keys[which], value, at);
+}
+
+void figure_record_shape(const struct parse *parse, struct kernel *kernel, enum figure x,
+                         const uint64_t sides[3], struct extent at)
+{
+    for (uint8_t i = 0; i < 3; i++)
+        kernel_set(kernel, x + i, sides[i]);
+    if (!parse->fields)
+        return;
+    const struct reader r = parse_reader(parse, 0, "figures");
+    const char *shape = arena_print(parse->scratch, "%" PRIu64 ", %" PRIu64 ", %" PRIu64, sides[0],
+                                    sides[1], sides[2]);
+    reader_report(&r, (struct field){.key = x == FIGURE_BLOCK_X ? "required_block" : "cluster",
+                                     .type = FIELD_TEXT,
+                                     .text = span_of(shape),
+                                     .at = at});
 }
 
 void figure_bound_threads(const struct parse *parse, struct kernel *kernel, const uint64_t sides[3],

@@ -15,6 +15,9 @@ static inline void figure_record(const struct parse *parse, struct kernel *kerne
         figure_describe(parse, which, value, at);
 }
 
+/* The three sides of a block or cluster, from figure `x` on. */
+void figure_record_shape(const struct parse *parse, struct kernel *kernel, enum figure x,
+                         const uint64_t sides[3], struct extent at);
 /* Takes the size of a block that a launch may not exceed, or must have. */
 void figure_bound_threads(const struct parse *parse, struct kernel *kernel, const uint64_t sides[3],
                           struct extent at);

@@ -239,15 +239,10 @@ static bool take_sides(struct ptx_cursor *cursor, uint64_t sides[3])
 static const struct launch_directive {
     const char *name;
     enum figure figure;
-    uint8_t sides; /* how many figures, from `figure` on, it sets */
-    bool bounds_threads;
 } launch_directives[] = {
-    {".maxntid", FIGURE_MAX_THREADS, 0, true},
-    {".reqntid", FIGURE_BLOCK_X, 3, true},
-    {".minnctapersm", FIGURE_MIN_BLOCKS, 1, false},
-    {".maxnreg", FIGURE_MAX_REGISTERS, 1, false},
-    {".reqnctapercluster", FIGURE_CLUSTER_X, 3, false},
-    {".maxclusterrank", FIGURE_MAX_CLUSTER, 1, false},
+    {".maxntid", FIGURE_MAX_THREADS},         {".reqntid", FIGURE_BLOCK_X},
+    {".minnctapersm", FIGURE_MIN_BLOCKS},     {".maxnreg", FIGURE_MAX_REGISTERS},
+    {".reqnctapercluster", FIGURE_CLUSTER_X}, {".maxclusterrank", FIGURE_MAX_CLUSTER},
 };
 
 static void read_launch_directive(struct ptx_cursor *cursor, struct kernel *kernel,
@@ -260,10 +255,13 @@ static void read_launch_directive(struct ptx_cursor *cursor, struct kernel *kern
         return;
     }
     const struct extent at = ptx_since(cursor, start);
-    for (unsigned i = 0; i < 3 && i < directive->sides; i++)
-        figure_record(cursor->parse, kernel, directive->figure + i, sides[i], at);
-    if (directive->bounds_threads)
+    const enum figure figure = directive->figure;
+    if (figure == FIGURE_MAX_THREADS || figure == FIGURE_BLOCK_X)
         figure_bound_threads(cursor->parse, kernel, sides, at);
+    if (figure == FIGURE_BLOCK_X || figure == FIGURE_CLUSTER_X)
+        figure_record_shape(cursor->parse, kernel, figure, sides, at);
+    else if (figure != FIGURE_MAX_THREADS)
+        figure_record(cursor->parse, kernel, figure, sides[0], at);
 }
 
 static void read_head_directive(struct ptx_cursor *cursor, struct kernel *kernel)

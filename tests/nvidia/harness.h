@@ -2,17 +2,13 @@
 #ifndef TESTS_NVIDIA_HARNESS_H
 #define TESTS_NVIDIA_HARNESS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "parsers/registry.h"
 #include "parsers/scan.h"
+#include "tests/support/test.h"
 
-#include <cmocka.h>
-
-struct outcome {
+struct parsed {
     struct parse parse; /* first, so that the services find their way back */
     struct field_sink sink;
     const struct format *format;
@@ -21,47 +17,35 @@ struct outcome {
     VECTOR(struct field) fields;
 };
 
-/* All that a test makes lives until its teardown. */
-static struct arena test_arena;
-static VECTOR(uint8_t *) test_copies;
-static atomic_bool test_cancel;
+/* Results and copies live until `forget`, which long loops call to stay small. */
+static struct arena results;
+static VECTOR(uint8_t *) copies;
+static const atomic_bool never_cancelled;
 
-static inline int forget(void **state)
+static inline void forget(void)
 {
-    (void)state;
-    while (test_copies.count)
-        free(test_copies.items[--test_copies.count]);
-    memset(&test_copies, 0, sizeof test_copies);
-    arena_free(&test_arena);
-    test_cancel = false;
-    return 0;
+    while (copies.count)
+        free(copies.items[--copies.count]);
+    memset(&copies, 0, sizeof copies);
+    arena_free(&results);
 }
-
-#define TEST(name) cmocka_unit_test_teardown(name, forget)
 
 /* Of exactly this size, so that a sanitiser sees an overrun by one byte. */
 static inline uint8_t *copy_of(struct span bytes)
 {
     uint8_t *copy = allocate(bytes.size, 1);
-    PUSH_IN(&test_arena, &test_copies, copy);
+    PUSH_IN(&results, &copies, copy);
     return bytes.size ? memcpy(copy, bytes.data, bytes.size) : copy;
 }
 
 static inline struct span fixture(const char *name)
 {
-    enum { LARGEST_FIXTURE = 1 << 16 };
-    FILE *file = fopen(arena_print(&test_arena, "tests/fixtures/nvidia/%s", name), "rb");
-    assert_non_null(file);
-    uint8_t *bytes = arena_allocate(&test_arena, LARGEST_FIXTURE, 1);
-    const size_t size = fread(bytes, 1, LARGEST_FIXTURE, file);
-    fclose(file);
-    assert_in_range(size, 1, LARGEST_FIXTURE - 1);
-    return (struct span){bytes, size};
+    return read_file(print("tests/fixtures/nvidia/%s", name));
 }
 
 static inline struct span joined(struct span a, struct span b)
 {
-    uint8_t *bytes = arena_allocate(&test_arena, a.size + b.size, 1);
+    uint8_t *bytes = arena_allocate(&results, a.size + b.size, 1);
     memcpy(bytes, span_chars(a), a.size);
     memcpy(bytes + a.size, span_chars(b), b.size);
     return (struct span){bytes, a.size + b.size};
@@ -82,8 +66,8 @@ static inline void keep_child(struct parse *parse, const struct child *child)
     assert_true(span_has(parse->bytes, child->at.offset, child->at.size));
     assert_true(span_has(parse->bytes, child->header.offset, child->header.size));
     struct child copy = *child;
-    copy.target = arena_copy(&test_arena, child->target);
-    PUSH_IN(&test_arena, &((struct outcome *)parse)->children, copy);
+    copy.target = arena_copy(&results, child->target);
+    PUSH_IN(&results, &((struct parsed *)parse)->children, copy);
 }
 
 static inline void keep_kernel(struct parse *parse, const struct kernel *kernel)
@@ -92,65 +76,64 @@ static inline void keep_kernel(struct parse *parse, const struct kernel *kernel)
     struct kernel copy = *kernel;
     memset(&copy.slots, 0, sizeof copy.slots);
     for (size_t i = 0; i < kernel->slots.count; i++)
-        PUSH_IN(&test_arena, &copy.slots, kernel->slots.items[i]);
-    PUSH_IN(&test_arena, &((struct outcome *)parse)->kernels, copy);
+        PUSH_IN(&results, &copy.slots, kernel->slots.items[i]);
+    PUSH_IN(&results, &((struct parsed *)parse)->kernels, copy);
 }
 
 static inline void keep_field(struct field_sink *sink, const struct field *field)
 {
-    struct outcome *outcome = (struct outcome *)((char *)sink - offsetof(struct outcome, sink));
+    struct parsed *parsed = (struct parsed *)((char *)sink - offsetof(struct parsed, sink));
     assert_non_null(field->key);
-    assert_true(!field->at.size ||
-                span_has(outcome->parse.bytes, field->at.offset, field->at.size));
-    PUSH_IN(&test_arena, &outcome->fields, *field);
+    assert_true(!field->at.size || span_has(parsed->parse.bytes, field->at.offset, field->at.size));
+    PUSH_IN(&results, &parsed->fields, *field);
 }
 
-static inline struct outcome *prepared(const struct format *format, struct span bytes)
+static inline struct parsed *prepared(const struct format *format, struct span bytes)
 {
     static const struct parse_services services = {.add_child = keep_child,
                                                    .add_kernel = keep_kernel};
-    struct outcome *outcome = arena_allocate(&test_arena, 1, sizeof *outcome);
-    outcome->format = format;
-    outcome->sink.emit = keep_field;
-    outcome->parse = (struct parse){.bytes = {copy_of(bytes), bytes.size},
-                                    .scratch = &test_arena,
-                                    .cancel = &test_cancel,
-                                    .services = &services,
-                                    .effort = parse_allowance(bytes.size)};
-    return outcome;
+    struct parsed *parsed = arena_allocate(&results, 1, sizeof *parsed);
+    parsed->format = format;
+    parsed->sink.emit = keep_field;
+    parsed->parse = (struct parse){.bytes = {copy_of(bytes), bytes.size},
+                                   .scratch = &results,
+                                   .cancel = &never_cancelled,
+                                   .services = &services,
+                                   .effort = parse_allowance(bytes.size)};
+    return parsed;
 }
 
 /* `target` is what a wrapper claims, or NULL. */
-static inline struct outcome *expanded_as(const struct format *format, struct span bytes,
-                                          const char *target)
+static inline struct parsed *expanded_as(const struct format *format, struct span bytes,
+                                         const char *target)
 {
-    struct outcome *outcome = prepared(format, bytes);
-    outcome->parse.identity.target = span_of(target);
-    format->expand(&outcome->parse);
-    return outcome;
+    struct parsed *parsed = prepared(format, bytes);
+    parsed->parse.identity.target = span_of(target);
+    format->expand(&parsed->parse);
+    return parsed;
 }
 
-static inline struct outcome *expanded(const struct format *format, struct span bytes)
+static inline struct parsed *expanded(const struct format *format, struct span bytes)
 {
     return expanded_as(format, bytes, NULL);
 }
 
-static inline struct outcome *described(const struct outcome *node, struct extent window)
+static inline struct parsed *described(const struct parsed *node, struct extent window)
 {
-    struct outcome *outcome = prepared(node->format, node->parse.bytes);
-    outcome->sink.window = window;
-    outcome->parse.fields = &outcome->sink;
-    node->format->describe(&outcome->parse);
-    return outcome;
+    struct parsed *parsed = prepared(node->format, node->parse.bytes);
+    parsed->sink.window = window;
+    parsed->parse.fields = &parsed->sink;
+    node->format->describe(&parsed->parse);
+    return parsed;
 }
 
-static inline struct outcome *described_child(const struct outcome *node, enum kind kind,
-                                              uint64_t anchor)
+static inline struct parsed *described_child(const struct parsed *node, enum kind kind,
+                                             uint64_t anchor)
 {
-    struct outcome *outcome = prepared(node->format, node->parse.bytes);
-    outcome->parse.fields = &outcome->sink;
-    node->format->describe_child(&outcome->parse, kind, anchor);
-    return outcome;
+    struct parsed *parsed = prepared(node->format, node->parse.bytes);
+    parsed->parse.fields = &parsed->sink;
+    node->format->describe_child(&parsed->parse, kind, anchor);
+    return parsed;
 }
 
 /* The size of what starts at the first byte, or NOT_FOUND. */
@@ -163,11 +146,11 @@ static inline size_t delimited(const struct format *format, struct span bytes, b
 }
 
 /* Asks a parser all that it can be asked. The callbacks check that every range is in bounds. */
-static inline struct outcome *exercised(const struct format *format, struct span bytes)
+static inline struct parsed *exercised(const struct format *format, struct span bytes)
 {
     const size_t size = delimited(format, bytes, true);
     assert_true(size == NOT_FOUND || size <= bytes.size);
-    struct outcome *node = expanded(format, bytes);
+    struct parsed *node = expanded(format, bytes);
     described(node, (struct extent){0, bytes.size});
     for (size_t i = 0; i < node->kernels.count; i++)
         described_child(node, node->kernels.items[i].kind, node->kernels.items[i].anchor);
@@ -179,25 +162,25 @@ static inline struct outcome *exercised(const struct format *format, struct span
 /* Overwrites about 1% of the bytes, round after round. */
 static inline void survive_damage(const struct format *format, const char *name, unsigned rounds)
 {
-    for (unsigned seed = 1; seed <= rounds; seed++) {
-        const struct span bytes = fixture(name);
+    const struct span bytes = fixture(name);
+    uint64_t seed = 1;
+    for (unsigned round = 0; round < rounds; round++) {
         uint8_t *damaged = copy_of(bytes);
-        unsigned state = seed;
         for (size_t i = 0; i <= bytes.size / 100; i++) {
-            const uint8_t other = bytes.data[(size_t)rand_r(&state) % bytes.size];
-            damaged[(size_t)rand_r(&state) % bytes.size] = i % 2 ? other : (uint8_t)rand_r(&state);
+            const uint8_t other = bytes.data[next_random(&seed) % bytes.size];
+            damaged[next_random(&seed) % bytes.size] = i % 2 ? other : (uint8_t)next_random(&seed);
         }
         exercised(format, (struct span){damaged, bytes.size});
-        forget(NULL);
+        forget();
     }
 }
 
 /* ---- Questions ---- */
 
-static inline const struct kernel *kernel_named(const struct outcome *outcome, const char *part)
+static inline const struct kernel *kernel_named(const struct parsed *parsed, const char *part)
 {
-    for (size_t i = 0; i < outcome->kernels.count; i++) {
-        const struct kernel *kernel = &outcome->kernels.items[i];
+    for (size_t i = 0; i < parsed->kernels.count; i++) {
+        const struct kernel *kernel = &parsed->kernels.items[i];
         if (span_find(kernel->name, span_of(part)) != NOT_FOUND &&
             (span_byte(kernel->name, 0) == '$') == (part[0] == '$'))
             return kernel;
@@ -206,20 +189,20 @@ static inline const struct kernel *kernel_named(const struct outcome *outcome, c
     abort();
 }
 
-static inline const struct field *field_in(const struct outcome *outcome, const char *group,
+static inline const struct field *field_in(const struct parsed *parsed, const char *group,
                                            const char *key)
 {
-    for (size_t i = 0; i < outcome->fields.count; i++)
-        if (!strcmp(outcome->fields.items[i].group, group) &&
-            !strcmp(outcome->fields.items[i].key, key))
-            return &outcome->fields.items[i];
+    for (size_t i = 0; i < parsed->fields.count; i++)
+        if (!strcmp(parsed->fields.items[i].group, group) &&
+            !strcmp(parsed->fields.items[i].key, key))
+            return &parsed->fields.items[i];
     fail_msg("%s has no field %s", group, key);
     abort();
 }
 
 static inline const char *number_text(uint64_t number)
 {
-    return number == UNKNOWN ? "?" : arena_print(&test_arena, "%" PRIu64, number);
+    return number == UNKNOWN ? "?" : print("%" PRIu64, number);
 }
 
 /* "0:8 8:4" for positions and sizes; ".b32:5" for registers. */
@@ -231,8 +214,8 @@ static inline const char *slots_text(const struct kernel *kernel, enum slot_role
         const struct span label =
             role == SLOT_REGISTERS ? slot->type : span_of(number_text(slot->position));
         if (slot->role == role)
-            text = arena_print(&test_arena, "%s%s%.*s:%s", text, *text ? " " : "",
-                               SPAN_PRINT(label), number_text(slot->size));
+            text = print("%s%s%.*s:%s", text, *text ? " " : "", SPAN_PRINT(label),
+                         number_text(slot->size));
     }
     return text;
 }
@@ -241,11 +224,10 @@ static inline const char *verdict_text(const struct findings *findings)
 {
     const char *text = inspection_name(findings->inspection);
     for (size_t i = 0; i < findings->count; i++)
-        text = arena_print(&test_arena, "%s; %s", text, findings->limitations[i]);
+        text = print("%s; %s", text, findings->limitations[i]);
     return text;
 }
 
-#define assert_span(span, text) assert_string_equal(span_chars(arena_copy(&test_arena, span)), text)
 #define assert_figure(kernel, which, value) assert_int_equal((kernel)->figures.of[which], value)
 #define assert_clean(findings) assert_string_equal(verdict_text(findings), "complete")
 

@@ -4,16 +4,16 @@
 #include "parsers/host/elf.h"
 #include "tests/nvidia/harness.h"
 
-static struct outcome *cubin(const char *name)
+static struct parsed *cubin(const char *name)
 {
     return expanded(&cubin_format, fixture(name));
 }
 
 static struct span cuda12_cubin(size_t entry)
 {
-    const struct outcome *fatbin = expanded(&fatbin_format, fixture("demo-lz4.fatbin"));
+    const struct parsed *fatbin = expanded(&fatbin_format, fixture("demo-lz4.fatbin"));
     const struct child *child = &fatbin->children.items[entry];
-    char *decoded = arena_allocate(&test_arena, child->decoded_size, 1);
+    char *decoded = arena_allocate(&results, child->decoded_size, 1);
     assert_int_equal(LZ4_decompress_safe(span_chars(span_at(fatbin->parse.bytes, child->at)),
                                          decoded, (int)child->at.size, (int)child->decoded_size),
                      child->decoded_size);
@@ -38,20 +38,20 @@ static struct place section_named(struct span bytes, const char *name)
     abort();
 }
 
-static struct outcome *kernel_fields(const struct outcome *object, const char *name)
+static struct parsed *kernel_fields(const struct parsed *object, const char *name)
 {
     return described_child(object, KIND_KERNEL, kernel_named(object, name)->anchor);
 }
 
-static struct outcome *cubin_with(struct span bytes, uint64_t offset, size_t width, uint64_t value)
+static struct parsed *cubin_with(struct span bytes, uint64_t offset, size_t width, uint64_t value)
 {
     return exercised(&cubin_format, patched(bytes, (struct extent){offset, width}, value));
 }
 
-static void check_demo_for_hopper(const struct outcome *demo)
+static void check_demo_for_hopper(const struct parsed *demo)
 {
     assert_clean(&demo->parse.findings);
-    assert_span(demo->parse.identity.target, "sm_90a");
+    assert_span_equal(demo->parse.identity.target, "sm_90a");
     assert_int_equal(demo->kernels.count, 10);
 
     const struct kernel *gemm = kernel_named(demo, "gemmIdLi16");
@@ -77,21 +77,19 @@ static void check_demo_for_hopper(const struct outcome *demo)
     assert_figure(kernel_named(demo, "exchange"), FIGURE_CLUSTER_Z, 1);
 }
 
-static void both_abis_give_the_same_figures(void **state)
+TEST(both_abis_give_the_same_figures)
 {
-    (void)state;
     check_demo_for_hopper(cubin("demo.cubin"));
     check_demo_for_hopper(expanded(&cubin_format, cuda12_cubin(1)));
-    const struct outcome *ampere = expanded(&cubin_format, cuda12_cubin(0));
-    assert_span(ampere->parse.identity.target, "sm_80");
+    const struct parsed *ampere = expanded(&cubin_format, cuda12_cubin(0));
+    assert_span_equal(ampere->parse.identity.target, "sm_80");
     assert_figure(kernel_named(ampere, "reduce"), FIGURE_SHARED, 1024);
     assert_figure(kernel_named(ampere, "reduce"), FIGURE_SHARED_RESERVED, 0);
 }
 
-static void a_callee_is_a_function_within_its_kernel(void **state)
+TEST(a_callee_is_a_function_within_its_kernel)
 {
-    (void)state;
-    const struct outcome *demo = cubin("demo.cubin");
+    const struct parsed *demo = cubin("demo.cubin");
     const struct kernel *callee = kernel_named(demo, "$_ZN4demo5blend");
     assert_int_equal(callee->kind, KIND_FUNCTION);
     assert_true(extent_holds(kernel_named(demo, "stencil")->code, callee->code.offset));
@@ -99,11 +97,10 @@ static void a_callee_is_a_function_within_its_kernel(void **state)
     assert_finding(&callee->findings, COMPLETE, "part of its caller");
 }
 
-static void spills_are_counted_only_where_the_toolkit_marks_them(void **state)
+TEST(spills_are_counted_only_where_the_toolkit_marks_them)
 {
-    (void)state;
     assert_figure(kernel_named(cubin("spill-before.cubin"), "mix"), FIGURE_SPILLS, 0);
-    const struct outcome *after = cubin("spill-after.cubin");
+    const struct parsed *after = cubin("spill-after.cubin");
     const struct kernel *mix = kernel_named(after, "mix");
     assert_figure(mix, FIGURE_SPILLS, 206);
     assert_figure(mix, FIGURE_STACK, 216);
@@ -119,15 +116,14 @@ static void spills_are_counted_only_where_the_toolkit_marks_them(void **state)
     assert_finding(&old->findings, COMPLETE, "before CUDA 12.8");
 }
 
-static void ptx_is_laid_out_as_ptxas_does_it(void **state)
+TEST(ptx_is_laid_out_as_ptxas_does_it)
 {
-    (void)state;
     static const enum figure shared_figures[] = {
         FIGURE_SHARED,  FIGURE_MAX_THREADS, FIGURE_BLOCK_X,         FIGURE_BLOCK_Y,
         FIGURE_BLOCK_Z, FIGURE_CLUSTER_X,   FIGURE_PARAMETER_COUNT, FIGURE_PARAMETER_BYTES};
     const struct span layout = fixture("layout.ptx");
     const struct extent digit = {span_find(layout, SPAN("sm_80")) + 3, 1};
-    const struct outcome *pairs[][2] = {
+    const struct parsed *pairs[][2] = {
         {expanded(&ptx_format, fixture("demo.ptx")), cubin("demo.cubin")},
         {expanded(&ptx_format, layout), cubin("layout-sm_80.cubin")},
         {expanded(&ptx_format, patched(layout, digit, '9')), cubin("layout-sm_90.cubin")},
@@ -147,33 +143,31 @@ static void ptx_is_laid_out_as_ptxas_does_it(void **state)
     }
     const struct kernel *large = kernel_named(pairs[1][1], "large");
     assert_string_equal(slots_text(large, SLOT_PARAMETER), "0:4 64:8192 8256:8");
-    assert_span(large->slots.items[2].usage, ".ptr .global");
+    assert_span_equal(large->slots.items[2].usage, ".ptr .global");
     assert_figure(kernel_named(pairs[1][1], "required"), FIGURE_BARRIERS, 4);
 }
 
-static void the_wrapper_wins_and_disagreement_is_said(void **state)
+TEST(the_wrapper_wins_and_disagreement_is_said)
 {
-    (void)state;
     const struct span family = fixture("family.cubin");
-    const struct outcome *bare = expanded(&cubin_format, family);
-    assert_span(bare->parse.identity.target, "sm_100f");
+    const struct parsed *bare = expanded(&cubin_format, family);
+    assert_span_equal(bare->parse.identity.target, "sm_100f");
     assert_int_equal(bare->kernels.count, 1); /* not twice, for its second copy */
     assert_clean(&expanded_as(&cubin_format, family, "sm_100f")->parse.findings);
-    const struct outcome *other = expanded_as(&cubin_format, fixture("demo.cubin"), "sm_90");
-    assert_span(other->parse.identity.target, "sm_90");
+    const struct parsed *other = expanded_as(&cubin_format, fixture("demo.cubin"), "sm_90");
+    assert_span_equal(other->parse.identity.target, "sm_90");
     assert_finding(&other->parse.findings, COMPLETE, "says sm_90, but the payload says sm_90a");
 
-    const struct outcome *future = cubin_with(family, 7, 1, 0x42);
+    const struct parsed *future = cubin_with(family, 7, 1, 0x42);
     assert_finding(&future->parse.findings, PARTIAL, "ABI 0x42");
-    assert_span(future->parse.identity.target, "");
+    assert_span_equal(future->parse.identity.target, "");
     assert_int_equal(future->kernels.count, 1);
 }
 
-static void fields_lead_to_the_bytes_of_their_figures(void **state)
+TEST(fields_lead_to_the_bytes_of_their_figures)
 {
-    (void)state;
-    const struct outcome *demo = cubin("demo.cubin");
-    const struct outcome *fields = kernel_fields(demo, "stencil");
+    const struct parsed *demo = cubin("demo.cubin");
+    const struct parsed *fields = kernel_fields(demo, "stencil");
     const char *const places[][2] = {{"figures", "registers"},
                                      {"figures", "stack_bytes"},
                                      {"figures", "parameter_bytes"},
@@ -184,36 +178,36 @@ static void fields_lead_to_the_bytes_of_their_figures(void **state)
         assert_int_equal(span_uint(demo->parse.bytes, field->at.offset, field->at.size),
                          field->number);
     }
+    assert_span_equal(field_in(kernel_fields(demo, "exchange"), "figures", "cluster")->text,
+                      "2, 1, 1");
     assert_int_equal(field_in(fields, "constant bank", "size")->at.size, 576);
     assert_int_equal(section_named(demo->parse.bytes, ".symtab").content.offset +
                          24 * field_in(fields, "code", "symbol_index")->number,
                      kernel_named(demo, "stencil")->anchor);
 }
 
-static void the_build_and_its_records_are_described(void **state)
+TEST(the_build_and_its_records_are_described)
 {
-    (void)state;
-    const struct outcome *demo = cubin("demo.cubin");
-    const struct outcome *fields = described(demo, (struct extent){0});
-    assert_span(field_in(fields, "build", "toolkit")->text, "13.0");
-    assert_span(field_in(fields, "build", "tool")->text, "ptxas");
+    const struct parsed *demo = cubin("demo.cubin");
+    const struct parsed *fields = described(demo, (struct extent){0});
+    assert_span_equal(field_in(fields, "build", "toolkit")->text, "13.0");
+    assert_span_equal(field_in(fields, "build", "tool")->text, "ptxas");
     assert_true(span_starts(field_in(fields, "build", "options")->text, SPAN("-arch sm_90a")));
     assert_int_equal(field_in(fields, "build", "virtual_sm")->number, 90);
     assert_int_equal(field_in(fields, "module", "constant_bytes")->number, 16);
     fields = described(expanded(&cubin_format, cuda12_cubin(0)), (struct extent){0});
-    assert_span(field_in(fields, "build", "toolkit")->text, "12.4");
+    assert_span_equal(field_in(fields, "build", "toolkit")->text, "12.4");
 
     fields = described(demo, section_named(demo->parse.bytes, ".nv.info").content);
     assert_string_equal(field_in(fields, "REGCOUNT", "attribute")->meaning, "REGCOUNT");
     assert_int_equal(field_in(fields, "REGCOUNT", "symbol_index")->at.size, 4);
 }
 
-static void a_lost_record_gives_unknown_and_never_zero(void **state)
+TEST(a_lost_record_gives_unknown_and_never_zero)
 {
-    (void)state;
     const struct span bytes = fixture("spill-after.cubin");
     const struct place own = section_named(bytes, ".nv.info.mix");
-    const struct outcome *damaged[] = {
+    const struct parsed *damaged[] = {
         cubin_with(bytes, own.content.offset, 1, 9),           /* a record's format */
         cubin_with(bytes, own.row.offset + 24, 8, 1ULL << 60), /* the section's offset */
         cubin_with(bytes, own.row.offset + 44, 4, 5000),       /* its owner */
@@ -230,18 +224,17 @@ static void a_lost_record_gives_unknown_and_never_zero(void **state)
     }
     assert_clean(&kernel_named(damaged[0], "clear")->findings);
 
-    const struct outcome *module =
+    const struct parsed *module =
         cubin_with(bytes, section_named(bytes, ".nv.info").content.offset + 2, 2, 0xffff);
     assert_finding(&module->parse.findings, MALFORMED, "a record of .nv.info");
     assert_figure(kernel_named(module, "mix"), FIGURE_STACK, FIGURE_UNKNOWN);
 }
 
-static void impossible_values_are_reported(void **state)
+TEST(impossible_values_are_reported)
 {
-    (void)state;
-    const struct outcome *sound = cubin("spill-after.cubin");
+    const struct parsed *sound = cubin("spill-after.cubin");
     const struct span bytes = sound->parse.bytes;
-    const struct outcome *fields = kernel_fields(sound, "mix");
+    const struct parsed *fields = kernel_fields(sound, "mix");
     const uint64_t stack = field_in(fields, "figures", "stack_bytes")->at.offset;
     const struct kernel *mix = kernel_named(cubin_with(bytes, stack, 4, UINT32_MAX), "mix");
     assert_figure(mix, FIGURE_STACK, FIGURE_UNKNOWN);
@@ -260,29 +253,28 @@ static void impossible_values_are_reported(void **state)
     assert_finding(&cubin_with(bytes, 18, 2, 62)->parse.findings, MALFORMED, "is no cubin");
 }
 
-static void a_cubin_is_measured_among_other_bytes(void **state)
+TEST(a_cubin_is_measured_among_other_bytes)
 {
-    (void)state;
     const struct span bytes = fixture("family.cubin");
     assert_ptr_equal(format_probe(bytes), &cubin_format);
     assert_int_equal(delimited(&cubin_format, joined(bytes, bytes), true), bytes.size);
     assert_int_equal(delimited(&cubin_format, fixture("demo.o"), true), NOT_FOUND);
 }
 
-static void every_cut_that_loses_a_section_is_reported(void **state)
+TEST(every_cut_that_loses_a_section_is_reported)
 {
+    const struct span bytes = fixture("family.cubin");
     struct elf elf;
-    assert_true(elf_read_header(&elf, fixture("family.cubin"), NULL));
+    assert_true(elf_read_header(&elf, bytes, NULL));
     for (size_t length = 0; length < extent_end(elf.section_table); length++) {
-        const struct span cut = span_slice(fixture("family.cubin"), 0, length);
+        const struct span cut = span_slice(bytes, 0, length);
         assert_int_equal(exercised(&cubin_format, cut)->parse.findings.inspection, MALFORMED);
-        forget(state);
+        forget();
     }
 }
 
-static void random_damage_stays_in_bounds(void **state)
+TEST(random_damage_stays_in_bounds)
 {
-    (void)state;
     survive_damage(&cubin_format, "family.cubin", 1000);
     survive_damage(&cubin_format, "demo.cubin", 200);
 }
@@ -290,18 +282,18 @@ static void random_damage_stays_in_bounds(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(both_abis_give_the_same_figures),
-        TEST(a_callee_is_a_function_within_its_kernel),
-        TEST(spills_are_counted_only_where_the_toolkit_marks_them),
-        TEST(ptx_is_laid_out_as_ptxas_does_it),
-        TEST(the_wrapper_wins_and_disagreement_is_said),
-        TEST(fields_lead_to_the_bytes_of_their_figures),
-        TEST(the_build_and_its_records_are_described),
-        TEST(a_lost_record_gives_unknown_and_never_zero),
-        TEST(impossible_values_are_reported),
-        TEST(a_cubin_is_measured_among_other_bytes),
-        TEST(every_cut_that_loses_a_section_is_reported),
-        TEST(random_damage_stays_in_bounds),
+        cmocka_unit_test(both_abis_give_the_same_figures),
+        cmocka_unit_test(a_callee_is_a_function_within_its_kernel),
+        cmocka_unit_test(spills_are_counted_only_where_the_toolkit_marks_them),
+        cmocka_unit_test(ptx_is_laid_out_as_ptxas_does_it),
+        cmocka_unit_test(the_wrapper_wins_and_disagreement_is_said),
+        cmocka_unit_test(fields_lead_to_the_bytes_of_their_figures),
+        cmocka_unit_test(the_build_and_its_records_are_described),
+        cmocka_unit_test(a_lost_record_gives_unknown_and_never_zero),
+        cmocka_unit_test(impossible_values_are_reported),
+        cmocka_unit_test(a_cubin_is_measured_among_other_bytes),
+        cmocka_unit_test(every_cut_that_loses_a_section_is_reported),
+        cmocka_unit_test(random_damage_stays_in_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,19 +10,19 @@ static uint64_t second_entry(void)
     return expanded(&fatbin_format, fixture("tiny.fatbin"))->children.items[1].header.offset;
 }
 
-static struct outcome *tiny_with(uint64_t offset, size_t width, uint64_t value)
+static struct parsed *tiny_with(uint64_t offset, size_t width, uint64_t value)
 {
     return expanded(&fatbin_format,
                     patched(fixture("tiny.fatbin"), (struct extent){offset, width}, value));
 }
 
-static const char *entries_text(const struct outcome *fatbin)
+static const char *entries_text(const struct parsed *fatbin)
 {
     const char *text = "";
     for (size_t i = 0; i < fatbin->children.count; i++) {
         const struct child *child = &fatbin->children.items[i];
-        text = arena_print(&test_arena, "%s[%s %.*s %s]", text, kind_name(child->kind),
-                           SPAN_PRINT(child->target), inspection_name(child->findings.inspection));
+        text = print("%s[%s %.*s %s]", text, kind_name(child->kind), SPAN_PRINT(child->target),
+                     inspection_name(child->findings.inspection));
     }
     return text;
 }
@@ -34,20 +34,18 @@ static struct span first_fatbin_of(const char *name)
     return span_slice(bytes, 0, delimited(&fatbin_format, bytes, true));
 }
 
-static void entries_have_targets_with_true_suffixes(void **state)
+TEST(entries_have_targets_with_true_suffixes)
 {
-    (void)state;
-    const struct outcome *fatbin = expanded(&fatbin_format, first_fatbin_of("demo.o"));
+    const struct parsed *fatbin = expanded(&fatbin_format, first_fatbin_of("demo.o"));
     assert_clean(&fatbin->parse.findings);
     assert_string_equal(entries_text(fatbin), "[cubin sm_80 complete][cubin sm_90a complete]"
                                               "[cubin sm_100f complete][ptx sm_100 complete]");
     assert_int_equal(fatbin->children.items[0].codec, CODEC_ZSTD);
 }
 
-static void a_compressed_payload_has_its_exact_size(void **state)
+TEST(a_compressed_payload_has_its_exact_size)
 {
-    (void)state;
-    const struct outcome *fatbin = expanded(&fatbin_format, fixture("demo-lz4.fatbin"));
+    const struct parsed *fatbin = expanded(&fatbin_format, fixture("demo-lz4.fatbin"));
     assert_int_equal(fatbin->children.count, 3);
     for (size_t i = 0; i < fatbin->children.count; i++) {
         const struct child *entry = &fatbin->children.items[i];
@@ -59,32 +57,30 @@ static void a_compressed_payload_has_its_exact_size(void **state)
     }
 }
 
-static void the_identifier_names_entry_and_fatbin(void **state)
+TEST(the_identifier_names_entry_and_fatbin)
 {
-    (void)state;
-    const struct outcome *fatbin = expanded(&fatbin_format, fixture("tiny.fatbin"));
-    assert_span(fatbin->parse.identity.name, "tiny.cu");
-    assert_span(fatbin->children.items[1].name, "tiny.cu");
-    const struct outcome *entry = described_child(fatbin, KIND_PTX, second_entry());
+    const struct parsed *fatbin = expanded(&fatbin_format, fixture("tiny.fatbin"));
+    assert_span_equal(fatbin->parse.identity.name, "tiny.cu");
+    assert_span_equal(fatbin->children.items[1].name, "tiny.cu");
+    const struct parsed *entry = described_child(fatbin, KIND_PTX, second_entry());
     assert_string_equal(field_in(entry, "fatbin entry", "kind")->meaning, "PTX");
     assert_int_equal(field_in(entry, "fatbin entry", "sm")->number, 75);
-    assert_span(span_at(entry->parse.bytes, field_in(entry, "fatbin entry", "options")->at), "-O2");
+    assert_span_equal(span_at(entry->parse.bytes, field_in(entry, "fatbin entry", "options")->at),
+                      "-O2");
 }
 
-static void entry_headers_are_described_only_in_the_window(void **state)
+TEST(entry_headers_are_described_only_in_the_window)
 {
-    (void)state;
-    const struct outcome *fatbin = expanded(&fatbin_format, fixture("tiny.fatbin"));
+    const struct parsed *fatbin = expanded(&fatbin_format, fixture("tiny.fatbin"));
     assert_int_equal(described(fatbin, (struct extent){0})->fields.count, 4);
-    const struct outcome *window = described(fatbin, (struct extent){second_entry() + 3, 1});
+    const struct parsed *window = described(fatbin, (struct extent){second_entry() + 3, 1});
     assert_int_equal(field_in(window, "fatbin entry", "kind")->at.offset, second_entry());
 }
 
-static void what_cannot_be_read_is_an_opaque_leaf(void **state)
+TEST(what_cannot_be_read_is_an_opaque_leaf)
 {
-    (void)state;
     const struct {
-        const struct outcome *fatbin;
+        const struct parsed *fatbin;
         enum kind kind;
         const char *reason;
     } cases[] = {
@@ -107,9 +103,8 @@ static void what_cannot_be_read_is_an_opaque_leaf(void **state)
     }
 }
 
-static void a_bad_entry_spares_the_next(void **state)
+TEST(a_bad_entry_spares_the_next)
 {
-    (void)state;
     assert_string_equal(entries_text(tiny_with(FIRST_ENTRY, 8, 0)),
                         "[unknown  malformed][ptx sm_75 complete]");
     const uint64_t size = span_uint(fixture("tiny.fatbin"), FIRST_ENTRY + PAYLOAD_SIZE, 8);
@@ -119,21 +114,20 @@ static void a_bad_entry_spares_the_next(void **state)
                             "[cubin sm_75 malformed][ptx sm_75 complete]");
     assert_string_equal(entries_text(tiny_with(FIRST_ENTRY + PAYLOAD_SIZE, 8, size - 8)),
                         "[cubin sm_75 complete][unknown  malformed][ptx sm_75 complete]");
-    const struct outcome *fatbin = tiny_with(second_entry() + COMPRESSED_SIZE, 4, 99999);
+    const struct parsed *fatbin = tiny_with(second_entry() + COMPRESSED_SIZE, 4, 99999);
     assert_finding(&fatbin->children.items[1].findings, MALFORMED, "needs 99999 bytes");
     assert_true(fatbin->children.items[1].flags & CHILD_LEAF);
 }
 
-static void a_bad_size_never_swallows_the_next_fatbin(void **state)
+TEST(a_bad_size_never_swallows_the_next_fatbin)
 {
-    (void)state;
     const struct span tiny = fixture("tiny.fatbin");
     const uint64_t sizes[] = {100, tiny.size, 2 * tiny.size - FIRST_ENTRY, UINT64_MAX};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         const struct span damaged = patched(tiny, body_size, sizes[i]);
         assert_int_equal(delimited(&fatbin_format, joined(damaged, tiny), false), tiny.size);
         assert_int_equal(delimited(&fatbin_format, joined(damaged, tiny), true), NOT_FOUND);
-        const struct outcome *fatbin = expanded(&fatbin_format, damaged);
+        const struct parsed *fatbin = expanded(&fatbin_format, damaged);
         assert_finding(&fatbin->parse.findings, MALFORMED, "the fatbin claims");
         assert_string_equal(entries_text(fatbin), "[cubin sm_75 complete][ptx sm_75 complete]");
     }
@@ -142,9 +136,8 @@ static void a_bad_size_never_swallows_the_next_fatbin(void **state)
     assert_int_equal(delimited(&fatbin_format, joined(bad_entry, tiny), false), tiny.size);
 }
 
-static void a_scan_takes_only_what_tiles(void **state)
+TEST(a_scan_takes_only_what_tiles)
 {
-    (void)state;
     const struct span tiny = fixture("tiny.fatbin");
     assert_int_equal(delimited(&fatbin_format, joined(tiny, SPAN("other data")), true), tiny.size);
     const struct span misses[] = {
@@ -159,40 +152,40 @@ static void a_scan_takes_only_what_tiles(void **state)
     assert_finding(&expanded(&fatbin_format, misses[0])->parse.findings, MALFORMED, "version 1");
 }
 
-static void every_cut_is_reported_and_keeps_whole_entries(void **state)
+TEST(every_cut_is_reported_and_keeps_whole_entries)
 {
-    const size_t size = fixture("tiny.fatbin").size, second = second_entry();
-    for (size_t length = 0; length < size; length++) {
-        const struct span cut = span_slice(fixture("tiny.fatbin"), 0, length);
-        const struct outcome *fatbin = exercised(&fatbin_format, cut);
+    const struct span tiny = fixture("tiny.fatbin");
+    const size_t second = second_entry();
+    for (size_t length = 0; length < tiny.size; length++) {
+        const struct span cut = span_slice(tiny, 0, length);
+        const struct parsed *fatbin = exercised(&fatbin_format, cut);
         assert_int_equal(fatbin->parse.findings.inspection, MALFORMED);
         if (length >= second) {
             assert_clean(&fatbin->children.items[0].findings);
             assert_int_equal(delimited(&fatbin_format, cut, true), length);
         }
-        forget(state);
+        forget();
     }
 }
 
-static void random_damage_stays_in_bounds(void **state)
+TEST(random_damage_stays_in_bounds)
 {
-    (void)state;
     survive_damage(&fatbin_format, "tiny.fatbin", 1000);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(entries_have_targets_with_true_suffixes),
-        TEST(a_compressed_payload_has_its_exact_size),
-        TEST(the_identifier_names_entry_and_fatbin),
-        TEST(entry_headers_are_described_only_in_the_window),
-        TEST(what_cannot_be_read_is_an_opaque_leaf),
-        TEST(a_bad_entry_spares_the_next),
-        TEST(a_bad_size_never_swallows_the_next_fatbin),
-        TEST(a_scan_takes_only_what_tiles),
-        TEST(every_cut_is_reported_and_keeps_whole_entries),
-        TEST(random_damage_stays_in_bounds),
+        cmocka_unit_test(entries_have_targets_with_true_suffixes),
+        cmocka_unit_test(a_compressed_payload_has_its_exact_size),
+        cmocka_unit_test(the_identifier_names_entry_and_fatbin),
+        cmocka_unit_test(entry_headers_are_described_only_in_the_window),
+        cmocka_unit_test(what_cannot_be_read_is_an_opaque_leaf),
+        cmocka_unit_test(a_bad_entry_spares_the_next),
+        cmocka_unit_test(a_bad_size_never_swallows_the_next_fatbin),
+        cmocka_unit_test(a_scan_takes_only_what_tiles),
+        cmocka_unit_test(every_cut_is_reported_and_keeps_whole_entries),
+        cmocka_unit_test(random_damage_stays_in_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,10 @@
+#include <stdio.h>
+
 #include "tests/nvidia/harness.h"
 
 #define HEAD ".version 8.8\n.target sm_80\n"
 
-static struct outcome *module(const char *text)
+static struct parsed *module(const char *text)
 {
     return exercised(&ptx_format, joined(SPAN(HEAD), span_of(text)));
 }
@@ -10,24 +12,23 @@ static struct outcome *module(const char *text)
 /* The kernel `k` of a module that has no fault. */
 static const struct kernel *k_of(const char *text)
 {
-    const struct outcome *ptx = module(text);
+    const struct parsed *ptx = module(text);
     assert_clean(&ptx->parse.findings);
     return kernel_named(ptx, "k");
 }
 
 static const struct kernel *with_body(const char *body)
 {
-    return k_of(arena_print(&test_arena, ".visible .entry k() { %s ret; }", body));
+    return k_of(print(".visible .entry k() { %s ret; }", body));
 }
 
 static const struct kernel *with_parameters(const char *list)
 {
-    return k_of(arena_print(&test_arena, ".visible .entry k(%s) { ret; }", list));
+    return k_of(print(".visible .entry k(%s) { ret; }", list));
 }
 
-static void files_as_people_save_them_give_the_same_kernel(void **state)
+TEST(files_as_people_save_them_give_the_same_kernel)
 {
-    (void)state;
     static const char *const files[] = {
         HEAD
         "// 漢 .entry ghost() {}\n.visible .entry go(.param .u64 p) { .reg .b32 %r<5>; ret; }\n",
@@ -38,7 +39,7 @@ static void files_as_people_save_them_give_the_same_kernel(void **state)
     };
     for (size_t i = 0; i < COUNT(files); i++) {
         const struct span text = span_of(files[i]);
-        const struct outcome *ptx = expanded(&ptx_format, text);
+        const struct parsed *ptx = expanded(&ptx_format, text);
         assert_clean(&ptx->parse.findings);
         assert_int_equal(ptx->kernels.count, 1);
         const struct kernel *go = kernel_named(ptx, "go");
@@ -51,20 +52,19 @@ static void files_as_people_save_them_give_the_same_kernel(void **state)
     }
 }
 
-static void the_head_gives_version_target_and_size(void **state)
+TEST(the_head_gives_version_target_and_size)
 {
-    (void)state;
     const struct span text = SPAN(".version 9.0 .target sm_100a, debug .address_size 64\n\0\0\0");
-    const struct outcome *ptx = expanded(&ptx_format, text);
+    const struct parsed *ptx = expanded(&ptx_format, text);
     assert_clean(&ptx->parse.findings);
     assert_int_equal(ptx->parse.identity.version, 900);
     assert_int_equal(ptx->parse.identity.size, text.size - 3);
-    assert_span(ptx->parse.identity.target, "sm_100a");
-    const struct outcome *fields = described(ptx, (struct extent){0});
-    assert_span(field_in(fields, "PTX header", "target")->text, "sm_100a, debug");
+    assert_span_equal(ptx->parse.identity.target, "sm_100a");
+    const struct parsed *fields = described(ptx, (struct extent){0});
+    assert_span_equal(field_in(fields, "PTX header", "target")->text, "sm_100a, debug");
     assert_int_equal(field_in(fields, "PTX header", "address_size")->number, 64);
     assert_finding(&expanded_as(&ptx_format, text, "sm_90")->parse.findings, COMPLETE, "sm_100a");
-    assert_span(
+    assert_span_equal(
         expanded(&ptx_format, SPAN(".version 1.4 .target compute_10"))->parse.identity.target,
         "sm_10");
 
@@ -74,18 +74,17 @@ static void the_head_gives_version_target_and_size(void **state)
     assert_finding(&expanded(&ptx_format, SPAN("junk"))->parse.findings, MALFORMED, ".version");
 }
 
-static void parameters_are_laid_out_until_one_is_unknown(void **state)
+TEST(parameters_are_laid_out_until_one_is_unknown)
 {
-    (void)state;
 #define FIRST_TWO ".param .v2 .u32 a, .param .align 16 .b8 b[32], "
     const struct kernel *k = with_parameters(FIRST_TWO ".param .u64 .ptr .global c");
     assert_clean(&k->findings);
     assert_string_equal(slots_text(k, SLOT_PARAMETER), "0:8 16:32 48:8");
     assert_figure(k, FIGURE_PARAMETER_BYTES, 56);
-    assert_span(k->slots.items[0].type, ".v2 .u32");
-    assert_span(k->slots.items[1].type, ".b8[32]");
-    assert_span(k->slots.items[2].usage, ".ptr .global");
-    assert_span(k->slots.items[2].name, "c");
+    assert_span_equal(k->slots.items[0].type, ".v2 .u32");
+    assert_span_equal(k->slots.items[1].type, ".b8[32]");
+    assert_span_equal(k->slots.items[2].usage, ".ptr .global");
+    assert_span_equal(k->slots.items[2].name, "c");
 
     k = with_parameters(FIRST_TWO ".param .u64 .mystery c");
     assert_finding(&k->findings, PARTIAL, "parameter declarations");
@@ -107,9 +106,8 @@ static void parameters_are_laid_out_until_one_is_unknown(void **state)
     assert_figure(k_of(".entry k { ret; }"), FIGURE_PARAMETER_BYTES, 0);
 }
 
-static void registers_are_summed_by_type_or_unknown(void **state)
+TEST(registers_are_summed_by_type_or_unknown)
 {
-    (void)state;
     static const char *const unknown[][2] = {
         {".reg .b32 a, b; .reg .b32 %r<4>, %s<8>; .reg .u32 %x; .reg .u32 odd[2]; .reg .u32 %y;"
          ".reg .pred p, %p<2>;",
@@ -141,9 +139,8 @@ static void registers_are_summed_by_type_or_unknown(void **state)
     }
 }
 
-static void memory_is_the_sum_of_its_declarations(void **state)
+TEST(memory_is_the_sum_of_its_declarations)
 {
-    (void)state;
     assert_figure(with_body(".shared .u32 a, b;"), FIGURE_SHARED, 8);
     assert_figure(with_body(".shared .u32 a, b;"), FIGURE_DYNAMIC_SHARED, false);
     const struct kernel *k = with_body(".shared .u32 a, b; .shared .b8 rest[];");
@@ -154,9 +151,8 @@ static void memory_is_the_sum_of_its_declarations(void **state)
     assert_finding(&with_body(".local .b8 a[n];")->findings, PARTIAL, "local memory");
 }
 
-static void outer_variables_count_where_they_are_named(void **state)
+TEST(outer_variables_count_where_they_are_named)
 {
-    (void)state;
 #define DYNAMIC ".extern .shared .align 16 .b8 d[];"
 #define CALLEE ".func f() { mov.u32 a, s; call f; ret; }"
     static const struct {
@@ -186,9 +182,8 @@ static void outer_variables_count_where_they_are_named(void **state)
     }
 }
 
-static void launch_directives_are_figures(void **state)
+TEST(launch_directives_are_figures)
 {
-    (void)state;
     const struct kernel *k =
         k_of(".entry k() .maxntid 16, 8 .novel 1, 2 .pragma \"a\"; "
              ".minnctapersm 2 .maxnreg 40 .explicitcluster .maxclusterrank 4 {}");
@@ -203,10 +198,9 @@ static void launch_directives_are_figures(void **state)
     assert_finding(&k->findings, PARTIAL, "2^32");
 }
 
-static void other_statements_are_passed_over(void **state)
+TEST(other_statements_are_passed_over)
 {
-    (void)state;
-    const struct outcome *ptx = module(
+    const struct parsed *ptx = module(
         ".extern .func (.param .b32 r) vprintf(.param .b64 a)\n;\n.target sm_80\n"
         ".global .align 1 .b8 $str[2][2] = {{1, 2}, {3, 0}}; .const .u64 p = generic($str);\n"
         ".weak .func .attribute(.unified(1, 2)) (.reg .b32 r) f(.reg .b32 a) .noreturn { ret; }\n"
@@ -222,15 +216,14 @@ static void other_statements_are_passed_over(void **state)
     assert_clean(&kernel_named(ptx, "k")->findings);
 }
 
-static void other_compilers_are_read_completely(void **state)
+TEST(other_compilers_are_read_completely)
 {
-    (void)state;
     static const struct {
         const char *name;
         uint32_t shared; /* as ptxas -v says */
     } files[] = {{"clang.ptx", 43}, {"nvrtc.ptx", 48}};
     for (size_t i = 0; i < COUNT(files); i++) {
-        const struct outcome *ptx = exercised(&ptx_format, fixture(files[i].name));
+        const struct parsed *ptx = exercised(&ptx_format, fixture(files[i].name));
         assert_clean(&ptx->parse.findings);
         assert_int_equal(ptx->kernels.count, 3);
         const struct kernel *kernel = kernel_named(ptx, "indirectly");
@@ -241,9 +234,8 @@ static void other_compilers_are_read_completely(void **state)
     }
 }
 
-static void a_fault_has_its_place_and_spares_whole_kernels(void **state)
+TEST(a_fault_has_its_place_and_spares_whole_kernels)
 {
-    (void)state;
 #define BEFORE ".entry before() { ret; }\n"
     static const struct {
         const char *text;
@@ -266,26 +258,24 @@ static void a_fault_has_its_place_and_spares_whole_kernels(void **state)
         {"}", 0, false},
     };
     for (size_t i = 0; i < COUNT(faults); i++) {
-        const char *text = arena_print(&test_arena, BEFORE "%s", faults[i].text);
-        const struct outcome *ptx = module(text);
-        assert_finding(
-            &ptx->parse.findings, MALFORMED,
-            arena_print(&test_arena, "line 4, byte %zu:", strlen(HEAD BEFORE) + faults[i].column));
+        const char *text = print(BEFORE "%s", faults[i].text);
+        const struct parsed *ptx = module(text);
+        assert_finding(&ptx->parse.findings, MALFORMED,
+                       print("line 4, byte %zu:", strlen(HEAD BEFORE) + faults[i].column));
         assert_int_equal(ptx->kernels.count, 1);
         assert_clean(&kernel_named(ptx, "before")->findings);
 
-        ptx = module(arena_print(&test_arena, "%s\n.visible .entry after() { ret; }", text));
+        ptx = module(print("%s\n.visible .entry after() { ret; }", text));
         assert_int_equal(ptx->parse.findings.inspection, MALFORMED);
         assert_int_equal(ptx->kernels.count, faults[i].hides_the_rest ? 1 : 2);
     }
 }
 
-static void branches_of_the_preprocessor_are_never_summed(void **state)
+TEST(branches_of_the_preprocessor_are_never_summed)
 {
-    (void)state;
-    const struct outcome *ptx = module(".entry before() { ret; }\n.entry k() {\n#if A\n"
-                                       ".shared .u32 a; .reg .b32 r<2>;\n#else\n"
-                                       ".shared .u64 a; .reg .b32 r<3>;\n#endif\nret; }");
+    const struct parsed *ptx = module(".entry before() { ret; }\n.entry k() {\n#if A\n"
+                                      ".shared .u32 a; .reg .b32 r<2>;\n#else\n"
+                                      ".shared .u64 a; .reg .b32 r<3>;\n#endif\nret; }");
     assert_finding(&ptx->parse.findings, PARTIAL, "line 5: run the C preprocessor first");
     assert_clean(&kernel_named(ptx, "before")->findings);
     const struct kernel *k = kernel_named(ptx, "k");
@@ -300,49 +290,48 @@ static void branches_of_the_preprocessor_are_never_summed(void **state)
     assert_finding(&ptx->parse.findings, PARTIAL, "C preprocessor");
 }
 
-static void fields_lead_to_declarations(void **state)
+TEST(fields_lead_to_declarations)
 {
-    (void)state;
-    const struct outcome *ptx = module(".entry k(.param .u8 a) .maxnreg 9 { .reg .pred p; }");
-    const struct outcome *fields = described_child(ptx, KIND_KERNEL, strlen(HEAD));
+    const struct parsed *ptx = module(".entry k(.param .u8 a) .maxnreg 9 { .reg .pred p; }");
+    const struct parsed *fields = described_child(ptx, KIND_KERNEL, strlen(HEAD));
     static const char *const places[][3] = {{"parameter", "declaration", ".param .u8 a"},
                                             {"register", "declaration", ".reg .pred p;"},
                                             {"figures", "max_registers", ".maxnreg 9"}};
     for (size_t i = 0; i < COUNT(places); i++)
-        assert_span(span_at(ptx->parse.bytes, field_in(fields, places[i][0], places[i][1])->at),
-                    places[i][2]);
+        assert_span_equal(
+            span_at(ptx->parse.bytes, field_in(fields, places[i][0], places[i][1])->at),
+            places[i][2]);
 }
 
-static void a_long_chain_of_calls_meets_the_work_limit(void **state)
+TEST(a_long_chain_of_calls_meets_the_work_limit)
 {
-    (void)state;
     enum { LINKS = 6000, LINE = 64 };
-    char *text = arena_allocate(&test_arena, LINKS + 1, LINE), *end = text;
+    char *text = arena_allocate(&results, LINKS + 1, LINE), *end = text;
     end += sprintf(end, HEAD ".shared .u32 s;");
     for (int i = 0; i < LINKS; i++)
         end += sprintf(end, ".func f%d(){call f%d;} .entry k%d(){call f0;}", i, i + 1, i);
     assert_finding(&expanded(&ptx_format, span_of(text))->parse.findings, CAPACITY, "work limit");
 }
 
-static void cancelling_stops_the_walk(void **state)
+TEST(cancelling_stops_the_walk)
 {
-    (void)state;
-    test_cancel = true;
-    const struct outcome *ptx = expanded(&ptx_format, fixture("demo.ptx"));
+    static const atomic_bool cancelled = true;
+    struct parsed *ptx = prepared(&ptx_format, fixture("demo.ptx"));
+    ptx->parse.cancel = &cancelled;
+    ptx_format.expand(&ptx->parse);
     assert_true(ptx->parse.stopped);
     assert_int_equal(ptx->kernels.count, 0);
 }
 
-static void cuts_and_damage_stay_in_bounds(void **state)
+TEST(cuts_and_damage_stay_in_bounds)
 {
-    const size_t size = fixture("clang.ptx").size;
+    const struct span text = fixture("clang.ptx");
     size_t listed = 0;
-    for (size_t length = 0; length <= size; length++) {
-        const struct outcome *ptx =
-            exercised(&ptx_format, span_slice(fixture("clang.ptx"), 0, length));
+    for (size_t length = 0; length <= text.size; length++) {
+        const struct parsed *ptx = exercised(&ptx_format, span_slice(text, 0, length));
         assert_true(ptx->kernels.count >= listed);
         listed = ptx->kernels.count;
-        forget(state);
+        forget();
     }
     assert_int_equal(listed, 3);
     survive_damage(&ptx_format, "layout.ptx", 2000);
@@ -351,21 +340,21 @@ static void cuts_and_damage_stay_in_bounds(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(files_as_people_save_them_give_the_same_kernel),
-        TEST(the_head_gives_version_target_and_size),
-        TEST(parameters_are_laid_out_until_one_is_unknown),
-        TEST(registers_are_summed_by_type_or_unknown),
-        TEST(memory_is_the_sum_of_its_declarations),
-        TEST(outer_variables_count_where_they_are_named),
-        TEST(launch_directives_are_figures),
-        TEST(other_statements_are_passed_over),
-        TEST(other_compilers_are_read_completely),
-        TEST(a_fault_has_its_place_and_spares_whole_kernels),
-        TEST(branches_of_the_preprocessor_are_never_summed),
-        TEST(fields_lead_to_declarations),
-        TEST(a_long_chain_of_calls_meets_the_work_limit),
-        TEST(cancelling_stops_the_walk),
-        TEST(cuts_and_damage_stay_in_bounds),
+        cmocka_unit_test(files_as_people_save_them_give_the_same_kernel),
+        cmocka_unit_test(the_head_gives_version_target_and_size),
+        cmocka_unit_test(parameters_are_laid_out_until_one_is_unknown),
+        cmocka_unit_test(registers_are_summed_by_type_or_unknown),
+        cmocka_unit_test(memory_is_the_sum_of_its_declarations),
+        cmocka_unit_test(outer_variables_count_where_they_are_named),
+        cmocka_unit_test(launch_directives_are_figures),
+        cmocka_unit_test(other_statements_are_passed_over),
+        cmocka_unit_test(other_compilers_are_read_completely),
+        cmocka_unit_test(a_fault_has_its_place_and_spares_whole_kernels),
+        cmocka_unit_test(branches_of_the_preprocessor_are_never_summed),
+        cmocka_unit_test(fields_lead_to_declarations),
+        cmocka_unit_test(a_long_chain_of_calls_meets_the_work_limit),
+        cmocka_unit_test(cancelling_stops_the_walk),
+        cmocka_unit_test(cuts_and_damage_stay_in_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,14 +11,13 @@ static const char *tokens_text(const char *source)
     const char *list = "";
     for (struct ptx_token token = ptx_token_at(text, 0); token.class != PTX_END;
          token = ptx_token_at(text, extent_end(token.at)))
-        list = arena_print(&test_arena, "%s%c%s<%.*s>", list, " CSDRNWP#"[token.class],
-                           token.unclosed ? "!" : "", SPAN_PRINT(span_at(text, token.at)));
+        list = print("%s%c%s<%.*s>", list, " CSDRNWP#"[token.class], token.unclosed ? "!" : "",
+                     SPAN_PRINT(span_at(text, token.at)));
     return list;
 }
 
-static void tokens_have_their_classes(void **state)
+TEST(tokens_have_their_classes)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"@%p1 ld.shared::cta.u32 %tid.x,[a$1+0x1f];",
          "P<@>R<%p1>W<ld.shared::cta.u32>R<%tid.x>P<,>P<[>W<a$1>P<+>N<0x1f>P<]>P<;>"},
@@ -32,25 +31,22 @@ static void tokens_have_their_classes(void **state)
         assert_string_equal(tokens_text(cases[i][0]), cases[i][1]);
 }
 
-static void skimming_finds_the_same_token_at_any_alignment(void **state)
+TEST(skimming_finds_the_same_token_at_any_alignment)
 {
-    (void)state;
     struct ptx_initials initials = {0};
     ptx_initials_add(&initials, 's');
     ptx_initials_add(&initials, '_');
     for (int indent = 0; indent < 40; indent++) {
-        const struct span text =
-            span_of(arena_print(&test_arena, "%*sld.shared.s32 %%s1,[as+smem];.reg", indent, ""));
-        assert_span(span_from(text, ptx_skim_to_structure(text, 0)), ".reg");
+        const struct span text = span_of(print("%*sld.shared.s32 %%s1,[as+smem];.reg", indent, ""));
+        assert_span_equal(span_from(text, ptx_skim_to_structure(text, 0)), ".reg");
         const uint64_t name = ptx_skim_to_name(text, 0, &initials);
-        assert_span(span_from(text, name), "smem];.reg");
+        assert_span_equal(span_from(text, name), "smem];.reg");
         assert_int_equal(ptx_skim_to_name(text, name + 4, &initials), text.size);
     }
 }
 
-static void only_a_leading_version_makes_text_ptx(void **state)
+TEST(only_a_leading_version_makes_text_ptx)
 {
-    (void)state;
     static const char *const others[] = {
         ("\"" MODULE "\""), ("/* " MODULE " */"),    "// .version 8.8 .target sm_80",
         "say \"unclosed",   ("/* unclosed " MODULE), ".version \"01.01\"",
@@ -61,9 +57,8 @@ static void only_a_leading_version_makes_text_ptx(void **state)
     assert_ptr_equal(format_probe(SPAN("\xef\xbb\xbf// a\n#include <b>\n" MODULE)), &ptx_format);
 }
 
-static void a_scan_takes_modules_in_binary_data(void **state)
+TEST(a_scan_takes_modules_in_binary_data)
 {
-    (void)state;
     assert_int_equal(delimited(&ptx_format, SPAN(MODULE "\0more"), true), strlen(MODULE));
     assert_int_equal(delimited(&ptx_format, SPAN(MODULE ".file 1 \"a\"\0"), true),
                      strlen(MODULE ".file 1 \"a\""));
@@ -94,9 +89,8 @@ static struct span normal(const char *code)
     return all;
 }
 
-static void comparison_ignores_only_what_a_build_decides(void **state)
+TEST(comparison_ignores_only_what_a_build_decides)
 {
-    (void)state;
     const struct span plain = normal(".entry _Z2k1(.param .u8 _Z2k1_param_0) {\n"
                                      "mov.u64 %SP, __local_depot0; $L__BB0_2: bra $L__BB0_2; }");
     assert_true(span_equal(
@@ -106,18 +100,18 @@ static void comparison_ignores_only_what_a_build_decides(void **state)
     assert_false(span_equal(normal("bra $L__BB0_2;"), normal("bra $L__BB0_3;")));
     assert_false(span_equal(normal("add %r1, 2"), normal("add %r12")));
     assert_false(span_equal(normal("_Z1k() { call _Z1f; }"), normal("_Z1k() { call _Z1g; }")));
-    const char *lengthy = arena_print(&test_arena, "a %09000d b", 7);
+    const char *lengthy = print("a %09000d b", 7);
     assert_int_equal(normal(lengthy).size, strlen(lengthy) + 1);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(tokens_have_their_classes),
-        TEST(skimming_finds_the_same_token_at_any_alignment),
-        TEST(only_a_leading_version_makes_text_ptx),
-        TEST(a_scan_takes_modules_in_binary_data),
-        TEST(comparison_ignores_only_what_a_build_decides),
+        cmocka_unit_test(tokens_have_their_classes),
+        cmocka_unit_test(skimming_finds_the_same_token_at_any_alignment),
+        cmocka_unit_test(only_a_leading_version_makes_text_ptx),
+        cmocka_unit_test(a_scan_takes_modules_in_binary_data),
+        cmocka_unit_test(comparison_ignores_only_what_a_build_decides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
