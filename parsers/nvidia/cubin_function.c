@@ -263,22 +263,33 @@ static void settle_shared(struct function *f)
     record_or_zero(f, FIGURE_SHARED_RESERVED, (struct fact){reserved, f->shared.at});
 }
 
-static void settle_stack(struct function *f, const struct symbol_records *records)
+/* The linker sizes a kernel's stack. Until then none is recorded, which cuobjdump prints as 0. */
+static void settle_unlinked_stack(struct function *f, struct fact frame)
 {
-    const uint64_t at = records->stack ? records->stack : records->frame;
-    if (!at) {
-        record_or_zero(f, FIGURE_STACK, (struct fact){0});
-    } else if (word_at(f, at).value == UINT32_MAX) {
+    record_or_zero(f, FIGURE_STACK, (struct fact){0});
+    if (frame.value && !f->records_lost)
         remark(&f->kernel->findings, COMPLETE,
-               "the compiler could not bound the stack: calls are recursive or indirect");
-    } else {
-        record(f, FIGURE_STACK, word_at(f, at));
-    }
+               arena_print(f->parse->scratch,
+                           "the stack is 0 until it is linked; its own frame is %" PRIu64 " bytes",
+                           frame.value));
 }
 
-static void settle_spills(struct function *f)
+static void settle_stack(struct function *f, uint64_t stack_record, struct fact frame)
 {
-    if (f->spills.at.size || f->cubin->marks_spills || !f->kernel->figures.of[FIGURE_STACK])
+    const struct fact stack = stack_record ? word_at(f, stack_record) : frame;
+    if (!stack_record && f->kernel->kind == KIND_KERNEL)
+        settle_unlinked_stack(f, frame);
+    else if (stack.value == UINT32_MAX)
+        remark(&f->kernel->findings, COMPLETE,
+               "the compiler could not bound the stack: calls are recursive or indirect");
+    else
+        record_or_zero(f, FIGURE_STACK, stack);
+}
+
+static void settle_spills(struct function *f, struct fact frame)
+{
+    const bool has_no_stack = !frame.value && !f->kernel->figures.of[FIGURE_STACK];
+    if (f->spills.at.size || f->cubin->marks_spills || has_no_stack)
         record_or_zero(f, FIGURE_SPILLS, f->spills);
     else
         remark(&f->kernel->findings, COMPLETE,
@@ -317,8 +328,9 @@ static void read_figures(struct function *f, uint32_t code, const struct elf_sec
     else
         remark(&f->kernel->findings, COMPLETE, "the cubin does not record its registers");
     settle_shared(f);
-    settle_stack(f, records);
-    settle_spills(f);
+    const struct fact frame = records->frame ? word_at(f, records->frame) : (struct fact){0};
+    settle_stack(f, records->stack, frame);
+    settle_spills(f, frame);
     record_or_zero(f, FIGURE_LOCAL, f->local);
     record_or_zero(f, FIGURE_BARRIERS, f->barriers);
 }

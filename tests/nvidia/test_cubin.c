@@ -116,6 +116,17 @@ TEST(spills_are_counted_only_where_the_toolkit_marks_them)
     assert_finding(&old->findings, COMPLETE, "before CUDA 12.8");
 }
 
+TEST(unlinked_code_says_what_its_stack_leaves_out)
+{
+    const struct parsed *unlinked = cubin("spill-unlinked.cubin");
+    assert_finding(&unlinked->parse.findings, COMPLETE, "relocatable");
+    const struct kernel *mix = kernel_named(unlinked, "mix");
+    assert_figure(mix, FIGURE_STACK, 0);
+    assert_figure(mix, FIGURE_SPILLS, 206);
+    assert_finding(&mix->findings, COMPLETE, "its own frame is 216 bytes");
+    assert_clean(&kernel_named(unlinked, "clear")->findings);
+}
+
 TEST(ptx_is_laid_out_as_ptxas_does_it)
 {
     static const enum figure shared_figures[] = {
@@ -285,6 +296,7 @@ int main(void)
         cmocka_unit_test(both_abis_give_the_same_figures),
         cmocka_unit_test(a_callee_is_a_function_within_its_kernel),
         cmocka_unit_test(spills_are_counted_only_where_the_toolkit_marks_them),
+        cmocka_unit_test(unlinked_code_says_what_its_stack_leaves_out),
         cmocka_unit_test(ptx_is_laid_out_as_ptxas_does_it),
         cmocka_unit_test(the_wrapper_wins_and_disagreement_is_said),
         cmocka_unit_test(fields_lead_to_the_bytes_of_their_figures),
