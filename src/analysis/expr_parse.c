@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/analysis/expr_tree.h"
+#include "src/analysis/pattern.h"
 
 enum { LONGEST_EXPRESSION = 4096, DEEPEST_NESTING = 64 };
 
@@ -211,6 +212,11 @@ static void compile_pattern(struct parser *parser, struct term *term)
     if (has_failed(parser))
         return;
     struct arena *arena = &parser->expr->arena;
+    const char *refusal = pattern_refusal(value_span(source->constant));
+    if (refusal) {
+        fail(parser, source->position, arena_print(arena, "bad regular expression: %s", refusal));
+        return;
+    }
     term->pattern = arena_allocate(arena, 1, sizeof(regex_t));
     const int error =
         regcomp(term->pattern, span_chars(value_span(source->constant)), REG_EXTENDED | REG_NOSUB);
