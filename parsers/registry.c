@@ -1,14 +1,29 @@
 #include "parsers/registry.h"
 
 const struct format *const formats[] = {
-    &fatbin_format,      &cubin_format, &amdgpu_format,
-    &elf_format, /* after the GPU objects, which are ELF too */
-    &bundle_format,      &ccob_format,  &offload_format,
-    &bitcode_format,     &spirv_format, &kpack_format,
-    &pe_format,          &ar_format,    &thin_ar_format,
-    &zip_format,         &zstd_format,  &gzip_format,
-    &coff_format, /* these have no true magic, so they come last */
-    &text_bundle_format, &ptx_format,   NULL,
+    &fatbin_format,
+    &cubin_format,
+    &amdgpu_format,
+    /* After the GPU objects, which are ELF too. */
+    &elf_format,
+    &bundle_format,
+    &ccob_format,
+    &offload_format,
+    &bitcode_format,
+    &spirv_format,
+    &kpack_format,
+    &pe_format,
+    &ar_format,
+    &thin_ar_format,
+    &zip_format,
+    &zstd_format,
+    &skippable_zstd_format,
+    &gzip_format,
+    /* These have no true magic, so they come last. */
+    &coff_format,
+    &text_bundle_format,
+    &ptx_format,
+    NULL,
 };
 
 bool format_matches(const struct format *format, struct span bytes)

@@ -6,12 +6,14 @@
 static void expand(struct parse *parse)
 {
     struct elf elf;
-    if (!elf_open(&elf, parse))
+    struct claims claims = {0};
+    if (!elf_open(&elf, parse)) {
+        emit_unclaimed(parse, &claims);
         return;
+    }
     const char *machine = elf_machine_name(elf.machine);
     parse->identity.flavour = machine ? arena_print(parse->scratch, "ELF %s", machine) : "ELF";
 
-    struct claims claims = {0};
     claim(parse, &claims, (struct extent){0, elf.header_size});
     claim(parse, &claims, elf.segment_table);
     claim(parse, &claims, elf.section_table);

@@ -2,6 +2,7 @@
 #include "parsers/registry.h"
 
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+#define SKIPPABLE_MAGIC "\x50\x2a\x4d\x18" /* its low four bits are free */
 
 enum { PEEK_EFFORT = 4096 }; /* the first block, up to 128 KiB, has to be decoded */
 
@@ -20,6 +21,12 @@ static bool holds_gpu_code(struct parse *parse, uint64_t offset, struct child *c
     return true;
 }
 
+static bool starts_frame(struct span bytes)
+{
+    return span_starts(bytes, SPAN(ZSTD_MAGIC)) ||
+           (span_uint(bytes, 0, 4) & ~UINT64_C(0xf)) == span_uint(SPAN(SKIPPABLE_MAGIC), 0, 4);
+}
+
 static bool delimit_zstd(struct parse *parse, uint64_t offset, struct child *child)
 {
     child->codec = CODEC_ZSTD;
@@ -32,7 +39,7 @@ static bool delimit_zstd(struct parse *parse, uint64_t offset, struct child *chi
     /* Parallel compressors write one file as many frames. */
     parse_measure(parse, child);
     while (!(child->flags & CHILD_LEAF) &&
-           span_starts(span_from(parse->bytes, extent_end(child->at)), SPAN(ZSTD_MAGIC))) {
+           starts_frame(span_from(parse->bytes, extent_end(child->at)))) {
         struct child next = {.codec = CODEC_ZSTD, .at = {extent_end(child->at), 0}};
         parse_measure(parse, &next);
         if (next.flags & CHILD_LEAF)
@@ -55,6 +62,15 @@ const struct format zstd_format = {
     .name = "zstd",
     .kind = KIND_FILE,
     .magic = SPAN_INIT(ZSTD_MAGIC),
+    .delimit = delimit_zstd,
+};
+
+/* pzstd starts a file with a frame that holds no data. */
+const struct format skippable_zstd_format = {
+    .name = "zstd",
+    .kind = KIND_FILE,
+    .magic = SPAN_INIT(SKIPPABLE_MAGIC),
+    .never_scanned = true,
     .delimit = delimit_zstd,
 };
 

@@ -12,11 +12,12 @@ struct span bundle_target(struct span id)
         if (at != NOT_FOUND)
             return span_from(id, at + 1);
     }
-    const size_t dashes = span_find(id, SPAN("--"));
-    if (dashes != NOT_FOUND && dashes + 2 < id.size)
-        return span_from(id, dashes + 2);
     while (span_ends(id, SPAN("-")))
         id.size--;
+    /* Any other processor follows the triple's empty parts. */
+    for (size_t at = id.size; at >= 2; at--)
+        if (id.data[at - 1] == '-' && id.data[at - 2] == '-')
+            return span_from(id, at);
     return id;
 }
 

@@ -143,7 +143,8 @@ static void fail_zstd(struct stream *stream, size_t result, bool measuring)
     const ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
     const bool lacks_window =
         code == ZSTD_error_memory_allocation || code == ZSTD_error_frameParameter_windowTooLarge;
-    if (code == ZSTD_error_dstSize_tooSmall || (measuring && lacks_window))
+    /* While measuring, the only output that can be too small is what the frame itself declares. */
+    if (measuring ? lacks_window : code == ZSTD_error_dstSize_tooSmall)
         stream->size.status = STREAM_TOO_LARGE;
     else if (code == ZSTD_error_memory_allocation)
         memory_exhausted();
