@@ -61,6 +61,7 @@ void disassemble_kernel(struct task *task, struct node *kernel, const char *tool
         .tool = tool,
         .seconds = seconds,
         .cancel = task->cancel,
+        .figures = &kernel->code.figures,
     };
     disassemble(&request, result);
     mark_recorded_spills(kernel, &fields, request.code.offset, result);

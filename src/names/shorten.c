@@ -18,10 +18,14 @@ struct company {
     size_t count;
 };
 
-/* Some libraries call every kernel "kernel", and tell them apart by the namespace. */
-static bool is_named_by_scope(struct span name)
+static struct span without_own_scope(struct arena *arena, struct span name)
 {
-    return span_ends(span_until(name, '<'), SPAN("::kernel"));
+    const struct span title = span_until(name, '<');
+    if (span_ends(title, SPAN("::kernel"))) /* some libraries tell kernels apart by scope alone */
+        return name;
+    const struct span plain = name_unqualified(arena, title, 0);
+    return span_ends(title, plain) ? span_from(name, title.size - plain.size)
+                                   : name_unqualified(arena, name, 0);
 }
 
 static struct span without(struct arena *arena, struct span name, enum part part)
@@ -29,8 +33,7 @@ static struct span without(struct arena *arena, struct span name, enum part part
     if (part == INNER_NAMESPACES)
         return name_unqualified(arena, name, span_until(name, '<').size);
     if (part == NAMESPACES)
-        return name_unqualified(arena, name,
-                                is_named_by_scope(name) ? span_until(name, '<').size : 0);
+        return without_own_scope(arena, name);
     const struct anatomy anatomy = anatomy_of(name);
     return part == RETURN_TYPE ? span_from(name, anatomy.name)
                                : span_slice(name, 0, anatomy.parameters);
