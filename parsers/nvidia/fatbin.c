@@ -113,13 +113,21 @@ static bool is_cut_off(struct span bytes, uint64_t offset)
     return offset > FATBIN_HEADER_SIZE;
 }
 
+static bool opens_fatbin(struct span bytes)
+{
+    return read_header(bytes, NULL).understood && read_entry(bytes, FATBIN_HEADER_SIZE, NULL).sound;
+}
+
 /* Either the body size or an entry is wrong. In neither case is the next fatbin part of this. */
 static uint64_t damaged_size(struct parse *parse, struct span bytes, uint64_t claimed)
 {
-    const size_t next = span_find(span_from(bytes, strlen(FATBIN_MAGIC)), SPAN(FATBIN_MAGIC));
-    if (next != NOT_FOUND)
-        bytes = span_slice(bytes, 0, strlen(FATBIN_MAGIC) + next);
-    return min_u64(max_u64(claimed, skip_entries(parse, bytes)), bytes.size);
+    const struct span most = span_slice(bytes, 0, max_u64(claimed, skip_entries(parse, bytes)));
+    for (uint64_t at = 1; parse_spend(parse, 1); at++) {
+        at = add_capped(at, span_find(span_from(most, at), SPAN(FATBIN_MAGIC)));
+        if (at >= most.size || opens_fatbin(span_from(bytes, at)))
+            return min_u64(at, most.size);
+    }
+    return most.size;
 }
 
 static bool delimit(struct parse *parse, uint64_t offset, struct child *child)

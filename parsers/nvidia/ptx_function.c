@@ -2,6 +2,9 @@
 #include "parsers/nvidia/figures.h"
 #include "parsers/nvidia/ptx_module.h"
 
+/* About the memory that a shared variable takes here, which `a,a,a` would get for two bytes. */
+enum { VARIABLE_EFFORT = 256 };
+
 struct body {
     struct ptx_module *module;
     struct ptx_function *function; /* NULL in a block that is only passed over */
@@ -42,6 +45,7 @@ void ptx_read_shared(struct ptx_module *module, size_t owner, enum ptx_linkage l
         r.ordinal = module->variables.count;
         show_region(&r, "declaration", variable.name, ptx_since(cursor, start));
         PUSH(&module->variables, variable);
+        parse_spend(cursor->parse, VARIABLE_EFFORT);
     } while (ptx_accept(cursor, ","));
     end_declaration(cursor);
 }

@@ -136,6 +136,14 @@ TEST(a_bad_size_never_swallows_the_next_fatbin)
     assert_int_equal(delimited(&fatbin_format, joined(bad_entry, tiny), false), tiny.size);
 }
 
+TEST(a_run_of_bare_magics_is_one_damaged_fatbin)
+{
+    struct span run = fatbin_format.magic;
+    for (int i = 0; i < 8; i++)
+        run = joined(run, run);
+    assert_int_equal(delimited(&fatbin_format, joined(run, fixture("tiny.fatbin")), false), run.size);
+}
+
 TEST(a_scan_takes_only_what_tiles)
 {
     const struct span tiny = fixture("tiny.fatbin");
@@ -183,6 +191,7 @@ int main(void)
         cmocka_unit_test(what_cannot_be_read_is_an_opaque_leaf),
         cmocka_unit_test(a_bad_entry_spares_the_next),
         cmocka_unit_test(a_bad_size_never_swallows_the_next_fatbin),
+        cmocka_unit_test(a_run_of_bare_magics_is_one_damaged_fatbin),
         cmocka_unit_test(a_scan_takes_only_what_tiles),
         cmocka_unit_test(every_cut_is_reported_and_keeps_whole_entries),
         cmocka_unit_test(random_damage_stays_in_bounds),
