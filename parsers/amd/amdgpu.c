@@ -86,14 +86,24 @@ static bool emit_declared(struct code_object *object, const struct metadata_note
     return emit_kernel(object->parse, &object->kernel);
 }
 
+static int by_row(const void *a, const void *b)
+{
+    return compare_u64((*(struct named_symbol *const *)a)->row, (*(struct named_symbol *const *)b)->row);
+}
+
+/* Emits the kernels or the functions that no metadata has taken, in the symbol table's order. */
 static void emit_undeclared(struct code_object *object, bool kernels)
 {
-    for (size_t i = 0; i < object->symbols.count && !object->parse->stopped; i++) {
+    VECTOR(struct named_symbol *) left = {0};
+    for (size_t i = 0; i < object->symbols.count; i++) {
         struct named_symbol *symbol = &object->symbols.items[i];
-        if (!symbol->taken && is_kernel_symbol(symbol) == kernels) {
-            read_undeclared(object, symbol);
-            emit_kernel(object->parse, &object->kernel);
-        }
+        if (!symbol->taken && is_kernel_symbol(symbol) == kernels)
+            PUSH_IN(object->parse->scratch, &left, symbol);
+    }
+    sort(left.items, left.count, sizeof(struct named_symbol *), by_row);
+    for (size_t i = 0; i < left.count && !object->parse->stopped; i++) {
+        read_undeclared(object, left.items[i]);
+        emit_kernel(object->parse, &object->kernel);
     }
 }
 
