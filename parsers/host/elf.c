@@ -227,9 +227,12 @@ struct elf_symbol elf_symbol(const struct elf *elf, const struct elf_symbols *sy
         symbol.value = field_hex(&r, "value", 8);
         symbol.size = field_uint(&r, "size", 8);
     }
+    /* ptxas leaves section 0xfff2 unescaped, though that value stands for "common". */
+    const bool is_cuda_code = elf->machine == ELF_MACHINE_CUDA && symbol.type == SYMBOL_FUNCTION &&
+                              symbol.section < elf->section_count;
     if (symbol.section == INDEX_ELSEWHERE)
         symbol.section = (uint32_t)span_uint(symbols->large_indices, index * 4, 4);
-    else if (symbol.section >= FIRST_RESERVED_INDEX)
+    else if (symbol.section >= FIRST_RESERVED_INDEX && !is_cuda_code)
         symbol.section = 0;
     return symbol;
 }

@@ -264,6 +264,26 @@ TEST(impossible_values_are_reported)
     assert_finding(&cubin_with(bytes, 18, 2, 62)->parse.findings, MALFORMED, "is no cubin");
 }
 
+/* ptxas writes this for one of 23,000 kernels. Here a table is padded to put code that far out. */
+TEST(a_kernel_in_section_0xfff2_is_not_taken_for_common)
+{
+    enum { INDEX = 0xfff2, ROW = 64 };
+    const struct parsed *sound = cubin("spill-before.cubin");
+    struct span bytes = sound->parse.bytes;
+    struct elf elf;
+    assert_true(elf_read_header(&elf, bytes, NULL));
+    const struct span row = span_at(bytes, section_named(bytes, ".text.mix").row);
+    const size_t padding = (INDEX - elf.section_count) * ROW;
+    const struct span table = joined(span_at(bytes, elf.section_table),
+                                     (struct span){arena_allocate(&results, padding, 1), padding});
+    const struct kernel *mix = kernel_named(sound, "mix");
+    bytes = patched(bytes, (struct extent){40, 8}, bytes.size);
+    bytes = patched(bytes, (struct extent){60, 2}, INDEX + 1);
+    bytes = patched(bytes, (struct extent){mix->anchor + 6, 2}, INDEX);
+    const struct parsed *large = expanded(&cubin_format, joined(bytes, joined(table, row)));
+    assert_int_equal(kernel_named(large, "mix")->code.offset, mix->code.offset);
+}
+
 TEST(a_cubin_is_measured_among_other_bytes)
 {
     const struct span bytes = fixture("family.cubin");
@@ -303,6 +323,7 @@ int main(void)
         cmocka_unit_test(the_build_and_its_records_are_described),
         cmocka_unit_test(a_lost_record_gives_unknown_and_never_zero),
         cmocka_unit_test(impossible_values_are_reported),
+        cmocka_unit_test(a_kernel_in_section_0xfff2_is_not_taken_for_common),
         cmocka_unit_test(a_cubin_is_measured_among_other_bytes),
         cmocka_unit_test(every_cut_that_loses_a_section_is_reported),
         cmocka_unit_test(random_damage_stays_in_bounds),

@@ -141,7 +141,8 @@ TEST(a_run_of_bare_magics_is_one_damaged_fatbin)
     struct span run = fatbin_format.magic;
     for (int i = 0; i < 8; i++)
         run = joined(run, run);
-    assert_int_equal(delimited(&fatbin_format, joined(run, fixture("tiny.fatbin")), false), run.size);
+    assert_int_equal(delimited(&fatbin_format, joined(run, fixture("tiny.fatbin")), false),
+                     run.size);
 }
 
 TEST(a_scan_takes_only_what_tiles)
