@@ -88,7 +88,8 @@ static bool emit_declared(struct code_object *object, const struct metadata_note
 
 static int by_row(const void *a, const void *b)
 {
-    return compare_u64((*(struct named_symbol *const *)a)->row, (*(struct named_symbol *const *)b)->row);
+    return compare_u64((*(struct named_symbol *const *)a)->row,
+                       (*(struct named_symbol *const *)b)->row);
 }
 
 /* Emits the kernels or the functions that no metadata has taken, in the symbol table's order. */

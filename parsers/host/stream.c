@@ -1,18 +1,27 @@
 /* Bare zstd and gzip streams. */
+#include <zstd.h>
+
 #include "parsers/registry.h"
 
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 #define SKIPPABLE_MAGIC "\x50\x2a\x4d\x18" /* its low four bits are free */
 
-enum { PEEK_EFFORT = 4096 }; /* the first block, up to 128 KiB, has to be decoded */
+enum { PEEK_EFFORT = 64, DECODED_PER_STEP = 32 };
 
 /* Among other data, a frame counts only if it decodes to the start of some GPU code. */
 static bool holds_gpu_code(struct parse *parse, uint64_t offset, struct child *child)
 {
-    uint8_t head[512];
-    if (!parse_spend(parse, PEEK_EFFORT))
+    const struct span frame = span_from(parse->bytes, offset);
+    const unsigned long long declared = ZSTD_getFrameContentSize(frame.data, frame.size);
+    if (declared == ZSTD_CONTENTSIZE_ERROR || !declared)
         return false;
-    const size_t size = parse->services->peek_zstd(parse, offset, head, sizeof head);
+    /* The first block has to be decoded. Programs keep thousands of small resources this way. */
+    if (!parse_spend(parse, PEEK_EFFORT + min_u64(declared, ZSTD_BLOCKSIZE_MAX) / DECODED_PER_STEP))
+        return false;
+    /* Given room for all of a frame, the decoder would first follow its blocks to their end. */
+    uint8_t head[512];
+    const size_t size =
+        parse->services->peek_zstd(parse, offset, head, min_u64(sizeof head, declared - 1));
     const struct format *format = format_probe((struct span){head, size});
     if (!format || !kind_is_gpu(format->kind) || format->kind == KIND_BITCODE)
         return false;

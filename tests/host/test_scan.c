@@ -63,6 +63,17 @@ TEST(only_frames_of_gpu_code_count)
     assert_outline(sample_open(file), "file(amdgpu gfx90a(fill) hip-bundle(amdgpu gfx90a(fill)))");
 }
 
+TEST(many_small_frames_of_other_data_are_no_burden)
+{
+    struct sample file = {0};
+    add_filler(&file, 3);
+    for (size_t i = 0; i < 5000; i++)
+        add_frame(&file,
+                  SPAN("<svg><path d='M0 0h24v24H0z'/><circle cx='12' cy='12' r='9'/></svg>"));
+    add_frame(&file, sample_bytes(sample_file("amd/v5.co")));
+    assert_outline(sample_open(file), "file(amdgpu gfx90a(fill))");
+}
+
 TEST(data_after_a_known_start_is_scanned)
 {
     struct sample file = sample_file("amd/v5.co");
@@ -89,8 +100,7 @@ TEST(bare_magics_hide_nothing_and_find_nothing)
     add_filler(&file, 1);
     while (file.count < MIB)
         for (const struct format *const *format = formats; *format; format++)
-            if (*format != &zstd_format) /* each of those costs a decoder's start */
-                sample_add(&file, (*format)->magic);
+            sample_add(&file, (*format)->magic);
     sample_add_file(&file, "amd/v5.co");
     assert_outline(sample_open(file), "file(amdgpu gfx90a(fill))");
 }
@@ -155,6 +165,7 @@ int main(void)
         SAMPLE_TEST(each_format_is_found_at_any_alignment),
         SAMPLE_TEST(a_cut_thing_is_no_hit),
         SAMPLE_TEST(only_frames_of_gpu_code_count),
+        SAMPLE_TEST(many_small_frames_of_other_data_are_no_burden),
         SAMPLE_TEST(data_after_a_known_start_is_scanned),
         SAMPLE_TEST(without_the_scan_only_named_sections_are_read),
         SAMPLE_TEST(bare_magics_hide_nothing_and_find_nothing),
