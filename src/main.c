@@ -1,12 +1,14 @@
 #include <locale.h>
-#include <unistd.h>
 
 #include "src/cli/run.h"
+#include "ui/explore.h"
 
 static enum exit_status run(const struct options *options)
 {
     if (options->given[FLAG_HELP] || options->given[FLAG_VERSION])
         return run_help(options);
+    if (wants_explorer(options))
+        return run_explorer(options);
     switch (options->command) {
     case COMMAND_EXPORT:
         return run_export(options);

@@ -168,7 +168,7 @@ static void *work(void *context)
     struct task task = task_begin(NULL);
     task.passing = true;
     if (settings->browsing)
-        thread_step_back();
+        thread_step_back(STEP_LARGE);
 
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {

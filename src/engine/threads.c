@@ -36,10 +36,11 @@ pthread_t thread_start(void *(*run)(void *), void *context)
     return thread;
 }
 
-void thread_step_back(void)
+void thread_step_back(enum step step)
 {
     /* On Linux, niceness belongs to a thread. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + 10);
+    setpriority(PRIO_PROCESS, (id_t)gettid(),
+                getpriority(PRIO_PROCESS, (id_t)getpid()) + (int)step);
 }
 
 unsigned processor_count(void)

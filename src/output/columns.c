@@ -21,6 +21,11 @@ const char *bar_text(struct arena *arena, uint64_t part, uint64_t whole, size_t 
     return span_chars(text_span(&bar));
 }
 
+const char *column_heading(const struct column *column)
+{
+    return column->heading ? column->heading : column->key;
+}
+
 bool column_is_right_aligned(const struct column *column)
 {
     return column->type == COLUMN_NUMBER || column->type == COLUMN_BYTES ||
@@ -105,7 +110,7 @@ static void format_row(const void *context, size_t row, struct arena *scratch, s
 
 static const char *heading_of(const struct table *table, const struct column *column)
 {
-    return table->chosen.count || !column->heading ? column->key : column->heading;
+    return table->chosen.count ? column->key : column_heading(column);
 }
 
 static size_t natural_width(const struct table *table, const struct column *column, size_t most)
@@ -146,11 +151,23 @@ void columns_fit(const struct column_list *columns, size_t *widths, size_t avail
             widths[i] = min_u64(widths[i], cap);
 }
 
+/* A name that is not shortened can be of any length, so only the last column can take it. */
+static struct column_list with_names_last(struct arena *arena, const struct column_list *columns)
+{
+    struct column_list sorted = {0};
+    for (int names = 0; names < 2; names++)
+        for (size_t i = 0; i < columns->count; i++)
+            if ((columns->items[i]->type == COLUMN_NAME) == names)
+                PUSH_IN(arena, &sorted, columns->items[i]);
+    return sorted;
+}
+
 void table_write_aligned(struct destination *out, const struct table *table, size_t width)
 {
     struct arena arena = {0};
+    const struct column_list usual = width ? table->shown : with_names_last(&arena, &table->shown);
     struct aligned aligned = {.table = table,
-                              .columns = table->chosen.count ? &table->chosen : &table->shown,
+                              .columns = table->chosen.count ? &table->chosen : &usual,
                               .shortens = width && !table->chosen.count};
     aligned.widths = arena_allocate(&arena, aligned.columns->count, sizeof(size_t));
     for (size_t i = 0; i < aligned.columns->count; i++)

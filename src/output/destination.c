@@ -86,7 +86,8 @@ bool destination_write(struct destination *out, struct span bytes)
         const ssize_t size = write(out->file, bytes.data, bytes.size);
         if (size >= 0) {
             bytes = span_from(bytes, (size_t)size);
-            out->written += (uint64_t)size;
+            if (out->written)
+                *out->written += (uint64_t)size;
         } else if (errno != EINTR) {
             out->error = errno;
         }

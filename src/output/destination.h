@@ -11,7 +11,7 @@ struct destination {
     char *path, *temporary; /* NULL unless a file is written aside */
     bool is_standard_output;
     const atomic_bool *cancel; /* may be NULL */
-    _Atomic uint64_t written;
+    _Atomic uint64_t *written; /* counts the bytes; may be NULL */
 };
 
 /* A `path` of NULL or "-" is standard output. Returns NULL, or why it cannot be written. */

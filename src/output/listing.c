@@ -8,7 +8,8 @@ struct span listing_line_text(struct arena *arena, struct node *kernel,
     if (line->class != LINE_LABEL && offset >= kernel->at.offset)
         text_print(&text, "  %06" PRIx64 "  ", offset - kernel->at.offset);
     else if (line->class != LINE_LABEL)
-        text_repeat(&text, " ", 10); /* a declaration that the kernel's code refers to */
+        text_repeat(&text, " ",
+                    LISTING_MARGIN); /* a declaration that the kernel's code refers to */
     text_printable(&text, line->text, terminal_charset());
     text_put(&text, line->is_spill ? "  // spill" : "");
     return text_span(&text);

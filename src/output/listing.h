@@ -5,6 +5,8 @@
 #include "src/analysis/code.h"
 #include "src/output/destination.h"
 
+enum { LISTING_MARGIN = 10 }; /* the columns before an instruction */
+
 /* The offset within the kernel, the instruction, and a mark if it spills. */
 struct span listing_line_text(struct arena *arena, struct node *kernel,
                               const struct listing_line *line);

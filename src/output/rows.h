@@ -25,6 +25,7 @@ enum { COLUMN_GAP = 2 };
 
 /* Narrows the columns of names and prose until all fit, or they can give no more. */
 void columns_fit(const struct column_list *columns, size_t *widths, size_t available);
+const char *column_heading(const struct column *column);
 bool column_is_right_aligned(const struct column *column);
 /* A bar of so many columns, filled to `part` of `whole`. */
 const char *bar_text(struct arena *arena, uint64_t part, uint64_t whole, size_t width);

@@ -1,0 +1,163 @@
+/* The explorer's documents: opening them, loading them, watching them, reading them anew. */
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "ui/explorer.h"
+#include "ui/work/find.h"
+
+static atomic_bool has_changed;
+
+static void on_change(void)
+{
+    if (!has_changed && !atomic_exchange(&has_changed, true))
+        terminal_wake();
+}
+
+bool builds_have_changed(bool acknowledge)
+{
+    return acknowledge ? atomic_exchange(&has_changed, false) : has_changed;
+}
+
+/* Builds replace files, so it is the folder that has to be watched. */
+static void watch(struct explorer *explorer, const struct document *document)
+{
+    if (explorer->watcher < 0)
+        explorer->watcher = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    for (size_t i = 0; i < document->inputs.count; i++) {
+        const struct source *source = node_source(document->inputs.items[i]);
+        char *path = source && source->spool < 0 ? realpath(source->path, NULL) : NULL;
+        if (!path)
+            continue;
+        inotify_add_watch(explorer->watcher, path, IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF);
+        inotify_add_watch(explorer->watcher, dirname(path), IN_CREATE | IN_MOVED_TO | IN_DELETE);
+        free(path);
+    }
+}
+
+void builds_check_files(struct explorer *explorer)
+{
+    char events[4096];
+    while (read(explorer->watcher, events, sizeof events) > 0)
+        ;
+    for (struct build *build = explorer->builds; build < explorer->builds + BUILD_COUNT; build++)
+        explorer->is_stale |= build->input.document && document_is_stale(build->input.document);
+}
+
+static void start_loading(struct explorer *explorer)
+{
+    for (struct build *build = explorer->builds; build < explorer->builds + BUILD_COUNT; build++) {
+        struct document *document = build->input.document;
+        if (!document)
+            continue;
+        build->background = load_start(document, &(struct load_options){.depth = ANY_DEPTH});
+        /* Two levels, because a fatbin's row is named after the kernels of its objects. */
+        build->visible = load_start(document, &(struct load_options){.depth = 1, .urgent = true});
+        load_add(build->background, document->root);
+        watch(explorer, document);
+    }
+}
+
+static struct settings browsing_settings(const struct explorer *explorer, bool compares)
+{
+    struct settings settings = explorer->options->settings;
+    settings.browsing = true;
+    settings.digests = compares ? DIGEST_NORMALISED : DIGEST_BYTES;
+    settings.on_change = on_change;
+    return settings;
+}
+
+bool builds_open(struct explorer *explorer)
+{
+    struct options options = *explorer->options;
+    const bool compares = options.command == COMMAND_DIFF;
+    const char *const *paths = options.paths.items;
+    options.settings = browsing_settings(explorer, compares);
+    if ((compares && !input_open(&explorer->builds[BUILD_OLD].input, &options, paths, 1)) ||
+        !input_open(&explorer->builds[BUILD_NEW].input, &options, paths + compares,
+                    options.paths.count - compares))
+        return false;
+    start_loading(explorer);
+    return true;
+}
+
+static void close_build(struct build *build)
+{
+    struct load *loads[] = {build->background, build->visible};
+    for (size_t i = 0; i < COUNT(loads) && loads[i]; i++)
+        load_cancel(loads[i]);
+    for (size_t i = 0; i < COUNT(loads) && loads[i]; i++)
+        load_finish(loads[i]);
+    document_close(build->input.document);
+    *build = (struct build){0};
+}
+
+void builds_close(struct explorer *explorer)
+{
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        lane_cancel(&explorer->lanes[i]);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        lane_clear(&explorer->lanes[i]);
+    for (size_t i = 0; i < BUILD_COUNT; i++)
+        close_build(&explorer->builds[i]);
+    if (explorer->watcher >= 0)
+        close(explorer->watcher);
+    explorer->watcher = -1;
+
+    /* All of this refers to nodes. */
+    folds_free(&explorer->folds);
+    labels_free(&explorer->labels);
+    detail_free(&explorer->detail);
+    explorer->back.count = explorer->forward.count = 0;
+    explorer->at.node = NULL;
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        table_view_forget_nodes(&explorer->tables[i]);
+}
+
+bool builds_progress(const struct explorer *explorer, struct progress *progress)
+{
+    *progress = (struct progress){0};
+    for (size_t i = 0; i < BUILD_COUNT && explorer->builds[i].background; i++) {
+        const struct progress part = load_progress(explorer->builds[i].background);
+        progress->done += part.done;
+        progress->total += part.total;
+        progress->done_bytes += part.done_bytes;
+        progress->total_bytes += part.total_bytes;
+    }
+    return progress->done < progress->total;
+}
+
+void builds_hurry(struct explorer *explorer, struct node *node)
+{
+    const bool is_old = node->document == explorer->builds[BUILD_OLD].input.document;
+    load_add(explorer->builds[is_old ? BUILD_OLD : BUILD_NEW].visible, node);
+}
+
+const char *builds_reload(struct explorer *explorer, const char *old_path)
+{
+    const struct document *old = explorer->builds[BUILD_OLD].input.document;
+    const struct settings settings = browsing_settings(explorer, old || old_path);
+    struct document *fresh[BUILD_COUNT] = {0};
+    struct open_error error = {0};
+    if (old || old_path)
+        fresh[BUILD_OLD] = old_path ? document_open(&old_path, 1, &settings, &error)
+                                    : document_reopen(old, &settings, &error);
+    if (!error.cause)
+        fresh[BUILD_NEW] =
+            document_reopen(explorer->builds[BUILD_NEW].input.document, &settings, &error);
+    if (error.cause) {
+        document_close(fresh[BUILD_OLD]);
+        return arena_print(&explorer->frame, "%s: %s", error.path, error.cause);
+    }
+
+    struct errand *way_back = find_again(explorer, fresh[BUILD_NEW]->root);
+    builds_close(explorer);
+    for (size_t i = 0; i < BUILD_COUNT; i++)
+        explorer->builds[i].input = (struct input){fresh[i], fresh[i] ? fresh[i]->root : NULL};
+    explorer->is_stale = false;
+    start_loading(explorer);
+    select_node(explorer, fresh[BUILD_NEW]->root);
+    lane_start(&explorer->lanes[LANE_FIND], way_back);
+    return NULL;
+}

@@ -1,0 +1,279 @@
+/* The details of a kernel or a device function. */
+#include "src/analysis/label.h"
+#include "src/engine/node_id.h"
+#include "ui/panes/pane.h"
+
+enum { MOST_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2 };
+
+/* The bytes of one record of a group: from its first field to its last. */
+static struct place record_place(const struct fields *fields, const char *group, uint64_t ordinal)
+{
+    struct place place = {0};
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct field *field = &fields->items[i].field;
+        if (field->ordinal != ordinal || !field->at.size || !span_is(span_of(field->group), group))
+            continue;
+        const uint64_t start =
+            place.space ? min_u64(place.at.offset, field->at.offset) : field->at.offset;
+        const uint64_t end = max_u64(extent_end(place.at), extent_end(field->at));
+        place = (struct place){fields->items[i].space, {start, end - start}};
+    }
+    return place;
+}
+
+static struct place slot_place(const struct detail *detail, const char *group, uint64_t ordinal)
+{
+    return detail->facts ? record_place(&detail->facts->fields, group, ordinal) : (struct place){0};
+}
+
+static bool has(const struct detail *detail, enum figure figure)
+{
+    return figure_known(&detail->node->code.figures, figure);
+}
+
+static uint32_t figure(const struct detail *detail, enum figure which)
+{
+    return has(detail, which) ? detail->node->code.figures.of[which] : 0;
+}
+
+/* A line that leads to where the file states the key's figure. */
+static void add_figure(struct detail *detail, const char *label, enum key key, const char *unit)
+{
+    const struct placed_field *field =
+        detail->facts ? fields_find(&detail->facts->fields, "figures", kernel_keys[key].key) : NULL;
+    struct detail_line *line = add_line(detail, label);
+    if (field)
+        line->place = (struct place){field->space, field->field.at};
+    const struct value value = key_value(&detail->arena, detail->node, key);
+    if (value.type == VALUE_UNKNOWN)
+        add_piece(detail, ROLE_DIM, "unknown");
+    else
+        add_piece(detail, key == KEY_SPILLS && value.number ? ROLE_WARNING : ROLE_STRONG, "%s%s",
+                  grouped(&detail->arena, (uint64_t)value.number), unit);
+}
+
+/* Adds ", 32 SGPRs" and the like to a list, if the figure is known and not 0. */
+static void mention(const struct detail *detail, struct text *list, const char *before,
+                    enum figure which, const char *after)
+{
+    if (!figure(detail, which))
+        return;
+    text_separate(list, ", ");
+    text_print(list, "%s%s%s", before, grouped(list->arena, figure(detail, which)), after);
+}
+
+static void mention_sides(const struct detail *detail, struct text *list, const char *what,
+                          enum figure x)
+{
+    const uint32_t *sides = detail->node->code.figures.of + x;
+    if (figure_volume(&detail->node->code.figures, x) == UNKNOWN)
+        return;
+    text_separate(list, ", ");
+    text_print(list, "%s %" PRIu32 "x%" PRIu32 "x%" PRIu32, what, sides[0], sides[1], sides[2]);
+}
+
+static void add_remarks(struct detail *detail, struct text *list)
+{
+    if (list->size)
+        add_piece(detail, ROLE_PLAIN, "  %s", span_chars(text_span(list)));
+    list->size = 0;
+}
+
+static void add_registers(struct detail *detail, struct text *list)
+{
+    const struct slot_list slots = kernel_slots(&detail->arena, detail->node, SLOT_REGISTERS);
+    for (size_t i = 0; i < min_u64(slots.count, MOST_SLOTS_SHOWN); i++) {
+        const struct slot *slot = &slots.items[i];
+        add_line(detail, i ? "" : "registers")->place = slot_place(detail, "register", i);
+        add_piece(detail, ROLE_STRONG, "%6s",
+                  slot->size == UNKNOWN ? "?" : grouped(&detail->arena, slot->size));
+        add_piece(detail, ROLE_PLAIN, " %.*s", SPAN_PRINT(slot->type));
+        add_piece(detail, ROLE_DIM, "%s", i ? "" : "  virtual");
+    }
+    if (slots.count)
+        return;
+    add_figure(detail, "registers", KEY_REGISTERS, has(detail, FIGURE_SGPRS) ? " VGPRs" : "");
+    mention(detail, list, "", FIGURE_AGPRS, " of them AGPRs");
+    mention(detail, list, "", FIGURE_SGPRS, " SGPRs");
+    mention(detail, list, "wave", FIGURE_WAVE_SIZE, "");
+    mention(detail, list, "capped at ", FIGURE_MAX_REGISTERS, "");
+    add_remarks(detail, list);
+}
+
+static void add_resources(struct detail *detail)
+{
+    const enum kind kind = node_kind(detail->node->parent);
+    struct text list = {.arena = &detail->arena};
+    if (kind != KIND_SPIRV)
+        add_registers(detail, &list);
+    if (kind == KIND_CUBIN || kind == KIND_AMDGPU) {
+        add_figure(detail, "spills", KEY_SPILLS, "");
+        if (figure(detail, FIGURE_SPILLS))
+            text_put(&list, kind == KIND_CUBIN ? "spill and refill instructions" : "registers");
+        mention(detail, &list, "", FIGURE_SGPR_SPILLS, " of them SGPRs");
+        add_remarks(detail, &list);
+        add_figure(detail, kind == KIND_CUBIN ? "stack" : "scratch", KEY_STACK, " B");
+    }
+    if (figure(detail, FIGURE_LOCAL))
+        add_figure(detail, "local", KEY_LOCAL, " B");
+    add_figure(detail, "shared", KEY_SHARED, " B static");
+    mention(detail, &list, "+", FIGURE_SHARED_RESERVED, " reserved");
+    if (figure(detail, FIGURE_DYNAMIC_SHARED)) {
+        text_separate(&list, ", ");
+        text_put(&list, "and dynamic");
+    }
+    add_remarks(detail, &list);
+
+    mention(detail, &list, "at most ", FIGURE_MAX_THREADS, " threads");
+    mention_sides(detail, &list, "block", FIGURE_BLOCK_X);
+    mention(detail, &list, "at least ", FIGURE_MIN_BLOCKS, " blocks an SM");
+    mention_sides(detail, &list, "cluster", FIGURE_CLUSTER_X);
+    mention(detail, &list, "clusters of at most ", FIGURE_MAX_CLUSTER, "");
+    mention(detail, &list, "", FIGURE_BARRIERS,
+            figure(detail, FIGURE_BARRIERS) > 1 ? " barriers" : " barrier");
+    add_wrapped(detail, "launch", ROLE_PLAIN, text_span(&list));
+}
+
+static const char *number_or_unknown(struct arena *arena, const char *prefix, uint64_t number,
+                                     bool hex)
+{
+    if (number == UNKNOWN)
+        return "?";
+    return arena_print(arena, hex ? "%s%03" PRIx64 : "%s%" PRIu64, prefix, number);
+}
+
+/* PTX names a parameter after its kernel, which would fill the line. */
+static struct span short_parameter_name(const struct node *kernel, struct span name)
+{
+    const size_t prefix = kernel->name->text.size;
+    return span_starts(name, kernel->name->text) && name.size > prefix + 1 &&
+                   name.data[prefix] == '_'
+               ? span_from(name, prefix + 1)
+               : name;
+}
+
+static void add_parameter(struct detail *detail, size_t index, const struct slot *slot,
+                          const struct slot *borrowed)
+{
+    struct arena *arena = &detail->arena;
+    struct detail_line *line = add_line(detail, NULL);
+    line->place = slot_place(detail, "parameter", index);
+    if (borrowed)
+        line->declaration = record_place(&detail->facts->ptx_fields, "parameter", index);
+    add_piece(detail, ROLE_DIM, "%3zu  ", index);
+    add_piece(detail, ROLE_NUMBER, "%6s %4s  ",
+              number_or_unknown(arena, "+0x", slot->position, true),
+              number_or_unknown(arena, "", slot->size, false));
+    const struct span type = slot->type.size ? slot->type : slot->usage;
+    const size_t room = detail->width - min_u64(detail->width, 18);
+    add_piece(detail, ROLE_PLAIN, "%s",
+              span_chars(arena_copy(arena, text_clipped(arena, printable(arena, type), room))));
+    if (slot->name.size)
+        add_piece(detail, ROLE_ACCENT, " %.*s",
+                  SPAN_PRINT(short_parameter_name(detail->node, slot->name)));
+    else if (borrowed)
+        add_piece(detail, ROLE_DIM, "%s[%.*s %.*s]", type.size ? "  " : "",
+                  SPAN_PRINT(borrowed->type),
+                  SPAN_PRINT(short_parameter_name(detail->node, borrowed->name)));
+}
+
+static void add_padding(struct detail *detail, const struct slot *slot, const struct slot *next)
+{
+    const uint64_t end = add_capped(slot->position, slot->size);
+    if (next->position == UNKNOWN || end >= next->position || (next->flags & SLOT_HIDDEN))
+        return;
+    add_line(detail, NULL);
+    add_piece(detail, ROLE_DIM, "     +0x%03" PRIx64 " %4" PRIu64 "  padding", end,
+              next->position - end);
+}
+
+static void add_parameters(struct detail *detail)
+{
+    struct arena *arena = &detail->arena;
+    const struct slot_list slots = kernel_parameters(arena, detail->node);
+    const struct node *ptx = detail->facts ? detail->facts->ptx : NULL;
+    const struct slot_list borrowed =
+        ptx ? kernel_slots(arena, ptx, SLOT_PARAMETER) : (struct slot_list){0};
+    if (!slots.count)
+        return;
+    add_heading(detail, counted(arena, slots.count, "parameter"));
+    if (has(detail, FIGURE_PARAMETER_BYTES))
+        add_piece(detail, ROLE_PLAIN, ", %s B",
+                  grouped(arena, figure(detail, FIGURE_PARAMETER_BYTES)));
+    add_piece(detail, ROLE_DIM, "%s", ptx ? "  [from the PTX beside it]" : "");
+    size_t hidden = 0;
+    for (size_t i = 0; i < min_u64(slots.count, MOST_SLOTS_SHOWN); i++) {
+        hidden += (slots.items[i].flags & SLOT_HIDDEN) != 0;
+        if ((slots.items[i].flags & SLOT_HIDDEN) && hidden == 1) {
+            detail->hidden_line = detail->lines.count;
+            add_line(detail, NULL);
+        }
+        if ((slots.items[i].flags & SLOT_HIDDEN) && !detail->shows_hidden)
+            continue;
+        add_parameter(detail, i, &slots.items[i], i < borrowed.count ? &borrowed.items[i] : NULL);
+        if (i + 1 < slots.count)
+            add_padding(detail, &slots.items[i], &slots.items[i + 1]);
+    }
+    if (hidden)
+        detail->lines.items[detail->hidden_line] = (struct detail_line){
+            {{arena_print(arena, "  %s %zu hidden, filled in by the runtime",
+                          detail->shows_hidden ? glyph("▾", "-") : glyph("▸", "+"), hidden),
+              ROLE_DIM}},
+            .count = 1};
+}
+
+static void add_other_slots(struct detail *detail)
+{
+    struct arena *arena = &detail->arena;
+    struct slot_list slots = kernel_slots(arena, detail->node, SLOT_BINDING);
+    if (slots.count)
+        add_heading(detail, counted(arena, slots.count, "binding"));
+    for (size_t i = 0; i < min_u64(slots.count, MOST_SLOTS_SHOWN); i++) {
+        const struct slot *slot = &slots.items[i];
+        add_line(detail, NULL)->place = slot_place(detail, "binding", i);
+        add_piece(detail, ROLE_NUMBER, "  set %s binding %-2s  ",
+                  number_or_unknown(arena, "", slot->size, false),
+                  number_or_unknown(arena, "", slot->position, false));
+        add_piece(detail, ROLE_PLAIN, "%.*s%s",
+                  SPAN_PRINT(slot->usage.size ? slot->usage : slot->type),
+                  slot->flags & SLOT_READ_ONLY ? ", read-only" : "");
+        add_piece(detail, ROLE_ACCENT, " %.*s", SPAN_PRINT(slot->name));
+    }
+    add_line(detail, NULL);
+    slots = kernel_slots(arena, detail->node, SLOT_CONSTANT_BANK);
+    for (size_t i = 0; i < min_u64(slots.count, MOST_SLOTS_SHOWN); i++) {
+        add_line(detail, i ? "" : "constants")->place = slot_place(detail, "constant bank", i);
+        add_piece(detail, ROLE_PLAIN, "bank %" PRIu64 ": %s B", slots.items[i].position,
+                  grouped(arena, slots.items[i].size));
+    }
+}
+
+void describe_kernel(struct detail *detail)
+{
+    struct arena *arena = &detail->arena;
+    struct node *kernel = detail->node;
+    const struct span demangled = node_demangled(kernel)->text;
+    /* A long name goes below, so that it does not push the figures out of sight. */
+    const bool is_long = demangled.size > NAME_ROWS_AT_TOP * detail->width;
+    add_wrapped(detail, NULL, ROLE_STRONG,
+                is_long ? span_of(brief_name(arena, kernel, detail->width)) : demangled);
+    add_line(detail, "code")->place = node_stored(kernel);
+    add_piece(detail, ROLE_TARGET, "%s ", span_chars(node_target(kernel)));
+    add_piece(detail, ROLE_PLAIN, "%s, %s", kind_label(kernel->parent),
+              short_size(arena, kernel->at.size));
+    add_findings(detail, kernel);
+    add_resources(detail);
+    if (kernel->kind == KIND_KERNEL)
+        describe_occupancy(detail);
+    add_parameters(detail);
+    add_other_slots(detail);
+    add_whereabouts(detail, kernel);
+    if (is_long)
+        add_wrapped(detail, "full name", ROLE_PLAIN, demangled);
+    if (node_demangled(kernel) != kernel->name)
+        add_wrapped(detail, "symbol", ROLE_PLAIN, node_name(kernel));
+    add_wrapped(detail, "note", ROLE_DIM,
+                span_of(node_listing(kernel->parent)->format->kernel_caveat));
+    add_fields(detail, (const char *const[]){"figures", "parameter", "register", "binding",
+                                             "constant bank", "spill", "code", NULL});
+}

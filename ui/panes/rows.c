@@ -1,0 +1,202 @@
+#include "ui/panes/rows.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+struct fold {
+    const struct node *node;
+    bool is_open[2]; /* its own row, and its quiet row */
+    bool was_seen;
+};
+
+static int compare_folds(const void *a, const void *b)
+{
+    return compare_u64((uintptr_t)((const struct fold *)a)->node,
+                       (uintptr_t)((const struct fold *)b)->node);
+}
+
+static struct fold *find_fold(const struct folds *folds, const struct node *node)
+{
+    struct fold *const *found = tfind(&(struct fold){.node = node}, &folds->root, compare_folds);
+    return found ? *found : NULL;
+}
+
+static struct fold *fold_for(struct folds *folds, const struct node *node)
+{
+    struct fold *fold = find_fold(folds, node);
+    if (!fold) {
+        fold = allocate(1, sizeof *fold);
+        *fold = (struct fold){node, {!node->parent, false}, false};
+        must_have(tsearch(fold, &folds->root, compare_folds));
+    }
+    return fold;
+}
+
+bool folds_is_open(const struct folds *folds, struct tree_row row)
+{
+    const struct fold *fold = find_fold(folds, row.node);
+    return fold ? fold->is_open[row.is_quiet_row] : !row.node->parent && !row.is_quiet_row;
+}
+
+bool folds_first_sight(struct folds *folds, struct node *node)
+{
+    struct fold *fold = fold_for(folds, node);
+    const bool is_first = !fold->was_seen;
+    fold->was_seen = true;
+    return is_first;
+}
+
+void folds_free(struct folds *folds)
+{
+    tdestroy(folds->root, free);
+    folds->root = NULL;
+}
+
+/* Quiet children are set aside only where they would be in the way of others. */
+static bool sets_aside(const struct node *parent)
+{
+    return !kind_is_object(node_kind(parent)) && parent->kind != KIND_INPUTS &&
+           (!parent->parent || !node_is_quiet(parent));
+}
+
+static bool is_set_aside(const struct node *node)
+{
+    return node->parent && sets_aside(node->parent) && node_is_quiet(node);
+}
+
+/* The nearest child at or beyond `index` that is set aside, or is not. */
+static struct node *seek_child(const struct node *parent, size_t index, bool backwards, bool aside)
+{
+    if (aside && !sets_aside(parent))
+        return NULL;
+    for (; index < node_child_count(parent); index += backwards ? SIZE_MAX : 1)
+        if (is_set_aside(node_child(parent, index)) == aside)
+            return node_child(parent, index);
+    return NULL;
+}
+
+size_t quiet_children(const struct node *node, size_t *unread)
+{
+    size_t count = 0;
+    *unread = 0;
+    for (size_t i = 0; i < node_child_count(node); i++) {
+        const struct node *child = node_child(node, i);
+        count += node_is_quiet(child);
+        *unread += node_is_quiet(child) && node_tally(child, TALLY_UNOPENED);
+    }
+    return count;
+}
+
+struct tree_row row_parent(struct tree_row row)
+{
+    if (row.is_quiet_row || !row.node->parent)
+        return (struct tree_row){row.node, false};
+    return (struct tree_row){row.node->parent, is_set_aside(row.node)};
+}
+
+/* The rows that hang from a row, from the child at `index` on; the quiet row comes last. */
+static struct tree_row row_below(struct tree_row parent, size_t index)
+{
+    struct node *child = seek_child(parent.node, index, false, parent.is_quiet_row);
+    if (!child && !parent.is_quiet_row &&
+        seek_child(parent.node, node_child_count(parent.node) - 1, true, true))
+        return (struct tree_row){parent.node, true};
+    return (struct tree_row){child, false};
+}
+
+static struct tree_row deepest_last(const struct folds *folds, struct tree_row row)
+{
+    while (folds_is_open(folds, row)) {
+        const size_t count = node_child_count(row.node);
+        struct tree_row last = row_below(row, count);
+        if (!last.node)
+            last.node = seek_child(row.node, count - 1, true, row.is_quiet_row);
+        if (!last.node)
+            break;
+        row = last;
+    }
+    return row;
+}
+
+struct tree_row row_last(const struct folds *folds, struct node *root)
+{
+    return deepest_last(folds, (struct tree_row){root, false});
+}
+
+static bool is_root(struct tree_row row)
+{
+    return !row.is_quiet_row && !row.node->parent;
+}
+
+static struct tree_row row_before(const struct folds *folds, struct tree_row row)
+{
+    if (is_root(row))
+        return (struct tree_row){0};
+    const struct tree_row parent = row_parent(row);
+    const size_t index = row.is_quiet_row ? node_child_count(row.node) : row.node->ordinal;
+    struct node *sibling = seek_child(parent.node, index - 1, true, parent.is_quiet_row);
+    return sibling ? deepest_last(folds, (struct tree_row){sibling, false}) : parent;
+}
+
+static struct tree_row row_after(const struct folds *folds, struct tree_row row)
+{
+    struct tree_row next = folds_is_open(folds, row) ? row_below(row, 0) : (struct tree_row){0};
+    for (; !next.node && !is_root(row); row = row_parent(row))
+        if (!row.is_quiet_row)
+            next = row_below(row_parent(row), (size_t)row.node->ordinal + 1);
+    return next;
+}
+
+bool row_step(const struct folds *folds, struct tree_row *row, bool backwards)
+{
+    const struct tree_row next = (backwards ? row_before : row_after)(folds, *row);
+    if (next.node)
+        *row = next;
+    return next.node != NULL;
+}
+
+static struct node *only_child(const struct node *node)
+{
+    struct node *first = seek_child(node, 0, false, false);
+    return first && !seek_child(node, (size_t)first->ordinal + 1, false, false) ? first : NULL;
+}
+
+void folds_set(struct folds *folds, struct tree_row row, bool open)
+{
+    fold_for(folds, row.node)->is_open[row.is_quiet_row] = open;
+    struct node *child = open && !row.is_quiet_row ? only_child(row.node) : NULL;
+    if (child && !kind_is_code(child->kind) && !node_is_quiet(child))
+        folds_set(folds, (struct tree_row){child, false}, true);
+}
+
+void folds_reveal(struct folds *folds, struct node *node)
+{
+    for (struct tree_row row = {node, false}; !is_root(row);) {
+        row = row_parent(row);
+        fold_for(folds, row.node)->is_open[row.is_quiet_row] = true;
+    }
+}
+
+static int count_rows(const struct folds *folds, struct node *root, int most)
+{
+    int count = 1;
+    for (struct tree_row row = {root, false}; count <= most && row_step(folds, &row, false);)
+        count++;
+    return count;
+}
+
+void folds_open_what_fits(struct folds *folds, struct node *root, int height)
+{
+    folds_set(folds, (struct tree_row){root, false}, true);
+    /* Containers first, so that all of the objects show before any one's kernels. */
+    for (int pass = 0; pass < 2; pass++) {
+        struct tree_row row = {root, false};
+        for (int i = 0; i < height && row_step(folds, &row, false); i++) {
+            if (row.is_quiet_row || node_is_quiet(row.node) || folds_is_open(folds, row) ||
+                (!pass && kind_is_object(node_kind(row.node))))
+                continue;
+            fold_for(folds, row.node)->is_open[0] = true;
+            fold_for(folds, row.node)->is_open[0] = count_rows(folds, root, height) <= height;
+        }
+    }
+}

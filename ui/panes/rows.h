@@ -1,0 +1,55 @@
+/*
+ * The rows of the tree. They are never counted or listed: a row is found from its neighbour, so no
+ * key's cost depends on how much is unfolded.
+ */
+#ifndef UI_PANES_ROWS_H
+#define UI_PANES_ROWS_H
+
+#include "src/analysis/select.h"
+
+/* A node; or the row below its other children that stands for the quiet ones. */
+struct tree_row {
+    struct node *node;
+    bool is_quiet_row;
+};
+
+/* What the user has unfolded. Empty when zeroed. */
+struct folds {
+    void *root;
+};
+
+bool folds_is_open(const struct folds *folds, struct tree_row row);
+/* Unfolding goes on through children that have no siblings. */
+void folds_set(struct folds *folds, struct tree_row row, bool open);
+void folds_reveal(struct folds *folds, struct node *node);
+void folds_open_what_fits(struct folds *folds, struct node *root, int height);
+/* True the first time that it is asked about a node. */
+bool folds_first_sight(struct folds *folds, struct node *node);
+void folds_free(struct folds *folds);
+
+/* False at either end, and the row stays. */
+bool row_step(const struct folds *folds, struct tree_row *row, bool backwards);
+struct tree_row row_last(const struct folds *folds, struct node *root);
+/* The row that it hangs from; itself for the root. */
+struct tree_row row_parent(struct tree_row row);
+size_t quiet_children(const struct node *node, size_t *unread);
+
+/* ---- labels.c ---- */
+
+enum { LABELS_KEPT = 512 };
+
+/* Shortened names of kernels, kept because the same rows are drawn again and again. */
+struct labels {
+    struct label {
+        const struct node *node;
+        size_t width;
+        char *text;
+    } items[LABELS_KEPT];
+};
+
+/* Printable, and told apart from the kernels around it. */
+const char *kernel_label(struct labels *labels, struct arena *arena, const struct node *kernel,
+                         size_t width);
+void labels_free(struct labels *labels);
+
+#endif

@@ -1,0 +1,85 @@
+#include "ui/term/canvas.h"
+
+#include <wchar.h>
+
+struct pen pen_in(struct rect rect, int row)
+{
+    const bool is_inside = row >= 0 && row < rect.height;
+    return (struct pen){rect.top + row, rect.left, rect.left + (is_inside ? rect.width : 0),
+                        EMPHASIS_NONE};
+}
+
+/* Curses goes by libc's widths and we by libunistring's, so they have to agree. */
+static bool can_draw(uint32_t code)
+{
+    if (code < 0x80)
+        return character_is_printable(code, CHARSET_ASCII);
+    return character_is_printable(code, terminal_charset()) &&
+           wcwidth((wchar_t)code) == (int)character_width(code);
+}
+
+void pen_write(struct pen *pen, enum role role, struct span text)
+{
+    if (!pen_room(pen) || wmove(stdscr, pen->y, pen->x) == ERR)
+        return;
+    wattrset(stdscr, (int)theme_attributes(role, pen->emphasis));
+    for (size_t at = 0; at < text.size;) {
+        const struct character next = character_at(text, at);
+        const size_t width = next.code == NOT_A_CHARACTER ? 1 : character_width(next.code);
+        if (width > pen_room(pen))
+            break;
+        if (can_draw(next.code))
+            waddnwstr(stdscr, &(wchar_t){(wchar_t)next.code}, 1);
+        else
+            waddnstr(stdscr, "??", (int)width);
+        pen->x += (int)width;
+        at += next.size;
+    }
+}
+
+void pen_put(struct pen *pen, enum role role, const char *text)
+{
+    pen_write(pen, role, span_of(text));
+}
+
+void pen_repeat(struct pen *pen, enum role role, const char *piece, size_t count)
+{
+    for (size_t i = 0; i < count && pen_room(pen); i++)
+        pen_put(pen, role, piece);
+}
+
+void pen_skip_to(struct pen *pen, int x)
+{
+    x = clamp(x, pen->x, pen->right);
+    if (pen->emphasis == EMPHASIS_SELECTED)
+        pen_repeat(pen, ROLE_PLAIN, " ", (size_t)(x - pen->x));
+    pen->x = x; /* the screen starts out blank */
+}
+
+void pen_put_right(struct pen *pen, enum role role, const char *text)
+{
+    const int width = (int)min_u64(text_width(span_of(text)), pen_room(pen));
+    struct pen tail = *pen;
+    tail.x = pen->right -= width;
+    pen_put(&tail, role, text);
+}
+
+struct span wrap_next(struct span *rest, size_t width)
+{
+    struct span row = text_fitting(*rest, width);
+    if (!row.size)
+        row = span_slice(*rest, 0, character_at(*rest, 0).size);
+    const size_t blank = span_find_last(span_slice(*rest, 0, row.size + 1), ' ');
+    if (row.size < rest->size && blank != NOT_FOUND && blank > row.size / 2)
+        row.size = blank;
+    *rest = span_from(*rest, row.size + (span_byte(*rest, row.size) == ' '));
+    return row;
+}
+
+int scroll_row(int row, int64_t moved, int height)
+{
+    const int margin = clamp((height - 1) / 4, 0, 2);
+    if (moved > 0)
+        return clamp(row + moved, 0, clamp(row, height - 1 - margin, height - 1));
+    return clamp(row + moved, clamp(row, 0, margin), height - 1);
+}

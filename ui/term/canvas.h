@@ -1,0 +1,76 @@
+/* Drawing: rectangles, colour roles, and a pen that clips by columns. */
+#ifndef UI_TERM_CANVAS_H
+#define UI_TERM_CANVAS_H
+
+#define NCURSES_WIDECHAR 1
+#define NCURSES_NOMACROS
+#include <curses.h>
+
+#include "src/output/text.h"
+
+struct rect {
+    int top, left, height, width;
+};
+
+static inline bool rect_holds(struct rect rect, int y, int x)
+{
+    return y >= rect.top && y < rect.top + rect.height && x >= rect.left &&
+           x < rect.left + rect.width;
+}
+
+static inline int clamp(int64_t value, int low, int high)
+{
+    if (value > high)
+        value = high;
+    return value < low ? low : (int)value;
+}
+
+enum role {
+    ROLE_PLAIN,
+    ROLE_DIM,
+    ROLE_STRONG,
+    ROLE_ACCENT,
+    ROLE_TARGET,
+    ROLE_NUMBER,
+    ROLE_KEYWORD,
+    ROLE_WARNING,
+    ROLE_ERROR,
+    ROLE_COUNT
+};
+
+/* Laid over a role. None of these depends on colour. */
+enum emphasis { EMPHASIS_NONE, EMPHASIS_SELECTED, EMPHASIS_BOLD, EMPHASIS_UNDERLINED };
+
+void theme_start(void);
+attr_t theme_attributes(enum role role, enum emphasis emphasis);
+
+/* Writes along one row, and never past `right`. */
+struct pen {
+    int y, x, right;
+    enum emphasis emphasis;
+};
+
+/* A row outside the rectangle gives a pen that writes nothing. */
+struct pen pen_in(struct rect rect, int row);
+
+static inline size_t pen_room(const struct pen *pen)
+{
+    return pen->x < pen->right ? (size_t)(pen->right - pen->x) : 0;
+}
+
+/* What is not printable shows as "?", so no text can upset the screen. */
+void pen_write(struct pen *pen, enum role role, struct span text);
+void pen_put(struct pen *pen, enum role role, const char *text);
+void pen_repeat(struct pen *pen, enum role role, const char *piece, size_t count);
+/* Pads with blanks up to a column. */
+void pen_skip_to(struct pen *pen, int x);
+/* Ends at the pen's right edge, which then moves in by so much. */
+void pen_put_right(struct pen *pen, enum role role, const char *text);
+
+/* Takes one row of at most `width` columns off printable text, after a blank if there is one. */
+struct span wrap_next(struct span *rest, size_t width);
+
+/* Moves a cursor's row by so many, keeping a few rows in sight beyond it. */
+int scroll_row(int row, int64_t moved, int height);
+
+#endif

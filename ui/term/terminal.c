@@ -1,0 +1,150 @@
+#include "ui/term/terminal.h"
+
+#include <errno.h>
+#include <openssl/evp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "src/cli/run.h"
+#include "ui/term/canvas.h"
+
+enum { ESCAPE_DELAY_MS = 25, MOST_COPIED = 1 << 16 };
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* Signal handlers need these. */
+static int wake_descriptor = -1, output_descriptor;
+static volatile sig_atomic_t ending_signal;
+static struct termios saved_modes;
+static char reset_sequence[256];
+static struct sigaction saved_actions[COUNT(ending_signals)];
+
+void terminal_wake(void)
+{
+    const int saved = errno;
+    eventfd_write(wake_descriptor, 1);
+    errno = saved;
+}
+
+int terminal_ending_signal(void)
+{
+    return ending_signal;
+}
+
+static void on_ending_signal(int number)
+{
+    ending_signal = number;
+    terminal_wake();
+}
+
+static void reset_without_curses(void)
+{
+    const ssize_t written = write(output_descriptor, reset_sequence, strlen(reset_sequence));
+    (void)written;
+    tcsetattr(output_descriptor, TCSANOW, &saved_modes);
+}
+
+static const char *capability(const char *name)
+{
+    const char *value = tigetstr(name);
+    return value ? value : "";
+}
+
+static void prepare_for_signals(FILE *out)
+{
+    output_descriptor = fileno(out);
+    snprintf(reset_sequence, sizeof reset_sequence, "%s%s%s%s%s",
+             *capability("kmous") ? "\033[?1006;1000l" : "", capability("sgr0"),
+             capability("cnorm"), capability("rmkx"), capability("rmcup"));
+    process_on_death(reset_without_curses);
+    const struct sigaction action = {.sa_handler = on_ending_signal};
+    for (size_t i = 0; i < COUNT(ending_signals); i++) {
+        sigaction(ending_signals[i], NULL, &saved_actions[i]);
+        if (saved_actions[i].sa_handler != SIG_IGN)
+            sigaction(ending_signals[i], &action, NULL);
+    }
+}
+
+static SCREEN *start_curses(struct terminal *terminal)
+{
+    static const char *const types[] = {NULL, "xterm-256color", "vt100"};
+    for (size_t i = 0; i < COUNT(types); i++) {
+        SCREEN *screen = newterm(types[i], terminal->out, terminal->in);
+        terminal->stand_in = types[i];
+        if (screen)
+            return screen;
+    }
+    return NULL;
+}
+
+const char *terminal_open(struct terminal *terminal, FILE *in, FILE *out)
+{
+    *terminal = (struct terminal){.in = in, .out = out};
+    if (wake_descriptor < 0)
+        wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_descriptor < 0)
+        return strerror(errno);
+    tcgetattr(fileno(out), &saved_modes);
+    terminal->screen = start_curses(terminal);
+    if (!terminal->screen)
+        return "no description of this terminal is installed";
+    if (!*capability("cup")) {
+        endwin();
+        delscreen(terminal->screen);
+        return "this terminal cannot move its cursor";
+    }
+    prepare_for_signals(out);
+    cbreak(); /* not raw, so that Ctrl-Z and Ctrl-C keep their meanings */
+    noecho();
+    nonl();
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    typeahead(-1);
+    mouseinterval(0);
+    if (!getenv("ESCDELAY"))
+        set_escdelay(ESCAPE_DELAY_MS);
+    theme_start();
+    return NULL;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    endwin();
+    process_on_death(NULL);
+    for (size_t i = 0; i < COUNT(ending_signals); i++)
+        sigaction(ending_signals[i], &saved_actions[i], NULL);
+    delscreen(terminal->screen);
+}
+
+void terminal_set_mouse(struct terminal *terminal, bool on)
+{
+    terminal->has_mouse = on;
+    mousemask(on ? BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0, NULL);
+}
+
+void terminal_copy(const struct terminal *terminal, struct span text)
+{
+    text = span_slice(text, 0, MOST_COPIED);
+    uint8_t *encoded = allocate(text.size / 3 + 2, 4);
+    EVP_EncodeBlock(encoded, text.data, (int)text.size);
+    fprintf(terminal->out, "\033]52;c;%s\a", (const char *)encoded);
+    fflush(terminal->out);
+    free(encoded);
+}
+
+enum event terminal_wait(const struct terminal *terminal, int watched, int milliseconds)
+{
+    struct pollfd sources[] = {
+        {fileno(terminal->in), POLLIN, 0}, {wake_descriptor, POLLIN, 0}, {watched, POLLIN, 0}};
+    poll(sources, COUNT(sources), milliseconds);
+    eventfd_t wakes;
+    if (sources[1].revents)
+        eventfd_read(wake_descriptor, &wakes);
+    if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+        return EVENT_HANG_UP;
+    return sources[2].revents ? EVENT_WATCHED : EVENT_NONE;
+}

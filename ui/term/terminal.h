@@ -1,0 +1,33 @@
+/* The terminal: taking it, waiting on it, and giving it back whatever happens. */
+#ifndef UI_TERM_TERMINAL_H
+#define UI_TERM_TERMINAL_H
+
+#include <stdio.h>
+
+#include "parsers/base/span.h"
+
+struct terminal {
+    struct screen *screen;
+    FILE *in, *out;
+    const char *stand_in; /* the type that we assumed, if TERM is unknown */
+    bool has_mouse;
+};
+
+/* Returns NULL, or why this terminal will not do. The streams stay the caller's. */
+const char *terminal_open(struct terminal *terminal, FILE *in, FILE *out);
+void terminal_close(struct terminal *terminal);
+void terminal_set_mouse(struct terminal *terminal, bool on);
+/* Asks the terminal to put text on the clipboard (OSC 52). */
+void terminal_copy(const struct terminal *terminal, struct span text);
+
+/* Ends the wait below. For any thread, and for signal handlers. */
+void terminal_wake(void);
+
+enum event { EVENT_NONE = 0, EVENT_WATCHED = 1, EVENT_HANG_UP = 2 };
+
+/* Sleeps until a key, a wake, the `watched` descriptor or the timeout (-1: none). */
+enum event terminal_wait(const struct terminal *terminal, int watched, int milliseconds);
+/* The signal that has asked us to end, or 0. */
+int terminal_ending_signal(void);
+
+#endif

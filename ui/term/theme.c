@@ -1,0 +1,43 @@
+/* Colours that can be read on both dark and light, over the terminal's own background. */
+#include <stdlib.h>
+
+#include "ui/term/canvas.h"
+
+enum { DEFAULT_COLOUR = -1 };
+
+static const struct {
+    short of_256, of_8;
+    attr_t always, without_colour;
+} looks[ROLE_COUNT] = {
+    [ROLE_PLAIN] = {DEFAULT_COLOUR, DEFAULT_COLOUR, A_NORMAL, A_NORMAL},
+    [ROLE_DIM] = {244, DEFAULT_COLOUR, A_NORMAL, A_NORMAL},
+    [ROLE_STRONG] = {DEFAULT_COLOUR, DEFAULT_COLOUR, A_BOLD, A_BOLD},
+    [ROLE_ACCENT] = {32, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
+    [ROLE_TARGET] = {29, COLOR_GREEN, A_NORMAL, A_NORMAL},
+    [ROLE_NUMBER] = {130, DEFAULT_COLOUR, A_NORMAL, A_NORMAL},
+    [ROLE_KEYWORD] = {133, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
+    [ROLE_WARNING] = {166, COLOR_RED, A_NORMAL, A_BOLD},
+    [ROLE_ERROR] = {160, COLOR_RED, A_BOLD, A_BOLD},
+};
+
+static bool is_coloured;
+
+void theme_start(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    is_coloured =
+        !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    for (int role = 0; is_coloured && role < ROLE_COUNT; role++)
+        init_extended_pair(role + 1, COLORS == 256 ? looks[role].of_256 : looks[role].of_8,
+                           DEFAULT_COLOUR);
+}
+
+attr_t theme_attributes(enum role role, enum emphasis emphasis)
+{
+    static const attr_t overlays[] = {A_NORMAL, A_REVERSE, A_BOLD, A_UNDERLINE};
+    if (emphasis == EMPHASIS_SELECTED)
+        return A_REVERSE;
+    return overlays[emphasis] |
+           (is_coloured ? (attr_t)COLOR_PAIR((int)role + 1) | looks[role].always
+                        : looks[role].without_colour);
+}
