@@ -7,16 +7,16 @@
 enum { HEADER_SIZE = 16, KNOWN_VERSION = 1, MOST_PATHS_NAMED = 16 };
 
 /* The value of `key` in the map at `map`. It is of no type if there is none. */
-static struct value find(struct parse *parse, struct extent map, const char *key)
+static struct msgpack_item find(struct parse *parse, struct extent map, const char *key)
 {
     struct reader r = msgpack_reader(parse, map, NULL);
-    for (uint64_t left = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &left);) {
+    for (uint64_t left = msgpack_enter(&r, MSGPACK_MAP); msgpack_more(&r, &left);) {
         const struct span name = msgpack_value(&r).text;
-        const struct value value = msgpack_value(&r);
+        const struct msgpack_item value = msgpack_value(&r);
         if (span_is(name, key) && !r.failed)
             return value;
     }
-    return (struct value){0};
+    return (struct msgpack_item){0};
 }
 
 static struct extent rest_from(const struct parse *parse, uint64_t offset)
@@ -37,10 +37,10 @@ bool kpack_is_reference(struct span section_name, struct span bytes)
 /* Shows the paths, and returns the first few as one text; NULL if there are none. */
 static const char *read_search_paths(struct parse *parse)
 {
-    const struct value paths = find(parse, rest_from(parse, 0), "kpack_search_paths");
+    const struct msgpack_item paths = find(parse, rest_from(parse, 0), "kpack_search_paths");
     struct reader r = msgpack_reader(parse, paths.at, "search path");
     const char *list = NULL;
-    uint64_t left = msgpack_enter(&r, VALUE_ARRAY);
+    uint64_t left = msgpack_enter(&r, MSGPACK_ARRAY);
     for (r.ordinal = 0; r.ordinal < MOST_PATHS_NAMED && msgpack_more(&r, &left); r.ordinal++) {
         const struct span path = msgpack_value(&r).text;
         show_text(&r, "path", path);
@@ -99,7 +99,7 @@ static struct extent read_header(struct parse *parse, uint64_t *version)
 static void list_plain_blobs(struct parse *parse, struct extent contents, struct archive *archive)
 {
     struct reader r = msgpack_reader(parse, find(parse, contents, "blobs").at, NULL);
-    for (uint64_t left = msgpack_enter(&r, VALUE_ARRAY); msgpack_more(&r, &left);) {
+    for (uint64_t left = msgpack_enter(&r, MSGPACK_ARRAY); msgpack_more(&r, &left);) {
         const struct extent record = msgpack_value(&r).at;
         const struct extent blob = {value_number(find(parse, record, "offset")),
                                     value_number(find(parse, record, "size"))};
@@ -124,7 +124,7 @@ static void list_frames(struct parse *parse, struct extent contents, struct arch
 /* An entry is a target's name, followed by a map. */
 static struct child read_entry(struct parse *parse, struct reader *r, const struct archive *archive)
 {
-    const struct value target = msgpack_value(r), record = msgpack_value(r);
+    const struct msgpack_item target = msgpack_value(r), record = msgpack_value(r);
     struct child child = {.kind = KIND_AMDGPU,
                           .header = {target.at.offset, target.at.size + record.at.size},
                           .at = {target.at.offset, 0},
@@ -152,9 +152,9 @@ static struct child read_entry(struct parse *parse, struct reader *r, const stru
 static void emit_entries(struct parse *parse, struct extent table, const struct archive *archive)
 {
     struct reader r = msgpack_reader(parse, table, NULL);
-    for (uint64_t binaries = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &binaries);) {
+    for (uint64_t binaries = msgpack_enter(&r, MSGPACK_MAP); msgpack_more(&r, &binaries);) {
         const struct span name = msgpack_value(&r).text;
-        for (uint64_t left = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &left);) {
+        for (uint64_t left = msgpack_enter(&r, MSGPACK_MAP); msgpack_more(&r, &left);) {
             struct child child = read_entry(parse, &r, archive);
             child.name = name;
             if (!emit_child(parse, &child))
@@ -187,8 +187,8 @@ static void expand(struct parse *parse)
                "compression scheme \"%.*s\" is not read", SPAN_PRINT(scheme));
         return;
     }
-    const struct value table = find(parse, contents, "toc");
-    emit_entries(parse, table.type == VALUE_MAP ? table.at : (struct extent){contents.offset, 0},
+    const struct msgpack_item table = find(parse, contents, "toc");
+    emit_entries(parse, table.type == MSGPACK_MAP ? table.at : (struct extent){contents.offset, 0},
                  &archive);
 }
 

@@ -33,7 +33,7 @@ static const struct key kernel_keys[] = {
 static void read_argument_key(struct reader *r, struct slot *slot)
 {
     const struct span key = msgpack_value(r).text;
-    const struct value value = msgpack_value(r);
+    const struct msgpack_item value = msgpack_value(r);
     if (span_is(key, ".offset")) {
         slot->position = value_number(value);
         show_value(r, "offset", value);
@@ -63,11 +63,11 @@ static void read_arguments(struct code_object *object, struct reader *r)
     const uint64_t start = r->at;
     kernel->slots.count = 0;
     r->group = "parameter";
-    for (uint64_t left = msgpack_enter(r, VALUE_ARRAY); msgpack_more(r, &left);) {
+    for (uint64_t left = msgpack_enter(r, MSGPACK_ARRAY); msgpack_more(r, &left);) {
         struct slot slot = {.role = SLOT_PARAMETER, .position = UNKNOWN, .size = UNKNOWN};
         r->ordinal = kernel->slots.count;
         const uint64_t at = r->at;
-        for (uint64_t keys = msgpack_enter(r, VALUE_MAP); msgpack_more(r, &keys);)
+        for (uint64_t keys = msgpack_enter(r, MSGPACK_MAP); msgpack_more(r, &keys);)
             read_argument_key(r, &slot);
         show_region(r, "declaration", slot.usage, (struct extent){at, r->at - at});
         if (span_starts(slot.usage, SPAN("hidden_")))
@@ -99,9 +99,9 @@ static void read_dimensions(struct kernel *kernel, struct reader *r, enum figure
                             const char *const keys[3])
 {
     r->group = "figures";
-    uint64_t left = msgpack_enter(r, VALUE_ARRAY);
+    uint64_t left = msgpack_enter(r, MSGPACK_ARRAY);
     for (unsigned i = 0; msgpack_more(r, &left); i++) {
-        const struct value value = msgpack_value(r);
+        const struct msgpack_item value = msgpack_value(r);
         if (i < 3) {
             kernel_set(kernel, x + i, value_number(value));
             show_value(r, keys[i], value);
@@ -111,7 +111,7 @@ static void read_dimensions(struct kernel *kernel, struct reader *r, enum figure
 
 static void read_plain_key(struct code_object *object, struct reader *r, struct span key)
 {
-    const struct value value = msgpack_value(r);
+    const struct msgpack_item value = msgpack_value(r);
     r->group = "metadata";
     if (span_is(key, ".name")) {
         object->kernel.name = value.text;
@@ -142,7 +142,7 @@ static void read_kernel(struct code_object *object, struct reader *r)
     static const char *const block_keys[] = {"block_x", "block_y", "block_z"};
     static const char *const cluster_keys[] = {"cluster_x", "cluster_y", "cluster_z"};
     object_begin_kernel(object, r->at);
-    for (uint64_t left = msgpack_enter(r, VALUE_MAP); msgpack_more(r, &left);) {
+    for (uint64_t left = msgpack_enter(r, MSGPACK_MAP); msgpack_more(r, &left);) {
         const struct span key = msgpack_value(r).text;
         if (span_is(key, ".args")) {
             if (!reuse_arguments(object, r))
@@ -167,7 +167,7 @@ static void read_one_kernel(struct code_object *object, struct extent note, uint
 static bool walk_kernels(struct code_object *object, struct reader *r,
                          const struct metadata_note *note, kernel_visitor *visit)
 {
-    for (uint64_t left = msgpack_enter(r, VALUE_ARRAY); msgpack_more(r, &left);) {
+    for (uint64_t left = msgpack_enter(r, MSGPACK_ARRAY); msgpack_more(r, &left);) {
         const uint64_t start = r->at;
         read_kernel(object, r);
         if (!r->failed && !visit(object, note, (struct extent){start, r->at - start}))
@@ -189,7 +189,7 @@ static void walk(struct code_object *object, const struct metadata_note *note,
     struct parse *parse = object->parse;
     struct reader r = msgpack_reader(parse, note->at, NULL);
     r.sink = NULL;
-    for (uint64_t left = msgpack_enter(&r, VALUE_MAP); msgpack_more(&r, &left);) {
+    for (uint64_t left = msgpack_enter(&r, MSGPACK_MAP); msgpack_more(&r, &left);) {
         const struct span key = msgpack_value(&r).text;
         if (span_is(key, "amdhsa.target"))
             object->target = without_triple(msgpack_value(&r).text);

@@ -11,7 +11,7 @@ struct reader msgpack_reader(const struct parse *parse, struct extent at, const 
 
 /* Small enough to be returned in registers: a large library has ten million of these. */
 struct token {
-    enum value_type type;
+    enum msgpack_type type;
     uint64_t number; /* of a text, its length */
 };
 
@@ -29,12 +29,12 @@ static inline struct token read_token(struct reader *reader)
     }
     reader->at += rest.size - left;
     if (token.type == MPACK_TOKEN_STR)
-        return (struct token){VALUE_TEXT, read_bytes(reader, token.length).size};
+        return (struct token){MSGPACK_TEXT, read_bytes(reader, token.length).size};
     if (token.type == MPACK_TOKEN_UINT || token.type == MPACK_TOKEN_BOOLEAN)
-        return (struct token){VALUE_NUMBER,
+        return (struct token){MSGPACK_NUMBER,
                               (uint64_t)token.data.value.hi << 32 | token.data.value.lo};
     if (token.type == MPACK_TOKEN_ARRAY || token.type == MPACK_TOKEN_MAP)
-        return (struct token){token.type == MPACK_TOKEN_MAP ? VALUE_MAP : VALUE_ARRAY,
+        return (struct token){token.type == MPACK_TOKEN_MAP ? MSGPACK_MAP : MSGPACK_ARRAY,
                               token.length};
     if (token.type == MPACK_TOKEN_BIN || token.type == MPACK_TOKEN_EXT)
         read_bytes(reader, token.length);
@@ -43,26 +43,26 @@ static inline struct token read_token(struct reader *reader)
 
 static uint64_t tokens_within(struct token token)
 {
-    if (token.type == VALUE_MAP)
+    if (token.type == MSGPACK_MAP)
         return 2 * token.number;
-    return token.type == VALUE_ARRAY ? token.number : 0;
+    return token.type == MSGPACK_ARRAY ? token.number : 0;
 }
 
-struct value msgpack_value(struct reader *reader)
+struct msgpack_item msgpack_value(struct reader *reader)
 {
     const uint64_t start = reader->at;
     const struct token token = read_token(reader);
     /* One count of the tokens still owed serves for any depth. */
     for (uint64_t owed = tokens_within(token); msgpack_more(reader, &owed);)
         owed = add_capped(owed, tokens_within(read_token(reader)));
-    const uint64_t length = token.type == VALUE_TEXT ? token.number : 0;
-    return (struct value){.type = token.type,
-                          .number = token.number,
-                          .text = span_slice(reader->bytes, reader->at - length, length),
-                          .at = {start, reader->at - start}};
+    const uint64_t length = token.type == MSGPACK_TEXT ? token.number : 0;
+    return (struct msgpack_item){.type = token.type,
+                                 .number = token.number,
+                                 .text = span_slice(reader->bytes, reader->at - length, length),
+                                 .at = {start, reader->at - start}};
 }
 
-uint64_t msgpack_enter(struct reader *reader, enum value_type type)
+uint64_t msgpack_enter(struct reader *reader, enum msgpack_type type)
 {
     const uint64_t start = reader->at;
     const struct token token = read_token(reader);

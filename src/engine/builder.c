@@ -106,7 +106,10 @@ struct node *builder_add_kernel(struct builder *builder, const struct kernel *ke
     node->anchor = kernel->anchor;
     node->flags = CHILD_LEAF;
     node->code.figures = kernel->figures;
-    node->code.slots = store_name(builder->document->store, packed_slots);
+    /* The members of a family stand together, and mostly have the same parameters. */
+    if (!builder->last_slots || !span_equal(builder->last_slots->text, packed_slots))
+        builder->last_slots = store_name(builder->document->store, packed_slots);
+    node->code.slots = builder->last_slots;
     return adopt(builder, node);
 }
 

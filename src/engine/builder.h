@@ -8,6 +8,7 @@ struct builder {
     struct document *document;
     struct node *node;
     struct nodes children;
+    const struct name *last_slots;
     size_t known;   /* how many of them a cancelled attempt has published already */
     size_t offered; /* in this attempt */
     uint64_t base;  /* of the node's contents, in their space */

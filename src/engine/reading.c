@@ -67,8 +67,7 @@ static void add_kernel(struct parse *parse, const struct kernel *kernel)
     struct reading *reading = parse->engine;
     if (!has_room(reading))
         return;
-    const struct span slots =
-        slots_pack(&reading->packing, kernel->slots.items, kernel->slots.count);
+    const struct span slots = slots_pack(&reading->packing, kernel);
     struct node *node = builder_add_kernel(reading->builder, kernel, slots);
     arena_reset(&reading->packing);
     if (node && node->document->settings.digests != DIGEST_NONE)

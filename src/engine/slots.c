@@ -17,26 +17,34 @@ static uint8_t *put_text(uint8_t *at, struct span text)
     return text.size ? mempcpy(at, text.data, packed_size(text)) : at;
 }
 
-struct span slots_pack(struct arena *arena, const struct slot *slots, size_t count)
+static uint8_t *put_slot(uint8_t *at, struct slot slot, struct span kernel_name)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < count; i++)
-        size += sizeof(struct packed_slot) + packed_size(slots[i].name) +
-                packed_size(slots[i].type) + packed_size(slots[i].usage);
-    uint8_t *bytes = arena_allocate(arena, size, 1), *at = bytes;
-    for (size_t i = 0; i < count; i++) {
-        const struct slot *slot = &slots[i];
-        const struct packed_slot head = {slot->position,
-                                         slot->size,
-                                         packed_size(slot->name),
-                                         packed_size(slot->type),
-                                         packed_size(slot->usage),
-                                         (uint8_t)slot->role,
-                                         slot->flags};
-        at = mempcpy(at, &head, sizeof head);
-        at = put_text(put_text(put_text(at, slot->name), slot->type), slot->usage);
+    if (slot.name.size > kernel_name.size && span_starts(slot.name, kernel_name)) {
+        slot.name = span_from(slot.name, kernel_name.size);
+        slot.flags |= SLOT_NAMED_AFTER_KERNEL;
     }
-    return (struct span){bytes, size};
+    const struct packed_slot head = {.position = slot.position,
+                                     .size = slot.size,
+                                     .name_size = packed_size(slot.name),
+                                     .type_size = packed_size(slot.type),
+                                     .usage_size = packed_size(slot.usage),
+                                     .role = (uint8_t)slot.role,
+                                     .flags = slot.flags};
+    at = mempcpy(at, &head, sizeof head);
+    return put_text(put_text(put_text(at, slot.name), slot.type), slot.usage);
+}
+
+struct span slots_pack(struct arena *arena, const struct kernel *kernel)
+{
+    const struct slot *slots = kernel->slots.items;
+    size_t room = 0;
+    for (size_t i = 0; i < kernel->slots.count; i++)
+        room += sizeof(struct packed_slot) + packed_size(slots[i].name) +
+                packed_size(slots[i].type) + packed_size(slots[i].usage);
+    uint8_t *bytes = arena_allocate(arena, room, 1), *at = bytes;
+    for (size_t i = 0; i < kernel->slots.count; i++)
+        at = put_slot(at, slots[i], kernel->name);
+    return (struct span){bytes, (size_t)(at - bytes)};
 }
 
 bool slots_next(struct span *packed, enum slot_role role, struct slot *slot)

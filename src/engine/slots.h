@@ -4,7 +4,10 @@
 
 #include "parsers/parser.h"
 
-struct span slots_pack(struct arena *arena, const struct slot *slots, size_t count);
+/* PTX names parameters after their kernel. With this flag, the name is only what follows that. */
+enum { SLOT_NAMED_AFTER_KERNEL = 1 << 7 };
+
+struct span slots_pack(struct arena *arena, const struct kernel *kernel);
 /* Takes the next slot of the role off the front of `packed`. */
 bool slots_next(struct span *packed, enum slot_role role, struct slot *slot);
 

@@ -5,19 +5,28 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { SHARDS = 32, BUCKETS = 512, SEARCH_NODE_SIZE = 32 };
+enum { SHARD_BITS = 5, SHARDS = 1 << SHARD_BITS, FIRST_CAPACITY = 16, LONGEST_PROBE = 64 };
 
-/* A bucket is a balanced tree, so names that were made to collide cost a logarithm and no more. */
+/*
+ * A hash table with open addressing. Anyone can make names whose CRCs collide, so a name that finds
+ * no place near its own goes into a balanced tree, where it costs a logarithm and no more.
+ */
+struct name_table {
+    uint32_t *hashes;
+    struct name **names;
+    size_t count, capacity;
+    void *overflow;
+};
+
+/* Threads seldom want the same shard, so they seldom wait. */
 struct shard {
     pthread_mutex_t lock;
     struct arena arena;
-    void *buckets[BUCKETS];
+    struct name_table table;
 };
 
 struct store {
     struct shard shards[SHARDS];
-    pthread_mutex_t lock;
-    struct arena arena;
     _Atomic uint64_t size;
     struct name empty;
 };
@@ -25,7 +34,6 @@ struct store {
 struct store *store_create(void)
 {
     struct store *store = allocate(1, sizeof *store);
-    pthread_mutex_init(&store->lock, NULL);
     for (size_t i = 0; i < SHARDS; i++)
         pthread_mutex_init(&store->shards[i].lock, NULL);
     store->empty.text = SPAN("");
@@ -40,22 +48,25 @@ static void leave_to_arena(void *name)
 void store_destroy(struct store *store)
 {
     for (struct shard *shard = store->shards; shard < store->shards + SHARDS; shard++) {
-        for (size_t i = 0; shard->arena.total && i < BUCKETS; i++)
-            tdestroy(shard->buckets[i], leave_to_arena);
+        tdestroy(shard->table.overflow, leave_to_arena);
+        free(shard->table.hashes);
+        free(shard->table.names);
         arena_free(&shard->arena);
         pthread_mutex_destroy(&shard->lock);
     }
-    arena_free(&store->arena);
-    pthread_mutex_destroy(&store->lock);
     free(store);
 }
 
 void *store_allocate(struct store *store, size_t size)
 {
+    static atomic_uint threads;
+    static _Thread_local unsigned own; /* 0 until this thread has allocated */
+    own = own ? own : ++threads;
+    struct shard *shard = &store->shards[own % SHARDS];
     store->size += size;
-    pthread_mutex_lock(&store->lock);
-    void *memory = arena_allocate(&store->arena, 1, size);
-    pthread_mutex_unlock(&store->lock);
+    pthread_mutex_lock(&shard->lock);
+    void *memory = arena_allocate(&shard->arena, 1, size);
+    pthread_mutex_unlock(&shard->lock);
     return memory;
 }
 
@@ -64,29 +75,74 @@ uint64_t store_size(const struct store *store)
     return store->size;
 }
 
-static int compare_names(const void *left, const void *right)
+static int compare_names(const void *a, const void *b)
 {
-    const struct name *a = left, *b = right;
-    return a->hash != b->hash ? compare_u64(a->hash, b->hash) : span_compare(a->text, b->text);
+    return span_compare(((const struct name *)a)->text, ((const struct name *)b)->text);
+}
+
+static size_t place_of(const struct name_table *table, uint32_t hash, size_t probe)
+{
+    return ((hash >> SHARD_BITS) + probe) & (table->capacity - 1);
+}
+
+static struct name *find(const struct name_table *table, struct span text, uint32_t hash)
+{
+    for (size_t probe = 0; table->capacity && probe < LONGEST_PROBE; probe++) {
+        const size_t place = place_of(table, hash, probe);
+        if (!table->names[place])
+            break;
+        if (table->hashes[place] == hash && span_equal(table->names[place]->text, text))
+            return table->names[place];
+    }
+    struct name *const *found =
+        tfind(&(struct name){.text = text}, &table->overflow, compare_names);
+    return found ? *found : NULL;
+}
+
+static void insert(struct name_table *table, struct name *name, uint32_t hash)
+{
+    for (size_t probe = 0; probe < LONGEST_PROBE; probe++) {
+        const size_t place = place_of(table, hash, probe);
+        if (!table->names[place]) {
+            table->names[place] = name;
+            table->hashes[place] = hash;
+            table->count++;
+            return;
+        }
+    }
+    must_have(tsearch(name, &table->overflow, compare_names));
+}
+
+static void grow(struct name_table *table)
+{
+    const struct name_table old = *table;
+    table->count = 0;
+    table->capacity = max_u64(FIRST_CAPACITY, 2 * old.capacity);
+    table->hashes = allocate(table->capacity, sizeof(uint32_t));
+    table->names = allocate(table->capacity, sizeof(struct name *));
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.names[i])
+            insert(table, old.names[i], old.hashes[i]);
+    free(old.hashes);
+    free(old.names);
 }
 
 struct name *store_name(struct store *store, struct span text)
 {
     if (!text.size)
         return &store->empty;
-    const struct name wanted = {.text = text, .hash = (uint32_t)crc32_z(0, text.data, text.size)};
-    struct shard *shard = &store->shards[wanted.hash % SHARDS];
-    void **bucket = &shard->buckets[wanted.hash / SHARDS % BUCKETS];
-
+    const uint32_t hash = (uint32_t)crc32_z(0, text.data, text.size);
+    struct shard *shard = &store->shards[hash % SHARDS];
     pthread_mutex_lock(&shard->lock);
-    struct name **place = must_have(tsearch(&wanted, bucket, compare_names));
-    if (*place == &wanted) {
-        *place = arena_allocate(&shard->arena, 1, sizeof **place);
-        (*place)->text = arena_copy(&shard->arena, text);
-        (*place)->hash = wanted.hash;
-        store->size += sizeof **place + text.size + SEARCH_NODE_SIZE;
+    struct name *name = find(&shard->table, text, hash);
+    if (!name) {
+        if (4 * shard->table.count >= 3 * shard->table.capacity)
+            grow(&shard->table);
+        name = arena_allocate(&shard->arena, 1, sizeof *name);
+        name->text = arena_copy(&shard->arena, text);
+        insert(&shard->table, name, hash);
+        store->size += 2 * sizeof *name + text.size; /* with its share of the table */
     }
-    struct name *name = *place;
     pthread_mutex_unlock(&shard->lock);
     return name;
 }

@@ -9,7 +9,6 @@ struct store;
 /* Bytes that are stored once however often they occur, so equal names are equal pointers. */
 struct name {
     struct span text; /* followed by a NUL, and aligned for any of our structs */
-    uint32_t hash;
     _Atomic(struct name *) demangled, family; /* NULL until someone asks */
 };
 

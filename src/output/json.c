@@ -17,28 +17,6 @@ void json_key(struct text *json, const char *key)
     text_put(json, "\":");
 }
 
-static bool needs_escape(uint8_t c)
-{
-    return (c < ' ') | (c > '~') | (c == '"') | (c == '\\');
-}
-
-static size_t unescaped_prefix(struct span raw)
-{
-    enum { BLOCK = 16 };
-    size_t size = 0;
-    /* Without an exit inside, the inner loop becomes a few vector instructions. */
-    for (; span_has(raw, size, BLOCK); size += BLOCK) {
-        uint8_t any = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            any |= needs_escape(raw.data[size + i]);
-        if (any)
-            break;
-    }
-    while (size < raw.size && !needs_escape(raw.data[size]))
-        size++;
-    return size;
-}
-
 static void add_escape(struct text *json, uint32_t code)
 {
     if (code == '"' || code == '\\')
@@ -57,7 +35,7 @@ bool json_string(struct text *json, struct span raw)
     bool is_utf8 = true;
     text_put(json, "\"");
     for (;;) {
-        const size_t plain = unescaped_prefix(raw);
+        const size_t plain = plain_prefix_without(raw, '"', '\\');
         text_add(json, span_slice(raw, 0, plain));
         raw = span_from(raw, plain);
         if (!raw.size)

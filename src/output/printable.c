@@ -44,12 +44,31 @@ size_t character_width(uint32_t code)
     return width < 0 ? 1 : (size_t)width;
 }
 
-static size_t plain_prefix(struct span text)
+static bool ends_prefix(uint8_t c, uint8_t one, uint8_t another)
 {
+    return ((uint8_t)(c - ' ') > '~' - ' ') | (c == one) | (c == another);
+}
+
+size_t plain_prefix_without(struct span text, uint8_t one, uint8_t another)
+{
+    enum { BLOCK = 16 };
     size_t size = 0;
-    while (size < text.size && is_plain(text.data[size]))
+    /* Without an exit inside, the inner loop becomes a few vector instructions. */
+    for (; span_has(text, size, BLOCK); size += BLOCK) {
+        uint8_t any = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            any |= ends_prefix(text.data[size + i], one, another);
+        if (any)
+            break;
+    }
+    while (size < text.size && !ends_prefix(text.data[size], one, another))
         size++;
     return size;
+}
+
+static size_t plain_prefix(struct span text)
+{
+    return plain_prefix_without(text, 0, 0);
 }
 
 void text_printable(struct text *text, struct span raw, enum charset charset)
@@ -83,8 +102,8 @@ struct span printable(struct arena *arena, struct span raw)
 /* Returns how many bytes fit, and their width. */
 static size_t fit(struct span text, size_t columns, size_t *width)
 {
-    size_t at = 0;
-    for (*width = 0; at < text.size;) {
+    size_t at = plain_prefix(span_slice(text, 0, columns));
+    for (*width = at; at < text.size;) {
         const struct character next = character_at(text, at);
         if (character_width(next.code) > columns - *width)
             break;

@@ -64,6 +64,9 @@ struct character character_at(struct span bytes, size_t offset);
 bool character_is_printable(uint32_t code, enum charset charset);
 size_t character_width(uint32_t code);
 
+/* How many of the first bytes are printable ASCII, and neither of the two given. */
+size_t plain_prefix_without(struct span text, uint8_t one, uint8_t another);
+
 /* Adds `raw` with all that is not printable spelled as an escape: \x1b, \u202e. */
 void text_printable(struct text *text, struct span raw, enum charset charset);
 /* The same, for the locale. It is `raw` itself if that needs no change. */
