@@ -30,10 +30,11 @@ static void check_nodes(const struct outline *outline)
 
 static void check_export(const struct outline *outline)
 {
-    struct destination out = {.file = memfd_create("export", MFD_CLOEXEC)};
+    _Atomic uint64_t written = 0;
+    struct destination out = {.file = memfd_create("export", MFD_CLOEXEC), .written = &written};
     REQUIRE(out.file >= 0);
     export_json(&out, outline);
-    const size_t size = out.written;
+    const size_t size = written;
     REQUIRE(!out.error && size);
     uint8_t *json = mmap(NULL, size, PROT_READ, MAP_PRIVATE, out.file, 0);
     REQUIRE(json != MAP_FAILED && !u8_check(json, size));
