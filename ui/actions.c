@@ -1,11 +1,9 @@
-/* What the keys and the mouse do, where the pane in focus has no use of its own for them. */
+/* What the keys do, where the pane in focus has no use of its own for them. */
 #include "src/engine/node_id.h"
 #include "ui/panes/pane.h"
 #include "ui/work/find.h"
 #include "ui/work/save.h"
 #include "ui/work/window.h"
-
-enum { WHEEL_ROWS = 3 };
 
 const struct pane *const panes[PANE_COUNT] = {
     [PANE_TREE] = &tree_pane,     [PANE_TEXT] = &text_pane, [PANE_LISTING] = &listing_pane,
@@ -24,8 +22,6 @@ static void next_pane(struct explorer *explorer, bool backwards)
     while (index + 1 < COUNT(order) && order[index] != explorer->at.focus)
         index++;
     focus_pane(explorer, order[(index + (backwards ? 2 : 1)) % COUNT(order)]);
-    if (explorer->at.focus == PANE_TREE)
-        explorer->lower = PANE_DETAIL;
 }
 
 static void go_to_bytes(struct explorer *explorer)
@@ -49,7 +45,6 @@ static void switch_layer(struct explorer *explorer)
         show_place(explorer, decoded);
     else
         tell(explorer, ROLE_PLAIN, "these bytes are not compressed");
-    explorer->lower = PANE_HEX;
 }
 
 static struct mistake accept_offset(struct explorer *explorer, const char *typed)
@@ -84,21 +79,20 @@ static struct mistake accept_offset(struct explorer *explorer, const char *typed
 
 static void open_code(struct explorer *explorer, enum pane_id pane)
 {
-    struct position *at = &explorer->at;
-    const struct node *object = selected_object(explorer);
-    const bool is_ptx = object && node_kind(object) == KIND_PTX;
-    const bool is_kernel = kind_is_code(at->node->kind);
+    const struct position *at = &explorer->at;
+    const enum pane_id own = code_pane(explorer);
     if (at->main == pane && at->focus != PANE_DETAIL) {
         focus_pane(explorer, PANE_TREE);
-    } else if (pane == PANE_TEXT && is_kernel && !is_ptx) {
-        find_ptx(explorer);
-    } else if (is_ptx || (is_kernel && pane == PANE_LISTING)) {
+    } else if (own == PANE_TREE) {
+        tell(explorer, ROLE_PLAIN, "select a kernel first%s", pane == PANE_TEXT ? ", or PTX" : "");
+    } else if (own != pane && kind_is_code(at->node->kind)) {
+        find_code(explorer, pane);
+    } else {
         remember(explorer);
         if (at->highlight.space != node_contents(at->node).space)
             show_place(explorer, node_contents(at->node));
-        focus_pane(explorer, is_ptx ? PANE_TEXT : PANE_LISTING);
-    } else {
-        tell(explorer, ROLE_PLAIN, "select a kernel first%s", pane == PANE_TEXT ? ", or PTX" : "");
+        listing_forget_failure(explorer);
+        focus_pane(explorer, own);
     }
 }
 
@@ -130,7 +124,6 @@ static void cancel(struct explorer *explorer)
     } else {
         focus_pane(explorer,
                    explorer->at.focus == explorer->at.main ? PANE_TREE : explorer->at.main);
-        explorer->lower = explorer->at.main == PANE_TREE ? PANE_DETAIL : PANE_HEX;
     }
 }
 
@@ -166,19 +159,15 @@ static void act_on_selection(struct explorer *explorer, enum action action)
         copy(explorer, action == ACT_COPY_ID);
 }
 
-static void act(struct explorer *explorer, enum action action)
+static void act_on_explorer(struct explorer *explorer, enum action action)
 {
-    if (action == ACT_FILTER && explorer->at.view == VIEW_TREE)
-        show_view(explorer, VIEW_KERNELS);
-    if (panes[pane_in_focus(explorer)]->act(explorer, action))
-        return;
     if (action == ACT_NEXT_PANE || action == ACT_PREVIOUS_PANE) {
         next_pane(explorer, action == ACT_PREVIOUS_PANE);
     } else if (action == ACT_ZOOM) {
         explorer->zoomed = !explorer->zoomed;
     } else if (action == ACT_BACK || action == ACT_FORWARD) {
         retrace(explorer, action == ACT_BACK);
-    } else if (action >= ACT_VIEW_TREE && action <= ACT_VIEW_DIFF) {
+    } else if (action_is_view(action)) {
         show_view(explorer, (enum view)(action - ACT_VIEW_TREE));
     } else if (action == ACT_RELOAD) {
         reload(explorer);
@@ -187,61 +176,22 @@ static void act(struct explorer *explorer, enum action action)
         tell(explorer, ROLE_PLAIN, "the mouse is %s", explorer->terminal.has_mouse ? "on" : "off");
     } else if (action == ACT_CANCEL) {
         cancel(explorer);
+    } else if (action == ACT_HELP) {
+        explorer->shows_help = true;
+    } else if (action == ACT_QUIT) {
+        explorer->is_quitting = true;
+        explorer->quit_time = now_ms();
     } else {
-        explorer->shows_help = action == ACT_HELP;
-        explorer->is_quitting = action == ACT_QUIT;
         act_on_selection(explorer, action);
     }
 }
 
-static void click(struct explorer *explorer, const MEVENT *mouse, int wheel)
+bool perform(struct explorer *explorer, enum action action)
 {
-    for (enum view view = 0; !wheel && mouse->y == 0 && view < VIEW_COUNT; view++)
-        if (mouse->x >= explorer->view_tabs[view] && mouse->x < explorer->view_tabs[view + 1])
-            show_view(explorer, view);
-    for (enum pane_id id = 0; id < PANE_COUNT; id++) {
-        const struct rect rect = explorer->rects[id];
-        if (!rect_holds(rect, mouse->y, mouse->x))
-            continue;
-        if (id != PANE_TABLE && !wheel)
-            focus_pane(explorer, id);
-        for (int i = 0; wheel && i < WHEEL_ROWS; i++)
-            panes[id]->act(explorer, wheel < 0 ? ACT_UP : ACT_DOWN);
-        if (!wheel)
-            panes[id]->click(explorer, mouse->y - rect.top, mouse->x - rect.left);
-    }
-}
-
-static void handle_mouse(struct explorer *explorer)
-{
-    for (MEVENT mouse; getmouse(&mouse) == OK;) {
-        const int wheel = !!(mouse.bstate & BUTTON5_PRESSED) - !!(mouse.bstate & BUTTON4_PRESSED);
-        if (explorer->shows_help)
-            explorer->help_scroll += WHEEL_ROWS * wheel;
-        else if (!explorer->prompt.type && (wheel || (mouse.bstate & BUTTON1_PRESSED)))
-            click(explorer, &mouse, wheel);
-    }
-}
-
-static void scroll_or_close_help(struct explorer *explorer, uint32_t key)
-{
-    const int64_t moved = rows_moved_by(action_for(key, PANE_TREE), LINES - 4);
-    explorer->help_scroll = clamp(explorer->help_scroll + moved, 0, INT16_MAX);
-    explorer->shows_help = moved != 0;
-}
-
-void handle_key(struct explorer *explorer, uint32_t key)
-{
-    if (key == FUNCTION_KEY + KEY_RESIZE)
-        return; /* every frame is laid out afresh */
-    explorer->has_had_input = true;
-    *explorer->message = '\0';
-    if (key == FUNCTION_KEY + KEY_MOUSE)
-        handle_mouse(explorer);
-    else if (explorer->prompt.type)
-        prompt_key(explorer, &explorer->prompt, key);
-    else if (explorer->shows_help)
-        scroll_or_close_help(explorer, key);
-    else
-        act(explorer, action_for(key, pane_in_focus(explorer)));
+    if (action == ACT_FILTER && explorer->at.view == VIEW_TREE)
+        show_view(explorer, VIEW_KERNELS);
+    const enum reply reply = panes[pane_in_focus(explorer)]->act(explorer, action);
+    if (reply == REPLY_PASS)
+        act_on_explorer(explorer, action);
+    return reply != REPLY_WAIT;
 }

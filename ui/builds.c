@@ -1,12 +1,12 @@
 /* The explorer's documents: opening them, loading them, watching them, reading them anew. */
-#include <libgen.h>
-#include <stdlib.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include "ui/explorer.h"
 #include "ui/work/find.h"
 
+/* Set after each change, and cleared before the tree is looked at, so none is missed. Only the
+ * first change after a tick wakes the loop. */
 static atomic_bool has_changed;
 
 static void on_change(void)
@@ -20,19 +20,18 @@ bool builds_have_changed(bool acknowledge)
     return acknowledge ? atomic_exchange(&has_changed, false) : has_changed;
 }
 
-/* Builds replace files, so it is the folder that has to be watched. */
+/* A file that is replaced or removed loses a link, which counts as a change of its attributes. */
 static void watch(struct explorer *explorer, const struct document *document)
 {
+    const uint32_t changes = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF | IN_DELETE_SELF;
     if (explorer->watcher < 0)
         explorer->watcher = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     for (size_t i = 0; i < document->inputs.count; i++) {
         const struct source *source = node_source(document->inputs.items[i]);
-        char *path = source && source->spool < 0 ? realpath(source->path, NULL) : NULL;
-        if (!path)
+        if (!source || source->spool >= 0)
             continue;
-        inotify_add_watch(explorer->watcher, path, IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF);
-        inotify_add_watch(explorer->watcher, dirname(path), IN_CREATE | IN_MOVED_TO | IN_DELETE);
-        free(path);
+        inotify_add_watch(explorer->watcher, source->path, changes);
+        inotify_add_watch(explorer->watcher, source->path, changes | IN_DONT_FOLLOW);
     }
 }
 
@@ -41,8 +40,12 @@ void builds_check_files(struct explorer *explorer)
     char events[4096];
     while (read(explorer->watcher, events, sizeof events) > 0)
         ;
-    for (struct build *build = explorer->builds; build < explorer->builds + BUILD_COUNT; build++)
-        explorer->is_stale |= build->input.document && document_is_stale(build->input.document);
+    for (size_t i = 0; i < BUILD_COUNT && !explorer->is_stale; i++) {
+        const struct document *document = explorer->builds[i].input.document;
+        explorer->is_stale = document && document_is_stale(document);
+        if (explorer->is_stale)
+            tell(explorer, ROLE_WARNING, "the file has changed on disk: r reloads it");
+    }
 }
 
 static void start_loading(struct explorer *explorer)
@@ -140,6 +143,8 @@ const char *builds_reload(struct explorer *explorer, const char *old_path)
     const struct settings settings = browsing_settings(explorer, old || old_path);
     struct document *fresh[BUILD_COUNT] = {0};
     struct open_error error = {0};
+    if (lane_pending(&explorer->lanes[LANE_SAVE]))
+        return "a file is still being written; Esc cancels that";
     if (old || old_path)
         fresh[BUILD_OLD] = old_path ? document_open(&old_path, 1, &settings, &error)
                                     : document_reopen(old, &settings, &error);
@@ -155,7 +160,8 @@ const char *builds_reload(struct explorer *explorer, const char *old_path)
     builds_close(explorer);
     for (size_t i = 0; i < BUILD_COUNT; i++)
         explorer->builds[i].input = (struct input){fresh[i], fresh[i] ? fresh[i]->root : NULL};
-    explorer->is_stale = false;
+    explorer->is_stale = explorer->has_loaded = explorer->has_had_input = false;
+    explorer->has_reloaded = true;
     start_loading(explorer);
     select_node(explorer, fresh[BUILD_NEW]->root);
     lane_start(&explorer->lanes[LANE_FIND], way_back);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "src/cli/messages.h"
-#include "ui/explorer.h"
+#include "ui/work/save.h"
 
 #define INSTEAD "`gpudig summary`, `kernels` and `export` need no screen"
 
@@ -28,9 +28,13 @@ static enum exit_status explore_on(struct explorer *explorer, FILE *keyboard)
     while (explorer_turn(explorer, true))
         ;
     terminal_close(&explorer->terminal); /* first, so that the shell is back at once */
-    if (explorer->found_nothing)
+    const char *unfinished = save_path(explorer);
+    if (unfinished)
+        say("%s was not written: the explorer ended first", unfinished);
+    if (explorer_found_nothing(explorer))
         return input_verdict(&explorer->builds[BUILD_NEW].input);
-    return explorer->builds_differ ? EXIT_NO : EXIT_DONE;
+    return explorer->options->command == COMMAND_DIFF && explorer->builds_differ ? EXIT_NO
+                                                                                 : EXIT_DONE;
 }
 
 enum exit_status run_explorer(const struct options *options)

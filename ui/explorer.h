@@ -45,13 +45,14 @@ struct explorer {
     struct build builds[BUILD_COUNT];
     struct lane lanes[LANE_COUNT];
     uint64_t generation; /* grows whenever the tree has */
-    int64_t last_tick;
+    int64_t last_tick, quit_time;
+    VECTOR(uint32_t) held; /* keys that wait for work to end */
+    int64_t held_since;
 
     struct position at;
     VECTOR(struct position) back, forward;
     struct rect rects[PANE_COUNT]; /* empty for a pane that is not on the screen */
     int rows[PANE_COUNT];          /* where each pane's cursor stands on the screen */
-    enum pane_id lower;            /* on a narrow screen: the detail pane or the hex pane */
     int view_tabs[VIEW_COUNT + 1]; /* their columns, for the mouse */
 
     struct folds folds;
@@ -66,9 +67,9 @@ struct explorer {
     enum role message_role;
     int help_scroll;
 
-    int watcher; /* tells of changes in the inputs' folders */
+    int watcher; /* tells of changes to the inputs */
     bool zoomed, shows_help, is_stale, has_had_input, has_loaded, is_quitting;
-    bool found_nothing, builds_differ;
+    bool has_reloaded, builds_differ;
 };
 
 /* ---- explorer.c ---- */
@@ -80,6 +81,8 @@ const char *explorer_start(struct explorer *explorer, FILE *in, FILE *out);
 /* Draws, waits if it may, and handles what has happened. False when it is time to end. */
 bool explorer_turn(struct explorer *explorer, bool may_wait);
 bool explorer_is_busy(const struct explorer *explorer);
+/* Whether all has been read, and there is neither GPU code nor damage. */
+bool explorer_found_nothing(const struct explorer *explorer);
 void explorer_destroy(struct explorer *explorer);
 
 /* A line at the foot of the screen, until the next key. */
@@ -97,8 +100,7 @@ bool builds_progress(const struct explorer *explorer, struct progress *progress)
 void builds_check_files(struct explorer *explorer);
 /* Opens a node that is in sight before the rest. */
 void builds_hurry(struct explorer *explorer, struct node *node);
-/* Reads the inputs anew; with a path, that becomes the old build. Returns NULL, or why it cannot.
- */
+/* Reads the inputs anew; a path becomes the old build. Returns NULL, or why it cannot. */
 const char *builds_reload(struct explorer *explorer, const char *old_path);
 
 /* ---- moves.c ---- */
@@ -112,12 +114,27 @@ void retrace(struct explorer *explorer, bool backwards);
 void jump_to_node(struct explorer *explorer, struct node *node);
 void show_place(struct explorer *explorer, struct place place);
 void focus_pane(struct explorer *explorer, enum pane_id pane);
+/* The pane in which the selection's code can be read, or else the tree. */
+enum pane_id code_pane(const struct explorer *explorer);
 /* The selection's code object, or NULL. */
 struct node *selected_object(const struct explorer *explorer);
 
-/* ---- actions.c, layout.c ---- */
+/* ---- input.c, mouse.c, actions.c ---- */
 
-void handle_key(struct explorer *explorer, uint32_t key);
+void take_key(struct explorer *explorer, uint32_t key);
+/* Acts on those that need wait no longer. */
+void take_held_keys(struct explorer *explorer);
+void take_mouse(struct explorer *explorer);
+/* False, and nothing is done, if the action needs something that is still on its way. */
+bool perform(struct explorer *explorer, enum action action);
+
+/* ---- layout.c, draw.c ---- */
+
+/* Below the least, no pane is drawn. On a wide screen, they stand side by side. */
+enum { LEAST_ROWS = 7, LEAST_COLUMNS = 24, WIDE_COLUMNS = 112 };
+
+/* Sets `rects`. */
+void lay_out(struct explorer *explorer);
 void draw_screen(struct explorer *explorer);
 
 #endif

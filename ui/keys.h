@@ -7,6 +7,8 @@
 /* A key is a character, or one of curses' codes with this added. */
 enum { FUNCTION_KEY = 0x200000, ESCAPE = 27 };
 
+#define CONTROL(letter) ((letter) - 'A' + 1)
+
 enum pane_id { PANE_TREE, PANE_TEXT, PANE_LISTING, PANE_DETAIL, PANE_HEX, PANE_TABLE, PANE_COUNT };
 
 enum action {
@@ -54,10 +56,21 @@ enum action {
     ACT_BY,
     ACT_RELOAD,
     ACT_MOUSE,
+    ACT_REDRAW,
     ACT_CANCEL,
     ACT_HELP,
     ACT_QUIT,
 };
+
+static inline bool action_is_move(enum action action)
+{
+    return action >= ACT_UP && action <= ACT_RIGHT;
+}
+
+static inline bool action_is_view(enum action action)
+{
+    return action >= ACT_VIEW_TREE && action <= ACT_VIEW_DIFF;
+}
 
 struct binding {
     uint32_t keys[3];

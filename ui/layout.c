@@ -1,192 +1,65 @@
-/* Where things go on the screen: the title bar, the framed panes, and the foot. */
-#include "src/output/rows.h"
+/* Where the panes go, which depends on the screen's size and on the focus. */
 #include "ui/panes/pane.h"
-#include "ui/work/find.h"
-#include "ui/work/save.h"
 
-enum {
-    LEAST_COLUMNS = 24,
-    LEAST_ROWS = 7,
-    COLUMNS_FOR_THREE = 112,
-    ROWS_FOR_TWO = 14,
-    PROGRESS_WIDTH = 10,
-    HEX_COLUMNS = 79,
+enum { ROWS_FOR_STACK = 14, WIDEST_RIGHT = 90 };
+
+/* Per cent of the rows, when the panes stand above one another. The bytes get the rest. */
+struct shares {
+    int main, detail;
 };
 
-static const char *const view_names[VIEW_COUNT] = {"Tree", "Kernels", "Size", "GPUs", "Diff"};
-
-static const char *state_text(struct explorer *explorer, enum role *role)
+static struct shares shares_of(const struct position *at)
 {
-    struct arena *arena = &explorer->frame;
-    const struct node *root = explorer->builds[BUILD_NEW].input.document->root;
-    const bool is_narrow = COLS < COLUMNS_FOR_THREE;
-    struct progress progress;
-    *role = ROLE_WARNING;
-    if (explorer->is_stale)
-        return is_narrow ? "changed: r reloads " : "the file has changed on disk: r reloads it ";
-    if (!builds_progress(explorer, &progress))
-        return node_tally(root, TALLY_DAMAGED)
-                   ? arena_print(arena, "! %s damaged ",
-                                 grouped(arena, node_tally(root, TALLY_DAMAGED)))
-                   : "";
-    *role = ROLE_ACCENT;
-    const char *bar = bar_text(arena, progress.done_bytes, progress.total_bytes, PROGRESS_WIDTH);
-    return is_narrow ? arena_print(arena, "%s ", bar)
-                     : arena_print(arena, "decoding %s %s/%s ", bar, grouped(arena, progress.done),
-                                   grouped(arena, progress.total));
+    const bool shows_code = at->main != PANE_TREE;
+    if (at->focus == PANE_DETAIL)
+        return (struct shares){20, 73};
+    if (at->focus == PANE_HEX)
+        return shows_code ? (struct shares){45, 0} : (struct shares){23, 17};
+    return shows_code ? (struct shares){84, 0} : (struct shares){40, 50};
 }
 
-static void draw_title_bar(struct explorer *explorer, struct rect screen)
+/* Takes rows off the top of an area, and one more for the border below them. */
+static struct rect cut(struct rect *area, int rows)
 {
-    struct arena *arena = &explorer->frame;
-    const struct node *root = explorer->at.node->document->root;
-    struct span name =
-        printable(arena, root->kind == KIND_INPUTS ? SPAN("gpudig") : node_name(root));
-    if (!span_ends(name, SPAN("/")))
-        name = span_from(name, span_find_last(name, '/') + 1);
-    struct pen pen = pen_in(screen, 0);
-    enum role role;
-    const char *state = state_text(explorer, &role);
-    pen_put_right(&pen, role, state);
-    pen.x++;
-    pen_write(&pen, ROLE_STRONG, text_clipped(arena, name, (size_t)clamp(COLS - 64, 12, 48)));
-    if (node_is_file(root) && COLS >= COLUMNS_FOR_THREE)
-        pen_put(&pen, ROLE_DIM, arena_print(arena, "  %s", short_size(arena, root->at.size)));
-    pen.x++;
-    for (enum view view = 0; view < VIEW_COUNT; view++) {
-        explorer->view_tabs[view] = pen.x;
-        pen.emphasis = view == explorer->at.view ? EMPHASIS_SELECTED : EMPHASIS_NONE;
-        pen_put(&pen, ROLE_ACCENT, arena_print(arena, " %u ", view + 1));
-        pen_put(&pen, ROLE_PLAIN, arena_print(arena, "%s ", view_names[view]));
-    }
-    explorer->view_tabs[VIEW_COUNT] = pen.x;
+    const struct rect top = {area->top, area->left, rows, area->width};
+    area->top += rows + 1;
+    area->height -= rows + 1;
+    return top;
 }
 
-/* Boxes share their borders, so a corner depends on where in the whole frame it lies. */
-static void draw_corner(struct rect frame, int y, int x, bool opens_right)
+static void stack(struct explorer *explorer, struct rect area)
 {
-    static const char *const corners[3][3] = {{"┌", "┬", "┐"}, {"├", "├", "┤"}, {"└", "┴", "┘"}};
-    const int row = (y > frame.top) + (y == frame.top + frame.height - 1);
-    const int column = (x > frame.left) + (x == frame.left + frame.width - 1);
-    struct pen pen = {y, x, x + 1, EMPHASIS_NONE};
-    if (opens_right || row != 1 || column != 1)
-        pen_put(&pen, ROLE_DIM, glyph(corners[row][column], "+"));
+    const struct shares shares = shares_of(&explorer->at);
+    const int rows = area.height - (shares.detail ? 2 : 1);
+    explorer->rects[explorer->at.main] = cut(&area, rows * shares.main / 100);
+    if (shares.detail)
+        explorer->rects[PANE_DETAIL] = cut(&area, rows * shares.detail / 100);
+    explorer->rects[PANE_HEX] = area;
 }
 
-static void draw_box(struct rect frame, struct rect box)
+static void set_side_by_side(struct explorer *explorer, struct rect area)
 {
-    const int bottom = box.top + box.height - 1, right = box.left + box.width - 1;
-    for (int row = 0; row < box.height; row++) {
-        struct pen pen = pen_in(box, row);
-        if (row == 0 || row == box.height - 1) {
-            pen_repeat(&pen, ROLE_DIM, glyph("─", "-"), (size_t)box.width);
-        } else {
-            pen_put(&pen, ROLE_DIM, glyph("│", "|"));
-            pen_put_right(&pen, ROLE_DIM, glyph("│", "|"));
-        }
-    }
-    for (int y = box.top; y <= bottom; y += box.height - 1) {
-        draw_corner(frame, y, box.left, true);
-        draw_corner(frame, y, right, false);
-    }
+    const int width = clamp(area.width / 2 - 1, 0, WIDEST_RIGHT);
+    struct rect right = {area.top, area.left + area.width - width, area.height, width};
+    area.width -= width + 1;
+    explorer->rects[explorer->at.main] = area;
+    explorer->rects[PANE_DETAIL] =
+        cut(&right, right.height * (explorer->at.focus == PANE_HEX ? 45 : 70) / 100);
+    explorer->rects[PANE_HEX] = right;
 }
 
-static void draw_caption(struct explorer *explorer, struct rect box, int row, enum role role,
-                         const char *text)
+void lay_out(struct explorer *explorer)
 {
-    struct pen pen = pen_in(box, row);
-    if (!text || !*text)
+    /* Within the title bar, the foot and the frame. Keys work in a tiny window too. */
+    const struct rect area = {2, 1, clamp(LINES, LEAST_ROWS, INT16_MAX) - 4,
+                              clamp(COLS, LEAST_COLUMNS, INT16_MAX) - 2};
+    memset(explorer->rects, 0, sizeof explorer->rects);
+    if (explorer->shows_help)
         return;
-    pen.x += 2;
-    pen_put(&pen, role, " ");
-    pen_write(&pen, role,
-              text_clipped(&explorer->frame, printable(&explorer->frame, span_of(text)),
-                           (size_t)clamp(box.width - 6, 0, INT16_MAX)));
-    pen_put(&pen, role, " ");
-}
-
-static struct rect inside(struct rect box)
-{
-    return (struct rect){box.top + 1, box.left + 1, box.height - 2, box.width - 2};
-}
-
-static void place_boxes(const struct explorer *explorer, struct rect frame, struct rect *boxes)
-{
-    const enum pane_id main = explorer->at.main;
-    if (explorer->at.view != VIEW_TREE || explorer->zoomed || frame.height < ROWS_FOR_TWO) {
-        boxes[pane_in_focus(explorer)] = frame;
-    } else if (frame.width < COLUMNS_FOR_THREE) {
-        const int upper = frame.height * (main == PANE_TREE ? 45 : 75) / 100;
-        boxes[main] = (struct rect){frame.top, 0, upper + 1, frame.width};
-        boxes[explorer->lower] =
-            (struct rect){frame.top + upper, 0, frame.height - upper, frame.width};
-    } else {
-        const int right = clamp(frame.width / 2, 0, HEX_COLUMNS + 11), left = frame.width - right;
-        const int upper = frame.height * (explorer->at.focus == PANE_HEX ? 45 : 68) / 100;
-        boxes[main] = (struct rect){frame.top, 0, frame.height, left + 1};
-        boxes[PANE_DETAIL] = (struct rect){frame.top, left, upper + 1, right};
-        boxes[PANE_HEX] = (struct rect){frame.top + upper, left, frame.height - upper, right};
-    }
-}
-
-static void draw_panes(struct explorer *explorer, struct rect frame)
-{
-    struct rect boxes[PANE_COUNT] = {0};
-    place_boxes(explorer, frame, boxes);
-    for (enum pane_id id = 0; id < PANE_COUNT; id++) {
-        explorer->rects[id] = boxes[id].height ? inside(boxes[id]) : boxes[id];
-        if (boxes[id].height)
-            draw_box(frame, boxes[id]);
-    }
-    for (enum pane_id id = 0; id < PANE_COUNT; id++) {
-        if (!boxes[id].height)
-            continue;
-        const bool has_focus = id == pane_in_focus(explorer);
-        const struct captions captions = panes[id]->draw(explorer, explorer->rects[id], has_focus);
-        draw_caption(explorer, boxes[id], 0, has_focus ? ROLE_STRONG : ROLE_DIM, captions.title);
-        if (boxes[id].top + boxes[id].height == frame.top + frame.height)
-            draw_caption(explorer, boxes[id], boxes[id].height - 1, ROLE_PLAIN, captions.status);
-    }
-}
-
-static void draw_foot(struct explorer *explorer, struct rect screen)
-{
-    const char *work = save_status(explorer);
-    work = work ? work : find_status(explorer);
-    struct pen pen = pen_in(screen, screen.height - 1);
-    pen.x++;
-    if (explorer->prompt.type)
-        prompt_draw(&explorer->frame, &explorer->prompt, screen);
-    else if (explorer->shows_help)
-        pen_put(&pen, ROLE_DIM, "arrows scroll; any other key closes the help");
-    else if (*explorer->message)
-        pen_put(&pen, explorer->message_role, explorer->message);
-    else if (work)
-        pen_put(&pen, ROLE_ACCENT, arena_print(&explorer->frame, "%s  (Esc cancels)", work));
+    if (explorer->at.view != VIEW_TREE || explorer->zoomed || area.height < ROWS_FOR_STACK)
+        explorer->rects[pane_in_focus(explorer)] = area;
+    else if (COLS < WIDE_COLUMNS)
+        stack(explorer, area);
     else
-        draw_key_bar((struct rect){screen.height - 1, 0, 1, screen.width}, pane_in_focus(explorer));
-}
-
-void draw_screen(struct explorer *explorer)
-{
-    const struct rect screen = {0, 0, LINES, COLS}, frame = {1, 0, LINES - 2, COLS};
-    werase(stdscr);
-    if (screen.width < LEAST_COLUMNS || screen.height < LEAST_ROWS) {
-        struct pen pen = pen_in(screen, 0);
-        pen_put(&pen, ROLE_PLAIN, "too small; q quits");
-    } else {
-        draw_title_bar(explorer, screen);
-        if (explorer->shows_help) {
-            draw_box(frame, frame);
-            draw_caption(explorer, frame, 0, ROLE_STRONG, "Keys");
-            struct rect text = inside(frame);
-            text.left++, text.width -= 2;
-            explorer->help_scroll = draw_help(&explorer->frame, text, explorer->help_scroll);
-        } else {
-            draw_panes(explorer, frame);
-        }
-        draw_foot(explorer, screen);
-    }
-    curs_set(explorer->prompt.type != NULL);
-    wrefresh(stdscr);
+        set_side_by_side(explorer, area);
 }

@@ -23,12 +23,9 @@ void focus_pane(struct explorer *explorer, enum pane_id pane)
 {
     struct position *at = &explorer->at;
     at->focus = pane;
-    if (pane == PANE_DETAIL || pane == PANE_HEX)
-        explorer->lower = pane;
     if (pane > PANE_LISTING || pane == at->main)
         return;
     at->main = pane;
-    explorer->lower = pane == PANE_TREE ? PANE_DETAIL : PANE_HEX;
     if (pane != PANE_LISTING)
         lane_cancel(&explorer->lanes[LANE_LISTING]);
 }
@@ -41,8 +38,7 @@ static struct place usual_place(struct node *node)
     return is_refused ? node_stored(node) : node_contents(node);
 }
 
-/* The pane in which the selection's code can be read, or else the tree. */
-static enum pane_id code_pane(const struct explorer *explorer)
+enum pane_id code_pane(const struct explorer *explorer)
 {
     const struct node *object = selected_object(explorer);
     if (object && node_kind(object) == KIND_PTX)
@@ -96,6 +92,7 @@ void jump_to_node(struct explorer *explorer, struct node *node)
     if (explorer->at.view != VIEW_TREE)
         focus_pane(explorer, PANE_TREE);
     explorer->at.view = VIEW_TREE;
-    explorer->rows[PANE_TREE] = clamp(explorer->rects[PANE_TREE].height / 2, 4, INT16_MAX);
     select_node(explorer, node);
+    lay_out(explorer);
+    explorer->rows[PANE_TREE] = explorer->rects[PANE_TREE].height / 3;
 }

@@ -1,18 +1,25 @@
 #include "ui/prompt.h"
 
+#include <stdlib.h>
 #include <unistr.h>
 
 #include "ui/keys.h"
 
 enum { MOST_HINT_ROWS = 6 };
 
-#define CONTROL(letter) ((letter) - 'A' + 1)
-
 void set_line(char line[LINE_SIZE], const char *text)
 {
     const size_t size = strnlen(text, LINE_SIZE - 1);
     memmove(line, text, size);
     line[size] = '\0';
+}
+
+const char *typed_path(struct arena *arena, const char *typed)
+{
+    const char *home = getenv("HOME");
+    if (home && strncmp(typed, "~/", 2) == 0)
+        return arena_print(arena, "%s%s", home, typed + 1);
+    return arena_print(arena, "%s%s", strcmp(typed, "-") == 0 ? "./" : "", typed);
 }
 
 void prompt_open(struct prompt *prompt, const struct prompt_type *type, const char *text,
@@ -157,6 +164,7 @@ static struct pen blank_row(struct rect screen, int from_foot)
     return pen;
 }
 
+/* It covers the foot of the panes, so it closes their frame above itself. */
 static void draw_hint(const struct prompt *prompt, struct rect screen, int from_foot)
 {
     struct span rows[MOST_HINT_ROWS], rest = span_of(prompt->hint);
@@ -167,6 +175,10 @@ static void draw_hint(const struct prompt *prompt, struct rect screen, int from_
         struct pen pen = blank_row(screen, from_foot + count - 1 - i);
         pen_write(&pen, ROLE_DIM, rows[i]);
     }
+    struct pen edge = pen_in(screen, screen.height - 1 - from_foot - count);
+    pen_put(&edge, ROLE_DIM, glyph("└", "+"));
+    pen_put_right(&edge, ROLE_DIM, glyph("┘", "+"));
+    pen_repeat(&edge, ROLE_DIM, glyph("─", "-"), pen_room(&edge));
 }
 
 void prompt_draw(struct arena *arena, const struct prompt *prompt, struct rect screen)

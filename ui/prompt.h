@@ -35,6 +35,9 @@ void prompt_key(struct explorer *explorer, struct prompt *prompt, uint32_t key);
 /* Draws upwards from the last row of `screen`, and leaves the terminal's cursor in place. */
 void prompt_draw(struct arena *arena, const struct prompt *prompt, struct rect screen);
 
+/* A path as it was typed at a prompt: ~/ is the home folder, and - is a file like any other. */
+const char *typed_path(struct arena *arena, const char *typed);
+
 /* Copies as much as fits, and always ends it. */
 void set_line(char line[LINE_SIZE], const char *text);
 

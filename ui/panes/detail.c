@@ -1,4 +1,5 @@
 /* The detail pane: a list of lines, most of which lead to bytes. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "src/analysis/code.h"
@@ -7,7 +8,7 @@
 #include "src/engine/open.h"
 #include "ui/panes/pane.h"
 
-enum { MOST_DAMAGE_LISTED = 20, LARGEST_BLOCK = 1024, BLOCK_STEP = 32 };
+enum { MOST_DAMAGE_LISTED = 20, LARGEST_BLOCK = 1024, BLOCK_STEP = 32, ROWS_TO_CHART = 13 };
 
 static void gather_facts(struct errand *errand, struct task *task)
 {
@@ -64,8 +65,10 @@ void detail_free(struct detail *detail)
     *detail = (struct detail){0};
 }
 
-static void refresh_lines(struct explorer *explorer, size_t width)
+static void refresh_lines(struct explorer *explorer)
 {
+    const size_t width =
+        (size_t)clamp(explorer->rects[PANE_DETAIL].width, LEAST_COLUMNS - 2, INT16_MAX) - 2;
     struct detail *detail = &explorer->detail;
     struct node *node = explorer->at.node;
     const struct facts *facts = current_facts(explorer);
@@ -90,7 +93,7 @@ static void refresh_lines(struct explorer *explorer, size_t width)
 static struct captions draw(struct explorer *explorer, struct rect rect, bool has_focus)
 {
     const struct detail *detail = &explorer->detail;
-    refresh_lines(explorer, (size_t)rect.width - 2);
+    refresh_lines(explorer);
     int *screen_row = &explorer->rows[PANE_DETAIL];
     const int64_t cursor = (int64_t)detail->cursor, count = (int64_t)detail->lines.count;
     *screen_row = clamp(*screen_row, clamp(rect.height - (count - cursor), 0, (int)cursor),
@@ -106,11 +109,13 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
     }
     const char *kind = kind_label(detail->node);
     const int64_t below = count - top - rect.height;
-    const char *more = below > 0 ? arena_print(&explorer->frame, "  (%" PRId64 " more lines%s)",
-                                               below, has_focus ? "" : ": Tab")
-                                 : "";
-    return (struct captions){arena_print(&explorer->frame, "%c%s%s", *kind & ~0x20, kind + 1, more),
-                             NULL};
+    const char *more = below > 0
+                           ? arena_print(&explorer->frame, "  (%s%s)",
+                                         counted(&explorer->frame, (uint64_t)below, "more line"),
+                                         has_focus ? "" : ": Tab")
+                           : "";
+    return (struct captions){
+        arena_print(&explorer->frame, "%c%s%s", toupper((uint8_t)*kind), kind + 1, more), NULL};
 }
 
 static void put_cursor(struct explorer *explorer, int64_t moved)
@@ -158,12 +163,14 @@ static struct detail_line line_for(const struct detail *detail, enum action acti
     return line;
 }
 
-static bool act(struct explorer *explorer, enum action action)
+static enum reply act(struct explorer *explorer, enum action action)
 {
     struct detail *detail = &explorer->detail;
-    if (detail->node != explorer->at.node || !detail->lines.count)
-        refresh_lines(explorer, max_u64(detail->width, 40));
     const int64_t moved = rows_moved_by(action, explorer->rects[PANE_DETAIL].height);
+    const bool follows = action == ACT_ENTER || action == ACT_BYTES || action == ACT_TEXT;
+    refresh_lines(explorer);
+    if (!detail->facts && (moved || follows))
+        return REPLY_WAIT;
     if (moved) {
         put_cursor(explorer, moved);
     } else if (action == ACT_LEFT) {
@@ -171,19 +178,18 @@ static bool act(struct explorer *explorer, enum action action)
     } else if (action == ACT_ENTER && detail->cursor == detail->hidden_line) {
         detail->shows_hidden = !detail->shows_hidden;
         detail->width = 0;
-    } else if (action == ACT_ENTER || action == ACT_BYTES || action == ACT_TEXT) {
-        const struct detail_line line = line_for(detail, action);
-        return follow(explorer, &line, action);
     } else {
-        return false;
+        const struct detail_line line = line_for(detail, action);
+        return follows && follow(explorer, &line, action) ? REPLY_DONE : REPLY_PASS;
     }
-    return true;
+    return REPLY_DONE;
 }
 
 static void click(struct explorer *explorer, int row, int column)
 {
     (void)column;
     const int before = explorer->rows[PANE_DETAIL];
+    refresh_lines(explorer);
     put_cursor(explorer, row - before);
     explorer->rows[PANE_DETAIL] = row;
     if (row == before)
@@ -210,9 +216,10 @@ static struct mistake accept_launch(struct explorer *explorer, const char *typed
 void change_launch(struct explorer *explorer, enum action action)
 {
     static const struct prompt_type type = {"Launch: ", .accept = accept_launch};
-    refresh_lines(explorer, max_u64(explorer->detail.width, 40));
+    refresh_lines(explorer);
     const uint32_t threads = explorer->detail.threads;
-    explorer->lower = explorer->at.focus == PANE_HEX ? PANE_HEX : PANE_DETAIL;
+    if (threads && explorer->rects[PANE_DETAIL].height < ROWS_TO_CHART)
+        focus_pane(explorer, PANE_DETAIL); /* which makes room for it */
     if (!threads)
         tell(explorer, ROLE_PLAIN, "occupancy needs a kernel with machine code for a known GPU");
     else if (action == ACT_LAUNCH)

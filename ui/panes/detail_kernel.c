@@ -1,9 +1,10 @@
 /* The details of a kernel or a device function. */
 #include "src/analysis/label.h"
 #include "src/engine/node_id.h"
+#include "src/names/names.h"
 #include "ui/panes/pane.h"
 
-enum { MOST_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2 };
+enum { MOST_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2, TYPE_COLUMN = 18 };
 
 /* The bytes of one record of a group: from its first field to its last. */
 static struct place record_place(const struct fields *fields, const char *group, uint64_t ordinal)
@@ -152,29 +153,63 @@ static struct span short_parameter_name(const struct node *kernel, struct span n
                : name;
 }
 
-static void add_parameter(struct detail *detail, size_t index, const struct slot *slot,
-                          const struct slot *borrowed)
+struct parameters {
+    struct slot_list slots;
+    struct slot_list ptx; /* the kernel's own, or those of the PTX beside it */
+    bool is_borrowed;
+    struct spans types; /* one for each slot: from the C++ signature, wherever that fits */
+    size_t type_width;
+};
+
+static struct parameters parameters_of(struct detail *detail)
 {
     struct arena *arena = &detail->arena;
+    const struct node *kernel = detail->node, *beside = detail->facts ? detail->facts->ptx : NULL;
+    struct parameters list = {kernel_parameters(arena, kernel), .is_borrowed = beside != NULL};
+    if (beside)
+        list.ptx = kernel_slots(arena, beside, SLOT_PARAMETER);
+    if (node_kind(kernel->parent) == KIND_PTX &&
+        name_parameter_types(arena, node_demangled(kernel)->text, &list.types) &&
+        list.types.count == list.slots.count)
+        list.ptx = list.slots;
+    else
+        list.types.count = 0;
+    for (size_t i = 0; i < min_u64(list.slots.count, MOST_SLOTS_SHOWN); i++) {
+        const struct slot *slot = &list.slots.items[i];
+        if (i == list.types.count)
+            PUSH_IN(arena, &list.types, slot->type.size ? slot->type : slot->usage);
+        list.types.items[i] = printable(arena, list.types.items[i]);
+        /* One long type does not push all the names aside. */
+        const size_t width = text_width(list.types.items[i]);
+        if (width <= detail->width / 3 && (detail->shows_hidden || !(slot->flags & SLOT_HIDDEN)))
+            list.type_width = max_u64(list.type_width, width);
+    }
+    return list;
+}
+
+static void add_parameter(struct detail *detail, const struct parameters *list, size_t index)
+{
+    struct arena *arena = &detail->arena;
+    const struct slot *slot = &list->slots.items[index];
+    const struct slot *ptx = index < list->ptx.count ? &list->ptx.items[index] : NULL;
     struct detail_line *line = add_line(detail, NULL);
     line->place = slot_place(detail, "parameter", index);
-    if (borrowed)
+    if (ptx && list->is_borrowed)
         line->declaration = record_place(&detail->facts->ptx_fields, "parameter", index);
     add_piece(detail, ROLE_DIM, "%3zu  ", index);
     add_piece(detail, ROLE_NUMBER, "%6s %4s  ",
               number_or_unknown(arena, "+0x", slot->position, true),
               number_or_unknown(arena, "", slot->size, false));
-    const struct span type = slot->type.size ? slot->type : slot->usage;
-    const size_t room = detail->width - min_u64(detail->width, 18);
-    add_piece(detail, ROLE_PLAIN, "%s",
-              span_chars(arena_copy(arena, text_clipped(arena, printable(arena, type), room))));
-    if (slot->name.size)
-        add_piece(detail, ROLE_ACCENT, " %.*s",
-                  SPAN_PRINT(short_parameter_name(detail->node, slot->name)));
-    else if (borrowed)
-        add_piece(detail, ROLE_DIM, "%s[%.*s %.*s]", type.size ? "  " : "",
-                  SPAN_PRINT(borrowed->type),
-                  SPAN_PRINT(short_parameter_name(detail->node, borrowed->name)));
+    const struct span type = text_clipped(arena, list->types.items[index],
+                                          detail->width - min_u64(detail->width, TYPE_COLUMN));
+    const size_t padding = list->type_width - min_u64(list->type_width, text_width(type));
+    add_piece(detail, ROLE_PLAIN, "%.*s%*s", SPAN_PRINT(type),
+              (int)padding + (type.size || padding ? 2 : 0), "");
+    const struct span name = short_parameter_name(detail->node, ptx ? ptx->name : slot->name);
+    if (ptx)
+        add_piece(detail, ROLE_DIM, "%s%.*s ", list->is_borrowed ? "[" : "", SPAN_PRINT(ptx->type));
+    add_piece(detail, list->is_borrowed ? ROLE_DIM : ROLE_ACCENT, "%.*s%s", SPAN_PRINT(name),
+              ptx && list->is_borrowed ? "]" : "");
 }
 
 static void add_padding(struct detail *detail, const struct slot *slot, const struct slot *next)
@@ -190,17 +225,15 @@ static void add_padding(struct detail *detail, const struct slot *slot, const st
 static void add_parameters(struct detail *detail)
 {
     struct arena *arena = &detail->arena;
-    const struct slot_list slots = kernel_parameters(arena, detail->node);
-    const struct node *ptx = detail->facts ? detail->facts->ptx : NULL;
-    const struct slot_list borrowed =
-        ptx ? kernel_slots(arena, ptx, SLOT_PARAMETER) : (struct slot_list){0};
+    const struct parameters list = parameters_of(detail);
+    const struct slot_list slots = list.slots;
     if (!slots.count)
         return;
     add_heading(detail, counted(arena, slots.count, "parameter"));
     if (has(detail, FIGURE_PARAMETER_BYTES))
         add_piece(detail, ROLE_PLAIN, ", %s B",
                   grouped(arena, figure(detail, FIGURE_PARAMETER_BYTES)));
-    add_piece(detail, ROLE_DIM, "%s", ptx ? "  [from the PTX beside it]" : "");
+    add_piece(detail, ROLE_DIM, "%s", list.is_borrowed ? "  [from the PTX beside it]" : "");
     size_t hidden = 0;
     for (size_t i = 0; i < min_u64(slots.count, MOST_SLOTS_SHOWN); i++) {
         hidden += (slots.items[i].flags & SLOT_HIDDEN) != 0;
@@ -210,7 +243,7 @@ static void add_parameters(struct detail *detail)
         }
         if ((slots.items[i].flags & SLOT_HIDDEN) && !detail->shows_hidden)
             continue;
-        add_parameter(detail, i, &slots.items[i], i < borrowed.count ? &borrowed.items[i] : NULL);
+        add_parameter(detail, &list, i);
         if (i + 1 < slots.count)
             add_padding(detail, &slots.items[i], &slots.items[i + 1]);
     }

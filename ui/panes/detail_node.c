@@ -47,10 +47,12 @@ static void add_damage(struct detail *detail, const struct nodes *damaged)
         struct node *node = damaged->items[i];
         if (node == detail->node)
             continue;
-        add_line(detail, "damaged")->node = node;
-        add_piece(detail, ROLE_ERROR, "%s", brief_name(&detail->arena, node, 30));
+        const size_t first = detail->lines.count;
+        add_wrapped(detail, "damaged", ROLE_ERROR, span_of(brief_name(&detail->arena, node, 60)));
         if (node_findings(node)->count)
-            add_piece(detail, ROLE_PLAIN, "  %s", node_findings(node)->limitations[0]);
+            add_wrapped(detail, "", ROLE_PLAIN, span_of(node_findings(node)->limitations[0]));
+        for (size_t line = first; line < detail->lines.count; line++)
+            detail->lines.items[line].node = node;
     }
 }
 
@@ -72,9 +74,8 @@ static void add_contents(struct detail *detail, const struct node *object)
     if (node_kind(object) >= KIND_LTO_IR || !node_listing(object) || !node_listing(object)->format)
         return;
     add_line(detail, "holds");
-    add_piece(
-        detail, ROLE_PLAIN, "%s, %s", counted(&detail->arena, kernels, "kernel"),
-        counted(&detail->arena, node_tally(object, TALLY_GPU) - kernels - 1, "device function"));
+    add_piece(detail, ROLE_PLAIN, "%s, %s", counted(&detail->arena, kernels, "kernel"),
+              counted(&detail->arena, function_count(object), "device function"));
 }
 
 void describe_branch(struct detail *detail)
@@ -97,6 +98,9 @@ void describe_branch(struct detail *detail)
         add_piece(detail, ROLE_ACCENT, "%s still unread",
                   counted(&detail->arena, node_tally(node, TALLY_UNOPENED), "part"));
     }
+    if (node_is_quiet(node) && !node_tally(node, TALLY_UNOPENED) &&
+        !(node->flags & CHILD_AUXILIARY))
+        add_wrapped(detail, "holds", ROLE_PLAIN, SPAN("no GPU code"));
     if (facts)
         add_damage(detail, &facts->damaged);
     if (kind_is_object(node_kind(node)))

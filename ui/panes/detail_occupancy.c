@@ -50,7 +50,7 @@ static void add_chart(struct detail *detail, const struct gpu *gpu)
     char axis[] = "32     256     512          1024";
     axis[chosen] = axis[chosen] == ' ' ? '^' : axis[chosen];
     add_line(detail, "   threads");
-    add_piece(detail, ROLE_DIM, "%s  (+ - o)", axis);
+    add_piece(detail, ROLE_DIM, "%s  keys: + - o", axis);
 }
 
 static void add_verdict(struct detail *detail, const struct gpu *gpu,

@@ -3,6 +3,8 @@
 #include "ui/work/window.h"
 
 enum { GROUP = 8, MOST_PER_ROW = 32, LEAST_PER_ROW = 2 };
+/* A longer highlight is marked only in the margin, and by dimming what is around it. */
+enum { LONGEST_IN_BOLD = 64 };
 
 /* Columns count from the pane's left edge. */
 struct geometry {
@@ -49,12 +51,15 @@ struct hex_frame {
 static enum emphasis emphasis_of(const struct hex_frame *frame, uint64_t offset, bool is_text)
 {
     const struct position *at = &frame->explorer->at;
-    if (is_text ? extent_holds(frame->character, offset) : offset == at->cursor)
-        return frame->has_focus || at->main != PANE_TREE ? EMPHASIS_SELECTED : EMPHASIS_BOLD;
+    if ((frame->has_focus || at->main != PANE_TREE) &&
+        (is_text ? extent_holds(frame->character, offset) : offset == at->cursor))
+        return EMPHASIS_SELECTED;
     if (!is_text && frame->has_focus &&
         (extent_holds(frame->field, offset) || extent_holds(frame->character, offset)))
         return EMPHASIS_UNDERLINED;
-    return extent_holds(at->highlight.at, offset) ? EMPHASIS_BOLD : EMPHASIS_NONE;
+    return at->highlight.at.size <= LONGEST_IN_BOLD && extent_holds(at->highlight.at, offset)
+               ? EMPHASIS_BOLD
+               : EMPHASIS_NONE;
 }
 
 static void draw_text_cell(const struct hex_frame *frame, struct pen pen, uint64_t offset,
@@ -81,6 +86,8 @@ static void draw_row(const struct hex_frame *frame, struct pen pen, uint64_t fir
     char digits[24];
     snprintf(digits, sizeof digits, " %0*" PRIx64, geometry->digits, first);
     pen_put(&pen, ROLE_DIM, digits);
+    if (extents_meet(frame->explorer->at.highlight.at, (struct extent){first, geometry->per_row}))
+        pen_put(&pen, ROLE_ACCENT, glyph("▐", "|"));
     for (uint64_t i = 0; i < geometry->per_row; i++) {
         const uint64_t index = first + i - frame->window->at.offset;
         if (index >= frame->window->bytes.size)
@@ -138,8 +145,10 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
 {
     const struct position *at = &explorer->at;
     const struct window *window = current_window(explorer);
-    if (!at->highlight.space)
+    if (!at->highlight.space) {
+        draw_notice(explorer, rect, ROLE_DIM, "a directory has no bytes of its own");
         return (struct captions){"Bytes", NULL};
+    }
     struct text title = {.arena = &explorer->frame};
     text_put(&title, "Bytes: ");
     add_chain(&title, at->highlight.space, at->cursor);
@@ -181,7 +190,7 @@ static void move_by(struct explorer *explorer, int64_t bytes)
                    explorer->rects[PANE_HEX].height);
 }
 
-static bool act(struct explorer *explorer, enum action action)
+static enum reply act(struct explorer *explorer, enum action action)
 {
     const int64_t rows = rows_moved_by(action, explorer->rects[PANE_HEX].height);
     if (rows)
@@ -189,12 +198,12 @@ static bool act(struct explorer *explorer, enum action action)
     else if (action == ACT_LEFT || action == ACT_RIGHT)
         move_by(explorer, action == ACT_LEFT ? -1 : 1);
     else if (action == ACT_ENTER)
-        select_owner(explorer);
+        return select_owner(explorer);
     else if (action == ACT_BYTES)
         show_place(explorer, explorer->at.highlight);
     else
-        return false;
-    return true;
+        return REPLY_PASS;
+    return REPLY_DONE;
 }
 
 static void click(struct explorer *explorer, int row, int column)

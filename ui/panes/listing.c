@@ -40,6 +40,13 @@ static const struct disassembly *current_listing(struct explorer *explorer)
     return NULL;
 }
 
+void listing_forget_failure(struct explorer *explorer)
+{
+    struct lane *lane = &explorer->lanes[LANE_LISTING];
+    if (lane->result && ((struct disassembling *)lane->result)->result.error)
+        lane_forget_result(lane);
+}
+
 static const struct disassembly *usable_listing(struct explorer *explorer)
 {
     const struct disassembly *listing = current_listing(explorer);
@@ -166,17 +173,23 @@ static void follow_branch(struct explorer *explorer, const struct disassembly *l
     put_cursor(explorer, listing, (int64_t)target, false);
 }
 
-static bool act(struct explorer *explorer, enum action action)
+static enum reply act(struct explorer *explorer, enum action action)
 {
-    const struct disassembly *listing = usable_listing(explorer);
     const int64_t moved = rows_moved_by(action, explorer->rects[PANE_LISTING].height - 1);
+    const bool is_ours = moved || action == ACT_ENTER || action == ACT_NEXT_SPILL;
+    const bool searches = action >= ACT_SEARCH && action <= ACT_PREVIOUS_MATCH;
+    if ((is_ours || searches) && !current_listing(explorer))
+        return REPLY_WAIT;
+    if (!is_ours)
+        return REPLY_PASS;
+    const struct disassembly *listing = usable_listing(explorer);
     if (listing && moved)
         put_cursor(explorer, listing, (int64_t)cursor_line(explorer, listing) + moved, moved < 0);
     else if (listing && action == ACT_ENTER)
         follow_branch(explorer, listing);
-    else if (listing && action == ACT_NEXT_SPILL && !seek(explorer, NULL, false))
+    else if (listing && !seek(explorer, NULL, false))
         tell(explorer, ROLE_PLAIN, "no instruction of this kernel spills");
-    return moved || action == ACT_ENTER || action == ACT_NEXT_SPILL;
+    return REPLY_DONE;
 }
 
 static void click(struct explorer *explorer, int row, int column)

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+enum { MOST_FUNCTIONS_AMONG_KERNELS = 4 };
+
 struct fold {
     const struct node *node;
     bool is_open[2]; /* its own row, and its quiet row */
@@ -52,25 +54,40 @@ void folds_free(struct folds *folds)
     folds->root = NULL;
 }
 
-/* Quiet children are set aside only where they would be in the way of others. */
+size_t function_count(const struct node *object)
+{
+    const uint32_t kernels = node_tally(object, TALLY_KERNELS), all = node_tally(object, TALLY_GPU);
+    return all > kernels ? all - kernels - 1 : 0;
+}
+
+/* Children are set aside only where they would be in the way of others. */
 static bool sets_aside(const struct node *parent)
 {
-    return !kind_is_object(node_kind(parent)) && parent->kind != KIND_INPUTS &&
-           (!parent->parent || !node_is_quiet(parent));
+    if (kind_is_object(node_kind(parent)))
+        return node_tally(parent, TALLY_KERNELS) &&
+               function_count(parent) > MOST_FUNCTIONS_AMONG_KERNELS;
+    return parent->kind != KIND_INPUTS && (!parent->parent || !node_is_quiet(parent));
+}
+
+static bool is_in_the_way(const struct node *node)
+{
+    return kind_is_object(node_kind(node->parent)) ? node->kind == KIND_FUNCTION
+                                                   : node_is_quiet(node);
 }
 
 static bool is_set_aside(const struct node *node)
 {
-    return node->parent && sets_aside(node->parent) && node_is_quiet(node);
+    return node->parent && sets_aside(node->parent) && is_in_the_way(node);
 }
 
 /* The nearest child at or beyond `index` that is set aside, or is not. */
 static struct node *seek_child(const struct node *parent, size_t index, bool backwards, bool aside)
 {
-    if (aside && !sets_aside(parent))
-        return NULL;
-    for (; index < node_child_count(parent); index += backwards ? SIZE_MAX : 1)
-        if (is_set_aside(node_child(parent, index)) == aside)
+    const size_t count = node_child_count(parent);
+    if (!sets_aside(parent))
+        return aside || index >= count ? NULL : node_child(parent, index);
+    for (; index < count; index += backwards ? SIZE_MAX : 1)
+        if (is_in_the_way(node_child(parent, index)) == aside)
             return node_child(parent, index);
     return NULL;
 }
@@ -185,9 +202,21 @@ static int count_rows(const struct folds *folds, struct node *root, int most)
     return count;
 }
 
+/* Of a host file's sections, the one with most of its kernels; or NULL. */
+static struct node *main_section(const struct node *file)
+{
+    const bool has_sections = node_kind(file) == KIND_ELF || node_kind(file) == KIND_PE;
+    for (size_t i = 0; has_sections && i < node_child_count(file); i++)
+        if (node_tally(node_child(file, i), TALLY_KERNELS) > node_tally(file, TALLY_KERNELS) / 2)
+            return node_child(file, i);
+    return NULL;
+}
+
 void folds_open_what_fits(struct folds *folds, struct node *root, int height)
 {
     folds_set(folds, (struct tree_row){root, false}, true);
+    if (main_section(root))
+        fold_for(folds, main_section(root))->is_open[0] = true;
     /* Containers first, so that all of the objects show before any one's kernels. */
     for (int pass = 0; pass < 2; pass++) {
         struct tree_row row = {root, false};

@@ -7,7 +7,8 @@
 
 #include "src/analysis/select.h"
 
-/* A node; or the row below its other children that stands for the quiet ones. */
+/* A node; or the row below its other children that stands for the quiet ones, which in a code
+ * object are the device functions. */
 struct tree_row {
     struct node *node;
     bool is_quiet_row;
@@ -32,6 +33,7 @@ bool row_step(const struct folds *folds, struct tree_row *row, bool backwards);
 struct tree_row row_last(const struct folds *folds, struct node *root);
 /* The row that it hangs from; itself for the root. */
 struct tree_row row_parent(struct tree_row row);
+size_t function_count(const struct node *object);
 size_t quiet_children(const struct node *node, size_t *unread);
 
 /* ---- labels.c ---- */

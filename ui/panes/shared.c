@@ -19,9 +19,9 @@ void draw_notice(struct explorer *explorer, struct rect rect, enum role role, co
 
 void begin_row(struct pen *pen, bool is_cursor, bool has_focus)
 {
+    pen_put(pen, ROLE_ACCENT, is_cursor ? glyph(has_focus ? "▐" : "▌", ">") : " ");
     if (is_cursor)
         pen->emphasis = has_focus ? EMPHASIS_SELECTED : EMPHASIS_BOLD;
-    pen_put(pen, ROLE_ACCENT, is_cursor ? glyph("▌", ">") : " ");
 }
 
 const char *brief_name(struct arena *arena, const struct node *node, size_t width)
@@ -36,11 +36,14 @@ const char *brief_name(struct arena *arena, const struct node *node, size_t widt
     return span_chars(text_clipped(arena, printable(arena, span_of(words)), width));
 }
 
-void select_owner(struct explorer *explorer)
+enum reply select_owner(struct explorer *explorer)
 {
-    const struct mark *mark = window_mark(current_window(explorer), explorer->at.cursor);
+    const struct window *window = current_window(explorer);
+    const struct mark *mark = window_mark(window, explorer->at.cursor);
+    if (lane_pending(&explorer->lanes[LANE_WINDOW]) && (!window || window->is_final))
+        return REPLY_WAIT;
     if (!mark)
-        return;
+        return REPLY_DONE;
     const struct position before = explorer->at;
     const int hex_row = explorer->rows[PANE_HEX], text_row = explorer->rows[PANE_TEXT];
     jump_to_node(explorer, mark->node);
@@ -52,4 +55,5 @@ void select_owner(struct explorer *explorer)
         explorer->rows[PANE_HEX] = hex_row;
         explorer->rows[PANE_TEXT] = text_row;
     }
+    return REPLY_DONE;
 }

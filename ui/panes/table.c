@@ -11,6 +11,7 @@ struct sheet {
     struct rect body; /* the rows; the headings stand above */
     size_t top, count;
     struct column_list columns;
+    int gap; /* between them */
     size_t widths[MOST_COLUMNS], indices[MOST_COLUMNS];
 };
 
@@ -46,6 +47,24 @@ static enum role role_of(const struct column *column, struct span cell)
     return column->type == COLUMN_BAR ? ROLE_ACCENT : ROLE_PLAIN;
 }
 
+static bool is_sorted_by(const struct query *query, const struct column *column)
+{
+    const char *keys = query->order + (*query->order == '-');
+    return span_is(span_trim(span_until(span_of(keys), ',')), column->key);
+}
+
+/* Where the names would be left with little, the columns close ranks. */
+static void fit_columns(struct sheet *sheet, size_t available)
+{
+    size_t wanted = 0;
+    for (size_t i = 0; i < sheet->columns.count; i++)
+        wanted += min_u64(sheet->widths[i], WIDEST_FIXED) + COLUMN_GAP;
+    sheet->gap = wanted > available + COLUMN_GAP ? 1 : COLUMN_GAP;
+    if (sheet->gap < COLUMN_GAP)
+        available += (sheet->columns.count - 1) * (COLUMN_GAP - 1);
+    columns_fit(&sheet->columns, sheet->widths, available);
+}
+
 /* Names always show. The other columns scroll sideways past them. */
 static void choose_columns(struct sheet *sheet, struct table_level *level)
 {
@@ -57,7 +76,8 @@ static void choose_columns(struct sheet *sheet, struct table_level *level)
         const struct column *column = shown->items[i];
         const bool stretches = column->type == COLUMN_NAME || column->type == COLUMN_PROSE;
         size_t *width = &sheet->view->widths[i];
-        *width = max_u64(*width, strlen(column_heading(column)) + (column->type != COLUMN_MARK));
+        *width =
+            max_u64(*width, strlen(column_heading(column)) + is_sorted_by(&level->query, column));
         for (size_t row = sheet->top; row < sheet->top + sheet->count && *width < available; row++)
             *width = max_u64(
                 *width, text_width(text_fitting(
@@ -69,7 +89,7 @@ static void choose_columns(struct sheet *sheet, struct table_level *level)
         PUSH_IN(arena, &sheet->columns, column);
     }
     level->skipped_columns = min_u64(level->skipped_columns, passed - (passed > 0));
-    columns_fit(&sheet->columns, sheet->widths, available);
+    fit_columns(sheet, available);
 }
 
 static void draw_cell(const struct sheet *sheet, struct pen *pen, size_t index, enum role role,
@@ -79,24 +99,26 @@ static void draw_cell(const struct sheet *sheet, struct pen *pen, size_t index, 
     text = text_clipped(&sheet->explorer->frame, text, (size_t)width);
     if (column_is_right_aligned(sheet->columns.items[index]))
         pen_skip_to(pen, left + width - (int)text_width(text));
+    const enum emphasis emphasis = pen->emphasis;
+    if (sheet->columns.items[index]->type == COLUMN_BAR && emphasis == EMPHASIS_SELECTED)
+        pen->emphasis = EMPHASIS_BOLD; /* in reverse, a full bar would look empty */
     pen_write(pen, role, text);
-    pen_skip_to(pen, left + width + COLUMN_GAP);
+    pen->emphasis = emphasis;
+    pen_skip_to(pen, left + width + sheet->gap);
 }
 
 static void draw_headings(const struct sheet *sheet, const struct query *query)
 {
-    const bool descends = *query->order == '-';
-    const struct span sorted_by = span_trim(span_until(span_of(query->order + descends), ','));
+    const char *arrow = *query->order == '-' ? glyph("↓", "v") : glyph("↑", "^");
     struct pen pen =
         pen_in((struct rect){sheet->body.top - 1, sheet->body.left, 1, sheet->body.width}, 0);
     pen.x++;
     memset(sheet->view->headings, 0, sizeof sheet->view->headings);
     for (size_t i = 0; i < sheet->columns.count; i++) {
         const struct column *column = sheet->columns.items[i];
-        const char *arrow = descends ? glyph("↓", "v") : glyph("↑", "^");
         draw_cell(sheet, &pen, i, ROLE_STRONG,
                   span_of(arena_print(&sheet->explorer->frame, "%s%s", column_heading(column),
-                                      span_is(sorted_by, column->key) ? arrow : "")));
+                                      is_sorted_by(query, column) ? arrow : "")));
         sheet->view->headings[i] = (struct heading){pen.x - sheet->body.left, sheet->indices[i]};
     }
 }
@@ -215,41 +237,43 @@ static int body_height(struct explorer *explorer)
 
 /* For the keys that act on a node: the row's becomes the selection, and the explorer does the rest.
  */
-static bool pass_on_row(struct explorer *explorer, enum action action)
+static enum reply pass_on_row(struct explorer *explorer, enum action action)
 {
     const struct row *row = cursor_row(explorer);
     if (!row || !row->node) {
         tell(explorer, ROLE_PLAIN, "this row stands for no single node");
-        return true;
+        return REPLY_DONE;
     }
     if (action == ACT_COPY_NAME || action == ACT_COPY_ID)
         select_node(explorer, row->node);
     else
         jump_to_node(explorer, row->node);
-    return action == ACT_ENTER;
+    return action == ACT_ENTER ? REPLY_DONE : REPLY_PASS;
 }
 
-static bool act(struct explorer *explorer, enum action action)
+static enum reply act(struct explorer *explorer, enum action action)
 {
     struct table_level *level = current_level(explorer);
     const int height = body_height(explorer);
+    const bool is_about_row = action == ACT_ENTER || action == ACT_BYTES || action == ACT_TEXT ||
+                              action == ACT_DISASSEMBLE || action == ACT_COPY_NAME ||
+                              action == ACT_COPY_ID;
     const bool can_drill = action == ACT_ENTER || action == ACT_RIGHT;
-    if (rows_moved_by(action, height))
+    const int64_t moved = rows_moved_by(action, height);
+    if ((moved || is_about_row || can_drill) && !answer_is_up_to_date(explorer))
+        return REPLY_WAIT;
+    if (moved)
         explorer->rows[PANE_TABLE] =
-            scroll_row(explorer->rows[PANE_TABLE],
-                       move_cursor(explorer, rows_moved_by(action, height)), height);
+            scroll_row(explorer->rows[PANE_TABLE], move_cursor(explorer, moved), height);
     else if (can_drill && table_drill(explorer, cursor_row(explorer)))
-        return true;
+        return REPLY_DONE;
     else if (action == ACT_RIGHT || (action == ACT_LEFT && level->skipped_columns))
         level->skipped_columns += action == ACT_RIGHT ? 1 : SIZE_MAX;
     else if (action == ACT_LEFT || action == ACT_OUT)
         table_back_out(explorer, false);
-    else if (action == ACT_ENTER || action == ACT_BYTES || action == ACT_TEXT ||
-             action == ACT_DISASSEMBLE || action == ACT_COPY_NAME || action == ACT_COPY_ID)
-        return pass_on_row(explorer, action);
     else
-        return table_change_query(explorer, action);
-    return true;
+        return is_about_row ? pass_on_row(explorer, action) : table_change_query(explorer, action);
+    return REPLY_DONE;
 }
 
 static void click(struct explorer *explorer, int row, int column)

@@ -10,8 +10,12 @@ static void start_over(struct explorer *explorer)
 
 static struct mistake accept_old_path(struct explorer *explorer, const char *path)
 {
-    const char *error =
-        strcmp(path, "-") == 0 ? "a pipe cannot be read here" : builds_reload(explorer, path);
+    struct stat status;
+    path = typed_path(&explorer->frame, path);
+    /* A pipe could keep the screen waiting for good. */
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return (struct mistake){"that is neither a file nor a directory", 0, false};
+    const char *error = builds_reload(explorer, path);
     if (!error)
         explorer->at.view = VIEW_DIFF;
     return (struct mistake){error, 0, false};
@@ -167,20 +171,25 @@ static void regroup(struct explorer *explorer)
     }
 }
 
-bool table_change_query(struct explorer *explorer, enum action action)
+enum reply table_change_query(struct explorer *explorer, enum action action)
 {
     static const struct prompt_type sort_type = {"Sort by: ", .accept = accept_order};
     static const struct prompt_type filter_type = {"Filter: ", false, change_filter, change_filter};
     const struct query *query = &current_level(explorer)->query;
     const struct answer *answer = current_answer(explorer);
+    if (!answer &&
+        (action == ACT_SORT || (action == ACT_FILTER && explorer->at.view != VIEW_KERNELS)))
+        return REPLY_WAIT; /* for its keys */
     if (action == ACT_SORT)
         open_with_keys(explorer, &sort_type, query->order, "Keys with commas; - sorts downwards.",
-                       answer ? answer->table->columns : filter_columns(explorer));
+                       answer->table->columns);
     else if (action == ACT_FILTER)
         open_with_keys(explorer, &filter_type, query->filter,
                        "A word, or an expression as in C, where ~ matches a \"regex\".",
                        filter_columns(explorer));
     else if (action == ACT_BY)
         regroup(explorer);
-    return action == ACT_SORT || action == ACT_FILTER || action == ACT_BY;
+    else
+        return REPLY_PASS;
+    return REPLY_DONE;
 }

@@ -125,7 +125,7 @@ static void move_cursor(struct explorer *explorer, const struct page *page, enum
     explorer->rows[PANE_HEX] = 1;
 }
 
-static bool act(struct explorer *explorer, enum action action)
+static enum reply act(struct explorer *explorer, enum action action)
 {
     struct page page;
     if (action == ACT_FIRST || action == ACT_LAST) {
@@ -136,13 +136,15 @@ static bool act(struct explorer *explorer, enum action action)
             action == ACT_FIRST || !text.at.size ? text.at.offset : extent_end(text.at) - 1;
         explorer->rows[PANE_TEXT] = explorer->rects[PANE_TEXT].height;
     } else if (action == ACT_ENTER) {
-        select_owner(explorer);
-    } else if (action < ACT_UP || action > ACT_RIGHT) {
-        return false;
-    } else if (current_page(explorer, &page)) {
+        return select_owner(explorer);
+    } else if (!action_is_move(action)) {
+        return REPLY_PASS;
+    } else if (current_page(explorer, &page) && window_surrounds(page.window, &explorer->at)) {
         move_cursor(explorer, &page, action);
+    } else if (lane_pending(&explorer->lanes[LANE_WINDOW])) {
+        return REPLY_WAIT;
     }
-    return true;
+    return REPLY_DONE;
 }
 
 static void click(struct explorer *explorer, int row, int column)

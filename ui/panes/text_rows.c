@@ -65,30 +65,35 @@ static struct extent segment_at(const struct page *page, uint64_t offset)
     return (struct extent){start, min_u64(span_until(rest, '\n').size + 1, rest.size)};
 }
 
+/* The row that starts at `offset`. The last one of a segment may be short. */
+static struct extent row_from(const struct page *page, struct extent segment, uint64_t offset)
+{
+    struct extent row = {offset, 0};
+    for (size_t column = 0; extent_end(row) < extent_end(segment);) {
+        const struct cell cell = cell_at(page, extent_end(row), column);
+        if (column && column + cell.width > page->width)
+            break;
+        row.size = min_u64(row.size + cell.at.size, extent_end(segment) - row.offset);
+        column += cell.width;
+    }
+    return row;
+}
+
 struct extent row_at(const struct page *page, uint64_t offset)
 {
     const struct extent segment = segment_at(page, offset);
-    struct extent row = {segment.offset, 0};
-    for (size_t column = 0; extent_end(row) < extent_end(segment);) {
-        const struct cell cell = cell_at(page, extent_end(row), column);
-        if (column && column + cell.width > page->width) {
-            if (extent_holds(row, offset))
-                break;
-            row = (struct extent){extent_end(row), 0};
-            column = 0;
-        } else {
-            row.size = min_u64(row.size + cell.at.size, extent_end(segment) - row.offset);
-            column += cell.width;
-        }
-    }
+    struct extent row = row_from(page, segment, segment.offset);
+    while (extent_end(row) <= offset && extent_end(row) < extent_end(segment))
+        row = row_from(page, segment, extent_end(row));
     return row;
 }
 
 bool page_step(const struct page *page, struct extent *row, bool backwards)
 {
-    if (backwards ? row->offset <= page->start : extent_end(*row) >= page->end)
+    const uint64_t end = extent_end(*row);
+    if (backwards ? row->offset <= page->start : end >= page->end)
         return false;
-    *row = row_at(page, backwards ? row->offset - 1 : extent_end(*row));
+    *row = backwards ? row_at(page, row->offset - 1) : row_from(page, segment_at(page, end), end);
     return true;
 }
 

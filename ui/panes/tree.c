@@ -2,7 +2,13 @@
 #include "src/analysis/label.h"
 #include "ui/panes/pane.h"
 
-enum { INDENT = 2, SIZE_COLUMNS = 8, WIDTH_FOR_CODEC = 64, WIDTH_FOR_FACTS = 44 };
+enum {
+    INDENT = 2,
+    SIZE_COLUMNS = 9,
+    WIDTH_FOR_CODEC = 64,
+    WIDTH_FOR_FACTS = 44,
+    STEP_COLUMNS = 32
+};
 
 static struct tree_row cursor_row(const struct explorer *explorer)
 {
@@ -17,6 +23,10 @@ static bool can_unfold(struct tree_row row)
 static void draw_quiet_row(struct arena *arena, struct pen *pen, const struct node *node)
 {
     size_t unread;
+    if (kind_is_object(node_kind(node))) {
+        pen_put(pen, ROLE_DIM, counted(arena, function_count(node), "device function"));
+        return;
+    }
     const size_t count = quiet_children(node, &unread);
     const bool has_sections = node_kind(node) == KIND_ELF || node_kind(node) == KIND_PE;
     const char *noun = kind_is_gpu(node_kind(node)) ? "part" : "file";
@@ -60,32 +70,38 @@ static struct span clip_path(struct arena *arena, struct span path, size_t width
         arena, span_of(arena_print(arena, "%s/%.*s", glyph("…", ".."), SPAN_PRINT(path))), width);
 }
 
-static void draw_branch(struct arena *arena, struct pen *pen, struct node *node, int width)
+static void draw_branch_facts(struct arena *arena, struct pen *pen, struct node *node, int width)
 {
     const enum kind kind = node_kind(node);
-    const bool is_object = kind_is_object(kind),
-               is_named = !kind_is_gpu(kind) || node_is_file(node);
     if (width >= WIDTH_FOR_CODEC && node_codec(node) != CODEC_NONE)
         draw_right(arena, pen, ROLE_DIM,
-                   arena_print(arena, "%s %5s %s", codec_name(node_codec(node)),
+                   arena_print(arena, "%s %6s %s", codec_name(node_codec(node)),
                                short_size(arena, node->at.size), glyph("→", ">")));
-    if (width >= WIDTH_FOR_FACTS && !is_object)
+    if (width >= WIDTH_FOR_FACTS && !kind_is_object(kind) && node_tally(node, TALLY_OBJECTS))
         draw_right(arena, pen, kind_is_gpu(kind) ? ROLE_TARGET : ROLE_DIM,
                    targets_label(arena, node));
     if (node->flags & CHILD_BY_SCAN)
         draw_right(arena, pen, ROLE_DIM, "by scan");
+}
+
+static void draw_branch(struct arena *arena, struct pen *pen, struct node *node, int width)
+{
+    const enum kind kind = node_kind(node);
+    const bool is_image = kind_is_object(kind) && !node_is_file(node);
+    draw_branch_facts(arena, pen, node, width);
     if (kind_is_gpu(kind) || !node_name(node).size)
         pen_put(pen, ROLE_ACCENT, arena_print(arena, "%s ", kind_label(node)));
-    if (is_object && node_target(node).size) {
+    if (kind_is_object(kind) && kind != KIND_SPIRV && node_target(node).size) {
         pen_write(pen, ROLE_TARGET, printable(arena, node_target(node)));
-        pen_put(pen, ROLE_PLAIN, " ");
+        pen_put(pen, ROLE_PLAIN, "  ");
     }
-    const char *label = kind == KIND_INPUTS ? "" : contents_label(arena, node);
-    if (is_object && !is_named && node->parent && kind_is_gpu(node_kind(node->parent)))
-        label =
-            node_child_count(node) ? counted(arena, node_tally(node, TALLY_KERNELS), "kernel") : "";
-    const bool is_dim = node_is_quiet(node) || (is_object && !is_named);
-    pen_write(pen, is_dim ? ROLE_DIM : ROLE_PLAIN,
+    /* The row of a fatbin or bundle names the kernels, so its images only count them. */
+    const bool counts = is_image && node->parent && kind_is_gpu(node_kind(node->parent));
+    const char *label = kind == KIND_INPUTS || counts ? "" : contents_label(arena, node);
+    if (!*label && node_child_count(node) && node_tally(node, TALLY_OBJECTS) &&
+        !node_tally(node, TALLY_UNOPENED))
+        pen_put(pen, ROLE_DIM, counted(arena, node_tally(node, TALLY_KERNELS), "kernel"));
+    pen_write(pen, node_is_quiet(node) || is_image ? ROLE_DIM : ROLE_PLAIN,
               clip_path(arena, printable(arena, span_of(label)), pen_room(pen)));
 }
 
@@ -154,6 +170,26 @@ static struct tree_row top_row(struct explorer *explorer, int height)
     return top;
 }
 
+/* What the cursor lies in, which has often scrolled out of sight. The nearest ones count most. */
+static const char *title_of(struct explorer *explorer, int width)
+{
+    struct arena *arena = &explorer->frame;
+    const struct node *node = row_parent(cursor_row(explorer)).node;
+    const bool is_old = node->document == explorer->builds[BUILD_OLD].input.document;
+    const char *title = is_old ? "Tree of the old build" : "Tree", *path = "";
+    for (; node->parent; node = node->parent) {
+        const bool is_named = !kind_is_gpu(node_kind(node)) && node_name(node).size;
+        const char *step =
+            is_named ? span_chars(clip_path(arena, printable(arena, node_name(node)), STEP_COLUMNS))
+                     : brief_name(arena, node, STEP_COLUMNS);
+        const char *longer = arena_print(arena, " %s %s%s", glyph("▸", ">"), step, path);
+        if (*path && text_width(span_of(longer)) + strlen(title) + 4 > (size_t)width)
+            break;
+        path = longer;
+    }
+    return arena_print(arena, "%s%s", title, path);
+}
+
 static struct captions draw(struct explorer *explorer, struct rect rect, bool has_focus)
 {
     struct tree_row row = top_row(explorer, rect.height);
@@ -166,13 +202,11 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
             break;
     }
     const struct node *node = explorer->at.node;
-    const bool is_old = node->document == explorer->builds[BUILD_OLD].input.document;
-    struct captions captions = {is_old ? "Tree of the old build" : "Tree", NULL};
+    struct captions captions = {title_of(explorer, rect.width), NULL};
     if (node->parent && !explorer->on_quiet_row)
-        captions.status = arena_print(&explorer->frame, "%s of %s in %s",
+        captions.status = arena_print(&explorer->frame, "%s of %s",
                                       grouped(&explorer->frame, (uint64_t)node->ordinal + 1),
-                                      grouped(&explorer->frame, node_child_count(node->parent)),
-                                      brief_name(&explorer->frame, node->parent, 40));
+                                      grouped(&explorer->frame, node_child_count(node->parent)));
     return captions;
 }
 
@@ -193,13 +227,15 @@ static int64_t move_cursor(struct explorer *explorer, int64_t rows)
     return moved;
 }
 
-static bool act(struct explorer *explorer, enum action action)
+static enum reply act(struct explorer *explorer, enum action action)
 {
     const struct tree_row row = cursor_row(explorer);
     const int height = explorer->rects[PANE_TREE].height;
     const bool is_open = can_unfold(row) && folds_is_open(&explorer->folds, row);
     int *screen_row = &explorer->rows[PANE_TREE];
     struct node *root = row.node->document->root;
+    if (action_is_move(action) && !node_listing(root) && !node_is_open(root))
+        return REPLY_WAIT;
     if (action == ACT_FIRST || action == ACT_LAST) {
         put_cursor(explorer, action == ACT_FIRST ? (struct tree_row){root, false}
                                                  : row_last(&explorer->folds, root));
@@ -217,9 +253,9 @@ static bool act(struct explorer *explorer, enum action action)
         if (!is_open && can_unfold(row)) /* make room for what comes out */
             *screen_row = clamp(*screen_row, 0, height / 2);
     } else {
-        return false;
+        return REPLY_PASS;
     }
-    return true;
+    return REPLY_DONE;
 }
 
 static void click(struct explorer *explorer, int row, int column)

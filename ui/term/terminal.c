@@ -23,6 +23,12 @@ static struct termios saved_modes;
 static char reset_sequence[256];
 static struct sigaction saved_actions[COUNT(ending_signals)];
 
+void terminal_prepare_waking(void)
+{
+    if (wake_descriptor < 0)
+        wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
 void terminal_wake(void)
 {
     const int saved = errno;
@@ -85,9 +91,7 @@ const char *terminal_open(struct terminal *terminal, FILE *in, FILE *out)
 {
     *terminal = (struct terminal){.in = in, .out = out};
     if (wake_descriptor < 0)
-        wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (wake_descriptor < 0)
-        return strerror(errno);
+        return "too many files are open";
     tcgetattr(fileno(out), &saved_modes);
     terminal->screen = start_curses(terminal);
     if (!terminal->screen)

@@ -20,6 +20,8 @@ void terminal_set_mouse(struct terminal *terminal, bool on);
 /* Asks the terminal to put text on the clipboard (OSC 52). */
 void terminal_copy(const struct terminal *terminal, struct span text);
 
+/* Call before any thread is started. */
+void terminal_prepare_waking(void);
 /* Ends the wait below. For any thread, and for signal handlers. */
 void terminal_wake(void);
 

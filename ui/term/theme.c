@@ -10,7 +10,7 @@ static const struct {
     attr_t always, without_colour;
 } looks[ROLE_COUNT] = {
     [ROLE_PLAIN] = {DEFAULT_COLOUR, DEFAULT_COLOUR, A_NORMAL, A_NORMAL},
-    [ROLE_DIM] = {244, DEFAULT_COLOUR, A_NORMAL, A_NORMAL},
+    [ROLE_DIM] = {244, DEFAULT_COLOUR, A_NORMAL, A_DIM},
     [ROLE_STRONG] = {DEFAULT_COLOUR, DEFAULT_COLOUR, A_BOLD, A_BOLD},
     [ROLE_ACCENT] = {32, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
     [ROLE_TARGET] = {29, COLOR_GREEN, A_NORMAL, A_NORMAL},
@@ -22,14 +22,18 @@ static const struct {
 
 static bool is_coloured;
 
+static int colour_of(enum role role)
+{
+    return COLORS == 256 ? looks[role].of_256 : looks[role].of_8;
+}
+
 void theme_start(void)
 {
     const char *refusal = getenv("NO_COLOR");
     is_coloured =
         !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (int role = 0; is_coloured && role < ROLE_COUNT; role++)
-        init_extended_pair(role + 1, COLORS == 256 ? looks[role].of_256 : looks[role].of_8,
-                           DEFAULT_COLOUR);
+    for (enum role role = 0; is_coloured && role < ROLE_COUNT; role++)
+        init_extended_pair((int)role + 1, colour_of(role), DEFAULT_COLOUR);
 }
 
 attr_t theme_attributes(enum role role, enum emphasis emphasis)
@@ -37,7 +41,7 @@ attr_t theme_attributes(enum role role, enum emphasis emphasis)
     static const attr_t overlays[] = {A_NORMAL, A_REVERSE, A_BOLD, A_UNDERLINE};
     if (emphasis == EMPHASIS_SELECTED)
         return A_REVERSE;
-    return overlays[emphasis] |
-           (is_coloured ? (attr_t)COLOR_PAIR((int)role + 1) | looks[role].always
-                        : looks[role].without_colour);
+    const bool has_colour = is_coloured && colour_of(role) != DEFAULT_COLOUR;
+    return overlays[emphasis] | (has_colour ? (attr_t)COLOR_PAIR((int)role + 1) | looks[role].always
+                                            : looks[role].without_colour);
 }

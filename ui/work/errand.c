@@ -1,9 +1,17 @@
 #include "ui/work/errand.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "src/engine/threads.h"
 #include "ui/term/terminal.h"
+
+int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
 
 void *errand_create(const struct errand_type *type)
 {
@@ -55,15 +63,16 @@ void lane_cancel(struct lane *lane)
 void lane_start(struct lane *lane, struct errand *errand)
 {
     lane_cancel(lane);
+    errand->began = now_ms();
     lane->waiting = errand;
     start_waiting(lane);
 }
 
-bool lane_collect(struct lane *lane, struct explorer *explorer)
+void lane_collect(struct lane *lane, struct explorer *explorer)
 {
     struct errand *errand = lane->running;
     if (!errand || !errand->done)
-        return false;
+        return;
     pthread_join(errand->thread, NULL);
     lane->running = NULL;
     if (errand->cancel) {
@@ -75,7 +84,6 @@ bool lane_collect(struct lane *lane, struct explorer *explorer)
             errand->type->finish(errand, explorer);
     }
     start_waiting(lane);
-    return true;
 }
 
 struct errand *lane_pending(const struct lane *lane)
@@ -83,6 +91,11 @@ struct errand *lane_pending(const struct lane *lane)
     if (lane->waiting)
         return lane->waiting;
     return lane->running && !lane->running->cancel ? lane->running : NULL;
+}
+
+void lane_forget_result(struct lane *lane)
+{
+    discard(&lane->result);
 }
 
 void lane_clear(struct lane *lane)

@@ -15,6 +15,7 @@ struct errand {
     struct arena arena;
     atomic_bool cancel, done;
     pthread_t thread;
+    int64_t began;
 };
 
 struct errand_type {
@@ -30,15 +31,19 @@ struct lane {
     struct errand *result; /* the last that finished */
 };
 
+/* On a clock that is never set. */
+int64_t now_ms(void);
+
 /* Zeroed but for its type. */
 void *errand_create(const struct errand_type *type);
 
 void lane_start(struct lane *lane, struct errand *errand);
-/* Takes in what has finished. True if there was something. */
-bool lane_collect(struct lane *lane, struct explorer *explorer);
+/* Takes in what has finished. */
+void lane_collect(struct lane *lane, struct explorer *explorer);
 /* The errand that is under way or about to be, unless it is cancelled. */
 struct errand *lane_pending(const struct lane *lane);
 void lane_cancel(struct lane *lane);
+void lane_forget_result(struct lane *lane);
 /* Cancels, waits, and forgets the result. */
 void lane_clear(struct lane *lane);
 

@@ -13,7 +13,7 @@ struct search {
     const char *failure;
     enum kind object_kind;
     bool backwards, has_wrapped;
-    enum pane_id pane; /* to show it in; PANE_COUNT leaves that as it is */
+    enum pane_id pane; /* to show its code in; PANE_COUNT leaves the panes as they are */
 };
 
 static void go_to_found(struct errand *errand, struct explorer *explorer)
@@ -29,7 +29,7 @@ static void go_to_found(struct errand *errand, struct explorer *explorer)
     else
         jump_to_node(explorer, search->found);
     if (search->pane != PANE_COUNT)
-        focus_pane(explorer, search->pane);
+        focus_pane(explorer, code_pane(explorer));
     if (search->has_wrapped)
         tell(explorer, ROLE_PLAIN, "went round past the %s", search->backwards ? "start" : "end");
 }
@@ -171,32 +171,34 @@ void find_by_id(struct explorer *explorer, struct span id)
     lane_start(&explorer->lanes[LANE_FIND], &new_search(&type, explorer->at.node, id)->errand);
 }
 
+static bool suits_pane(const struct node *kernel, enum pane_id pane)
+{
+    return pane == PANE_COUNT || (node_kind(kernel->parent) == KIND_PTX) == (pane == PANE_TEXT);
+}
+
 static void search_copies(struct errand *errand, struct task *task)
 {
     struct search *search = (struct search *)errand;
     struct node *copy = search->start;
-    const bool wants_ptx = search->pane == PANE_TEXT;
     do
         copy = kernel_elsewhere(task, copy, search->backwards);
-    while (wants_ptx && copy != search->start && node_kind(copy->parent) != KIND_PTX &&
-           !*task->cancel);
+    while (copy != search->start && !suits_pane(copy, search->pane) && !*task->cancel);
     search->found = copy == search->start ? NULL : copy;
-    search->failure = wants_ptx ? "there is no PTX for this kernel; d disassembles it"
-                                : "this kernel stands nowhere else in the file";
 }
 
-static void tell_copy(struct errand *errand, struct explorer *explorer)
+static void go_to_copy(struct errand *errand, struct explorer *explorer)
 {
-    const struct node *found = ((struct search *)errand)->found;
+    const struct search *search = (struct search *)errand;
     go_to_found(errand, explorer);
-    if (found)
+    if (search->found)
         tell(explorer, ROLE_PLAIN, "the same kernel in %s",
-             brief_name(&explorer->frame, found->parent, 60));
+             brief_name(&explorer->frame, search->found->parent, 60));
 }
 
-static void find_elsewhere(struct explorer *explorer, bool backwards, enum pane_id pane)
+static void find_elsewhere(struct explorer *explorer, bool backwards, enum pane_id pane,
+                           const char *failure)
 {
-    static const struct errand_type type = {sizeof(struct search), search_copies, tell_copy, NULL};
+    static const struct errand_type type = {sizeof(struct search), search_copies, go_to_copy, NULL};
     if (!kind_is_code(explorer->at.node->kind)) {
         tell(explorer, ROLE_PLAIN, "select a kernel first");
         return;
@@ -204,17 +206,21 @@ static void find_elsewhere(struct explorer *explorer, bool backwards, enum pane_
     struct search *search = new_search(&type, explorer->at.node, SPAN(""));
     search->backwards = backwards;
     search->pane = pane;
+    search->failure = failure;
     lane_start(&explorer->lanes[LANE_FIND], &search->errand);
 }
 
 void find_copy(struct explorer *explorer, bool backwards)
 {
-    find_elsewhere(explorer, backwards, PANE_COUNT);
+    find_elsewhere(explorer, backwards, PANE_COUNT, "this kernel stands nowhere else in the file");
 }
 
-void find_ptx(struct explorer *explorer)
+void find_code(struct explorer *explorer, enum pane_id pane)
 {
-    find_elsewhere(explorer, false, PANE_TEXT);
+    /* Its PTX most likely comes after the cubins, and the newest of those just before it. */
+    find_elsewhere(explorer, pane == PANE_LISTING, pane,
+                   pane == PANE_TEXT ? "there is no PTX for this kernel; d disassembles it"
+                                     : "there is no machine code for this kernel; t shows its PTX");
 }
 
 static bool has_name(const struct search *search, const struct node *node)

@@ -9,9 +9,10 @@ void find_prompt(struct explorer *explorer);
 void find_next(struct explorer *explorer, bool backwards);
 
 void find_by_id(struct explorer *explorer, struct span id);
-/* The selected kernel for another target; and its PTX, in the text pane. */
+/* The selected kernel for another target. */
 void find_copy(struct explorer *explorer, bool backwards);
-void find_ptx(struct explorer *explorer);
+/* Opens the text or the listing pane on the nearest copy of the kernel that it can show. */
+void find_code(struct explorer *explorer, enum pane_id pane);
 /* An errand, not yet started, that finds the selection again in a tree that was read anew. */
 struct errand *find_again(const struct explorer *explorer, struct node *new_root);
 

@@ -88,6 +88,10 @@ void find_bytes(struct explorer *explorer, const char *typed, bool backwards)
 {
     static const struct errand_type type = {sizeof(struct byte_search), run, finish, NULL};
     struct node *space = explorer->at.highlight.space;
+    if (!space) {
+        tell(explorer, ROLE_PLAIN, "a directory has no bytes of its own");
+        return;
+    }
     struct byte_search *search = errand_create(&type);
     struct span text = arena_copy(&search->errand.arena, span_of(typed));
     search->within = (struct place){space, {0, space_size(space)}};

@@ -4,10 +4,21 @@
 
 enum { TICKS_PER_REFRESH = 5 }; /* while loading, so that rows can be read before they move */
 
+/* "gemm<float, 16>" has operators in it, but is no expression. */
+static bool is_cpp_name(struct span filter)
+{
+    return span_find(filter, SPAN("\"")) == NOT_FOUND &&
+           (span_find(filter, SPAN(",")) != NOT_FOUND ||
+            span_find(filter, SPAN("::")) != NOT_FOUND ||
+            (span_find(filter, SPAN("<")) != NOT_FOUND && span_ends(filter, SPAN(">")) &&
+             !span_ends(filter, SPAN(" >"))));
+}
+
 bool is_plain_word(const char *filter)
 {
-    return !strpbrk(filter, "=!&|~\"'()+*/%^?") && !strstr(filter, " <") && !strchr(filter, '>') &&
-           !(strchr(filter, '<') && is_digit((uint8_t)strchr(filter, '<')[1]));
+    const char *less = strchr(filter, '<');
+    const bool compares = less && (strstr(filter, " <") || is_digit((uint8_t)less[1]));
+    return is_cpp_name(span_of(filter)) || !(compares || strpbrk(filter, "=!&|~\"'()+*/%^?>"));
 }
 
 static bool row_mentions(const struct table *table, struct arena *scratch, const struct row *row,
@@ -182,6 +193,12 @@ const struct answer *current_answer(struct explorer *explorer)
         lane_start(lane, &request->errand);
     }
     return answer;
+}
+
+bool answer_is_up_to_date(struct explorer *explorer)
+{
+    const struct answer *answer = current_answer(explorer);
+    return answer && answer->edition == explorer->tables[explorer->at.view].edition;
 }
 
 void query_changed(struct explorer *explorer)

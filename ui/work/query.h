@@ -57,6 +57,8 @@ struct table_level *current_level(struct explorer *explorer);
 struct query current_query(struct explorer *explorer);
 /* Asks for a new one if need be. NULL until there is one for this view and level. */
 const struct answer *current_answer(struct explorer *explorer);
+/* Whether there is one, and its filter and order are the latest. */
+bool answer_is_up_to_date(struct explorer *explorer);
 void query_changed(struct explorer *explorer);
 
 void table_view_forget_nodes(struct table_view *view);

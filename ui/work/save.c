@@ -1,7 +1,5 @@
 #include "ui/work/save.h"
 
-#include <stdlib.h>
-
 #include "src/output/export.h"
 
 enum content { CONTENT_JSON, CONTENT_BYTES, CONTENT_TABLE };
@@ -91,15 +89,6 @@ static void finish(struct errand *errand, struct explorer *explorer)
              saving->path);
 }
 
-static const char *expand_home(struct arena *arena, const char *path)
-{
-    const char *home = getenv("HOME");
-    if (strcmp(path, "-") == 0)
-        return "./-"; /* standard output is the screen */
-    return home && strncmp(path, "~/", 2) == 0 ? arena_print(arena, "%s%s", home, path + 1)
-                                               : arena_print(arena, "%s", path);
-}
-
 static bool shows_stored(const struct explorer *explorer)
 {
     struct node *node = explorer->at.node;
@@ -110,7 +99,7 @@ static void start(struct explorer *explorer, const char *path, bool bytes)
 {
     static const struct errand_type type = {sizeof(struct saving), run, finish, NULL};
     struct saving *saving = errand_create(&type);
-    saving->path = expand_home(&saving->errand.arena, path);
+    saving->path = typed_path(&saving->errand.arena, path);
     saving->content = bytes ? CONTENT_BYTES : CONTENT_JSON;
     saving->node = explorer->at.node;
     saving->as_stored = shows_stored(explorer);
@@ -143,7 +132,7 @@ static struct mistake accept_path(struct explorer *explorer, const char *path, b
     struct stat status;
     if (!*path)
         return (struct mistake){"give a path, or press Esc", 0, false};
-    if (stat(expand_home(arena, path), &status) != 0) {
+    if (stat(typed_path(arena, path), &status) != 0) {
         start(explorer, path, bytes);
         return (struct mistake){0};
     }
@@ -192,6 +181,12 @@ void save_prompt(struct explorer *explorer, bool bytes)
     else
         prompt_open(&explorer->prompt, &text_type, suggested_file_name(arena, node, "json"),
                     "the selection and all below it, as JSON. Ctrl-U clears");
+}
+
+const char *save_path(const struct explorer *explorer)
+{
+    const struct saving *saving = (struct saving *)lane_pending(&explorer->lanes[LANE_SAVE]);
+    return saving ? saving->path : NULL;
 }
 
 const char *save_status(struct explorer *explorer)

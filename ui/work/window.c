@@ -187,11 +187,20 @@ static struct extent around(const struct position *at, uint64_t reach)
     return (struct extent){start, end - min_u64(end, start)};
 }
 
+static bool covers(const struct window *window, struct extent needed)
+{
+    return window->at.offset <= needed.offset && extent_end(window->at) >= extent_end(needed);
+}
+
 static bool serves(const struct window *window, const struct position *at, uint64_t reach)
 {
-    const struct extent needed = around(at, reach / 2);
     return window && window->space == at->highlight.space && window->selected == at->node &&
-           window->at.offset <= needed.offset && extent_end(window->at) >= extent_end(needed);
+           covers(window, around(at, reach / 2));
+}
+
+bool window_surrounds(const struct window *window, const struct position *at)
+{
+    return covers(window, around(at, TEXT_REACH / 4));
 }
 
 const struct window *current_window(struct explorer *explorer)

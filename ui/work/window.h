@@ -36,6 +36,8 @@ uint64_t space_size(const struct node *space);
 
 /* Asks for a new window if need be. NULL while there is none that holds the cursor. */
 const struct window *current_window(struct explorer *explorer);
+/* Whether it reaches a screenful beyond the cursor, either way. */
+bool window_surrounds(const struct window *window, const struct position *at);
 /* The window may be NULL. */
 const struct mark *window_mark(const struct window *window, uint64_t offset);
 /* The part of a range of the space that the window has. */
