@@ -1,4 +1,11 @@
-# `make` builds build/gpudig. The README names the other targets.
+# make             builds build/gpudig (V=1 shows the commands)
+# make demo        opens the explorer on a sample, or on FILE=...
+# make test        runs the tests: plain, under ASan and UBSan, and under TSan
+# make check       runs them plain only; AREAS='nvidia ui' picks folders of tests/
+# make coverage    gives the line coverage of parsers/ and src/
+# make lint        runs clang-format, clang-tidy, shellcheck, and gcc and clang with -Werror
+# make install     and uninstall, with PREFIX and DESTDIR
+# make dist, deb   pack the sources; build a Debian package
 VERSION = 0.1.0
 BUILD ?= build
 
@@ -7,39 +14,67 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
            -Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wundef -Wvla
-# The user's flags come last, so that they win.
-COMPILE = $(CC) -std=c11 -pthread -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-          -DGPUDIG_VERSION='"$(VERSION)"' $(WARNINGS) $(INSTRUMENT) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) -pthread $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
+
+# Fortifying needs the optimiser, hides calls from the sanitisers, and can be defined only once.
+OPTIMISED = $(filter-out -O0,$(lastword $(filter -O%,$(CFLAGS))))
+FORTIFY_CLASH = $(INSTRUMENT)$(findstring -fsanitize,$(CFLAGS))$(findstring _FORTIFY,$(CPPFLAGS) $(CFLAGS))
+FORTIFY = $(if $(OPTIMISED),$(if $(FORTIFY_CLASH),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+HARDENING = $(FORTIFY) -fPIE -fstack-protector-strong -fstack-clash-protection
+LINK_HARDENING = $(if $(filter -static,$(LDFLAGS)),,-pie) -Wl,-z,relro,-z,now,-z,noexecstack
+
+LANGUAGE = -std=c11 -pthread -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+           -DGPUDIG_VERSION='"$(VERSION)"'
+# The user's flags come last, so that they win. INSTRUMENT is for sanitisers and coverage.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(INSTRUMENT) $(CPPFLAGS) $(CFLAGS)
+LINK = $(call brief,LD) $(CC) -pthread $(LINK_HARDENING) $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
 
 CORE_LIBS = -lzstd -llz4 -lz -lcrypto -lunistring -lmpack -liberty
 CURSES_LIBS = $(shell $(PKG_CONFIG) --libs ncursesw)
+
+brief = $(if $(V),,@echo '  $(1) $@';)
+# For a nested make: every processor, unless the user has said how many.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+MAKEFLAGS += --no-print-directory
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(1))))
 CORE = $(call objects,parsers/*.c parsers/*/*.c src/*/*.c)
 UI = $(call objects,ui/*.c ui/*/*.c)
 SUPPORT = $(call objects,tests/support/*.c)
 
-.PHONY: all clean check
+.SECONDARY:
+.DELETE_ON_ERROR:
+.PHONY: all demo clean
 all: $(BUILD)/gpudig
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c $< -o $@
+	$(call brief,CC) $(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/src/cli/run.o: Makefile # for the version
 
 $(BUILD)/libcore.a: $(CORE)
 $(BUILD)/libui.a: $(UI)
 $(BUILD)/libsupport.a: $(SUPPORT)
 $(BUILD)/%.a:
-	$(RM) $@
-	$(AR) rcs $@ $^
+	$(call brief,AR) $(RM) $@ && $(AR) rcs $@ $^
 
 $(BUILD)/gpudig: $(BUILD)/src/main.o $(BUILD)/libui.a $(BUILD)/libcore.a
 	$(LINK) $^ $(CURSES_LIBS) $(CORE_LIBS) $(LDLIBS) -o $@
 
+# The path goes through the environment, where spaces, quotes and dollars mean nothing.
+demo: export DEMO_FILE := $(or $(value FILE),assets/libdemo.so)
+demo:
+	@contrib/install-deps build
+	@$(MAKE) $(PARALLEL) all
+	@$(BUILD)/gpudig -- "$$DEMO_FILE"
+
+clean:
+	$(RM) -r $(BUILD)
+
 # ---- Tests ----
 
-TESTS = $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/*/test_*.c)))
+AREAS = $(notdir $(wildcard tests/*))
+TESTS = $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard $(AREAS:%=tests/%/test_*.c))))
 
 $(BUILD)/tests/ui/test_%: $(BUILD)/tests/ui/test_%.o $(BUILD)/libsupport.a $(BUILD)/libui.a \
                           $(BUILD)/libcore.a
@@ -49,13 +84,112 @@ $(BUILD)/tests/ui/test_%: $(BUILD)/tests/ui/test_%.o $(BUILD)/libsupport.a $(BUI
 $(BUILD)/tests/%: $(BUILD)/tests/%.o $(BUILD)/libsupport.a $(BUILD)/libcore.a
 	$(LINK) $^ -lcmocka $(CORE_LIBS) $(LDLIBS) -o $@
 
-.SECONDARY:
+.PHONY: test check check-asan check-tsan coverage
+test:
+	@contrib/install-deps build test
+	@failed=; for suite in check check-asan check-tsan; do \
+	    $(MAKE) $(PARALLEL) $$suite || failed="$$failed $$suite"; done; \
+	[ -z "$$failed" ] || { echo "These failed:$$failed" >&2; exit 1; }
 
 check: $(TESTS) $(BUILD)/gpudig
-	@status=0; for test in $(TESTS); do GPUDIG=$(BUILD)/gpudig $$test || status=1; done; exit $$status
+	@tests/run $(BUILD) $(TESTS)
 
-clean:
-	$(RM) -r $(BUILD)
+check-asan: SANITISE = -fsanitize=address,undefined -fno-sanitize-recover=all
+check-asan: SANITISED_AREAS = $(filter-out ship,$(AREAS))
+check-tsan: SANITISE = -fsanitize=thread
+check-tsan: SANITISED_AREAS = $(filter engine ui,$(AREAS))
+check-asan check-tsan: check-%:
+	@CC='$(CC)' tests/sanitised '$(SANITISE)' $(MAKE) $(PARALLEL) check BUILD=$(BUILD)/$* \
+	    INSTRUMENT='$(SANITISE)' CFLAGS='-O1 -g' AREAS='$(SANITISED_AREAS)'
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
-include $(wildcard tests/*/*.mk)
+COVERAGE = $(BUILD)/coverage
+coverage:
+	@mkdir -p $(COVERAGE)/html && find $(COVERAGE) -name '*.gcda' -delete
+	@$(MAKE) $(PARALLEL) check BUILD=$(COVERAGE) CC=gcc CFLAGS='-O1 -fno-inline -g' \
+	    INSTRUMENT='--coverage -fprofile-update=atomic -fprofile-abs-path'
+	gcovr -j $(shell nproc) --root . --filter parsers/ --filter src/ --print-summary \
+	    --txt - --html-details $(COVERAGE)/html/index.html $(COVERAGE)
+
+# ---- Lint ----
+
+FOLDERS = src ui parsers assets tests contrib
+C_FILES := $(sort $(shell find $(FOLDERS) -name '*.c'))
+H_FILES := $(sort $(shell find $(FOLDERS) -name '*.h'))
+SCRIPTS = $(shell grep -rIlE '^.(!.*[/ ](ba)?sh$$| shellcheck shell=)' .ci $(FOLDERS))
+
+LINTS = lint-format lint-shell lint-gcc lint-clang lint-tidy
+.PHONY: lint $(LINTS) every-object
+lint:
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync $(LINTS)
+
+lint-format:
+	$(call brief,RUN) clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
+
+lint-shell:
+	$(call brief,RUN) shellcheck $(SCRIPTS)
+
+lint-gcc lint-clang: lint-%:
+	@$(MAKE) every-object BUILD=$(BUILD)/lint/$* CC=$* CFLAGS='-O2 -Werror'
+
+every-object: $(call objects,$(C_FILES))
+
+lint-tidy: $(C_FILES:%.c=$(BUILD)/lint/tidy/%.ok)
+
+$(BUILD)/lint/tidy/%.ok: %.c $(H_FILES) .clang-tidy
+	@mkdir -p $(@D)
+	$(call brief,TIDY) clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@touch $@
+
+# ---- Shipping ----
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/gpudig
+BASHDIR ?= $(DATADIR)/bash-completion/completions
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
+
+# One list serves install and uninstall: each line calls $(1) with a mode, a source and its place.
+define for_installed_files
+$(call $(1),755,$(BUILD)/gpudig,$(BINDIR)/gpudig)
+$(call $(1),644,assets/gpudig.1,$(MANDIR)/man1/gpudig.1)
+$(call $(1),644,assets/export.schema.json,$(DATADIR)/gpudig/export.schema.json)
+$(call $(1),644,contrib/completions/gpudig.bash,$(BASHDIR)/gpudig)
+$(call $(1),644,contrib/completions/_gpudig,$(ZSHDIR)/_gpudig)
+$(call $(1),644,contrib/completions/gpudig.fish,$(FISHDIR)/gpudig.fish)
+$(foreach page,$(wildcard assets/docs/*.md),
+$(call $(1),644,$(page),$(DOCDIR)/$(notdir $(page))))
+endef
+put_file = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
+remove_file = $(RM) "$(DESTDIR)$(3)"
+
+.PHONY: install uninstall dist deb
+install: all
+	$(call for_installed_files,put_file)
+
+uninstall:
+	$(call for_installed_files,remove_file)
+	@rmdir "$(DESTDIR)$(DATADIR)/gpudig" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
+
+RELEASE = gpudig-$(VERSION)
+# The same sources give the same archive. Its files bear the date of the changelog.
+RELEASE_DATE = $(shell sed -n '/^ -- /{s/.*>  //p;q}' contrib/debian/changelog)
+dist:
+	@mkdir -p $(BUILD)
+	tar -caf $(BUILD)/$(RELEASE).tar.gz --transform 's|^|$(RELEASE)/|S' --exclude __pycache__ \
+	    --sort=name --owner=0 --group=0 --numeric-owner --mode=go=rX --mtime='$(RELEASE_DATE)' \
+	    Makefile $(wildcard README.md) .ci .clang-format .clang-tidy .gitignore $(FOLDERS)
+
+DEB_BUILD_OPTIONS ?= nocheck noautodbgsym
+deb: dist
+	@contrib/install-deps build deb
+	$(RM) -r $(BUILD)/deb && mkdir $(BUILD)/deb
+	tar -xf $(BUILD)/$(RELEASE).tar.gz -C $(BUILD)/deb
+	cd $(BUILD)/deb/$(RELEASE) && cp -r contrib/debian . && unset BUILD MAKEFLAGS MAKELEVEL && \
+	    DEB_BUILD_OPTIONS='$(DEB_BUILD_OPTIONS)' dpkg-buildpackage --build=binary --no-sign
+	@ls $(BUILD)/deb/*.deb
+
+-include $(C_FILES:%.c=$(BUILD)/%.d)
+include $(wildcard tests/*/*.mk contrib/*/*.mk)
