@@ -13,7 +13,7 @@ static const struct column check_columns[] = {
     CELL(RULE, "rule", "breaks", COLUMN_TEXT),
     CELL(FIGURES, "figures", NULL, COLUMN_TEXT),
     OF_NODE(KEY_ID, "id", NULL, COLUMN_TEXT),
-    OF_NODE(KEY_FILE, "file", NULL, COLUMN_TEXT),
+    ORIGIN_COLUMNS,
 };
 
 /* How many kernels came out each way, by enum truth. */
@@ -40,12 +40,7 @@ static const char *figures_of(struct arena *arena, const struct expr *expr, stru
             row_value(arena, &(struct row){.node = kernel}, columns->items[i]);
         text_separate(&figures, " ");
         text_print(&figures, "%s=", columns->items[i]->key);
-        if (value.type == VALUE_UNKNOWN)
-            text_put(&figures, "unknown");
-        else if (value.type < VALUE_TEXT)
-            text_number(&figures, (uint64_t)value.number);
-        else
-            text_print(&figures, "%.*s", SPAN_PRINT(value_span(value)));
+        value_add_to(&figures, value);
     }
     return span_chars(text_span(&figures));
 }
@@ -87,6 +82,26 @@ static struct score check_gpu(struct table *table, const struct selection *selec
     return score;
 }
 
+/* A filter that cannot tell leaves a kernel out, which a gate must not do in silence. */
+static void note_undecided(struct table *table, const struct selection *selection)
+{
+    struct selection unfiltered = *selection;
+    unfiltered.where = NULL;
+    const struct nodes code = select_code(&unfiltered);
+    struct arena scratch = {0};
+    size_t undecided = 0;
+    for (size_t i = 0; i < code.count; i++) {
+        const struct row row = {.node = code.items[i]};
+        undecided += expr_test(selection->where, &scratch, &row) == TRUTH_UNKNOWN;
+        arena_reset(&scratch);
+    }
+    if (undecided)
+        table_note(table, "not judged: %s for which --where is unknown",
+                   counted(&table->arena, undecided, "kernel"));
+    arena_free(&scratch);
+    free(code.items);
+}
+
 struct table *check_table(const struct selection *selection, const struct rule *rules, size_t count)
 {
     struct table *table = view_begin(selection->root, check_columns, COUNT(check_columns),
@@ -105,6 +120,9 @@ struct table *check_table(const struct selection *selection, const struct rule *
                    decided ? "" : " (this rule judged nothing)");
         judged += decided;
     }
+    if (selection->where)
+        note_undecided(table, selection);
+    note_opaque_code(table, selection);
     table->says_no = table->rows.count || !judged;
     if (!judged)
         table_note(table, "check failed: no kernel could be judged");

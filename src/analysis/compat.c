@@ -84,6 +84,7 @@ struct table *matrix_table(const struct selection *selection)
     table_note(table, "%s by %s; x: machine code, j: PTX or SPIR-V, compiled when it loads",
                counted(&table->arena, names.count, "kernel"),
                counted(&table->arena, count, "target"));
+    note_opaque_code(table, selection);
     free(code.items);
     return table;
 }
@@ -98,7 +99,7 @@ static const struct column compat_columns[] = {
     CELL(IMAGE_ID, "image_id", NULL, COLUMN_TEXT),
     CELL(REASON, "reason", "why", COLUMN_PROSE),
     CELL(TARGETS, "targets", "built for", COLUMN_PROSE),
-    OF_NODE(KEY_FILE, "file", NULL, COLUMN_TEXT),
+    ORIGIN_COLUMNS,
 };
 
 static int worst_first(const void *left, const void *right)
@@ -127,18 +128,43 @@ static void add_verdict(struct table *table, const struct coverage *coverage,
     table_add_row(table, kernel->copy, cells, COMPAT_CELLS);
 }
 
+static void add_source(struct text *note, const char *image, size_t units)
+{
+    if (!units)
+        return;
+    text_separate(note, ", ");
+    text_print(note, "%s from %s", image, grouped(note->arena, units));
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct group *a = left, *b = right;
+    return a->count != b->count ? compare_u64(b->count, a->count)
+                                : compare_u64(a->members[0], b->members[0]);
+}
+
 static void note_images(struct table *table, const struct coverage *coverage)
 {
     struct arena *arena = &table->arena;
     const struct groups images = group_nodes(arena, &coverage->loaded, by_image);
+    sort(images.items, images.count, sizeof(struct group), largest_first);
     struct text note = {.arena = arena};
-    for (size_t i = 0; i < min_u64(images.count, MOST_IMAGES_NOTED); i++)
-        text_print(&note, "%s from %s, ",
-                   image_name(arena, coverage->loaded.items[images.items[i].members[0]]),
-                   grouped(arena, images.items[i].count));
-    table_note(table, "of %s fatbins, bundles and lone objects it loads %snothing from %s",
-               grouped(arena, coverage->units), span_chars(text_span(&note)),
-               grouped(arena, coverage->units - coverage->loaded.count));
+    size_t others = 0;
+    for (size_t i = 0; i < images.count; i++) {
+        const struct group image = images.items[i];
+        if (i < MOST_IMAGES_NOTED)
+            add_source(&note, image_name(arena, coverage->loaded.items[image.members[0]]),
+                       image.count);
+        else
+            others += image.count;
+    }
+    add_source(&note, "other images", others);
+    add_source(&note, "nothing", coverage->units - coverage->loaded.count);
+    if (coverage->units)
+        table_note(table, "of %s %s, it loads %s", grouped(arena, coverage->units),
+                   coverage->units == 1 ? "fatbin, bundle or lone object"
+                                        : "fatbins, bundles and lone objects",
+                   span_chars(text_span(&note)));
 }
 
 struct table *compat_table(const struct selection *selection, const struct gpu *gpu)
@@ -164,6 +190,7 @@ struct table *compat_table(const struct selection *selection, const struct gpu *
                grouped(arena, counts[VERDICT_JIT]), grouped(arena, counts[VERDICT_ABSENT]),
                unknown ? arena_print(arena, ", %s unknown", grouped(arena, unknown)) : "");
     note_images(table, &coverage);
+    note_opaque_code(table, selection);
     if (counts[VERDICT_ABSENT])
         table_note(table, "an absent kernel may be meant for other GPUs only; those that the "
                           "neighbouring targets have come first");

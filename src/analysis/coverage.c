@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "parsers/registry.h"
+
 enum { NO_NEIGHBOUR = 1 << 20 };
 
 struct judged_object {
@@ -25,9 +27,18 @@ static struct group_key by_unit(struct node *object)
     return (struct group_key){.first = is_one_choice ? object->parent : object};
 }
 
-static struct group_key by_file_and_name(struct node *code)
+/* The members of a zip are programs of their own. Those of a static archive are linked into one. */
+static bool is_program(const struct node *node)
 {
-    return (struct group_key){code->name, node_source(code), 0};
+    return node_is_file(node) || node_listing(node->parent)->format == &zip_format;
+}
+
+static struct group_key by_program_and_name(struct node *code)
+{
+    const struct node *program = code->parent;
+    while (!is_program(program))
+        program = program->parent;
+    return (struct group_key){code->name, program, 0};
 }
 
 static struct span group_target(const struct covering *covering, const struct group *group)
@@ -159,7 +170,7 @@ static void judge_kernels(const struct covering *covering, const struct selectio
             }
         }
     }
-    const struct groups names = group_nodes(arena, &coverage->code, by_file_and_name);
+    const struct groups names = group_nodes(arena, &coverage->code, by_program_and_name);
     for (size_t i = 0; object_of.items && i < names.count; i++)
         if (is_selected(selection, &scratch, &coverage->code, names.items[i]))
             PUSH_IN(arena, &coverage->kernels,

@@ -6,7 +6,7 @@
 #include "src/analysis/select.h"
 #include "src/gpus/gpus.h"
 
-/* All copies of one kernel in one file. */
+/* All copies of one kernel in one file, or in one member of a zip. */
 struct covered_kernel {
     struct group copies;
     struct node *copy; /* the one that loads; failing that, the one for the nearest target */

@@ -3,7 +3,6 @@
 
 #include "src/analysis/groups.h"
 #include "src/analysis/views.h"
-#include "src/engine/document.h"
 #include "src/engine/node_id.h"
 #include "src/engine/slots.h"
 #include "src/names/names.h"
@@ -12,17 +11,32 @@ enum side { OLD, NEW, SIDES };
 
 /* What is compared. Growth in an earlier one is worse. */
 static const enum key compared[] = {
-    KEY_SPILLS, KEY_STACK,           KEY_REGISTERS,       KEY_SHARED,        KEY_CODE_BYTES,
-    KEY_SGPRS,  KEY_PARAMETER_COUNT, KEY_PARAMETER_BYTES, KEY_MAX_THREADS,   KEY_BARRIERS,
-    KEY_LOCAL,  KEY_DYNAMIC_SHARED,  KEY_WAVE_SIZE,       KEY_MAX_REGISTERS,
+    KEY_SPILLS,          KEY_STACK,           KEY_REGISTERS,   KEY_SHARED,
+    KEY_CODE_BYTES,      KEY_SGPRS,           KEY_AGPRS,       KEY_SGPR_SPILLS,
+    KEY_PARAMETER_COUNT, KEY_PARAMETER_BYTES, KEY_BARRIERS,    KEY_LOCAL,
+    KEY_SHARED_RESERVED, KEY_DYNAMIC_SHARED,  KEY_WAVE_SIZE,   KEY_MAX_THREADS,
+    KEY_MAX_REGISTERS,   KEY_MIN_BLOCKS,      KEY_MAX_CLUSTER, KEY_REQUIRED_BLOCK,
+    KEY_CLUSTER,
 };
 
 enum { WITH_COLUMNS = 5 }; /* of those */
 enum { NAME, DEMANGLED, KIND, CHANGE, DETAILS, SEVERITY, IDS, FIGURES = IDS + SIDES };
 enum { DIFF_CELLS = FIGURES + SIDES * WITH_COLUMNS };
 
-/* Severity has a rank in its high bits, and an amount below. */
-enum { RANK_SHIFT = 32, RANK_ADDED = 1, RANK_CHANGED, RANK_GROWN, RANK_LAYOUT = 12, RANK_REMOVED };
+/*
+ * Severity has a rank in its high bits, and an amount below. A note at the top tells of a target
+ * that comes or goes as a whole, so its many rows make way for those that only a row can tell of.
+ */
+enum {
+    RANK_TARGET_GAINED,
+    RANK_ADDED,
+    RANK_CHANGED,
+    RANK_TARGET_LOST,
+    RANK_GROWN,
+    RANK_LAYOUT = RANK_GROWN + WITH_COLUMNS,
+    RANK_REMOVED,
+    RANK_SHIFT = 32,
+};
 
 #define BOTH(index, key)                                                                           \
     CELL(FIGURES + SIDES * (index) + OLD, "old_" key, NULL, COLUMN_NUMBER),                        \
@@ -62,20 +76,27 @@ struct entries {
 struct comparison {
     struct table *table;
     struct arena scratch;
+    /* An object of each image that the other build lacks. Objects sort before all kernels. */
+    struct nodes own_images[SIDES];
+    bool is_narrowed; /* to some kernels, by name */
     size_t added, removed, changed;
 };
 
-static struct node *object_of(struct node *node)
+static enum kind object_kind(const struct node *node)
 {
-    return kind_is_code(node->kind) ? node->parent : node;
+    return node_kind(kind_is_code(node->kind) ? node->parent : node);
+}
+
+static int compare_image_keys(const struct node *a, const struct node *b)
+{
+    const int order = span_compare(node_target(a), node_target(b));
+    return order ? order : compare_u64(object_kind(a), object_kind(b));
 }
 
 static int compare_identity(const struct entry *a, const struct entry *b)
 {
     const int order = span_compare(a->name, b->name);
-    if (order || !span_equal(node_target(a->node), node_target(b->node)))
-        return order ? order : span_compare(node_target(a->node), node_target(b->node));
-    return compare_u64(node_kind(object_of(a->node)), node_kind(object_of(b->node)));
+    return order ? order : compare_image_keys(a->node, b->node);
 }
 
 /* Types and names are left out: they may hold what differs from build to build. */
@@ -125,7 +146,7 @@ static void add_change(struct comparison *comparison, struct node *const pair[SI
     const char *one_sided = pair[NEW] ? "added" : "removed";
     struct value cells[DIFF_CELLS] = {
         [NAME] = is_code ? text_value(node_name(node)) : string_value(image_name(arena, node)),
-        [KIND] = string_value(kind_name(node_kind(object_of(node)))),
+        [KIND] = string_value(kind_name(object_kind(node))),
         [CHANGE] = string_value(pair[OLD] && pair[NEW] ? "changed" : one_sided),
         [DETAILS] = string_value(details),
         [SEVERITY] = number_value(how_bad),
@@ -142,58 +163,82 @@ static void add_change(struct comparison *comparison, struct node *const pair[SI
     comparison->removed += !pair[NEW];
 }
 
-static void add_figure(struct text *details, struct value value)
+static void add_figure(struct text *details, enum key key, struct value value)
 {
-    if (value.type == VALUE_UNKNOWN)
-        text_put(details, "unknown");
+    const bool is_optional = key >= KEY_MAX_THREADS && key <= KEY_MAX_CLUSTER;
+    if (value.type == VALUE_UNKNOWN && is_optional)
+        text_put(details, "none");
     else
-        text_number(details, (uint64_t)value.number);
+        value_add_to(details, value);
+}
+
+static bool values_are_equal(struct value a, struct value b)
+{
+    return a.type == b.type &&
+           (a.type < VALUE_TEXT ? a.number == b.number : span_equal(value_span(a), value_span(b)));
 }
 
 static uint64_t describe_figures(struct text *details, struct node *const pair[SIDES])
 {
     uint64_t worst = severity(RANK_CHANGED, 0);
     for (unsigned i = 0; i < COUNT(compared); i++) {
-        const struct value old = key_value(details->arena, pair[OLD], compared[i]);
-        const struct value new = key_value(details->arena, pair[NEW], compared[i]);
-        if (old.type == new.type && old.number == new.number)
+        const struct value before = key_value(details->arena, pair[OLD], compared[i]);
+        const struct value after = key_value(details->arena, pair[NEW], compared[i]);
+        if (values_are_equal(before, after))
             continue;
         text_separate(details, ", ");
         text_print(details, "%s ", kernel_keys[compared[i]].key);
-        add_figure(details, old);
+        add_figure(details, compared[i], before);
         text_put(details, " -> ");
-        add_figure(details, new);
-        if (i < WITH_COLUMNS && old.type == new.type &&new.number > old.number)
-            worst = max_u64(worst, severity(RANK_GROWN + WITH_COLUMNS - i,
-                                            (uint64_t)(new.number - old.number)));
+        add_figure(details, compared[i], after);
+        if (i < WITH_COLUMNS && before.type == after.type && after.number > before.number)
+            worst = max_u64(
+                worst, severity(RANK_LAYOUT - 1 - i, (uint64_t)(after.number - before.number)));
     }
     return worst;
 }
 
+static bool add_remark(struct text *details, bool applies, const char *remark)
+{
+    if (applies) {
+        text_separate(details, ", ");
+        text_put(details, remark);
+    }
+    return applies;
+}
+
 static void add_pair(struct comparison *comparison, struct node *const pair[SIDES])
 {
+    const struct node *old = pair[OLD], *new = pair[NEW];
     struct text details = {.arena = &comparison->table->arena};
     uint64_t how_bad = describe_figures(&details, pair);
-    if (compare_layouts(pair[OLD], pair[NEW], SLOT_PARAMETER) ||
-        compare_layouts(pair[OLD], pair[NEW], SLOT_BINDING)) {
-        text_separate(&details, ", ");
-        text_put(&details, "parameter layout");
+    if (add_remark(&details, compare_layouts(old, new, SLOT_PARAMETER), "parameter layout"))
         how_bad = severity(RANK_LAYOUT, 0);
-    }
-    if (!details.size)
-        text_put(&details, pair[OLD]->code.digest != pair[NEW]->code.digest
-                               ? "code of the same size differs"
-                               : "launch attributes");
+    if (add_remark(&details, compare_layouts(old, new, SLOT_BINDING), "bindings"))
+        how_bad = severity(RANK_LAYOUT, 0);
+    add_remark(&details, old->at.size == new->at.size && old->code.digest != new->code.digest,
+               "other code of the same size");
+    add_remark(&details, !details.size, "launch attributes");
     add_change(comparison, pair, span_chars(text_span(&details)), how_bad);
 }
 
-static void add_one_sided(struct comparison *comparison, const struct entry *entry,
-                          const char *details)
+static int compare_image_of(const void *node, const void *object)
 {
+    return compare_image_keys(node, *(struct node *const *)object);
+}
+
+static void add_one_sided(struct comparison *comparison, const struct entry *entry)
+{
+    const struct nodes *images = &comparison->own_images[entry->side];
+    const bool is_old = entry->side == OLD;
     struct node *pair[SIDES] = {0};
     pair[entry->side] = entry->node;
-    add_change(comparison, pair, details,
-               severity(entry->side == OLD ? RANK_REMOVED : RANK_ADDED, 0));
+    if (images->count &&
+        bsearch(entry->node, images->items, images->count, sizeof(struct node *), compare_image_of))
+        add_change(comparison, pair, is_old ? "its target is lost" : "its target is new",
+                   severity(is_old ? RANK_TARGET_LOST : RANK_TARGET_GAINED, 0));
+    else
+        add_change(comparison, pair, NULL, severity(is_old ? RANK_REMOVED : RANK_ADDED, 0));
 }
 
 /* A name can stand many times for one image, and not always for the same code. */
@@ -211,7 +256,7 @@ static void compare_copies(struct comparison *comparison, const struct entry *co
             PUSH_IN(&comparison->scratch, &unmatched[copies[first].side], copies[first].node);
     }
     if (!any[OLD] || !any[NEW]) {
-        add_one_sided(comparison, copies, NULL);
+        add_one_sided(comparison, copies);
         return;
     }
     for (size_t i = 0; i < max_u64(unmatched[OLD].count, unmatched[NEW].count); i++) {
@@ -230,20 +275,16 @@ static void compare_image(struct comparison *comparison, const struct entry *obj
             return;
         kernels += node_tally(objects[i].node, TALLY_KERNELS);
     }
-    struct arena *arena = &comparison->table->arena;
-    table_note(comparison->table, "target %s: %s (%s)", objects->side == OLD ? "lost" : "gained",
-               image_name(arena, objects->node),
-               counted(arena, kernels ? kernels : count, kernels ? "kernel" : "object"));
-    if (!kernels) /* otherwise its kernels are the rows */
-        add_one_sided(comparison, objects, "a target with no kernels that can be listed");
+    PUSH_IN(&comparison->table->arena, &comparison->own_images[objects->side], objects->node);
+    if (!kernels && !comparison->is_narrowed) /* otherwise its kernels are the rows */
+        add_one_sided(comparison, objects);
 }
 
 static void add_entries(struct entries *entries, struct arena *arena,
                         const struct selection *selection, enum side side)
 {
     const struct nodes objects = select_objects(selection), code = select_code(selection);
-    const bool is_narrowed = selection->family.size || selection->word.size;
-    for (size_t i = 0; !is_narrowed && i < objects.count; i++)
+    for (size_t i = 0; i < objects.count; i++)
         PUSH(entries, ((struct entry){objects.items[i], {0}, side, (uint32_t)entries->count}));
     spell_names(&code);
     const struct groups names = group_nodes(arena, &code, by_name);
@@ -259,6 +300,13 @@ static void add_entries(struct entries *entries, struct arena *arena,
     free(code.items);
 }
 
+static void note_images(struct table *table, const char *verb, const struct nodes *objects)
+{
+    if (objects->count && table->rows.count)
+        table_note(table, "target%s %s: %s", objects->count > 1 ? "s" : "", verb,
+                   image_list(&table->arena, objects->items, objects->count));
+}
+
 static void finish(const struct comparison *comparison)
 {
     struct table *table = comparison->table;
@@ -272,13 +320,15 @@ static void finish(const struct comparison *comparison)
             grouped(&table->arena, comparison->changed), grouped(&table->arena, comparison->added));
     else
         table_note(table, "the builds have the same targets and kernels");
+    note_images(table, "lost", &comparison->own_images[OLD]);
+    note_images(table, "gained", &comparison->own_images[NEW]);
 }
 
 struct table *diff_table(const struct selection *old, const struct selection *new)
 {
-    struct comparison comparison = {.table =
-                                        view_begin(new->root, diff_columns, COUNT(diff_columns),
-                                                   "change,target,object_kind,demangled,details")};
+    struct comparison comparison = {.is_narrowed = new->family.size || new->word.size};
+    comparison.table = view_begin(new->root, diff_columns, COUNT(diff_columns),
+                                  "change,target,object_kind,demangled,details");
     struct arena names = {0};
     struct entries entries = {0};
     add_entries(&entries, &names, old, OLD);

@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "src/analysis/expr_tree.h"
 
 static const struct value unknown = {.type = VALUE_UNKNOWN};
@@ -58,7 +60,11 @@ static struct value compare_texts(const struct term *term, struct arena *scratch
 {
     if (!term->pattern)
         return integer(span_equal(a, b) == (term->operation == OP_EQUAL));
-    const int result = regexec(term->pattern, span_chars(arena_copy(scratch, a)), 0, NULL, 0);
+    const char *subject = span_chars(arena_copy(scratch, a));
+    errno = 0;
+    const int result = regexec(term->pattern, subject, 0, NULL, 0);
+    if (result != 0 && errno == ENOMEM) /* glibc reports that as no match */
+        memory_exhausted();
     return integer((result == 0) == (term->operation == OP_MATCHES));
 }
 

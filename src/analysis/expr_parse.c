@@ -102,6 +102,8 @@ static struct span read_word(struct parser *parser)
 
 static void read_number(struct parser *parser, struct span word, struct term *term)
 {
+    while (word.size && strchr("uUlL", word.data[word.size - 1]))
+        word.size--; /* C's suffixes, which change nothing here */
     const bool is_hex = span_byte(word, 0) == '0' && (span_byte(word, 1) | 0x20) == 'x';
     const unsigned plain_base = span_byte(word, 0) == '0' ? 8 : 10;
     uint64_t number = 0;

@@ -89,7 +89,7 @@ const char *image_name(struct arena *arena, const struct node *object)
                                                   [KIND_OPAQUE] = "opaque"};
     const struct span target = node_target(object);
     const char *form = forms[node_kind(object)];
-    if (!target.size)
+    if (!target.size || span_is(target, kind_name(node_kind(object))))
         return form ? form : kind_name(node_kind(object));
     return form ? arena_print(arena, "%.*s %s", SPAN_PRINT(target), form) : span_chars(target);
 }
@@ -104,6 +104,18 @@ int compare_images(const struct node *a, const struct node *b)
 static int compare_image_pointers(const void *a, const void *b)
 {
     return compare_images(*(struct node *const *)a, *(struct node *const *)b);
+}
+
+const char *image_list(struct arena *arena, struct node **objects, size_t count)
+{
+    sort(objects, count, sizeof(struct node *), compare_image_pointers);
+    struct text names = {.arena = arena};
+    for (size_t i = 0; i < min_u64(count, MOST_IMAGES); i++) {
+        text_separate(&names, ", ");
+        text_put(&names, image_name(arena, objects[i]));
+    }
+    text_put(&names, count >= MOST_IMAGES ? ", ..." : "");
+    return span_chars(text_span(&names));
 }
 
 const char *image_names(struct arena *arena, const struct nodes *code, struct group group)
@@ -121,16 +133,7 @@ const char *image_names(struct arena *arena, const struct nodes *code, struct gr
         if (is_new)
             images[count++] = object;
     }
-    if (count == 1)
-        return image_name(arena, images[0]);
-    sort(images, count, sizeof(struct node *), compare_image_pointers);
-    struct text names = {.arena = arena};
-    for (size_t i = 0; i < count; i++) {
-        text_separate(&names, ", ");
-        text_put(&names, image_name(arena, images[i]));
-    }
-    text_put(&names, count == MOST_IMAGES ? ", ..." : "");
-    return span_chars(text_span(&names));
+    return count == 1 ? image_name(arena, images[0]) : image_list(arena, images, count);
 }
 
 static void spell_some(void *context, size_t turn)

@@ -33,7 +33,9 @@ struct group_key by_name_and_image(struct node *code);
 
 /* "sm_80", "sm_120 PTX", "SPIR-V". */
 const char *image_name(struct arena *arena, const struct node *object);
-/* The distinct images of some kernels, in order: "sm_80, sm_90, sm_120 PTX". */
+/* Sorts the objects by their images, and lists those: "sm_80, sm_90, sm_120 PTX". */
+const char *image_list(struct arena *arena, struct node **objects, size_t count);
+/* The same for the distinct images of some kernels. */
 const char *image_names(struct arena *arena, const struct nodes *code, struct group group);
 int compare_images(const struct node *a, const struct node *b);
 

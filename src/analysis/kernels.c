@@ -7,14 +7,6 @@
 
 #define FIGURES_SHOWN "target,object_kind,registers,spills,stack_bytes,shared_bytes,code_bytes,"
 
-struct column_list kernel_columns(struct arena *arena)
-{
-    struct column_list columns = {0};
-    for (size_t i = 0; i < KEY_COUNT; i++)
-        PUSH_IN(arena, &columns, &kernel_keys[i]);
-    return columns;
-}
-
 static void add_members(struct table *table, const struct nodes *code)
 {
     struct arena *arena = &table->arena;

@@ -3,6 +3,7 @@
 
 #include "src/analysis/keys.h"
 #include "src/engine/codec.h"
+#include "src/engine/source.h"
 #include "src/gpus/gpus.h"
 
 enum { CHILDREN_SAMPLED = 64, FAMILIES_NAMED = 2 };
@@ -122,4 +123,23 @@ const char *size_label(struct arena *arena, struct node *node)
     const uint64_t decoded = decoded_size(node);
     return arena_print(arena, "%s %s %s %s", codec_name(node_codec(node)), stored, glyph("→", "->"),
                        decoded == UNKNOWN ? "?" : short_size(arena, decoded));
+}
+
+const char *path_label(struct arena *arena, struct node *node)
+{
+    const struct source *source = node_source(node);
+    const struct span member = value_span(key_value(arena, node, KEY_MEMBER));
+    const char *file = source ? source->path : span_chars(node_name(node));
+    return member.size ? arena_print(arena, "%s!%s", file, span_chars(member)) : file;
+}
+
+const char *limitations_label(struct arena *arena, const struct node *node)
+{
+    const struct findings *findings = node_findings(node);
+    struct text label = {.arena = arena};
+    for (size_t i = 0; i < findings->count; i++) {
+        text_separate(&label, "; ");
+        text_put(&label, findings->limitations[i]);
+    }
+    return span_chars(text_span(&label));
 }

@@ -12,5 +12,9 @@ const char *contents_label(struct arena *arena, const struct node *node);
 const char *targets_label(struct arena *arena, const struct node *node);
 /* "zstd 443 K -> 4.0 M", or just the size. */
 const char *size_label(struct arena *arena, struct node *node);
+/* Its file, and the archive members that lead to it: "torch.whl!lib/libx.so". */
+const char *path_label(struct arena *arena, struct node *node);
+/* Its own limitations, with semicolons between them. */
+const char *limitations_label(struct arena *arena, const struct node *node);
 
 #endif

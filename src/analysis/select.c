@@ -108,6 +108,23 @@ struct nodes select_damaged(struct node *root, size_t most)
     return found;
 }
 
+static void gather_moved(struct node *node, struct nodes *found)
+{
+    if (node_kind(node) == KIND_KPACK && node_findings(node)->count && !node_is_damaged(node))
+        PUSH(found, node);
+    if (!node_tally(node, TALLY_GPU) || kind_is_gpu(node_kind(node)))
+        return;
+    for (size_t i = 0; i < node_child_count(node); i++)
+        gather_moved(node_child(node, i), found);
+}
+
+struct nodes select_moved(struct node *root)
+{
+    struct nodes found = {0};
+    gather_moved(root, &found);
+    return found;
+}
+
 /* Where the depth stops a load, what lies below is not known, so such a node has to be shown. */
 static bool is_shown(const struct outline *outline, const struct node *node)
 {

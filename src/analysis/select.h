@@ -26,6 +26,8 @@ bool selection_has_code(const struct selection *selection, struct arena *scratch
 struct nodes select_objects(const struct selection *selection);
 struct nodes select_code(const struct selection *selection);
 struct nodes select_damaged(struct node *root, size_t most);
+/* The references to code that has moved to other files. */
+struct nodes select_moved(struct node *root);
 
 /* Whether either spelling of the node's name holds the word, in any letter case. */
 bool node_mentions(const struct node *node, const char *word);

@@ -5,7 +5,6 @@
 #include "src/analysis/label.h"
 #include "src/analysis/share.h"
 #include "src/analysis/views.h"
-#include "src/engine/document.h"
 
 enum { NAME, STORED, DECODED, ESTIMATED, ITEMS, SIZE_CELLS };
 enum { IDENTICAL = SIZE_CELLS, WASTED, PLACES, DUPLICATE_CELLS };
@@ -32,7 +31,7 @@ static const struct column object_columns[] = {
     OF_NODE(KEY_KIND, "kind", NULL, COLUMN_TEXT),
     CELL(ITEMS, "kernels", NULL, COLUMN_NUMBER),
     OF_NODE(KEY_ID, "id", NULL, COLUMN_TEXT),
-    OF_NODE(KEY_FILE, "file", NULL, COLUMN_TEXT),
+    ORIGIN_COLUMNS,
 };
 
 static const struct column family_columns[] = {
@@ -261,12 +260,13 @@ struct table *size_table(const struct selection *selection, enum size_by by)
         {duplicate_columns, COUNT(duplicate_columns),
          "copies,identical,target,object_kind,id,demangled"},
     };
-    struct table *table = table_create(selection->root->document->settings.jobs);
-    table_add_columns(table, size_columns, COUNT(size_columns));
+    struct table *table =
+        view_begin(selection->root, size_columns, COUNT(size_columns), "stored_bytes");
     table_add_columns(table, &kernel_name_column, by >= BY_KERNEL);
     table_add_columns(table, layouts[by].columns, layouts[by].count);
     table_add_columns(table, &share_column, by != BY_DUPLICATE);
-    table_show(table, by == BY_DUPLICATE ? "wasted_bytes" : "stored_bytes");
+    if (by == BY_DUPLICATE)
+        table->shown.items[0] = column_named(&table->columns, SPAN("wasted_bytes"));
     table_show(table, layouts[by].shown);
 
     if (by == BY_TARGET)

@@ -4,16 +4,7 @@
 #include "src/analysis/groups.h"
 #include "src/analysis/share.h"
 #include "src/analysis/views.h"
-#include "src/engine/document.h"
-
-struct table *view_begin(const struct node *root, const struct column *columns, size_t count,
-                         const char *shown)
-{
-    struct table *table = table_create(root->document->settings.jobs);
-    table_add_columns(table, columns, count);
-    table_show(table, shown);
-    return table;
-}
+#include "src/engine/codec.h"
 
 enum { OBJECTS, KERNELS, STORED, DECODED, SUMMARY_CELLS };
 
@@ -47,18 +38,6 @@ static void add_image(struct table *table, const struct nodes *objects, struct g
     table_add_row(table, first, cells, SUMMARY_CELLS);
 }
 
-/* Code that lies elsewhere has no row, so it gets a note. */
-static void note_moved_code(struct table *table, const struct node *node)
-{
-    const struct findings *findings = node_findings(node);
-    for (size_t i = 0; node_kind(node) == KIND_KPACK && i < findings->count; i++)
-        table_note(table, "%s: %s", node_source(node)->path, findings->limitations[i]);
-    if (!node_tally(node, TALLY_GPU) || kind_is_gpu(node_kind(node)))
-        return;
-    for (size_t i = 0; i < node_child_count(node); i++)
-        note_moved_code(table, node_child(node, i));
-}
-
 struct table *summary_table(const struct selection *selection)
 {
     struct table *table = view_begin(selection->root, summary_columns, COUNT(summary_columns),
@@ -80,7 +59,6 @@ struct table *summary_table(const struct selection *selection)
             counted(arena, totals[OBJECTS], "code object"),
             scanned ? arena_print(arena, " (%s found by scan)", grouped(arena, scanned)) : "",
             short_size(arena, totals[STORED]), short_size(arena, totals[DECODED]));
-    note_moved_code(table, selection->root);
     free(objects.items);
     return table;
 }

@@ -75,6 +75,16 @@ struct value row_value(struct arena *arena, const struct row *row, const struct 
     return row->node ? key_value(arena, row->node, column->index) : (struct value){0};
 }
 
+void value_add_to(struct text *text, struct value value)
+{
+    if (value.type == VALUE_UNKNOWN)
+        text_put(text, "unknown");
+    else if (value.type < VALUE_TEXT)
+        text_number(text, (uint64_t)value.number);
+    else
+        text_print(text, "%.*s", SPAN_PRINT(value_span(value)));
+}
+
 /* Reads a list of keys. Where `descending` is given, a key may be led by a sign. */
 static struct mistake read_keys(struct table *table, const char *keys, struct column_list *list,
                                 bool *descending)

@@ -43,6 +43,8 @@ const struct column *column_named(const struct column_list *columns, struct span
 /* "name, target, ...", leaving out the lists unless asked. */
 const char *column_names(struct arena *arena, const struct column_list *columns, bool with_lists);
 struct value row_value(struct arena *arena, const struct row *row, const struct column *column);
+/* For a sentence: a number in plain digits, or a text as it is. */
+void value_add_to(struct text *text, struct value value);
 
 /* These take what the user typed, and change nothing if there is a mistake in it. */
 struct mistake table_choose(struct table *table, const char *keys);

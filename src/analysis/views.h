@@ -19,8 +19,14 @@
         key, heading, type, true, index                                                            \
     }
 
-struct table *view_begin(const struct node *root, const struct column *columns, size_t count,
+/* Defines the two that tell where the row's node lies. */
+#define ORIGIN_COLUMNS                                                                             \
+    OF_NODE(KEY_FILE, "file", NULL, COLUMN_TEXT), OF_NODE(KEY_MEMBER, "member", NULL, COLUMN_TEXT)
+
+struct table *view_begin(struct node *root, const struct column *columns, size_t count,
                          const char *shown);
+/* Warns that the kernels of LTO IR, bitcode and the like are missing from the table. */
+void note_opaque_code(struct table *table, const struct selection *selection);
 /* The keys that `where` can use in a selection. */
 struct column_list kernel_columns(struct arena *arena);
 

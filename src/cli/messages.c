@@ -9,7 +9,7 @@
 #include "src/engine/node_id.h"
 #include "src/output/rows.h"
 
-enum { DAMAGE_NAMED = 10, QUIET_TICKS = 15, TICKS_PER_FRAME = 5, BAR_COLUMNS = 20 };
+enum { NODES_NAMED = 10, QUIET_TICKS = 15, TICKS_PER_FRAME = 5, BAR_COLUMNS = 20 };
 
 void say(const char *format, ...)
 {
@@ -41,21 +41,17 @@ bool say_mistake(const char *flag, const char *argument, struct mistake mistake,
 
 bool say_damage(struct node *root)
 {
-    const struct nodes damaged = select_damaged(root, DAMAGE_NAMED);
+    const struct nodes damaged = select_damaged(root, NODES_NAMED);
     struct arena arena = {0};
     for (size_t i = 0; i < damaged.count; i++) {
-        const struct node *node = damaged.items[i];
-        const struct findings *findings = node_findings(node);
-        const struct source *source = node_source(node);
-        struct text causes = {.arena = &arena};
-        for (size_t k = 0; k < findings->count; k++) {
-            text_separate(&causes, "; ");
-            text_put(&causes, findings->limitations[k]);
-        }
-        say("%s: %s %s is %s: %s", source ? source->path : span_chars(node_name(node)),
-            kind_label(node), span_chars(node_id(&arena, node)),
-            findings->inspection == CAPACITY ? "over a limit" : "malformed",
-            span_chars(text_span(&causes)));
+        struct node *node = damaged.items[i];
+        const char *state =
+            node_findings(node)->inspection == CAPACITY ? "over a limit" : "malformed";
+        if (node_source(node))
+            say("%s: %s %s is %s: %s", path_label(&arena, node), kind_label(node),
+                span_chars(node_id(&arena, node)), state, limitations_label(&arena, node));
+        else /* it lies in a directory, and could not be opened */
+            say("%s: %s", path_label(&arena, node), limitations_label(&arena, node));
     }
     const uint32_t total = node_tally(root, TALLY_DAMAGED);
     if (total > damaged.count)
@@ -63,6 +59,20 @@ bool say_damage(struct node *root)
     arena_free(&arena);
     free(damaged.items);
     return total > 0;
+}
+
+void say_moved_code(struct node *root)
+{
+    const struct nodes moved = select_moved(root);
+    struct arena arena = {0};
+    for (size_t i = 0; i < min_u64(moved.count, NODES_NAMED); i++)
+        say("%s: %s", path_label(&arena, moved.items[i]),
+            limitations_label(&arena, moved.items[i]));
+    if (moved.count > NODES_NAMED)
+        say("and %s more like that; `gpudig tree` shows them all",
+            grouped(&arena, moved.count - NODES_NAMED));
+    arena_free(&arena);
+    free(moved.items);
 }
 
 static bool draw_progress(void *context, struct progress progress)

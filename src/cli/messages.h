@@ -12,6 +12,8 @@ bool say_mistake(const char *flag, const char *argument, struct mistake mistake,
                  const struct column_list *columns);
 /* Names the first few damaged nodes. False if there are none. */
 bool say_damage(struct node *root);
+/* Names the first few files whose GPU code lies in other files, and those files. */
+void say_moved_code(struct node *root);
 
 /* Loads a subtree. If that takes a while and there is a terminal, it gets a progress bar. */
 void load_with_progress(struct node *root, const struct load_options *options);

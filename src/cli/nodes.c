@@ -19,7 +19,7 @@ static enum exit_status run_on_node(const struct options *options, const struct 
     struct destination out;
     enum exit_status status = EXIT_UNUSABLE;
     if (input_open(&input, options, options->paths.items, 1) &&
-        (!load || input_load(&input, options, load)) && output_open(&out, options, &input)) {
+        (!load || input_load(&input, options, load)) && output_open(&out, options, &input, 1)) {
         struct task task = task_begin(NULL);
         status = write_node(&out, options, &input, &task);
         task_end(&task);
@@ -67,6 +67,7 @@ static enum exit_status write_bytes(struct destination *out, const struct option
             error, node_codec(node) != CODEC_NONE ? "; --stored gives it as it is" : "");
         return EXIT_UNUSABLE;
     }
+    say_moved_code(node);
     return say_damage(node) ? EXIT_DAMAGED : EXIT_DONE;
 }
 

@@ -196,6 +196,9 @@ static const char *missing_or_surplus(const struct options *options)
     if (command == COMMAND_KERNELS && options->given[FLAG_BY] && options->by != BY_KERNEL &&
         options->by != BY_FAMILY)
         return "`kernels` goes --by kernel or family";
+    if (command == COMMAND_SIZE && options->given[FLAG_FAMILY] && options->given[FLAG_BY] &&
+        options->by < BY_FAMILY)
+        return "the size of a --family goes --by family, kernel or duplicate";
     return NULL;
 }
 
@@ -233,6 +236,8 @@ bool options_parse(int count, char **arguments, struct options *options)
     options->settings.scan = !given[FLAG_NO_SCAN];
     options->selection.target = span_of(given[FLAG_TARGET]);
     options->selection.family = span_of(given[FLAG_FAMILY]);
+    if (given[FLAG_FAMILY] && !given[FLAG_BY])
+        options->by = BY_KERNEL;
     options->selection.functions = given[FLAG_FUNCTIONS] != NULL;
     if (!given[FLAG_WHERE] ||
         (options->command != COMMAND_KERNELS && options->command != COMMAND_CHECK))

@@ -14,12 +14,16 @@ static bool find_root(struct input *input, const struct options *options)
     struct task task = task_begin(NULL);
     input->root = node_resolve(&task, input->document->root, span_of(id));
     task_end(&task);
-    if (!input->root && !say_damage(input->document->root))
-        say("%s: there is no node %s; `gpudig tree` lists the ids%s", options->paths.items[0], id,
+    if (input->root)
+        return true;
+    const char *path = options->paths.items[0];
+    say_moved_code(input->document->root);
+    if (say_damage(input->document->root))
+        say("%s: there is no node %s, perhaps for that reason", path, id);
+    else
+        say("%s: there is no node %s; `gpudig tree` lists the ids%s", path, id,
             options->settings.scan ? "" : ", and --no-scan hides some");
-    else if (!input->root)
-        say("%s: there is no node %s, perhaps for that reason", options->paths.items[0], id);
-    return input->root != NULL;
+    return false;
 }
 
 bool input_open(struct input *input, const struct options *options, const char *const *paths,
@@ -67,6 +71,7 @@ bool input_is_intact(const struct input *input)
 
 enum exit_status input_verdict(const struct input *input)
 {
+    say_moved_code(input->root);
     if (say_damage(input->root))
         return EXIT_DAMAGED;
     const struct node *top = input->document->root;
@@ -83,9 +88,13 @@ static const char *output_name(const struct options *options)
     return path && strcmp(path, "-") != 0 ? path : "standard output";
 }
 
-bool output_open(struct destination *out, const struct options *options, const struct input *input)
+bool output_open(struct destination *out, const struct options *options, const struct input *inputs,
+                 size_t count)
 {
-    const char *error = destination_open(out, options->given[FLAG_OUTPUT], input->document);
+    const char *path = options->given[FLAG_OUTPUT], *error = NULL;
+    for (size_t i = 1; i < count && !error; i++)
+        error = destination_refusal(path, inputs[i].document);
+    error = error ? error : destination_open(out, path, inputs->document);
     if (error)
         say("cannot write to %s: %s", output_name(options), error);
     return !error;

@@ -21,7 +21,8 @@ enum exit_status input_verdict(const struct input *input);
 bool input_is_intact(const struct input *input);
 
 /* Opens --output or standard output. On false the reason is said. */
-bool output_open(struct destination *out, const struct options *options, const struct input *input);
+bool output_open(struct destination *out, const struct options *options, const struct input *inputs,
+                 size_t count);
 /* Keeps the output unless `status` is EXIT_UNUSABLE. Returns the status to exit with. */
 enum exit_status output_close(struct destination *out, const struct options *options,
                               enum exit_status status);

@@ -55,18 +55,32 @@ static void replace_aside(struct destination *out, const char *path, mode_t mode
         fchmod(out->file, mode);
 }
 
+static bool names_standard_output(const char *path)
+{
+    return !path || strcmp(path, "-") == 0;
+}
+
+const char *destination_refusal(const char *path, struct document *inputs)
+{
+    struct stat status;
+    const int failed =
+        names_standard_output(path) ? fstat(STDOUT_FILENO, &status) : stat(path, &status);
+    const bool is_input =
+        !failed && S_ISREG(status.st_mode) && inputs && document_reads_file(inputs, &status);
+    return is_input ? "it is the input, which is never changed" : NULL;
+}
+
 const char *destination_open(struct destination *out, const char *path, struct document *inputs)
 {
-    *out = (struct destination){.file = -1, .is_standard_output = !path || strcmp(path, "-") == 0};
-    struct stat status;
-    const bool exists =
-        (out->is_standard_output ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) == 0;
-    if (exists && S_ISREG(status.st_mode) && inputs && document_reads_file(inputs, &status))
-        return "it is the input, which is never changed";
+    *out = (struct destination){.file = -1, .is_standard_output = names_standard_output(path)};
+    const char *refusal = destination_refusal(path, inputs);
+    if (refusal)
+        return refusal;
 
+    struct stat status;
     if (out->is_standard_output) {
         out->file = STDOUT_FILENO;
-    } else if (!exists) {
+    } else if (stat(path, &status) != 0) {
         out->path = must_have(strdup(path));
         create_aside(out, 0666);
     } else if (S_ISREG(status.st_mode)) {

@@ -16,6 +16,8 @@ struct destination {
 
 /* A `path` of NULL or "-" is standard output. Returns NULL, or why it cannot be written. */
 const char *destination_open(struct destination *out, const char *path, struct document *inputs);
+/* What destination_open says of a path that is one of the inputs; NULL for any other. */
+const char *destination_refusal(const char *path, struct document *inputs);
 /* False once writing has failed or is cancelled. */
 bool destination_write(struct destination *out, struct span bytes);
 /* Writes and empties the text; with `lazily`, only once there is a good deal of it. */
