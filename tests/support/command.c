@@ -1,6 +1,8 @@
 #include "tests/support/command.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -39,6 +41,7 @@ struct result run_program(const char *const *arguments)
         redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
         redirect(STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC);
         redirect(STDERR_FILENO, err, O_WRONLY | O_CREAT | O_TRUNC);
+        signal(SIGINT, SIG_DFL); /* which a shell's background job ignores */
         alarm(PATIENCE_SECONDS);
         if (words.items[0])
             execvp(words.items[0], words.items);
@@ -59,6 +62,40 @@ struct result run_shell(const char *format, ...)
     va_end(arguments);
     return run_program((const char *const[]){"sh", "-c", print("PATH=${0%%/*}:$PATH\n%s", script),
                                              gpudig_path(), NULL});
+}
+
+struct result gpudig(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *words = arena_vprint(test_arena(), format, arguments);
+    va_end(arguments);
+    return run_shell("cd tests/fixtures && LC_ALL=C exec gpudig %s", words);
+}
+
+const char *rows_of(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *words = arena_vprint(test_arena(), format, arguments);
+    va_end(arguments);
+    const struct span csv = span_of(out_of(status, gpudig("%s --format csv", words)));
+    return span_text(span_from(csv, span_until(csv, '\n').size + 1));
+}
+
+struct result run_capped(const char *script)
+{
+    return run_shell("%s\n%s", SANITISED ? "" : "ulimit -v 400000; ulimit -t 20", script);
+}
+
+struct result check_status(struct result result, int status, const char *file, int line)
+{
+    if (result.status != status) {
+        fprintf(stderr, "exit status %d, not %d, after:\n%.4000s%.4000s", result.status, status,
+                result.out, result.err);
+        _fail(file, line);
+    }
+    return result;
 }
 
 size_t count_of(const char *text, const char *part)

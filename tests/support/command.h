@@ -18,7 +18,18 @@ const char *gpudig_path(void);
 struct result run_program(const char *const *arguments);
 /* For pipes and redirections. In the script, `gpudig` is the program under test. */
 struct result run_shell(const char *format, ...) PRINTF_LIKE(1, 2);
+/* `gpudig ARGUMENTS` in tests/fixtures, through the shell. */
+struct result gpudig(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same, for the rows that it prints as CSV. It must end with that status. */
+const char *rows_of(int status, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Runs a script with little address space (unless a sanitiser needs it) and processor time. */
+struct result run_capped(const char *script);
 
 size_t count_of(const char *text, const char *part);
+
+/* Shows all that the program wrote if the status is another. These return what they name. */
+#define out_of(status, result) (check_status(result, status, __FILE__, __LINE__).out)
+#define err_of(status, result) (check_status(result, status, __FILE__, __LINE__).err)
+struct result check_status(struct result result, int status, const char *file, int line);
 
 #endif

@@ -27,6 +27,13 @@ struct sample sample_file(const char *name)
     return sample;
 }
 
+struct sample sample_of(struct span bytes)
+{
+    struct sample sample = {0};
+    sample_add(&sample, bytes);
+    return sample;
+}
+
 struct span sample_bytes(struct sample sample)
 {
     return (struct span){sample.items, sample.count};

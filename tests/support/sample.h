@@ -17,6 +17,7 @@ struct sample {
 
 /* `name` counts from tests/fixtures. */
 struct sample sample_file(const char *name);
+struct sample sample_of(struct span bytes);
 struct span sample_bytes(struct sample sample);
 void sample_add(struct sample *sample, struct span bytes);
 void sample_add_file(struct sample *sample, const char *name);

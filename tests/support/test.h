@@ -11,6 +11,15 @@
 
 #include "parsers/base/memory.h"
 
+/* Whether ASan or TSan is built in. gcc and clang tell in different ways. */
+#ifdef __has_feature
+#define SANITISED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITISED true
+#else
+#define SANITISED false
+#endif
+
 /* Defines a test that has no state. */
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
