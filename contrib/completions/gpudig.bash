@@ -28,7 +28,8 @@ _gpudig_column() {
 
 # The table of a file without GPU code is only its header.
 _gpudig_keys() {
-    local arguments=(${by:+--by "$by"})
+    local arguments=()
+    [[ ${COMP_WORDS[*]} =~ --by[\ =]+([a-z]+) ]] && arguments=(--by "${BASH_REMATCH[1]}")
     [[ $command != check ]] || arguments=(--require 1)
     [[ $command != compat ]] || arguments=(--gpu sm_90)
     [[ $command != diff ]] || arguments=(/bin/sh)
@@ -53,15 +54,13 @@ _gpudig_values() {
 }
 
 _gpudig() {
-    local program=${1/#\~/$HOME} word=$2 flag=$3 command='' input='' by='' choices prefix='' i
+    local program=${1/#\~/$HOME} word=$2 flag=$3 command='' input='' choices prefix='' i
     local commands='summary tree kernels export extract disasm size compat check diff'
     for ((i = 1; i < COMP_CWORD; i++)); do
         local earlier=${COMP_WORDS[i]//[\\\'\"]/}
         earlier=${earlier/#\~/$HOME}
         if [[ -z $command$input && " $commands " == *" $earlier "* ]]; then
             command=$earlier
-        elif [[ ${COMP_WORDS[i - 1]} == --by ]]; then
-            by=$earlier
         elif [[ -z $input && -e $earlier ]]; then
             input=$earlier
         fi
