@@ -71,11 +71,11 @@ void take_key(struct explorer *explorer, uint32_t key)
         return;
     }
     explorer->has_had_input = true;
-    *explorer->message = '\0';
     if (key == FUNCTION_KEY + KEY_MOUSE) {
         take_mouse(explorer);
         return;
     }
+    *explorer->message = '\0';
     if (overtakes(explorer, action))
         explorer->held.count = 0;
     if (!explorer->held.count) {

@@ -38,14 +38,16 @@ static void roll(struct explorer *explorer, const MEVENT *mouse, bool upwards)
 void take_mouse(struct explorer *explorer)
 {
     for (MEVENT mouse; getmouse(&mouse) == OK;) {
-        lay_out(explorer);
-        if (explorer->prompt.type)
+        const mmask_t wheel = mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED);
+        if (explorer->prompt.type || !(wheel || (mouse.bstate & BUTTON1_PRESSED)))
             continue;
-        if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-            roll(explorer, &mouse, mouse.bstate & BUTTON4_PRESSED);
-        else if ((mouse.bstate & BUTTON1_PRESSED) && explorer->shows_help)
+        *explorer->message = '\0';
+        lay_out(explorer);
+        if (wheel)
+            roll(explorer, &mouse, wheel == BUTTON4_PRESSED);
+        else if (explorer->shows_help)
             explorer->shows_help = false;
-        else if (mouse.bstate & BUTTON1_PRESSED)
+        else
             click(explorer, &mouse);
     }
 }

@@ -24,9 +24,8 @@ static void redirect(int descriptor, const char *path, int mode)
         _exit(CANNOT_RUN);
 }
 
-struct result run_program(const char *const *arguments)
+char **copy_arguments(const char *const *arguments)
 {
-    const char *out = temporary_path(".stdout"), *err = temporary_path(".stderr");
     VECTOR(char *) words = {0};
     for (; *arguments; arguments++) {
         const size_t size = strlen(*arguments) + 1;
@@ -34,7 +33,13 @@ struct result run_program(const char *const *arguments)
                 memcpy(arena_allocate(test_arena(), size, 1), *arguments, size));
     }
     PUSH_IN(test_arena(), &words, NULL);
+    return words.items;
+}
 
+struct result run_program(const char *const *arguments)
+{
+    const char *out = temporary_path(".stdout"), *err = temporary_path(".stderr");
+    char **words = copy_arguments(arguments);
     const pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
@@ -43,8 +48,8 @@ struct result run_program(const char *const *arguments)
         redirect(STDERR_FILENO, err, O_WRONLY | O_CREAT | O_TRUNC);
         signal(SIGINT, SIG_DFL); /* which a shell's background job ignores */
         alarm(PATIENCE_SECONDS);
-        if (words.items[0])
-            execvp(words.items[0], words.items);
+        if (words[0])
+            execvp(words[0], words);
         _exit(CANNOT_RUN);
     }
     int status = 0;

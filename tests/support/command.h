@@ -14,6 +14,8 @@ struct result {
 
 /* Absolute. */
 const char *gpudig_path(void);
+/* As exec and getopt want them. Both lists end with NULL. */
+char **copy_arguments(const char *const *arguments);
 /* Standard input is empty. A program that has not ended after two minutes is killed. */
 struct result run_program(const char *const *arguments);
 /* For pipes and redirections. In the script, `gpudig` is the program under test. */

@@ -96,8 +96,7 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
     refresh_lines(explorer);
     int *screen_row = &explorer->rows[PANE_DETAIL];
     const int64_t cursor = (int64_t)detail->cursor, count = (int64_t)detail->lines.count;
-    *screen_row = clamp(*screen_row, clamp(rect.height - (count - cursor), 0, (int)cursor),
-                        clamp(cursor, 0, rect.height - 1));
+    *screen_row = settle_row(*screen_row, detail->cursor, detail->lines.count, rect.height);
     const int64_t top = cursor - *screen_row;
     for (int y = 0; y < rect.height && top + y < count; y++) {
         const struct detail_line *line = &detail->lines.items[top + y];

@@ -121,7 +121,7 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
     pen_put(&head, ROLE_DIM, instruction_mix(arena, listing));
     const size_t cursor = cursor_line(explorer, listing);
     int *screen_row = &explorer->rows[PANE_LISTING];
-    *screen_row = (int)min_u64((uint64_t)clamp(*screen_row, 0, rect.height - 2), cursor);
+    *screen_row = settle_row(*screen_row, cursor, listing->lines.count, rect.height - 1);
     for (size_t i = cursor - (size_t)*screen_row, y = 1;
          i < listing->lines.count && (int)y < rect.height; i++, y++) {
         const struct listing_line *line = &listing->lines.items[i];

@@ -150,10 +150,10 @@ static void draw_sheet(struct sheet *sheet, struct table_level *level, struct re
     const struct table *table = sheet->table;
     const size_t total = table->rows.count, height = (size_t)sheet->body.height;
     const size_t cursor = min_u64(level->cursor, total - (total > 0));
-    const size_t wanted_row = (size_t)clamp(explorer->rows[PANE_TABLE], 0, sheet->body.height - 1);
-    sheet->top = min_u64(cursor - min_u64(cursor, wanted_row), total - min_u64(total, height));
+    int *screen_row = &explorer->rows[PANE_TABLE];
+    *screen_row = settle_row(*screen_row, cursor, total, sheet->body.height);
+    sheet->top = cursor - (size_t)*screen_row;
     sheet->count = min_u64(height, total - sheet->top);
-    explorer->rows[PANE_TABLE] = (int)(cursor - sheet->top);
 
     for (int i = 0; i < sheet->body.top - rect.top - 1; i++) {
         struct pen pen = pen_in(rect, i);

@@ -76,6 +76,12 @@ struct span wrap_next(struct span *rest, size_t width)
     return row;
 }
 
+int settle_row(int row, size_t cursor, size_t count, int height)
+{
+    const int lowest = clamp((int64_t)cursor, 0, height - 1);
+    return clamp(row, clamp(height - (int64_t)(count - cursor), 0, lowest), lowest);
+}
+
 int scroll_row(int row, int64_t moved, int height)
 {
     const int margin = clamp((height - 1) / 4, 0, 2);

@@ -70,6 +70,8 @@ void pen_put_right(struct pen *pen, enum role role, const char *text);
 /* Takes one row of at most `width` columns off printable text, after a blank if there is one. */
 struct span wrap_next(struct span *rest, size_t width);
 
+/* The nearest row for item `cursor` of `count` that leaves no gap above or below the list. */
+int settle_row(int row, size_t cursor, size_t count, int height);
 /* Moves a cursor's row by so many, keeping a few rows in sight beyond it. */
 int scroll_row(int row, int64_t moved, int height);
 

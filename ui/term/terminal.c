@@ -12,7 +12,7 @@
 #include "src/cli/run.h"
 #include "ui/term/canvas.h"
 
-enum { ESCAPE_DELAY_MS = 25, MOST_COPIED = 1 << 16 };
+enum { ESCAPE_DELAY_MS = 25, MOST_COPIED = 1 << 16, MOUSE_BUTTONS = 5 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -126,8 +126,13 @@ void terminal_close(struct terminal *terminal)
 
 void terminal_set_mouse(struct terminal *terminal, bool on)
 {
+    /* After an event that is not in the mask, curses waits for the next key, even with nodelay. */
+    mmask_t events = REPORT_MOUSE_POSITION;
+    for (int button = 1; button <= MOUSE_BUTTONS; button++)
+        events |=
+            (mmask_t)NCURSES_MOUSE_MASK(button, NCURSES_BUTTON_PRESSED | NCURSES_BUTTON_RELEASED);
     terminal->has_mouse = on;
-    mousemask(on ? BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0, NULL);
+    mousemask(on ? events : 0, NULL);
 }
 
 void terminal_copy(const struct terminal *terminal, struct span text)

@@ -92,10 +92,23 @@ static struct node *walk(struct search *search, struct task *task,
     return NULL;
 }
 
+/* A function that was compiled into a kernel is named after both: "$kernel$function". */
+static bool only_its_kernel_mentions(const struct node *node, const char *text)
+{
+    if (node->kind != KIND_FUNCTION || !span_starts(node_name(node), SPAN("$")))
+        return false;
+    const char *stored = span_chars(node_name(node)),
+               *readable = span_chars(node_demangled(node)->text);
+    const char *kernel = strstr(readable, " [in "), *match = strcasestr(readable, text);
+    return kernel && !(match && match < kernel) && !strchr(text, '$') &&
+           !strcasestr(strrchr(stored, '$'), text);
+}
+
 static bool mentions_text(const struct search *search, const struct node *node)
 {
     /* The root's name is a path, and much of that is beside the point. */
-    return node->parent && !(node->flags & CHILD_AUXILIARY) && node_mentions(node, search->text);
+    return node->parent && !(node->flags & CHILD_AUXILIARY) && node_mentions(node, search->text) &&
+           !only_its_kernel_mentions(node, search->text);
 }
 
 static void search_names(struct errand *errand, struct task *task)

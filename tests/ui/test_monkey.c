@@ -1,0 +1,84 @@
+/* Random keys at random sizes. MONKEY_SEED and MONKEY_STEPS make other and longer runs. */
+#include <stdlib.h>
+
+#include "tests/support/screen.h"
+
+/* No q; no e or w, which would leave files about; no Backspace, which could leave / in a prompt. */
+static const char letters[] = "jjjjkhllgG \002\r\r\t\tznNxb[]tdscC+-yY1112345?r\033";
+static const char *const phrases[] = {"/i\r",         "/l\r",        "/00\r",    ":64\r",
+                                      ":+4000\r",     "fspills>0\r", "f\025l\r", "s\025-kind\r",
+                                      "o\02596 9K\r", "b8.6\r",      "\033[Z",   "漢"};
+
+static uint64_t setting(const char *name, uint64_t usual)
+{
+    uint64_t value;
+    return span_number(span_of(getenv(name)), 10, &value) ? value : usual;
+}
+
+static int below(uint64_t *seed, size_t limit)
+{
+    return (int)(next_random(seed) % limit);
+}
+
+static void step(uint64_t *seed)
+{
+    static const enum button buttons[] = {BUTTON_LEFT, BUTTON_LEFT, WHEEL_UP, WHEEL_DOWN};
+    const int choice = below(seed, 100);
+    if (choice < 4) {
+        const int columns = 1 + below(seed, 180);
+        resize(columns, 1 + below(seed, 55));
+    } else if (choice < 15) {
+        const enum button button = buttons[below(seed, COUNT(buttons))];
+        const int row = below(seed, (size_t)LINES);
+        assert_true(press_briefly(mouse_keys(button, row, below(seed, (size_t)COLS))));
+    } else {
+        const char *keys = choice < 30 ? phrases[below(seed, COUNT(phrases))]
+                                       : print("%c", letters[below(seed, sizeof letters - 1)]);
+        assert_true(below(seed, 2) ? press_briefly(keys) : press(keys));
+    }
+}
+
+/* Whatever has happened, Esc leads back to a tree with a cursor. */
+static void run_monkey(uint64_t seed)
+{
+    seed += setting("MONKEY_SEED", 0);
+    for (uint64_t i = setting("MONKEY_STEPS", 300); i; i--)
+        step(&seed);
+    resize(100, 30);
+    for (int i = 0; i < 12; i++)
+        press(ESC);
+    assert_contains(screen_row(1), "Tree");
+    assert_int_equal(count_of(cursor_text(), "\n"), 1);
+}
+
+#define STAND_IN "--disassembler", "tests/ui/stand-in"
+
+TEST(on_a_cuda_library)
+{
+    SCREEN_OPEN(80, 24, STAND_IN, FIXTURE("nvidia/demo.so"));
+    run_monkey(1);
+}
+
+TEST(on_a_directory_and_a_cut_file_with_a_tiny_cache)
+{
+    const struct span whole = read_file(FIXTURE("nvidia/demo-lz4.fatbin"));
+    SCREEN_OPEN(160, 50, STAND_IN, "--memory", "1K", FIXTURE("host"), FIXTURE("spirv/demo.spv"),
+                write_temporary("cut", span_slice(whole, 0, whole.size - 500)));
+    run_monkey(2);
+}
+
+TEST(on_a_diff)
+{
+    SCREEN_OPEN(120, 40, "diff", STAND_IN, FIXTURE("amd/demo.o"), FIXTURE("nvidia/demo.ptx"));
+    run_monkey(3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCREEN_TEST(on_a_cuda_library),
+        SCREEN_TEST(on_a_directory_and_a_cut_file_with_a_tiny_cache),
+        SCREEN_TEST(on_a_diff),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

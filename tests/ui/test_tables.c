@@ -1,0 +1,153 @@
+/* The views of kernels, size, GPUs and differences. */
+#include "tests/support/screen.h"
+
+#define DEMO FIXTURE("nvidia/demo.so")
+#define BEFORE FIXTURE("nvidia/spill-before.cubin")
+#define AFTER FIXTURE("nvidia/spill-after.cubin")
+
+TEST(sorts_by_several_keys_and_opens_a_row)
+{
+    const struct explorer *explorer = SCREEN_OPEN(120, 40, DEMO);
+    press("2s-registers,-shared_b\t" ENTER);
+    assert_shown("regs↓");
+    assert_shown("row 1 of 36");
+    assert_cursor_on("gemm<float, 32, true>");
+    press("j" ENTER);
+    assert_cursor_on("gemm<double, 16, false>");
+    assert_span_equal(node_target(explorer->at.node), "sm_80");
+    press("[");
+    assert_shown("row 2 of 36");
+    press("x");
+    assert_int_equal(explorer->at.focus, PANE_HEX);
+}
+
+TEST(a_click_on_a_heading_sorts)
+{
+    SCREEN_OPEN(120, 40, DEMO);
+    press("2");
+    click_on("stack");
+    assert_cursor_on("stencil");
+    click_on("stack");
+    assert_shown("stack↑");
+}
+
+TEST(filters_by_a_word_as_it_is_typed)
+{
+    SCREEN_OPEN(120, 40, DEMO);
+    press("fGEMM");
+    assert_int_equal(count_of(screen_text(), "demo::gemm<"), 12);
+    press("<float, 16, false>" ENTER);
+    assert_shown("row 1 of 4");
+    press("f" CLEAR "nothing");
+    assert_hidden("demo::");
+    press(ESC);
+    assert_shown("row 1 of 4");
+    press(ESC);
+    assert_shown("row 1 of 36");
+    press(ESC);
+    assert_cursor_on("demo.so");
+}
+
+TEST(filters_by_an_expression)
+{
+    SCREEN_OPEN(120, 40, DEMO);
+    press("2fregisters >= 30 && name ~ \"gemm\"" ENTER);
+    assert_shown("row 1 of 3");
+    press("f" CLEAR "spills + regs > 3" ENTER);
+    assert_shown("column 10: there is no key \"regs\"");
+    assert_shown("registers, sgprs");
+}
+
+TEST(tells_words_from_expressions)
+{
+    static const char *const words[] = {"gemm", "demo::gemm<float", "gemm<float>", "k<4, 31", ""};
+    static const char *const expressions[] = {"spills>0", "registers<32", "a < b", "!spills",
+                                              "name ~ \"a, b\""};
+    for (size_t i = 0; i < COUNT(words); i++)
+        assert_true(is_plain_word(words[i]));
+    for (size_t i = 0; i < COUNT(expressions); i++)
+        assert_false(is_plain_word(expressions[i]));
+}
+
+TEST(folds_by_family)
+{
+    SCREEN_OPEN(120, 40, DEMO);
+    press("2b");
+    walk_to("demo::gemm");
+    assert_cursor_on("28–30");
+    press(ENTER);
+    assert_shown("Kernels ▸ demo::gemm");
+    assert_shown("float, 32, true");
+    assert_shown("row 1 of 12");
+    press(BACKSPACE);
+    assert_cursor_on("demo::gemm");
+}
+
+TEST(drills_down_through_size)
+{
+    const struct explorer *explorer = SCREEN_OPEN(80, 24, DEMO);
+    press("3");
+    assert_cursor_on("host code and data");
+    assert_lacks(cursor_text(), "█");
+    press("j" ENTER);
+    assert_shown("Size by family ▸ sm_100f");
+    walk_to("demo::gemm");
+    press(ENTER ENTER);
+    assert_int_equal(explorer->at.node->kind, KIND_KERNEL);
+    assert_span_equal(node_target(explorer->at.node), "sm_100f");
+    press("3hhb");
+    assert_shown("Size by object");
+}
+
+TEST(judges_a_gpu)
+{
+    SCREEN_OPEN(120, 40, DEMO);
+    press("4");
+    assert_shown("9 kernels by 4 targets");
+    press("bVoodoo" ENTER);
+    assert_shown("no GPU that we know");
+    press(CLEAR "h100" ENTER);
+    assert_cursor_on("native");
+    SCREEN_OPEN(120, 40, DEMO, "--gpu", "sm_75");
+    assert_cursor_on("absent");
+}
+
+TEST(diff_opens_on_the_changes)
+{
+    const struct explorer *explorer = SCREEN_OPEN(160, 50, "diff", BEFORE, AFTER);
+    assert_cursor_on("spills 0 -> 206");
+    assert_true(explorer->builds_differ);
+    press(ENTER);
+    assert_contains(pane_text(PANE_DETAIL), "registers  32");
+}
+
+TEST(a_removed_kernel_leads_to_the_old_build)
+{
+    SCREEN_OPEN(160, 50, FIXTURE("nvidia/tiny.fatbin"));
+    press("5missing" ENTER);
+    assert_shown("missing: No such file");
+    press(CLEAR BEFORE ENTER);
+    walk_to("mix");
+    assert_cursor_on("removed");
+    press(ENTER);
+    assert_shown("Tree of the old build");
+    press("r");
+    assert_hidden("Tree of the old build");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCREEN_TEST(sorts_by_several_keys_and_opens_a_row),
+        SCREEN_TEST(a_click_on_a_heading_sorts),
+        SCREEN_TEST(filters_by_a_word_as_it_is_typed),
+        SCREEN_TEST(filters_by_an_expression),
+        SCREEN_TEST(tells_words_from_expressions),
+        SCREEN_TEST(folds_by_family),
+        SCREEN_TEST(drills_down_through_size),
+        SCREEN_TEST(judges_a_gpu),
+        SCREEN_TEST(diff_opens_on_the_changes),
+        SCREEN_TEST(a_removed_kernel_leads_to_the_old_build),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
