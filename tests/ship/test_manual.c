@@ -31,9 +31,13 @@ TEST(the_man_page_has_every_key)
 {
     const char *listed = bold_words("KEYS");
     for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++) {
-        for (size_t i = 0; i < COUNT(binding->keys); i++)
-            if (binding->keys[i] > ' ' && binding->keys[i] <= '~')
-                assert_contains(listed, print(" %c ", (char)binding->keys[i]));
+        for (size_t i = 0; i < COUNT(binding->keys); i++) {
+            const uint32_t key = binding->keys[i];
+            if (key > ' ' && key <= '~')
+                assert_contains(listed, print(" %c ", (char)key));
+            else if (key < ESCAPE && !strchr("\b\t\n\r", (int)key))
+                assert_contains(listed, print(" Ctrl-%c ", (char)('@' + key)));
+        }
         /* Keys that are no characters go by their label: "Tab", "PgUp PgDn". */
         if (binding->keys[0] && binding->label)
             assert_contains(listed,
