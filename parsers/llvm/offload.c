@@ -125,6 +125,7 @@ static void expand(struct parse *parse)
                "offload binary version %" PRIu64 " is not read", header.version);
         return;
     }
+    parse_fits(parse, &parse->findings, "the offload binary", &(struct extent){0, header.size});
     parse_fits(parse, &parse->findings, "the table of entries", &header.entries);
     for (uint64_t i = 0; i < header.entries.size / ENTRY_SIZE; i++)
         if (!emit_entry(parse, header.entries.offset + i * ENTRY_SIZE))
