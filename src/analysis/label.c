@@ -128,6 +128,9 @@ const char *size_label(struct arena *arena, struct node *node)
 const char *path_label(struct arena *arena, struct node *node)
 {
     const struct source *source = node_source(node);
+    if (!source && node->parent && node->parent->kind == KIND_DIRECTORY)
+        return arena_print(arena, "%s/%s", span_chars(node_name(node->parent)),
+                           span_chars(node_name(node)));
     const struct span member = value_span(key_value(arena, node, KEY_MEMBER));
     const char *file = source ? source->path : span_chars(node_name(node));
     return member.size ? arena_print(arena, "%s!%s", file, span_chars(member)) : file;

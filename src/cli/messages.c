@@ -39,6 +39,11 @@ bool say_mistake(const char *flag, const char *argument, struct mistake mistake,
     return true;
 }
 
+static bool is_unreadable_file(const struct node *node)
+{
+    return !node_source(node) || (node_is_file(node) && !node_listing(node)->format);
+}
+
 bool say_damage(struct node *root)
 {
     const struct nodes damaged = select_damaged(root, NODES_NAMED);
@@ -47,11 +52,11 @@ bool say_damage(struct node *root)
         struct node *node = damaged.items[i];
         const char *state =
             node_findings(node)->inspection == CAPACITY ? "over a limit" : "malformed";
-        if (node_source(node))
+        if (is_unreadable_file(node))
+            say("%s: %s", path_label(&arena, node), limitations_label(&arena, node));
+        else
             say("%s: %s %s is %s: %s", path_label(&arena, node), kind_label(node),
                 span_chars(node_id(&arena, node)), state, limitations_label(&arena, node));
-        else /* it lies in a directory, and could not be opened */
-            say("%s: %s", path_label(&arena, node), limitations_label(&arena, node));
     }
     const uint32_t total = node_tally(root, TALLY_DAMAGED);
     if (total > damaged.count)

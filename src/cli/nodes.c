@@ -67,7 +67,6 @@ static enum exit_status write_bytes(struct destination *out, const struct option
             error, node_codec(node) != CODEC_NONE ? "; --stored gives it as it is" : "");
         return EXIT_UNUSABLE;
     }
-    say_moved_code(node);
     return say_damage(node) ? EXIT_DAMAGED : EXIT_DONE;
 }
 

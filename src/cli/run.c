@@ -5,6 +5,24 @@
 #include "src/cli/messages.h"
 #include "src/engine/node_id.h"
 
+static bool is_moved_code(const void *context, const struct node *node)
+{
+    (void)context;
+    return node->kind == KIND_KPACK;
+}
+
+static void say_missing_node(struct node *top, const struct options *options)
+{
+    const char *path = options->paths.items[0], *id = options->given[FLAG_NODE];
+    load_subtree(top, &(struct load_options){.depth = 1, .wants = is_moved_code}, NULL, NULL);
+    say_moved_code(top);
+    if (say_damage(top))
+        say("%s: there is no node %s, perhaps for that reason", path, id);
+    else
+        say("%s: there is no node %s; `gpudig tree` lists the ids%s", path, id,
+            options->settings.scan ? "" : ", and --no-scan hides some");
+}
+
 static bool find_root(struct input *input, const struct options *options)
 {
     const char *id = options->given[FLAG_NODE];
@@ -14,16 +32,9 @@ static bool find_root(struct input *input, const struct options *options)
     struct task task = task_begin(NULL);
     input->root = node_resolve(&task, input->document->root, span_of(id));
     task_end(&task);
-    if (input->root)
-        return true;
-    const char *path = options->paths.items[0];
-    say_moved_code(input->document->root);
-    if (say_damage(input->document->root))
-        say("%s: there is no node %s, perhaps for that reason", path, id);
-    else
-        say("%s: there is no node %s; `gpudig tree` lists the ids%s", path, id,
-            options->settings.scan ? "" : ", and --no-scan hides some");
-    return false;
+    if (!input->root)
+        say_missing_node(input->document->root, options);
+    return input->root != NULL;
 }
 
 bool input_open(struct input *input, const struct options *options, const char *const *paths,
@@ -32,7 +43,10 @@ bool input_open(struct input *input, const struct options *options, const char *
     struct open_error error;
     input->document = document_open(paths, count, &options->settings, &error);
     if (!input->document) {
-        say("%s: %s", error.path, error.cause);
+        const bool may_be_typo = options->command == COMMAND_EXPLORE && count > 1 &&
+                                 error.path == paths[0] && !strpbrk(error.path, "./");
+        say("%s: %s%s", error.path, error.cause,
+            may_be_typo ? ", and no command either; `gpudig --help` lists them" : "");
         return false;
     }
     const struct node *root = input->document->root;
@@ -104,6 +118,8 @@ enum exit_status output_close(struct destination *out, const struct options *opt
                               enum exit_status status)
 {
     const int error = destination_close(out, status != EXIT_UNUSABLE);
+    if (status == EXIT_UNUSABLE)
+        return status; /* the first cause has been said */
     /* `| head` is how people read a listing. Half of an export is of no use to anyone. */
     const bool is_listing =
         options->command != COMMAND_EXPORT && options->command != COMMAND_EXTRACT;

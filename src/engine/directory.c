@@ -105,10 +105,23 @@ static void add_file(struct builder *builder, struct task *task, struct child ch
                         document_add_source(builder->document, file->path, &file->status, -1));
 }
 
+/* What the user named beside the directory is an input of its own. */
+static void pass_over_other_inputs(struct walk *walk, const struct node *directory)
+{
+    const struct nodes *inputs = &directory->document->inputs;
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct stat status;
+        if (inputs->items[i] != directory &&
+            stat(span_chars(inputs->items[i]->name->text), &status) == 0)
+            file_set_add(&walk->seen, &status);
+    }
+}
+
 bool directory_list(struct builder *builder, struct task *task)
 {
     const struct span top = builder->node->name->text;
     struct walk walk = {.task = task};
+    pass_over_other_inputs(&walk, builder->node);
     /* Links are followed last, so that a file goes by its real name where it has one. */
     PUSH_IN(&task->scratch, &walk.starts, span_chars(top));
     for (size_t i = 0; i < walk.starts.count; i++)

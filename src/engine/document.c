@@ -23,6 +23,7 @@ struct settings settings_default(void)
                              .memory = 256 * MIB,
                              .max_object = 4 * GIB,
                              .pass_base = GIB,
+                             .tree_base = 512 * MIB,
                              .max_tree = 2 * GIB,
                              .scan = true};
 }
@@ -62,6 +63,7 @@ struct source *document_add_source(struct document *document, const char *path,
     struct source *source = store_allocate(document->store, sizeof *source);
     source_init(source, span_chars(store_name(document->store, span_of(path))->text), status,
                 spool);
+    document->file_bytes += (uint64_t)status->st_size;
     pthread_mutex_lock(&document->lock);
     PUSH(&document->sources, source);
     pthread_mutex_unlock(&document->lock);
@@ -177,9 +179,17 @@ bool document_reads_file(struct document *document, const struct stat *status)
     return found;
 }
 
+uint64_t document_tree_limit(const struct document *document)
+{
+    const struct settings *settings = &document->settings;
+    return min_u64(
+        settings->max_tree,
+        add_capped(settings->tree_base, multiply_capped(document->file_bytes, PASS_RATIO)));
+}
+
 bool document_tree_is_full(struct document *document)
 {
-    const bool full = store_size(document->store) > document->settings.max_tree;
+    const bool full = store_size(document->store) > document_tree_limit(document);
     if (full)
         document->overdrawn = true;
     return full;

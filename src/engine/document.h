@@ -16,6 +16,8 @@ struct document {
     struct pool *pool;
     /* A limit that nodes share was met, so which of them it hit depended on timing. */
     atomic_bool overdrawn;
+    _Atomic uint64_t file_bytes;  /* of all sources */
+    _Atomic uint64_t name_excess; /* see MOST_NAME_EXCESS */
     unsigned faults_before;
 
     pthread_mutex_t lock;
@@ -43,6 +45,8 @@ bool document_is_stale(const struct document *document);
 /* The path of a file that was written to while we read it, which voids the results; or NULL. */
 const char *document_torn_file(struct document *document);
 bool document_reads_file(struct document *document, const struct stat *status);
+/* The bytes that nodes and names may take, which grow as files are found. */
+uint64_t document_tree_limit(const struct document *document);
 bool document_tree_is_full(struct document *document);
 
 /* One thread's means of working on a document. */

@@ -85,17 +85,21 @@ bool node_is_within(const struct node *node, const struct node *ancestor)
     return node != NULL;
 }
 
-/* Two threads may both work a spelling out. They store the same pointer. */
-static struct name *respell(struct store *store, _Atomic(struct name *) *known,
-                            struct span (*spell)(struct arena *, struct span), struct span text)
+/* Real names grow far less than NAME_GROWTH. Once many have grown more, no more may. */
+static struct span demangle_thriftily(struct arena *arena, struct document *document,
+                                      struct span name)
 {
-    struct arena arena = {0};
-    struct name *spelling = store_name(store, spell(&arena, text));
-    arena_free(&arena);
-    *known = spelling;
-    return spelling;
+    const size_t usual = NAME_GROWTH * name.size;
+    const bool is_wary = document->name_excess > MOST_NAME_EXCESS;
+    size_t spent;
+    const struct span text =
+        demangle_within(arena, name, is_wary ? usual : LONGEST_DEMANGLED, &spent);
+    if (spent > usual)
+        document->name_excess += spent - usual;
+    return text;
 }
 
+/* Two threads may both work a spelling out. They store the same pointer. */
 struct name *node_demangled(const struct node *node)
 {
     struct name *name = node->name, *known = name->demangled;
@@ -104,15 +108,22 @@ struct name *node_demangled(const struct node *node)
     /* Short names can demangle to long ones, so these too are held to the limit on the tree. */
     if (document_tree_is_full(node->document))
         return name;
-    return respell(node->document->store, &name->demangled, demangle, name->text);
+    struct arena arena = {0};
+    known =
+        store_name(node->document->store, demangle_thriftily(&arena, node->document, name->text));
+    arena_free(&arena);
+    return name->demangled = known;
 }
 
 struct name *node_family(const struct node *node)
 {
     struct name *name = node->name, *known = name->family;
-    return known ? known
-                 : respell(node->document->store, &name->family, name_family,
-                           node_demangled(node)->text);
+    if (known)
+        return known;
+    struct arena arena = {0};
+    known = store_name(node->document->store, name_family(&arena, node_demangled(node)->text));
+    arena_free(&arena);
+    return name->family = known;
 }
 
 enum codec node_codec(const struct node *node)

@@ -4,7 +4,7 @@
 #include "src/engine/reading.h"
 #include "src/engine/threads.h"
 
-enum { SMALLEST_CHARGE = 4096 };
+enum { SMALLEST_CHARGE = 4096, CHARGE_PER_NODE = 4096 };
 
 static bool is_container(const struct node *node)
 {
@@ -83,6 +83,21 @@ static const struct format *choose_format(const struct node *node, struct parse 
     return format;
 }
 
+static bool is_read_again(const struct node *node)
+{
+    while (node && !(node->flags & NODE_OVERLAPS))
+        node = node->parent;
+    return node != NULL;
+}
+
+/* Work beyond what a node's size accounts for, and nodes made of bytes that others have made. */
+static uint64_t surcharge_of(const struct builder *builder, const struct parse *parse)
+{
+    const uint64_t floor = parse_allowance(0); /* which small inputs get for nothing */
+    const uint64_t copies = is_read_again(builder->node) ? builder->children.count : 0;
+    return floor - min_u64(floor, parse->effort) + copies * CHARGE_PER_NODE;
+}
+
 static enum outcome expand(struct task *task, struct builder *builder, const struct lease *lease)
 {
     struct node *node = builder->node;
@@ -94,9 +109,7 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
     reading.format = choose_format(node, parse);
     reading.format->expand(parse);
 
-    /* Work beyond what its size accounts for is charged too: small inputs get a generous floor. */
-    const uint64_t floor = parse_allowance(0);
-    node_source(node)->decoded += floor - min_u64(floor, parse->effort);
+    node_source(node)->decoded += surcharge_of(builder, parse);
     if (kind_is_object(parse->identity.kind) && !(node->flags & CHILD_AUXILIARY))
         lease_passed(lease, lease->bytes.size);
 

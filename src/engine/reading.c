@@ -31,7 +31,10 @@ static bool has_room(struct reading *reading)
     if (!document_tree_is_full(reading->node->document))
         return true;
     remark(&reading->parse.findings, CAPACITY,
-           "over the limit on the memory for nodes and names: the rest is not listed");
+           arena_print(reading->parse.scratch,
+                       "over the limit of %" PRIu64
+                       " bytes for nodes and names: the rest is not listed",
+                       document_tree_limit(reading->node->document)));
     reading->parse.stopped = true;
     return false;
 }

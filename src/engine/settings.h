@@ -10,6 +10,11 @@
 
 enum { MAX_NESTING = 16, MAX_JOBS = 256, PASS_RATIO = 500 };
 
+/* All of a document's names together may demangle to this much more than NAME_GROWTH times their
+ * size. */
+#define MOST_NAME_EXCESS (32 * MIB)
+enum { NAME_GROWTH = 64 };
+
 /* What is hashed to compare kernels' code. */
 enum digest_mode { DIGEST_NONE, DIGEST_BYTES, DIGEST_NORMALISED };
 
@@ -18,7 +23,8 @@ struct settings {
     uint64_t memory; /* for decoded bytes */
     uint64_t max_object;
     uint64_t pass_base; /* one pass may decode this much, plus PASS_RATIO times the file */
-    uint64_t max_tree;  /* bytes of nodes and names */
+    uint64_t tree_base; /* nodes and names may take this much, plus PASS_RATIO times the files, */
+    uint64_t max_tree;  /* but no more than this */
     bool scan;
     bool browsing; /* someone may come back to bytes, and waits for the screen meanwhile */
     enum digest_mode digests;

@@ -14,7 +14,8 @@ enum { MOST_MILLISECONDS = 50 };
 struct output {
     char mangled[LONGEST_MANGLED + 1];
     jmp_buf escape;
-    size_t size;
+    size_t size, longest;
+    bool is_unfinished; /* the demangler was stopped */
     uint8_t text[LONGEST_DEMANGLED];
 };
 
@@ -22,7 +23,7 @@ struct output {
 static void collect(const char *piece, size_t size, void *context)
 {
     struct output *output = context;
-    if (size > sizeof output->text - output->size)
+    if (size > output->longest - output->size)
         longjmp(output->escape, 1);
     memcpy(output->text + output->size, piece, size);
     output->size += size;
@@ -33,7 +34,11 @@ static bool run_demangler(void *context)
     struct output *output = context;
     if (setjmp(output->escape))
         return false;
-    return cplus_demangle_v3_callback(output->mangled, OPTIONS, collect, output);
+    const bool was_unfinished = output->is_unfinished;
+    output->is_unfinished = true;
+    const bool is_mangled = cplus_demangle_v3_callback(output->mangled, OPTIONS, collect, output);
+    output->is_unfinished = was_unfinished;
+    return is_mangled;
 }
 
 /* The work can double with each back reference, such as S3_ or T_. Most names have too few to
@@ -51,7 +56,7 @@ static bool may_stall(struct span mangled)
 
 static void append(struct output *output, struct span text)
 {
-    const size_t size = min_u64(text.size, sizeof output->text - output->size);
+    const size_t size = min_u64(text.size, output->longest - output->size);
     memcpy(output->text + output->size, span_chars(text), size);
     output->size += size;
 }
@@ -66,7 +71,9 @@ static bool append_demangled(struct output *output, struct span symbol)
     memcpy(output->mangled, mangled.data, mangled.size);
     output->mangled[mangled.size] = '\0';
     const size_t start = output->size;
-    if (!(may_stall(mangled) ? run_watched(run_demangler, output, MOST_MILLISECONDS)
+    const long milliseconds =
+        1 + (long)((MOST_MILLISECONDS - 1) * output->longest / LONGEST_DEMANGLED);
+    if (!(may_stall(mangled) ? run_watched(run_demangler, output, milliseconds)
                              : run_demangler(output))) {
         output->size = start;
         return false;
@@ -97,17 +104,27 @@ static bool append_callee(struct output *output, struct span name)
     return callee_is_mangled || kernel_is_mangled;
 }
 
-struct span demangle(struct arena *arena, struct span name)
+struct span demangle_within(struct arena *arena, struct span name, size_t longest, size_t *spent)
 {
     const uint8_t first = span_byte(name, 0);
+    *spent = 0;
     if (name.size > LONGEST_MANGLED || (first != '_' && first != '$'))
         return name;
     struct output output;
     output.size = 0;
-    if (!(first == '$' ? append_callee(&output, name) : append_demangled(&output, name)))
-        return name;
+    output.longest = min_u64(longest, LONGEST_DEMANGLED);
+    output.is_unfinished = false;
+    const bool is_mangled =
+        first == '$' ? append_callee(&output, name) : append_demangled(&output, name);
+    *spent = output.is_unfinished ? output.longest : output.size;
     /* A full buffer may have lost the end of a suffix. */
-    if (output.size == sizeof output.text && (first == '$' || span_count(name, '.')))
+    if (!is_mangled || (output.size == output.longest && (first == '$' || span_count(name, '.'))))
         return name;
     return arena_copy(arena, (struct span){output.text, output.size});
+}
+
+struct span demangle(struct arena *arena, struct span name)
+{
+    size_t spent;
+    return demangle_within(arena, name, LONGEST_DEMANGLED, &spent);
 }

@@ -13,6 +13,9 @@ struct spans {
 
 /* The name itself if it is not mangled, or is past a limit. Needs a stack of 8 MiB. */
 struct span demangle(struct arena *arena, struct span name);
+/* The same with a lower limit on the result, and less time to match. Sets `spent` to the bytes that
+ * were made, or to `longest` if a limit was met. */
+struct span demangle_within(struct arena *arena, struct span name, size_t longest, size_t *spent);
 
 /* Without return type, template arguments and parameters: "demo::gemm". */
 struct span name_family(struct arena *arena, struct span demangled);
