@@ -149,9 +149,35 @@ TEST(the_tree_keeps_to_its_budget)
 
     settings.max_tree = needed / 2;
     struct node *root = open_with(ptx, settings);
-    assert_limited(root, CAPACITY, "limit on the memory for nodes and names");
+    assert_limited(root, CAPACITY, print("limit of %" PRIu64 " bytes for nodes", needed / 2));
     assert_in_range(node_tally(root, TALLY_KERNELS), KERNELS / 3, KERNELS * 2 / 3);
     assert_true(store_size(root->document->store) < needed * 2 / 3);
+}
+
+TEST(a_tiny_file_has_a_smaller_budget)
+{
+    const struct span packed =
+        forge_zstd(forge_ptx(span_chars(repeated(SPAN(".entry k(){}"), 2000))));
+    struct settings settings = settings_default();
+    settings.tree_base = MIB;
+    assert_int_equal(node_tally(open_with(packed, settings), TALLY_KERNELS), 2000);
+    settings.tree_base = 0;
+    assert_limited(first_damaged(open_with(packed, settings)), CAPACITY,
+                   print("limit of %zu bytes for nodes", PASS_RATIO * packed.size));
+}
+
+TEST(after_many_names_have_exploded_only_ordinary_ones_are_demangled)
+{
+    enum { BOMBS = MOST_NAME_EXCESS / LONGEST_DEMANGLED * 5 / 4 };
+    struct text body = {.arena = test_arena()};
+    for (unsigned i = 0; i < BOMBS + 2; i++)
+        text_print(&body, ".entry %s() { }\n", doubling_name(i, i && i <= BOMBS ? 20 : 10));
+    text_put(&body, ".entry _Z5soundv() { }");
+    struct node *root = open_with(forge_ptx(span_chars(text_span(&body))), settings_default());
+    for (size_t i = 0; i < BOMBS + 3; i++) {
+        const struct node *kernel = node_child(root, i);
+        assert_int_equal(node_demangled(kernel) != kernel->name, i == 0 || i == BOMBS + 2);
+    }
 }
 
 static bool is_demangled(const char *name)
@@ -182,6 +208,8 @@ int main(void)
         SAMPLE_TEST(entries_that_share_one_payload_pay_for_each_reading),
         SAMPLE_TEST(sixteen_levels_nest_and_seventeen_do_not),
         SAMPLE_TEST(the_tree_keeps_to_its_budget),
+        SAMPLE_TEST(a_tiny_file_has_a_smaller_budget),
+        SAMPLE_TEST(after_many_names_have_exploded_only_ordinary_ones_are_demangled),
         SAMPLE_TEST(the_demangler_gets_names_up_to_its_limit),
     };
     return cmocka_run_group_tests_name("limits", tests, NULL, NULL);

@@ -93,14 +93,15 @@ struct result run_capped(const char *script)
     return run_shell("%s\n%s", SANITISED ? "" : "ulimit -v 400000; ulimit -t 20", script);
 }
 
-struct result check_status(struct result result, int status, const char *file, int line)
+const char *checked_text(struct result result, int status, bool of_error, const char *file,
+                         int line)
 {
     if (result.status != status) {
         fprintf(stderr, "exit status %d, not %d, after:\n%.4000s%.4000s", result.status, status,
                 result.out, result.err);
         _fail(file, line);
     }
-    return result;
+    return of_error ? result.err : result.out;
 }
 
 size_t count_of(const char *text, const char *part)

@@ -29,9 +29,10 @@ struct result run_capped(const char *script);
 
 size_t count_of(const char *text, const char *part);
 
-/* Shows all that the program wrote if the status is another. These return what they name. */
-#define out_of(status, result) (check_status(result, status, __FILE__, __LINE__).out)
-#define err_of(status, result) (check_status(result, status, __FILE__, __LINE__).err)
-struct result check_status(struct result result, int status, const char *file, int line);
+/* These check the exit status, and return what was written to standard output or error. */
+#define out_of(status, result) checked_text(result, status, false, __FILE__, __LINE__)
+#define err_of(status, result) checked_text(result, status, true, __FILE__, __LINE__)
+const char *checked_text(struct result result, int status, bool of_error, const char *file,
+                         int line);
 
 #endif

@@ -82,6 +82,18 @@ struct span forge_kernel(const char *name)
     return forge_ptx(print(".visible .entry %s() { ret; }", name));
 }
 
+const char *doubling_name(unsigned serial, unsigned doublings)
+{
+    const char *function = print("f%u", serial);
+    struct text name = {.arena = test_arena()};
+    text_print(&name, "_Z%zu%s1pIiiE", strlen(function), function);
+    for (unsigned i = 0; i < doublings; i++) {
+        const char digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i];
+        text_print(&name, "S_IS%c_S%c_E", digit, digit);
+    }
+    return span_chars(text_span(&name));
+}
+
 static struct span encoded(const struct forged_entry *entry)
 {
     if (entry->claim || entry->codec == CODEC_NONE)

@@ -25,6 +25,9 @@ struct span forge_bomb(uint64_t size, bool declares_size);
 struct span forge_ptx(const char *body);
 struct span forge_kernel(const char *name);
 
+/* The mangled fSERIAL(p<int, int>, p<p<int, int>, p<int, int> >, ...). Up to 36 doublings. */
+const char *doubling_name(unsigned serial, unsigned doublings);
+
 enum forged_kind { FORGED_PTX = 1, FORGED_CUBIN = 2 };
 
 struct forged_entry {

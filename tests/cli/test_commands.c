@@ -1,0 +1,215 @@
+/* The command line, and every command's exit status. */
+#include "src/cli/options.h"
+#include "tests/support/command.h"
+#include "tests/support/forge.h"
+
+/* Each takes a path next. */
+static const char *const readers[] = {"",
+                                      "summary",
+                                      "tree",
+                                      "kernels",
+                                      "export",
+                                      "size",
+                                      "size --by duplicate",
+                                      "compat",
+                                      "compat --gpu sm_80",
+                                      "check --gpu sm_80",
+                                      "diff nvidia/demo.so"};
+
+TEST(help_names_each_flag_of_a_command_and_no_other)
+{
+    for (enum command command = 0; command < COMMAND_COUNT; command++) {
+        const char *help =
+            strstr(out_of(0, gpudig("%s --help", commands[command].name)), "Options:");
+        for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+            assert_int_equal(count_of(help, print(" --%s ", flags[flag].name)),
+                             flags[flag].commands >> command & 1);
+    }
+    assert_string_equal(out_of(0, gpudig("-V")), "gpudig " GPUDIG_VERSION "\n");
+}
+
+TEST(wrong_usage_gets_one_line)
+{
+    static const char *const cases[][2] = {
+        {"", "a path is missing"},
+        {"diff a", "a path is missing"},
+        {"tree a b", "too many paths"},
+        {"kernels a --bogus", "no option --bogus"},
+        {"kernels a --col id", "no option --col"},
+        {"kernels a -x", "no option -x"},
+        {"kernels a --sort", "--sort needs a value"},
+        {"tree a --gpu sm_80", "--gpu does not apply"},
+        {"extract a", "--node is missing"},
+        {"kernels a b --node /", "single path"},
+        {"check a", "nothing to check"},
+        {"compat a --gpu sm_80 --gpu sm_90", "several GPUs"},
+        {"compat a --gpu voodoo", "not \"voodoo\""},
+        {"kernels a --by target", "kernel or family"},
+        {"size a --by weight", "not \"weight\""},
+        {"kernels a --kind elf", "not \"elf\""},
+        {"kernels a --format xml", "not \"xml\""},
+        {"a -j 0", "from 1 to 256"},
+        {"a -j 257", "from 1 to 256"},
+        {"a --timeout 0", "from 1 to"},
+        {"tree a --depth -1", "from 0 to"},
+        {"a --memory 1.5G", "a size such as"},
+        {"a --memory 1X", "a size such as"},
+        {"a --max-object ''", "a size such as"},
+        {"kernel nvidia/demo.so", "kernel: No such file or directory, and no command"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const struct result result = gpudig("%s", cases[i][0]);
+        assert_contains(err_of(2, result), cases[i][1]);
+        assert_int_equal(count_of(result.err, "\n"), 1);
+        assert_string_equal(result.out, "");
+    }
+}
+
+TEST(sizes_have_binary_units)
+{
+    static const char *const enough[] = {"311", "311B", "1k", "1KiB", "1MB", "99999999999T"};
+    for (size_t i = 0; i < COUNT(enough); i++)
+        out_of(0, gpudig("--max-object %s -- nvidia/tiny.fatbin", enough[i]));
+    assert_contains(err_of(3, gpudig("nvidia/demo.so --max-object 38K")), "limit of 38912 ");
+}
+
+TEST(a_mistake_is_pointed_at_with_the_keys)
+{
+    assert_contains(err_of(2, gpudig("kernels a --where 'spills && regs > 1'")),
+                    "gpudig: --where, column 11: there is no key \"regs\"\n"
+                    "  spills && regs > 1\n"
+                    "            ^\n"
+                    "The keys are: id, kind, name,");
+    assert_contains(err_of(2, gpudig("check a --require '1 +'")), "--require, column 4");
+    assert_contains(err_of(2, gpudig("size nvidia/demo.so --columns name,name")), "given twice");
+    assert_contains(err_of(2, gpudig("compat nvidia/demo.so --sort sm_70")), "sm_80, sm_90a");
+}
+
+TEST(a_mistake_in_a_key_is_found_before_the_input_is_read)
+{
+    /* Reading this would take far longer than the cap allows. */
+    const char *path = temporary_path("vast");
+    out_of(0, run_shell("truncate -s 1T %s", path));
+    static const char *const cases[] = {"kernels --sort -spills,", "size --columns name,",
+                                        "tree --where ", "check --gpu h100 --sort "};
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_contains(err_of(2, run_shell("ulimit -t 5; gpudig %sregs %s", cases[i], path)),
+                        "there is no key \"regs\"");
+}
+
+TEST(an_input_that_cannot_be_used_gets_one_line)
+{
+    const char *empty = write_temporary("empty", SPAN(""));
+    for (size_t i = 0; i < COUNT(readers); i++) {
+        assert_string_equal(err_of(2, gpudig("%s missing", readers[i])),
+                            "gpudig: missing: No such file or directory\n");
+        assert_string_equal(err_of(2, gpudig("%s %s", readers[i], empty)),
+                            print("gpudig: %s: the file is empty\n", empty));
+        assert_contains(err_of(2, gpudig("%s /dev/zero", readers[i])), "is a device");
+    }
+}
+
+TEST(no_gpu_code_is_the_answer_no)
+{
+    for (size_t i = 0; i < COUNT(readers); i++)
+        assert_string_equal(err_of(1, gpudig("%s nvidia/tiny.cu", readers[i])),
+                            "gpudig: nvidia/tiny.cu: no GPU code\n");
+    assert_string_equal(out_of(1, gpudig("kernels nvidia/tiny.cu --format json")), "[\n]\n");
+    assert_contains(err_of(1, gpudig("host/rodata.o --no-scan")), "in named sections");
+}
+
+TEST(damage_wins_over_no_and_the_rest_is_written)
+{
+    const struct span whole = fixture("nvidia/demo-lz4.fatbin");
+    const char *cut = write_temporary("cut", span_slice(whole, 0, whole.size - 100));
+    for (size_t i = 0; i < COUNT(readers); i++) {
+        const struct result result = gpudig("%s %s", readers[i], cut);
+        assert_contains(err_of(3, result), " is malformed: at 0x");
+        assert_true(result.out_size);
+    }
+    assert_int_equal(count_of(rows_of(3, "kernels %s", cut), "\n"), 18);
+    out_of(3, gpudig("check %s --require 0", cut));
+}
+
+TEST(only_the_first_damage_is_named)
+{
+    const struct forged_entry broken = {FORGED_CUBIN, 80, SPAN("broken"), CODEC_ZSTD, 100};
+    const char *said =
+        err_of(3, gpudig("%s", write_temporary("many", repeated(FORGE_FATBIN(broken), 25))));
+    assert_int_equal(count_of(said, "\n"), 11);
+    assert_contains(said, "and 15 more");
+}
+
+TEST(every_command_says_that_code_has_moved)
+{
+    for (size_t i = 0; i < COUNT(readers); i++) {
+        const struct result result = gpudig("%s amd/split.so", readers[i]);
+        const bool needs_kernels = strstr(readers[i], "check") || strstr(readers[i], "diff");
+        assert_int_equal(count_of(err_of(needs_kernels, result), "moved to .kpack files"), 1);
+        assert_lacks(result.err, "no GPU code");
+    }
+    assert_contains(err_of(2, gpudig("extract amd/split.so --node /s0")), ".kpack files");
+    assert_contains(err_of(2, gpudig("disasm amd/split.so --node /k0")), ".kpack files");
+    assert_contains(err_of(0, gpudig("kernels amd --format jsonl")), "amd/split.so: the GPU code");
+}
+
+static struct span extracted(const char *arguments)
+{
+    const struct result result = gpudig("extract %s", arguments);
+    return (struct span){(const uint8_t *)out_of(0, result), result.out_size};
+}
+
+TEST(extract_gives_decoded_or_stored_bytes)
+{
+    const struct span cubin = fixture("nvidia/demo.cubin");
+    const struct forged_entry entry = {FORGED_CUBIN, 90, cubin, CODEC_ZSTD, 0};
+    const char *path = write_temporary("packed", FORGE_FATBIN(entry));
+    assert_true(span_equal(extracted(print("%s --node /o10", path)), cubin));
+    assert_true(span_equal(extracted(print("%s --node /o10 --stored", path)), forge_zstd(cubin)));
+    assert_true(span_equal(extracted("host/wheel.zip --node /o1650/oa6/s678/o0/o56"),
+                           fixture("amd/v5.co")));
+    assert_int_equal(extracted("nvidia/tiny.fatbin --node /o10/k310").size, 128);
+    assert_contains(err_of(2, gpudig("extract %s --node /o10 --max-object 1K", path)),
+                    "--stored gives it");
+    assert_contains(err_of(2, gpudig("extract amd --node /")), "no bytes of its own");
+}
+
+TEST(a_node_that_is_not_there_is_wrong_usage)
+{
+    assert_contains(err_of(2, gpudig("export nvidia/demo.so --node /s0")), "there is no node /s0");
+    assert_contains(err_of(2, gpudig("tree host/rodata.o --node /s678/o0 --no-scan")),
+                    "--no-scan hides");
+    assert_contains(err_of(2, gpudig("tree nvidia/tiny.fatbin --node /ob80/k40 --max-object 1")),
+                    "perhaps for that reason");
+}
+
+TEST(disasm_gives_ptx_as_it_is_and_wants_a_kernel)
+{
+    assert_contains(out_of(0, gpudig("disasm nvidia/tiny.fatbin --node /ob80/k40")),
+                    ".entry store(\n");
+    assert_contains(err_of(2, gpudig("disasm nvidia/tiny.fatbin --node /o10")),
+                    "no kernel, but cubin");
+    assert_contains(
+        err_of(2, gpudig("disasm nvidia/tiny.fatbin --node /o10/k310 --disassembler ./missing")),
+        "./missing");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(help_names_each_flag_of_a_command_and_no_other),
+        cmocka_unit_test(wrong_usage_gets_one_line),
+        cmocka_unit_test(sizes_have_binary_units),
+        cmocka_unit_test(a_mistake_is_pointed_at_with_the_keys),
+        cmocka_unit_test(a_mistake_in_a_key_is_found_before_the_input_is_read),
+        cmocka_unit_test(an_input_that_cannot_be_used_gets_one_line),
+        cmocka_unit_test(no_gpu_code_is_the_answer_no),
+        cmocka_unit_test(damage_wins_over_no_and_the_rest_is_written),
+        cmocka_unit_test(only_the_first_damage_is_named),
+        cmocka_unit_test(every_command_says_that_code_has_moved),
+        cmocka_unit_test(extract_gives_decoded_or_stored_bytes),
+        cmocka_unit_test(a_node_that_is_not_there_is_wrong_usage),
+        cmocka_unit_test(disasm_gives_ptx_as_it_is_and_wants_a_kernel),
+    };
+    return cmocka_run_group_tests_name("commands", tests, NULL, NULL);
+}
