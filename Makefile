@@ -34,7 +34,7 @@ CURSES_LIBS = $(shell $(PKG_CONFIG) --libs ncursesw)
 brief = $(if $(V),,@echo '  $(1) $@';)
 # For a nested make: every processor, unless the user has said how many.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
-MAKEFLAGS += --no-print-directory
+MAKEFLAGS += --no-print-directory --no-builtin-rules
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(1))))
 CORE = $(call objects,parsers/*.c parsers/*/*.c src/*/*.c)
