@@ -1,7 +1,9 @@
 /* The explorer's documents: opening them, loading them, watching them, reading them anew. */
+#include <stdlib.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "src/engine/threads.h"
 #include "ui/explorer.h"
 #include "ui/work/find.h"
 
@@ -85,7 +87,15 @@ bool builds_open(struct explorer *explorer)
     return true;
 }
 
-static void close_build(struct build *build)
+/* Closing takes as long as the documents are large, so a reload leaves it to a thread. */
+struct remains {
+    struct build builds[BUILD_COUNT];
+    struct lane lanes[LANE_COUNT];
+    int watcher;
+    pthread_t thread;
+};
+
+static void close_build(const struct build *build)
 {
     struct load *loads[] = {build->background, build->visible};
     for (size_t i = 0; i < COUNT(loads) && loads[i]; i++)
@@ -93,22 +103,39 @@ static void close_build(struct build *build)
     for (size_t i = 0; i < COUNT(loads) && loads[i]; i++)
         load_finish(loads[i]);
     document_close(build->input.document);
-    *build = (struct build){0};
 }
 
-void builds_close(struct explorer *explorer)
+static void *close_remains(void *context)
 {
+    struct remains *remains = context;
     for (size_t i = 0; i < LANE_COUNT; i++)
-        lane_cancel(&explorer->lanes[i]);
+        lane_cancel(&remains->lanes[i]);
     for (size_t i = 0; i < LANE_COUNT; i++)
-        lane_clear(&explorer->lanes[i]);
+        lane_clear(&remains->lanes[i]);
     for (size_t i = 0; i < BUILD_COUNT; i++)
-        close_build(&explorer->builds[i]);
-    if (explorer->watcher >= 0)
-        close(explorer->watcher);
-    explorer->watcher = -1;
+        close_build(&remains->builds[i]);
+    if (remains->watcher >= 0)
+        close(remains->watcher);
+    return NULL;
+}
 
-    /* All of this refers to nodes. */
+static void await_remains(struct explorer *explorer)
+{
+    if (explorer->remains)
+        pthread_join(explorer->remains->thread, NULL);
+    free(explorer->remains);
+    explorer->remains = NULL;
+}
+
+/* Leaves the explorer with no build, and with nothing that refers to a node. */
+static struct remains let_go(struct explorer *explorer)
+{
+    struct remains remains = {.watcher = explorer->watcher};
+    memcpy(remains.builds, explorer->builds, sizeof remains.builds);
+    memcpy(remains.lanes, explorer->lanes, sizeof remains.lanes);
+    memset(explorer->builds, 0, sizeof explorer->builds);
+    memset(explorer->lanes, 0, sizeof explorer->lanes);
+    explorer->watcher = -1;
     folds_free(&explorer->folds);
     labels_free(&explorer->labels);
     detail_free(&explorer->detail);
@@ -116,6 +143,22 @@ void builds_close(struct explorer *explorer)
     explorer->at.node = NULL;
     for (size_t i = 0; i < VIEW_COUNT; i++)
         table_view_forget_nodes(&explorer->tables[i]);
+    return remains;
+}
+
+void builds_close(struct explorer *explorer)
+{
+    struct remains remains = let_go(explorer);
+    close_remains(&remains);
+    await_remains(explorer);
+}
+
+static void close_in_background(struct explorer *explorer)
+{
+    await_remains(explorer);
+    explorer->remains = allocate(1, sizeof *explorer->remains);
+    *explorer->remains = let_go(explorer);
+    explorer->remains->thread = thread_start(close_remains, explorer->remains);
 }
 
 bool builds_progress(const struct explorer *explorer, struct progress *progress)
@@ -157,7 +200,7 @@ const char *builds_reload(struct explorer *explorer, const char *old_path)
     }
 
     struct errand *way_back = find_again(explorer, fresh[BUILD_NEW]->root);
-    builds_close(explorer);
+    close_in_background(explorer);
     for (size_t i = 0; i < BUILD_COUNT; i++)
         explorer->builds[i].input = (struct input){fresh[i], fresh[i] ? fresh[i]->root : NULL};
     explorer->is_stale = explorer->has_loaded = explorer->has_had_input = false;

@@ -103,6 +103,7 @@ static int tick(struct explorer *explorer)
     builds_have_changed(true);
     explorer->last_tick = now;
     explorer->generation++;
+    explorer->folds.generation++;
     struct progress progress;
     if (!explorer->has_loaded && !builds_progress(explorer, &progress))
         greet(explorer);

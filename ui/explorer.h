@@ -44,7 +44,8 @@ struct explorer {
     struct arena frame; /* emptied after each turn */
     struct build builds[BUILD_COUNT];
     struct lane lanes[LANE_COUNT];
-    uint64_t generation; /* grows whenever the tree has */
+    struct remains *remains; /* of the builds before a reload, while they are being closed */
+    uint64_t generation;     /* grows whenever the tree has */
     int64_t last_tick, quit_time;
     VECTOR(uint32_t) held; /* keys that wait for work to end */
     int64_t held_since;

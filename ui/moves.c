@@ -92,6 +92,7 @@ void jump_to_node(struct explorer *explorer, struct node *node)
     if (explorer->at.view != VIEW_TREE)
         focus_pane(explorer, PANE_TREE);
     explorer->at.view = VIEW_TREE;
+    explorer->folds.generation++; /* a search may have opened it since the last tick */
     select_node(explorer, node);
     lay_out(explorer);
     explorer->rows[PANE_TREE] = explorer->rects[PANE_TREE].height / 3;

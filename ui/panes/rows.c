@@ -3,12 +3,11 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { MOST_FUNCTIONS_AMONG_KERNELS = 4 };
-
 struct fold {
     const struct node *node;
     bool is_open[2]; /* its own row, and its quiet row */
     bool was_seen;
+    struct survey survey;
 };
 
 static int compare_folds(const void *a, const void *b)
@@ -28,7 +27,7 @@ static struct fold *fold_for(struct folds *folds, const struct node *node)
     struct fold *fold = find_fold(folds, node);
     if (!fold) {
         fold = allocate(1, sizeof *fold);
-        *fold = (struct fold){node, {!node->parent, false}, false};
+        *fold = (struct fold){node, .is_open = {!node->parent, false}};
         must_have(tsearch(fold, &folds->root, compare_folds));
     }
     return fold;
@@ -48,60 +47,35 @@ bool folds_first_sight(struct folds *folds, struct node *node)
     return is_first;
 }
 
+static void free_fold(void *fold)
+{
+    survey_free(&((struct fold *)fold)->survey);
+    free(fold);
+}
+
 void folds_free(struct folds *folds)
 {
-    tdestroy(folds->root, free);
+    tdestroy(folds->root, free_fold);
     folds->root = NULL;
 }
 
-size_t function_count(const struct node *object)
+const struct survey *folds_survey(struct folds *folds, const struct node *parent)
 {
-    const uint32_t kernels = node_tally(object, TALLY_KERNELS), all = node_tally(object, TALLY_GPU);
-    return all > kernels ? all - kernels - 1 : 0;
-}
-
-/* Children are set aside only where they would be in the way of others. */
-static bool sets_aside(const struct node *parent)
-{
-    if (kind_is_object(node_kind(parent)))
-        return node_tally(parent, TALLY_KERNELS) &&
-               function_count(parent) > MOST_FUNCTIONS_AMONG_KERNELS;
-    return parent->kind != KIND_INPUTS && (!parent->parent || !node_is_quiet(parent));
-}
-
-static bool is_in_the_way(const struct node *node)
-{
-    return kind_is_object(node_kind(node->parent)) ? node->kind == KIND_FUNCTION
-                                                   : node_is_quiet(node);
-}
-
-static bool is_set_aside(const struct node *node)
-{
-    return node->parent && sets_aside(node->parent) && is_in_the_way(node);
+    struct survey *survey = &fold_for(folds, parent)->survey;
+    survey_update(survey, parent, folds->generation);
+    return survey;
 }
 
 /* The nearest child at or beyond `index` that is set aside, or is not. */
-static struct node *seek_child(const struct node *parent, size_t index, bool backwards, bool aside)
+static struct node *seek_child(struct folds *folds, const struct node *parent, size_t index,
+                               bool backwards, bool aside)
 {
-    const size_t count = node_child_count(parent);
+    if (index >= node_child_count(parent))
+        return NULL;
     if (!sets_aside(parent))
-        return aside || index >= count ? NULL : node_child(parent, index);
-    for (; index < count; index += backwards ? SIZE_MAX : 1)
-        if (is_in_the_way(node_child(parent, index)) == aside)
-            return node_child(parent, index);
-    return NULL;
-}
-
-size_t quiet_children(const struct node *node, size_t *unread)
-{
-    size_t count = 0;
-    *unread = 0;
-    for (size_t i = 0; i < node_child_count(node); i++) {
-        const struct node *child = node_child(node, i);
-        count += node_is_quiet(child);
-        *unread += node_is_quiet(child) && node_tally(child, TALLY_UNOPENED);
-    }
-    return count;
+        return aside ? NULL : node_child(parent, index);
+    index = survey_seek(folds_survey(folds, parent), index, backwards, aside);
+    return index == NOT_FOUND ? NULL : node_child(parent, index);
 }
 
 struct tree_row row_parent(struct tree_row row)
@@ -112,22 +86,22 @@ struct tree_row row_parent(struct tree_row row)
 }
 
 /* The rows that hang from a row, from the child at `index` on; the quiet row comes last. */
-static struct tree_row row_below(struct tree_row parent, size_t index)
+static struct tree_row row_below(struct folds *folds, struct tree_row parent, size_t index)
 {
-    struct node *child = seek_child(parent.node, index, false, parent.is_quiet_row);
+    struct node *child = seek_child(folds, parent.node, index, false, parent.is_quiet_row);
     if (!child && !parent.is_quiet_row &&
-        seek_child(parent.node, node_child_count(parent.node) - 1, true, true))
+        seek_child(folds, parent.node, node_child_count(parent.node) - 1, true, true))
         return (struct tree_row){parent.node, true};
     return (struct tree_row){child, false};
 }
 
-static struct tree_row deepest_last(const struct folds *folds, struct tree_row row)
+static struct tree_row deepest_last(struct folds *folds, struct tree_row row)
 {
     while (folds_is_open(folds, row)) {
         const size_t count = node_child_count(row.node);
-        struct tree_row last = row_below(row, count);
+        struct tree_row last = row_below(folds, row, count);
         if (!last.node)
-            last.node = seek_child(row.node, count - 1, true, row.is_quiet_row);
+            last.node = seek_child(folds, row.node, count - 1, true, row.is_quiet_row);
         if (!last.node)
             break;
         row = last;
@@ -135,7 +109,7 @@ static struct tree_row deepest_last(const struct folds *folds, struct tree_row r
     return row;
 }
 
-struct tree_row row_last(const struct folds *folds, struct node *root)
+struct tree_row row_last(struct folds *folds, struct node *root)
 {
     return deepest_last(folds, (struct tree_row){root, false});
 }
@@ -145,26 +119,27 @@ static bool is_root(struct tree_row row)
     return !row.is_quiet_row && !row.node->parent;
 }
 
-static struct tree_row row_before(const struct folds *folds, struct tree_row row)
+static struct tree_row row_before(struct folds *folds, struct tree_row row)
 {
     if (is_root(row))
         return (struct tree_row){0};
     const struct tree_row parent = row_parent(row);
     const size_t index = row.is_quiet_row ? node_child_count(row.node) : row.node->ordinal;
-    struct node *sibling = seek_child(parent.node, index - 1, true, parent.is_quiet_row);
+    struct node *sibling = seek_child(folds, parent.node, index - 1, true, parent.is_quiet_row);
     return sibling ? deepest_last(folds, (struct tree_row){sibling, false}) : parent;
 }
 
-static struct tree_row row_after(const struct folds *folds, struct tree_row row)
+static struct tree_row row_after(struct folds *folds, struct tree_row row)
 {
-    struct tree_row next = folds_is_open(folds, row) ? row_below(row, 0) : (struct tree_row){0};
+    struct tree_row next =
+        folds_is_open(folds, row) ? row_below(folds, row, 0) : (struct tree_row){0};
     for (; !next.node && !is_root(row); row = row_parent(row))
         if (!row.is_quiet_row)
-            next = row_below(row_parent(row), (size_t)row.node->ordinal + 1);
+            next = row_below(folds, row_parent(row), (size_t)row.node->ordinal + 1);
     return next;
 }
 
-bool row_step(const struct folds *folds, struct tree_row *row, bool backwards)
+bool row_step(struct folds *folds, struct tree_row *row, bool backwards)
 {
     const struct tree_row next = (backwards ? row_before : row_after)(folds, *row);
     if (next.node)
@@ -172,16 +147,17 @@ bool row_step(const struct folds *folds, struct tree_row *row, bool backwards)
     return next.node != NULL;
 }
 
-static struct node *only_child(const struct node *node)
+static struct node *only_child(struct folds *folds, const struct node *node)
 {
-    struct node *first = seek_child(node, 0, false, false);
-    return first && !seek_child(node, (size_t)first->ordinal + 1, false, false) ? first : NULL;
+    struct node *first = seek_child(folds, node, 0, false, false);
+    return first && !seek_child(folds, node, (size_t)first->ordinal + 1, false, false) ? first
+                                                                                       : NULL;
 }
 
 void folds_set(struct folds *folds, struct tree_row row, bool open)
 {
     fold_for(folds, row.node)->is_open[row.is_quiet_row] = open;
-    struct node *child = open && !row.is_quiet_row ? only_child(row.node) : NULL;
+    struct node *child = open && !row.is_quiet_row ? only_child(folds, row.node) : NULL;
     if (child && !kind_is_code(child->kind) && !node_is_quiet(child))
         folds_set(folds, (struct tree_row){child, false}, true);
 }
@@ -194,7 +170,7 @@ void folds_reveal(struct folds *folds, struct node *node)
     }
 }
 
-static int count_rows(const struct folds *folds, struct node *root, int most)
+static int count_rows(struct folds *folds, struct node *root, int most)
 {
     int count = 1;
     for (struct tree_row row = {root, false}; count <= most && row_step(folds, &row, false);)

@@ -6,9 +6,9 @@
 #define UI_PANES_ROWS_H
 
 #include "src/analysis/select.h"
+#include "ui/panes/aside.h"
 
-/* A node; or the row below its other children that stands for the quiet ones, which in a code
- * object are the device functions. */
+/* A node; or the row below its other children that stands for those set aside. */
 struct tree_row {
     struct node *node;
     bool is_quiet_row;
@@ -17,6 +17,7 @@ struct tree_row {
 /* What the user has unfolded. Empty when zeroed. */
 struct folds {
     void *root;
+    uint64_t generation; /* to be raised when the tree may have grown */
 };
 
 bool folds_is_open(const struct folds *folds, struct tree_row row);
@@ -29,12 +30,11 @@ bool folds_first_sight(struct folds *folds, struct node *node);
 void folds_free(struct folds *folds);
 
 /* False at either end, and the row stays. */
-bool row_step(const struct folds *folds, struct tree_row *row, bool backwards);
-struct tree_row row_last(const struct folds *folds, struct node *root);
+bool row_step(struct folds *folds, struct tree_row *row, bool backwards);
+struct tree_row row_last(struct folds *folds, struct node *root);
 /* The row that it hangs from; itself for the root. */
 struct tree_row row_parent(struct tree_row row);
-size_t function_count(const struct node *object);
-size_t quiet_children(const struct node *node, size_t *unread);
+const struct survey *folds_survey(struct folds *folds, const struct node *parent);
 
 /* ---- labels.c ---- */
 

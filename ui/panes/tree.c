@@ -20,14 +20,15 @@ static bool can_unfold(struct tree_row row)
     return row.is_quiet_row || node_child_count(row.node) || !node_is_open(row.node);
 }
 
-static void draw_quiet_row(struct arena *arena, struct pen *pen, const struct node *node)
+static void draw_quiet_row(struct explorer *explorer, struct pen *pen, const struct node *node)
 {
-    size_t unread;
+    struct arena *arena = &explorer->frame;
+    const struct survey *survey = folds_survey(&explorer->folds, node);
+    const size_t count = survey->aside, unread = survey->unread;
     if (kind_is_object(node_kind(node))) {
-        pen_put(pen, ROLE_DIM, counted(arena, function_count(node), "device function"));
+        pen_put(pen, ROLE_DIM, counted(arena, count, "device function"));
         return;
     }
-    const size_t count = quiet_children(node, &unread);
     const bool has_sections = node_kind(node) == KIND_ELF || node_kind(node) == KIND_PE;
     const char *noun = kind_is_gpu(node_kind(node)) ? "part" : "file";
     pen_put(pen, ROLE_DIM, counted(arena, count, has_sections ? "section" : noun));
@@ -129,7 +130,7 @@ static void draw_row(struct explorer *explorer, struct pen pen, struct tree_row 
     pen_skip_to(&pen, pen.x + clamp((int64_t)depth * INDENT, 0, width / 3));
     pen_put(&pen, ROLE_DIM, can_unfold(row) ? arrow : "  ");
     if (row.is_quiet_row) {
-        draw_quiet_row(arena, &pen, node);
+        draw_quiet_row(explorer, &pen, node);
     } else {
         const bool has_size = node_space(node) && node->kind != KIND_GROUP;
         const uint64_t size = decoded_size(node) == UNKNOWN ? node->at.size : decoded_size(node);
