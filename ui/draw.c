@@ -26,8 +26,9 @@ static const char *state_text(struct explorer *explorer, enum role *role)
     *role = ROLE_ACCENT;
     const char *bar = bar_text(arena, progress.done_bytes, progress.total_bytes, PROGRESS_WIDTH);
     return is_narrow ? arena_print(arena, "%s ", bar)
-                     : arena_print(arena, "decoding %s %s/%s ", bar, grouped(arena, progress.done),
-                                   grouped(arena, progress.total));
+                     : arena_print(arena, "decoding %s %2.0f%% ", bar,
+                                   99.0 * (double)progress.done_bytes /
+                                       (double)max_u64(progress.total_bytes, 1));
 }
 
 static void draw_title_bar(struct explorer *explorer, struct rect screen)

@@ -19,9 +19,9 @@ TEST(parameters_have_offsets_padding_and_borrowed_names)
     SCREEN_OPEN(160, 50, DEMO);
     press("/stencil" ENTER);
     assert_detail("3 parameters, 48 B  [from the PTX beside it]");
-    assert_detail("0  +0x000    1  char        [.u8 param_0]");
-    assert_detail("+0x001    7  padding");
-    assert_detail("1  +0x008   32  demo::Grid  [.b8[32] param_1]");
+    assert_detail("0  +0x000     1  char        [.u8 param_0]");
+    assert_detail("+0x001     7  padding");
+    assert_detail("1  +0x008    32  demo::Grid  [.b8[32] param_1]");
 }
 
 TEST(ptx_parameters_have_both_types)
@@ -29,9 +29,9 @@ TEST(ptx_parameters_have_both_types)
     SCREEN_OPEN(160, 50, FIXTURE("nvidia/demo.ptx"));
     press("/axpy" ENTER);
     assert_detail(".pred  virtual");
-    assert_detail("2  +0x008    8  float const*  .u64 param_2");
+    assert_detail("2  +0x008     8  float const*  .u64 param_2");
     press("/fill" ENTER);
-    assert_detail("1  +0x008    4  .u32  param_1");
+    assert_detail("1  +0x008     4  .u32  param_1");
 }
 
 TEST(a_parameter_leads_to_its_record_and_its_declaration)

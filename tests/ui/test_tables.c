@@ -112,6 +112,19 @@ TEST(judges_a_gpu)
     assert_cursor_on("absent");
 }
 
+TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns)
+{
+    SCREEN_OPEN(60, 24, DEMO);
+    press("4");
+    assert_shown("when it loads");
+    press("bsm_86" ENTER);
+    assert_shown("more columns");
+    assert_lacks(cursor_text(), "runs on");
+    press("lll");
+    assert_cursor_on("demo::exchange");
+    assert_cursor_on("runs on");
+}
+
 TEST(diff_opens_on_the_changes)
 {
     const struct explorer *explorer = SCREEN_OPEN(160, 50, "diff", BEFORE, AFTER);
@@ -146,6 +159,7 @@ int main(void)
         SCREEN_TEST(folds_by_family),
         SCREEN_TEST(drills_down_through_size),
         SCREEN_TEST(judges_a_gpu),
+        SCREEN_TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns),
         SCREEN_TEST(diff_opens_on_the_changes),
         SCREEN_TEST(a_removed_kernel_leads_to_the_old_build),
     };

@@ -66,6 +66,8 @@ TEST(finds_either_spelling_and_goes_round)
     assert_shown("went round past the start");
     press("/_ZN4demo4axpy" ENTER);
     assert_cursor_on("axpy");
+    press("/sm_100f" ENTER);
+    assert_cursor_on("cubin sm_100f");
     press("/blend" ENTER);
     assert_cursor_on("fn demo::blend");
     press("/stencil" ENTER "n");

@@ -4,7 +4,7 @@
 #include "src/names/names.h"
 #include "ui/panes/pane.h"
 
-enum { MOST_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2, TYPE_COLUMN = 18 };
+enum { MOST_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2, TYPE_COLUMN = 19 };
 
 /* The bytes of one record of a group: from its first field to its last. */
 static struct place record_place(const struct fields *fields, const char *group, uint64_t ordinal)
@@ -197,7 +197,7 @@ static void add_parameter(struct detail *detail, const struct parameters *list, 
     if (ptx && list->is_borrowed)
         line->declaration = record_place(&detail->facts->ptx_fields, "parameter", index);
     add_piece(detail, ROLE_DIM, "%3zu  ", index);
-    add_piece(detail, ROLE_NUMBER, "%6s %4s  ",
+    add_piece(detail, ROLE_NUMBER, "%6s %5s  ",
               number_or_unknown(arena, "+0x", slot->position, true),
               number_or_unknown(arena, "", slot->size, false));
     const struct span type = text_clipped(arena, list->types.items[index],
@@ -218,7 +218,7 @@ static void add_padding(struct detail *detail, const struct slot *slot, const st
     if (next->position == UNKNOWN || end >= next->position || (next->flags & SLOT_HIDDEN))
         return;
     add_line(detail, NULL);
-    add_piece(detail, ROLE_DIM, "     +0x%03" PRIx64 " %4" PRIu64 "  padding", end,
+    add_piece(detail, ROLE_DIM, "     +0x%03" PRIx64 " %5" PRIu64 "  padding", end,
               next->position - end);
 }
 
@@ -234,6 +234,8 @@ static void add_parameters(struct detail *detail)
         add_piece(detail, ROLE_PLAIN, ", %s B",
                   grouped(arena, figure(detail, FIGURE_PARAMETER_BYTES)));
     add_piece(detail, ROLE_DIM, "%s", list.is_borrowed ? "  [from the PTX beside it]" : "");
+    add_line(detail, NULL);
+    add_piece(detail, ROLE_DIM, "  #  offset bytes  type");
     size_t hidden = 0;
     for (size_t i = 0; i < min_u64(slots.count, MOST_SLOTS_SHOWN); i++) {
         hidden += (slots.items[i].flags & SLOT_HIDDEN) != 0;

@@ -2,7 +2,7 @@
 #include "src/output/rows.h"
 #include "ui/panes/pane.h"
 
-enum { MOST_NOTE_ROWS = 3, FOOT_ROWS = 3, LEAST_HEIGHT_FOR_FOOT = 14, WIDEST_FIXED = 44 };
+enum { MOST_NOTE_ROWS = 4, FOOT_ROWS = 3, LEAST_HEIGHT_FOR_FOOT = 14, WIDEST_FIXED = 44 };
 
 struct sheet {
     struct explorer *explorer;
@@ -15,10 +15,42 @@ struct sheet {
     size_t widths[MOST_COLUMNS], indices[MOST_COLUMNS];
 };
 
-static struct rect body_of(struct rect rect, const struct table *table)
+/* The notes above the table, wrapped. */
+struct notes {
+    struct span rows[MOST_NOTE_ROWS];
+    int count, of_first;
+};
+
+static struct notes notes_of(struct arena *arena, struct rect rect, const struct table *table)
 {
-    const int notes =
-        (int)min_u64(table->notes.count, (uint64_t)clamp(rect.height / 5, 0, MOST_NOTE_ROWS));
+    const int most = clamp(rect.height / 5, 0, MOST_NOTE_ROWS);
+    const size_t width = (size_t)rect.width - 2;
+    struct notes notes = {0};
+    for (size_t i = 0; i < table->notes.count && notes.count < most; i++) {
+        struct span rest = printable(arena, span_of(table->notes.items[i]));
+        while (rest.size && notes.count + 1 < most)
+            notes.rows[notes.count++] = wrap_next(&rest, width);
+        if (rest.size)
+            notes.rows[notes.count++] = text_clipped(arena, rest, width);
+        notes.of_first = i ? notes.of_first : notes.count;
+    }
+    return notes;
+}
+
+static void draw_notes(struct arena *arena, struct rect rect, const struct table *table)
+{
+    const struct notes notes = notes_of(arena, rect, table);
+    for (int i = 0; i < notes.count; i++) {
+        struct pen pen = pen_in(rect, i);
+        pen.x++;
+        pen_write(&pen, i < notes.of_first ? ROLE_PLAIN : ROLE_DIM, notes.rows[i]);
+    }
+}
+
+static struct rect body_of(struct explorer *explorer, const struct table *table)
+{
+    const struct rect rect = explorer->rects[PANE_TABLE];
+    const int notes = notes_of(&explorer->frame, rect, table).count;
     const int foot = rect.height >= LEAST_HEIGHT_FOR_FOOT ? FOOT_ROWS : 0;
     return (struct rect){rect.top + notes + 1, rect.left, rect.height - notes - 1 - foot,
                          rect.width};
@@ -155,14 +187,7 @@ static void draw_sheet(struct sheet *sheet, struct table_level *level, struct re
     sheet->top = cursor - (size_t)*screen_row;
     sheet->count = min_u64(height, total - sheet->top);
 
-    for (int i = 0; i < sheet->body.top - rect.top - 1; i++) {
-        struct pen pen = pen_in(rect, i);
-        pen.x++;
-        pen_write(&pen, i ? ROLE_DIM : ROLE_PLAIN,
-                  text_clipped(&explorer->frame,
-                               printable(&explorer->frame, span_of(table->notes.items[i])),
-                               pen_room(&pen)));
-    }
+    draw_notes(&explorer->frame, rect, table);
     choose_columns(sheet, level);
     draw_headings(sheet, &level->query);
     for (size_t y = 0; y < sheet->count; y++) {
@@ -180,6 +205,31 @@ static void draw_sheet(struct sheet *sheet, struct table_level *level, struct re
         draw_foot(sheet, cursor);
 }
 
+static const char *status_of(const struct sheet *sheet, const struct answer *answer,
+                             const struct table_level *level)
+{
+    struct arena *arena = &sheet->explorer->frame;
+    const struct node *root = answer->query.root, *old_root = answer->query.old_root;
+    const uint64_t unread = (uint64_t)node_tally(root, TALLY_UNOPENED) +
+                            (old_root ? node_tally(old_root, TALLY_UNOPENED) : 0);
+    const size_t total = answer->table->rows.count;
+    size_t width = 0;
+    for (size_t i = 0; i < sheet->columns.count; i++)
+        width += sheet->widths[i] + (i ? (size_t)sheet->gap : 0);
+
+    struct text status = {.arena = arena};
+    if (total)
+        text_print(&status, "row %s of %s", grouped(arena, min_u64(level->cursor + 1, total)),
+                   grouped(arena, total));
+    else
+        text_put(&status, "no rows");
+    if (!answer->is_final)
+        text_print(&status, " so far; %s still unread", counted(arena, unread, "part"));
+    if (level->skipped_columns || width >= (size_t)sheet->body.width)
+        text_print(&status, "; %s more columns", glyph("← →", "<- ->"));
+    return span_chars(text_span(&status));
+}
+
 static struct captions draw(struct explorer *explorer, struct rect rect, bool has_focus)
 {
     (void)has_focus;
@@ -193,21 +243,10 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
     }
     struct table_level *level = current_level(explorer);
     struct sheet sheet = {explorer, &explorer->tables[query.view], answer->table,
-                          .body = body_of(rect, answer->table)};
+                          .body = body_of(explorer, answer->table)};
     draw_sheet(&sheet, level, rect);
 
-    const size_t total = answer->table->rows.count;
-    const uint64_t unread = (uint64_t)node_tally(query.root, TALLY_UNOPENED) +
-                            (query.old_root ? node_tally(query.old_root, TALLY_UNOPENED) : 0);
-    captions.status = arena_print(
-        arena, "%s%s",
-        total
-            ? arena_print(arena, "row %s of %s", grouped(arena, min_u64(level->cursor + 1, total)),
-                          grouped(arena, total))
-            : "no rows",
-        answer->is_final
-            ? ""
-            : arena_print(arena, " so far; %s still unread", counted(arena, unread, "part")));
+    captions.status = status_of(&sheet, answer, level);
     return captions;
 }
 
@@ -232,7 +271,7 @@ static int64_t move_cursor(struct explorer *explorer, int64_t rows)
 static int body_height(struct explorer *explorer)
 {
     const struct answer *answer = current_answer(explorer);
-    return answer ? body_of(explorer->rects[PANE_TABLE], answer->table).height : 1;
+    return answer ? body_of(explorer, answer->table).height : 1;
 }
 
 /* For the keys that act on a node: the row's becomes the selection, and the explorer does the rest.
@@ -282,7 +321,7 @@ static void click(struct explorer *explorer, int row, int column)
     const struct rect rect = explorer->rects[PANE_TABLE];
     if (!answer)
         return;
-    row -= body_of(rect, answer->table).top - rect.top;
+    row -= body_of(explorer, answer->table).top - rect.top;
     const struct heading *heading = explorer->tables[explorer->at.view].headings;
     while (heading->right && heading->right <= column)
         heading++;

@@ -158,7 +158,9 @@ static void regroup(struct explorer *explorer)
     if (explorer->at.view == VIEW_GPUS) {
         prompt_open(&explorer->prompt, &gpu_type, "",
                     "sm_86, 8.6, gfx942, gfx90a:xnack-, H100, MI300X; empty for all targets");
-    } else if (explorer->at.view != VIEW_DIFF) {
+    } else if (explorer->at.view == VIEW_DIFF) {
+        tell(explorer, ROLE_PLAIN, "differences are not grouped; s sorts them, and f filters");
+    } else {
         view->depth = 0;
         *query->order = '\0';
         if (explorer->at.view == VIEW_SIZE) {

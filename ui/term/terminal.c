@@ -12,16 +12,19 @@
 #include "src/cli/run.h"
 #include "ui/term/canvas.h"
 
+#include <term.h> /* last, as it has macros with names such as `lines` */
+
 enum { ESCAPE_DELAY_MS = 25, MOST_COPIED = 1 << 16, MOUSE_BUTTONS = 5 };
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+/* The loop acts on these, because curses must not be called from a handler. */
+static const int caught_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP};
 
 /* Signal handlers need these. */
 static int wake_descriptor = -1, output_descriptor;
-static volatile sig_atomic_t ending_signal;
+static volatile sig_atomic_t ending_signal, is_to_suspend;
 static struct termios saved_modes;
 static char reset_sequence[256];
-static struct sigaction saved_actions[COUNT(ending_signals)];
+static struct sigaction saved_actions[COUNT(caught_signals)];
 
 void terminal_prepare_waking(void)
 {
@@ -41,9 +44,12 @@ int terminal_ending_signal(void)
     return ending_signal;
 }
 
-static void on_ending_signal(int number)
+static void on_signal(int number)
 {
-    ending_signal = number;
+    if (number == SIGTSTP)
+        is_to_suspend = true;
+    else
+        ending_signal = number;
     terminal_wake();
 }
 
@@ -60,31 +66,46 @@ static const char *capability(const char *name)
     return value ? value : "";
 }
 
-static void prepare_for_signals(FILE *out)
+static void prepare_for_crashes(FILE *out)
 {
     output_descriptor = fileno(out);
     snprintf(reset_sequence, sizeof reset_sequence, "%s%s%s%s%s",
              *capability("kmous") ? "\033[?1006;1000l" : "", capability("sgr0"),
              capability("cnorm"), capability("rmkx"), capability("rmcup"));
     process_on_death(reset_without_curses);
-    const struct sigaction action = {.sa_handler = on_ending_signal};
-    for (size_t i = 0; i < COUNT(ending_signals); i++) {
-        sigaction(ending_signals[i], NULL, &saved_actions[i]);
+}
+
+/* Before curses starts, or it would put in handlers of its own. */
+static void catch_signals(void)
+{
+    const struct sigaction action = {.sa_handler = on_signal};
+    for (size_t i = 0; i < COUNT(caught_signals); i++) {
+        sigaction(caught_signals[i], NULL, &saved_actions[i]);
         if (saved_actions[i].sa_handler != SIG_IGN)
-            sigaction(ending_signals[i], &action, NULL);
+            sigaction(caught_signals[i], &action, NULL);
     }
 }
 
-static SCREEN *start_curses(struct terminal *terminal)
+static void release_signals(void)
+{
+    for (size_t i = 0; i < COUNT(caught_signals); i++)
+        sigaction(caught_signals[i], &saved_actions[i], NULL);
+}
+
+/* Returns NULL, or why there is no type that will do. */
+static const char *choose_type(struct terminal *terminal)
 {
     static const char *const types[] = {NULL, "xterm-256color", "vt100"};
     for (size_t i = 0; i < COUNT(types); i++) {
-        SCREEN *screen = newterm(types[i], terminal->out, terminal->in);
+        int error;
+        if (setupterm(types[i], fileno(terminal->out), &error) != OK)
+            continue;
+        const bool moves_cursor = *capability("cup");
+        del_curterm(cur_term);
         terminal->stand_in = types[i];
-        if (screen)
-            return screen;
+        return moves_cursor ? NULL : "this terminal cannot move its cursor";
     }
-    return NULL;
+    return "no description of this terminal is installed";
 }
 
 const char *terminal_open(struct terminal *terminal, FILE *in, FILE *out)
@@ -93,15 +114,12 @@ const char *terminal_open(struct terminal *terminal, FILE *in, FILE *out)
     if (wake_descriptor < 0)
         return "too many files are open";
     tcgetattr(fileno(out), &saved_modes);
-    terminal->screen = start_curses(terminal);
-    if (!terminal->screen)
-        return "no description of this terminal is installed";
-    if (!*capability("cup")) {
-        endwin();
-        delscreen(terminal->screen);
-        return "this terminal cannot move its cursor";
-    }
-    prepare_for_signals(out);
+    const char *error = choose_type(terminal);
+    if (error)
+        return error;
+    catch_signals();
+    terminal->screen = must_have(newterm(terminal->stand_in, out, in));
+    prepare_for_crashes(out);
     cbreak(); /* not raw, so that Ctrl-Z and Ctrl-C keep their meanings */
     noecho();
     nonl();
@@ -119,8 +137,7 @@ void terminal_close(struct terminal *terminal)
 {
     endwin();
     process_on_death(NULL);
-    for (size_t i = 0; i < COUNT(ending_signals); i++)
-        sigaction(ending_signals[i], &saved_actions[i], NULL);
+    release_signals();
     delscreen(terminal->screen);
 }
 
@@ -145,11 +162,23 @@ void terminal_copy(const struct terminal *terminal, struct span text)
     free(encoded);
 }
 
+static void suspend(void)
+{
+    is_to_suspend = false;
+    endwin();
+    release_signals();
+    raise(SIGTSTP);
+    catch_signals();
+    wrefresh(stdscr);
+}
+
 enum event terminal_wait(const struct terminal *terminal, int watched, int milliseconds)
 {
     struct pollfd sources[] = {
         {fileno(terminal->in), POLLIN, 0}, {wake_descriptor, POLLIN, 0}, {watched, POLLIN, 0}};
     poll(sources, COUNT(sources), milliseconds);
+    if (is_to_suspend)
+        suspend();
     eventfd_t wakes;
     if (sources[1].revents)
         eventfd_read(wake_descriptor, &wakes);

@@ -106,6 +106,9 @@ static bool only_its_kernel_mentions(const struct node *node, const char *text)
 
 static bool mentions_text(const struct search *search, const struct node *node)
 {
+    if (kind_is_object(node_kind(node)) &&
+        span_is(span_until(node_target(node), ':'), search->text))
+        return true;
     /* The root's name is a path, and much of that is beside the point. */
     return node->parent && !(node->flags & CHILD_AUXILIARY) && node_mentions(node, search->text) &&
            !only_its_kernel_mentions(node, search->text);
@@ -155,7 +158,7 @@ void find_prompt(struct explorer *explorer)
     const char *hint =
         searches_pane(explorer)
             ? "text in this pane"
-            : "any part of the name of a kernel, section or file, in any letter case";
+            : "part of the name of a kernel, section or file, in any case; or a target";
     prompt_open(&explorer->prompt, &type, "",
                 explorer->at.focus == PANE_HEX
                     ? "text, or hex bytes with blanks between: 7f 45 4c 46. \"Quotes\" make it text"
