@@ -46,7 +46,7 @@ static void collect_notes(struct code_object *object, struct extent rest,
 }
 
 /* Linking without LTO leaves one note for each input. */
-static struct metadata_notes find_notes(struct code_object *object)
+static struct metadata_notes list_notes(struct code_object *object)
 {
     const struct elf *elf = &object->elf;
     struct metadata_notes notes = {0};
@@ -65,6 +65,31 @@ static struct metadata_notes find_notes(struct code_object *object)
         if (span_uint(segments, row, 4) == SEGMENT_NOTE)
             collect_notes(object, at, &notes);
     }
+    return notes;
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    const struct extent a = ((const struct metadata_note *)left)->at;
+    const struct extent b = ((const struct metadata_note *)right)->at;
+    return a.offset != b.offset ? compare_u64(a.offset, b.offset) : compare_u64(a.size, b.size);
+}
+
+/* Sections can overlap, but a kernel must be declared only once. */
+static struct metadata_notes find_notes(struct code_object *object)
+{
+    struct metadata_notes notes = list_notes(object);
+    struct metadata_note *items = notes.list.items;
+    sort(items, notes.list.count, sizeof *items, by_offset);
+    size_t kept = 0;
+    for (size_t i = 0; i < notes.list.count; i++) {
+        if (kept && items[i].at.offset < extent_end(items[kept - 1].at))
+            report(object->parse, &object->parse->findings, MALFORMED, items[i].at.offset,
+                   "two metadata notes overlap");
+        else
+            items[kept++] = items[i];
+    }
+    notes.list.count = kept;
     return notes;
 }
 
