@@ -123,7 +123,7 @@ struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backw
     const struct node *unit = file->parent;
     for (size_t i = 0; unit && kind_is_gpu(node_kind(unit)) && i < node_child_count(unit); i++)
         node_open(task, node_child(unit, i));
-    while (!node_is_file(file))
+    while (!node_is_file(file) && file->parent)
         file = file->parent;
 
     const struct nodes objects = select_objects(&(struct selection){.root = file});

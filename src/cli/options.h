@@ -61,8 +61,8 @@ enum flag {
 
 struct flag_info {
     const char *name;
-    char letter;          /* or 0 */
     const char *argument; /* or NULL */
+    char letter;          /* or 0 */
     uint32_t commands;    /* that take it, as bits */
     const char *purpose;
 };

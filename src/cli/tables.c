@@ -192,18 +192,21 @@ static bool read_inputs(struct input *inputs, const struct options *options)
            load(&inputs[OLD], options) && load(&inputs[NEW], options);
 }
 
-enum exit_status run_table(const struct options *given)
+static enum digest_mode digests_for(const struct options *options)
 {
-    struct options options = *given;
-    if (options.command == COMMAND_DIFF)
-        options.settings.digests = DIGEST_NORMALISED;
-    else if (options.by == BY_DUPLICATE)
-        options.settings.digests = DIGEST_BYTES;
+    if (options->command == COMMAND_DIFF)
+        return DIGEST_NORMALISED;
+    return options->by == BY_DUPLICATE ? DIGEST_BYTES : DIGEST_NONE;
+}
 
+enum exit_status run_table(const struct options *options)
+{
+    struct options reading = *options;
+    reading.settings.digests = digests_for(options);
     struct input inputs[2] = {0};
-    struct table *table = read_inputs(inputs, &options) ? answer(&options, inputs) : NULL;
+    struct table *table = read_inputs(inputs, &reading) ? answer(options, inputs) : NULL;
     const enum exit_status status =
-        table && shape(table, &options) ? deliver(&options, inputs, table) : EXIT_UNUSABLE;
+        table && shape(table, options) ? deliver(options, inputs, table) : EXIT_UNUSABLE;
     table_free(table);
     document_close(inputs[OLD].document);
     document_close(inputs[NEW].document);

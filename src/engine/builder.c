@@ -165,8 +165,8 @@ void builder_publish(struct builder *builder, const struct format *format,
 
     /* The children count before anyone can open them, so "unopened" is never zero too early. */
     struct counts children = {0}, own = {0};
-    for (size_t i = builder->known; i < listing->count; i++)
-        count_node(&children, listing->children[i], 1);
+    for (size_t i = builder->known; i < builder->children.count; i++)
+        count_node(&children, builder->children.items[i], 1);
     add_counts(node, &children);
     count_node(&own, node, UINT32_MAX);
     node->branch.listing = listing;

@@ -99,7 +99,7 @@ static struct span demangle_thriftily(struct arena *arena, struct document *docu
     return text;
 }
 
-/* Two threads may both work a spelling out. They store the same pointer. */
+/* Two threads may both work a spelling out, which does no harm. */
 struct name *node_demangled(const struct node *node)
 {
     struct name *name = node->name, *known = name->demangled;
@@ -112,7 +112,8 @@ struct name *node_demangled(const struct node *node)
     known =
         store_name(node->document->store, demangle_thriftily(&arena, node->document, name->text));
     arena_free(&arena);
-    return name->demangled = known;
+    name->demangled = known;
+    return known;
 }
 
 struct name *node_family(const struct node *node)
@@ -123,7 +124,8 @@ struct name *node_family(const struct node *node)
     struct arena arena = {0};
     known = store_name(node->document->store, name_family(&arena, node_demangled(node)->text));
     arena_free(&arena);
-    return name->family = known;
+    name->family = known;
+    return known;
 }
 
 enum codec node_codec(const struct node *node)

@@ -97,7 +97,10 @@ static bool names_this_file(struct arena *arena, const struct node *input, struc
     name = span_from(name, span_find_last(name, '/') + 1);
     uint8_t *const end = (uint8_t *)arena_allocate(arena, 3 * name.size, 1) + 3 * name.size;
     const uint8_t *start = put_path(end, name);
-    return span_ends(step, (struct span){start, (size_t)(end - start)});
+    const struct span encoded = {start, (size_t)(end - start)};
+    const struct span folder = span_slice(step, 0, step.size - min_u64(step.size, encoded.size));
+    return span_equal(span_from(step, folder.size), encoded) &&
+           (folder.size == 1 || span_is(span_from(folder, folder.size - 3), "%2f"));
 }
 
 struct node *node_resolve(struct task *task, struct node *input, struct span id)

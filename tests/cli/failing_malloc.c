@@ -1,8 +1,11 @@
 /*
  * Preloaded, this injects a fault at allocation number FAULT_AT: it fails, or with FAULT_SIGNAL
- * that signal arrives. With FAULT_AT=0, the number of allocations is printed at the end.
+ * that signal arrives. Counting ends when the output is renamed into place; with FAULT_AT=0, the
+ * count is printed then.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -48,8 +51,10 @@ void *realloc(void *ptr, size_t size)
     return fails() ? NULL : real_realloc(ptr, size);
 }
 
-__attribute__((destructor)) static void report_count(void)
+int rename(const char *old, const char *new)
 {
     if (!setting("FAULT_AT"))
         fprintf(stderr, "allocations: %ld\n", (long)allocations);
+    allocations = LONG_MIN;
+    return renameat(AT_FDCWD, old, AT_FDCWD, new);
 }

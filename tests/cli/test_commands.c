@@ -1,4 +1,8 @@
 /* The command line, and every command's exit status. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "src/cli/options.h"
 #include "tests/support/command.h"
 #include "tests/support/forge.h"
@@ -194,6 +198,39 @@ TEST(disasm_gives_ptx_as_it_is_and_wants_a_kernel)
         "./missing");
 }
 
+TEST(disasm_marks_the_spills_that_the_cubin_records)
+{
+    const char *tool = write_temporary(
+        "nvdisasm",
+        SPAN("#!/bin/sh\necho '.text.mix:'\n"
+             "for at in $(seq 0 16 6128); do printf '  /*%04x*/  NOP ;\\n' $at; done\n"));
+    assert_int_equal(chmod(tool, 0700), 0);
+    const char *id = rows_of(0, "kernels nvidia/spill-after.cubin --family mix --columns id");
+    const char *listing =
+        out_of(0, gpudig("disasm nvidia/spill-after.cubin --disassembler %s --node %s", tool, id));
+    assert_contains(listing, "// mix\n// sm_80, 384 instructions: 0 memory, 0 tensor, 0 barrier, "
+                             "384 other; 206 spills\n");
+    assert_int_equal(count_of(listing, "// spill\n"), 206);
+}
+
+TEST(export_says_where_its_depth_cuts_it_off)
+{
+    const char *json = out_of(0, gpudig("export nvidia/tiny.fatbin --depth 1"));
+    assert_int_equal(count_of(json, "\"children_omitted\":true"), 2);
+    assert_lacks(json, "store");
+    assert_lacks(out_of(0, gpudig("export nvidia/tiny.fatbin --depth 2")), "children_omitted");
+}
+
+TEST(a_terminal_neither_gets_nor_gives_raw_bytes)
+{
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_int_equal(unlockpt(terminal), 0);
+    assert_contains(err_of(2, gpudig("extract amd/v5.co --node / >%s", ptsname(terminal))),
+                    "not written to a terminal");
+    assert_contains(err_of(2, gpudig("kernels - <%s", ptsname(terminal))), "-: is a terminal");
+    close(terminal);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +247,9 @@ int main(void)
         cmocka_unit_test(extract_gives_decoded_or_stored_bytes),
         cmocka_unit_test(a_node_that_is_not_there_is_wrong_usage),
         cmocka_unit_test(disasm_gives_ptx_as_it_is_and_wants_a_kernel),
+        cmocka_unit_test(disasm_marks_the_spills_that_the_cubin_records),
+        cmocka_unit_test(export_says_where_its_depth_cuts_it_off),
+        cmocka_unit_test(a_terminal_neither_gets_nor_gives_raw_bytes),
     };
     return cmocka_run_group_tests_name("commands", tests, NULL, NULL);
 }

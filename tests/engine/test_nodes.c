@@ -57,13 +57,14 @@ TEST(what_is_no_id_resolves_to_nothing)
                                         "/o",
                                         "//o10",
                                         "/o10/k310/k0",
-                                        "/@tiny",
+                                        "/@not-tiny.fatbin",
                                         "/o1g",
                                         "/o10/k",
                                         "/o10000000000000010"};
     for (size_t i = 0; i < COUNT(wrong); i++)
         assert_null(resolve(root, wrong[i]));
     assert_ptr_equal(resolve(root, "/"), root);
+    assert_ptr_equal(resolve(root, "/@tiny.fatbin"), root);
     assert_ptr_equal(resolve(root, "/o10/"), node_child(root, 0));
     assert_ptr_equal(resolve(root, "/@build%2ftiny.fatbin/o10"), node_child(root, 0));
 }

@@ -7,8 +7,9 @@
 #include "tests/support/command.h"
 #include "tests/support/forge.h"
 
+#define OVERRIDE "\xe2\x80\xae" /* NOLINT(misc-misleading-bidirectional) */
 /* An escape sequence, a bidi override, a C1 control, bytes that are no UTF-8, and a line's end. */
-#define HOSTILE "\x1b[2J\xe2\x80\xae\xc2\x9b\xff\r\n" /* NOLINT(misc-misleading-bidirectional) */
+#define HOSTILE "\x1b[2J" OVERRIDE "\xc2\x9b\xff\r\n" /* NOLINT(misc-misleading-bidirectional) */
 
 static const char *printed(struct span raw, enum charset charset)
 {
@@ -116,7 +117,7 @@ TEST(no_command_lets_a_name_a_path_or_a_target_through_raw)
     static const char *const formats[] = {"table", "csv", "json"};
     const struct sample bundle = sample_file("amd/small.hipfb");
     sample_patch(bundle, SPAN("gfx90a"), SPAN("g\x1b\xff\xc2\x9b\r"));
-    const struct span cubin = sample_bytes(cubin_with("\x1b\xff\xe2\x80\xae"));
+    const struct span cubin = sample_bytes(cubin_with(OVERRIDE "\x1b\xff"));
     assert_int_equal(mkdir(temporary_path("hostile"), 0700), 0);
     write_temporary("hostile/a" HOSTILE, cubin);
     write_temporary("hostile/b" HOSTILE, cubin);
