@@ -55,9 +55,10 @@ static void replace_aside(struct destination *out, const char *path, mode_t mode
         fchmod(out->file, mode);
 }
 
+/* Behind /dev/stdout can be a file that the shell appends to, which must not be replaced. */
 static bool names_standard_output(const char *path)
 {
-    return !path || strcmp(path, "-") == 0;
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
 const char *destination_refusal(const char *path, struct document *inputs)

@@ -158,6 +158,12 @@ TEST(a_file_that_is_replaced_keeps_its_mode_and_its_links)
     assert_string_equal(run_shell("stat -c %%a %s", out).out, "640\n");
 }
 
+TEST(what_the_shell_appends_to_is_not_replaced)
+{
+    out_of(0, gpudig("kernels amd/v5.co --columns name -o /dev/stdout >>%s", fresh_output()));
+    assert_output_is(OLD_CONTENTS "name\nfill\n");
+}
+
 /* ---- Input ---- */
 
 /* The command opens `in`, and then waits at a FIFO until `change` has been made. */
@@ -205,6 +211,7 @@ int main(void)
         cmocka_unit_test(a_closed_pipe_ends_a_listing_and_fails_an_export),
         cmocka_unit_test(the_input_is_never_the_output),
         cmocka_unit_test(a_file_that_is_replaced_keeps_its_mode_and_its_links),
+        cmocka_unit_test(what_the_shell_appends_to_is_not_replaced),
         cmocka_unit_test(an_input_that_changes_while_open_gives_no_result),
         cmocka_unit_test(an_input_that_shrinks_while_its_bytes_are_written_is_reported),
     };

@@ -133,7 +133,7 @@ TEST(no_command_lets_a_name_a_path_or_a_target_through_raw)
     }
     assert_is_tame(out_of(3, run_shell("gpudig export --all %s 2>&1", folder)));
     assert_is_tame(err_of(2, GPUDIG("kernels", folder, "--where", HOSTILE)));
-    assert_is_tame(err_of(2, GPUDIG("%s%n" HOSTILE)));
+    assert_is_tame(err_of(2, GPUDIG(print("%%s%%n%s", HOSTILE))));
 }
 
 TEST(a_suggested_file_name_stays_in_the_folder)
