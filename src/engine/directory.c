@@ -1,7 +1,7 @@
 #include "src/engine/directory.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -46,44 +46,60 @@ void file_set_free(struct file_set *set)
     tdestroy(set->root, free);
 }
 
-static void visit(struct walk *walk, FTS *tree, FTSENT *entry)
+static void add_found(struct walk *walk, struct found_file file)
 {
-    struct arena *arena = &walk->task->scratch;
-    const int type = entry->fts_info;
-    const bool is_broken_link = entry->fts_level == 0 && walk->starts.count > 1 && type == FTS_NS;
-    struct found_file file = {.path = arena_print(arena, "%s", entry->fts_path)};
-    if (type == FTS_SL) {
-        PUSH_IN(arena, &walk->starts, file.path);
-    } else if (type == FTS_D && !file_set_add(&walk->seen, entry->fts_statp)) {
-        fts_set(tree, entry, FTS_SKIP);
-    } else if (type == FTS_F && entry->fts_statp->st_size &&
-               file_set_add(&walk->seen, entry->fts_statp)) {
-        file.status = *entry->fts_statp;
-        PUSH_IN(arena, &walk->files, file);
-    } else if ((type == FTS_DNR || type == FTS_ERR || type == FTS_NS) && !is_broken_link) {
-        file.error = entry->fts_errno;
-        if (file.error == ENOMEM)
-            memory_exhausted();
-        PUSH_IN(arena, &walk->files, file);
-    }
-}
-
-static int by_entry_name(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void walk_from(struct walk *walk, const char *start)
-{
-    char *roots[] = {must_have(strdup(start)), NULL};
-    FTS *tree =
-        must_have(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_entry_name));
-    for (FTSENT *entry = fts_read(tree); entry && !*walk->task->cancel; entry = fts_read(tree))
-        visit(walk, tree, entry);
-    if (errno == ENOMEM)
+    if (file.error == ENOMEM)
         memory_exhausted();
-    fts_close(tree);
-    free(roots[0]);
+    PUSH_IN(&walk->task->scratch, &walk->files, file);
+}
+
+static int is_no_dot(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static int by_entry_name(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static void visit(struct walk *walk, const char *path, bool follows_link);
+
+/* PATH_MAX bounds the depth. */
+static void visit_entries(struct walk *walk, const char *folder)
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_no_dot, by_entry_name);
+    if (count < 0) {
+        add_found(walk, (struct found_file){.path = folder, .error = errno});
+        return;
+    }
+    const char *slash = span_ends(span_of(folder), SPAN("/")) ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        if (!*walk->task->cancel)
+            visit(walk,
+                  arena_print(&walk->task->scratch, "%s%s%s", folder, slash, entries[i]->d_name),
+                  false);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static void visit(struct walk *walk, const char *path, bool follows_link)
+{
+    struct found_file file = {.path = path};
+    const struct stat *status = &file.status;
+    if ((follows_link ? stat : lstat)(path, &file.status) != 0) {
+        file.error = errno;
+        if (!follows_link) /* a link that leads nowhere hides nothing */
+            add_found(walk, file);
+    } else if (S_ISLNK(status->st_mode)) {
+        PUSH_IN(&walk->task->scratch, &walk->starts, path);
+    } else if (S_ISDIR(status->st_mode) && file_set_add(&walk->seen, status)) {
+        visit_entries(walk, path);
+    } else if (S_ISREG(status->st_mode) && status->st_size && file_set_add(&walk->seen, status)) {
+        add_found(walk, file);
+    }
 }
 
 static int by_path(const void *a, const void *b)
@@ -125,7 +141,7 @@ bool directory_list(struct builder *builder, struct task *task)
     /* Links are followed last, so that a file goes by its real name where it has one. */
     PUSH_IN(&task->scratch, &walk.starts, span_chars(top));
     for (size_t i = 0; i < walk.starts.count; i++)
-        walk_from(&walk, walk.starts.items[i]);
+        visit(&walk, walk.starts.items[i], true);
     file_set_free(&walk.seen);
     if (*task->cancel)
         return false;

@@ -80,9 +80,8 @@ TEST(any_allocation_may_fail)
     sweep(COMMAND("kernels", "tests/fixtures/nvidia/tiny.fatbin", "--where", "name ~ 'st.re'",
                   "--sort", "id"),
           0, 400);
-    sweep(
-        COMMAND("compat", "tests/fixtures/host/thin.a", "tests/fixtures/spirv", "--gpu", "gfx90a"),
-        0, 150);
+    sweep(COMMAND("compat", "tests/fixtures/host/thin.a", "--gpu", "gfx90a"), 0, 150);
+    sweep(COMMAND("size", "tests/fixtures/spirv"), 0, 400);
     sweep(COMMAND("export", "tests/fixtures/host/wheel.zip"), 0, 200);
 }
 

@@ -21,6 +21,12 @@ TEST(a_file_counts_once_however_many_links_lead_to_it)
                         "file\n./lib/a.co\n");
 }
 
+TEST(a_directory_may_be_named_with_a_slash_or_by_a_link)
+{
+    assert_string_equal(out_of(0, in_folder("files lib/; ln -s lib link; files link")),
+                        "file\nlib/a.co\nfile\nlink/a.co\n");
+}
+
 TEST(links_are_followed_and_loops_are_not)
 {
     assert_string_equal(out_of(0, in_folder("mkdir top; ln -s ../lib top/out; ln -s . top/self; "
@@ -96,6 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_counts_once_however_many_links_lead_to_it),
+        cmocka_unit_test(a_directory_may_be_named_with_a_slash_or_by_a_link),
         cmocka_unit_test(links_are_followed_and_loops_are_not),
         cmocka_unit_test(fifos_devices_and_empty_files_are_passed_over),
         cmocka_unit_test(what_cannot_be_read_is_reported_and_passed_over),

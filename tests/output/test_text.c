@@ -132,7 +132,7 @@ TEST(no_command_lets_a_name_a_path_or_a_target_through_raw)
         assert_contains(result.out, "c\\x1b[2J\\u202e");
     }
     assert_is_tame(out_of(3, run_shell("gpudig export --all %s 2>&1", folder)));
-    assert_is_tame(err_of(2, GPUDIG("kernels", folder, "--where", HOSTILE)));
+    assert_is_tame(err_of(2, GPUDIG("kernels", folder, print("--where=%s", HOSTILE))));
     assert_is_tame(err_of(2, GPUDIG(print("%%s%%n%s", HOSTILE))));
 }
 
