@@ -37,6 +37,7 @@ static void draw_title_bar(struct explorer *explorer, struct rect screen)
     const struct node *root = explorer->at.node->document->root;
     struct span name =
         printable(arena, root->kind == KIND_INPUTS ? SPAN("gpudig") : node_name(root));
+    name = span_is(name, "-") ? SPAN("standard input") : name;
     if (!span_ends(name, SPAN("/")))
         name = span_from(name, span_find_last(name, '/') + 1);
     struct pen pen = pen_in(screen, 0);

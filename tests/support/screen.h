@@ -5,7 +5,7 @@
 #include "tests/support/command.h"
 #include "ui/explorer.h"
 
-#define FIXTURE(name) "tests/fixtures/" name
+#define FIXTURE(name) print("tests/fixtures/%s", name)
 
 /* What an xterm sends. */
 #define ENTER "\r"

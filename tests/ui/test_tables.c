@@ -139,7 +139,7 @@ TEST(a_removed_kernel_leads_to_the_old_build)
     SCREEN_OPEN(160, 50, FIXTURE("nvidia/tiny.fatbin"));
     press("5missing" ENTER);
     assert_shown("missing: No such file");
-    press(CLEAR BEFORE ENTER);
+    press(print(CLEAR "%s" ENTER, BEFORE));
     walk_to("mix");
     assert_cursor_on("removed");
     press(ENTER);

@@ -210,7 +210,7 @@ TEST(a_diff_that_finds_changes_says_no)
 
 TEST(escapes_in_a_name_do_not_reach_the_terminal)
 {
-    write_temporary("\033]0;title\a\xc2\x9b\xe2\x80\xae.so", read_file(DEMO));
+    write_temporary("\033]0;title\a\xc2\x9b\xe2\x80\xae\xe2\x80\xac.so", read_file(DEMO));
     pty_start("exec gpudig %s*title*", temporary_path(""));
     pty_await_screen("\\x1b]0;title");
     pty_type("ye");
@@ -219,7 +219,7 @@ TEST(escapes_in_a_name_do_not_reach_the_terminal)
     pty_await_exit();
     assert_lacks(pty_output(), "\033]0");
     assert_lacks(pty_output(), "\xc2\x9b");
-    assert_lacks(pty_output(), "\xe2\x80\xae");
+    assert_lacks(pty_output(), print("\xe2\x80%c", 0xae));
 }
 
 TEST(a_file_cut_while_it_is_open_is_reported)

@@ -160,11 +160,11 @@ TEST(hostile_names_stay_text)
 {
     const char *folder = temporary_path("hostile");
     assert_int_equal(mkdir(folder, 0700), 0);
-    write_temporary("hostile/a\033[2J\n%s%n\xe2\x80\xae\xff漢.spv",
+    write_temporary("hostile/a\033[2J\n%s%n\xe2\x80\xae\xe2\x80\xac\xff漢.spv",
                     read_file(FIXTURE("spirv/demo.spv")));
     SCREEN_OPEN(160, 50, folder);
     press("j");
-    assert_cursor_on("a\\x1b[2J\\x0a%s%n\\u202e\\xff漢.spv");
+    assert_cursor_on("a\\x1b[2J\\x0a%s%n\\u202e\\u202c\\xff漢.spv");
     for (int row = 2; row < 48; row++)
         assert_int_equal(text_width(span_trim(span_of(screen_row(row)))), 160);
 }

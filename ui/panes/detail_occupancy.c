@@ -48,7 +48,8 @@ static void add_chart(struct detail *detail, const struct gpu *gpu)
                       span_chars(text_span(&parts[i])));
     }
     char axis[] = "32     256     512          1024";
-    axis[chosen] = axis[chosen] == ' ' ? '^' : axis[chosen];
+    if (axis[chosen] == ' ')
+        axis[chosen] = '^';
     add_line(detail, "   threads");
     add_piece(detail, ROLE_DIM, "%s  keys: + - o", axis);
 }

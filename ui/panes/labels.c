@@ -26,7 +26,9 @@ const char *kernel_label(struct labels *labels, struct arena *arena, const struc
     struct label *label = &labels->items[(uintptr_t)kernel / sizeof *kernel % LABELS_KEPT];
     if (label->node != kernel || label->width != width) {
         free(label->text);
-        *label = (struct label){kernel, width, shorten(arena, kernel, width)};
+        label->text = shorten(arena, kernel, width);
+        label->node = kernel;
+        label->width = width;
     }
     return label->text;
 }

@@ -30,6 +30,8 @@ const char *brief_name(struct arena *arena, const struct node *node, size_t widt
         return span_chars(
             arena_copy(arena, name_shorten(arena, printable(arena, node_demangled(node)->text),
                                            &(struct spans){0}, width, span_of(glyph("…", "..")))));
+    if (node_kind(node) == KIND_SPIRV) /* its target would only say that again */
+        return kind_label(node);
     const struct span name = kind_is_object(node_kind(node)) ? node_target(node) : node_name(node);
     const char *words =
         arena_print(arena, "%s%s%.*s", kind_label(node), name.size ? " " : "", SPAN_PRINT(name));
