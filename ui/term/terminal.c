@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -16,12 +17,13 @@
 
 enum { ESCAPE_DELAY_MS = 25, MOST_COPIED = 1 << 16, MOUSE_BUTTONS = 5 };
 
-/* The loop acts on these, because curses must not be called from a handler. */
-static const int caught_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP};
+/* The loop acts on these. Curses' own handlers would draw inside a signal, and would lose a resize
+ * that comes just before the loop sleeps. */
+static const int caught_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH};
 
 /* Signal handlers need these. */
 static int wake_descriptor = -1, output_descriptor;
-static volatile sig_atomic_t ending_signal, is_to_suspend;
+static volatile sig_atomic_t ending_signal, is_to_suspend, is_resized;
 static struct termios saved_modes;
 static char reset_sequence[256];
 static struct sigaction saved_actions[COUNT(caught_signals)];
@@ -48,6 +50,8 @@ static void on_signal(int number)
 {
     if (number == SIGTSTP)
         is_to_suspend = true;
+    else if (number == SIGWINCH)
+        is_resized = true;
     else
         ending_signal = number;
     terminal_wake();
@@ -170,6 +174,16 @@ static void suspend(void)
     raise(SIGTSTP);
     catch_signals();
     wrefresh(stdscr);
+    is_resized = true; /* for all that we know */
+}
+
+static void take_new_size(const struct terminal *terminal)
+{
+    struct winsize size;
+    is_resized = false;
+    if (ioctl(fileno(terminal->out), TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+        resizeterm(size.ws_row, size.ws_col);
+    clearok(curscr, true); /* even at the old size, the terminal may have lost some of it */
 }
 
 enum event terminal_wait(const struct terminal *terminal, int watched, int milliseconds)
@@ -177,12 +191,14 @@ enum event terminal_wait(const struct terminal *terminal, int watched, int milli
     struct pollfd sources[] = {
         {fileno(terminal->in), POLLIN, 0}, {wake_descriptor, POLLIN, 0}, {watched, POLLIN, 0}};
     poll(sources, COUNT(sources), milliseconds);
-    if (is_to_suspend)
-        suspend();
     eventfd_t wakes;
     if (sources[1].revents)
         eventfd_read(wake_descriptor, &wakes);
     if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
         return EVENT_HANG_UP;
+    if (is_to_suspend)
+        suspend();
+    if (is_resized)
+        take_new_size(terminal);
     return sources[2].revents ? EVENT_WATCHED : EVENT_NONE;
 }
