@@ -91,8 +91,7 @@ enum child_flag {
 struct child {
     enum kind kind;              /* what its container takes it for */
     const struct format *format; /* NULL to go by its content */
-    /* The record that declares the child. Its offset must be unique among siblings of a kind,
-     * because the id is made from it. */
+    /* The record that declares the child. The id is made from its offset. */
     struct extent header;
     struct extent at;
     struct span name, target;

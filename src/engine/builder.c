@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "src/engine/node_id.h"
+
 /* Counts wrap, so adding a negated one takes it away. */
 struct counts {
     uint32_t of[TALLY_COUNT];
@@ -159,6 +161,8 @@ void builder_publish(struct builder *builder, const struct format *format,
 {
     struct node *node = builder->node;
     mark_overlaps(builder, parse ? parse->bytes.size : 0);
+    if (node->kind != KIND_INPUTS)
+        node_ids_make_unique(&builder->children, builder->known);
     struct listing *listing = listing_create(builder, parse);
     listing->format = format;
     listing->finished = finished;

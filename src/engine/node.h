@@ -14,6 +14,7 @@
 enum node_flag {
     NODE_OVERLAPS = 1 << 4, /* it and its siblings claim more bytes than their parent has */
     NODE_INPUT = 1 << 5,    /* the user named it */
+    NODE_REPEATS = 1 << 6,  /* an earlier sibling is declared at the same place */
 };
 
 /* What is known to lie in a subtree, its root included. */

@@ -1,8 +1,10 @@
 #include "src/engine/node_id.h"
 
+#include <stdlib.h>
+
 #include "src/engine/open.h"
 
-enum { LONGEST_OFFSET_STEP = 18 };
+enum { LONGEST_OFFSET_STEP = sizeof "/o0123456789abcdef.01234567" };
 
 /* Few letters, so that an id stays the same when a later release knows the kind better. */
 static uint8_t step_letter(const struct node *node)
@@ -46,9 +48,45 @@ static uint8_t *put_path(uint8_t *end, struct span path)
 static uint8_t *put_step(uint8_t *end, const struct node *node)
 {
     const uint8_t letter = step_letter(node);
+    if (node->flags & NODE_REPEATS) {
+        end = put_hex(end, node->ordinal, 1);
+        *--end = '.';
+    }
     end = letter == '@' ? put_path(end, node->name->text) : put_hex(end, node->anchor, 1);
     *--end = letter;
     return end;
+}
+
+static int compare_steps(const struct node *a, const struct node *b)
+{
+    /* Backwards, because an object's groups follow its kernels. */
+    const int order = step_letter(b) - step_letter(a);
+    return order ? order : compare_u64(a->anchor, b->anchor);
+}
+
+static int by_step_and_ordinal(const void *left, const void *right)
+{
+    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+    const int order = compare_steps(a, b);
+    return order ? order : compare_u64(a->ordinal, b->ordinal);
+}
+
+void node_ids_make_unique(const struct nodes *siblings, size_t published)
+{
+    /* Nearly always they are declared in order, which settles it. */
+    size_t ordered = 1;
+    while (ordered < siblings->count &&
+           compare_steps(siblings->items[ordered - 1], siblings->items[ordered]) < 0)
+        ordered++;
+    if (ordered >= siblings->count || step_letter(siblings->items[0]) == '@')
+        return;
+    struct node **sorted = allocate(siblings->count, sizeof(struct node *));
+    memcpy(sorted, siblings->items, siblings->count * sizeof(struct node *));
+    sort(sorted, siblings->count, sizeof(struct node *), by_step_and_ordinal);
+    for (size_t i = 1; i < siblings->count; i++)
+        if (sorted[i]->ordinal >= published && compare_steps(sorted[i - 1], sorted[i]) == 0)
+            sorted[i]->flags |= NODE_REPEATS;
+    free(sorted);
 }
 
 static bool is_top(const struct node *node)
@@ -76,13 +114,17 @@ static struct node *child_at(struct arena *arena, const struct node *parent, str
 {
     uint64_t anchor = 0;
     const bool by_path = span_byte(step, 0) == '@';
-    if (!by_path && !span_number(span_from(step, 1), 16, &anchor))
+    if (!by_path && !span_number(span_until(span_from(step, 1), '.'), 16, &anchor))
         return NULL;
     for (size_t i = 0; i < node_child_count(parent); i++) {
         struct node *child = node_child(parent, i);
         if (step_letter(child) != span_byte(step, 0) || child->anchor != anchor)
             continue;
-        if (!by_path || span_equal(span_from(node_id(arena, child), 1), step))
+        arena_reset(arena);
+        uint8_t *const end =
+            (uint8_t *)arena_allocate(arena, step_room(child), 1) + step_room(child);
+        const uint8_t *start = put_step(end, child);
+        if (span_equal((struct span){start, (size_t)(end - start)}, step))
             return child;
     }
     return NULL;

@@ -10,6 +10,8 @@
 
 /* Ends with a NUL. */
 struct span node_id(struct arena *arena, const struct node *node);
+/* Overlapping tables can declare two children at one place. The later gets "." and its ordinal. */
+void node_ids_make_unique(const struct nodes *siblings, size_t published);
 /* Opens only the ancestors. NULL if there is no such node, or the task is cancelled. */
 struct node *node_resolve(struct task *task, struct node *input, struct span id);
 

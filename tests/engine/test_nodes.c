@@ -152,6 +152,22 @@ TEST(a_field_names_the_bytes_that_hold_its_value)
     assert_null(fields_find(&fields, "ELF header", "sm"));
 }
 
+TEST(children_declared_at_one_place_get_different_ids)
+{
+    struct document *document = open_bytes(SPAN("any bytes will do"), NULL);
+    struct builder builder = builder_begin(document->root);
+    const uint64_t anchors[] = {8, 4, 8, 8};
+    for (size_t i = 0; i < COUNT(anchors); i++)
+        builder_add(&builder, &(struct child){.header = {anchors[i], 1}, .flags = CHILD_LEAF});
+    builder_publish(&builder, NULL, NULL, true);
+
+    const char *const ids[] = {"/o8", "/o4", "/o8.2", "/o8.3"};
+    for (size_t i = 0; i < COUNT(ids); i++)
+        assert_span_equal(node_id(test_arena(), node_child(document->root, i)), ids[i]);
+    assert_tree_is_sound(document);
+    document_close(document);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {

@@ -153,13 +153,6 @@ static void delimit(struct harness *harness, bool by_scan)
     }
 }
 
-static int compare_declarations(const void *left, const void *right)
-{
-    const struct declaration *a = left, *b = right;
-    const int order = compare_u64(a->anchor, b->anchor);
-    return order ? order : compare_u64(a->kind, b->kind);
-}
-
 static void expand(struct harness *harness)
 {
     struct parse *parse = begin(harness, NULL);
@@ -169,12 +162,6 @@ static void expand(struct harness *harness)
     touch(parse->identity.target);
     touch(span_of(parse->identity.flavour));
     REQUIRE(parse->identity.size <= parse->bytes.size);
-
-    /* Ids are made from these. */
-    struct declaration *declared = harness->declared.items;
-    sort(declared, harness->declared.count, sizeof *declared, compare_declarations);
-    for (size_t i = 1; i < harness->declared.count; i++)
-        REQUIRE(compare_declarations(&declared[i - 1], &declared[i]) != 0);
 }
 
 static void describe(struct harness *harness)
