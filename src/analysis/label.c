@@ -54,7 +54,9 @@ static const char *code_label(struct arena *arena, const struct node *object)
     const struct name *named[FAMILIES_NAMED] = {0};
     struct text label = {.arena = arena};
     size_t count = 0;
-    for (size_t i = 0; i < sampled_count(object) && count < FAMILIES_NAMED; i++) {
+    /* From end to end, because hundreds of device functions may come before the first kernel. */
+    const size_t children = node_child_count(object), stride = children / CHILDREN_SAMPLED + 1;
+    for (size_t i = 0; i < children && count < FAMILIES_NAMED; i += stride) {
         const struct node *code = node_child(object, i);
         if (code->kind != wanted || (count && node_family(code) == named[0]))
             continue;

@@ -1,4 +1,5 @@
 /* Ids and fields. */
+#include "src/engine/builder.h"
 #include "src/engine/node_id.h"
 #include "tests/support/forge.h"
 
@@ -171,6 +172,7 @@ TEST(children_declared_at_one_place_get_different_ids)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(children_declared_at_one_place_get_different_ids),
         SAMPLE_TEST(resolving_opens_only_the_ancestors),
         SAMPLE_TEST(ids_survive_no_scan),
         SAMPLE_TEST(what_is_no_id_resolves_to_nothing),
