@@ -3,18 +3,34 @@
 #include "src/names/names.h"
 #include "ui/panes/rows.h"
 
-enum { NEIGHBOURS = 2 };
+enum { ALWAYS_WITHIN = 2, FARTHEST = 32, BYTES_COMPARED = 8 << 10 };
+
+/* A template's instances are written as by nested loops, so the kernels that differ from this one
+ * in a single argument tend to stand a power of two away. Long names get only the nearest. */
+static struct spans neighbours_of(struct arena *arena, const struct node *kernel)
+{
+    struct spans names = {0};
+    size_t bytes = 0;
+    for (size_t distance = 1;
+         distance <= ALWAYS_WITHIN || (distance <= FARTHEST && bytes < BYTES_COMPARED);
+         distance *= 2) {
+        const size_t sides[] = {kernel->ordinal - distance, kernel->ordinal + distance};
+        for (size_t i = 0; i < COUNT(sides); i++) {
+            if (sides[i] >= node_child_count(kernel->parent))
+                continue;
+            const struct node *other = node_child(kernel->parent, sides[i]);
+            if (!kind_is_code(other->kind) || other->name == kernel->name)
+                continue;
+            PUSH_IN(arena, &names, printable(arena, node_demangled(other)->text));
+            bytes += node_demangled(other)->text.size;
+        }
+    }
+    return names;
+}
 
 static char *shorten(struct arena *arena, const struct node *kernel, size_t width)
 {
-    struct spans neighbours = {0};
-    const size_t own = kernel->ordinal;
-    for (size_t i = own - min_u64(own, NEIGHBOURS);
-         i <= own + NEIGHBOURS && i < node_child_count(kernel->parent); i++) {
-        const struct node *other = node_child(kernel->parent, i);
-        if (kind_is_code(other->kind) && other->name != kernel->name)
-            PUSH_IN(arena, &neighbours, printable(arena, node_demangled(other)->text));
-    }
+    const struct spans neighbours = neighbours_of(arena, kernel);
     const struct span label = name_shorten(arena, printable(arena, node_demangled(kernel)->text),
                                            &neighbours, width, span_of(glyph("…", "..")));
     return must_have(strndup(span_chars(label), label.size));

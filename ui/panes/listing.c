@@ -91,6 +91,18 @@ static void put_cursor(struct explorer *explorer, const struct disassembly *list
     explorer->rows[PANE_HEX] = 1;
 }
 
+/* A line that is off the screen comes to its middle, with its surroundings. */
+static void jump_to_line(struct explorer *explorer, const struct disassembly *listing, size_t line)
+{
+    const int height = explorer->rects[PANE_LISTING].height - 1;
+    const int64_t row =
+        explorer->rows[PANE_LISTING] + (int64_t)line - (int64_t)cursor_line(explorer, listing);
+    remember(explorer);
+    put_cursor(explorer, listing, (int64_t)line, false);
+    if (row < 0 || row >= height)
+        explorer->rows[PANE_LISTING] = height / 2;
+}
+
 static enum role role_of(const struct listing_line *line)
 {
     static const enum role roles[LINE_CLASSES] = {[LINE_MEMORY] = ROLE_ACCENT,
@@ -118,7 +130,10 @@ static struct captions draw(struct explorer *explorer, struct rect rect, bool ha
     }
     struct pen head = pen_in(rect, 0);
     head.x++;
-    pen_put(&head, ROLE_DIM, instruction_mix(arena, listing));
+    struct span mix = span_of(instruction_mix(arena, listing));
+    if (mix.size > pen_room(&head)) /* the total is the least news */
+        mix = span_trim(span_from(mix, span_until(mix, ':').size + 1));
+    pen_write(&head, ROLE_DIM, mix);
     const size_t cursor = cursor_line(explorer, listing);
     int *screen_row = &explorer->rows[PANE_LISTING];
     *screen_row = settle_row(*screen_row, cursor, listing->lines.count, rect.height - 1);
@@ -148,8 +163,7 @@ static bool seek(struct explorer *explorer, const char *text, bool backwards)
         if (text ? line->at.size &&
                        strcasestr(span_chars(arena_copy(&explorer->frame, line->text)), text)
                  : line->is_spill) {
-            remember(explorer);
-            put_cursor(explorer, listing, (int64_t)index, false);
+            jump_to_line(explorer, listing, index);
             return true;
         }
     }
@@ -169,8 +183,7 @@ static void follow_branch(struct explorer *explorer, const struct disassembly *l
         tell(explorer, ROLE_PLAIN, "this is no branch within the kernel");
         return;
     }
-    remember(explorer);
-    put_cursor(explorer, listing, (int64_t)target, false);
+    jump_to_line(explorer, listing, target);
 }
 
 static enum reply act(struct explorer *explorer, enum action action)
