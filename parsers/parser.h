@@ -153,7 +153,7 @@ struct parse {
     struct arena *scratch;
     const atomic_bool *cancel;
     const struct parse_services *services;
-    void *engine; /* for the services */
+    void *engine;              /* for the services */
     struct field_sink *fields; /* only while describing */
 
     uint64_t effort; /* what is left for parse_spend */

@@ -66,6 +66,10 @@ int pty_teardown(void **state)
 
 void pty_type(const char *keys)
 {
+    /* If the program has died, nobody reads, and a write could wait for good. */
+    struct pollfd master = {pty.master, POLLOUT, 0};
+    assert_int_equal(poll(&master, 1, PATIENCE_MS), 1);
+    assert_int_equal(master.revents, POLLOUT);
     assert_int_equal(write(pty.master, keys, strlen(keys)), strlen(keys));
 }
 
