@@ -7,8 +7,7 @@
 enum { RULE, FIGURES, TARGET, CHECK_CELLS };
 
 static const struct column check_columns[] = {
-    OF_NODE(KEY_NAME, "name", NULL, COLUMN_TEXT),
-    OF_NODE(KEY_DEMANGLED, "demangled", "kernel", COLUMN_NAME),
+    NAME_COLUMNS,
     CELL(TARGET, "target", NULL, COLUMN_TARGET),
     CELL(RULE, "rule", "breaks", COLUMN_TEXT),
     CELL(FIGURES, "figures", NULL, COLUMN_TEXT),

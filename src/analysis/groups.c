@@ -94,21 +94,17 @@ const char *image_name(struct arena *arena, const struct node *object)
     return form ? arena_print(arena, "%.*s %s", SPAN_PRINT(target), form) : span_chars(target);
 }
 
-int compare_images(const struct node *a, const struct node *b)
+static int compare_images(const void *left, const void *right)
 {
+    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
     const struct span x = node_target(a), y = node_target(b);
     const int order = x.data == y.data ? 0 : target_compare(x, y);
     return order ? order : compare_u64(node_kind(a), node_kind(b));
 }
 
-static int compare_image_pointers(const void *a, const void *b)
-{
-    return compare_images(*(struct node *const *)a, *(struct node *const *)b);
-}
-
 const char *image_list(struct arena *arena, struct node **objects, size_t count)
 {
-    sort(objects, count, sizeof(struct node *), compare_image_pointers);
+    sort(objects, count, sizeof(struct node *), compare_images);
     struct text names = {.arena = arena};
     for (size_t i = 0; i < min_u64(count, MOST_IMAGES); i++) {
         text_separate(&names, ", ");

@@ -37,7 +37,6 @@ const char *image_name(struct arena *arena, const struct node *object);
 const char *image_list(struct arena *arena, struct node **objects, size_t count);
 /* The same for the distinct images of some kernels. */
 const char *image_names(struct arena *arena, const struct nodes *code, struct group group);
-int compare_images(const struct node *a, const struct node *b);
 
 /* Works out the demangled names and families of many kernels on several threads. */
 void spell_names(const struct nodes *code);

@@ -32,6 +32,8 @@ struct nodes select_moved(struct node *root);
 /* Whether either spelling of the node's name holds the word, in any letter case. */
 bool node_mentions(const struct node *node, const char *word);
 
+/* ---- tree.c ---- */
+
 /* A subtree as `tree` and `export` show it. */
 struct outline {
     struct node *root;

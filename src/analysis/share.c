@@ -30,9 +30,8 @@ uint64_t stored_share(struct node *node)
 
 uint64_t counted_decoded_size(struct node *node)
 {
-    const struct listing *listing = node_listing(node);
     const bool is_void =
-        node_codec(node) != CODEC_NONE && node_is_damaged(node) && !(listing && listing->format);
+        node_codec(node) != CODEC_NONE && node_is_damaged(node) && !node_was_read(node);
     return is_void ? 0 : min_u64(node_contents(node).at.size, UINT64_C(1) << 40);
 }
 

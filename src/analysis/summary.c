@@ -1,10 +1,9 @@
-/* What there is: by target, and as an outline. */
+/* What there is for each target. */
 #include <stdlib.h>
 
 #include "src/analysis/groups.h"
 #include "src/analysis/share.h"
 #include "src/analysis/views.h"
-#include "src/engine/codec.h"
 
 enum { OBJECTS, KERNELS, STORED, DECODED, SUMMARY_CELLS };
 
@@ -60,43 +59,5 @@ struct table *summary_table(const struct selection *selection)
             scanned ? arena_print(arena, " (%s found by scan)", grouped(arena, scanned)) : "",
             short_size(arena, totals[STORED]), short_size(arena, totals[DECODED]));
     free(objects.items);
-    return table;
-}
-
-enum { DEPTH, TREE_STORED, TREE_DECODED, COMPRESSION, BY_SCAN, TREE_CELLS };
-
-static const struct column tree_columns[] = {
-    OF_NODE(KEY_ID, "id", NULL, COLUMN_TEXT),
-    CELL(DEPTH, "depth", NULL, COLUMN_NUMBER),
-    OF_NODE(KEY_KIND, "kind", NULL, COLUMN_TEXT),
-    OF_NODE(KEY_NAME, "name", NULL, COLUMN_TEXT),
-    OF_NODE(KEY_TARGET, "target", NULL, COLUMN_TARGET),
-    CELL(COMPRESSION, "compression", NULL, COLUMN_TEXT),
-    CELL(TREE_STORED, "encoded_size", NULL, COLUMN_BYTES),
-    CELL(TREE_DECODED, "decoded_size", NULL, COLUMN_BYTES),
-    CELL(BY_SCAN, "by_scan", NULL, COLUMN_FLAG),
-    OF_NODE(KEY_LOCATION, "location", NULL, COLUMN_JSON),
-    OF_NODE(KEY_INSPECTION, "inspection", NULL, COLUMN_TEXT),
-    OF_NODE(KEY_LIMITATIONS, "limitations", NULL, COLUMN_JSON),
-};
-
-struct table *tree_table(const struct outline *outline)
-{
-    struct table *table =
-        view_begin(outline->root, tree_columns, COUNT(tree_columns), "id,kind,target,name");
-    const struct outline_rows rows = outline_rows(outline);
-    for (size_t i = 0; i < rows.count; i++) {
-        struct node *node = rows.items[i].node;
-        const bool has_bytes = node_space(node) != NULL;
-        const struct value cells[TREE_CELLS] = {
-            [DEPTH] = number_value(rows.items[i].depth),
-            [COMPRESSION] = string_value(codec_name(node_codec(node))),
-            [TREE_STORED] = number_value(has_bytes ? node->at.size : UNKNOWN),
-            [TREE_DECODED] = number_value(has_bytes ? decoded_size(node) : UNKNOWN),
-            [BY_SCAN] = flag_value(node->flags & CHILD_BY_SCAN),
-        };
-        table_add_row(table, node, cells, TREE_CELLS);
-    }
-    free(rows.items);
     return table;
 }

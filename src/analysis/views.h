@@ -19,6 +19,10 @@
         key, heading, type, true, index                                                            \
     }
 
+/* Defines the two spellings of the name of the row's kernel. */
+#define NAME_COLUMNS                                                                               \
+    OF_NODE(KEY_NAME, "name", NULL, COLUMN_TEXT),                                                  \
+        OF_NODE(KEY_DEMANGLED, "demangled", "kernel", COLUMN_NAME)
 /* Defines the two that tell where the row's node lies. */
 #define ORIGIN_COLUMNS                                                                             \
     OF_NODE(KEY_FILE, "file", NULL, COLUMN_TEXT), OF_NODE(KEY_MEMBER, "member", NULL, COLUMN_TEXT)

@@ -41,7 +41,7 @@ bool say_mistake(const char *flag, const char *argument, struct mistake mistake,
 
 static bool is_unreadable_file(const struct node *node)
 {
-    return !node_source(node) || (node_is_file(node) && !node_listing(node)->format);
+    return !node_source(node) || (node_is_file(node) && !node_was_read(node));
 }
 
 bool say_damage(struct node *root)

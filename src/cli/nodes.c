@@ -29,23 +29,18 @@ static enum exit_status run_on_node(const struct options *options, const struct 
     return status;
 }
 
-static struct outline outline_of(const struct options *options, struct node *root)
-{
-    return (struct outline){root, options->depth, options->given[FLAG_ALL] != NULL};
-}
-
 static enum exit_status write_json(struct destination *out, const struct options *options,
                                    const struct input *input, struct task *task)
 {
     (void)task;
-    const struct outline outline = outline_of(options, input->root);
+    const struct outline outline = options_outline(options, input->root);
     export_json(out, &outline);
     return input_verdict(input);
 }
 
 enum exit_status run_export(const struct options *options)
 {
-    const struct outline outline = outline_of(options, NULL);
+    const struct outline outline = options_outline(options, NULL);
     const struct load_options load = export_load_options(&outline);
     return run_on_node(options, &load, write_json);
 }

@@ -253,3 +253,8 @@ void options_free(struct options *options)
     expr_free(options->where);
     arena_free(&options->arena);
 }
+
+struct outline options_outline(const struct options *options, struct node *root)
+{
+    return (struct outline){root, options->depth, options->given[FLAG_ALL] != NULL};
+}

@@ -90,6 +90,8 @@ struct options {
 /* False if there was a mistake, which is reported. The options are to be freed in any case. */
 bool options_parse(int count, char **arguments, struct options *options);
 void options_free(struct options *options);
+/* What --depth and --all leave of a subtree. */
+struct outline options_outline(const struct options *options, struct node *root);
 
 /* ---- help.c ---- */
 

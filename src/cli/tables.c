@@ -14,10 +14,10 @@ static struct table *answer(const struct options *options, const struct input *i
     struct selection selection = options->selection, newer = options->selection;
     selection.root = inputs[OLD].root;
     newer.root = inputs[NEW].root;
+    const struct outline outline = options_outline(options, selection.root);
     switch (options->command) {
     case COMMAND_TREE:
-        return tree_table(
-            &(struct outline){selection.root, options->depth, options->given[FLAG_ALL] != NULL});
+        return tree_table(&outline);
     case COMMAND_KERNELS:
         return (options->by == BY_FAMILY ? families_table : kernels_table)(&selection);
     case COMMAND_SIZE:

@@ -36,6 +36,8 @@ void stream_measure(struct codecs *codecs, struct stream *stream, uint64_t limit
 bool zstd_declared_size(struct span input, struct stream_size *size);
 size_t zstd_peek(struct codecs *codecs, struct span input, uint8_t *head, size_t capacity);
 
+/* ---- hashes.c ---- */
+
 uint64_t checksum_of(enum checksum checksum, struct span bytes);
 
 void sha256_begin(struct codecs *codecs);

@@ -88,13 +88,6 @@ bool node_is_payload(const struct node *node)
     return kind_is_object(node_kind(node)) || node_codec(node) != CODEC_NONE;
 }
 
-/* What a container gave up on is not decoded, even if it happens to name no codec. */
-static bool was_decoded(const struct node *node)
-{
-    const struct listing *listing = node_listing(node);
-    return listing && listing->format;
-}
-
 static bool hash_contents(struct task *task, struct node *node, uint8_t digest[SHA256_SIZE])
 {
     struct lease lease;
@@ -134,7 +127,7 @@ const struct details *node_details(struct task *task, struct node *node)
     if (!document_tree_is_full(node->document))
         node_fields(task, node, &arena, &details.fields);
     details.hashed =
-        node_is_payload(node) && was_decoded(node) && hash_contents(task, node, details.sha256);
+        node_is_payload(node) && node_was_read(node) && hash_contents(task, node, details.sha256);
     if (!*task->cancel)
         node->branch.details = keep_details(node->document->store, &details);
     arena_free(&arena);

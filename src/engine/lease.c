@@ -86,8 +86,7 @@ static bool pin_decoded(struct task *task, const struct lease *stored, struct le
 static bool lease_decoded(struct task *task, struct node *node, struct lease *lease)
 {
     const uint64_t size = node->branch.decoded_size, limit = node->document->settings.max_object;
-    const struct listing *listing = node_listing(node);
-    if (node_is_open(node) && !(listing && listing->format)) {
+    if (node_is_open(node) && !node_was_read(node)) {
         const struct findings *findings = node_findings(node);
         lease->inspection = findings->inspection;
         lease->refusal =

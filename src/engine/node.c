@@ -25,6 +25,12 @@ bool node_is_open(const struct node *node)
     return (node->flags & CHILD_LEAF) || (listing && listing->finished);
 }
 
+bool node_was_read(const struct node *node)
+{
+    const struct listing *listing = node_listing(node);
+    return listing && listing->format;
+}
+
 enum kind node_kind(const struct node *node)
 {
     const struct listing *listing = node_listing(node);

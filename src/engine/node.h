@@ -89,6 +89,8 @@ size_t node_child_count(const struct node *node);
 struct node *node_child(const struct node *node, size_t index);
 /* Whether there is nothing left to learn of the node itself. */
 bool node_is_open(const struct node *node);
+/* Whether a parser has seen its bytes. A node that was refused is open, but was not read. */
+bool node_was_read(const struct node *node);
 
 enum kind node_kind(const struct node *node);
 struct span node_name(const struct node *node);

@@ -28,6 +28,8 @@ int destination_close(struct destination *out, bool keep);
 /* Removes the file that is being written aside, if any. For signal handlers. */
 void destination_abandon(void);
 
+/* ---- relay.c ---- */
+
 /* Writes `count` items in order. `format` runs on several threads, each with its own text. */
 void destination_write_items(struct destination *out, unsigned jobs, size_t count,
                              void (*format)(const void *context, size_t index,

@@ -26,12 +26,10 @@ bool table_format_named(struct span name, enum table_format *format)
 /* As JSON and CSV both spell it. */
 static void add_plain(struct text *text, struct value value)
 {
-    if (value.type == VALUE_FLAG) {
+    if (value.type == VALUE_FLAG)
         json_bool(text, value.number);
-    } else {
-        text_put(text, value.number < 0 ? "-" : "");
-        json_number(text, value.number < 0 ? -(uint64_t)value.number : (uint64_t)value.number);
-    }
+    else
+        json_number(text, (uint64_t)value.number);
 }
 
 void value_json_member(struct text *json, const char *key, struct value value)

@@ -1,0 +1,73 @@
+#include <openssl/evp.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "src/engine/codec.h"
+
+static void *crypto_reallocate(void *memory, size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return must_have(realloc(memory, size ? size : 1));
+}
+
+static void *crypto_allocate(size_t size, const char *file, int line)
+{
+    return crypto_reallocate(NULL, size, file, line);
+}
+
+static void crypto_free(void *memory, const char *file, int line)
+{
+    (void)file, (void)line;
+    free(memory);
+}
+
+static void set_crypto_allocator(void)
+{
+    CRYPTO_set_mem_functions(crypto_allocate, crypto_reallocate, crypto_free);
+}
+
+/* libcrypto crashes if an allocation fails while it starts up, so it gets ours, which cannot. */
+static void prepare_crypto(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_crypto_allocator);
+}
+
+/* With the default provider, libcrypto fails only for want of memory. */
+static void must_succeed(int result)
+{
+    if (result != 1)
+        memory_exhausted();
+}
+
+uint64_t checksum_of(enum checksum checksum, struct span bytes)
+{
+    if (checksum == CHECKSUM_CRC32)
+        return crc32_z(0, bytes.data, bytes.size);
+    prepare_crypto();
+    uint8_t digest[EVP_MAX_MD_SIZE];
+    /* MD5 guards against accidents here, so it is wanted even where policy bans it as a cipher. */
+    must_succeed(EVP_Q_digest(NULL, "MD5", "-fips", bytes.data, bytes.size, digest, NULL));
+    return span_uint((struct span){digest, sizeof digest}, 0, 8);
+}
+
+void sha256_begin(struct codecs *codecs)
+{
+    if (!codecs->hash) {
+        prepare_crypto();
+        codecs->hash = must_have(EVP_MD_CTX_new());
+        codecs->sha256 = must_have(EVP_MD_fetch(NULL, "SHA256", NULL));
+    }
+    must_succeed(EVP_DigestInit_ex(codecs->hash, codecs->sha256, NULL));
+}
+
+void sha256_add(void *codecs, struct span bytes)
+{
+    must_succeed(EVP_DigestUpdate(((struct codecs *)codecs)->hash, bytes.data, bytes.size));
+}
+
+void sha256_end(struct codecs *codecs, uint8_t digest[SHA256_SIZE])
+{
+    must_succeed(EVP_DigestFinal_ex(codecs->hash, digest, NULL));
+}
