@@ -2,13 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
-
-struct file_identity {
-    dev_t device;
-    ino_t inode;
-};
 
 struct found_file {
     const char *path;
@@ -18,33 +12,12 @@ struct found_file {
 
 struct walk {
     struct task *task;
+    const char *top;
+    const struct file_set *named;
     struct file_set seen;
     VECTOR(struct found_file) files;
     VECTOR(const char *) starts; /* the directory, then each link met */
 };
-
-static int compare_identities(const void *left, const void *right)
-{
-    const struct file_identity *a = left, *b = right;
-    return a->inode != b->inode ? compare_u64(a->inode, b->inode)
-                                : compare_u64(a->device, b->device);
-}
-
-bool file_set_add(struct file_set *set, const struct stat *status)
-{
-    struct file_identity *identity = allocate(1, sizeof *identity);
-    *identity = (struct file_identity){status->st_dev, status->st_ino};
-    void *const *place = must_have(tsearch(identity, &set->root, compare_identities));
-    const bool added = *place == identity;
-    if (!added)
-        free(identity);
-    return added;
-}
-
-void file_set_free(struct file_set *set)
-{
-    tdestroy(set->root, free);
-}
 
 static void add_found(struct walk *walk, struct found_file file)
 {
@@ -85,6 +58,13 @@ static void visit_entries(struct walk *walk, const char *folder)
     free(entries);
 }
 
+/* What the user named beside the directory is an input of its own. */
+static bool is_new(struct walk *walk, const struct found_file *file)
+{
+    return (file->path == walk->top || !file_set_has(walk->named, &file->status)) &&
+           file_set_add(&walk->seen, &file->status);
+}
+
 static void visit(struct walk *walk, const char *path, bool follows_link)
 {
     struct found_file file = {.path = path};
@@ -95,9 +75,9 @@ static void visit(struct walk *walk, const char *path, bool follows_link)
             add_found(walk, file);
     } else if (S_ISLNK(status->st_mode)) {
         PUSH_IN(&walk->task->scratch, &walk->starts, path);
-    } else if (S_ISDIR(status->st_mode) && file_set_add(&walk->seen, status)) {
+    } else if (S_ISDIR(status->st_mode) && is_new(walk, &file)) {
         visit_entries(walk, path);
-    } else if (S_ISREG(status->st_mode) && status->st_size && file_set_add(&walk->seen, status)) {
+    } else if (S_ISREG(status->st_mode) && status->st_size && is_new(walk, &file)) {
         add_found(walk, file);
     }
 }
@@ -121,25 +101,12 @@ static void add_file(struct builder *builder, struct task *task, struct child ch
                         document_add_source(builder->document, file->path, &file->status, -1));
 }
 
-/* What the user named beside the directory is an input of its own. */
-static void pass_over_other_inputs(struct walk *walk, const struct node *directory)
-{
-    const struct nodes *inputs = &directory->document->inputs;
-    for (size_t i = 0; i < inputs->count; i++) {
-        struct stat status;
-        if (inputs->items[i] != directory &&
-            stat(span_chars(inputs->items[i]->name->text), &status) == 0)
-            file_set_add(&walk->seen, &status);
-    }
-}
-
 bool directory_list(struct builder *builder, struct task *task)
 {
     const struct span top = builder->node->name->text;
-    struct walk walk = {.task = task};
-    pass_over_other_inputs(&walk, builder->node);
+    struct walk walk = {.task = task, .top = span_chars(top), .named = &builder->document->named};
     /* Links are followed last, so that a file goes by its real name where it has one. */
-    PUSH_IN(&task->scratch, &walk.starts, span_chars(top));
+    PUSH_IN(&task->scratch, &walk.starts, walk.top);
     for (size_t i = 0; i < walk.starts.count; i++)
         visit(&walk, walk.starts.items[i], true);
     file_set_free(&walk.seen);

@@ -7,7 +7,6 @@
 
 #include "src/engine/builder.h"
 #include "src/engine/cache.h"
-#include "src/engine/directory.h"
 #include "src/engine/load.h"
 #include "src/engine/threads.h"
 
@@ -51,6 +50,7 @@ void document_close(struct document *document)
         source_destroy(document->sources.items[i]);
     free(document->sources.items);
     free(document->inputs.items);
+    file_set_free(&document->named);
     store_destroy(document->store);
     pthread_cond_destroy(&document->opened);
     pthread_mutex_destroy(&document->lock);
@@ -104,18 +104,16 @@ static struct document *open_inputs(const char *const *paths, struct node *const
     struct document *document = document_create(settings);
     struct node *top = node_create(document, NULL, &(struct child){.kind = KIND_INPUTS});
     struct builder builder = builder_begin(top);
-    struct file_set seen = {0};
     *error = (struct open_error){0};
     for (size_t i = 0; i < count && !error->cause; i++) {
         struct input input = {.path = paths[i]};
         *error =
             (struct open_error){paths[i], inspect(settings, before ? before[i] : NULL, &input)};
-        if (!error->cause && file_set_add(&seen, &input.status))
+        if (!error->cause && file_set_add(&document->named, &input.status))
             error->cause = add_input(&builder, &input);
         else if (input.spool >= 0)
             close(input.spool);
     }
-    file_set_free(&seen);
     builder_publish(&builder, NULL, NULL, true);
     if (error->cause) {
         document_close(document);

@@ -3,6 +3,7 @@
 #define SRC_ENGINE_DOCUMENT_H
 
 #include "src/engine/codec.h"
+#include "src/engine/file_set.h"
 #include "src/engine/node.h"
 #include "src/engine/settings.h"
 #include "src/engine/source.h"
@@ -11,6 +12,7 @@ struct document {
     struct settings settings;
     struct node *root; /* the input, or a node of KIND_INPUTS if there are several */
     struct nodes inputs;
+    struct file_set named; /* the same, by identity */
     struct store *store;
     struct cache *cache;
     struct pool *pool;

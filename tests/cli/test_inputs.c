@@ -98,6 +98,13 @@ TEST(a_pipe_may_bring_as_much_as_one_object)
     assert_contains(err_of(2, in_folder("yes | files - --max-object 1M")), "(--max-object)");
 }
 
+TEST(many_directories_do_not_each_look_at_all_the_others)
+{
+    /* Looking at all pairs would take far longer than the cap allows. */
+    assert_string_equal(out_of(0, in_folder("seq 8000 | xargs mkdir; ulimit -t 10; files *")),
+                        "file\nlib/a.co\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +118,7 @@ int main(void)
         cmocka_unit_test(several_paths_keep_their_order_and_count_once),
         cmocka_unit_test(standard_input_is_a_file_or_a_pipe),
         cmocka_unit_test(a_pipe_may_bring_as_much_as_one_object),
+        cmocka_unit_test(many_directories_do_not_each_look_at_all_the_others),
     };
     return cmocka_run_group_tests_name("inputs", tests, NULL, NULL);
 }
