@@ -139,6 +139,13 @@ uint64_t decoded_size(struct node *node)
     return is_claimed ? node_contents(node).at.size : UNKNOWN;
 }
 
+uint64_t kernel_count(const struct node *object)
+{
+    const uint32_t count = node_tally(object, TALLY_KERNELS);
+    const bool is_listed = node_was_read(object) && node_findings(object)->inspection <= PARTIAL;
+    return count || is_listed ? count : UNKNOWN;
+}
+
 struct findings node_limitations(const struct node *node)
 {
     struct findings findings = *node_findings(node);

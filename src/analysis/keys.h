@@ -59,6 +59,8 @@ struct value key_value(struct arena *arena, struct node *node, enum key key);
 
 /* UNKNOWN if it was neither decoded nor claimed. */
 uint64_t decoded_size(struct node *node);
+/* UNKNOWN for an object that shows none because it is opaque, damaged or not yet read. */
+uint64_t kernel_count(const struct node *object);
 /* The node's own limitations, and then its format's reason for the figures that it lacks. */
 struct findings node_limitations(const struct node *node);
 

@@ -112,7 +112,8 @@ const char *targets_label(struct arena *arena, const struct node *node)
         node_kind(node_child(node, 0)) == node_kind(node_child(node, count / 2)) &&
         !kind_is_object(node_kind(node_child(node, 0))))
         return counted(arena, count, kind_label(node_child(node, 0)));
-    return counted(arena, node_tally(node, TALLY_OBJECTS), "object");
+    const uint32_t objects = node_tally(node, TALLY_OBJECTS);
+    return objects || !node_tally(node, TALLY_UNOPENED) ? counted(arena, objects, "object") : "";
 }
 
 const char *size_label(struct arena *arena, struct node *node)

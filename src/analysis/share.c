@@ -35,6 +35,11 @@ uint64_t counted_decoded_size(struct node *node)
     return is_void ? 0 : min_u64(node_contents(node).at.size, UINT64_C(1) << 40);
 }
 
+struct value decoded_value(uint64_t stored, uint64_t decoded)
+{
+    return number_value(stored && !decoded ? UNKNOWN : decoded);
+}
+
 static void add_rest(struct division *division, struct node *node, struct bytes rest)
 {
     const struct listing *listing = node_listing(node);

@@ -2,6 +2,7 @@
 #ifndef SRC_ANALYSIS_SHARE_H
 #define SRC_ANALYSIS_SHARE_H
 
+#include "src/analysis/value.h"
 #include "src/engine/node.h"
 
 /* The bytes of the file that hold the node. Inside compressed bytes, that is pro rata. */
@@ -9,6 +10,9 @@ uint64_t stored_share(struct node *node);
 bool share_is_estimate(struct node *node);
 /* The decoded size, for sums: a claim that has proved false, or was refused, counts as 0. */
 uint64_t counted_decoded_size(struct node *node);
+
+/* As a cell. Stored bytes that count as 0 decoded ones were never decoded. */
+struct value decoded_value(uint64_t stored, uint64_t decoded);
 
 struct bytes {
     uint64_t stored, decoded;

@@ -64,7 +64,7 @@ static void fill_cells(struct value *cells, struct span name, struct bytes bytes
 {
     cells[NAME] = text_value(name);
     cells[STORED] = number_value(bytes.stored);
-    cells[DECODED] = number_value(bytes.decoded);
+    cells[DECODED] = decoded_value(bytes.stored, bytes.decoded);
     cells[ESTIMATED] = flag_value(bytes.estimated);
     cells[ITEMS] = number_value(items);
 }
@@ -124,7 +124,7 @@ static void add_objects(struct table *table, const struct selection *selection)
         add_node(&bytes, object, stored_share(object));
         const char *name = arena_print(&table->arena, "%s  %s", image_name(&table->arena, object),
                                        contents_label(&table->arena, object));
-        add_row(table, object, span_trim(span_of(name)), bytes, node_tally(object, TALLY_KERNELS));
+        add_row(table, object, span_trim(span_of(name)), bytes, kernel_count(object));
     }
     free(objects.items);
 }

@@ -72,7 +72,9 @@ struct value row_value(struct arena *arena, const struct row *row, const struct 
 {
     if (!column->of_node)
         return row->cells[column->index];
-    return row->node ? key_value(arena, row->node, column->index) : (struct value){0};
+    if (row->node)
+        return key_value(arena, row->node, column->index);
+    return column->type == COLUMN_NAME ? row->cells[0] : (struct value){0};
 }
 
 void value_add_to(struct text *text, struct value value)

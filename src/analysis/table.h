@@ -5,7 +5,7 @@
 #include "src/analysis/keys.h"
 
 struct row {
-    struct node *node; /* where to look for it; may be NULL */
+    struct node *node; /* where to look for it; without one, the first cell names the row */
     const struct value *cells;
 };
 

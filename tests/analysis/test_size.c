@@ -114,6 +114,29 @@ TEST(a_duplicate_stands_more_than_once_for_one_target)
     assert_contains(out_of(0, gpudig("size nvidia/demo.so --by duplicate")), "0 kernels stand");
 }
 
+TEST(what_was_not_read_is_unknown_and_not_zero)
+{
+    const char *columns = "--columns kernels,decoded_bytes";
+    assert_string_equal(
+        rows_of(3, "summary nvidia/demo.so --target sm_80 --max-object 1K %s", columns), ",\n");
+    assert_string_equal(
+        rows_of(3, "size nvidia/demo.so --by object --target sm_80 --max-object 1K %s", columns),
+        ",\n");
+    assert_string_equal(rows_of(0, "size nvidia/lto.fatbin --by object --columns kernels"), "\n");
+    assert_lacks(out_of(0, gpudig("tree nvidia/demo.so --depth 1")), "0 objects");
+}
+
+TEST(the_summary_marks_a_share_of_compressed_bytes)
+{
+    assert_string_equal(rows_of(0, "summary amd/v3.ccob --columns estimated"), "true\n");
+    assert_string_equal(rows_of(0, "summary amd/v5.co --columns estimated"), "false\n");
+}
+
+TEST(the_rest_has_a_name_among_the_kernels)
+{
+    assert_contains(out_of(0, gpudig("size nvidia/demo.so --by kernel")), "(metadata, data and");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +148,9 @@ int main(void)
         SAMPLE_TEST(objects_are_named_by_what_they_hold),
         SAMPLE_TEST(a_family_is_shown_by_its_kernels),
         SAMPLE_TEST(a_duplicate_stands_more_than_once_for_one_target),
+        cmocka_unit_test(what_was_not_read_is_unknown_and_not_zero),
+        cmocka_unit_test(the_summary_marks_a_share_of_compressed_bytes),
+        cmocka_unit_test(the_rest_has_a_name_among_the_kernels),
     };
     return cmocka_run_group_tests_name("size", tests, NULL, NULL);
 }
