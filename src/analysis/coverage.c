@@ -149,7 +149,8 @@ static bool is_selected(const struct selection *selection, struct arena *scratch
 {
     for (size_t i = 0; i < copies.count; i++) {
         struct node *copy = code->items[copies.members[i]];
-        if (selection_has_object(selection, copy->parent) &&
+        if (node_is_within(copy, selection->root) &&
+            selection_has_object(selection, copy->parent) &&
             selection_has_code(selection, scratch, copy))
             return true;
     }

@@ -138,6 +138,14 @@ TEST(where_narrows_a_check_and_limit_does_not)
     assert_contains(err_of(1, gpudig("%s --limit 0 --format json", command)), "12 fail");
 }
 
+TEST(a_kernel_as_the_node_is_judged_without_its_siblings)
+{
+    const char *id = rows_of(0, "kernels nvidia/demo.so --family fill --target sm_80 --columns id");
+    assert_string_equal(rows_of(1, "check nvidia/demo.so --gpu sm_75 --columns name --node %.*s",
+                                (int)strcspn(id, "\n"), id),
+                        "fill\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +160,7 @@ int main(void)
         cmocka_unit_test(unknown_figures_are_not_judged),
         cmocka_unit_test(a_check_that_judged_nothing_fails),
         cmocka_unit_test(where_narrows_a_check_and_limit_does_not),
+        cmocka_unit_test(a_kernel_as_the_node_is_judged_without_its_siblings),
     };
     return cmocka_run_group_tests_name("compat", tests, NULL, NULL);
 }
