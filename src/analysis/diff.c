@@ -28,6 +28,7 @@ enum { DIFF_CELLS = FIGURES + SIDES * WITH_COLUMNS };
  * that comes or goes as a whole, so its many rows make way for those that only a row can tell of.
  */
 enum {
+    RANK_DOUBTFUL,
     RANK_TARGET_GAINED,
     RANK_ADDED,
     RANK_CHANGED,
@@ -78,8 +79,9 @@ struct comparison {
     struct arena scratch;
     /* An object of each image that the other build lacks. Objects sort before all kernels. */
     struct nodes own_images[SIDES];
-    bool is_narrowed; /* to some kernels, by name */
-    size_t added, removed, changed;
+    struct nodes damaged_images[SIDES]; /* likewise, where some kernels may not be listed */
+    bool is_narrowed;                   /* to some kernels, by name */
+    size_t added, removed, changed, opaque;
 };
 
 static enum kind object_kind(const struct node *node)
@@ -227,16 +229,23 @@ static int compare_image_of(const void *node, const void *object)
     return compare_image_keys(node, *(struct node *const *)object);
 }
 
+static bool has_image_of(const struct nodes *images, const struct node *node)
+{
+    return images->count &&
+           bsearch(node, images->items, images->count, sizeof(struct node *), compare_image_of);
+}
+
 static void add_one_sided(struct comparison *comparison, const struct entry *entry)
 {
-    const struct nodes *images = &comparison->own_images[entry->side];
     const bool is_old = entry->side == OLD;
     struct node *pair[SIDES] = {0};
     pair[entry->side] = entry->node;
-    if (images->count &&
-        bsearch(entry->node, images->items, images->count, sizeof(struct node *), compare_image_of))
+    if (has_image_of(&comparison->own_images[entry->side], entry->node))
         add_change(comparison, pair, is_old ? "its target is lost" : "its target is new",
                    severity(is_old ? RANK_TARGET_LOST : RANK_TARGET_GAINED, 0));
+    else if (has_image_of(&comparison->damaged_images[is_old ? NEW : OLD], entry->node))
+        add_change(comparison, pair, "or only unread: the other build is damaged or over a limit",
+                   severity(RANK_DOUBTFUL, 0));
     else
         add_change(comparison, pair, NULL, severity(is_old ? RANK_REMOVED : RANK_ADDED, 0));
 }
@@ -269,13 +278,21 @@ static void compare_copies(struct comparison *comparison, const struct entry *co
 
 static void compare_image(struct comparison *comparison, const struct entry *objects, size_t count)
 {
-    size_t kernels = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (objects[i].side != objects->side)
-            return;
-        kernels += node_tally(objects[i].node, TALLY_KERNELS);
+    struct arena *arena = &comparison->table->arena;
+    size_t kernels = 0, opaque = 0;
+    bool is_in_both = false;
+    for (const struct entry *object = objects; object < objects + count; object++) {
+        is_in_both |= object->side != objects->side;
+        kernels += node_tally(object->node, TALLY_KERNELS);
+        opaque += node_findings(object->node)->inspection == UNSUPPORTED;
+        if (node_is_damaged(object->node))
+            PUSH_IN(arena, &comparison->damaged_images[object->side], object->node);
     }
-    PUSH_IN(&comparison->table->arena, &comparison->own_images[objects->side], objects->node);
+    if (is_in_both) {
+        comparison->opaque += opaque;
+        return;
+    }
+    PUSH_IN(arena, &comparison->own_images[objects->side], objects->node);
     if (!kernels && !comparison->is_narrowed) /* otherwise its kernels are the rows */
         add_one_sided(comparison, objects);
 }
@@ -322,6 +339,9 @@ static void finish(const struct comparison *comparison)
         table_note(table, "the builds have the same targets and kernels");
     note_images(table, "lost", &comparison->own_images[OLD]);
     note_images(table, "gained", &comparison->own_images[NEW]);
+    if (comparison->opaque)
+        table_note(table, "not compared: the contents of %s, such as LTO IR or bitcode",
+                   counted(&table->arena, comparison->opaque, "opaque object"));
 }
 
 struct table *diff_table(const struct selection *old, const struct selection *new)

@@ -124,6 +124,16 @@ TEST(the_status_answers_for_what_is_selected)
     assert_contains(err_of(2, gpudig("diff nvidia/demo.so missing")), "missing: No such file");
 }
 
+TEST(what_could_not_be_compared_is_said)
+{
+    assert_contains(out_of(0, gpudig("diff nvidia/lto.fatbin nvidia/lto.fatbin")),
+                    "not compared: the contents of 2 opaque objects");
+    const struct forged_entry broken = {FORGED_CUBIN, 80, SPAN("broken"), CODEC_ZSTD, 100};
+    const struct span whole = fixture("nvidia/spill-before.cubin");
+    assert_contains(changes(3, whole, FORGE_FATBIN(broken)), "removed,mix,or only unread");
+    assert_contains(changes(3, FORGE_FATBIN(broken), whole), "added,mix,or only unread");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +145,7 @@ int main(void)
         cmocka_unit_test(a_whole_target_that_comes_or_goes_is_named_once),
         cmocka_unit_test(a_change_in_one_of_several_copies_is_seen),
         cmocka_unit_test(the_status_answers_for_what_is_selected),
+        cmocka_unit_test(what_could_not_be_compared_is_said),
     };
     return cmocka_run_group_tests_name("diff", tests, NULL, NULL);
 }
