@@ -95,8 +95,31 @@ static bool read_number(struct options *options, enum flag flag, const char *arg
     return true;
 }
 
+/* A second or an empty one of these would quietly answer another question than was asked. */
+static bool is_one_clear_choice(const struct options *options, enum flag flag, const char *argument)
+{
+    static const char *const advice[FLAG_COUNT] = {
+        [FLAG_NODE] = "",
+        [FLAG_TARGET] = "; --where can select several",
+        [FLAG_KIND] = "; --where can select several",
+        [FLAG_FAMILY] = "; --where can select several",
+        [FLAG_WHERE] = "; join the conditions with &&",
+        [FLAG_SORT] = "; join the keys with commas",
+        [FLAG_COLUMNS] = "; join the keys with commas",
+    };
+    if (!advice[flag])
+        return true;
+    if (options->given[flag])
+        say("--%s is given twice%s", flags[flag].name, advice[flag]);
+    else if (!*argument)
+        say("--%s needs a value", flags[flag].name);
+    return !options->given[flag] && *argument;
+}
+
 static bool read_flag(struct options *options, enum flag flag, const char *argument)
 {
+    if (!is_one_clear_choice(options, flag, argument))
+        return false;
     options->given[flag] = argument;
     switch (flag) {
     case FLAG_KIND:
