@@ -88,7 +88,7 @@ static void open_module(struct parse *parse, struct ptx_module *module)
 
 struct walk {
     struct ptx_module module;
-    struct ptx_function function;
+    struct kernel kernel;
     bool awaits_definitions; /* a prototype has promised a function further on */
 };
 
@@ -103,25 +103,42 @@ static bool is_visible(struct span spelling)
            span_is(spelling, ".common");
 }
 
-static void keep_function(struct walk *walk)
+static void read_function(struct walk *walk, enum ptx_linkage linkage)
 {
     struct ptx_module *module = &walk->module;
-    struct parse *parse = module->cursor.parse;
-    struct ptx_function function = walk->function;
-    struct kernel *kernel = &function.kernel;
-    if (!module->variables.count && !walk->awaits_definitions) { /* nothing to come can matter */
-        if (kernel->kind == KIND_KERNEL && !function.has_preprocessor_lines) {
+    struct kernel *kernel = &walk->kernel;
+    const struct ptx_function function = ptx_read_function(module, linkage, kernel);
+    if (!function.body.size) {
+        walk->awaits_definitions |= linkage != PTX_EXTERN;
+    } else if (module->variables.count || walk->awaits_definitions) {
+        PUSH(&module->functions, function);
+    } else { /* nothing to come can matter */
+        if (function.role == PTX_KERNEL && !function.has_preprocessor_lines) {
             kernel_set(kernel, FIGURE_SHARED, 0);
             kernel_set(kernel, FIGURE_DYNAMIC_SHARED, false);
         }
-        emit_kernel(parse, kernel);
-        return;
+        emit_kernel(module->cursor.parse, kernel);
     }
-    const size_t count = kernel->slots.capacity = kernel->slots.count;
-    kernel->slots.items = arena_allocate(parse->scratch, count, sizeof(struct slot));
-    for (size_t i = 0; i < count; i++)
-        kernel->slots.items[i] = walk->function.kernel.slots.items[i];
-    PUSH(&module->functions, function);
+}
+
+/* Notes that a call of `name` leads to the functions named in the text taken since `start`. */
+static void add_route(struct ptx_module *module, enum ptx_role role, struct span name,
+                      uint64_t start)
+{
+    const struct ptx_function route = {
+        .name = name, .body = ptx_since(&module->cursor, start), .role = role};
+    if (!module->cursor.failed && name.size)
+        PUSH(&module->functions, route);
+}
+
+/* An initialiser that starts with a name may list the targets of an indirect call. */
+static void skip_initialiser(struct ptx_module *module, struct span variable)
+{
+    const uint64_t start = module->cursor.token.at.offset;
+    const bool lists_names = significant_token(module->cursor.text, start + 1).class == PTX_WORD;
+    ptx_skip_block(module);
+    if (lists_names)
+        add_route(module, PTX_CALL_TABLE, variable, start);
 }
 
 static void skip_statement(struct ptx_module *module)
@@ -129,17 +146,30 @@ static void skip_statement(struct ptx_module *module)
     struct ptx_cursor *cursor = &module->cursor;
     const uint64_t start = cursor->token.at.offset;
     const bool is_section = ptx_is(cursor, ".section");
+    struct span last_name = {0};
     while (!ptx_accept(cursor, ";") && !cursor->failed) {
         if (cursor->token.class == PTX_END || is_function(ptx_spelling(cursor))) {
             ptx_fault(cursor, start, "the statement does not end with ';'");
-        } else if (ptx_is(cursor, "{")) {
+        } else if (ptx_is(cursor, "{") && is_section) {
             ptx_skip_block(module);
-            if (is_section)
-                return;
+            return;
+        } else if (ptx_is(cursor, "{")) {
+            skip_initialiser(module, last_name);
+        } else if (ptx_is_name(cursor)) {
+            last_name = ptx_take(cursor);
         } else {
             ptx_take(cursor);
         }
     }
+}
+
+static void read_alias(struct ptx_module *module)
+{
+    struct ptx_cursor *cursor = &module->cursor;
+    const struct span name = ptx_is_name(cursor) ? ptx_take(cursor) : (struct span){0};
+    const uint64_t start = cursor->token.at.offset;
+    skip_statement(module);
+    add_route(module, PTX_ALIAS, name, start);
 }
 
 /* For a statement whose grammar we cannot know. */
@@ -156,7 +186,7 @@ static void skip_unknown(struct ptx_cursor *cursor)
 
 static bool is_of_no_concern(const struct ptx_cursor *cursor)
 {
-    static const char *const names[] = {".global", ".const", ".pragma", ".section", ".alias",
+    static const char *const names[] = {".global", ".const", ".pragma", ".section",
                                         ".local",  ".tex",   ".reg",    ";"};
     for (size_t i = 0; i < COUNT(names); i++)
         if (ptx_is(cursor, names[i]))
@@ -178,12 +208,9 @@ static void read_statement(struct walk *walk)
     struct ptx_cursor *cursor = &module->cursor;
     const enum ptx_linkage linkage = read_linkage(cursor);
     if (is_function(ptx_spelling(cursor))) {
-        walk->function.linkage = linkage;
-        ptx_read_function(module, &walk->function);
-        if (walk->function.body.size)
-            keep_function(walk);
-        else
-            walk->awaits_definitions |= linkage != PTX_EXTERN;
+        read_function(walk, linkage);
+    } else if (ptx_accept(cursor, ".alias")) {
+        read_alias(module);
     } else if (ptx_is(cursor, ".shared")) {
         ptx_read_shared(module, PTX_MODULE_SCOPE, linkage);
     } else if (ptx_is(cursor, ".file") || ptx_is(cursor, ".loc") || ptx_is(cursor, ".version") ||
@@ -226,9 +253,7 @@ static void expand(struct parse *parse)
         else
             read_statement(&walk);
     }
-    ptx_settle_shared(module);
-    for (size_t i = 0; i < module->functions.count; i++)
-        emit_kernel(parse, &module->functions.items[i].kernel);
+    ptx_emit_waiting(module);
     free(module->functions.items);
     free(module->variables.items);
 }
@@ -248,7 +273,7 @@ static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
     quiet.fields = NULL;
     open_module(&quiet, &head);
     module.sm = head.sm;
-    ptx_read_function(&module, &(struct ptx_function){0});
+    ptx_read_function(&module, PTX_INTERNAL, &(struct kernel){0});
     free(module.variables.items);
 }
 
@@ -296,12 +321,14 @@ static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
     const struct span text = embedded_text(span_from(parse->bytes, offset));
     if (!probe(text))
         return false;
+    /* With parse_allowance's floor for each, many small candidates would add up to minutes. */
+    enum { EFFORT_PER_BYTE = 64 };
     struct arena scratch = {0};
     struct trial trial = {.parse = {.bytes = text,
                                     .scratch = &scratch,
                                     .cancel = parse->cancel,
                                     .services = &services,
-                                    .effort = parse_allowance(text.size)}};
+                                    .effort = EFFORT_PER_BYTE * (uint64_t)text.size}};
     expand(&trial.parse);
     arena_free(&scratch);
     child->at.size = text.size;

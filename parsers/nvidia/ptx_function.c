@@ -1,4 +1,6 @@
 /* One PTX kernel or device function: its head, and the declarations in its body. */
+#include <stdlib.h>
+
 #include "parsers/nvidia/figures.h"
 #include "parsers/nvidia/ptx_module.h"
 
@@ -8,7 +10,8 @@ enum { VARIABLE_EFFORT = 256 };
 struct body {
     struct ptx_module *module;
     struct ptx_function *function; /* NULL in a block that is only passed over */
-    size_t first_register;         /* of the slots */
+    struct kernel *kernel;
+    size_t first_register; /* of the slots */
     uint64_t local_bytes;
     struct extent first_local;
 };
@@ -70,7 +73,7 @@ static void read_local(struct body *body)
 static size_t register_slot(struct body *body, struct span type)
 {
     struct parse *parse = body->module->cursor.parse;
-    struct kernel *kernel = &body->function->kernel;
+    struct kernel *kernel = body->kernel;
     parse_spend(parse, (kernel->slots.count - body->first_register) * (1 + type.size / 16));
     for (size_t i = body->first_register; i < kernel->slots.count; i++)
         if (span_equal(kernel->slots.items[i].type, type))
@@ -83,7 +86,7 @@ static size_t register_slot(struct body *body, struct span type)
 static void read_registers(struct body *body)
 {
     struct ptx_cursor *cursor = &body->module->cursor;
-    struct kernel *kernel = &body->function->kernel;
+    struct kernel *kernel = body->kernel;
     const uint64_t start = cursor->token.at.offset;
     ptx_take(cursor);
     const struct ptx_type type = ptx_read_type(cursor);
@@ -186,6 +189,7 @@ static uint64_t read_block(struct body *body)
             ptx_pass(cursor, token);
         }
     }
+    parse_spend(cursor->parse, at - start); /* after a fault, the same text may be read again */
     return at;
 }
 
@@ -194,11 +198,13 @@ void ptx_skip_block(struct ptx_module *module)
     ptx_seek(&module->cursor, read_block(&(struct body){.module = module}));
 }
 
-static void read_body(struct ptx_module *module, struct ptx_function *function)
+static void read_body(struct ptx_module *module, struct ptx_function *function,
+                      struct kernel *kernel)
 {
-    struct kernel *kernel = &function->kernel;
-    struct body body = {
-        .module = module, .function = function, .first_register = kernel->slots.count};
+    struct body body = {.module = module,
+                        .function = function,
+                        .kernel = kernel,
+                        .first_register = kernel->slots.count};
     const uint64_t start = module->cursor.token.at.offset;
     const size_t first_variable = module->variables.count;
     const uint64_t end = read_block(&body);
@@ -302,26 +308,44 @@ static void read_head(struct ptx_module *module, struct kernel *kernel)
         read_head_directive(cursor, kernel);
 }
 
-void ptx_read_function(struct ptx_module *module, struct ptx_function *function)
+struct ptx_function ptx_read_function(struct ptx_module *module, enum ptx_linkage linkage,
+                                      struct kernel *kernel)
 {
     struct ptx_cursor *cursor = &module->cursor;
-    struct kernel *kernel = &function->kernel;
     const uint64_t preprocessor_lines = cursor->preprocessor_lines;
-    *function = (struct ptx_function){.kernel = *kernel, .linkage = function->linkage};
-    kernel_begin(kernel, ptx_is(cursor, ".entry") ? KIND_KERNEL : KIND_FUNCTION,
-                 cursor->token.at.offset);
+    struct ptx_function function = {
+        .anchor = cursor->token.at.offset,
+        .role = ptx_is(cursor, ".entry") ? PTX_KERNEL : PTX_DEVICE_FUNCTION,
+        .linkage = linkage,
+        .follows_preprocessor_lines = preprocessor_lines > 0,
+    };
+    kernel_begin(kernel, function.role == PTX_KERNEL ? KIND_KERNEL : KIND_FUNCTION,
+                 function.anchor);
     read_head(module, kernel);
+    function.name = kernel->name;
     if (ptx_is(cursor, "{"))
-        read_body(module, function);
+        read_body(module, &function, kernel);
     else if (!ptx_is(cursor, ";"))
         ptx_fault(cursor, cursor->token.at.offset, "the function's body, or ';', is expected");
 
-    function->has_preprocessor_lines = cursor->preprocessor_lines > preprocessor_lines;
+    function.has_preprocessor_lines = cursor->preprocessor_lines > preprocessor_lines;
     if (cursor->preprocessor_lines)
         remark(&kernel->findings, PARTIAL, PTX_NOT_PREPROCESSED);
-    if (function->has_preprocessor_lines) { /* what was read may be the sum of two branches */
+    if (function.has_preprocessor_lines) { /* what was read may be the sum of two branches */
         kernel->figures = figures_unknown();
         kernel->slots.count = 0;
     }
-    ptx_seek(cursor, extent_end(function->body.size ? function->body : cursor->token.at));
+    ptx_seek(cursor, extent_end(function.body.size ? function.body : cursor->token.at));
+    return function;
+}
+
+void ptx_reread_function(const struct ptx_module *module, const struct ptx_function *function,
+                         struct kernel *kernel)
+{
+    const struct span text = span_slice(module->cursor.text, 0, extent_end(function->body));
+    struct ptx_module again = {
+        .cursor = ptx_cursor_at(module->cursor.parse, text, function->anchor), .sm = module->sm};
+    again.cursor.preprocessor_lines = function->follows_preprocessor_lines;
+    ptx_read_function(&again, function->linkage, kernel);
+    free(again.variables.items);
 }

@@ -18,13 +18,19 @@ struct ptx_variable {
     bool dynamic;
 };
 
+/* The last two are no code, but a call can lead through them to the functions that they name. */
+enum ptx_role { PTX_KERNEL, PTX_DEVICE_FUNCTION, PTX_ALIAS, PTX_CALL_TABLE };
+
+/* Only where to look, since a module can have millions. Figures are read again when wanted. */
 struct ptx_function {
-    struct kernel kernel;
-    enum ptx_linkage linkage;
+    struct span name;
+    uint64_t anchor;
     struct extent body;      /* empty for a prototype */
     struct extent variables; /* its own, as a range of the module's */
+    enum ptx_role role;
+    enum ptx_linkage linkage;
     bool calls_indirectly;
-    bool has_preprocessor_lines;
+    bool has_preprocessor_lines, follows_preprocessor_lines;
 };
 
 struct ptx_module {
@@ -38,8 +44,12 @@ struct ptx_module {
 /* ---- ptx_function.c ---- */
 
 /* Reads from `.entry` or `.func` to the end of the prototype or body, and describes it if the parse
- * has a sink. All is settled but shared memory. The room for slots in `function` is used again. */
-void ptx_read_function(struct ptx_module *module, struct ptx_function *function);
+ * has a sink. All of `kernel` is settled but shared memory. Its room for slots is used again. */
+struct ptx_function ptx_read_function(struct ptx_module *module, enum ptx_linkage linkage,
+                                      struct kernel *kernel);
+/* Fills `kernel` as reading the function did the first time. */
+void ptx_reread_function(const struct ptx_module *module, const struct ptx_function *function,
+                         struct kernel *kernel);
 /* Reads the declaration that `.shared` opens. */
 void ptx_read_shared(struct ptx_module *module, size_t owner, enum ptx_linkage linkage);
 /* Passes over the braces that open at the cursor, and all between them. */
@@ -52,8 +62,8 @@ void ptx_read_parameters(struct ptx_module *module, struct kernel *kernel);
 
 /* ---- ptx_shared.c ---- */
 
-/* Gives every waiting kernel the shared memory that it, and all that it calls, can reach. */
-void ptx_settle_shared(struct ptx_module *module);
+/* Emits the functions that wait, each kernel with the shared memory that its calls can reach. */
+void ptx_emit_waiting(struct ptx_module *module);
 
 /* ---- ptx_normalise.c ---- */
 

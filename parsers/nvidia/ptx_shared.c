@@ -83,13 +83,12 @@ static void index_symbols(struct resolver *r)
         if (variable->dynamic)
             r->dynamic_alignment =
                 max_u64(r->dynamic_alignment, max_u64(DYNAMIC_ALIGNMENT, variable->alignment));
-        r->has_outer_variables |=
-            variable->owner == PTX_MODULE_SCOPE ||
-            module->functions.items[variable->owner].kernel.kind == KIND_FUNCTION;
+        r->has_outer_variables |= variable->owner == PTX_MODULE_SCOPE ||
+                                  module->functions.items[variable->owner].role != PTX_KERNEL;
     }
     for (size_t i = 0; i < module->functions.count; i++) {
-        const struct kernel *function = &module->functions.items[i].kernel;
-        if (function->kind == KIND_FUNCTION)
+        const struct ptx_function *function = &module->functions.items[i];
+        if (function->role != PTX_KERNEL)
             add_symbol(r, (struct symbol){function->name, PTX_MODULE_SCOPE, 0,
                                           module->variables.count + i});
     }
@@ -111,16 +110,38 @@ static const struct symbol *look_up(const struct resolver *r, struct symbol key)
     return found && found->owner == key.owner && span_equal(found->name, key.name) ? found : NULL;
 }
 
+static bool is_call_table(const struct ptx_module *module, size_t item)
+{
+    return item >= module->variables.count &&
+           module->functions.items[item - module->variables.count].role == PTX_CALL_TABLE;
+}
+
+static bool stands_in_call(const struct resolver *r, uint64_t offset)
+{
+    const struct span before = span_slice(r->module->cursor.text, 0, offset);
+    const struct span statement = span_from(before, span_find_last(before, ';') + 1);
+    if (!parse_spend(r->parse, statement.size))
+        return false;
+    for (struct ptx_token token = ptx_token_at(statement, 0); token.class != PTX_END;
+         token = ptx_token_at(statement, extent_end(token.at)))
+        if (span_is(span_until(span_at(statement, token.at), '.'), "call"))
+            return true;
+    return false;
+}
+
 static void note_name(struct resolver *r, size_t function, struct extent at)
 {
-    struct symbol key = {span_at(r->module->cursor.text, at), function, at.offset, 0};
-    if (span_until(key.name, '.').size < key.name.size) /* an opcode */
+    const struct span text = r->module->cursor.text;
+    struct symbol key = {span_at(text, at), function, at.offset, 0};
+    /* An opcode, or `f<4>`, which declares other names. */
+    if (span_until(key.name, '.').size < key.name.size || span_byte(text, extent_end(at)) == '<')
         return;
     const struct symbol *symbol = look_up(r, key);
     key.owner = PTX_MODULE_SCOPE;
     symbol = symbol ? symbol : look_up(r, key);
     if (!symbol || symbol->visible_from == at.offset ||
-        r->items[symbol->item].named_by == function + 1)
+        r->items[symbol->item].named_by == function + 1 ||
+        (is_call_table(r->module, symbol->item) && !stands_in_call(r, at.offset)))
         return;
     r->items[symbol->item].named_by = function + 1;
     PUSH_IN(r->parse->scratch, &r->references, symbol->item);
@@ -198,7 +219,7 @@ static bool could_reach_more(struct resolver *r, size_t kernel)
 {
     const struct ptx_module *module = r->module;
     for (size_t f = 0; f < module->functions.count && parse_spend(r->parse, 1); f++) {
-        if (module->functions.items[f].kernel.kind != KIND_FUNCTION)
+        if (module->functions.items[f].role != PTX_DEVICE_FUNCTION)
             continue;
         const struct extent references = references_of(r, f);
         parse_spend(r->parse, references.size);
@@ -254,10 +275,9 @@ static void add_up(struct resolver *r, struct kernel *kernel)
                "some shared memory declarations have no size or are not understood");
 }
 
-static void settle_kernel(struct resolver *r, size_t index)
+static void settle_kernel(struct resolver *r, size_t index, struct kernel *kernel)
 {
-    struct ptx_function *functions = r->module->functions.items;
-    struct kernel *kernel = &functions[index].kernel;
+    const struct ptx_function *functions = r->module->functions.items;
     /* A declaration or call may stand in a branch that is not taken. */
     if (functions[index].has_preprocessor_lines ||
         (r->has_outer_variables && r->module->cursor.preprocessor_lines)) {
@@ -280,14 +300,21 @@ static void settle_kernel(struct resolver *r, size_t index)
         add_up(r, kernel);
 }
 
-void ptx_settle_shared(struct ptx_module *module)
+void ptx_emit_waiting(struct ptx_module *module)
 {
     struct parse *parse = module->cursor.parse;
     struct resolver r = {.module = module, .parse = parse, .dynamic_alignment = 1};
     r.items = arena_allocate(parse->scratch, module->variables.count + module->functions.count,
                              sizeof *r.items);
     index_symbols(&r);
-    for (size_t i = 0; i < module->functions.count && !parse->stopped; i++)
-        if (module->functions.items[i].kernel.kind == KIND_KERNEL)
-            settle_kernel(&r, i);
+    struct kernel kernel = {0};
+    for (size_t i = 0; i < module->functions.count && !parse->stopped; i++) {
+        const struct ptx_function *function = &module->functions.items[i];
+        if (function->role != PTX_KERNEL && function->role != PTX_DEVICE_FUNCTION)
+            continue;
+        ptx_reread_function(module, function, &kernel);
+        if (function->role == PTX_KERNEL)
+            settle_kernel(&r, i, &kernel);
+        emit_kernel(parse, &kernel);
+    }
 }

@@ -154,6 +154,7 @@ TEST(memory_is_the_sum_of_its_declarations)
 TEST(outer_variables_count_where_they_are_named)
 {
 #define DYNAMIC ".extern .shared .align 16 .b8 d[];"
+#define TABLE ".global .u64 t[1] = { f };"
 #define CALLEE ".func f() { mov.u32 a, s; call f; ret; }"
     static const struct {
         const char *text;
@@ -173,6 +174,10 @@ TEST(outer_variables_count_where_they_are_named)
          false},
         {".shared .u32 s;" CALLEE ".entry k() { p: .callprototype _ (); call a, p; }",
          FIGURE_UNKNOWN, FIGURE_UNKNOWN},
+        {".shared .u32 s;" CALLEE ".func g(); .alias g, f; .entry k() { call g; }", 4, false},
+        {".shared .u32 s;" CALLEE TABLE ".entry k() { ld.u64 a, [t]; call.uni a, t; }", 4, false},
+        {".shared .u32 s;" CALLEE TABLE ".entry k() { ld.u64 a, /* call */ [t]; }", 0, false},
+        {".shared .u32 s;" CALLEE ".entry k() { .reg .f32 f<4>, s<2>; }", 0, false},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const struct kernel *k = k_of(cases[i].text);
@@ -337,6 +342,29 @@ TEST(cuts_and_damage_stay_in_bounds)
     survive_damage(&ptx_format, "layout.ptx", 2000);
 }
 
+TEST(text_that_is_read_again_after_faults_meets_the_work_limit)
+{
+    enum { DEPTH = 200, PADDING = 1 << 18 };
+    struct span opening = SPAN(HEAD), closing = span_of(print("%*s", PADDING, "x"));
+    for (int i = 0; i < DEPTH; i++) {
+        opening = joined(opening, SPAN(".func f(); .global {"));
+        closing = joined(closing, SPAN("}"));
+    }
+    assert_true(expanded(&ptx_format, joined(opening, closing))->parse.stopped);
+    forget();
+}
+
+TEST(a_kernel_that_waits_for_shared_memory_keeps_all_its_figures)
+{
+#define KERNEL                                                                                     \
+    ".entry k(.param .u8 a, .param .u64 b) .maxntid 64 { .reg .pred p<3>; .local .u32 l; }"
+    const struct kernel *alone = k_of(KERNEL), *waiting = k_of(".shared .u32 s;" KERNEL);
+    assert_memory_equal(&waiting->figures, &alone->figures, sizeof alone->figures);
+    assert_string_equal(slots_text(waiting, SLOT_PARAMETER), "0:1 8:8");
+    assert_string_equal(slots_text(waiting, SLOT_REGISTERS), ".pred:3");
+    assert_int_equal(waiting->code.size, strlen(KERNEL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +383,8 @@ int main(void)
         cmocka_unit_test(a_long_chain_of_calls_meets_the_work_limit),
         cmocka_unit_test(cancelling_stops_the_walk),
         cmocka_unit_test(cuts_and_damage_stay_in_bounds),
+        cmocka_unit_test(text_that_is_read_again_after_faults_meets_the_work_limit),
+        cmocka_unit_test(a_kernel_that_waits_for_shared_memory_keeps_all_its_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
