@@ -22,6 +22,7 @@ const struct format *const formats[] = {
     /* These have no true magic, so they come last. */
     &coff_format,
     &text_bundle_format,
+    &cuobjdump_format,
     &ptx_format,
     NULL,
 };

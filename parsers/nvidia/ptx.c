@@ -26,11 +26,29 @@ static uint32_t version_number(struct span spelling)
     return (uint32_t)(100 * major + minor);
 }
 
-static bool probe(struct span bytes)
+static bool starts_with_version(struct span bytes)
 {
     const struct ptx_token first = significant_token(bytes, 0);
     return span_is(span_at(bytes, first.at), PTX_MAGIC) &&
            version_number(span_at(bytes, significant_token(bytes, extent_end(first.at)).at));
+}
+
+static bool is_utf16(struct span bytes)
+{
+    return span_starts(bytes, SPAN("\xff\xfe")) || span_starts(bytes, SPAN("\xfe\xff"));
+}
+
+/* PowerShell's `>` writes UTF-16. Such a file is recognised only to say why it is not read. */
+static bool probe(struct span bytes)
+{
+    if (!is_utf16(bytes))
+        return starts_with_version(bytes);
+    uint8_t narrow[2048];
+    struct span head = {narrow, 0};
+    for (size_t at = bytes.data[0] == 0xff ? 2 : 3; at < bytes.size && head.size < sizeof narrow;
+         at += 2)
+        narrow[head.size++] = bytes.data[at];
+    return starts_with_version(head);
 }
 
 /* ---- The head of the module ---- */
@@ -63,6 +81,8 @@ static void open_module(struct parse *parse, struct ptx_module *module)
     struct ptx_cursor *cursor = &module->cursor;
     const struct reader r = parse_reader(parse, 0, "PTX header");
     parse->identity.size = cursor->text.size;
+    if (is_utf16(cursor->text))
+        ptx_fault(cursor, 0, "the text is UTF-16, and PTX is not: save it as UTF-8");
     if (ptx_accept(cursor, PTX_MAGIC))
         parse->identity.version = version_number(ptx_spelling(cursor));
     if (!parse->identity.version)
@@ -319,7 +339,7 @@ static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
 {
     static const struct parse_services services = {.add_kernel = note_code};
     const struct span text = embedded_text(span_from(parse->bytes, offset));
-    if (!probe(text))
+    if (!starts_with_version(text))
         return false;
     /* With parse_allowance's floor for each, many small candidates would add up to minutes. */
     enum { EFFORT_PER_BYTE = 64 };

@@ -42,6 +42,10 @@ void ptx_pass(struct ptx_cursor *cursor, struct ptx_token token)
                   token.class == PTX_COMMENT ? "the comment is not closed"
                                              : "the string is not closed");
         cursor->fault_offset = extent_end(token.at);
+    } else if (token.class == PTX_COMMENT &&
+               span_byte(cursor->text, token.at.offset) == PTX_ESCAPE) {
+        remark(&cursor->parse->findings, COMPLETE,
+               "it holds a terminal's colour codes, which are read as spaces");
     } else if (token.class == PTX_PREPROCESSOR && !cursor->preprocessor_lines++) {
         report(cursor->parse, &cursor->parse->findings, PARTIAL, token.at.offset,
                "line %" PRIu64 ": " PTX_NOT_PREPROCESSED, line_of(cursor->text, token.at.offset));
@@ -88,11 +92,11 @@ uint64_t ptx_skip_source_position(struct span text, uint64_t offset)
         const struct span spelling = span_at(text, token.at);
         const bool introduces_name = span_is(spelling, ",") || span_is(spelling, "function_name");
         const bool is_name = token.class == PTX_WORD || token.class == PTX_DIRECTIVE;
-        if (token.unclosed ||
-            !(token.class == PTX_NUMBER || token.class == PTX_STRING || introduces_name ||
-              span_is(spelling, "+") || (name_follows && is_name)))
+        if (token.unclosed || !(token.class == PTX_COMMENT || token.class == PTX_NUMBER ||
+                                token.class == PTX_STRING || introduces_name ||
+                                span_is(spelling, "+") || (name_follows && is_name)))
             return offset;
-        name_follows = introduces_name;
+        name_follows = token.class == PTX_COMMENT ? name_follows : introduces_name;
         offset = extent_end(token.at);
     }
 }

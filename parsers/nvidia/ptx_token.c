@@ -78,6 +78,15 @@ static struct ptx_token hash_line(struct span text, uint64_t start)
     return token_of(marker ? PTX_COMMENT : PTX_PREPROCESSOR, start, end);
 }
 
+/* As a highlighter leaves them in a file: ESC, '[', numbers, and a letter. */
+static struct ptx_token colour_code(struct span text, uint64_t start)
+{
+    uint64_t at = start + 2;
+    while (is_digit(span_byte(text, at)) || span_byte(text, at) == ';')
+        at++;
+    return token_of(PTX_COMMENT, start, at + is_letter(span_byte(text, at)));
+}
+
 struct ptx_token ptx_token_at(struct span text, uint64_t offset)
 {
     if (!offset && span_starts(text, SPAN(BYTE_ORDER_MARK)))
@@ -101,6 +110,8 @@ struct ptx_token ptx_token_at(struct span text, uint64_t offset)
         return block_comment(text, offset);
     if (c == '"')
         return string(text, offset);
+    if (c == PTX_ESCAPE && next == '[')
+        return colour_code(text, offset);
     return c == '#' ? hash_line(text, offset) : token_of(PTX_PUNCTUATION, offset, offset + 1);
 }
 
@@ -146,13 +157,20 @@ static inline lane_flags lanes_continue_name(lanes c)
     return ((lanes)((c | 0x20) - 'a') < 26) | ((lanes)(c - '0') < 10) | (c == '_') | (c == '$');
 }
 
+static inline lane_flags lanes_may_hide_text(lanes c)
+{
+    return (c == '/') | (c == '"') | (c == PTX_ESCAPE);
+}
+
 uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
 {
+    if (span_byte(text, offset) == '.') /* whatever the token before it ends with */
+        return offset;
     for (; offset < text.size; offset += LANES) {
         const lanes c = lanes_at(text, offset), before = lanes_at(text, offset - 1);
         const lane_flags directive = (c == '.') & ~lanes_continue_name(before);
         const uint32_t hits =
-            lane_bits(directive | (c == '{') | (c == '}') | (c == '/') | (c == '"') | (c == '#'));
+            lane_bits(directive | (c == '{') | (c == '}') | (c == '#') | lanes_may_hide_text(c));
         if (hits)
             return offset + (uint64_t)__builtin_ctz(hits);
     }
@@ -161,16 +179,19 @@ uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
 
 uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const struct ptx_initials *initials)
 {
+    if (offset < text.size && initials->has[text.data[offset]]) /* as above */
+        return offset;
     /* The bits on which all initials agree rule out most opcodes before any is looked up. */
     const uint8_t agreed = initials->ones ^ initials->zeros, pattern = initials->ones & agreed;
     for (; offset < text.size; offset += LANES) {
         const lanes c = lanes_at(text, offset), before = lanes_at(text, offset - 1);
         const lane_flags within = lanes_continue_name(before) | (before == '.') | (before == '%');
         const lane_flags name = ((c & agreed) == pattern) & ~within;
-        for (uint32_t hits = lane_bits(name | (c == '/') | (c == '"')); hits; hits &= hits - 1) {
+        for (uint32_t hits = lane_bits(name | lanes_may_hide_text(c)); hits; hits &= hits - 1) {
             const uint64_t at = offset + (uint64_t)__builtin_ctz(hits);
             const uint8_t first = span_byte(text, at);
-            if (at < text.size && (initials->has[first] || first == '/' || first == '"'))
+            if (at < text.size &&
+                (initials->has[first] || first == '/' || first == '"' || first == PTX_ESCAPE))
                 return at;
         }
     }

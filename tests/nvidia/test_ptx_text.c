@@ -4,6 +4,17 @@
 
 #define MODULE ".version 8.8\n.target sm_80\n.entry k() { ret; }\n"
 
+static struct span in_utf16(const char *text, bool big_endian)
+{
+    const size_t size = 2 + 2 * strlen(text);
+    uint8_t *wide = arena_allocate(&results, size, 1);
+    wide[big_endian] = 0xff;
+    wide[!big_endian] = 0xfe;
+    for (size_t i = 0; text[i]; i++)
+        wide[2 + 2 * i + big_endian] = (uint8_t)text[i];
+    return (struct span){wide, size};
+}
+
 /* Each token after a letter for its class, with '!' if it is not closed. */
 static const char *tokens_text(const char *source)
 {
@@ -104,6 +115,46 @@ TEST(comparison_ignores_only_what_a_build_decides)
     assert_int_equal(normal(lengthy).size, strlen(lengthy) + 1);
 }
 
+TEST(colour_codes_are_spaces)
+{
+#define RED(text) "\033[1;31m" text "\033[0m"
+    const struct span text = SPAN(RED(".version") " " RED("8.8") "\n.target " RED(
+        "sm_80") "\n"
+                 ".shared .u32 " RED("s") ";\n" RED(".entry") " " RED("k") "() {\n" RED(
+                     ".loc") " " RED("1") " 2 3\n" RED(".reg") " .b32 %r<" RED("5") ">;\n" RED("ld")
+                                      RED(".shared") ".u32 %r1, [" RED("s") "]" RED(";") "\n}");
+    assert_ptr_equal(format_probe(text), &ptx_format);
+    const struct parsed *ptx = exercised(&ptx_format, text);
+    assert_finding(&ptx->parse.findings, COMPLETE, "colour codes");
+    assert_span_equal(ptx->parse.identity.target, "sm_80");
+    const struct kernel *k = kernel_named(ptx, "k");
+    assert_clean(&k->findings);
+    assert_string_equal(slots_text(k, SLOT_REGISTERS), ".b32:5");
+    assert_figure(k, FIGURE_SHARED, 4);
+}
+
+TEST(utf16_is_named_as_the_cause)
+{
+    for (int big_endian = 0; big_endian < 2; big_endian++) {
+        const struct span text = in_utf16("// a\r\n" MODULE, big_endian);
+        assert_ptr_equal(format_probe(text), &ptx_format);
+        assert_finding(&exercised(&ptx_format, text)->parse.findings, MALFORMED, "UTF-16");
+        assert_null(format_probe(in_utf16("PTX starts with " MODULE, big_endian)));
+    }
+}
+
+TEST(a_cuobjdump_listing_gives_its_modules)
+{
+#define ENTRY(kind) "\nFatbin " kind " code:\n================\narch = sm_80\ncompressed\n"
+    const struct span text =
+        SPAN(ENTRY("elf") ENTRY("ptx") MODULE ENTRY("elf") ENTRY("ptx") MODULE);
+    assert_ptr_equal(format_probe(text), &cuobjdump_format);
+    const struct parsed *listing = expanded(&cuobjdump_format, text);
+    assert_int_equal(listing->children.count, 2);
+    for (size_t i = 0; i < listing->children.count; i++)
+        assert_span_equal(span_at(text, listing->children.items[i].at), MODULE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +163,9 @@ int main(void)
         cmocka_unit_test(only_a_leading_version_makes_text_ptx),
         cmocka_unit_test(a_scan_takes_modules_in_binary_data),
         cmocka_unit_test(comparison_ignores_only_what_a_build_decides),
+        cmocka_unit_test(colour_codes_are_spaces),
+        cmocka_unit_test(utf16_is_named_as_the_cause),
+        cmocka_unit_test(a_cuobjdump_listing_gives_its_modules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
