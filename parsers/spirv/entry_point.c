@@ -59,7 +59,7 @@ static struct stated read_side(const struct module *module, const struct instruc
                                uint64_t word, struct kernel *kernel)
 {
     if (source->opcode == OP_EXECUTION_MODE && word < word_count(source))
-        return (struct stated){operand(source, word), {source->at + word * WORD, WORD}};
+        return stated_in(source, word);
     const struct definition *constant = module_find(module, operand(source, word));
     const struct stated side = module_constant(module, operand(source, word));
     if (side.value == UNKNOWN)
@@ -123,13 +123,11 @@ static void read_workgroup_memory(const struct module *module, const struct defi
 /* ---- Parameters ---- */
 
 static void add_parameter(const struct module *module, struct kernel *kernel, struct slot slot,
-                          uint32_t type_id, struct extent declaration)
+                          const struct definition *type, struct extent declaration)
 {
-    const struct definition *type = module_find(module, type_id);
     struct reader r = parse_reader(module->parse, 0, "parameter");
     r.ordinal = kernel->slots.count;
     slot.role = SLOT_PARAMETER;
-    slot.size = type ? type->size : UNKNOWN;
     slot.type = type_name(module, type);
     show_region(&r, "declaration", slot.name, declaration);
     PUSH_IN(module->parse->scratch, &kernel->slots, slot);
@@ -159,7 +157,10 @@ static void read_function_parameters(const struct module *module, const struct d
             slot.usage = span_of(constant_name(spaces, operand(&type->instruction, 2)));
         if (span_is(slot.usage, "local"))
             kernel_set(kernel, FIGURE_DYNAMIC_SHARED, 1);
-        add_parameter(module, kernel, slot, operand(&in, 1), place_of(&in));
+        if (span_is(slot.usage, "by_value")) /* the host passes what it points to */
+            type = pointee_of(module, parameter);
+        slot.size = type ? type->size : UNKNOWN;
+        add_parameter(module, kernel, slot, type, place_of(&in));
     }
 }
 
@@ -167,20 +168,30 @@ static void read_function_parameters(const struct module *module, const struct d
 static void read_push_constants(const struct module *module, const struct definitions *reached,
                                 struct kernel *kernel)
 {
-    const struct definition *block = NULL;
-    for (size_t i = 0; i < reached->list.count && !block; i++)
+    const struct definition *variable = NULL;
+    for (size_t i = 0; i < reached->list.count && !variable; i++)
         if (is_variable(reached->list.items[i], STORAGE_PUSH_CONSTANT))
-            block = pointee_of(module, reached->list.items[i]);
-    kernel_set(kernel, FIGURE_PARAMETER_BYTES, block ? block->size : 0);
+            variable = reached->list.items[i];
+    if (!variable) {
+        kernel_set(kernel, FIGURE_PARAMETER_BYTES, 0);
+        return;
+    }
+    const struct definition *block = pointee_of(module, variable);
+    if (block && block->size != UNKNOWN)
+        kernel_set(kernel, FIGURE_PARAMETER_BYTES, block->size);
+    else
+        remark(&kernel->findings, PARTIAL, "the push constants have no size that the module fixes");
     if (!block || !block->members)
         return;
     for (uint64_t word = 2; word < word_count(&block->instruction); word++) {
         const struct member *member = &block->members[word - 2];
         const struct slot slot = {.flags = SLOT_READ_ONLY,
                                   .position = member->offset.value,
+                                  .size = member_size(module, block, word - 2),
                                   .name = member->name,
                                   .usage = SPAN("push_constant")};
-        add_parameter(module, kernel, slot, operand(&block->instruction, word), member->offset.at);
+        add_parameter(module, kernel, slot, module_find(module, operand(&block->instruction, word)),
+                      member->offset.at);
     }
 }
 

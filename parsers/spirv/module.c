@@ -4,7 +4,9 @@
 
 enum {
     DECORATION_BUFFER_BLOCK = 3,
+    DECORATION_ROW_MAJOR = 4,
     DECORATION_ARRAY_STRIDE = 6,
+    DECORATION_MATRIX_STRIDE = 7,
     DECORATION_PACKED = 10,
     DECORATION_BUILT_IN = 11,
     DECORATION_NON_WRITABLE = 24,
@@ -70,7 +72,7 @@ struct definition *module_find(const struct module *module, uint32_t id)
     return bsearch(&key, module->definitions.items, module->definitions.count, sizeof key, by_id);
 }
 
-static struct stated stated_in(const struct instruction *instruction, uint64_t word)
+struct stated stated_in(const struct instruction *instruction, uint64_t word)
 {
     if (word >= word_count(instruction))
         return NOT_STATED;
@@ -180,6 +182,10 @@ static void annotate_member(const struct definition *type, const struct instruct
         member->offset = stated_in(in, 4);
     else if (operand(in, 3) == DECORATION_NON_WRITABLE)
         member->read_only = true;
+    else if (operand(in, 3) == DECORATION_MATRIX_STRIDE)
+        member->matrix_stride = operand(in, 4);
+    else if (operand(in, 3) == DECORATION_ROW_MAJOR)
+        member->row_major = true;
 }
 
 /* For the instructions whose first operand is their subject. */
@@ -198,7 +204,9 @@ static void annotate(struct module *module, const struct instruction *in)
     else if ((in->opcode == OP_EXECUTION_MODE && mode == MODE_LOCAL_SIZE) ||
              (in->opcode == OP_EXECUTION_MODE_ID && mode == MODE_LOCAL_SIZE_ID))
         target->local_size = *in;
-    else if (is_type(in->opcode) && target->instruction.at == in->at)
+    else if ((is_type(in->opcode) && target->instruction.at == in->at) ||
+             (in->opcode == OP_TYPE_FORWARD_POINTER &&
+              target->instruction.opcode == OP_TYPE_POINTER))
         type_measure(module, target);
 }
 
@@ -249,7 +257,7 @@ static void read_annotations(struct module *module, uint64_t end)
             PUSH_IN(parse->scratch, &module->entry_points, in);
         } else if (in.opcode == OP_MEMORY_MODEL) {
             module->pointer_size = operand(&in, 1) == ADDRESSING_32 ? 4 : 8;
-            module->signless = operand(&in, 2) == MEMORY_MODEL_OPENCL;
+            module->is_opencl = operand(&in, 2) == MEMORY_MODEL_OPENCL;
         } else {
             annotate(module, &in);
         }

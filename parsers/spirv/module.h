@@ -28,6 +28,7 @@ enum opcode {
     OP_TYPE_RUNTIME_ARRAY = 29,
     OP_TYPE_STRUCT = 30,
     OP_TYPE_POINTER = 32,
+    OP_TYPE_FORWARD_POINTER = 39,
     OP_CONSTANT = 43,
     OP_CONSTANT_COMPOSITE = 44,
     OP_SPEC_CONSTANT = 50,
@@ -87,10 +88,13 @@ struct stated {
 
 #define NOT_STATED ((struct stated){UNKNOWN, {0, 0}})
 
+struct stated stated_in(const struct instruction *instruction, uint64_t word);
+
 struct member {
     struct span name;
     struct stated offset;
-    bool read_only;
+    uint32_t matrix_stride; /* 0 if it is not stated */
+    bool read_only, row_major;
 };
 
 /* A type, constant, global variable, function or parameter. */
@@ -114,7 +118,7 @@ struct module {
     VECTOR(struct instruction) entry_points;
     const struct definition *workgroup_size; /* the built-in constant, which overrides any mode */
     uint64_t pointer_size;
-    bool signless; /* as OpenCL's integers are */
+    bool is_opencl;
     uint32_t visit;
 };
 
@@ -128,6 +132,8 @@ struct stated module_constant(const struct module *module, uint32_t id);
 
 /* Works out a type's size. Types come after their parts, so this needs no recursion. */
 void type_measure(const struct module *module, struct definition *type);
+/* Of the struct's member number `index`; UNKNOWN if it has none. */
+uint64_t member_size(const struct module *module, const struct definition *type, uint64_t index);
 struct span type_name(const struct module *module, const struct definition *type);
 /* The type that a variable or a pointer parameter points to, or NULL. */
 const struct definition *pointee_of(const struct module *module, const struct definition *value);

@@ -8,6 +8,19 @@ static uint64_t known_size(uint64_t size)
     return size > UINT32_MAX ? UNKNOWN : size;
 }
 
+uint64_t member_size(const struct module *module, const struct definition *type, uint64_t index)
+{
+    const struct definition *part = module_find(module, operand(&type->instruction, 2 + index));
+    const struct member *member = &type->members[index];
+    if (!part || part->instruction.opcode != OP_TYPE_MATRIX || !member->matrix_stride)
+        return part ? part->size : UNKNOWN;
+    /* A matrix counts its columns, and a column its rows. */
+    const struct definition *counter =
+        member->row_major ? module_find(module, operand(&part->instruction, 2)) : part;
+    return counter ? known_size((uint64_t)member->matrix_stride * operand(&counter->instruction, 3))
+                   : UNKNOWN;
+}
+
 /* Members with stated offsets stand there; the others follow one another as in C. */
 static void measure_struct(const struct module *module, struct definition *type)
 {
@@ -18,12 +31,13 @@ static void measure_struct(const struct module *module, struct definition *type)
         type->read_only &= type->members[word - 2].read_only;
     for (uint64_t word = 2; word < word_count(&type->instruction); word++) {
         const struct definition *part = module_find(module, operand(&type->instruction, word));
-        if (!part || part->size == UNKNOWN)
+        const uint64_t size = member_size(module, type, word - 2);
+        if (!part || size == UNKNOWN)
             return;
         const uint64_t stated = type->members[word - 2].offset.value;
         const uint64_t alignment = type->packed ? 1 : part->alignment;
         laid_out |= stated != UNKNOWN;
-        end = max_u64(end, (stated != UNKNOWN ? stated : round_up(end, alignment)) + part->size);
+        end = max_u64(end, (stated != UNKNOWN ? stated : round_up(end, alignment)) + size);
         type->alignment = max_u64(type->alignment, alignment);
     }
     type->size = known_size(laid_out ? end : round_up(end, type->alignment));
@@ -37,6 +51,15 @@ static void measure_repeated(const struct module *module, struct definition *typ
     const uint64_t stride = type->stride != UNKNOWN ? type->stride : element->size;
     type->size = known_size(multiply_capped(stride, count));
     type->alignment = element->alignment;
+}
+
+/* OpenCL gives three elements the room of four, and aligns a vector to its size. */
+static void measure_vector(const struct module *module, struct definition *type)
+{
+    const uint32_t count = operand(&type->instruction, 3);
+    measure_repeated(module, type, module->is_opencl && count == 3 ? 4 : count);
+    if (module->is_opencl && type->size && type->size != UNKNOWN)
+        type->alignment = type->size;
 }
 
 void type_measure(const struct module *module, struct definition *type)
@@ -55,6 +78,8 @@ void type_measure(const struct module *module, struct definition *type)
         type->alignment = min_u64(module->pointer_size, 8);
         break;
     case OP_TYPE_VECTOR:
+        measure_vector(module, type);
+        break;
     case OP_TYPE_MATRIX:
         measure_repeated(module, type, operand(in, 3));
         break;
@@ -89,8 +114,8 @@ static const char *spell(const struct module *module, const struct definition *t
     if (type->name.size)
         return arena_print(arena, "%.*s", SPAN_PRINT(type->name));
     switch (in->opcode) {
-    case OP_TYPE_INT:
-        return arena_print(arena, "%c%" PRIu32, third || module->signless ? 'i' : 'u', second);
+    case OP_TYPE_INT: /* OpenCL's have no sign */
+        return arena_print(arena, "%c%" PRIu32, third || module->is_opencl ? 'i' : 'u', second);
     case OP_TYPE_FLOAT:
         return arena_print(arena, "f%" PRIu32, second);
     case OP_TYPE_VECTOR:

@@ -113,6 +113,24 @@ TEST(a_missing_last_word_keeps_the_kernel)
     assert_limited(root, MALFORMED, "a function has no end");
 }
 
+TEST(push_constants_have_their_strides_and_forward_pointers)
+{
+    const struct node *kernel = sample_node(sample_open_file("spirv/layout.spv"), KIND_KERNEL, 0);
+    assert_string_equal(sample_slots(kernel, SLOT_PARAMETER),
+                        "values:Floats*:push_constant@0+8r turn:f32x3x2:push_constant@8+24r "
+                        "skew:f32x3x3:push_constant@32+48r");
+    assert_int_equal(figure(kernel, FIGURE_PARAMETER_BYTES), 80);
+}
+
+TEST(opencl_values_are_as_large_as_sizeof_says)
+{
+    const struct node *kernel = sample_node(sample_open_file("spirv/by-value.spv"), KIND_KERNEL, 0);
+    assert_string_equal(
+        sample_slots(kernel, SLOT_PARAMETER),
+        "out:i8*:global@?+8 origin:f32x3:@?+16 filter:struct.Filter:by_value@?+32r");
+    assert_int_equal(figure(kernel, FIGURE_SHARED), 8 * 16);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +142,8 @@ int main(void)
         SAMPLE_TEST(an_embedded_module_ends_with_its_last_function),
         SAMPLE_TEST(a_cut_module_is_malformed_wherever_the_cut),
         SAMPLE_TEST(a_missing_last_word_keeps_the_kernel),
+        SAMPLE_TEST(push_constants_have_their_strides_and_forward_pointers),
+        SAMPLE_TEST(opencl_values_are_as_large_as_sizeof_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
