@@ -103,17 +103,43 @@ struct gpu gpu_from_target(struct span target)
     return valid ? gpu : (struct gpu){0};
 }
 
-/* "geforce rtx 4090", "mi300x:xnack-". */
+/* What nvidia-smi and rocm-smi put behind a product: its board and memory, never another chip. */
+static bool is_variant(struct span word)
+{
+    static const char *const words[] = {
+        "sxm",        "sxm2",      "sxm3",        "sxm4",   "sxm5",   "pcie",   "nvl",
+        "oam",        "hbm2e",     "hbm3",        "hbm3e",  "super",  "laptop", "gpu",
+        "generation", "blackwell", "workstation", "server", "edition"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (span_is(word, words[i]))
+            return true;
+    return take_digits(&word).size && span_is(word, "gb");
+}
+
+/* Joins the words of `name` that say which product it is. `letters` has room for all of it. */
+static struct span product_key(struct span name, uint8_t *letters)
+{
+    struct span key = {letters, 0};
+    for (size_t start = 0, end = 0; start < name.size; start = ++end) {
+        while (end < name.size && name.data[end] != ' ' && name.data[end] != '-' &&
+               name.data[end] != '_')
+            end++;
+        if (!is_variant(span_slice(name, start, end - start))) {
+            memcpy(letters + key.size, name.data + start, end - start);
+            key.size += end - start;
+        }
+    }
+    return key;
+}
+
+/* "geforce rtx 4090", "a100-sxm4-80gb", "mi300x:xnack-". */
 static struct gpu read_product(struct span text)
 {
     static const char *const brands[] = {"nvidia", "geforce",  "tesla", "amd",
                                          "radeon", "instinct", "pro"};
     const struct span name = span_until(text, ':');
     uint8_t letters[LONGEST_SPELLING];
-    struct span product = {letters, 0};
-    for (size_t i = 0; i < name.size; i++)
-        if (name.data[i] != ' ' && name.data[i] != '-' && name.data[i] != '_')
-            letters[product.size++] = name.data[i];
+    struct span product = product_key(name, letters);
     for (size_t i = 0; i < COUNT(brands); i++)
         take(&product, brands[i]);
 

@@ -24,6 +24,13 @@ TEST(reads_what_users_type)
         {"mi250:xnack+", "gfx90a:sramecc+:xnack+"},
         {"MI50:sramecc-", "gfx906:sramecc-"},
         {"Radeon PRO W7900", "gfx1100"},
+        {"NVIDIA A100-SXM4-80GB", "sm_80"},
+        {"NVIDIA H100 80GB HBM3", "sm_90"},
+        {"Tesla V100-PCIE-16GB", "sm_70"},
+        {"NVIDIA RTX 6000 Ada Generation", "sm_89"},
+        {"NVIDIA GeForce RTX 4070 Ti SUPER", "sm_89"},
+        {"NVIDIA RTX PRO 6000 Blackwell Server Edition", "sm_120"},
+        {"AMD Instinct MI300X OAM:xnack-", "gfx942:sramecc+:xnack-"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct gpu gpu;
@@ -55,6 +62,8 @@ TEST(refuses_what_names_no_gpu)
         "gfx90a:fast+",
         "H100:xnack+",
         "Z9000",
+        "80GB",
+        "A100 Ada",
         "gfx90a:xnack+:sramecc+:and-a-great-deal-more-than-any-spelling-has-room-for"};
     for (size_t i = 0; i < COUNT(texts); i++) {
         struct gpu gpu;
