@@ -130,6 +130,13 @@ bool emit_kernel(struct parse *parse, const struct kernel *kernel)
     return !parse->stopped;
 }
 
+bool emit_damage(struct parse *parse, uint64_t offset, uint64_t end, const char *what)
+{
+    struct child gap = {.header = {offset, 0}, .at = {offset, end - offset}, .flags = CHILD_LEAF};
+    report(parse, &gap.findings, MALFORMED, offset, "%" PRIu64 " bytes %s", gap.at.size, what);
+    return emit_child(parse, &gap);
+}
+
 void kernel_begin(struct kernel *kernel, enum kind kind, uint64_t anchor)
 {
     *kernel = (struct kernel){

@@ -165,11 +165,11 @@ struct parse {
 /* Receives the bytes that stand for a kernel's code in comparisons. */
 typedef void digest_fn(void *context, struct span bytes);
 
-/* Every function but `expand` may be missing. */
+/* Any function may be missing, except that a format has `expand` or `delimit`. */
 struct format {
     const char *name;
     enum kind kind;
-    /* The first bytes, at least four. The scan looks for them if `delimit` exists. */
+    /* The first bytes. The scan looks for them if `delimit` exists, and then needs four. */
     struct span magic;
     bool never_scanned;     /* too common in ordinary data to be worth validating */
     bool magic_is_optional; /* a file may start otherwise, and `probe` alone decides */
@@ -213,6 +213,8 @@ struct span parse_string(struct parse *parse, struct span table, uint64_t offset
 /* These return false when the parser should stop. */
 bool emit_child(struct parse *parse, const struct child *child);
 bool emit_kernel(struct parse *parse, const struct kernel *kernel);
+/* For bytes between siblings that are nothing sound. The cause is "N bytes " and `what`. */
+bool emit_damage(struct parse *parse, uint64_t offset, uint64_t end, const char *what);
 
 /* Starts the next kernel in `kernel`, keeping the room that its slots had. */
 void kernel_begin(struct kernel *kernel, enum kind kind, uint64_t anchor);

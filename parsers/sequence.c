@@ -3,14 +3,14 @@
 #include "parsers/scan.h"
 
 /* Finds the extent of whatever starts at `offset`. */
-static const struct format *delimit(struct parse *parse, uint64_t offset, struct child *child)
+static bool delimit_any(struct parse *parse, uint64_t offset, struct child *child)
 {
     const struct span rest = span_from(parse->bytes, offset);
     for (const struct format *const *format = formats; *format; format++)
         if ((*format)->delimit && span_starts(rest, (*format)->magic) &&
             format_delimit(*format, parse, offset, child))
-            return *format;
-    return NULL;
+            return true;
+    return false;
 }
 
 /* Marks the bytes up to the next sound thing as damage, and returns where that is. */
@@ -19,10 +19,7 @@ static uint64_t skip_damage(struct parse *parse, struct scanner *scanner, uint64
     struct child next;
     const bool found = scanner_next(scanner, offset + 1, &next);
     const uint64_t end = found ? next.header.offset : parse->bytes.size;
-    struct child gap = {.header = {offset, 0}, .at = {offset, end - offset}, .flags = CHILD_LEAF};
-    report(parse, &gap.findings, MALFORMED, offset,
-           "%" PRIu64 " bytes are no fatbin, bundle or code object", gap.at.size);
-    emit_child(parse, &gap);
+    emit_damage(parse, offset, end, "are no fatbin, bundle or code object");
     return end;
 }
 
@@ -34,7 +31,7 @@ static void expand_sequence(struct parse *parse)
     uint64_t offset = span_skip_zeros(parse->bytes, 0);
     while (offset < parse->bytes.size && parse_spend(parse, 1)) {
         struct child child;
-        if (delimit(parse, offset, &child)) {
+        if (delimit_any(parse, offset, &child)) {
             emit_child(parse, &child);
             offset = max_u64(extent_end(child.at), offset + 1);
         } else if (strict) {

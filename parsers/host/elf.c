@@ -179,7 +179,7 @@ bool elf_section_has_bytes(const struct elf *elf, const struct elf_section *sect
 
 struct elf_symbols elf_symbols(struct parse *parse, const struct elf *elf)
 {
-    struct elf_symbols symbols = {.row_size = elf->word == 8 ? 24 : 16};
+    struct elf_symbols symbols = {.row_size = elf_symbol_row_size(elf)};
     const bool has_large_indices = elf->section_count >= FIRST_RESERVED_INDEX;
     struct elf_section table = {0};
     for (uint64_t i = 1; i < elf->section_count; i++) {

@@ -76,6 +76,11 @@ struct span elf_section_name(struct parse *parse, const struct elf *elf,
                              const struct elf_section *section);
 bool elf_section_has_bytes(const struct elf *elf, const struct elf_section *section);
 
+static inline uint64_t elf_symbol_row_size(const struct elf *elf)
+{
+    return elf->word == 8 ? 24 : 16;
+}
+
 /* The full symbol table, or failing that the dynamic one. Without either, it is empty. */
 struct elf_symbols elf_symbols(struct parse *parse, const struct elf *elf);
 struct elf_symbol elf_symbol(const struct elf *elf, const struct elf_symbols *symbols,

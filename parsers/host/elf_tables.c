@@ -35,7 +35,7 @@ static void describe_section_content(struct parse *parse, const struct elf *elf,
             ;
     } else if (section.type == SECTION_SYMTAB || section.type == SECTION_DYNSYM) {
         const struct elf_symbols symbols = {.table = section.at,
-                                            .row_size = elf->word == 8 ? 24 : 16};
+                                            .row_size = elf_symbol_row_size(elf)};
         const struct extent rows = rows_in_window(sink, symbols.table, symbols.row_size);
         for (uint64_t i = rows.offset; i < extent_end(rows) && parse_spend(parse, 16); i++)
             elf_symbol(elf, &symbols, i, sink);

@@ -9,7 +9,7 @@
 enum { PEEK_EFFORT = 64, DECODED_PER_STEP = 32 };
 
 /* Among other data, a frame counts only if it decodes to the start of some GPU code. */
-static bool holds_gpu_code(struct parse *parse, uint64_t offset, struct child *child)
+static bool opens_gpu_code(struct parse *parse, uint64_t offset, struct child *child)
 {
     const struct span frame = span_from(parse->bytes, offset);
     const unsigned long long declared = ZSTD_getFrameContentSize(frame.data, frame.size);
@@ -40,7 +40,7 @@ static bool delimit_zstd(struct parse *parse, uint64_t offset, struct child *chi
 {
     child->codec = CODEC_ZSTD;
     if (parse->by_scan) {
-        if (!holds_gpu_code(parse, offset, child))
+        if (!opens_gpu_code(parse, offset, child))
             return false;
         parse_measure(parse, child);
         return child->findings.inspection != MALFORMED;
@@ -76,7 +76,7 @@ const struct format zstd_format = {
 
 /* pzstd starts a file with a frame that holds no data. */
 const struct format skippable_zstd_format = {
-    .name = "zstd",
+    .name = "skippable zstd",
     .kind = KIND_FILE,
     .magic = SPAN_INIT(SKIPPABLE_MAGIC),
     .never_scanned = true,

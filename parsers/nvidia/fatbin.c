@@ -250,14 +250,6 @@ static uint64_t true_end(struct parse *parse, struct span body, const struct ent
                       min_u64(end, body.size));
 }
 
-static void emit_damage(struct parse *parse, uint64_t offset, uint64_t end)
-{
-    struct child gap = {.header = {offset, 0}, .at = {offset, end - offset}, .flags = CHILD_LEAF};
-    report(parse, &gap.findings, MALFORMED, offset,
-           "%" PRIu64 " bytes have no valid fatbin entry header", gap.at.size);
-    emit_child(parse, &gap);
-}
-
 /* The bytes that hold the header and the entries. None if the header is unusable. */
 static struct span open_fatbin(struct parse *parse)
 {
@@ -288,7 +280,7 @@ static void expand(struct parse *parse)
             emit_entry(parse, &entry, end);
         } else {
             end = find_entry(parse, body, offset + 1, body.size);
-            emit_damage(parse, offset, end);
+            emit_damage(parse, offset, end, "have no valid fatbin entry header");
         }
     }
 }

@@ -33,8 +33,7 @@ struct class_rule {
 
 enum line_class class_of_mnemonic(const struct class_rule *rules, struct span mnemonic);
 
-/* Appends a line, which is valid until the next. NULL if it is outside the kernel or out of order.
- */
+/* Appends a line, valid until the next. NULL if it is outside the kernel or out of order. */
 struct listing_line *lister_add(struct lister *lister, struct span text, struct extent at,
                                 enum line_class class);
 /* These two are about the line that was added last. */

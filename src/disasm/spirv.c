@@ -1,7 +1,6 @@
 /* What spirv-dis prints: the whole module, with each instruction's offset in a comment. */
+#include "parsers/spirv/module.h"
 #include "src/disasm/listing.h"
-
-enum { WORD = 4, MAGIC = 0x07230203 };
 
 static const struct class_rule rules[] = {
     {"OpCooperativeMatrixMulAdd*", LINE_TENSOR},
@@ -17,14 +16,6 @@ static const struct class_rule rules[] = {
     {"OpImageWrite", LINE_MEMORY},
     {NULL, LINE_OTHER},
 };
-
-/* The count of words is the high half of the first, in the byte order of the module. */
-static uint64_t instruction_size(struct span module, uint64_t offset)
-{
-    const uint32_t word = (uint32_t)span_uint(module, offset, WORD);
-    const bool swapped = span_uint(module, 0, WORD) == __builtin_bswap32(MAGIC);
-    return (uint64_t)((swapped ? __builtin_bswap32(word) : word) >> 16) * WORD;
-}
 
 /* A conditional branch leads to where it goes when true, and a switch to its default. */
 static struct span branch_target(struct span opcode, struct span operands)
@@ -46,7 +37,7 @@ static void read_instruction(struct lister *lister, struct span text, uint64_t o
     }
     /* A label is an instruction here, so unlike the labels of machine code it has bytes. */
     const bool is_label = span_is(opcode, "OpLabel");
-    const struct extent at = {offset, instruction_size(lister->request->object, offset)};
+    const struct extent at = {offset, instruction_at(lister->request->object, offset).bytes.size};
     if (!at.size ||
         !lister_add(lister, text, at, is_label ? LINE_LABEL : class_of_mnemonic(rules, opcode)))
         return;

@@ -52,9 +52,9 @@ static const char *family_refusal(struct arena *arena, const char *what, const s
     const uint32_t sm = current_number(code->sm);
     if (code->suffix == 'a')
         return arena_print(arena, "%s %s runs only on sm_%" PRIu32, code->name, what, code->sm);
-    return arena_print(arena,
-                       "%s %s needs compute capability %" PRIu32 ".%" PRIu32 "%s%" PRIu32 ".x",
-                       code->name, what, sm / 10, sm % 10, " or a later ", sm / 10);
+    return arena_print(
+        arena, "%s %s needs compute capability %" PRIu32 ".%" PRIu32 " or a later %" PRIu32 ".x",
+        code->name, what, sm / 10, sm % 10, sm / 10);
 }
 
 static struct judgement judge_cubin(struct arena *arena, const struct gpu *gpu,
@@ -73,7 +73,7 @@ static struct judgement judge_cubin(struct arena *arena, const struct gpu *gpu,
         return nvidia_absent(gpu, code,
                              arena_print(arena,
                                          "%s cubin is not guaranteed to run on sm_%" PRIu32
-                                         ": Tegra parts need an exact match",
+                                         ": Tegra parts and sm_88 need an exact match",
                                          code->name, gpu->sm));
     return judged(VERDICT_COMPATIBLE, rank,
                   arena_print(arena,

@@ -1,5 +1,4 @@
-/* Takes a demangled name apart. It is read from the right, since a return type can hold anything.
- */
+/* Takes a demangled name apart, from the right, since a return type can hold anything. */
 #include "src/names/syntax.h"
 
 #define ANONYMOUS "(anonymous namespace)"
@@ -147,7 +146,7 @@ bool name_parameter_types(struct arena *arena, struct span demangled, struct spa
     return types->count > 0;
 }
 
-/* The length that `text` has without the namespace, or the cast, that it ends with. */
+/* The length that `text` has without the namespace that it ends with. */
 static size_t without_word(struct span text, size_t floor)
 {
     size_t end = text.size;
@@ -158,6 +157,7 @@ static size_t without_word(struct span text, size_t floor)
     return end;
 }
 
+/* The same for the start of a cast, such as "(unsigned int". NOT_FOUND if there is none. */
 static size_t without_cast(struct span text, size_t floor)
 {
     size_t end = text.size;

@@ -184,8 +184,7 @@ static void keep_anchors(struct fitting *fitting)
     }
 }
 
-/* In names such as sm90_xmma_gemm_f32_tn, the parts that a neighbour does not have in that place.
- */
+/* In names such as sm90_xmma_gemm_f32_tn, the parts that a neighbour lacks in that place. */
 static void keep_differing_syllables(struct fitting *fitting, struct span other)
 {
     const struct span title = span_slice(fitting->excerpt.text, 0, fitting->title);

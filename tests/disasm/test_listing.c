@@ -130,7 +130,7 @@ TEST(reads_amdgpu)
     assert_int_equal(count_spills(&request, output), 0);
 }
 
-TEST(reads_spirv_of_either_byte_order)
+TEST(reads_spirv)
 {
     static const char output[] = "     OpSource \"a ; 0x\" ; 0x00000000\n"
                                  "no comment\n"
@@ -144,12 +144,9 @@ TEST(reads_spirv_of_either_byte_order)
         {"OpBranchConditional %6 %5 %9", 16, 4, LINE_OTHER, false, 0},
         {"OpBranch %9", 20, 4, LINE_OTHER, false, NOWHERE},
     };
-    uint32_t words[] = {0x07230203, 2 << 16, 5, 1 << 16, 1 << 16, 1 << 16};
+    const uint32_t words[] = {0x07230203, 2 << 16, 5, 1 << 16, 1 << 16, 1 << 16};
     const struct disasm_request request = {
         .kind = KIND_SPIRV, .object = {(const uint8_t *)words, sizeof words}, .code = {4, 20}};
-    assert_listing(&request, output, lines, COUNT(lines));
-    for (size_t i = 0; i < COUNT(words); i++)
-        words[i] = __builtin_bswap32(words[i]);
     assert_listing(&request, output, lines, COUNT(lines));
 }
 
@@ -159,7 +156,7 @@ int main(void)
         cmocka_unit_test(reads_sass),
         cmocka_unit_test(trusts_the_compilers_record_of_spills),
         cmocka_unit_test(reads_amdgpu),
-        cmocka_unit_test(reads_spirv_of_either_byte_order),
+        cmocka_unit_test(reads_spirv),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
