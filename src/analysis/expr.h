@@ -22,7 +22,7 @@ const struct column_list *expr_columns(const struct expr *expr);
 
 enum truth expr_test(const struct expr *expr, struct arena *scratch, const struct row *row);
 
-/* Keeps the rows for which it is true, and returns for how many it was unknown. */
-size_t table_filter(struct table *table, const struct expr *expr);
+/* Keeps the rows for which it is true. */
+void table_filter(struct table *table, const struct expr *expr);
 
 #endif

@@ -114,18 +114,15 @@ enum truth expr_test(const struct expr *expr, struct arena *scratch, const struc
     return truth_of(evaluate(expr->root, scratch, row));
 }
 
-size_t table_filter(struct table *table, const struct expr *expr)
+void table_filter(struct table *table, const struct expr *expr)
 {
     struct arena scratch = {0};
-    size_t kept = 0, unknowns = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < table->rows.count; i++) {
-        const enum truth truth = expr_test(expr, &scratch, &table->rows.items[i]);
-        if (truth == TRUTH_TRUE)
+        if (expr_test(expr, &scratch, &table->rows.items[i]) == TRUTH_TRUE)
             table->rows.items[kept++] = table->rows.items[i];
-        unknowns += truth == TRUTH_UNKNOWN;
         arena_reset(&scratch);
     }
     table->rows.count = kept;
     arena_free(&scratch);
-    return unknowns;
 }
