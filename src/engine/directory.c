@@ -109,9 +109,11 @@ bool directory_list(struct builder *builder, struct task *task)
     PUSH_IN(&task->scratch, &walk.starts, walk.top);
     for (size_t i = 0; i < walk.starts.count; i++)
         visit(&walk, walk.starts.items[i], true);
-    file_set_free(&walk.seen);
-    if (*task->cancel)
+    if (*task->cancel) {
+        file_set_free(&walk.seen);
         return false;
+    }
+    builder->document->below[builder->node->ordinal] = walk.seen;
 
     sort(walk.files.items, walk.files.count, sizeof(struct found_file), by_path);
     for (size_t i = 0; i < walk.files.count; i++) {
@@ -121,6 +123,16 @@ bool directory_list(struct builder *builder, struct task *task)
                  &walk.files.items[i]);
     }
     return true;
+}
+
+/* Whether the file is an input, or lies in the directory in which the archive was found. */
+static bool has_own_node(const struct node *archive, const struct stat *status)
+{
+    const struct document *document = archive->document;
+    const struct node *parent = archive->parent;
+    return file_set_has(&document->named, status) ||
+           (parent && parent->kind == KIND_DIRECTORY &&
+            file_set_has(&document->below[parent->ordinal], status));
 }
 
 void directory_add_external(struct builder *builder, struct task *task, struct file_set *seen,
@@ -141,6 +153,8 @@ void directory_add_external(struct builder *builder, struct task *task, struct f
         file.error = errno;
     else if (!S_ISREG(file.status.st_mode))
         refusal = "the member is not a regular file";
+    else if (has_own_node(archive, &file.status))
+        refusal = "the file is listed on its own";
     else if (!file_set_add(seen, &file.status))
         refusal = "the same file as an earlier member";
 

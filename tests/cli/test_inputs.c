@@ -105,6 +105,15 @@ TEST(many_directories_do_not_each_look_at_all_the_others)
                         "file\nlib/a.co\n");
 }
 
+TEST(a_member_of_a_thin_archive_counts_once_beside_it)
+{
+    const char *archive = "printf '!<thin>\\n%-48s%-10s`\\n' a.co/ 1 >lib/thin.a";
+    static const char *const inputs[] = {"lib/thin.a", "lib", "lib/thin.a lib/a.co"};
+    for (size_t i = 0; i < COUNT(inputs); i++)
+        assert_string_equal(out_of(0, in_folder(print("%s; files %s", archive, inputs[i]))),
+                            "file\nlib/a.co\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +128,7 @@ int main(void)
         cmocka_unit_test(standard_input_is_a_file_or_a_pipe),
         cmocka_unit_test(a_pipe_may_bring_as_much_as_one_object),
         cmocka_unit_test(many_directories_do_not_each_look_at_all_the_others),
+        cmocka_unit_test(a_member_of_a_thin_archive_counts_once_beside_it),
     };
     return cmocka_run_group_tests_name("inputs", tests, NULL, NULL);
 }
