@@ -243,7 +243,9 @@ static void read_statement(struct walk *walk)
     } else if (cursor->token.class == PTX_DIRECTIVE) {
         skip_unknown(cursor);
     } else {
-        ptx_fault(cursor, cursor->token.at.offset, "a directive is expected");
+        ptx_fault(cursor, cursor->token.at.offset,
+                  span_byte(ptx_spelling(cursor), 0) < 0x80 ? "a directive is expected"
+                                                            : PTX_NOT_ASCII);
     }
 }
 

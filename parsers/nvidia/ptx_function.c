@@ -137,12 +137,17 @@ static bool read_directive(struct body *body)
 }
 
 /* Whether the text that was skimmed leaves us between statements. */
-static bool ends_statement(struct span skimmed, bool began_between)
+static bool ends_statement(struct ptx_cursor *cursor, struct extent skimmed, bool began_between)
 {
-    while (skimmed.size && is_space(skimmed.data[skimmed.size - 1]))
-        skimmed.size--;
-    return skimmed.size ? span_ends(skimmed, SPAN(";")) || span_ends(skimmed, SPAN(":"))
-                        : began_between;
+    uint64_t end = extent_end(skimmed);
+    while (end > skimmed.offset && is_space(span_byte(cursor->text, end - 1)))
+        end--;
+    if (end == skimmed.offset)
+        return began_between;
+    const uint8_t last = span_byte(cursor->text, end - 1);
+    if (last >= 0x80) /* a declaration after it would pass for part of an instruction */
+        ptx_fault(cursor, end - 1, PTX_NOT_ASCII);
+    return last == ';' || last == ':';
 }
 
 /* Deals with the directive `token`, and returns where to go on. */
@@ -172,7 +177,7 @@ static uint64_t read_block(struct body *body)
     bool between = true;
     for (uint64_t depth = 1; depth && !cursor->failed;) {
         const struct ptx_token token = ptx_token_at(text, ptx_skim_to_structure(text, at));
-        between = ends_statement(span_slice(text, at, token.at.offset - at), between);
+        between = ends_statement(cursor, (struct extent){at, token.at.offset - at}, between);
         at = extent_end(token.at);
         const uint8_t first = span_byte(text, token.at.offset);
         if (token.class == PTX_END) {

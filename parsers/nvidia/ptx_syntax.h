@@ -6,6 +6,7 @@
 #include "parsers/parser.h"
 
 #define PTX_NOT_PREPROCESSED "run the C preprocessor first: its directives are not evaluated"
+#define PTX_NOT_ASCII "there is a character outside ASCII, such as a no-break space"
 
 /* It never rests on a comment or a preprocessor line. After a fault it is at PTX_END. */
 struct ptx_cursor {

@@ -365,6 +365,16 @@ TEST(a_kernel_that_waits_for_shared_memory_keeps_all_its_figures)
     assert_int_equal(waiting->code.size, strlen(KERNEL));
 }
 
+TEST(a_no_break_space_hides_no_declaration)
+{
+    const struct parsed *ptx = module(".entry k() {\n\u00a0 .shared .u32 s; ret; }");
+    assert_finding(&ptx->parse.findings, MALFORMED,
+                   "line 4, byte 41: there is a character outside");
+    assert_int_equal(ptx->kernels.count, 0);
+    assert_finding(&module("\u00a0.entry k() { ret; }")->parse.findings, MALFORMED, "ASCII");
+    assert_clean(&with_body("/* \u00a0 */ .shared .u32 s; // \u00a0\n")->findings);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -385,6 +395,7 @@ int main(void)
         cmocka_unit_test(cuts_and_damage_stay_in_bounds),
         cmocka_unit_test(text_that_is_read_again_after_faults_meets_the_work_limit),
         cmocka_unit_test(a_kernel_that_waits_for_shared_memory_keeps_all_its_figures),
+        cmocka_unit_test(a_no_break_space_hides_no_declaration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
