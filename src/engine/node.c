@@ -139,6 +139,18 @@ enum codec node_codec(const struct node *node)
     return kind_is_code(node->kind) ? CODEC_NONE : node->branch.codec;
 }
 
+bool node_is_top(const struct node *node)
+{
+    return !node->parent || (node->flags & NODE_INPUT);
+}
+
+struct node *node_top(struct node *node)
+{
+    while (!node_is_top(node))
+        node = node->parent;
+    return node;
+}
+
 bool node_is_file(const struct node *node)
 {
     return !kind_is_code(node->kind) && node->branch.source;

@@ -109,6 +109,10 @@ struct name *node_demangled(const struct node *node);
 struct name *node_family(const struct node *node);
 
 enum codec node_codec(const struct node *node);
+/* Whether ids start here: it is a path that the user named, or the root above several. */
+bool node_is_top(const struct node *node);
+/* The nearest such node, which may be the node itself. */
+struct node *node_top(struct node *node);
 bool node_is_file(const struct node *node);
 /* The file that holds the node; NULL for a directory. */
 struct source *node_source(const struct node *node);

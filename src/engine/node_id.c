@@ -89,21 +89,16 @@ void node_ids_make_unique(const struct nodes *siblings, size_t published)
     free(sorted);
 }
 
-static bool is_top(const struct node *node)
-{
-    return !node->parent || (node->flags & NODE_INPUT);
-}
-
 struct span node_id(struct arena *arena, const struct node *node)
 {
-    if (is_top(node))
+    if (node_is_top(node))
         return SPAN("/");
     size_t room = 0;
-    for (const struct node *step = node; !is_top(step); step = step->parent)
+    for (const struct node *step = node; !node_is_top(step); step = step->parent)
         room += step_room(step);
     uint8_t *const end = (uint8_t *)arena_allocate(arena, room + 1, 1) + room;
     uint8_t *start = end;
-    for (; !is_top(node); node = node->parent) {
+    for (; !node_is_top(node); node = node->parent) {
         start = put_step(start, node);
         *--start = '/';
     }

@@ -102,11 +102,8 @@ static void format_node(const void *context, size_t index, struct arena *scratch
     text_put(json, "\n");
 }
 
-static void add_header(struct text *json, const struct node *root)
+static void add_header(struct text *json, const struct node *input)
 {
-    const struct node *input = root;
-    while (input->parent && !(input->flags & NODE_INPUT))
-        input = input->parent;
     text_print(json, "{\"schema\":%d,\"file\":{", EXPORT_SCHEMA);
     json_text_member(json, "path", input->name->text);
     json_number_member(json, "size", node_is_file(input) ? input->at.size : UNKNOWN);
@@ -116,7 +113,7 @@ static void add_header(struct text *json, const struct node *root)
 void export_json(struct destination *out, const struct outline *outline)
 {
     struct text header = {0};
-    add_header(&header, outline->root);
+    add_header(&header, node_top(outline->root));
     destination_drain(out, &header, false);
     text_free(&header);
 

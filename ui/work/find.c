@@ -167,17 +167,10 @@ void find_prompt(struct explorer *explorer)
 
 /* ---- Other ways to a node ---- */
 
-static struct node *input_of(struct node *node)
-{
-    while (node->parent && !(node->flags & NODE_INPUT))
-        node = node->parent;
-    return node;
-}
-
 static void resolve(struct errand *errand, struct task *task)
 {
     struct search *search = (struct search *)errand;
-    search->found = node_resolve(task, input_of(search->start), span_of(search->text));
+    search->found = node_resolve(task, node_top(search->start), span_of(search->text));
     search->failure = arena_print(&errand->arena, "there is no node %s", search->text);
 }
 
@@ -270,7 +263,7 @@ struct errand *find_again(const struct explorer *explorer, struct node *new_root
     static const struct errand_type type = {sizeof(struct search), search_again, go_to_found, NULL};
     struct node *node = explorer->at.node;
     const bool is_code = kind_is_code(node->kind);
-    const size_t input = input_of(node)->ordinal;
+    const size_t input = node_top(node)->ordinal;
     if (new_root->kind == KIND_INPUTS && input < node_child_count(new_root))
         new_root = node_child(new_root, input);
     struct search *search = new_search(&type, new_root, is_code ? node_name(node) : SPAN(""));
