@@ -53,7 +53,7 @@ struct number {
     int64_t s;
 };
 
-static struct number number_at(const struct module *module, const struct instruction *in,
+static struct number number_at(const struct module *module, const struct spirv_instruction *in,
                                uint64_t word)
 {
     const uint32_t width = width_of(module, module_find(module, operand(in, word)));
@@ -96,7 +96,7 @@ static uint64_t compare(enum operation operation, struct number a, struct number
 
 static uint64_t divide(enum operation operation, struct number a, struct number b)
 {
-    if (!b.u || (a.s == INT64_MIN && b.s == -1))
+    if (!b.s || (a.s == INT64_MIN && b.s == -1))
         return UNKNOWN;
     if (operation == DO_U_DIVIDE || operation == DO_U_MODULO)
         return operation == DO_U_DIVIDE ? a.u / b.u : a.u % b.u;
@@ -162,7 +162,8 @@ static bool calculate(enum operation operation, struct number a, struct number b
     return b.u != UNKNOWN;
 }
 
-static bool operate(const struct module *module, const struct instruction *in, uint64_t *result)
+static bool operate(const struct module *module, const struct spirv_instruction *in,
+                    uint64_t *result)
 {
     const enum operation operation = operand(in, 3);
     const struct number first = number_at(module, in, 4);
@@ -181,7 +182,7 @@ static bool operate(const struct module *module, const struct instruction *in, u
     return first.u != UNKNOWN && calculate(operation, first, number_at(module, in, 5), result);
 }
 
-void constant_evaluate(const struct module *module, const struct instruction *in)
+void constant_evaluate(const struct module *module, const struct spirv_instruction *in)
 {
     struct definition *constant = module_find(module, operand(in, 2));
     const uint32_t width = width_of(module, constant);
