@@ -41,7 +41,7 @@ enum kind_role {
 };
 
 /* The instruction sets that can be disassembled. */
-enum isa { ISA_NONE = 0, ISA_SASS, ISA_AMDGPU, ISA_SPIRV };
+enum isa { ISA_NONE = 0, ISA_SASS, ISA_AMDGPU, ISA_SPIRV, ISA_COUNT };
 
 struct kind_info {
     const char *name;      /* in JSON and in flags */

@@ -113,9 +113,10 @@ struct parse_services {
 struct identity {
     enum kind kind;
     struct span name, target;
-    const char *flavour; /* "ELF x86-64" */
-    uint32_t version;    /* PTX: 100 x major + minor */
-    uint64_t size;       /* without padding at the end */
+    const char *flavour;  /* "ELF x86-64" */
+    const char *compiler; /* "CUDA 12.9", "clang 22.1.0" */
+    uint32_t version;     /* PTX: 100 x major + minor */
+    uint64_t size;        /* without padding at the end */
     bool is_unlinked;
     struct span refers_to; /* the program whose code lies in other files, as those name it */
 };
@@ -143,7 +144,7 @@ struct parse {
     const struct parse_services *services;
     void *engine;               /* for the services */
     struct field_sink *fields;  /* only while describing */
-    struct code_origin *origin; /* if set, describing a kernel fills it in */
+    struct code_origin *origin; /* if set, reading a kernel fills it in */
 
     uint64_t effort; /* what is left for parse_spend */
     bool stopped;

@@ -1,53 +1,36 @@
 # shellcheck shell=bash
 # Completion for gpudig. It needs nothing from the bash-completion package.
-
-_gpudig_flags() {
-    local select='--target --kind' table='--where --sort --columns --limit --format'
-    local disassemble='--disassembler --timeout'
-    echo --jobs --memory --max-object --no-scan --help --version
-    [[ $1 == diff ]] || echo --node
-    [[ -z $1 ]] || echo --output
-    case $1 in
-    '') echo "--gpu --format --no-mouse $disassemble" ;;
-    summary) echo "$select $table" ;;
-    tree) echo "--depth --all $table" ;;
-    kernels | size) echo "--functions --family --by $select $table" ;;
-    export) echo --depth --all ;;
-    extract) echo --stored ;;
-    disasm) echo "$disassemble" ;;
-    compat) echo "--family --gpu $select $table" ;;
-    check) echo "--functions --family --gpu --require $select $table" ;;
-    diff) echo "--functions --family --no-mouse $select $table $disassemble" ;;
-    esac
-}
+# Commands, flags and their choices come from the help.
 
 # Usage: _gpudig_column KEY ARGUMENT...
 _gpudig_column() {
     [[ -n $input ]] && "$program" "${@:2}" "$input" --format csv --columns "$1" 2>/dev/null | sed 1d
 }
 
-# The table of a file without GPU code is only its header.
+_gpudig_help() {
+    "$program" ${command:+"$command"} --help 2>/dev/null
+}
+
+# The complaint about a wrong key lists the right ones.
 _gpudig_keys() {
     local arguments=()
     [[ ${COMP_WORDS[*]} =~ --by[\ =]+([a-z]+) ]] && arguments=(--by "${BASH_REMATCH[1]}")
     [[ $command != check ]] || arguments=(--require 1)
     [[ $command != compat ]] || arguments=(--gpu sm_90)
-    [[ $command != diff ]] || arguments=(/bin/sh)
-    "$program" "$command" /bin/sh "${arguments[@]}" --format csv 2>/dev/null | tr , ' '
+    [[ $command != diff ]] || arguments+=(/bin/sh)
+    "$program" "$command" /bin/sh "${arguments[@]}" --columns . 2>&1 | sed -n 's/,//g; s/^The keys are: //p'
 }
 
 # Fails if the flag takes no value.
 _gpudig_values() {
     case $1 in
     --node) _gpudig_column id tree --depth 1 --node "${word%/*}/" ;;
-    --target) _gpudig_column target summary ;;
-    --kind) echo cubin ptx amdgpu spirv lto-ir bitcode ;;
-    --by) echo family kernel && { [[ $command != size ]] || echo target object duplicate; } ;;
+    --target | --*-target) _gpudig_column target summary ;;
+    --kind | --by | --format) _gpudig_help | sed -En "s/,| or| only//g; s/^  $1 [A-Z]+ +//p" ;;
     --gpu) echo sm_{75,80,86,89,90,100,120} gfx{90a,942,950,1030,1100,1201} A100 H100 B200 MI300X ;;
-    --format) echo table csv json jsonl ;;
     --sort | --columns) _gpudig_keys ;;
-    --depth | --family | --require | --where | --limit | --timeout) ;;
-    --output | -o | --disassembler | --jobs | -j | --memory | --max-object) ;;
+    -o | -j) ;;
+    --[a-z]*) [[ $(_gpudig_help) =~ "$1 "[A-Z] ]] || return 1 ;;
     *) return 1 ;;
     esac
     return 0
@@ -55,7 +38,8 @@ _gpudig_values() {
 
 _gpudig() {
     local program=${1/#\~/$HOME} word=$2 flag=$3 command='' input='' choices prefix='' i
-    local commands='summary tree kernels export extract disasm size compat check diff'
+    local commands
+    commands=$(_gpudig_help | sed -En 's/^  gpudig ([a-z]+) .*/\1/p' | tr '\n' ' ')
     for ((i = 1; i < COMP_CWORD; i++)); do
         local earlier=${COMP_WORDS[i]//[\\\'\"]/}
         earlier=${earlier/#\~/$HOME}
@@ -77,7 +61,7 @@ _gpudig() {
             ;;
         esac
     elif [[ $word == -* ]]; then
-        choices=$(_gpudig_flags "$command")
+        choices=$(_gpudig_help | sed -En 's/^  (-., )?(--[a-z-]+).*/\2/p')
     else
         compopt -o default # file names, if no command matches
         [[ -n $command$input ]] || choices=$commands

@@ -130,11 +130,32 @@ static void emit_undeclared(struct code_object *object, bool kernels)
     }
 }
 
+/* "clang 22.1.0", from a comment such as "AMD clang version 22.1.0 (...)". */
+static const char *compiler_of(const struct code_object *object)
+{
+    const struct elf *elf = &object->elf;
+    const struct span lead = SPAN("clang version ");
+    for (uint64_t i = 1; i < elf->section_count; i++) {
+        const struct elf_section section = elf_section(elf, i, NULL);
+        if (!span_starts(span_from(elf->section_names, section.name), SPAN(".comment\0")))
+            continue;
+        const struct span comment = span_at(elf->bytes, section.at);
+        const size_t at = span_find(comment, lead);
+        if (at == NOT_FOUND)
+            return NULL;
+        const struct span version =
+            span_until(span_until(span_from(comment, at + lead.size), '\0'), ' ');
+        return arena_print(object->parse->scratch, "clang %.*s", SPAN_PRINT(version));
+    }
+    return NULL;
+}
+
 static void identify(const struct code_object *object)
 {
     struct parse *parse = object->parse;
     const unsigned version = object->version;
     parse->identity.version = version;
+    parse->identity.compiler = compiler_of(object);
     parse->identity.is_unlinked = object->elf.type == ELF_RELOCATABLE;
     parse->identity.flavour =
         version ? arena_print(parse->scratch, "code object v%u", version) : "code object";

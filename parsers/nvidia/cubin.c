@@ -165,6 +165,22 @@ static struct span read_toolkit_note(const struct cubin *cubin, struct extent no
     return text;
 }
 
+/* "12.9", or NULL. */
+static const char *toolkit_release(const struct cubin *cubin, const struct module *module)
+{
+    const struct span bytes = cubin->elf.bytes, note = span_at(bytes, module->cuda_note);
+    uint64_t toolkit = 0;
+    if (cubin->elf.os_abi == OLD_ABI)
+        toolkit = cubin->elf.version;
+    else if (span_uint(note, 0, 2) >= 2)
+        toolkit = span_uint(note, 4, 4);
+    else if (note.size >= 4) /* CUDA 12 keeps its version at the head of the other note */
+        toolkit = span_uint(span_at(bytes, module->toolkit_note), 0, 4);
+    return toolkit < 10 ? NULL
+                        : arena_print(cubin->parse->scratch, "%" PRIu64 ".%" PRIu64, toolkit / 10,
+                                      toolkit % 10);
+}
+
 static bool is_for_one_architecture(const struct cubin *cubin, struct extent compat)
 {
     const struct elf *elf = &cubin->elf;
@@ -220,6 +236,9 @@ static void expand(struct parse *parse)
     if (!open_cubin(parse, &cubin, &module))
         return;
     settle_target(&cubin, &module);
+    const char *toolkit = toolkit_release(&cubin, &module);
+    if (toolkit)
+        parse->identity.compiler = arena_print(parse->scratch, "CUDA %s", toolkit);
     if (cubin.elf.type == ELF_RELOCATABLE) {
         parse->identity.flavour = "relocatable cubin";
         parse->identity.is_unlinked = true;
@@ -238,21 +257,13 @@ static void describe_build(const struct cubin *cubin, const struct module *modul
 {
     struct parse *parse = cubin->parse;
     struct reader r = parse_reader(parse, module->cuda_note.offset + 2, "build");
-    uint64_t toolkit = 0;
-    if (cubin->elf.os_abi == OLD_ABI) {
+    if (cubin->elf.os_abi == OLD_ABI)
         show_number(&r, "virtual_sm", (cubin->elf.flags >> 16) & 0xff, (struct extent){0});
-        toolkit = cubin->elf.version;
-    } else if (module->cuda_note.size >= 4) {
+    else if (module->cuda_note.size >= 4)
         field_uint(&r, "virtual_sm", 2);
-        /* CUDA 12 keeps its version at the head of the other note. */
-        const bool in_this_note = span_uint(parse->bytes, module->cuda_note.offset, 2) >= 2;
-        toolkit = in_this_note ? read_uint(&r, 4)
-                               : span_uint(span_at(parse->bytes, module->toolkit_note), 0, 4);
-    }
-    if (toolkit >= 10)
-        show_text(&r, "toolkit",
-                  span_of(arena_print(parse->scratch, "%" PRIu64 ".%" PRIu64, toolkit / 10,
-                                      toolkit % 10)));
+    const char *toolkit = toolkit_release(cubin, module);
+    if (toolkit)
+        show_text(&r, "toolkit", span_of(toolkit));
     read_toolkit_note(cubin, module->toolkit_note, parse->fields);
 }
 

@@ -276,12 +276,26 @@ static void recover(struct ptx_cursor *cursor, uint64_t offset)
     ptx_seek(cursor, (is_visible(span_at(text, previous.at)) ? previous : token).at.offset);
 }
 
+/* nvcc names its release in a comment at the top, which a fatbin's copy has lost. */
+static const char *compiler_of(struct parse *parse)
+{
+    enum { HEAD_SIZE = 1024 };
+    const struct span head = span_slice(parse->bytes, 0, HEAD_SIZE),
+                      lead = SPAN("Cuda compilation tools, release ");
+    const size_t at = span_find(head, lead);
+    if (at == NOT_FOUND)
+        return NULL;
+    return arena_print(parse->scratch, "CUDA %.*s",
+                       SPAN_PRINT(span_until(span_slice(head, at + lead.size, 8), ',')));
+}
+
 static void expand(struct parse *parse)
 {
     struct walk walk = {0};
     struct ptx_module *module = &walk.module;
     struct ptx_cursor *cursor = &module->cursor;
     open_module(parse, module);
+    parse->identity.compiler = compiler_of(parse);
     uint64_t start = 0; /* of the statement in hand */
     while (!parse->stopped && (cursor->failed || cursor->token.class != PTX_END)) {
         if (cursor->failed) {

@@ -6,6 +6,6 @@
 
 /* Sets the value of what the instruction defines. Operands come first, so this needs no recursion.
  */
-void constant_evaluate(const struct module *module, const struct instruction *in);
+void constant_evaluate(const struct module *module, const struct spirv_instruction *in);
 
 #endif

@@ -20,7 +20,8 @@ enum {
 };
 
 /* `word` is that of the decoration's kind. */
-static void decorate_member(struct member *member, const struct instruction *in, uint64_t word)
+static void decorate_member(struct member *member, const struct spirv_instruction *in,
+                            uint64_t word)
 {
     const uint32_t kind = operand(in, word);
     if (kind == DECORATION_OFFSET)
@@ -33,7 +34,7 @@ static void decorate_member(struct member *member, const struct instruction *in,
         member->row_major = true;
 }
 
-void decorate(struct module *module, struct definition *target, const struct instruction *in)
+void decorate(struct module *module, struct definition *target, const struct spirv_instruction *in)
 {
     const uint32_t kind = operand(in, 2), value = operand(in, 3);
     if (target->instruction.opcode == OP_DECORATION_GROUP)
@@ -67,7 +68,7 @@ static struct member *member_at(const struct definition *type, uint32_t index)
     return exists ? &type->members[index] : NULL;
 }
 
-void annotate_member(const struct definition *type, const struct instruction *in)
+void annotate_member(const struct definition *type, const struct spirv_instruction *in)
 {
     struct member *member = member_at(type, operand(in, 2));
     if (member && in->opcode == OP_MEMBER_NAME)
@@ -105,7 +106,7 @@ static void inherit_as_member(struct member *member, const struct member *group)
 }
 
 void apply_group(struct module *module, const struct definition *group,
-                 const struct instruction *in)
+                 const struct spirv_instruction *in)
 {
     if (group->instruction.opcode != OP_DECORATION_GROUP)
         return;

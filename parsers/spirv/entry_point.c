@@ -10,7 +10,7 @@ struct definitions {
     VECTOR(struct definition *) list;
 };
 
-bool is_compute(const struct instruction *entry_point)
+bool is_compute(const struct spirv_instruction *entry_point)
 {
     const uint32_t model = operand(entry_point, 1);
     return model == MODEL_GL_COMPUTE || model == MODEL_KERNEL;
@@ -28,7 +28,8 @@ static void reach(struct module *module, struct definitions *reached, struct def
  * What belongs to an entry point: all there is if it is alone, else what its calls reach. Its
  * interface is no guide: before 1.4 it lists too little, and LLVM lists every variable.
  */
-static struct definitions reach_from(struct module *module, const struct instruction *entry_point)
+static struct definitions reach_from(struct module *module,
+                                     const struct spirv_instruction *entry_point)
 {
     struct definitions reached = {0};
     module->visit++;
@@ -51,14 +52,14 @@ static void show_stated(const struct reader *r, const char *key, struct stated s
         show_number(r, key, stated.value, stated.at);
 }
 
-static struct extent place_of(const struct instruction *in)
+static struct extent place_of(const struct spirv_instruction *in)
 {
     return (struct extent){in->at, in->bytes.size};
 }
 
 /* ---- The workgroup ---- */
 
-static struct stated read_side(const struct module *module, const struct instruction *source,
+static struct stated read_side(const struct module *module, const struct spirv_instruction *source,
                                uint64_t word, struct kernel *kernel)
 {
     if (source->opcode == OP_EXECUTION_MODE && word < word_count(source))
@@ -74,7 +75,7 @@ static struct stated read_side(const struct module *module, const struct instruc
     return side;
 }
 
-static void read_bound(const struct module *module, const struct instruction *mode,
+static void read_bound(const struct module *module, const struct spirv_instruction *mode,
                        struct kernel *kernel)
 {
     if (!mode->bytes.size)
@@ -90,7 +91,7 @@ static void read_workgroup_size(const struct module *module, const struct defini
                                 struct kernel *kernel)
 {
     static const char *const keys[] = {"block_x", "block_y", "block_z"};
-    const struct instruction *source =
+    const struct spirv_instruction *source =
         module->workgroup_size ? &module->workgroup_size->instruction : &function->local_size;
     if (!source->bytes.size) {
         read_bound(module, &function->largest_size, kernel);
@@ -178,7 +179,7 @@ static void read_function_parameters(const struct module *module, const struct d
         {STORAGE_CROSS_WORKGROUP, "global"},    {STORAGE_FUNCTION, "by_value"},
         {STORAGE_GENERIC, "generic"},           {0, NULL},
     };
-    struct instruction in = function->instruction;
+    struct spirv_instruction in = function->instruction;
     while (parse_spend(module->parse, 1)) {
         in = instruction_at(module->parse->bytes, in.at + in.bytes.size);
         if (in.opcode == OP_LINE || in.opcode == OP_NO_LINE)
@@ -234,7 +235,7 @@ static void read_push_constants(const struct module *module, const struct defini
 
 /* ---- Bindings ---- */
 
-static const char *image_kind(const struct instruction *image)
+static const char *image_kind(const struct spirv_instruction *image)
 {
     const bool storage = operand(image, 7) == IMAGE_FOR_STORAGE;
     if (operand(image, 3) == DIMENSION_BUFFER)
@@ -307,7 +308,7 @@ static void read_bindings(const struct module *module, struct definitions *reach
     }
 }
 
-void read_entry_point(struct module *module, const struct instruction *entry_point,
+void read_entry_point(struct module *module, const struct spirv_instruction *entry_point,
                       struct kernel *kernel)
 {
     kernel_begin(kernel, KIND_KERNEL, entry_point->at);

@@ -4,9 +4,9 @@
 
 #include "parsers/spirv/module.h"
 
-bool is_compute(const struct instruction *entry_point);
+bool is_compute(const struct spirv_instruction *entry_point);
 /* Fills `kernel`, and shows its fields to the parse's sink. */
-void read_entry_point(struct module *module, const struct instruction *entry_point,
+void read_entry_point(struct module *module, const struct spirv_instruction *entry_point,
                       struct kernel *kernel);
 
 #endif

@@ -42,10 +42,10 @@ static const struct {
     {6035, 6035, 3, 3},          /* AtomicFAdd */
 };
 
-struct instruction instruction_at(struct span module, uint64_t at)
+struct spirv_instruction instruction_at(struct span module, uint64_t at)
 {
     const uint64_t first = span_uint(module, at, WORD), size = (first >> 16) * WORD;
-    struct instruction instruction = {.at = at};
+    struct spirv_instruction instruction = {.at = at};
     if (size && span_has(module, at, size)) {
         instruction.bytes = span_slice(module, at, size);
         instruction.opcode = (uint16_t)first;
@@ -67,7 +67,7 @@ struct definition *module_find(const struct module *module, uint32_t id)
     return bsearch(&key, module->definitions.items, module->definitions.count, sizeof key, by_id);
 }
 
-struct stated stated_in(const struct instruction *instruction, uint64_t word)
+struct stated stated_in(const struct spirv_instruction *instruction, uint64_t word)
 {
     if (word >= word_count(instruction))
         return NOT_STATED;
@@ -89,7 +89,7 @@ static bool is_type(uint16_t opcode)
 }
 
 /* The id that the instruction defines, if it is of a kind that we keep; else 0. */
-static uint32_t defined_id(const struct instruction *in)
+static uint32_t defined_id(const struct spirv_instruction *in)
 {
     if (is_type(in->opcode) || in->opcode == OP_DECORATION_GROUP)
         return operand(in, 1);
@@ -98,7 +98,7 @@ static uint32_t defined_id(const struct instruction *in)
     return kept ? operand(in, 2) : 0;
 }
 
-static void define(struct module *module, const struct instruction *in)
+static void define(struct module *module, const struct spirv_instruction *in)
 {
     struct definition definition = {.id = defined_id(in),
                                     .instruction = *in,
@@ -126,7 +126,7 @@ static uint64_t collect_definitions(struct module *module)
     struct parse *parse = module->parse;
     uint64_t at = SPIRV_HEADER_SIZE;
     while (at < parse->bytes.size && parse_spend(parse, 1)) {
-        const struct instruction in = instruction_at(parse->bytes, at);
+        const struct spirv_instruction in = instruction_at(parse->bytes, at);
         if (!in.bytes.size) {
             if (span_skip_zeros(parse->bytes, at) < parse->bytes.size)
                 report(parse, &parse->findings, MALFORMED, at,
@@ -144,7 +144,7 @@ static uint64_t collect_definitions(struct module *module)
 /* ---- Second pass: what is said about it ---- */
 
 /* For the instructions whose first operand is their subject. */
-static void annotate(struct module *module, const struct instruction *in)
+static void annotate(struct module *module, const struct spirv_instruction *in)
 {
     struct definition *target = module_find(module, operand(in, 1));
     if (!target)
@@ -169,7 +169,7 @@ static void annotate(struct module *module, const struct instruction *in)
         type_measure(module, target);
 }
 
-static void note_uses(struct module *module, const struct instruction *in)
+static void note_uses(struct module *module, const struct spirv_instruction *in)
 {
     size_t row = 0;
     while (row < COUNT(pointer_operands) && (in->opcode < pointer_operands[row].first_opcode ||
@@ -187,7 +187,7 @@ static void note_uses(struct module *module, const struct instruction *in)
     }
 }
 
-static struct definition *begin_function(struct module *module, const struct instruction *in)
+static struct definition *begin_function(struct module *module, const struct spirv_instruction *in)
 {
     struct definition *function = module_find(module, operand(in, 2));
     if (function) {
@@ -203,7 +203,7 @@ static void read_annotations(struct module *module, uint64_t end)
     struct parse *parse = module->parse;
     struct definition *function = NULL;
     for (uint64_t at = SPIRV_HEADER_SIZE; at < end && parse_spend(parse, 1);) {
-        const struct instruction in = instruction_at(parse->bytes, at);
+        const struct spirv_instruction in = instruction_at(parse->bytes, at);
         at += max_u64(in.bytes.size, WORD);
         if (in.opcode == OP_FUNCTION)
             function = begin_function(module, &in);

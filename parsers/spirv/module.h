@@ -66,26 +66,26 @@ enum storage {
     STORAGE_BUFFER = 12,
 };
 
-struct instruction {
+struct spirv_instruction {
     uint64_t at;
     struct span bytes; /* empty if there is no whole instruction at `at` */
     uint16_t opcode;
 };
 
-struct instruction instruction_at(struct span module, uint64_t at);
+struct spirv_instruction instruction_at(struct span module, uint64_t at);
 
 /* Word 0 holds the opcode. One that is not there reads as 0, which is no id. */
-static inline uint32_t operand(const struct instruction *instruction, uint64_t word)
+static inline uint32_t operand(const struct spirv_instruction *instruction, uint64_t word)
 {
     return (uint32_t)span_uint(instruction->bytes, word * WORD, WORD);
 }
 
-static inline struct span operand_text(const struct instruction *instruction, uint64_t word)
+static inline struct span operand_text(const struct spirv_instruction *instruction, uint64_t word)
 {
     return span_until(span_from(instruction->bytes, word * WORD), '\0');
 }
 
-static inline uint64_t word_count(const struct instruction *instruction)
+static inline uint64_t word_count(const struct spirv_instruction *instruction)
 {
     return instruction->bytes.size / WORD;
 }
@@ -98,7 +98,7 @@ struct stated {
 
 #define NOT_STATED ((struct stated){UNKNOWN, {0, 0}})
 
-struct stated stated_in(const struct instruction *instruction, uint64_t word);
+struct stated stated_in(const struct spirv_instruction *instruction, uint64_t word);
 
 struct member {
     struct span name;
@@ -111,7 +111,7 @@ struct member {
 struct definition {
     uint32_t id;
     uint32_t visit; /* the last walk that came by */
-    struct instruction instruction;
+    struct spirv_instruction instruction;
     struct span name;
     bool read_only, block, buffer_block, packed, imported;
     struct stated value; /* of an integer constant, at the defaults */
@@ -119,10 +119,10 @@ struct definition {
     uint64_t size, alignment, stride; /* of a type; UNKNOWN if it has none */
     struct member *members;           /* of a struct; a decoration group has one */
     struct extent code, uses;         /* of a function; `uses` counts in the module's list */
-    struct instruction local_size, largest_size; /* execution modes of an entry point */
+    struct spirv_instruction local_size, largest_size; /* execution modes of an entry point */
 };
 
-static inline bool declares_variable(const struct instruction *instruction)
+static inline bool declares_variable(const struct spirv_instruction *instruction)
 {
     return instruction->opcode == OP_VARIABLE || instruction->opcode == OP_UNTYPED_VARIABLE;
 }
@@ -131,7 +131,7 @@ struct module {
     struct parse *parse;
     VECTOR(struct definition) definitions; /* by id */
     VECTOR(struct definition *) uses;      /* the globals and functions that each function names */
-    VECTOR(struct instruction) entry_points;
+    VECTOR(struct spirv_instruction) entry_points;
     const struct definition *workgroup_size; /* the built-in constant, which overrides any mode */
     uint64_t pointer_size;
     bool is_opencl;

@@ -83,7 +83,7 @@ static bool may_follow_function(uint16_t opcode)
 static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
 {
     const struct span bytes = span_from(parse->bytes, offset);
-    struct instruction in = instruction_at(bytes, SPIRV_HEADER_SIZE);
+    struct spirv_instruction in = instruction_at(bytes, SPIRV_HEADER_SIZE);
     if (!read_header(bytes, NULL).plausible || in.opcode != OP_CAPABILITY)
         return false;
     bool has_model = false, after_function = false;
@@ -153,7 +153,7 @@ static void expand(struct parse *parse)
 static void describe_instructions(struct parse *parse)
 {
     const struct extent window = parse->fields->window;
-    struct instruction in = instruction_at(parse->bytes, SPIRV_HEADER_SIZE);
+    struct spirv_instruction in = instruction_at(parse->bytes, SPIRV_HEADER_SIZE);
     for (uint64_t i = 0; in.bytes.size && in.at < extent_end(window) && parse_spend(parse, 1);
          i++) {
         const struct extent at = {in.at, in.bytes.size};
@@ -181,7 +181,7 @@ static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
         return;
     struct module module;
     module_read(&module, parse);
-    const struct instruction entry_point = instruction_at(parse->bytes, anchor);
+    const struct spirv_instruction entry_point = instruction_at(parse->bytes, anchor);
     struct kernel kernel = {0};
     read_entry_point(&module, &entry_point, &kernel);
 }

@@ -67,7 +67,7 @@ static void measure_vector(const struct module *module, struct definition *type)
 
 void type_measure(const struct module *module, struct definition *type)
 {
-    const struct instruction *in = &type->instruction;
+    const struct spirv_instruction *in = &type->instruction;
     switch (in->opcode) {
     case OP_TYPE_BOOL: /* it has no size of its own; Vulkan counts it as 32 bits */
         type->size = type->alignment = 4;
@@ -116,7 +116,7 @@ static const char *spell(const struct module *module, const struct definition *t
     if (!type || depth > MAX_NAME_DEPTH)
         return "?";
     struct arena *arena = module->parse->scratch;
-    const struct instruction *in = &type->instruction;
+    const struct spirv_instruction *in = &type->instruction;
     const uint32_t second = operand(in, 2), third = operand(in, 3);
     if (type->name.size)
         return arena_print(arena, "%.*s", SPAN_PRINT(type->name));

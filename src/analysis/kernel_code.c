@@ -1,5 +1,6 @@
 #include "src/analysis/kernel_code.h"
 
+#include "src/analysis/study.h"
 #include "src/code/disassemble.h"
 #include "src/engine/describe.h"
 #include "src/engine/lease.h"
@@ -14,18 +15,20 @@ void disassemble_kernel(struct task *task, struct node *kernel, struct disassemb
         result->error = lease.refusal ? lease.refusal : "cancelled";
         return;
     }
-    struct arena arena = {0};
+    struct study study;
+    study_kernel(task, kernel, &study);
     const struct disasm_request request = {
         .kind = node_kind(kernel->parent),
         .object = lease.bytes,
         .target = node_target(kernel),
         .code = {kernel->at.offset - object.at.offset, kernel->at.size},
-        .origin = node_origin(task, kernel, &arena),
+        .origin = study.origin,
+        .decoded = study.refusal ? NULL : &study.code,
         .choice = choice,
         .cancel = task->cancel,
         .figures = &kernel->code.figures,
     };
     disassemble(&request, result);
-    arena_free(&arena);
+    study_free(&study);
     lease_end(&lease);
 }

@@ -4,8 +4,12 @@
 
 #include "src/analysis/label.h"
 #include "src/analysis/node_json.h"
+#include "src/analysis/profiles.h"
+#include "src/analysis/stubs.h"
+#include "src/engine/codec.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/occupancy.h"
+#include "src/table/expr.h"
 
 static struct value id(struct arena *arena, struct node *node)
 {
@@ -163,6 +167,93 @@ static struct value linked(struct arena *arena, struct node *node)
     return flag_value(!node_expansion(node->parent)->is_unlinked);
 }
 
+static struct value occupancy(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    const struct gpu gpu = gpu_from_target(node_target(node));
+    const struct figures *figures = &node->code.figures;
+    struct occupancy found;
+    if (node->kind != KIND_KERNEL ||
+        !occupancy_of(&gpu, figures, usual_block(&gpu, figures), 0, &found))
+        return (struct value){0};
+    return number_value(occupancy_percent(&found));
+}
+
+static struct value compiler(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return lasting_value(span_of(node_expansion(node->parent)->compiler));
+}
+
+static struct value compression(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    /* A compressed bundle is one stream for all its objects. */
+    const struct node *space = node_space(node);
+    return string_value(codec_name(kind_is_gpu(node_kind(space)) ? node_codec(space) : CODEC_NONE));
+}
+
+/* ---- From the instructions ---- */
+
+static struct value total(struct arena *arena, const struct counts *counts, const struct key *key)
+{
+    (void)arena, (void)key;
+    return number_value(counts->marks & MARK_UNSIZED ? UNKNOWN : counts_total(counts));
+}
+
+static struct value class_count(struct arena *arena, const struct counts *counts,
+                                const struct key *key)
+{
+    (void)arena;
+    return number_value(
+        counts_are_exact(counts) || key->class == CLASS_UNKNOWN ? counts->of[key->class] : UNKNOWN);
+}
+
+static struct value widest_load(struct arena *arena, const struct counts *counts,
+                                const struct key *key)
+{
+    (void)arena, (void)key;
+    return number_value(counts_are_exact(counts) ? counts->widest_load : UNKNOWN);
+}
+
+static struct value uses(struct arena *arena, const struct counts *counts, const struct key *key)
+{
+    (void)key;
+    return counts_are_exact(counts) ? known_text_value(span_of(uses_text(arena, counts->uses)))
+                                    : (struct value){0};
+}
+
+static struct value loops(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return number_value(loop_summary_of(node) ? loop_summary_of(node)->loops : UNKNOWN);
+}
+
+static struct value loop_spills(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    const struct loop_summary *summary = loop_summary_of(node);
+    return number_value(summary && summary->spills != FIGURE_UNKNOWN ? summary->spills : UNKNOWN);
+}
+
+static struct value loop_fp64_ops(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return number_value(loop_summary_of(node) ? loop_summary_of(node)->fp64_ops : UNKNOWN);
+}
+
+static struct value stub(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    const enum truth is_stub = kernel_is_stub(node);
+    return is_stub == TRUTH_UNKNOWN ? (struct value){0} : flag_value(is_stub == TRUTH_TRUE);
+}
+
+/* ---- The table ---- */
+
+#define SUM(function) .of_counts = (function), .needs = &profiles
+#define COUNT_OF(which) SUM(class_count), .class = (which)
+
 /* Scripts may count columns, so a new key goes last. */
 const struct key kernel_keys[] = {
     {"id", NULL, COLUMN_TEXT, id, .is_of_any_node = true},
@@ -205,6 +296,26 @@ const struct key kernel_keys[] = {
     {"constant_banks", NULL, COLUMN_JSON, .value = constant_banks},
     {"bindings", NULL, COLUMN_JSON, .value = bindings},
     {"linked", NULL, COLUMN_FLAG, .value = linked},
+    {"occupancy", NULL, COLUMN_NUMBER, .value = occupancy},
+    {"compiler", NULL, COLUMN_TEXT, .value = compiler},
+    {"compression", NULL, COLUMN_TEXT, .value = compression},
+    {"instructions", "instr", COLUMN_NUMBER, SUM(total)},
+    {"unknown_instructions", "unknown", COLUMN_NUMBER, COUNT_OF(CLASS_UNKNOWN), .warns = true},
+    {"tensor_ops", "tensor", COLUMN_NUMBER, COUNT_OF(CLASS_TENSOR)},
+    {"fp64_ops", "fp64", COLUMN_NUMBER, COUNT_OF(CLASS_FP64)},
+    {"global_loads", "loads", COLUMN_NUMBER, COUNT_OF(CLASS_GLOBAL_LOAD)},
+    {"global_stores", "stores", COLUMN_NUMBER, COUNT_OF(CLASS_GLOBAL_STORE)},
+    {"generic_ops", "generic", COLUMN_NUMBER, COUNT_OF(CLASS_GENERIC)},
+    {"shared_ops", NULL, COLUMN_NUMBER, COUNT_OF(CLASS_SHARED)},
+    {"local_ops", NULL, COLUMN_NUMBER, COUNT_OF(CLASS_LOCAL)},
+    {"async_copies", "async", COLUMN_NUMBER, COUNT_OF(CLASS_ASYNC_COPY)},
+    {"atomics", NULL, COLUMN_NUMBER, COUNT_OF(CLASS_ATOMIC)},
+    {"widest_load", NULL, COLUMN_NUMBER, SUM(widest_load)},
+    {"loops", NULL, COLUMN_NUMBER, loops, .needs = &loop_summaries},
+    {"loop_spills", NULL, COLUMN_NUMBER, loop_spills, .needs = &loop_summaries, .warns = true},
+    {"loop_fp64_ops", "loop_fp64", COLUMN_NUMBER, loop_fp64_ops, .needs = &loop_summaries},
+    {"uses", NULL, COLUMN_TEXT, SUM(uses)},
+    {"stub", NULL, COLUMN_FLAG, stub, .needs = &profiles, .needs_siblings = true, .warns = true},
     {0},
 };
 
@@ -225,10 +336,32 @@ static struct value figure_value(const struct node *kernel, const struct key *ke
     return key->type == COLUMN_FLAG ? flag_value(figure) : number_value(figure);
 }
 
+static struct value judged(struct value value, const struct key *key)
+{
+    return key->warns && value.number ? with_severity(value, SEVERITY_WARNING) : value;
+}
+
+struct value key_of_counts(struct arena *arena, const struct counts *counts, const struct key *key)
+{
+    return judged(key->of_counts(arena, counts, key), key);
+}
+
 struct value key_value(struct arena *arena, struct node *node, const struct key *key)
 {
-    const struct value value = key->value ? key->value(arena, node) : figure_value(node, key);
-    return key->warns && value.number ? with_severity(value, SEVERITY_WARNING) : value;
+    if (key->of_counts)
+        return profile_of(node) ? key_of_counts(arena, &profile_of(node)->counts, key)
+                                : (struct value){0};
+    return judged(key->value ? key->value(arena, node) : figure_value(node, key), key);
+}
+
+void needs_add_keys(struct needs *needs, const char *text)
+{
+    for (const struct key *key = kernel_keys; text && key->name; key++) {
+        if (key->needs && text_names_key(span_of(text), key->name)) {
+            needs_add(needs, key->needs);
+            needs->of_siblings |= key->needs_siblings;
+        }
+    }
 }
 
 static struct value compute_key(struct arena *arena, void *node, uint16_t index)
@@ -238,8 +371,8 @@ static struct value compute_key(struct arena *arena, void *node, uint16_t index)
 
 struct column key_column(const struct key *key)
 {
-    return (struct column){key->name, key->heading, key->type, (uint16_t)(key - kernel_keys),
-                           compute_key};
+    return (struct column){key->name,   key->heading,      key->type, (uint16_t)(key - kernel_keys),
+                           compute_key, key->needs != NULL};
 }
 
 struct column_list kernel_columns(struct arena *arena)

@@ -2,12 +2,14 @@
 #ifndef SRC_ANALYSIS_OUTLINE_H
 #define SRC_ANALYSIS_OUTLINE_H
 
+#include "src/analysis/select.h"
 #include "src/engine/node.h"
 
 struct outline {
     struct node *root;
     uint32_t depth;
-    bool all; /* quiet nodes too */
+    bool all;             /* quiet nodes too */
+    struct sought sought; /* if one is: only such kernels, and what leads to them */
 };
 
 struct outline_rows {

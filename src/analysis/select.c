@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "src/names/names.h"
+
 static bool has_target(const struct selection *selection, struct span target)
 {
     const struct span wanted = selection->target;
@@ -29,7 +31,7 @@ bool selection_wants(const void *selection, const struct node *node)
 bool selection_is_whole(const struct selection *selection)
 {
     return !selection->target.size && selection->object_kind == KIND_UNKNOWN &&
-           !selection->family.size && !selection->word.size && !selection->where;
+           !selection->family.size && !selection->sought.text && !selection->where;
 }
 
 bool selection_has_object(const struct selection *selection, const struct node *object)
@@ -37,12 +39,31 @@ bool selection_has_object(const struct selection *selection, const struct node *
     return has_kind(selection, node_kind(object)) && has_target(selection, node_target(object));
 }
 
-bool node_mentions(const struct node *node, const char *word)
+struct sought name_sought(struct arena *arena, const char *text)
 {
-    if (strcasestr(span_chars(node_name(node)), word))
+    return (struct sought){text, name_plain_part(arena, span_of(text))};
+}
+
+bool node_mentions(const struct node *node, struct sought sought)
+{
+    if (strcasestr(span_chars(node_name(node)), sought.text))
         return true;
-    return kind_is_code(node->kind) && node_demangled(node) != node->name &&
-           strcasestr(span_chars(node_demangled(node)->text), word);
+    if (!kind_is_code(node->kind))
+        return false;
+    if (node_demangled(node) != node->name &&
+        strcasestr(span_chars(node_demangled(node)->text), sought.text))
+        return true;
+    return sought.plain.size && plain_name_holds(node_plain_name(node)->text, sought.plain);
+}
+
+bool subtree_mentions(const struct node *node, struct sought sought)
+{
+    if (kind_is_code(node->kind))
+        return node_mentions(node, sought);
+    for (size_t i = 0; node_tally(node, TALLY_GPU) && i < node_child_count(node); i++)
+        if (subtree_mentions(node_child(node, i), sought))
+            return true;
+    return false;
 }
 
 bool selection_has_code(const struct selection *selection, struct arena *scratch, struct node *node)
@@ -51,7 +72,7 @@ bool selection_has_code(const struct selection *selection, struct arena *scratch
         return false;
     if (selection->family.size && !span_equal(node_family(node)->text, selection->family))
         return false;
-    if (selection->word.size && !node_mentions(node, span_chars(selection->word)))
+    if (selection->sought.text && !node_mentions(node, selection->sought))
         return false;
     arena_reset(scratch);
     return !selection->where ||
@@ -62,7 +83,9 @@ static void gather_objects(const struct selection *selection, struct node *node,
                            struct nodes *found)
 {
     if (kind_is_object(node_kind(node))) {
-        if (selection_has_object(selection, node))
+        if (selection_has_object(selection, node) &&
+            (!selection->sought.text || !node_was_read(node) ||
+             subtree_mentions(node, selection->sought)))
             PUSH(found, node);
         return;
     }
@@ -80,7 +103,9 @@ struct nodes select_objects(const struct selection *selection)
 
 struct nodes select_code(const struct task *task, const struct selection *selection)
 {
-    const struct nodes objects = select_objects(selection);
+    struct selection of_images = *selection;
+    of_images.sought.text = NULL;
+    const struct nodes objects = select_objects(&of_images);
     struct nodes found = {0};
     struct arena scratch = {0};
     for (size_t i = 0; i < objects.count; i++) {

@@ -6,6 +6,16 @@
 #include "src/engine/task.h"
 #include "src/table/expr.h"
 
+/* A part of a name, as someone typed or pasted it: in any letter case, and any demangler's
+ * spelling. */
+struct sought {
+    const char *text; /* NULL if none is */
+    struct span plain;
+};
+
+struct sought name_sought(struct arena *arena, const char *text);
+bool node_mentions(const struct node *node, struct sought sought);
+
 /* Which code a question is about. Zeroed but for the root, it is every kernel. */
 struct selection {
     struct node *root;
@@ -14,7 +24,7 @@ struct selection {
     enum kind object_kind; /* KIND_UNKNOWN for any */
     bool functions;        /* as well as kernels */
     struct span family;
-    struct span word; /* a part of either spelling of the name, in any letter case */
+    struct sought sought;
     const struct expr *where;
 };
 
@@ -22,6 +32,7 @@ struct selection {
 bool selection_wants(const void *selection, const struct node *node);
 /* Whether it leaves out no kernel below its root. */
 bool selection_is_whole(const struct selection *selection);
+/* By its target and kind. select_objects also leaves out those that lack the sought name. */
 bool selection_has_object(const struct selection *selection, const struct node *object);
 bool selection_has_code(const struct selection *selection, struct arena *scratch,
                         struct node *node);
@@ -30,7 +41,7 @@ bool selection_has_code(const struct selection *selection, struct arena *scratch
 struct nodes select_objects(const struct selection *selection);
 struct nodes select_code(const struct task *task, const struct selection *selection);
 
-/* Whether either spelling of the node's name holds the word, in any letter case. */
-bool node_mentions(const struct node *node, const char *word);
+/* Whether a kernel or function in the subtree has such a name. */
+bool subtree_mentions(const struct node *node, struct sought sought);
 
 #endif

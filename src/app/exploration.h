@@ -11,6 +11,7 @@ struct exploration {
     struct input_request old_input; /* without paths, there is no old build */
     const struct view *view;        /* to start in; NULL for the tree */
     struct gpu gpu;                 /* for that view */
+    const char *kernel;             /* a name to start at, or NULL */
     struct disassembler_choice disassembler;
     bool has_mouse;
 };

@@ -16,7 +16,7 @@ struct exported {
 struct load_options export_load_options(const struct outline *outline)
 {
     return (struct load_options){
-        .depth = outline->depth, .derivation = &descriptions, .auxiliary = outline->all};
+        .depth = outline->depth, .needs.of = {&descriptions}, .auxiliary = outline->all};
 }
 
 static void add_field(struct text *json, struct arena *scratch, const struct placed_field *placed)
@@ -86,7 +86,7 @@ static void format_node(const void *context, size_t index, struct arena *scratch
     text_repeat(json, " ", row->depth);
     text_put(json, "{");
     for (const struct key *key = kernel_keys; key->name; key++)
-        if (is_code || key->is_of_any_node)
+        if ((is_code && !key->needs) || key->is_of_any_node)
             value_json_member(json, key->name, key_value(scratch, row->node, key));
     if (!is_code)
         add_branch(json, scratch, row->node);

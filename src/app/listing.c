@@ -8,9 +8,9 @@ struct span listing_line_text(struct arena *arena, struct node *kernel,
 {
     const uint64_t offset = node_contents(kernel->parent).at.offset + line->at.offset;
     struct text text = {.arena = arena};
-    if (line->class != LINE_LABEL && offset >= kernel->at.offset)
+    if (!line->is_label && offset >= kernel->at.offset)
         text_print(&text, "  %06" PRIx64 "  ", offset - kernel->at.offset);
-    else if (line->class != LINE_LABEL)
+    else if (!line->is_label)
         text_repeat(&text, " ",
                     LISTING_MARGIN); /* a declaration that the kernel's code refers to */
     text_printable(&text, line->text, terminal_charset());

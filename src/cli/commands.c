@@ -21,9 +21,10 @@ static const struct command node_commands[] = {
     {COMMAND_EXPORT, "export", "PATH", "a subtree as JSON", 1, 1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE, .needs_node = false},
     {COMMAND_EXTRACT, "extract", "PATH --node ID", "a node's bytes", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_STORED, .needs_node = true},
-    {COMMAND_DISASM, "disasm", "PATH --node ID", "a kernel's instructions", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_DISASSEMBLER, .needs_node = true},
+     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, .needs_node = true},
+    {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "a kernel's instructions", 1, 1,
+     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER,
+     .needs_node = false},
 };
 
 static struct command command_for(const struct view *view)

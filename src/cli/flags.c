@@ -9,6 +9,8 @@
 
 const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_NODE] = {"node", "ID", 0, TAKES_NODE, "start at this node; `tree` lists the ids", ""},
+    [FLAG_KERNEL] = {"kernel", "TEXT", 0, TAKES_COMMON,
+                     "only kernels with this in their name, in any spelling", SELECT_SEVERAL},
     [FLAG_DEPTH] = {"depth", "N", 0, TAKES_OUTLINE, "go N levels down at most", NULL},
     [FLAG_ALL] = {"all", NULL, 0, TAKES_OUTLINE, "also sections, symbols and host files", NULL},
     [FLAG_TARGET] = {"target", "TARGET", 0, TAKES_IMAGE,

@@ -19,6 +19,7 @@ enum flag_group {
 
 enum flag {
     FLAG_NODE,
+    FLAG_KERNEL,
     FLAG_DEPTH,
     FLAG_ALL,
     FLAG_TARGET,

@@ -7,19 +7,23 @@
 #include "src/app/export.h"
 #include "src/app/listing.h"
 #include "src/app/messages.h"
+#include "src/cli/one_kernel.h"
 #include "src/cli/result_file.h"
 
 typedef enum exit_status writer(struct output *out, const struct options *options,
                                 const struct input *input, struct task *task);
 
-static enum exit_status run_on_node(const struct options *options, const struct load_options *load,
+/* Does what has to come between opening the input and writing. On false the reason is said. */
+typedef bool preparer(struct input *input, const struct options *options);
+
+static enum exit_status run_on_node(const struct options *options, preparer *prepare,
                                     writer *write_node)
 {
     const struct input_request request = options_input(options);
     struct input input = {0};
     struct destination destination;
     enum exit_status status = EXIT_UNUSABLE;
-    if (input_open(&input, &request) && (!load || input_load(&input, &request, load)) &&
+    if (input_open(&input, &request) && prepare(&input, options) &&
         result_file_open(&destination, options, input.document, NULL)) {
         struct task task = task_begin(NULL);
         status = write_node(&destination.output, options, &input, &task);
@@ -36,16 +40,25 @@ static enum exit_status write_json(struct output *out, const struct options *opt
                                    const struct input *input, struct task *task)
 {
     (void)task;
-    const struct outline outline = {input->root, options->query.depth, options->query.all};
-    export_json(out, &outline);
+    struct arena arena = {0};
+    const struct query *query = &options->query;
+    export_json(out, &(struct outline){input->root, query->depth, query->all,
+                                       name_sought(&arena, query->kernel)});
+    arena_free(&arena);
     return input_verdict(input);
+}
+
+static bool load_for_export(struct input *input, const struct options *options)
+{
+    const struct input_request request = options_input(options);
+    const struct load_options load = export_load_options(
+        &(struct outline){.depth = options->query.depth, .all = options->query.all});
+    return input_load(input, &request, &load);
 }
 
 enum exit_status run_export(const struct options *options)
 {
-    const struct outline outline = {NULL, options->query.depth, options->query.all};
-    const struct load_options load = export_load_options(&outline);
-    return run_on_node(options, &load, write_json);
+    return run_on_node(options, load_for_export, write_json);
 }
 
 static enum exit_status write_bytes(struct output *out, const struct options *options,
@@ -70,21 +83,22 @@ static enum exit_status write_bytes(struct output *out, const struct options *op
     return print_damage(node) ? EXIT_DAMAGED : EXIT_DONE;
 }
 
+static bool choose_if_named(struct input *input, const struct options *options)
+{
+    const char *const *given = options->given;
+    return !(given[FLAG_KERNEL] || given[FLAG_TARGET] || given[FLAG_KIND] || given[FLAG_GPU]) ||
+           choose_one_kernel(input, options);
+}
+
 enum exit_status run_extract(const struct options *options)
 {
-    return run_on_node(options, NULL, write_bytes);
+    return run_on_node(options, choose_if_named, write_bytes);
 }
 
 static enum exit_status write_code(struct output *out, const struct options *options,
                                    const struct input *input, struct task *task)
 {
     struct node *kernel = input->root;
-    if (!kind_is_code(kernel->kind)) {
-        print_diagnostic(
-            "%s is no kernel, but %s; `gpudig kernels PATH --columns id,demangled` lists them",
-            options->given[FLAG_NODE], kind_label(kernel));
-        return EXIT_UNUSABLE;
-    }
     const char *error = NULL;
     struct disassembly disassembly = {0};
     if (kind_is_text(node_kind(kernel->parent))) {
@@ -92,7 +106,7 @@ static enum exit_status write_code(struct output *out, const struct options *opt
     } else {
         disassemble_kernel(task, kernel, options->disassembler, &disassembly);
         error = disassembly.error;
-        if (!error)
+        if (disassembly.lines.count)
             listing_write(out, kernel, &disassembly);
     }
     if (error)
@@ -101,7 +115,19 @@ static enum exit_status write_code(struct output *out, const struct options *opt
     return error ? EXIT_UNUSABLE : input_verdict(input);
 }
 
+static bool choose_unless_kernel(struct input *input, const struct options *options)
+{
+    if (!options->given[FLAG_NODE])
+        return choose_one_kernel(input, options);
+    if (!choose_if_named(input, options))
+        return false;
+    if (!kind_is_code(input->root->kind))
+        print_diagnostic("%s is no kernel, but %s; --kernel picks one in it",
+                         options->given[FLAG_NODE], kind_label(input->root));
+    return kind_is_code(input->root->kind);
+}
+
 enum exit_status run_disasm(const struct options *options)
 {
-    return run_on_node(options, NULL, write_code);
+    return run_on_node(options, choose_unless_kernel, write_code);
 }

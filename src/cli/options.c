@@ -210,7 +210,7 @@ static const char *missing_or_surplus(const struct options *options)
         return "a path is missing";
     if (paths > command->max_paths)
         return "too many paths";
-    if (command->needs_node && !options->given[FLAG_NODE])
+    if (command->needs_node && !options->given[FLAG_NODE] && !options->given[FLAG_KERNEL])
         return "--node is missing; `gpudig tree PATH` lists the ids";
     if (takes_rules && !options->rules.count)
         return "there is nothing to check without --gpu or --require";
@@ -243,14 +243,14 @@ static bool choose_grouping(struct options *options)
 {
     struct query *query = &options->query;
     const char *by = options->given[FLAG_BY];
-    const bool has_family = options->given[FLAG_FAMILY] != NULL;
+    const bool has_family = options->given[FLAG_FAMILY] || options->given[FLAG_KERNEL];
     query->grouping = by ? grouping_named(query->view, by) : query->view->groupings;
     if (!query->grouping)
         return refuse(FLAG_BY, by, grouping_choices(&options->arena, query->view, false));
     if (!has_family || !query->grouping->ignores_family)
         return true;
     if (by)
-        print_diagnostic("a --family goes --by %s",
+        print_diagnostic("a --%s goes --by %s", options->given[FLAG_FAMILY] ? "family" : "kernel",
                          grouping_choices(&options->arena, query->view, true));
     else
         query->grouping = grouping_named(query->view, "kernel");
@@ -279,6 +279,7 @@ static bool complete_query(struct options *options)
     query->rules = options->rules.items;
     query->rule_count = options->rules.count;
     query->all = given[FLAG_ALL] != NULL;
+    query->kernel = given[FLAG_KERNEL];
     query->where = given[FLAG_WHERE];
     query->order = given[FLAG_SORT];
     query->columns = given[FLAG_COLUMNS];
@@ -355,6 +356,7 @@ struct exploration options_exploration(const struct options *options)
                                 .old_input = options_old_input(options),
                                 .view = first_view(options),
                                 .gpu = options->query.gpu,
+                                .kernel = options->query.kernel,
                                 .disassembler = options->disassembler,
                                 .has_mouse = !options->given[FLAG_NO_MOUSE]};
 }

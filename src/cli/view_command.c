@@ -6,6 +6,7 @@
 #include "src/analysis/images.h"
 #include "src/analysis/keys.h"
 #include "src/app/messages.h"
+#include "src/cli/one_kernel.h"
 #include "src/cli/result_file.h"
 #include "src/views/query.h"
 
@@ -110,6 +111,8 @@ static void write_for_programs(struct output *out, const struct view_run *run,
     const bool notes_matter = (run->query.view->options & TAKES_RULES) || !table->rows.count;
     for (size_t i = 0; notes_matter && i < table->notes.count; i++)
         print_diagnostic("%s", table->notes.items[i]);
+    for (size_t i = 0; !notes_matter && i < table->warnings.count; i++)
+        print_diagnostic("%s", table->warnings.items[i]);
     run->options->format->write(out, table, 0);
 }
 
@@ -149,6 +152,9 @@ static void explain_emptiness(const struct view_run *run)
     if (images.count && !has_selected)
         print_diagnostic("no code is of that target and kind; there is %s",
                          image_list(&arena, samples.items, samples.count));
+    else if (images.count && query->kernel &&
+             !subtree_mentions(run->input.root, name_sought(&arena, query->kernel)))
+        print_no_such_kernel(&run->task, run->input.root, query->kernel);
     else if (images.count && query->view->why_empty && run->options->format->is_for_people)
         print_diagnostic("%s", query->view->why_empty(query));
     arena_free(&arena);

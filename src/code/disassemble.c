@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/code/bare_listing.h"
 #include "src/code/isa.h"
 #include "src/code/process.h"
 
@@ -115,4 +116,6 @@ void disassemble(const struct disasm_request *request, struct disassembly *resul
     for (size_t i = 0; i < found.count; i++)
         if (!attempt(request, found.paths[i], seconds, deadline, result))
             break;
+    if (result->error && request->decoded)
+        list_bare(request, result);
 }

@@ -3,6 +3,7 @@
 #define SRC_CODE_DISASSEMBLY_H
 
 #include "parsers/parser.h"
+#include "src/instructions/counts.h"
 
 enum { DISASSEMBLER_SECONDS = 60 };
 
@@ -20,32 +21,25 @@ struct disasm_request {
     struct code_origin origin;
     struct disassembler_choice choice;
     const atomic_bool *cancel;
-    const struct figures *figures; /* or NULL. If they say no spills, none is marked */
-};
-
-enum line_class {
-    LINE_OTHER = 0,
-    LINE_MEMORY,
-    LINE_TENSOR,
-    LINE_BARRIER,
-    LINE_LABEL,
-    LINE_CLASSES
+    const struct figures *figures;      /* or NULL. If they say no spills, none is marked */
+    const struct instructions *decoded; /* by the built-in decoder; may be NULL */
 };
 
 struct listing_line {
     struct span text; /* as the tool wrote it, so not yet safe to print; a NUL follows it */
     struct extent at; /* within the object; a label has its offset, and size 0 */
-    enum line_class class;
-    bool is_spill;
+    enum op_class class;
+    bool is_label, is_spill;
     size_t branch_to; /* a line, or NOT_FOUND */
 };
 
 struct disassembly {
     struct arena arena;
-    const char *tool;                  /* the program that ran */
-    const char *error;                 /* NULL, or what to install, or what the tool said */
+    const char *tool; /* the program that ran */
+    /* NULL, or what to install, or what the tool said. Any lines then have no operands. */
+    const char *error;
     VECTOR(struct listing_line) lines; /* in order of offset */
-    size_t mix[LINE_CLASSES], spills;
+    struct counts counts;              /* of classes and spills */
 };
 
 /* "412 instructions: 61 memory, 0 tensor, 2 barrier, 349 other; 12 spills". */

@@ -1,18 +1,8 @@
 #include "src/code/lister.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
-enum line_class class_of_mnemonic(const struct class_rule *rules, struct span mnemonic)
-{
-    char text[64] = {0};
-    memcpy(text, span_chars(mnemonic), min_u64(mnemonic.size, sizeof text - 1));
-    for (; rules->pattern; rules++)
-        if ((rules->pattern[0] == '*' || rules->pattern[0] == text[0]) &&
-            fnmatch(rules->pattern, text, 0) == 0)
-            return rules->class;
-    return LINE_OTHER;
-}
+#include "src/instructions/mnemonics.h"
 
 struct span next_operand(struct span *rest)
 {
@@ -28,7 +18,7 @@ struct span next_operand(struct span *rest)
 }
 
 struct listing_line *lister_add(struct lister *lister, struct span text, struct extent at,
-                                enum line_class class)
+                                struct span mnemonic)
 {
     struct disassembly *result = lister->result;
     const struct extent code = lister->request->code;
@@ -37,7 +27,10 @@ struct listing_line *lister_add(struct lister *lister, struct span text, struct 
         return NULL;
     lister->reached = extent_end(at);
     const struct listing_line line = {
-        .text = arena_copy(&result->arena, text), .at = at, .class = class, .branch_to = NOT_FOUND};
+        .text = arena_copy(&result->arena, text),
+        .at = at,
+        .class = meaning_of_mnemonic(kind_info(lister->request->kind)->isa, mnemonic)->class,
+        .branch_to = NOT_FOUND};
     PUSH(&result->lines, line);
     return &result->lines.items[result->lines.count - 1];
 }
@@ -46,17 +39,13 @@ void lister_label(struct lister *lister, struct span name)
 {
     const struct link label = {.name = name, .line = lister->result->lines.count - 1};
     PUSH_IN(&lister->scratch, &lister->labels, label);
+    lister->result->lines.items[label.line].is_label = true;
 }
 
 void lister_branch(struct lister *lister, struct span name, uint64_t offset)
 {
     const struct link branch = {name, offset, lister->result->lines.count - 1};
     PUSH_IN(&lister->scratch, &lister->branches, branch);
-}
-
-bool lister_rules_out(const struct lister *lister, enum figure spills)
-{
-    return lister->request->figures && lister->request->figures->of[spills] == 0;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -85,19 +74,36 @@ static size_t destination(const struct lister *lister, const struct link *branch
     return label ? label->line : NOT_FOUND;
 }
 
+/* The decoder sees the bits that a mnemonic does not tell of. */
+static void take_from_decoder(const struct disasm_request *request, struct listing_line *line)
+{
+    const size_t index =
+        instruction_index(request->decoded, (int64_t)(line->at.offset - request->code.offset));
+    if (index == NOT_FOUND || request->decoded->items[index].class == CLASS_UNKNOWN)
+        return;
+    line->class = request->decoded->items[index].class;
+    line->is_spill = request->decoded->items[index].marks & MARK_SPILL;
+}
+
 /* The compiler's own list of spills is surer than telling them by their opcode. */
-static void mark_recorded_spills(struct lister *lister)
+static void mark_spills(struct lister *lister)
 {
     enum { ALIGNMENT = 8 }; /* of any instruction that such a list names */
-    const struct code_origin *origin = &lister->request->origin;
-    const struct extent code = lister->request->code;
-    bool *is_spill = arena_allocate(&lister->scratch, code.size / ALIGNMENT + 1, sizeof(bool));
+    const struct disasm_request *request = lister->request;
+    const struct code_origin *origin = &request->origin;
+    const bool may_spill = !request->figures || request->figures->of[FIGURE_SPILLS];
+    bool *is_listed =
+        arena_allocate(&lister->scratch, request->code.size / ALIGNMENT + 1, sizeof(bool));
     for (size_t i = 0; i < origin->spills.count; i++)
-        if (origin->spills.items[i] < code.size)
-            is_spill[origin->spills.items[i] / ALIGNMENT] = true;
+        if (origin->spills.items[i] < request->code.size)
+            is_listed[origin->spills.items[i] / ALIGNMENT] = true;
     for (size_t i = 0; i < lister->result->lines.count; i++) {
         struct listing_line *line = &lister->result->lines.items[i];
-        line->is_spill = line->at.size && is_spill[(line->at.offset - code.offset) / ALIGNMENT];
+        if (origin->marks_spills)
+            line->is_spill =
+                !line->is_label && is_listed[(line->at.offset - request->code.offset) / ALIGNMENT];
+        else
+            line->is_spill = may_spill && line->class == CLASS_LOCAL;
     }
 }
 
@@ -107,8 +113,7 @@ bool lister_read(void (*read_output)(struct lister *lister, struct span output),
 {
     struct lister lister = {.request = request, .result = result};
     read_output(&lister, output);
-    if (request->origin.marks_spills)
-        mark_recorded_spills(&lister);
+    mark_spills(&lister);
 
     sort_array(lister.labels.items, lister.labels.count, sizeof(struct link), compare_names);
     for (size_t i = 0; i < lister.branches.count; i++) {
@@ -116,8 +121,13 @@ bool lister_read(void (*read_output)(struct lister *lister, struct span output),
         result->lines.items[branch->line].branch_to = destination(&lister, branch);
     }
     for (size_t i = 0; i < result->lines.count; i++) {
-        result->mix[result->lines.items[i].class]++;
-        result->spills += result->lines.items[i].is_spill;
+        struct listing_line *line = &result->lines.items[i];
+        if (line->is_label)
+            continue;
+        if (request->decoded)
+            take_from_decoder(request, line);
+        result->counts.of[line->class]++;
+        result->counts.spills += line->is_spill;
     }
     arena_free(&lister.scratch);
     return result->lines.count > 0;

@@ -24,23 +24,12 @@ bool lister_read(void (*read_output)(struct lister *lister, struct span output),
                  const struct disasm_request *request, struct span output,
                  struct disassembly *result);
 
-/* The first rule whose pattern, as in fnmatch, fits the mnemonic. The rules end with NULL. */
-struct class_rule {
-    const char *pattern;
-    enum line_class class;
-};
-
-enum line_class class_of_mnemonic(const struct class_rule *rules, struct span mnemonic);
-
 /* Appends a line, valid until the next. NULL if it is outside the kernel or out of order. */
 struct listing_line *lister_add(struct lister *lister, struct span text, struct extent at,
-                                enum line_class class);
-/* These two are about the line that was added last. */
+                                struct span mnemonic);
+/* These two are about the line that was added last. The first makes it a label. */
 void lister_label(struct lister *lister, struct span name);
 void lister_branch(struct lister *lister, struct span name, uint64_t offset);
-
-/* Whether the compiler has recorded that the kernel spills nothing of this sort. */
-bool lister_rules_out(const struct lister *lister, enum figure spills);
 
 /* Takes the next word off the front of `rest`. Commas count as spaces. */
 struct span next_operand(struct span *rest);

@@ -3,18 +3,6 @@
 #include "src/code/isa.h"
 #include "src/gpus/gpus.h"
 
-static const struct class_rule rules[] = {
-    {"*MMA", LINE_TENSOR},      {"*DEPBAR", LINE_OTHER},     {"*ERRBAR", LINE_OTHER},
-    {"*BAR", LINE_BARRIER},     {"UCGABAR*", LINE_BARRIER},  {"SYNCS", LINE_BARRIER},
-    {"WARPSYNC", LINE_BARRIER}, {"WARPGROUP", LINE_BARRIER}, {"FENCE", LINE_BARRIER},
-    {"ARRIVES", LINE_BARRIER},  {"LD*", LINE_MEMORY},        {"ULD*", LINE_MEMORY},
-    {"ST*", LINE_MEMORY},       {"ATOM*", LINE_MEMORY},      {"REDUX", LINE_OTHER},
-    {"RED*", LINE_MEMORY},      {"TEX*", LINE_MEMORY},       {"TLD*", LINE_MEMORY},
-    {"TXD", LINE_MEMORY},       {"SULD", LINE_MEMORY},       {"SUST", LINE_MEMORY},
-    {"SUATOM", LINE_MEMORY},    {"SURED", LINE_MEMORY},      {"UTMA*", LINE_MEMORY},
-    {"UBLK*", LINE_MEMORY},     {"UTCCP", LINE_MEMORY},      {NULL, LINE_OTHER},
-};
-
 struct sass {
     struct lister *lister;
     uint64_t section; /* where the offsets count from */
@@ -40,13 +28,6 @@ static uint64_t offset_in_section(struct lister *lister)
     return elf_symbol(&elf, &symbols, request->origin.symbol_index, NULL).value;
 }
 
-/* Any access to local memory may be a spill. A cubin's own record, if it has one, is surer. */
-static bool is_spill(const struct sass *sass, struct span mnemonic)
-{
-    return !lister_rules_out(sass->lister, FIGURE_SPILLS) &&
-           (span_is(mnemonic, "STL") || span_is(mnemonic, "LDL"));
-}
-
 /* Before it may stand a brace, for dual issue, and a predicate. */
 static struct span mnemonic_of(struct span text)
 {
@@ -66,16 +47,13 @@ static void read_instruction(struct sass *sass, struct span line)
     const struct extent at = {add_capped(sass->section, offset), sass->instruction_size};
     for (size_t i = 0; i < sass->labels.count; i++) {
         const struct span label = sass->labels.items[i];
-        if (lister_add(sass->lister, label, (struct extent){at.offset, 0}, LINE_LABEL))
+        if (lister_add(sass->lister, label, (struct extent){at.offset, 0}, SPAN("")))
             lister_label(sass->lister, span_slice(label, 0, label.size - 1));
     }
     sass->labels.count = 0;
 
-    struct listing_line *added =
-        lister_add(sass->lister, text, at, class_of_mnemonic(rules, mnemonic));
-    if (!added)
+    if (!lister_add(sass->lister, text, at, mnemonic))
         return;
-    added->is_spill = is_spill(sass, mnemonic);
     const struct span target = span_until(span_from(text, span_until(text, '`').size + 2), ')');
     if (target.size && !span_is(mnemonic, "RET")) /* its operand is only a base address */
         lister_branch(sass->lister, target, 0);

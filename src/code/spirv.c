@@ -2,21 +2,6 @@
 #include "parsers/spirv/module.h"
 #include "src/code/isa.h"
 
-static const struct class_rule rules[] = {
-    {"OpCooperativeMatrixMulAdd*", LINE_TENSOR},
-    {"Op*Barrier*", LINE_BARRIER},
-    {"Op*Load*", LINE_MEMORY},
-    {"Op*Store*", LINE_MEMORY},
-    {"OpAtomic*", LINE_MEMORY},
-    {"OpCopyMemory*", LINE_MEMORY},
-    {"OpImageSample*", LINE_MEMORY},
-    {"OpImage*Fetch", LINE_MEMORY},
-    {"OpImage*Gather", LINE_MEMORY},
-    {"OpImage*Read", LINE_MEMORY},
-    {"OpImageWrite", LINE_MEMORY},
-    {NULL, LINE_OTHER},
-};
-
 /* A conditional branch leads to where it goes when true, and a switch to its default. */
 static struct span branch_target(struct span opcode, struct span operands)
 {
@@ -38,8 +23,7 @@ static void read_instruction(struct lister *lister, struct span text, uint64_t o
     /* A label is an instruction here, so unlike the labels of machine code it has bytes. */
     const bool is_label = span_is(opcode, "OpLabel");
     const struct extent at = {offset, instruction_at(lister->request->object, offset).bytes.size};
-    if (!at.size ||
-        !lister_add(lister, text, at, is_label ? LINE_LABEL : class_of_mnemonic(rules, opcode)))
+    if (!at.size || !lister_add(lister, text, at, opcode))
         return;
     const struct span target = branch_target(opcode, operands);
     if (is_label)

@@ -150,6 +150,8 @@ static struct expansion *expansion_create(const struct builder *builder, const s
         expansion->is_unlinked = identity->is_unlinked;
         if (identity->refers_to.size)
             expansion->refers_to = store_name(store, identity->refers_to);
+        if (identity->compiler)
+            expansion->compiler = span_chars(store_name(store, span_of(identity->compiler))->text);
         if (identity->flavour)
             expansion->flavour = span_chars(store_name(store, span_of(identity->flavour))->text);
     }

@@ -1,5 +1,7 @@
 #include "src/engine/derive.h"
 
+#include <assert.h>
+
 /* A node's memos are a list that only grows, at its head. */
 struct memo {
     const struct derivation *derivation;
@@ -7,10 +9,15 @@ struct memo {
     const struct memo *next;
 };
 
+static bool serves_for(const struct derivation *derivation, const struct derivation *wanted)
+{
+    return derivation == wanted || derivation->includes == wanted;
+}
+
 static const struct memo *find_memo(const struct node *node, const struct derivation *derivation)
 {
     const struct memo *memo = node->branch.memos;
-    while (memo && memo->derivation != derivation)
+    while (memo && !serves_for(memo->derivation, derivation))
         memo = memo->next;
     return memo;
 }
@@ -38,4 +45,29 @@ void node_derive(struct task *task, struct node *node, const struct derivation *
     *memo = (struct memo){derivation, facts, node->branch.memos};
     while (!atomic_compare_exchange_weak(&node->branch.memos, &memo->next, memo))
         continue;
+}
+
+static size_t place_in(const struct needs *needs, const struct derivation *derivation)
+{
+    size_t place = 0;
+    while (needs->of[place] && !serves_for(needs->of[place], derivation))
+        place++;
+    return place;
+}
+
+void needs_add(struct needs *needs, const struct derivation *derivation)
+{
+    if (needs->of[place_in(needs, derivation)])
+        return;
+    const size_t place = place_in(needs, derivation->includes ? derivation->includes : derivation);
+    assert(place < MAX_NEEDS);
+    needs->of[place] = derivation;
+}
+
+bool needs_cover(const struct needs *needs, const struct needs *others)
+{
+    for (size_t i = 0; others->of[i]; i++)
+        if (!needs->of[place_in(needs, others->of[i])])
+            return false;
+    return needs->of_siblings || !others->of_siblings;
 }

@@ -9,6 +9,7 @@
 
 struct derivation {
     bool is_about_kernels; /* which keep nothing themselves: their object has the facts of all */
+    const struct derivation *includes; /* one that its facts also serve for; may be NULL */
     /* The nodes that have such facts. */
     bool (*applies)(const struct node *node);
     /*
@@ -17,6 +18,17 @@ struct derivation {
      */
     const void *(*derive)(struct task *task, struct node *node);
 };
+
+enum { MAX_NEEDS = 6 };
+
+/* A set of derivations. Zeroed, it is empty. */
+struct needs {
+    const struct derivation *of[MAX_NEEDS + 1]; /* ends with NULL */
+    bool of_siblings;                           /* also of the objects beside those in question */
+};
+
+void needs_add(struct needs *needs, const struct derivation *derivation);
+bool needs_cover(const struct needs *needs, const struct needs *others);
 
 /* Works the facts out, unless that has been done. */
 void node_derive(struct task *task, struct node *node, const struct derivation *derivation);

@@ -9,7 +9,6 @@ struct collector {
     struct arena *arena;
     struct fields *fields;
     struct place contents;
-    struct code_origin *origin; /* may be NULL */
 };
 
 static void collect(struct field_sink *sink, const struct field *field)
@@ -40,7 +39,6 @@ static void describe(struct task *task, struct node *node, const struct node *ch
     struct reading reading;
     reading_begin(&reading, task, node, &lease);
     reading.parse.fields = &collector.sink;
-    reading.parse.origin = collector.origin;
     if (child)
         format->describe_child(&reading.parse, child->kind, child->anchor);
     else
@@ -56,13 +54,20 @@ void node_declaration(struct task *task, struct node *node, struct arena *arena,
     describe(task, node->parent, node, (struct collector){.arena = arena, .fields = fields});
 }
 
-struct code_origin node_origin(struct task *task, struct node *kernel, struct arena *arena)
+const struct code_origin *node_origins(struct task *task, struct node *object, struct arena *arena)
 {
-    struct code_origin origin = {.arena = arena};
-    struct fields unused = {0};
-    describe(task, kernel->parent, kernel,
-             (struct collector){.arena = arena, .fields = &unused, .origin = &origin});
-    return origin;
+    struct code_origin *origins = arena_allocate(arena, node_child_count(object), sizeof *origins);
+    struct lease lease;
+    if (!node_was_read(object) || !lease_begin(task, node_contents(object), &lease))
+        return origins;
+    struct reading reading;
+    reading_begin(&reading, task, object, &lease);
+    reading.parse.origin = &(struct code_origin){.arena = arena};
+    reading.origins = origins;
+    node_expansion(object)->format->expand(&reading.parse);
+    reading_end(&reading);
+    lease_end(&lease);
+    return origins;
 }
 
 void node_fields(struct task *task, struct node *node, struct arena *arena, struct fields *fields)

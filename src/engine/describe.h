@@ -23,8 +23,8 @@ void node_fields_in(struct task *task, struct node *node, struct extent window, 
 void node_declaration(struct task *task, struct node *node, struct arena *arena,
                       struct fields *fields);
 
-/* Of a kernel or function. */
-struct code_origin node_origin(struct task *task, struct node *kernel, struct arena *arena);
+/* One for each child of a code object, by ordinal. Only those of kernels and functions are set. */
+const struct code_origin *node_origins(struct task *task, struct node *object, struct arena *arena);
 
 const struct placed_field *fields_find(const struct fields *fields, const char *group,
                                        const char *key);

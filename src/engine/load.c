@@ -31,7 +31,7 @@ static uint64_t cost_of(const struct work_item *item)
 {
     const struct node *node = item->node;
     const bool decodes = node_codec(node) != CODEC_NONE &&
-                         (!node_is_open(node) || item->load->options.derivation) &&
+                         (!node_is_open(node) || item->load->options.needs.of[0]) &&
                          node->branch.decoded_size <= node->document->settings.max_object;
     return decodes ? node->branch.decoded_size : 0;
 }
@@ -64,10 +64,11 @@ static bool has_work(const struct load_options *options, const struct node *node
 {
     if (options->auxiliary || node_tally(node, TALLY_UNOPENED))
         return true;
-    if (!options->derivation)
+    if (!options->needs.of[0])
         return false;
-    if (node_awaits(node, options->derivation))
-        return true;
+    for (size_t i = 0; options->needs.of[i]; i++)
+        if (node_awaits(node, options->needs.of[i]))
+            return true;
     for (size_t i = 0; i < node_child_count(node); i++)
         if (is_wanted(options, node_child(node, i)) && has_work(options, node_child(node, i)))
             return true;
@@ -149,10 +150,11 @@ static void run(struct task *task, const struct work_item *item)
     const struct load_options *options = &item->load->options;
     task->cancel = &item->load->cancel;
     if (node_open_and_hold(task, item->node, &lease, &held) == OUTCOME_DONE) {
-        if (options->derivation && has_work(options, item->node)) {
+        if (options->needs.of[0] && has_work(options, item->node)) {
             /* Held for the children too, which would each decode it again. */
             held = held || lease_begin(task, node_contents(item->node), &lease);
-            node_derive(task, item->node, options->derivation);
+            for (size_t i = 0; options->needs.of[i]; i++)
+                node_derive(task, item->node, options->needs.of[i]);
         }
         if (item->depth)
             enqueue_children(item);
@@ -251,12 +253,14 @@ struct load *load_start(struct document *document, const struct load_options *op
 
 void load_add(struct load *load, struct node *node)
 {
-    const struct derivation *derivation = load->options.derivation;
+    const struct needs *needs = &load->options.needs;
     if (kind_is_code(node->kind)) {
-        if (!derivation || !derivation->is_about_kernels)
+        if (!needs->of[0] || !needs->of[0]->is_about_kernels)
             return;
         node = node->parent;
     }
+    if (needs->of_siblings && kind_is_object(node_kind(node)) && node->parent)
+        node = node->parent;
     struct work_item item = item_for(load, node, load->options.depth);
     enqueue(load, &item, 1, 0);
 }

@@ -11,8 +11,8 @@ struct load_options {
     uint32_t depth; /* 0 opens a node but not its children */
     bool urgent;    /* goes ahead of other loads, its latest additions first */
     bool auxiliary;
-    /* Worked out for each node, while its bytes are at hand if it had to be opened. May be NULL. */
-    const struct derivation *derivation;
+    /* Worked out for each node, while its bytes are at hand if it had to be opened. */
+    struct needs needs;
     /* Decides from its container's claims whether a node is worth opening. May be NULL. */
     bool (*wants)(const void *context, const struct node *node);
     const void *context;

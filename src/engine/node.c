@@ -130,16 +130,27 @@ struct name *node_demangled(const struct node *node)
     return known;
 }
 
-struct name *node_family(const struct node *node)
+static struct name *respelled(const struct node *node, _Atomic(struct name *) *kept,
+                              struct span (*respell)(struct arena *, struct span))
 {
-    struct name *name = node->name, *known = name->family;
+    struct name *known = *kept;
     if (known)
         return known;
     struct arena arena = {0};
-    known = store_name(node->document->store, name_family(&arena, node_demangled(node)->text));
+    known = store_name(node->document->store, respell(&arena, node_demangled(node)->text));
     arena_free(&arena);
-    name->family = known;
+    *kept = known;
     return known;
+}
+
+struct name *node_family(const struct node *node)
+{
+    return respelled(node, &node->name->family, name_family);
+}
+
+struct name *node_plain_name(const struct node *node)
+{
+    return respelled(node, &node->name->plain, name_plain);
 }
 
 enum codec node_codec(const struct node *node)

@@ -33,9 +33,9 @@ struct expansion {
     const struct format *format; /* NULL if the bytes could not be had */
     const struct findings *findings;
     struct name *name, *target;
-    const char *flavour;          /* or NULL */
-    const struct name *refers_to; /* or NULL; see struct identity */
-    uint64_t size;                /* of the contents, without padding */
+    const char *flavour, *compiler; /* or NULL */
+    const struct name *refers_to;   /* or NULL; see struct identity */
+    uint64_t size;                  /* of the contents, without padding */
     uint32_t version;
     enum kind kind;
     bool is_unlinked;
@@ -121,9 +121,10 @@ bool node_is_quiet(const struct node *node);
 bool node_is_by_scan(const struct node *node);
 bool node_is_within(const struct node *node, const struct node *ancestor);
 
-/* These two are worked out on first use. */
+/* These are worked out on first use. */
 struct name *node_demangled(const struct node *node);
 struct name *node_family(const struct node *node);
+struct name *node_plain_name(const struct node *node); /* see name_plain */
 
 enum codec node_codec(const struct node *node);
 /* Whether it has an encoded size, a decoded size and a hash. */

@@ -34,9 +34,20 @@ static void add_child(struct parse *parse, const struct child *child)
         builder_add(reading->builder, child);
 }
 
+/* An object's kernels are its first children, and come in the same order in each reading. */
+static void keep_origin(struct reading *reading)
+{
+    struct code_origin *origin = reading->parse.origin;
+    if (reading->origin_count < node_child_count(reading->node))
+        reading->origins[reading->origin_count++] = *origin;
+    *origin = (struct code_origin){.arena = origin->arena};
+}
+
 static void add_kernel(struct parse *parse, const struct kernel *kernel)
 {
     struct reading *reading = parse->engine;
+    if (reading->origins)
+        keep_origin(reading);
     if (!has_room(reading))
         return;
     const struct span slots = slots_pack(&reading->packing, kernel);

@@ -11,7 +11,9 @@ struct reading {
     struct node *node;
     const struct lease *lease;
     const struct format *format;
-    struct builder *builder; /* NULL while describing */
+    struct builder *builder;     /* NULL while describing */
+    struct code_origin *origins; /* if set, kernels are not added, but their origins are kept */
+    size_t origin_count;
     struct file_set externals;
     struct arena packing;
     uint64_t walked;

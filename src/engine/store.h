@@ -9,7 +9,7 @@ struct store;
 /* Bytes that are stored once however often they occur, so equal names are equal pointers. */
 struct name {
     struct span text; /* followed by a NUL, and aligned for any of our structs */
-    _Atomic(struct name *) demangled, family; /* NULL until someone asks */
+    _Atomic(struct name *) demangled, family, plain; /* NULL until someone asks */
 };
 
 struct store *store_create(void);

@@ -260,3 +260,21 @@ uint64_t largest_block(const struct gpu *gpu, const struct figures *figures, str
         *why = block.name;
     return block.value;
 }
+
+uint32_t usual_block(const struct gpu *gpu, const struct figures *figures)
+{
+    enum { USUAL_BLOCK = 256 };
+    const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
+    if (required != UNKNOWN && required)
+        return (uint32_t)min_u64(required, UINT32_MAX);
+    /* AMD's compiler states a bound of 1,024 where the source states none. */
+    const uint32_t bound = figures->of[FIGURE_MAX_THREADS];
+    const bool is_bounded = bound < MAX_BLOCK || (bound == MAX_BLOCK && gpu->vendor != VENDOR_AMD);
+    const uint64_t largest = largest_block(gpu, figures, NULL, NULL);
+    return (uint32_t)max_u64(min_u64(largest, is_bounded ? bound : USUAL_BLOCK), 1);
+}
+
+uint32_t occupancy_percent(const struct occupancy *occupancy)
+{
+    return occupancy->can_launch ? (occupancy->warps * 200 / occupancy->max_warps + 1) / 2 : 0;
+}

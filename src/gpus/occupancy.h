@@ -15,6 +15,11 @@ struct occupancy {
 bool occupancy_of(const struct gpu *gpu, const struct figures *figures, uint32_t threads,
                   uint32_t dynamic_shared, struct occupancy *occupancy);
 
+/* Rounded. 0 if it cannot launch. */
+uint32_t occupancy_percent(const struct occupancy *occupancy);
+/* The block that a kernel is taken to be launched with: the required one, or its bound, or 256. */
+uint32_t usual_block(const struct gpu *gpu, const struct figures *figures);
+
 /* The largest block that can launch, or UNKNOWN. With an arena, `why` gets the arithmetic. */
 uint64_t largest_block(const struct gpu *gpu, const struct figures *figures, struct arena *arena,
                        const char **why);

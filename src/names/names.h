@@ -27,6 +27,12 @@ bool name_parameter_types(struct arena *arena, struct span demangled, struct spa
 /* With the parts that change from build to build made constant, so that two builds match. */
 struct span name_stable(struct arena *arena, struct span demangled);
 
+/* Without all in which the demanglers of GNU, LLVM and NVIDIA differ. It is only for matching. */
+struct span name_plain(struct arena *arena, struct span name);
+/* The same for a part of a name that someone has typed. Empty if it is a mere word. */
+struct span name_plain_part(struct arena *arena, struct span typed);
+bool plain_name_holds(struct span name, struct span part);
+
 /*
  * Shortens a name from the inside to at most `columns`, keeping what tells it from its neighbours.
  * All the names, and `ellipsis`, are printable UTF-8.

@@ -27,6 +27,8 @@ static const char *number_text(struct arena *arena, const struct table *table,
 {
     if (column->type == COLUMN_BYTES)
         return format_size(arena, number);
+    if (column->type == COLUMN_OFFSET)
+        return arena_print(arena, "0x%" PRIx64, number);
     if (column->type == COLUMN_BAR)
         return arena_print(arena, "%5.1f%% %s",
                            100 * (double)number / (double)max_u64(table->bar_total, 1),

@@ -17,7 +17,8 @@ const char *column_heading(const struct column *column)
 bool column_is_quantity(const struct column *column)
 {
     return column->type == COLUMN_NUMBER || column->type == COLUMN_BYTES ||
-           column->type == COLUMN_RANGE || column->type == COLUMN_BAR;
+           column->type == COLUMN_RANGE || column->type == COLUMN_BAR ||
+           column->type == COLUMN_OFFSET;
 }
 
 bool column_is_text(const struct column *column)
@@ -36,6 +37,29 @@ const struct column *column_named(const struct column_list *columns, struct span
         if (span_is(key, columns->items[i]->key))
             return columns->items[i];
     return NULL;
+}
+
+static bool is_key_byte(uint8_t c)
+{
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
+bool text_names_key(struct span text, const char *key)
+{
+    for (size_t at = 0, end; at < text.size; at = end) {
+        const uint8_t first = text.data[at];
+        end = at + 1;
+        if (first == '"' || first == '\'') {
+            while (end < text.size && text.data[end] != first)
+                end += text.data[end] == '\\' ? 2 : 1;
+            end++;
+        }
+        while (is_key_byte(first) && is_key_byte(span_byte(text, end)))
+            end++;
+        if (span_is(span_slice(text, at, end - at), key))
+            return true;
+    }
+    return false;
 }
 
 struct column_list columns_with_data(struct arena *arena, const struct column_list *columns,

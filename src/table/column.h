@@ -7,9 +7,10 @@
 
 enum column_type {
     COLUMN_NUMBER = 0,
-    COLUMN_BYTES, /* shown to people as "4.0 M" */
-    COLUMN_RANGE, /* the high end; the cell before it has the low one */
-    COLUMN_BAR,   /* for people only */
+    COLUMN_BYTES,  /* shown to people as "4.0 M" */
+    COLUMN_RANGE,  /* the high end; the cell before it has the low one */
+    COLUMN_BAR,    /* for people only */
+    COLUMN_OFFSET, /* shown to people in hex */
     COLUMN_FLAG,
     COLUMN_TEXT,
     COLUMN_NAME,  /* a C++ name, which may be shortened */
@@ -26,6 +27,7 @@ struct column {
     uint16_t index; /* of the row's cell, or else for `compute` */
     /* If set, the value is not stored, but worked out from the row's subject when it is wanted. */
     struct value (*compute)(struct arena *arena, void *subject, uint16_t index);
+    bool is_on_request; /* it costs time, so it is left out unless it is named */
 };
 
 struct column_list {
@@ -48,6 +50,8 @@ bool column_is_text(const struct column *column);
 bool column_is_elastic(const struct column *column);
 
 const struct column *column_named(const struct column_list *columns, struct span key);
+/* Whether an expression, or a list of keys, has that one in it. */
+bool text_names_key(struct span text, const char *key);
 /* These two leave out the bars, and the lists unless asked. The names are "name, target, ...". */
 struct column_list columns_with_data(struct arena *arena, const struct column_list *columns,
                                      bool with_lists);

@@ -1,5 +1,7 @@
 #include "src/table/filter.h"
 
+#include "src/names/names.h"
+
 typedef bool row_test(const struct table *table, struct arena *scratch, const struct row *row,
                       const void *context);
 
@@ -29,14 +31,23 @@ void table_filter(struct table *table, const struct expr *expr)
     keep_rows(table, satisfies, expr);
 }
 
+struct word {
+    const char *text;
+    struct span plain;
+};
+
 static bool mentions(const struct table *table, struct arena *scratch, const struct row *row,
-                     const void *word)
+                     const void *context)
 {
+    const struct word *word = context;
     for (size_t i = 0; i < table->shown.count; i++) {
         const struct column *column = table->shown.items[i];
         const struct value value = row_value(scratch, row, column);
         if (value.type == VALUE_TEXT && column->type != COLUMN_PROSE &&
-            strcasestr(span_chars(arena_copy(scratch, value_span(value))), word))
+            strcasestr(span_chars(arena_copy(scratch, value_span(value))), word->text))
+            return true;
+        if (column->type == COLUMN_NAME && word->plain.size &&
+            plain_name_holds(name_plain(scratch, value_span(value)), word->plain))
             return true;
     }
     return false;
@@ -44,5 +55,5 @@ static bool mentions(const struct table *table, struct arena *scratch, const str
 
 void table_filter_by_word(struct table *table, const char *word)
 {
-    keep_rows(table, mentions, word);
+    keep_rows(table, mentions, &(struct word){word, name_plain_part(&table->arena, span_of(word))});
 }

@@ -46,6 +46,12 @@ void table_note(struct table *table, const char *format, ...)
     PUSH_IN(&table->arena, &table->notes, note);
 }
 
+void table_warn(struct table *table, const char *text)
+{
+    PUSH_IN(&table->arena, &table->notes, text);
+    PUSH_IN(&table->arena, &table->warnings, text);
+}
+
 static struct mistake read_keys(struct table *table, const char *keys, struct column_list *list)
 {
     struct span rest = span_of(keys);
@@ -65,6 +71,24 @@ void table_show(struct table *table, const char *keys)
     (void)mistake;
 }
 
+void table_show_requested(struct table *table, const char *text)
+{
+    struct column_list *shown = &table->shown;
+    for (size_t i = 0; text && i < table->columns.count; i++) {
+        const struct column *column = table->columns.items[i];
+        if (!column->is_on_request || !text_names_key(span_of(text), column->key) ||
+            column_named(&table->requested, span_of(column->key)))
+            continue;
+        PUSH_IN(&table->arena, &table->requested, column);
+        PUSH_IN(&table->arena, shown, column);
+        /* Names stay last. */
+        for (size_t at = shown->count - 1; at && column_is_elastic(shown->items[at - 1]); at--) {
+            shown->items[at] = shown->items[at - 1];
+            shown->items[at - 1] = column;
+        }
+    }
+}
+
 struct mistake table_choose(struct table *table, const char *keys)
 {
     struct column_list chosen = {0};
@@ -79,5 +103,13 @@ struct column_list table_data_columns(struct arena *arena, const struct table *t
 {
     if (table->chosen.count)
         return table->chosen;
-    return columns_with_data(arena, &table->columns, with_lists);
+    struct column_list present = {0};
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct column *column = table->columns.items[i];
+        if (!column->is_on_request)
+            PUSH_IN(arena, &present, column);
+    }
+    for (size_t i = 0; i < table->requested.count; i++)
+        PUSH_IN(arena, &present, table->requested.items[i]);
+    return columns_with_data(arena, &present, with_lists);
 }

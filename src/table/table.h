@@ -14,7 +14,9 @@ struct table {
     struct column_list shown;   /* for people, unless they choose */
     struct column_list chosen;
     VECTOR(struct row) rows;
-    VECTOR(const char *) notes; /* counts and caveats; not yet printable */
+    VECTOR(const char *) notes;    /* counts and caveats; not yet printable */
+    VECTOR(const char *) warnings; /* those of them that programs are told too */
+    struct column_list requested;  /* of those that are on request */
     size_t rows_filtered_out;
     uint64_t bar_total, bar_largest;
     bool has_open_columns; /* the input decides which there are */
@@ -34,6 +36,8 @@ static inline bool table_is_cancelled(const struct table *table)
 struct column *table_add_column(struct table *table, struct column column);
 /* `keys` is a list of ours, with commas. */
 void table_show(struct table *table, const char *keys);
+/* Shows the columns that are on request, if the text names them. It may be NULL. */
+void table_show_requested(struct table *table, const char *text);
 /* Takes what the user typed, and changes nothing if there is a mistake in it. */
 struct mistake table_choose(struct table *table, const char *keys);
 /* For programs: the chosen ones, or else all. */
@@ -43,5 +47,7 @@ struct column_list table_data_columns(struct arena *arena, const struct table *t
 /* Copies the cells. */
 void table_add_row(struct table *table, void *subject, const struct value *cells, size_t count);
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The text must last as long as the table. */
+void table_warn(struct table *table, const char *text);
 
 #endif

@@ -31,13 +31,15 @@ void value_add_plain(struct text *text, struct value value)
 
 void value_json_member(struct text *json, const char *key, struct value value)
 {
-    if (value.type == VALUE_TEXT || value.type == VALUE_UNKNOWN) {
+    if ((value.type == VALUE_TEXT && value.size) || value.type == VALUE_UNKNOWN) {
         json_text_member(json, key, value_span(value));
         return;
     }
     json_key(json, key);
     if (value.type == VALUE_JSON)
         text_add(json, value_span(value));
+    else if (value.type == VALUE_TEXT)
+        text_put(json, "\"\"");
     else
         value_add_plain(json, value);
 }

@@ -41,6 +41,14 @@ static inline struct value text_value(struct span text)
                           .size = (uint32_t)min_u64(text.size, UINT32_MAX), .data = text.data};
 }
 
+/* For a list of words, which may be known to be empty. */
+static inline struct value known_text_value(struct span text)
+{
+    struct value value = text_value(text);
+    value.type = VALUE_TEXT;
+    return value;
+}
+
 static inline struct value lasting_value(struct span text)
 {
     struct value value = text_value(text);

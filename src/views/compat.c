@@ -3,6 +3,9 @@
 
 #include "src/analysis/coverage.h"
 #include "src/analysis/images.h"
+#include "src/analysis/keys.h"
+#include "src/analysis/profiles.h"
+#include "src/analysis/stubs.h"
 #include "src/base/long_sort.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/verdict.h"
@@ -13,7 +16,7 @@
 /* ---- For one GPU ---- */
 
 enum { MAX_IMAGES_NOTED = 8 };
-enum { VERDICT, IMAGE, IMAGE_ID, TARGETS, REASON, COMPAT_CELLS };
+enum { VERDICT, IMAGE, IMAGE_ID, TARGETS, REASON, STUB, COMPAT_CELLS };
 
 static const struct column compat_columns[] = {
     NAME_COLUMNS,
@@ -23,6 +26,7 @@ static const struct column compat_columns[] = {
     CELL(REASON, "reason", "why", COLUMN_PROSE),
     CELL(TARGETS, "targets", "built for", COLUMN_PROSE),
     ORIGIN_COLUMNS,
+    CELL(STUB, "stub", NULL, COLUMN_FLAG),
 };
 
 static int worst_first(const void *left, const void *right, void *context)
@@ -59,6 +63,7 @@ static void add_verdict(struct table *table, const struct coverage *coverage,
         [REASON] = string_value(kernel->reason),
     };
     if (kernel->verdict != VERDICT_ABSENT) {
+        cells[STUB] = key_value(arena, kernel->copy, key_named("stub"));
         cells[IMAGE] = string_value(image_name(arena, kernel->copy->parent));
         cells[IMAGE_ID] = text_value(node_id(arena, kernel->copy->parent));
     }
@@ -110,16 +115,16 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
 {
     const struct selection *selection = &query->selection;
     add_columns(table, compat_columns, COUNT(compat_columns));
-    table_show(table, "demangled,verdict,image,targets,reason");
     struct arena *arena = &table->arena;
     const struct coverage coverage = coverage_of(task, arena, selection, &query->gpu);
     long_sort(coverage.kernels.items, coverage.kernels.count, sizeof(struct covered_kernel),
               worst_first, NULL, task->cancel);
 
-    size_t counts[VERDICT_COUNT] = {0}, unknown = 0;
+    size_t counts[VERDICT_COUNT] = {0}, unknown = 0, stubs = 0;
     for (size_t i = 0; i < coverage.kernels.count && !task_is_cancelled(task); i++) {
         const struct covered_kernel *kernel = &coverage.kernels.items[i];
         add_verdict(table, &coverage, kernel);
+        stubs += table->rows.items[i].cells[STUB].number != 0;
         if (kernel->is_known)
             counts[kernel->verdict]++;
         else
@@ -132,6 +137,11 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
                format_number(arena, counts[VERDICT_JIT]),
                format_number(arena, counts[VERDICT_ABSENT]),
                unknown ? arena_print(arena, ", %s unknown", format_number(arena, unknown)) : "");
+    table_show(table, stubs ? "demangled,verdict,stub,image,targets,reason"
+                            : "demangled,verdict,image,targets,reason");
+    if (stubs)
+        table_note(table, "%s of those that load only print or trap: --where stub lists them",
+                   format_number(arena, stubs));
     note_images(task, table, &coverage);
     note_opaque_code(table, selection);
     if (counts[VERDICT_ABSENT])
@@ -201,6 +211,16 @@ static const char *mark_for(const struct nodes *code, struct group copies, struc
     return has_jit_code ? "j" : NULL;
 }
 
+/* "sm_75, sm_80". */
+static const char *stub_targets(struct arena *arena, const struct nodes *code, struct group copies)
+{
+    VECTOR(uint32_t) stubs = {0};
+    for (size_t i = 0; i < copies.count; i++)
+        if (kernel_is_stub(code->items[copies.members[i]]) == TRUTH_TRUE)
+            PUSH_IN(arena, &stubs, copies.members[i]);
+    return stubs.count ? image_names(arena, code, (struct group){stubs.items, stubs.count}) : NULL;
+}
+
 static void fill_matrix(struct task *task, const struct query *query, struct table *table)
 {
     add_columns(table, name_columns, COUNT(name_columns));
@@ -211,12 +231,21 @@ static void fill_matrix(struct task *task, const struct query *query, struct tab
     const size_t count = add_target_columns(task, table, &code, targets);
 
     const struct groups names = group_nodes(task, &table->arena, &code, by_name);
+
+    bool has_stubs = false;
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++) {
-        struct value cells[MAX_TARGET_COLUMNS];
+        struct value cells[MAX_TARGET_COLUMNS + 1];
+        cells[count] = with_severity(
+            string_value(stub_targets(&table->arena, &code, names.items[i])), SEVERITY_WARNING);
+        has_stubs |= cells[count].size > 0;
         for (size_t t = 0; t < count; t++)
             cells[t] = string_value(mark_for(&code, names.items[i], targets[t]));
-        table_add_row(table, code.items[names.items[i].members[0]], cells, count);
+        table_add_row(table, code.items[names.items[i].members[0]], cells, count + 1);
     }
+    if (has_stubs)
+        PUSH_IN(&table->arena, &table->shown,
+                table_add_column(table, (struct column)CELL((uint16_t)count, "stub_for", "stub for",
+                                                            COLUMN_MARK)));
     table_note(table, "%s by %s; x: machine code, j: PTX or SPIR-V, compiled when it loads",
                format_count(&table->arena, names.count, "kernel"),
                format_count(&table->arena, count, "target"));
@@ -234,7 +263,8 @@ static void fill(struct task *task, const struct query *query, struct table *tab
         fill_verdicts(task, query, table);
 }
 
-static const struct grouping groupings[] = {{.fill = fill}, {0}};
+static const struct grouping groupings[] = {
+    {.fill = fill, .needs = {{&profiles}, .of_siblings = true}}, {0}};
 
 static const char *title(struct arena *arena, const struct query *query)
 {

@@ -396,7 +396,9 @@ static void add_entry(struct entries *entries, struct node *node, struct span na
 static void add_entries(const struct task *task, struct entries *entries, struct arena *arena,
                         const struct selection *selection, enum side side)
 {
-    const struct nodes objects = select_objects(selection), code = select_code(task, selection);
+    struct selection of_images = *selection;
+    of_images.sought.text = NULL;
+    const struct nodes objects = select_objects(&of_images), code = select_code(task, selection);
     for (size_t i = 0; i < objects.count; i++)
         add_entry(entries, objects.items[i], (struct span){0}, side);
     spell_names(task, &code);
@@ -463,7 +465,8 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     add_columns(table, diff_columns, COUNT(diff_columns));
     table_show(table, "change,target,object_kind,demangled,details");
     struct comparison comparison = {.table = table,
-                                    .is_narrowed = query->selection.family.size > 0};
+                                    .is_narrowed = query->selection.family.size ||
+                                                   query->selection.sought.text};
     for (size_t i = 0; i < COUNT(compared); i++)
         comparison.keys[i] = key_named(compared[i].key);
     struct selection old = query->selection;
@@ -483,7 +486,7 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     arena_free(&comparison.scratch);
 }
 
-static const struct grouping groupings[] = {{.fill = fill, .needs = &stable_digests}, {0}};
+static const struct grouping groupings[] = {{.fill = fill, .needs.of = {&stable_digests}}, {0}};
 
 static const char *title(struct arena *arena, const struct query *query)
 {

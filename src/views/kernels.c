@@ -117,7 +117,7 @@ static void fill_families(struct task *task, const struct query *query, struct t
 }
 
 static const struct grouping groupings[] = {
-    {.name = "kernel", .fill = fill_kernels},
+    {.name = "kernel", .fill = fill_kernels, .has_kernel_keys = true},
     {.name = "family", .fill = fill_families, .drill = query_open_family},
     {0},
 };

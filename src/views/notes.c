@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "src/analysis/decoding.h"
 #include "src/analysis/gaps.h"
 #include "src/analysis/label.h"
+#include "src/analysis/profiles.h"
 
 void note_opaque_code(struct table *table, const struct selection *selection)
 {
@@ -15,6 +17,51 @@ void note_opaque_code(struct table *table, const struct selection *selection)
         table_note(table, "not counted: the kernels of %s, such as LTO IR or bitcode",
                    format_count(&table->arena, opaque, "opaque object"));
     free(objects.items);
+}
+
+/* Kernels of one sort, and the first of them. */
+struct omitted {
+    size_t count;
+    const struct node *first;
+};
+
+static void omit(struct omitted *omitted, const struct node *kernel)
+{
+    if (!omitted->count++)
+        omitted->first = kernel;
+}
+
+void note_undecoded(const struct task *task, struct table *table, const struct selection *selection)
+{
+    struct arena *arena = &table->arena;
+    const struct nodes code = select_code(task, selection);
+    struct omitted jit = {0}, undecodable = {0}, inexact = {0};
+    bool is_decodable = false;
+    for (size_t i = 0; i < code.count; i++) {
+        const struct node *kernel = code.items[i];
+        if (!i || kernel->parent != code.items[i - 1]->parent)
+            is_decodable = object_is_decodable(kernel->parent);
+        if (!kind_is_machine_code(node_kind(kernel->parent)))
+            omit(&jit, kernel);
+        else if (!is_decodable || !kernel_has_usable_size(kernel))
+            omit(&undecodable, kernel);
+        else if (profile_of(kernel) && !counts_are_exact(&profile_of(kernel)->counts))
+            omit(&inexact, kernel);
+    }
+    if (jit.count)
+        table_note(table, "no instructions for %s: %s", format_count(arena, jit.count, "kernel"),
+                   why_undecodable(arena, jit.first));
+    if (undecodable.count)
+        table_warn(table, arena_print(arena, "no instructions for %s; for the first, %s",
+                                      format_count(arena, undecodable.count, "kernel"),
+                                      why_undecodable(arena, undecodable.first)));
+    if (inexact.count)
+        table_warn(table, arena_print(arena,
+                                      "no exact counts for %s, first on %.*s: the tables lack some "
+                                      "opcodes (see unknown_instructions)",
+                                      format_count(arena, inexact.count, "kernel"),
+                                      SPAN_PRINT(node_target(inexact.first))));
+    free(code.items);
 }
 
 void note_unread(struct table *table, struct node *root)

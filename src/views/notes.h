@@ -7,6 +7,9 @@
 
 /* Objects whose kernels cannot be listed. */
 void note_opaque_code(struct table *table, const struct selection *selection);
+/* Kernels whose instructions are needed, but cannot all be had. */
+void note_undecoded(const struct task *task, struct table *table,
+                    const struct selection *selection);
 /* What was not read, ahead of the other notes. Commands tell of it on standard error. */
 void note_unread(struct table *table, struct node *root);
 

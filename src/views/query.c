@@ -5,6 +5,7 @@
 #include "src/analysis/keys.h"
 #include "src/table/filter.h"
 #include "src/table/sort.h"
+#include "src/views/notes.h"
 
 struct query query_of(const struct view *view)
 {
@@ -25,13 +26,39 @@ void query_open_family(struct query *query, struct node *member)
     query->grouping = grouping_named(query->view, "kernel");
 }
 
+static struct needs named_needs(const struct query *query)
+{
+    struct needs needs = {0};
+    if (!query->view->filters_kernels)
+        return needs;
+    needs_add_keys(&needs, query->where);
+    for (size_t i = 0; i < query->rule_count; i++)
+        needs_add_keys(&needs, query->rules[i].text);
+    if (query->grouping->has_kernel_keys) {
+        needs_add_keys(&needs, query->order);
+        needs_add_keys(&needs, query->columns);
+    }
+    return needs;
+}
+
+struct needs query_needs(const struct query *query)
+{
+    struct needs needs = named_needs(query);
+    for (size_t i = 0; query->grouping->needs.of[i]; i++)
+        needs_add(&needs, query->grouping->needs.of[i]);
+    needs.of_siblings |= query->grouping->needs.of_siblings;
+    return needs;
+}
+
 struct load_options query_load_options(const struct query *query)
 {
+    const struct needs needs = query_needs(query);
     /* A verdict on a GPU rests on all of a kernel's copies, whatever is selected. */
-    const bool reads_all = query->view->reads_every_image || query->gpu.vendor != VENDOR_NONE;
+    const bool reads_all =
+        query->view->reads_every_image || query->gpu.vendor != VENDOR_NONE || needs.of_siblings;
     return (struct load_options){.depth = query->depth,
                                  .auxiliary = query->all,
-                                 .derivation = query->grouping->needs,
+                                 .needs = needs,
                                  .wants = reads_all ? NULL : selection_wants,
                                  .context = &query->selection};
 }
@@ -59,10 +86,17 @@ static void fill_from_some_kernels(struct task *task, const struct query *query,
             return;
     }
     struct query narrowed = *query;
-    narrowed.selection.word = span_of(query->word);
+    if (query->word)
+        narrowed.selection.sought = name_sought(&table->arena, query->word);
     narrowed.selection.where = where;
     query->grouping->fill(task, &narrowed, table);
     expr_free(where);
+
+    table_show_requested(table, query->where);
+    table_show_requested(table, query->order);
+    narrowed.selection.where = NULL;
+    if (query_needs(query).of[0])
+        note_undecoded(task, table, &narrowed.selection);
 }
 
 static void fill_and_filter(struct task *task, const struct query *query, struct table *table,
@@ -84,10 +118,13 @@ struct table *query_run(struct task *task, const struct query *query, struct que
     struct table *table =
         table_create(query->selection.root->document->settings.threads, task->cancel);
     *mistake = (struct query_mistake){0};
+    struct query asked = *query;
+    if (query->kernel)
+        asked.selection.sought = name_sought(&table->arena, query->kernel);
     if (query->view->filters_kernels)
-        fill_from_some_kernels(task, query, table, mistake);
+        fill_from_some_kernels(task, &asked, table, mistake);
     else
-        fill_and_filter(task, query, table, mistake);
+        fill_and_filter(task, &asked, table, mistake);
     if (query->order && !mistake->mistake.message)
         *mistake = (struct query_mistake){table_sort(table, query->order), "sort", query->order,
                                           table->columns};

@@ -12,6 +12,8 @@ const struct grouping *grouping_named(const struct view *view, const char *name)
 /* A `drill` for the rows of families, in a view that also goes by "kernel". */
 void query_open_family(struct query *query, struct node *member);
 
+/* By its grouping, and by the keys that it names. */
+struct needs query_needs(const struct query *query);
 /* What must have been done to the roots for a whole answer. The options refer to the query. */
 struct load_options query_load_options(const struct query *query);
 

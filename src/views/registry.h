@@ -11,7 +11,8 @@
     X(size_view)                                                                                   \
     X(compat_view)                                                                                 \
     X(check_view)                                                                                  \
-    X(diff_view)
+    X(diff_view)                                                                                   \
+    X(mix_view)
 
 #define DECLARE_VIEW(name) extern const struct view name;
 FOR_EACH_VIEW(DECLARE_VIEW)

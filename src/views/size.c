@@ -169,7 +169,7 @@ static void add_code(const struct task *task, struct table *table,
         total = (struct bytes){total.stored + sum.stored, total.decoded + sum.decoded,
                                total.estimated || sum.estimated};
     }
-    if (!selection->family.size && !selection->word.size && !selection->where)
+    if (!selection->family.size && !selection->sought.text && !selection->where)
         add_remainder(table, selection, total);
     free(code.items);
 }
@@ -314,7 +314,7 @@ static const struct grouping groupings[] = {
     {.name = "object", .fill = fill_objects, .ignores_family = true},
     {.name = "family", .fill = fill_families, .drill = query_open_family},
     {.name = "kernel", .fill = fill_kernels},
-    {.name = "duplicate", .fill = fill_duplicates, .needs = &exact_digests},
+    {.name = "duplicate", .fill = fill_duplicates, .needs.of = {&exact_digests}},
     {0},
 };
 

@@ -23,14 +23,25 @@ static const struct column summary_columns[] = {
     CELL(ESTIMATED, "estimated", NULL, COLUMN_FLAG),
 };
 
+static uint64_t kernels_in(const struct node *object, struct sought sought)
+{
+    if (!sought.text)
+        return node_tally(object, TALLY_KERNELS);
+    uint64_t count = 0;
+    for (size_t i = 0; i < node_child_count(object); i++)
+        count += node_child(object, i)->kind == KIND_KERNEL &&
+                 node_mentions(node_child(object, i), sought);
+    return count;
+}
+
 static void add_image(struct table *table, const struct nodes *objects, struct group group,
-                      struct sums *totals)
+                      struct sought sought, struct sums *totals)
 {
     struct sums sums = {0};
     bool is_counted = false, is_estimate = false;
     for (size_t i = 0; i < group.count; i++) {
         struct node *object = objects->items[group.members[i]];
-        sums.kernels += node_tally(object, TALLY_KERNELS);
+        sums.kernels += kernels_in(object, sought);
         sums.stored += stored_share(object);
         sums.decoded += counted_decoded_size(object);
         is_counted |= node_kernel_count(object) != UNKNOWN;
@@ -59,7 +70,7 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     const struct groups groups = group_nodes(task, arena, &objects, by_image);
     struct sums totals = {0};
     for (size_t i = 0; i < groups.count; i++)
-        add_image(table, &objects, groups.items[i], &totals);
+        add_image(table, &objects, groups.items[i], selection->sought, &totals);
     table_sort(table, "target,kind");
 
     size_t scanned = 0;

@@ -31,8 +31,8 @@ static void fill(struct task *task, const struct query *query, struct table *tab
 {
     add_columns(table, tree_columns, COUNT(tree_columns));
     table_show(table, "id,kind,target,name");
-    const struct outline_rows rows =
-        outline_rows(&(struct outline){query->selection.root, query->depth, query->all});
+    const struct outline_rows rows = outline_rows(&(struct outline){
+        query->selection.root, query->depth, query->all, query->selection.sought});
     for (size_t i = 0; i < rows.count && !task_is_cancelled(task); i++) {
         struct node *node = rows.items[i].node;
         const bool has_bytes = node_space(node) != NULL;

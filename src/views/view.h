@@ -21,7 +21,7 @@ struct rule {
 struct query {
     const struct view *view;
     const struct grouping *grouping;
-    struct selection selection; /* its word and `where` are set from the texts below */
+    struct selection selection; /* its `sought` and `where` are set from the texts below */
     struct node *old_root;      /* if the view compares builds */
     struct gpu gpu;             /* of no vendor if none is asked about */
     const struct rule *rules;
@@ -30,7 +30,7 @@ struct query {
     bool all; /* quiet nodes too */
 
     /* As the user typed them, or NULL. */
-    const char *word, *where, *order, *columns;
+    const char *kernel, *word, *where, *order, *columns;
 };
 
 /* One of a view's tables: what --by and the b key choose from. */
@@ -39,10 +39,11 @@ struct grouping {
     /* Adds the columns, rows and notes, from what has been loaded so far. It is to notice a cancel.
      */
     void (*fill)(struct task *task, const struct query *query, struct table *table);
-    const struct derivation *needs; /* may be NULL */
+    struct needs needs;
     /* Narrows the query to what the row of that node stands for. NULL if rows lead no deeper. */
     void (*drill)(struct query *query, struct node *node);
-    bool ignores_family; /* its rows are larger than kernels */
+    bool ignores_family;  /* its rows are larger than kernels */
+    bool has_kernel_keys; /* as its columns */
 };
 
 /* The parts of a query that a view heeds, beyond those that every table takes. */
@@ -69,7 +70,8 @@ struct view {
     /* For the explorer. Without a tab, the view is only a command. */
     const char *tab;
     const char *(*title)(struct arena *arena, const struct query *query);
-    bool opens_explorer; /* its command does, on a terminal */
+    bool opens_explorer;    /* its command does, on a terminal */
+    bool follows_selection; /* it is about the selected node, and not the whole input */
 
     /* For the command. All may be NULL. */
     const char *shown_if_it_varies; /* a key that people are otherwise not shown */

@@ -212,8 +212,8 @@ TEST(disasm_marks_the_spills_that_the_cubin_records)
     const char *id = rows_of(0, "kernels nvidia/spill-after.cubin --family mix --columns id");
     const char *listing =
         out_of(0, gpudig("disasm nvidia/spill-after.cubin --disassembler %s --node %s", tool, id));
-    assert_contains(listing, "// mix\n// sm_80, 384 instructions: 0 memory, 0 tensor, 0 barrier, "
-                             "384 other; 206 spills\n");
+    assert_contains(listing, "// mix\n// sm_80, 370 instructions: 302 memory, 0 tensor, 0 barrier, "
+                             "68 other; 206 spills\n");
     assert_int_equal(count_of(listing, "// spill\n"), 206);
 }
 

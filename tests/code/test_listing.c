@@ -2,10 +2,18 @@
 #include "src/code/isa.h"
 #include "tests/support/test.h"
 
+enum line_sort {
+    LINE_OTHER = GROUP_OTHER,
+    LINE_MEMORY = GROUP_MEMORY,
+    LINE_TENSOR = GROUP_TENSOR,
+    LINE_BARRIER = GROUP_BARRIER,
+    LINE_LABEL = GROUP_COUNT
+};
+
 struct expected {
     const char *text;
     uint64_t offset, size;
-    enum line_class class;
+    enum line_sort sort;
     bool is_spill;
     size_t branch_to;
 };
@@ -18,18 +26,19 @@ static void assert_listing(const struct disasm_request *request, const char *out
     struct disassembly result = {0};
     assert_true(lister_read(isa_of(request->kind)->read_output, request, span_of(output), &result));
     assert_int_equal(result.lines.count, count);
-    size_t mix[LINE_CLASSES] = {0};
+    size_t mix[LINE_LABEL + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         const struct listing_line *line = &result.lines.items[i];
         assert_string_equal(span_chars(line->text), lines[i].text);
         assert_int_equal(line->at.offset, lines[i].offset);
         assert_int_equal(line->at.size, lines[i].size);
-        assert_int_equal(line->class, lines[i].class);
+        assert_int_equal(line->is_label ? GROUP_COUNT : class_group(line->class), lines[i].sort);
         assert_int_equal(line->is_spill, lines[i].is_spill);
         assert_int_equal(line->branch_to, lines[i].branch_to);
-        mix[line->class]++;
+        mix[lines[i].sort]++;
     }
-    assert_memory_equal(result.mix, mix, sizeof mix);
+    for (enum op_group group = 0; group < GROUP_COUNT; group++)
+        assert_int_equal(counts_in_group(&result.counts, group), mix[group]);
     disassembly_free(&result);
 }
 
@@ -37,7 +46,7 @@ static size_t count_spills(const struct disasm_request *request, const char *out
 {
     struct disassembly result = {0};
     assert_true(lister_read(isa_of(request->kind)->read_output, request, span_of(output), &result));
-    const size_t spills = result.spills;
+    const size_t spills = result.counts.spills;
     disassembly_free(&result);
     return spills;
 }
@@ -112,13 +121,13 @@ TEST(reads_amdgpu)
         "\t.long 0xffffffff            // 000000001C44: FFFFFFFF\n"
         "\tbefore                      // 000000001000: FFFFFFFF\n";
     static const struct expected lines[] = {
-        {"v_readlane_b32 s4, v7, 0", 0x200, 8, LINE_OTHER, true, NOWHERE},
-        {"v_writelane_b32 v7, s4, 0", 0x208, 8, LINE_OTHER, true, NOWHERE},
+        {"v_readlane_b32 s4, v7, 0", 0x200, 8, LINE_OTHER, false, NOWHERE},
+        {"v_writelane_b32 v7, s4, 0", 0x208, 8, LINE_OTHER, false, NOWHERE},
         {"v_readlane_b32 s4, v8, 63", 0x210, 8, LINE_OTHER, false, NOWHERE},
         {"s_cbranch_scc0 65529  ; to +0x0", 0x218, 4, LINE_OTHER, false, 0},
         {"scratch_store_b32 off, v1, off offset:4", 0x21c, 8, LINE_MEMORY, true, NOWHERE},
-        {"scratch_load_b32 v1, v2, off", 0x224, 8, LINE_MEMORY, false, NOWHERE},
-        {"buffer_load_dword v2, off, s[0:3], 0", 0x22c, 8, LINE_MEMORY, true, NOWHERE},
+        {"scratch_load_b32 v1, v2, off", 0x224, 8, LINE_MEMORY, true, NOWHERE},
+        {"buffer_load_dword v2, off, s[0:3], 0", 0x22c, 8, LINE_MEMORY, false, NOWHERE},
         {"v_mfma_f32_4x4x1f32 a[0:3], v0, v1, 0", 0x234, 8, LINE_TENSOR, false, NOWHERE},
         {"s_barrier", 0x23c, 4, LINE_BARRIER, false, NOWHERE},
         {"s_branch 100", 0x240, 4, LINE_OTHER, false, NOWHERE},

@@ -8,7 +8,7 @@
 #include "tests/support/test.h"
 
 struct totals {
-    size_t functions, branches, spills, mix[LINE_CLASSES];
+    size_t functions, branches, spills, labels, mix[GROUP_COUNT];
 };
 
 /* CI installs them all, and says which it could not. */
@@ -36,10 +36,11 @@ static void add_listing(const struct disasm_request *request, struct totals *tot
         assert_int_equal(line->at.offset, offset);
         offset += line->at.size;
         totals->branches += line->branch_to != NOT_FOUND;
-        totals->mix[line->class]++;
+        totals->labels += line->is_label;
+        totals->mix[class_group(line->class)]++;
     }
     assert_int_equal(offset, extent_end(request->code));
-    totals->spills += result.spills;
+    totals->spills += result.counts.spills;
     totals->functions++;
     disassembly_free(&result);
 }
@@ -70,7 +71,7 @@ TEST(lists_every_function_of_a_cubin)
 {
     const struct totals totals = list_functions(KIND_CUBIN, "nvidia/demo.cubin");
     assert_true(totals.functions > 1 && totals.branches >= totals.functions);
-    assert_true(totals.mix[LINE_MEMORY] && totals.mix[LINE_BARRIER]);
+    assert_true(totals.mix[GROUP_MEMORY] && totals.mix[GROUP_BARRIER]);
 }
 
 TEST(marks_the_spills_of_a_cubin)
@@ -83,7 +84,7 @@ TEST(lists_amdgpu_code)
 {
     const struct totals totals = list_functions(KIND_AMDGPU, "amd/demo.co");
     assert_true(totals.functions > 1 && totals.branches);
-    assert_true(totals.mix[LINE_MEMORY] && totals.mix[LINE_BARRIER]);
+    assert_true(totals.mix[GROUP_MEMORY] && totals.mix[GROUP_BARRIER]);
 }
 
 TEST(lists_spirv)
@@ -95,7 +96,7 @@ TEST(lists_spirv)
         .kind = KIND_SPIRV, .object = module, .code = {HEADER_SIZE, module.size - HEADER_SIZE}};
     struct totals totals = {0};
     add_listing(&request, &totals);
-    assert_true(totals.mix[LINE_MEMORY] && totals.mix[LINE_BARRIER] && totals.mix[LINE_LABEL]);
+    assert_true(totals.mix[GROUP_MEMORY] && totals.mix[GROUP_BARRIER] && totals.labels);
 }
 
 int main(void)

@@ -31,7 +31,7 @@ static const void *keep_first_byte(struct task *task, struct node *object)
 }
 
 static const struct derivation first_bytes = {.applies = is_object, .derive = keep_first_byte};
-static const struct load_options deriving = {.depth = ANY_DEPTH, .derivation = &first_bytes};
+static const struct load_options deriving = {.depth = ANY_DEPTH, .needs.of = {&first_bytes}};
 
 static struct node *start(struct span bytes)
 {

@@ -6,6 +6,8 @@
 #include <unistr.h>
 
 #include "src/analysis/digests.h"
+#include "src/analysis/loop_lists.h"
+#include "src/analysis/profiles.h"
 #include "src/app/export.h"
 #include "src/engine/node_id.h"
 #include "tests/fuzz/targets.h"
@@ -67,7 +69,9 @@ void fuzz_engine(struct span input)
         const struct outline outline = {document->root, ANY_DEPTH, .all = true};
         const struct load_options options = export_load_options(&outline);
         REQUIRE(load_subtree(document->root, &options, NULL, NULL) == OUTCOME_DONE);
-        const struct load_options digests = {.depth = ANY_DEPTH, .derivation = &stable_digests};
+        const struct load_options digests = {
+            .depth = ANY_DEPTH,
+            .needs.of = {&stable_digests, &loop_summaries, &loop_lists, &histograms}};
         REQUIRE(load_subtree(document->root, &digests, NULL, NULL) == OUTCOME_DONE);
         check_nodes(&outline);
         check_export(&outline);

@@ -12,6 +12,7 @@ static const struct target others[] = {
     {"names", fuzz_names, NULL},
     {"gpus", fuzz_gpus, NULL},
     {"listing", fuzz_listing, NULL},
+    {"instructions", fuzz_instructions, NULL},
     {"expression", fuzz_expression, NULL},
     {"engine", fuzz_engine, NULL},
 };

@@ -18,6 +18,7 @@ void target_run(const struct target *target, struct span input);
 void fuzz_parser(const struct format *format, struct span input);
 void fuzz_names(struct span input);
 void fuzz_gpus(struct span input);
+void fuzz_instructions(struct span input);
 void fuzz_listing(struct span input);
 void fuzz_expression(struct span input);
 void fuzz_engine(struct span input);

@@ -23,6 +23,7 @@ static bool is_printable(struct span text)
 static void take_apart(struct arena *arena, struct span name)
 {
     touch(name_family(arena, name));
+    REQUIRE(name_plain(arena, name).size <= name.size);
     REQUIRE(name_stable(arena, name).size <= name.size);
     struct spans types;
     name_parameter_types(arena, name, &types);

@@ -202,6 +202,23 @@ TEST(the_second_demangler_is_held_to_the_same_limits)
     }
 }
 
+TEST(three_demanglers_spell_one_plain_name)
+{
+    static const char *const spellings[] = {
+        "void k<64u, false, (anonymous namespace)::f<int>(int const&)::{lambda(int)#2}, a<b<1> > "
+        ">(half const*)",
+        "void k<64u, false, void (anonymous namespace)::f<int>(int const&)::'lambda0'(int), "
+        "a<b<1>>>(half const*)",
+        "void k<(unsigned int)64, (bool)0, void <unnamed>::f<int>(const T1 &)::[lambda(int) "
+        "(instance 2)], a<b<(int)1>>>(const T3 *)",
+    };
+    for (size_t i = 0; i < COUNT(spellings); i++)
+        assert_span_equal(name_plain(test_arena(), span_of(spellings[i])),
+                          "k<64,0,?::f<int>::#2,a<b<1>>>");
+    assert_span_equal(name_plain(test_arena(), SPAN("k(const float *, unsigned int)")),
+                      "k(float*,unsignedint)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +231,7 @@ int main(void)
         cmocka_unit_test(lists_parameter_types),
         cmocka_unit_test(matches_names_across_builds),
         cmocka_unit_test(the_second_demangler_is_held_to_the_same_limits),
+        cmocka_unit_test(three_demanglers_spell_one_plain_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

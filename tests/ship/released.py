@@ -149,6 +149,8 @@ def broken_rows(old, new):
 
 
 def broken_output(command, old, new):
+    if command.startswith("disasm"):  # its counts no longer take padding for work, or constants for memory
+        old, new = (re.sub(r"[\d,]+ (instructions|memory|barrier|other)", r"\1", text) for text in (old, new))
     if old == new:
         return
     if "--help" in command:

@@ -86,9 +86,13 @@ TEST(the_reference_has_every_column)
         "size --by duplicate tests/fixtures/nvidia/demo.so",
         "compat --gpu H100",
         "check --require 'spills == 0'",
+        "mix",
+        "mix --by loop",
+        "kernels --where 'uses == uses || stub || loops'",
         "diff tests/fixtures/nvidia/demo.so",
     };
-    const char *reference = span_chars(read_file("assets/docs/json.md"));
+    const char *reference = print("%s%s", span_chars(read_file("assets/docs/json.md")),
+                                  span_chars(read_file("assets/docs/instructions.md")));
     for (size_t i = 0; i < COUNT(tables); i++)
         assert_keys_are_listed(reference, tables[i]);
 }

@@ -168,7 +168,7 @@ TEST(wrong_documents_do_not_meet_the_schema)
         {"\"bindings\":null", "\"bindings\":[]"},
         {"\"offset\":8,\"size\":4}]", "\"offset\":8}]"},
         {"\"bank\":0", "\"bank\":null"},
-        {"\"linked\":true,\"children\":[]", "\"bindings\":null"},
+        {"\"linked\":true,", ""},
     };
     const char *tiny = "tests/fixtures/nvidia/tiny.fatbin";
     const char *export = expect_valid_export(tiny), *rows = expect_valid_rows(tiny);

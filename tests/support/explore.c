@@ -118,7 +118,7 @@ struct span bytes_at(struct place place)
 
 const char *export_of(struct node *root)
 {
-    const struct outline outline = {root, ANY_DEPTH, true};
+    const struct outline outline = {root, ANY_DEPTH, .all = true};
     const struct load_options load = export_load_options(&outline);
     load_subtree(root, &load, NULL, NULL);
     const char *path = temporary_path("export.json");

@@ -112,6 +112,23 @@ TEST(a_long_name_is_there_in_full)
     assert_detail("_end\n");
 }
 
+TEST(a_kernel_tells_of_its_instructions)
+{
+    SCREEN_OPEN(160, 90, FIXTURE("code/blur.cubin"), "--kernel", "blur");
+    assert_shown("132 of 278 spills in loops");
+    assert_shown("500 instructions");
+    assert_shown("3 loops");
+    press("6");
+    assert_shown("500 instructions in 1 kernel");
+    SCREEN_OPEN(160, 50, FIXTURE("code/kinds.fatbin"), "--kernel", "newer");
+    assert_shown("it only prints or traps");
+    press("/specialised" ENTER);
+    assert_shown("change their register limit to");
+    assert_shown("216");
+    press("2fstub && widest_load == 0" ENTER);
+    assert_shown("row 1 of 4");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +142,7 @@ int main(void)
         SCREEN_TEST(hidden_arguments_are_folded),
         SCREEN_TEST(a_shader_has_bindings),
         SCREEN_TEST(a_long_name_is_there_in_full),
+        SCREEN_TEST(a_kernel_tells_of_its_instructions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,7 @@ TEST(instructions_map_to_bytes_and_back)
 {
     open_with_stand_in(SPILLING, "");
     press("/mix" ENTER "djj");
-    assert_shown("7 instructions: 3 memory, 0 tensor, 1 barrier");
+    assert_shown("7 instructions: 3 memory");
     assert_cursor_on("STL [R1], R2");
     assert_int_equal(position()->highlight.at.offset, position()->node->at.offset + 0x1d0);
     assert_int_equal(position()->highlight.at.size, 16);

@@ -22,7 +22,7 @@ bool is_plain_word(const char *filter)
     return is_cpp_name(span_of(filter)) || !(compares || strpbrk(filter, "=!&|~\"'()+*/%^?>"));
 }
 
-struct table *question_answer(struct task *task, const struct question *question)
+struct query question_query(const struct question *question)
 {
     struct query query = question->query;
     if (!is_plain_word(question->filter))
@@ -31,6 +31,12 @@ struct table *question_answer(struct task *task, const struct question *question
         query.word = question->filter;
     if (*question->order)
         query.order = question->order;
+    return query;
+}
+
+struct table *question_answer(struct task *task, const struct question *question)
+{
+    const struct query query = question_query(question);
     struct query_mistake
         mistake; /* the prompts have refused any, unless the columns have changed */
     struct table *table = query_run(task, &query, &mistake);
@@ -60,6 +66,7 @@ static bool answers(const struct job *job, const struct job *request)
     const struct answer *answer = (const struct answer *)job,
                         *wanted = (const struct answer *)request;
     return answer->question.query.view == wanted->question.query.view &&
+           answer->question.query.selection.root == wanted->question.query.selection.root &&
            answer->revision == wanted->revision &&
            (!job->is_provisional || request->is_provisional);
 }

@@ -14,6 +14,8 @@ struct question {
 
 /* Whether a filter is just a part of a name, rather than an expression. */
 bool is_plain_word(const char *filter);
+/* It refers to the question. */
+struct query question_query(const struct question *question);
 /* The caller frees the table. */
 struct table *question_answer(struct task *task, const struct question *question);
 

@@ -4,6 +4,7 @@
 
 #include "src/analysis/copies.h"
 #include "src/analysis/gaps.h"
+#include "src/analysis/stubs.h"
 #include "src/engine/open.h"
 #include "src/views/registry.h"
 #include "ui/jobs/answer.h"
@@ -18,6 +19,10 @@ static void run(struct job *job, struct task *task)
     job->is_provisional = node_tally(node, TALLY_UNOPENED) > 0;
     node_fields(task, node, &job->arena, &found->fields);
     if (kind_is_code(node->kind)) {
+        study_kernel(task, node, &found->study);
+        const bool may_be_stub =
+            !found->study.refusal && !(found->study.counts.marks & MARK_GLOBAL);
+        found->is_stub = may_be_stub && examine_for_stub(task, node) == TRUTH_TRUE;
         found->source = source_beside(task, node);
         if (found->source)
             node_declaration(task, found->source, &job->arena, &found->source_fields);
@@ -31,7 +36,8 @@ static void run(struct job *job, struct task *task)
 
 static void release(struct job *job)
 {
-    const struct examination *found = (struct examination *)job;
+    struct examination *found = (struct examination *)job;
+    study_free(&found->study);
     table_free(found->summary);
     free(found->damaged.items);
 }

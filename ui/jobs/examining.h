@@ -2,6 +2,7 @@
 #ifndef UI_JOBS_EXAMINING_H
 #define UI_JOBS_EXAMINING_H
 
+#include "src/analysis/study.h"
 #include "src/engine/describe.h"
 #include "src/table/table.h"
 #include "ui/jobs/job.h"
@@ -15,6 +16,8 @@ struct examination {
     struct nodes damaged;  /* the first few below it */
     struct node *source;   /* of a kernel: the same in the text beside it, to borrow names from */
     struct fields source_fields;
+    struct study study; /* of a kernel */
+    bool is_stub;
 };
 
 /* For job_want. */

@@ -31,30 +31,36 @@ bool load_urgently(struct task *task, struct node *root, struct load_options opt
     return load_roots(task, &root, 1, options, gauge);
 }
 
+static bool load_for(struct task *task, const struct loading *request, struct gauge *gauge)
+{
+    return load_roots(task, request->roots, request->roots[1] ? 2 : 1, request->options, gauge);
+}
+
 bool load_for_query(struct task *task, const struct query *query, struct gauge *gauge)
 {
-    struct node *const roots[] = {query->selection.root, query->old_root};
-    struct load_options options = query_load_options(query);
-    options.wants = NULL; /* the user may widen the selection at any time */
-    return load_roots(task, roots, query->old_root ? 2 : 1, options, gauge);
+    const struct loading request = loading_request(query);
+    return load_for(task, &request, gauge);
 }
 
 static void run(struct job *job, struct task *task)
 {
     struct loading *loading = (struct loading *)job;
-    load_for_query(task, &loading->query, &loading->gauge);
+    load_for(task, loading, &loading->gauge);
 }
 
 static bool answers(const struct job *job, const struct job *request)
 {
-    const struct query *a = &((const struct loading *)job)->query,
-                       *b = &((const struct loading *)request)->query;
-    return a->grouping->needs == b->grouping->needs && a->old_root == b->old_root;
+    const struct loading *a = (const struct loading *)job, *b = (const struct loading *)request;
+    return needs_cover(&a->options.needs, &b->options.needs) && a->roots[0] == b->roots[0] &&
+           a->roots[1] == b->roots[1];
 }
 
 struct loading loading_request(const struct query *query)
 {
     static const struct job_type type = {
         .size = sizeof(struct loading), .run = run, .answers = answers};
-    return (struct loading){.job.type = &type, .query = *query};
+    struct load_options options = query_load_options(query);
+    options.wants = NULL; /* the user may widen the selection at any time */
+    return (struct loading){
+        .job.type = &type, .roots = {query->selection.root, query->old_root}, .options = options};
 }

@@ -20,7 +20,8 @@ bool load_for_query(struct task *task, const struct query *query, struct gauge *
 
 struct loading {
     struct job job;
-    struct query query;
+    struct node *roots[2]; /* the second is the old build's, or NULL */
+    struct load_options options;
     struct gauge gauge;
 };
 

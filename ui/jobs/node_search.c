@@ -85,8 +85,8 @@ static bool mentions_text(const struct node_search *search, const struct node *n
         span_is(span_until(node_target(node), ':'), search->text))
         return true;
     /* The root's name is a path, and much of that is beside the point. */
-    return node->parent && !(node->flags & CHILD_AUXILIARY) && node_mentions(node, search->text) &&
-           !only_its_kernel_mentions(node, search->text);
+    return node->parent && !(node->flags & CHILD_AUXILIARY) &&
+           node_mentions(node, search->sought) && !only_its_kernel_mentions(node, search->text);
 }
 
 static void run_by_text(struct job *job, struct task *task)
@@ -99,6 +99,7 @@ struct node_search *search_by_text(struct node *start, const char *text, bool ba
 {
     static const struct job_type type = {.size = sizeof(struct node_search), .run = run_by_text};
     struct node_search *search = new_search(&type, start, span_of(text));
+    search->sought = name_sought(&search->job.arena, search->text);
     search->backwards = backwards;
     return search;
 }

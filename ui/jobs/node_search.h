@@ -2,6 +2,7 @@
 #ifndef UI_JOBS_NODE_SEARCH_H
 #define UI_JOBS_NODE_SEARCH_H
 
+#include "src/analysis/select.h"
 #include "ui/jobs/job.h"
 
 enum copy_filter { COPY_OF_ANY_KIND = 0, COPY_AS_TEXT, COPY_AS_INSTRUCTIONS };
@@ -10,6 +11,7 @@ struct node_search {
     struct job job;
     struct node *start;
     const char *text;
+    struct sought sought; /* the same, as a name */
     bool backwards;
     enum copy_filter filter;
     /* What else was known of a node in a tree that has since been closed. */

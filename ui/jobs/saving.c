@@ -6,7 +6,8 @@
 
 static void write_table(struct saving *saving, struct task *task, struct output *out)
 {
-    if (!load_for_query(task, &saving->content.question.query, &saving->gauge))
+    const struct query query = question_query(&saving->content.question);
+    if (!load_for_query(task, &query, &saving->gauge))
         return;
     const struct span path = span_of(saving->path);
     const struct table_format *format =
@@ -21,7 +22,7 @@ static void write_table(struct saving *saving, struct task *task, struct output 
 
 static void write_json(struct saving *saving, struct task *task, struct output *out)
 {
-    const struct outline outline = {saving->content.node, ANY_DEPTH, false};
+    const struct outline outline = {.root = saving->content.node, .depth = ANY_DEPTH};
     if (load_urgently(task, outline.root, export_load_options(&outline), &saving->gauge))
         export_json(out, &outline);
 }

@@ -70,6 +70,10 @@ bool workspace_open(struct workspace *workspace, const struct exploration *explo
         return false;
     select_node(&model->navigation, model->builds.current.input.root);
     workspace_show_view(workspace, exploration->view);
+    if (exploration->kernel && !exploration->view) {
+        set_line(workspace->name_search, exploration->kernel);
+        find_name(model, exploration->kernel, false);
+    }
     return true;
 }
 

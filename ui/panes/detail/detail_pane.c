@@ -121,8 +121,8 @@ static bool follow(struct detail_pane *self, const struct detail_line *line, enu
     else
         remember_position(&self->pane.model->navigation);
     show_place(&self->pane.model->navigation, line->place);
-    focus_pane(&self->pane.model->navigation,
-               is_text && action != ACT_BYTES ? PANE_TEXT : PANE_HEX);
+    const bool opens_code = (is_text || line->is_code) && action != ACT_BYTES;
+    focus_pane(&self->pane.model->navigation, opens_code ? code_pane(self->pane.at) : PANE_HEX);
     return true;
 }
 

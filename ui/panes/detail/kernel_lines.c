@@ -4,6 +4,7 @@
 #include "src/analysis/label.h"
 #include "src/analysis/slot_lists.h"
 #include "src/names/names.h"
+#include "ui/panes/detail/instruction_lines.h"
 #include "ui/panes/detail/occupancy_lines.h"
 
 enum { MAX_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2, TYPE_COLUMN = 19 };
@@ -308,9 +309,11 @@ void detail_add_kernel(struct detail *detail)
                      format_size(arena, kernel->at.size));
     detail_add_findings(detail, kernel);
     add_resources(detail);
+    detail_add_uses(detail);
     if (kernel->kind == KIND_KERNEL)
         detail_add_occupancy(detail);
     add_parameters(detail);
+    detail_add_mix_and_loops(detail);
     add_other_slots(detail);
     detail_add_whereabouts(detail, kernel);
     if (is_long)

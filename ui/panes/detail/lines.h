@@ -17,6 +17,7 @@ struct detail_line {
     struct place place;       /* its bytes, if the size is not 0 */
     struct place declaration; /* the same, in the text beside machine code */
     struct node *node;        /* where it leads instead */
+    bool is_code;             /* its bytes are instructions, so Enter goes to the listing */
 };
 
 /* What occupancy is worked out for. */

@@ -2,20 +2,7 @@
 
 #include "src/gpus/occupancy.h"
 
-enum { BLOCK_STEP = 32, STEPS = 32, USUAL_BLOCK = 256, BAR_WIDTH = 16, CHART_ROWS = 2, LEVELS = 8 };
-
-static uint32_t threads_to_assume(const struct detail *detail, uint64_t largest)
-{
-    const struct figures *figures = &detail->node->code.figures;
-    const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
-    if (detail->launch.threads)
-        return detail->launch.threads;
-    if (required != UNKNOWN && required)
-        return (uint32_t)min_u64(required, UINT32_MAX);
-    /* A bound below the usual limit of 1,024 is most likely the size that is launched. */
-    const bool is_bounded = figures->of[FIGURE_MAX_THREADS] < BLOCK_STEP * STEPS;
-    return (uint32_t)max_u64(is_bounded ? largest : min_u64(largest, USUAL_BLOCK), 1);
-}
+enum { BLOCK_STEP = 32, STEPS = 32, BAR_WIDTH = 16, CHART_ROWS = 2, LEVELS = 8 };
 
 static const char *chart_cell(uint32_t level, int row)
 {
@@ -75,8 +62,7 @@ static void add_verdict(struct detail *detail, const struct gpu *gpu,
     }
     detail_add_piece(detail, ROLE_ACCENT, "%s ",
                      bar_text(arena, occupancy->warps, occupancy->max_warps, BAR_WIDTH));
-    detail_add_piece(detail, ROLE_STRONG, "%" PRIu32 "%%",
-                     (occupancy->warps * 200 / occupancy->max_warps + 1) / 2);
+    detail_add_piece(detail, ROLE_STRONG, "%" PRIu32 "%%", occupancy_percent(occupancy));
     detail_add_piece(detail, ROLE_PLAIN, " at %s", launch);
     detail_add_wrapped(
         detail, "", ROLE_PLAIN,
@@ -92,7 +78,8 @@ void detail_add_occupancy(struct detail *detail)
     const struct gpu gpu = gpu_from_target(node_target(detail->node));
     const char *why = NULL;
     const uint64_t largest = largest_block(&gpu, figures, &detail->arena, &why);
-    const uint32_t threads = threads_to_assume(detail, largest);
+    const uint32_t threads =
+        detail->launch.threads ? detail->launch.threads : usual_block(&gpu, figures);
     struct occupancy occupancy;
     if (!figure_known(figures, FIGURE_REGISTERS))
         return;

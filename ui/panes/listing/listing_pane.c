@@ -24,7 +24,7 @@ static struct disassembling *current_result(struct listing_pane *listing)
 static const struct disassembly *usable_code(struct listing_pane *listing)
 {
     const struct disassembling *done = current_result(listing);
-    return done && !done->result.error ? &done->result : NULL;
+    return done && done->result.lines.count ? &done->result : NULL;
 }
 
 static uint64_t object_offset(const struct listing_pane *listing)
@@ -80,12 +80,15 @@ static void jump_to_line(struct listing_pane *listing, const struct disassembly 
 
 static enum role role_of(const struct listing_line *line)
 {
-    static const enum role roles[LINE_CLASSES] = {[LINE_OTHER] = ROLE_PLAIN,
-                                                  [LINE_MEMORY] = ROLE_ACCENT,
-                                                  [LINE_TENSOR] = ROLE_TARGET,
-                                                  [LINE_BARRIER] = ROLE_KEYWORD,
-                                                  [LINE_LABEL] = ROLE_STRONG};
-    return line->is_spill ? ROLE_WARNING : roles[line->class];
+    static const enum role roles[GROUP_COUNT] = {[GROUP_OTHER] = ROLE_PLAIN,
+                                                 [GROUP_MEMORY] = ROLE_ACCENT,
+                                                 [GROUP_TENSOR] = ROLE_TARGET,
+                                                 [GROUP_BARRIER] = ROLE_KEYWORD};
+    if (line->is_label)
+        return ROLE_STRONG;
+    if (line->class == CLASS_PADDING)
+        return ROLE_DIM;
+    return line->is_spill ? ROLE_WARNING : roles[class_group(line->class)];
 }
 
 static struct captions draw(struct pane *pane, bool has_focus)
@@ -95,7 +98,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
     struct arena *arena = &pane->model->frame;
     struct node *kernel = pane->at->node;
     const struct disassembly *code = usable_code(listing);
-    const struct captions captions = {
+    struct captions captions = {
         arena_print(arena, "%s: %s", brief_name(arena, kernel->parent, 30),
                     brief_name(arena, kernel, (size_t)clamp(rect.width - 24, 10, INT16_MAX))),
         NULL};
@@ -107,6 +110,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
             draw_notice(&pane->model->frame, rect, ROLE_DIM, "disassembling; Esc stops it");
         return captions;
     }
+    captions.status = code->error;
     struct pen head = pen_in(rect, 0);
     head.x++;
     struct span mix = span_of(instruction_mix(arena, code));
@@ -120,7 +124,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
          i < code->lines.count && (int)y < rect.height; i++, y++) {
         const struct listing_line *line = &code->lines.items[i];
         const struct span text = listing_line_text(arena, kernel, line);
-        const size_t offset_size = line->class == LINE_LABEL ? 0 : LISTING_MARGIN;
+        const size_t offset_size = line->is_label ? 0 : LISTING_MARGIN;
         struct pen pen = pen_in(rect, (int)y);
         begin_row(&pen, i == cursor, has_focus);
         pen_write(&pen, ROLE_DIM, span_slice(text, 0, offset_size));

@@ -33,7 +33,8 @@ static struct question current_question(struct table_pane *self)
 {
     const struct builds *builds = &self->pane.model->builds;
     struct question question = tab_level(current_tab(self))->question;
-    question.query.selection.root = build_root(&builds->current);
+    question.query.selection.root =
+        question.query.view->follows_selection ? self->pane.at->node : build_root(&builds->current);
     if (question.query.view->inputs == INPUTS_OLD_AND_NEW)
         question.query.old_root = build_root(&builds->old);
     return question;
@@ -48,13 +49,14 @@ static uint64_t unopened_in(const struct query *query)
 }
 
 /* Sees to it that what the query needs is derived. True once there is nothing more to come. */
-static bool want_complete(struct model *model, const struct query *query)
+static bool want_complete(struct model *model, const struct question *question)
 {
-    if (!query->grouping->needs) {
+    const struct query query = question_query(question);
+    if (!query_needs(&query).of[0]) {
         job_cancel(&model->deriving);
-        return !unopened_in(query);
+        return !unopened_in(&query);
     }
-    const struct loading request = loading_request(query);
+    const struct loading request = loading_request(&query);
     return job_want(&model->deriving, &request.job) != NULL;
 }
 
@@ -80,8 +82,8 @@ static void take_answer(struct job *job, void *context)
 /* Whether the rows are of the same sort, though filter or order may differ. */
 static bool has_same_shape(const struct query *a, const struct query *b)
 {
-    return a->grouping == b->grouping && a->gpu.vendor == b->gpu.vendor &&
-           span_equal(a->selection.family, b->selection.family) &&
+    return a->grouping == b->grouping && a->selection.root == b->selection.root &&
+           a->gpu.vendor == b->gpu.vendor && span_equal(a->selection.family, b->selection.family) &&
            span_equal(a->selection.target, b->selection.target);
 }
 
@@ -95,7 +97,7 @@ static const struct answer *current_answer(struct table_pane *self)
         last = NULL;
 
     struct answer request =
-        answer_request(&question, tab->revision, want_complete(self->pane.model, &question.query));
+        answer_request(&question, tab->revision, want_complete(self->pane.model, &question));
     request.job.finish = take_answer;
     request.job.context = self;
     request.former_row = tab_level(tab)->cursor.row;
@@ -346,8 +348,10 @@ static void open_pane(struct pane *pane, const struct exploration *exploration)
     self->tabs = allocate(view_count, sizeof *self->tabs);
     for (size_t i = 0; i < view_count; i++) {
         tab_level(&self->tabs[i])->question.query = query_of(views[i]);
-        if (views[i] == exploration->view)
+        if (views[i] == exploration->view) {
             tab_set_gpu(&self->tabs[i], exploration->gpu);
+            tab_level(&self->tabs[i])->question.query.kernel = exploration->kernel;
+        }
     }
 }
 

@@ -1,0 +1,2 @@
+$(BUILD)/decode: $(BUILD)/contrib/instructions/decode.o $(BUILD)/libcore.a
+	$(LINK) $^ $(CORE_LIBS) $(LDLIBS) -o $@

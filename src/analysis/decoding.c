@@ -1,0 +1,86 @@
+#include "src/analysis/decoding.h"
+
+#include <stdlib.h>
+
+#include "src/analysis/label.h"
+#include "src/engine/describe.h"
+#include "src/engine/lease.h"
+#include "src/instructions/spills.h"
+
+/* A function within its caller is decoded twice. Symbols that overlap more are no real ones. */
+enum { MAX_OVERLAP = 4 };
+
+struct decoder decoder_of(const struct node *object)
+{
+    return decoder_for(kind_info(node_kind(object))->isa, node_target(object));
+}
+
+bool object_is_decodable(const struct node *node)
+{
+    return kind_is_machine_code(node_kind(node)) && node_was_read(node) &&
+           decoder_of(node).isa != ISA_NONE;
+}
+
+bool kernel_has_usable_size(const struct node *kernel)
+{
+    return kernel->at.size && kernel->at.size <= MAX_CODE_SIZE;
+}
+
+const char *why_undecodable(struct arena *arena, const struct node *kernel)
+{
+    if (!kind_is_machine_code(node_kind(kernel->parent)))
+        return arena_print(arena, "%s is not machine code", kind_label(kernel->parent));
+    if (!object_is_decodable(kernel->parent))
+        return arena_print(arena, "there is no decoder for %.*s", SPAN_PRINT(node_target(kernel)));
+    return kernel_has_usable_size(kernel) ? NULL
+                                          : "its code is missing, or over the limit of 256 MiB";
+}
+
+static bool may_spill(const struct node *object)
+{
+    for (size_t i = 0; i < node_child_count(object); i++)
+        if (kind_is_code(node_child(object, i)->kind) &&
+            node_child(object, i)->code.figures.of[FIGURE_SPILLS])
+            return true;
+    return false;
+}
+
+bool decode_object(struct task *task, struct node *object, enum spill_care care, decoded_fn *visit,
+                   void *context)
+{
+    const struct place contents = node_contents(object);
+    struct lease lease;
+    if (!lease_begin(task, contents, &lease))
+        return false;
+    struct arena kept = {0}, scratch = {0};
+    const struct code_origin none = {0};
+    const struct code_origin *origins =
+        care == SPILLS_SETTLED && may_spill(object) ? node_origins(task, object, &kept) : NULL;
+    const struct decoder decoder = decoder_of(object);
+    struct instructions code = {0};
+    uint64_t allowance = MAX_OVERLAP * (uint64_t)lease.bytes.size;
+
+    for (size_t i = 0; i < node_child_count(object) && !task_is_cancelled(task); i++) {
+        struct node *kernel = node_child(object, i);
+        if (!kind_is_code(kernel->kind) || !kernel_has_usable_size(kernel) ||
+            kernel->at.size > allowance)
+            continue;
+        allowance -= kernel->at.size;
+        struct decoded decoded = {
+            kernel,
+            span_slice(lease.bytes, kernel->at.offset - contents.at.offset, kernel->at.size), &code,
+            false, &scratch};
+        decode_instructions(decoder, decoded.bytes, &code);
+        if (care == SPILLS_SETTLED)
+            decoded.knows_spills =
+                settle_spills(&code, &kernel->code.figures, origins ? &origins[i] : &none);
+        visit(context, &decoded);
+        arena_reset(&scratch);
+        lease_passed(&lease, decoded.bytes.size);
+    }
+    free(code.items);
+    arena_free(&scratch);
+    arena_free(&kept);
+    lease_end(&lease);
+    return true;
+}

@@ -1,0 +1,49 @@
+/* The built-in decoders, and all that is worked out from their instructions. */
+#include <stdlib.h>
+
+#include "src/instructions/decoder.h"
+#include "src/instructions/loops.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/require.h"
+
+static void check_loops(const struct instructions *code, const struct counts *all)
+{
+    struct arena arena = {0};
+    const struct blocks blocks = find_blocks(&arena, code);
+    REQUIRE(!always_traps(code, &blocks) || (all->uses >> USE_TRAP & 1));
+    const struct loops loops = find_loops(&arena, code);
+    for (size_t i = 0; i < loops.count; i++) {
+        const struct loop *loop = &loops.items[i];
+        REQUIRE(loop->start <= loop->end && instruction_index(code, loop->end) != NOT_FOUND);
+        REQUIRE(loop->depth == (loop->parent == NO_LOOP ? 1 : loops.items[loop->parent].depth + 1));
+        REQUIRE(loop->parent == NO_LOOP || loop->parent < i);
+    }
+    const struct counts inside = counts_in_loops(&loops);
+    REQUIRE(counts_total(&inside) <= counts_total(all));
+    arena_free(&arena);
+}
+
+void fuzz_instructions(struct span input)
+{
+    static const char *const targets[] = {"sm_75",  "sm_90",   "sm_100",  "sm_130", "gfx906",
+                                          "gfx950", "gfx1030", "gfx1100", "gfx1201"};
+    struct instructions code = {0};
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        const struct decoder decoder =
+            decoder_for(*targets[i] == 's' ? ISA_SASS : ISA_AMDGPU, span_of(targets[i]));
+        decode_instructions(decoder, input, &code);
+        uint64_t offset = 0;
+        for (size_t k = 0; k < code.count; k++) {
+            REQUIRE(code.items[k].offset == offset &&
+                    *opcode_name(decoder.isa, code.items[k].opcode));
+            offset += code.items[k].size;
+        }
+        REQUIRE(offset == input.size);
+        if (!code.count)
+            continue;
+        struct counts counts = {0};
+        counts_add_run(&counts, code.items, code.count);
+        check_loops(&code, &counts);
+    }
+    free(code.items);
+}

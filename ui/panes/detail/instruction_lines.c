@@ -1,0 +1,101 @@
+#include "ui/panes/detail/instruction_lines.h"
+
+#include <inttypes.h>
+
+#include "src/base/printable.h"
+
+enum { CLASSES_SHOWN = 6, BAR_WIDTH = 16, MAX_LOOPS_SHOWN = 200, MAX_INDENT = 6 };
+
+static const struct study *study_of(const struct detail *detail)
+{
+    return detail->examined && !detail->examined->study.refusal ? &detail->examined->study : NULL;
+}
+
+static void add_register_limits(struct detail *detail, const struct study *study)
+{
+    struct text text = {.arena = &detail->arena};
+    for (size_t i = 0; i < study->register_limits.count; i++)
+        text_print(&text, "%s%" PRIu32, i ? " or " : "its warps change their register limit to ",
+                   study->register_limits.items[i]);
+    detail_add_wrapped(detail, "", ROLE_PLAIN, text_span(&text));
+}
+
+void detail_add_uses(struct detail *detail)
+{
+    const struct study *study = study_of(detail);
+    if (!kind_is_machine_code(node_kind(detail->node->parent)))
+        return;
+    if (!study) { /* the line is there at once, so that those below it do not move */
+        detail_add_wrapped(detail, "uses", ROLE_DIM,
+                           span_of(detail->examined ? arena_print(&detail->arena, "unknown: %s",
+                                                                  detail->examined->study.refusal)
+                                                    : glyph("…", "..")));
+        return;
+    }
+    const char *headline = study_headline(&detail->arena, study);
+    detail_add_wrapped(detail, "uses", ROLE_PLAIN,
+                       span_of(*headline ? headline : "nothing of note"));
+    add_register_limits(detail, study);
+    if (detail->examined->is_stub)
+        detail_add_wrapped(detail, "stub", ROLE_WARNING,
+                           SPAN("it does no work on this target: it only prints or traps"));
+}
+
+static void add_share(struct detail *detail, const char *name, uint64_t count, uint64_t total)
+{
+    detail_add_line(detail, NULL);
+    detail_add_piece(detail, ROLE_PLAIN, "  %-13s", name);
+    detail_add_piece(detail, ROLE_NUMBER, "%8s  ", format_number(&detail->arena, count));
+    detail_add_piece(detail, ROLE_ACCENT, "%s", bar_text(&detail->arena, count, total, BAR_WIDTH));
+}
+
+static void add_mix(struct detail *detail, struct counts counts)
+{
+    const uint64_t total = counts_total(&counts);
+    detail_add_heading(detail, format_count(&detail->arena, total, "instruction"));
+    counts.of[CLASS_PADDING] = 0;
+    for (size_t shown = 0; shown < CLASSES_SHOWN && counts_total(&counts); shown++) {
+        enum op_class largest = 0;
+        for (enum op_class class = 0; class < CLASS_COUNT; class ++)
+            if (counts.of[class] > counts.of[largest])
+                largest = class;
+        add_share(detail, class_name(largest), counts.of[largest], total);
+        counts.of[largest] = 0;
+    }
+    if (counts_total(&counts))
+        add_share(detail, "the rest", counts_total(&counts), total);
+}
+
+static void add_loop(struct detail *detail, const struct loop *loop)
+{
+    struct arena *arena = &detail->arena;
+    const int indent = (int)min_u64(loop->depth - 1, MAX_INDENT);
+    struct place place = node_stored(detail->node);
+    place.at = (struct extent){place.at.offset + loop->start, loop->end - loop->start + 1};
+    struct detail_line *line = detail_add_line(detail, NULL);
+    line->place = place;
+    line->is_code = true;
+    detail_add_piece(detail, ROLE_DIM, "  %*s%06" PRIx32 "%*s", indent, "", loop->start,
+                     MAX_INDENT - indent, "");
+    detail_add_piece(detail, ROLE_PLAIN, "%6s", format_number(arena, counts_total(&loop->counts)));
+    detail_add_piece(detail, loop->counts.spills ? ROLE_WARNING : ROLE_DIM, " %6s",
+                     format_number(arena, loop->counts.spills));
+    detail_add_piece(
+        detail, ROLE_PLAIN, " %6s %5s  %s", format_number(arena, loop->counts.of[CLASS_TENSOR]),
+        format_number(arena, loop->counts.of[CLASS_FP64]), loads_text(arena, &loop->counts));
+}
+
+void detail_add_mix_and_loops(struct detail *detail)
+{
+    const struct study *study = study_of(detail);
+    if (!study)
+        return;
+    add_mix(detail, study->counts);
+    if (!study->loops.count)
+        return;
+    detail_add_heading(detail, format_count(&detail->arena, study->loops.count, "loop"));
+    detail_add_line(detail, NULL);
+    detail_add_piece(detail, ROLE_DIM, "  start        instr spills tensor  fp64  loads");
+    for (size_t i = 0; i < min_u64(study->loops.count, MAX_LOOPS_SHOWN); i++)
+        add_loop(detail, &study->loops.items[i]);
+}
