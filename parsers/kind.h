@@ -64,6 +64,7 @@ struct kind_info {
     lexer_fn *lexer;        /* if it is text */
     const char *image_word; /* follows the target, where that alone would suggest machine code */
     const char *spill_unit, *stack_word; /* of machine code, in its vendor's terms */
+    const char *line_advice;             /* how to get a line table */
 };
 
 extern const struct kind_info kind_table[KIND_COUNT];

@@ -177,3 +177,12 @@ void parse_measure(struct parse *parse, struct child *child)
         report(parse, &child->findings, MALFORMED, start,
                "the compressed stream is corrupt or cut short");
 }
+
+struct parse parse_alone(struct span bytes, struct arena *scratch)
+{
+    static const atomic_bool never;
+    return (struct parse){.bytes = bytes,
+                          .scratch = scratch,
+                          .cancel = &never,
+                          .effort = parse_allowance(bytes.size)};
+}

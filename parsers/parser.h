@@ -92,6 +92,13 @@ struct stream_size {
     uint64_t stored, decoded;
 };
 
+struct small_file {
+    struct span bytes;
+    const char *error; /* NULL if it was read, or is not there */
+    bool exists;
+    int64_t changed; /* in seconds since 1970 */
+};
+
 struct parse;
 
 /* What the engine does for a parser. */
@@ -107,6 +114,18 @@ struct parse_services {
     /* How many waves of such a kernel are resident at that block size; UNKNOWN if it cannot tell.
      */
     uint64_t (*resident_waves)(struct span target, const struct figures *figures, uint32_t threads);
+    /* If the bytes are a whole file: the one beside it that differs only in its extension. May be
+     * NULL. */
+    struct small_file (*read_beside)(struct parse *parse, const char *extension, uint64_t limit);
+};
+
+/* How a kernel is launched, where a file beside it says so. */
+struct launch_record {
+    const char *kernel; /* its name; NULL if there is no record */
+    uint32_t threads, shared_bytes;
+    const char
+        *configuration; /* what tells it from the kernel's other tunings: "4 warps, 3 stages" */
+    const char *hash;   /* of all that it was compiled from */
 };
 
 /* What the bytes say about themselves, where the container could not know. */
@@ -118,6 +137,7 @@ struct identity {
     uint32_t version;     /* PTX: 100 x major + minor */
     uint64_t size;        /* without padding at the end */
     bool is_unlinked;
+    struct launch_record launch;
     struct span refers_to; /* the program whose code lies in other files, as those name it */
 };
 
@@ -125,6 +145,7 @@ struct identity {
 struct code_origin {
     uint64_t symbol_index;   /* in the object's symbol table */
     uint64_t address;        /* of the first instruction */
+    uint64_t parameter_base; /* in constant bank 0; 0 if it is not known */
     bool marks_spills;       /* the compiler has listed the instructions that spill: */
     VECTOR(uint64_t) spills; /* their offsets in the kernel */
     struct arena *arena;
@@ -224,6 +245,9 @@ void parse_set_target(struct parse *parse, struct span target, bool agrees_with_
 
 /* Measures the stream at `child->at.offset`, and completes the child with its sizes or fault. */
 void parse_measure(struct parse *parse, struct child *child);
+
+/* For reading bytes with a parser's parts, outside the engine. It has no services. */
+struct parse parse_alone(struct span bytes, struct arena *scratch);
 
 static inline struct reader parse_reader(const struct parse *parse, uint64_t at, const char *group)
 {

@@ -5,6 +5,7 @@
 #include "parsers/amd/target.h"
 #include "parsers/elf/tables.h"
 #include "parsers/registry.h"
+#include "parsers/triton/launch.h"
 
 enum {
     NOTE_VERSION = 1,
@@ -133,21 +134,14 @@ static void emit_undeclared(struct code_object *object, bool kernels)
 /* "clang 22.1.0", from a comment such as "AMD clang version 22.1.0 (...)". */
 static const char *compiler_of(const struct code_object *object)
 {
-    const struct elf *elf = &object->elf;
-    const struct span lead = SPAN("clang version ");
-    for (uint64_t i = 1; i < elf->section_count; i++) {
-        const struct elf_section section = elf_section(elf, i, NULL);
-        if (!span_starts(span_from(elf->section_names, section.name), SPAN(".comment\0")))
-            continue;
-        const struct span comment = span_at(elf->bytes, section.at);
-        const size_t at = span_find(comment, lead);
-        if (at == NOT_FOUND)
-            return NULL;
-        const struct span version =
-            span_until(span_until(span_from(comment, at + lead.size), '\0'), ' ');
-        return arena_print(object->parse->scratch, "clang %.*s", SPAN_PRINT(version));
-    }
-    return NULL;
+    const struct span comment = elf_named_bytes(&object->elf, SPAN(".comment")),
+                      lead = SPAN("clang version ");
+    const size_t at = span_find(comment, lead);
+    if (at == NOT_FOUND)
+        return NULL;
+    const struct span version =
+        span_until(span_until(span_from(comment, at + lead.size), '\0'), ' ');
+    return arena_print(object->parse->scratch, "clang %.*s", SPAN_PRINT(version));
 }
 
 static void identify(const struct code_object *object)
@@ -190,6 +184,7 @@ static void expand(struct parse *parse)
         notes.list.items[i].walk(&object, &notes.list.items[i], emit_declared);
     emit_undeclared(&object, true); /* first, because they take their code's symbols */
     emit_undeclared(&object, false);
+    triton_read_launch(parse);
     identify(&object);
     elf_emit_tables(parse, &object.elf, &object.table);
 }

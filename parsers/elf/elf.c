@@ -161,6 +161,17 @@ struct span elf_section_name(struct parse *parse, const struct elf *elf,
     return parse_string(parse, elf->section_names, section->name);
 }
 
+struct span elf_named_bytes(const struct elf *elf, struct span name)
+{
+    for (uint64_t i = 1; i < elf->section_count; i++) {
+        const struct elf_section section = elf_section(elf, i, NULL);
+        const struct span own = span_slice(elf->section_names, section.name, name.size + 1);
+        if (span_equal(span_until(own, '\0'), name) && section.type != SECTION_NOBITS)
+            return span_at(elf->bytes, section.at);
+    }
+    return (struct span){0};
+}
+
 bool elf_section_has_bytes(const struct elf *elf, const struct elf_section *section)
 {
     const uint32_t type = section->type;

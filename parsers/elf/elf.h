@@ -84,6 +84,8 @@ struct elf_section elf_section(const struct elf *elf, uint64_t index, struct fie
 struct extent elf_section_row(const struct elf *elf, uint64_t index);
 struct span elf_section_name(struct parse *parse, const struct elf *elf,
                              const struct elf_section *section);
+/* The bytes of the first section of that name. Empty if there is none. */
+struct span elf_named_bytes(const struct elf *elf, struct span name);
 bool elf_section_has_bytes(const struct elf *elf, const struct elf_section *section);
 
 uint64_t elf_segment_count(const struct elf *elf);

@@ -4,6 +4,7 @@
 #include "parsers/elf/tables.h"
 #include "parsers/nvidia/nv_info.h"
 #include "parsers/registry.h"
+#include "parsers/triton/launch.h"
 
 enum {
     OLD_ABI = 0x33, /* up to CUDA 12.9, for up to sm_90 */
@@ -245,7 +246,9 @@ static void expand(struct parse *parse)
         remark(&parse->findings, COMPLETE,
                "relocatable code: registers, stack and shared memory may change when it is linked");
     }
+    triton_read_launch(parse);
     index_symbols(&cubin, &module);
+
     struct kernel kernel = {0};
     for (uint64_t i = 1; i < cubin.symbols.count; i++)
         if (cubin_read_function(&cubin, i, &kernel) && !emit_kernel(parse, &kernel))

@@ -153,6 +153,11 @@ static bool read_attribute(struct function *f, const struct attribute *attribute
     case ATTRIBUTE_PARAMETER_BYTES:
         f->parameter_bytes = number_of(f, attribute);
         break;
+    case ATTRIBUTE_PARAMETER_BANK: /* a symbol, and then the base below the size */
+        if (f->parse->origin)
+            f->parse->origin->parameter_base =
+                span_uint(span_at(f->parse->bytes, attribute->value), 4, 2);
+        break;
     case ATTRIBUTE_BARRIERS:
         f->barriers = number_of(f, attribute);
         break;

@@ -65,6 +65,25 @@ struct nodes kernel_candidates(const struct task *task, const struct selection *
     return code;
 }
 
+struct node *only_kernel(struct node *root)
+{
+    enum { MAX_COPIES = 32, MAX_NODES = 1024 };
+    if (node_tally(root, TALLY_KERNELS) > MAX_COPIES || node_tally(root, TALLY_GPU) > MAX_NODES ||
+        node_child_count(root) > MAX_NODES || node_tally(root, TALLY_DAMAGED))
+        return NULL;
+    struct task task = task_begin(NULL);
+    struct nodes code = select_code(&task, &(struct selection){.root = root});
+    task_end(&task);
+    bool is_one = code.count > 0;
+    for (size_t i = 1; i < code.count; i++)
+        is_one &= code.items[i]->name == code.items[0]->name &&
+                  node_source(code.items[i]) == node_source(code.items[0]);
+    prefer(&code, is_machine_code, (struct sought){0});
+    struct node *kernel = is_one ? code.items[0] : NULL;
+    free(code.items);
+    return kernel;
+}
+
 /* ---- Near names ---- */
 
 enum { MAX_COMPARED = 96, MAX_NEAR_NAMES = 3 };

@@ -13,6 +13,10 @@
 struct nodes kernel_candidates(const struct task *task, const struct selection *selection,
                                const struct gpu *gpu);
 
+/* If a subtree has one kernel, for one target or a few: its first copy as machine code. Else NULL.
+ */
+struct node *only_kernel(struct node *root);
+
 /* The families whose names are most like one that is not there: "attn, attn_bwd". May be empty. */
 const char *near_names(const struct task *task, struct arena *arena, struct node *root,
                        struct span typed);

@@ -5,6 +5,7 @@
 #include "src/analysis/select.h"
 #include "src/analysis/slot_lists.h"
 #include "src/engine/open.h"
+#include "src/gpus/verdict.h"
 
 static struct node *namesake_in(const struct node *object, const struct node *kernel)
 {
@@ -44,7 +45,8 @@ struct node *source_beside(struct task *task, struct node *kernel)
     return NULL;
 }
 
-struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backwards)
+/* The objects of the kernel's file that are known so far, and all of its own fatbin or bundle. */
+static struct nodes objects_around(struct task *task, struct node *kernel)
 {
     struct node *file = kernel->parent;
     const struct node *unit = file->parent;
@@ -52,8 +54,12 @@ struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backw
         node_open(task, node_child(unit, i));
     while (!node_is_file(file) && file->parent)
         file = file->parent;
+    return select_objects(&(struct selection){.root = file});
+}
 
-    const struct nodes objects = select_objects(&(struct selection){.root = file});
+struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backwards)
+{
+    const struct nodes objects = objects_around(task, kernel);
     size_t own = 0;
     while (own < objects.count && objects.items[own] != kernel->parent)
         own++;
@@ -64,4 +70,41 @@ struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backw
     }
     free(objects.items);
     return found ? found : kernel;
+}
+
+/* Higher for the better. Of two that are alike, that beside the kernel wins. */
+static uint64_t fitness(struct arena *arena, const struct node *object, const struct node *kernel,
+                        const struct gpu *gpu)
+{
+    const struct judgement judgement =
+        judge_image(arena, gpu, &(struct image){node_kind(object), node_target(object), 0});
+    const struct gpu target = gpu_from_target(node_target(object));
+    const uint64_t distance = max_u64(target.sm, gpu->sm) - min_u64(target.sm, gpu->sm);
+    uint64_t merit = target.vendor == gpu->vendor ? UINT16_MAX - min_u64(distance, UINT16_MAX) : 0;
+    if (judgement.verdict != VERDICT_ABSENT)
+        merit = UINT16_MAX + 1 + judgement.preference;
+    return 4 * merit + (object == kernel->parent) + (object->parent == kernel->parent->parent);
+}
+
+struct node *machine_code_for(struct task *task, struct node *kernel, const struct gpu *gpu)
+{
+    const struct gpu wanted =
+        gpu->vendor == VENDOR_NONE ? gpu_from_target(node_target(kernel)) : *gpu;
+    const struct nodes objects = objects_around(task, kernel);
+    struct arena arena = {0};
+    struct node *best = NULL;
+    uint64_t best_fitness = 0;
+    for (size_t i = 0; i < objects.count && !task_is_cancelled(task); i++) {
+        const struct node *object = objects.items[i];
+        struct node *copy =
+            kind_info(node_kind(object))->isa == ISA_NONE ? NULL : namesake_in(object, kernel);
+        const uint64_t own = copy ? fitness(&arena, object, kernel, &wanted) : 0;
+        if (copy && (!best || own > best_fitness)) {
+            best = copy;
+            best_fitness = own;
+        }
+    }
+    arena_free(&arena);
+    free(objects.items);
+    return best;
 }

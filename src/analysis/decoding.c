@@ -45,17 +45,22 @@ static bool may_spill(const struct node *object)
     return false;
 }
 
-bool decode_object(struct task *task, struct node *object, enum spill_care care, decoded_fn *visit,
-                   void *context)
+bool decode_object(struct task *task, struct node *object, enum decoding_depth depth,
+                   decoded_fn *visit, void *context)
 {
     const struct place contents = node_contents(object);
     struct lease lease;
     if (!lease_begin(task, contents, &lease))
         return false;
     struct arena kept = {0}, scratch = {0};
+    struct object_lines lines = {0};
+    if (depth >= WITH_LINES)
+        object_lines_read(&lines, object, lease.bytes, LINES_OF_SOURCE);
     const struct code_origin none = {0};
     const struct code_origin *origins =
-        care == SPILLS_SETTLED && may_spill(object) ? node_origins(task, object, &kept) : NULL;
+        lines.starts.count || (depth >= WITH_SPILLS && may_spill(object))
+            ? node_origins(task, object, &kept)
+            : NULL;
     const struct decoder decoder = decoder_of(object);
     struct instructions code = {0};
     uint64_t allowance = MAX_OVERLAP * (uint64_t)lease.bytes.size;
@@ -68,17 +73,21 @@ bool decode_object(struct task *task, struct node *object, enum spill_care care,
         allowance -= kernel->at.size;
         struct decoded decoded = {
             kernel,
-            span_slice(lease.bytes, kernel->at.offset - contents.at.offset, kernel->at.size), &code,
-            false, &scratch};
+            span_slice(lease.bytes, kernel->at.offset - contents.at.offset, kernel->at.size),
+            &code,
+            false,
+            origins ? &origins[i] : &none,
+            &lines,
+            &scratch};
         decode_instructions(decoder, decoded.bytes, &code);
-        if (care == SPILLS_SETTLED)
-            decoded.knows_spills =
-                settle_spills(&code, &kernel->code.figures, origins ? &origins[i] : &none);
+        if (depth >= WITH_SPILLS)
+            decoded.knows_spills = settle_spills(&code, &kernel->code.figures, decoded.origin);
         visit(context, &decoded);
         arena_reset(&scratch);
         lease_passed(&lease, decoded.bytes.size);
     }
     free(code.items);
+    object_lines_free(&lines);
     arena_free(&scratch);
     arena_free(&kept);
     lease_end(&lease);

@@ -2,6 +2,7 @@
 #ifndef SRC_ANALYSIS_DECODING_H
 #define SRC_ANALYSIS_DECODING_H
 
+#include "src/analysis/line_sums.h"
 #include "src/engine/node.h"
 #include "src/engine/task.h"
 #include "src/instructions/decoder.h"
@@ -11,13 +12,16 @@ struct decoded {
     struct node *kernel;
     struct span bytes;
     const struct instructions *code;
-    bool knows_spills; /* otherwise their marks are only suspicions */
+    bool knows_spills;                /* otherwise their marks are only suspicions */
+    const struct code_origin *origin; /* set only for WITH_LINES */
+    const struct object_lines *lines; /* likewise */
     struct arena *scratch;
 };
 
 typedef void decoded_fn(void *context, const struct decoded *decoded);
 
-enum spill_care { SPILLS_IGNORED, SPILLS_SETTLED };
+/* Each takes in the one before, and costs more. */
+enum decoding_depth { WITH_OPCODES = 0, WITH_SPILLS = 1, WITH_LINES = 2 };
 
 struct decoder decoder_of(const struct node *object);
 /* Of any node: whether it is an open object whose code can be decoded. */
@@ -28,7 +32,7 @@ const char *why_undecodable(struct arena *arena, const struct node *kernel);
 
 /* Calls `visit` for each kernel and function that can be decoded. False if the bytes cannot be had.
  */
-bool decode_object(struct task *task, struct node *object, enum spill_care care, decoded_fn *visit,
-                   void *context);
+bool decode_object(struct task *task, struct node *object, enum decoding_depth depth,
+                   decoded_fn *visit, void *context);
 
 #endif

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "src/analysis/label.h"
+#include "src/analysis/launch.h"
 #include "src/analysis/node_json.h"
 #include "src/analysis/profiles.h"
 #include "src/analysis/stubs.h"
@@ -95,11 +96,12 @@ static struct value code_bytes(struct arena *arena, struct node *node)
 
 static struct value max_block(struct arena *arena, struct node *node)
 {
-    (void)arena;
     if (node->kind != KIND_KERNEL)
         return (struct value){0};
     const struct gpu gpu = gpu_from_target(node_target(node));
-    return number_value(largest_block(&gpu, &node->code.figures, NULL, NULL));
+    return number_value(launch_failure(arena, node, &gpu)
+                            ? 0
+                            : largest_block(&gpu, &node->code.figures, NULL, NULL));
 }
 
 static struct value dimensions(struct arena *arena, const struct figures *figures, enum figure x)
@@ -170,13 +172,23 @@ static struct value linked(struct arena *arena, struct node *node)
 static struct value occupancy(struct arena *arena, struct node *node)
 {
     (void)arena;
-    const struct gpu gpu = gpu_from_target(node_target(node));
-    const struct figures *figures = &node->code.figures;
     struct occupancy found;
-    if (node->kind != KIND_KERNEL ||
-        !occupancy_of(&gpu, figures, usual_block(&gpu, figures), 0, &found))
+    if (!kernel_occupancy(node, usual_launch(node), &found))
         return (struct value){0};
-    return number_value(occupancy_percent(&found));
+    return with_severity(number_value(occupancy_percent(&found)),
+                         found.can_launch ? SEVERITY_NONE : SEVERITY_ERROR);
+}
+
+static struct value launch_shared_bytes(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return number_value(node_launch(node) ? node_launch(node)->shared_bytes : UNKNOWN);
+}
+
+static struct value configuration(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return lasting_value(span_of(node_launch(node) ? node_launch(node)->configuration : NULL));
 }
 
 static struct value compiler(struct arena *arena, struct node *node)
@@ -299,6 +311,8 @@ const struct key kernel_keys[] = {
     {"occupancy", NULL, COLUMN_NUMBER, .value = occupancy},
     {"compiler", NULL, COLUMN_TEXT, .value = compiler},
     {"compression", NULL, COLUMN_TEXT, .value = compression},
+    {"launch_shared_bytes", "dynamic", COLUMN_NUMBER, .value = launch_shared_bytes},
+    {"configuration", NULL, COLUMN_TEXT, .value = configuration},
     {"instructions", "instr", COLUMN_NUMBER, SUM(total)},
     {"unknown_instructions", "unknown", COLUMN_NUMBER, COUNT_OF(CLASS_UNKNOWN), .warns = true},
     {"tensor_ops", "tensor", COLUMN_NUMBER, COUNT_OF(CLASS_TENSOR)},

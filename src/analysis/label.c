@@ -1,4 +1,3 @@
-/* Labels are made while the screen is drawn, so each looks at a bounded number of children. */
 #include "src/analysis/label.h"
 
 #include "src/base/printable.h"
@@ -8,7 +7,7 @@
 #include "src/gpus/gpus.h"
 #include "src/names/names.h"
 
-enum { CHILDREN_SAMPLED = 64, FAMILIES_NAMED = 2 };
+enum { FAMILIES_NAMED = 2 };
 
 const char *kind_label(const struct node *node)
 {
@@ -24,8 +23,7 @@ static size_t sampled_count(const struct node *node)
     return min_u64(node_child_count(node), CHILDREN_SAMPLED);
 }
 
-/* The images of a fatbin hold much the same, so the fullest speaks for all. */
-static const struct node *fullest_object(const struct node *node)
+const struct node *fullest_object(const struct node *node)
 {
     if (kind_is_object(node_kind(node)))
         return node;

@@ -4,8 +4,13 @@
 
 #include "src/engine/node.h"
 
+/* Labels are made while the screen is drawn, so each looks at a bounded number of children. */
+enum { CHILDREN_SAMPLED = 64 };
+
 /* "fatbin", "PTX", "ELF x86-64". */
 const char *kind_label(const struct node *node);
+/* The images of a fatbin hold much the same, so the fullest speaks for all. May be NULL. */
+const struct node *fullest_object(const struct node *node);
 /* Its source's name, or else its first kernels: "axpy, scal +3". Empty until they are known. */
 const char *contents_label(struct arena *arena, const struct node *node);
 /* "sm_80", "sm_75..120", "134 fatbins", or empty. */

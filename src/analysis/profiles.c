@@ -59,8 +59,7 @@ static const struct object_profiles *profile_object(struct task *task, struct no
     found->working = room_for_children(object, sizeof(struct name *));
     if (with_loops)
         found->loops = room_for_children(object, sizeof(struct loop_summary));
-    if (!decode_object(task, object, with_loops ? SPILLS_SETTLED : SPILLS_IGNORED, add_profile,
-                       found))
+    if (!decode_object(task, object, with_loops ? WITH_SPILLS : WITH_OPCODES, add_profile, found))
         return NULL;
     sort_array(found->working, found->working_count, sizeof(struct name *), by_address);
     return found;
@@ -134,9 +133,8 @@ static void add_histogram(void *context, const struct decoded *decoded)
 static const void *derive_histograms(struct task *task, struct node *object)
 {
     struct tallying tallying = {.histograms = room_for_children(object, sizeof(struct histogram))};
-    return decode_object(task, object, SPILLS_IGNORED, add_histogram, &tallying)
-               ? tallying.histograms
-               : NULL;
+    return decode_object(task, object, WITH_OPCODES, add_histogram, &tallying) ? tallying.histograms
+                                                                               : NULL;
 }
 
 const struct derivation histograms = {

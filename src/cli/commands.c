@@ -23,7 +23,8 @@ static const struct command node_commands[] = {
     {COMMAND_EXTRACT, "extract", "PATH --node ID", "a node's bytes", 1, 1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, .needs_node = true},
     {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "a kernel's instructions", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER,
+     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
+         TAKES_OFFSET,
      .needs_node = false},
 };
 

@@ -15,6 +15,7 @@ enum flag_group {
     TAKES_OUTPUT = 1 << 22,
     TAKES_DISASSEMBLER = 1 << 23,
     TAKES_MOUSE = 1 << 24,
+    TAKES_OFFSET = 1 << 25,
 };
 
 enum flag {
@@ -34,10 +35,12 @@ enum flag {
     FLAG_COLUMNS,
     FLAG_LIMIT,
     FLAG_FORMAT,
+    FLAG_AT,
     FLAG_STORED,
     FLAG_OUTPUT,
     FLAG_DISASSEMBLER,
     FLAG_TIMEOUT,
+    FLAG_SOURCE_MAP,
     FLAG_NO_MOUSE,
     FLAG_JOBS,
     FLAG_MEMORY,

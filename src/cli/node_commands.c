@@ -1,11 +1,12 @@
 #include "src/cli/node_commands.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
-#include "src/analysis/kernel_code.h"
 #include "src/analysis/label.h"
+#include "src/analysis/listing_make.h"
 #include "src/app/export.h"
-#include "src/app/listing.h"
+#include "src/app/listing_output.h"
 #include "src/app/messages.h"
 #include "src/cli/one_kernel.h"
 #include "src/cli/result_file.h"
@@ -95,23 +96,58 @@ enum exit_status run_extract(const struct options *options)
     return run_on_node(options, choose_if_named, write_bytes);
 }
 
+static void write_rows(struct output *out, const struct options *options, struct task *task,
+                       const struct listing *listing, struct extent lines)
+{
+    struct arena arena = {0};
+    const struct liveness live = liveness_of(task, &arena, listing, &options->disassembler);
+    if (live.refusal && !listing->text.error)
+        print_diagnostic("live registers are unknown: %s", live.refusal);
+    if (listing->lines.table.fault)
+        print_diagnostic("%s", listing->lines.table.fault);
+    struct table *table = listing_table(task, listing, &live, lines);
+    options->format->write(out, table, 0);
+    table_free(table);
+    arena_free(&arena);
+}
+
+static void write_listing(struct output *out, const struct options *options, struct task *task,
+                          const struct listing *listing)
+{
+    const bool is_one = options->given[FLAG_AT] != NULL;
+    const struct extent lines = {is_one ? listing_line_of(listing, options->at) : 0,
+                                 is_one ? 1 : SIZE_MAX};
+    if (!options->format->is_for_people)
+        write_rows(out, options, task, listing, lines);
+    else if (is_one)
+        listing_write_around(out, listing, lines.offset);
+    else
+        listing_write(out, listing);
+}
+
 static enum exit_status write_code(struct output *out, const struct options *options,
                                    const struct input *input, struct task *task)
 {
     struct node *kernel = input->root;
-    const char *error = NULL;
-    struct disassembly disassembly = {0};
+    struct listing listing = {0};
+    const char *error;
     if (kind_is_text(node_kind(kernel->parent))) {
-        error = listing_write_text(task, out, node_contents(kernel));
+        const bool is_plain = options->format->is_for_people && !options->given[FLAG_AT];
+        error = is_plain ? listing_write_text(task, out, node_contents(kernel))
+                         : "this kernel is text, so --at and --format do not apply";
+    } else if (options->given[FLAG_AT] && options->at >= kernel->at.size) {
+        error = arena_print(&listing.arena,
+                            "--at lies past the kernel's code, which ends at 0x%" PRIx64,
+                            kernel->at.size);
     } else {
-        disassemble_kernel(task, kernel, options->disassembler, &disassembly);
-        error = disassembly.error;
-        if (disassembly.lines.count)
-            listing_write(out, kernel, &disassembly);
+        listing_make(task, kernel, &options->disassembler, &listing);
+        error = listing.text.error;
+        if (listing.text.lines.count)
+            write_listing(out, options, task, &listing);
     }
     if (error)
         print_diagnostic("%s", error);
-    disassembly_free(&disassembly);
+    listing_free(&listing);
     return error ? EXIT_UNUSABLE : input_verdict(input);
 }
 

@@ -127,6 +127,14 @@ static bool read_flag(struct options *options, enum flag flag, const char *argum
     case FLAG_FORMAT:
         options->format = table_format_named(span_of(argument));
         return options->format || refuse(flag, argument, format_choices(&options->arena));
+    case FLAG_AT:
+        return span_number(span_of(argument), strncasecmp(argument, "0x", 2) ? 10 : 16,
+                           &options->at) ||
+               refuse(flag, argument, "an offset in the kernel, such as 0x13b0");
+    case FLAG_SOURCE_MAP:
+        PUSH_IN(&options->arena, &options->disassembler.source_maps, argument);
+        return (*argument != '=' && strchr(argument, '=')) ||
+               refuse(flag, argument, "two paths, as in /build=src");
     case FLAG_DEPTH:
         return read_small_count(flag, argument, 0, INT32_MAX, &query->depth);
     case FLAG_LIMIT:
@@ -344,7 +352,8 @@ static const struct view *first_view(const struct options *options)
 {
     if (options->command.type == COMMAND_VIEW)
         return options->command.view;
-    for (size_t i = 0; options->given[FLAG_GPU] && view_with_tab(i); i++)
+    for (size_t i = 0; options->given[FLAG_GPU] && !options->given[FLAG_KERNEL] && view_with_tab(i);
+         i++)
         if (view_with_tab(i)->options & TAKES_GPU)
             return view_with_tab(i);
     return NULL;

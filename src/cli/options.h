@@ -18,7 +18,7 @@ struct options {
     struct query query; /* but for its roots */
     VECTOR(struct rule) rules;
     const struct table_format *format;
-    uint64_t limit;
+    uint64_t limit, at;
     struct disassembler_choice disassembler;
 };
 

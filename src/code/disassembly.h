@@ -4,13 +4,15 @@
 
 #include "parsers/parser.h"
 #include "src/instructions/counts.h"
+#include "src/lines/source_text.h"
 
 enum { DISASSEMBLER_SECONDS = 60 };
 
-/* What the user can say about the disassembler. */
+/* What the user can say about listings. */
 struct disassembler_choice {
     const char *program; /* NULL to look for one */
     unsigned seconds;
+    struct source_maps source_maps;
 };
 
 struct disasm_request {
@@ -22,6 +24,7 @@ struct disasm_request {
     struct disassembler_choice choice;
     const atomic_bool *cancel;
     const struct figures *figures;      /* or NULL. If they say no spills, none is marked */
+    bool wants_live;                    /* which takes longer, and which some tools refuse */
     const struct instructions *decoded; /* by the built-in decoder; may be NULL */
 };
 
@@ -30,7 +33,9 @@ struct listing_line {
     struct extent at; /* within the object; a label has its offset, and size 0 */
     enum op_class class;
     bool is_label, is_spill;
-    size_t branch_to; /* a line, or NOT_FOUND */
+    size_t branch_to;   /* a line, or NOT_FOUND */
+    struct span symbol; /* that a call or a label names; may be empty */
+    uint32_t live;      /* the registers in use there, if that was asked for; or FIGURE_UNKNOWN */
 };
 
 struct disassembly {

@@ -16,6 +16,11 @@ struct isa_info {
     void (*add_arguments)(struct arena *arena, const struct disasm_request *request,
                           struct arguments *arguments);
     void (*read_output)(struct lister *lister, struct span output);
+    /* Live registers come from the tool, or from the lines' operands, or not at all. */
+    bool tool_counts_live;
+    /* `live` has a number for each line. Returns NULL, or why it cannot tell. */
+    const char *(*count_live)(const struct disassembly *listing, const struct instructions *code,
+                              uint64_t start, uint32_t *live);
 };
 
 extern const struct isa_info sass_isa, amdgpu_isa, spirv_isa;

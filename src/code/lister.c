@@ -30,7 +30,8 @@ struct listing_line *lister_add(struct lister *lister, struct span text, struct 
         .text = arena_copy(&result->arena, text),
         .at = at,
         .class = meaning_of_mnemonic(kind_info(lister->request->kind)->isa, mnemonic)->class,
-        .branch_to = NOT_FOUND};
+        .branch_to = NOT_FOUND,
+        .live = FIGURE_UNKNOWN};
     PUSH(&result->lines, line);
     return &result->lines.items[result->lines.count - 1];
 }
@@ -40,12 +41,15 @@ void lister_label(struct lister *lister, struct span name)
     const struct link label = {.name = name, .line = lister->result->lines.count - 1};
     PUSH_IN(&lister->scratch, &lister->labels, label);
     lister->result->lines.items[label.line].is_label = true;
+    lister->result->lines.items[label.line].symbol = arena_copy(&lister->result->arena, name);
 }
 
 void lister_branch(struct lister *lister, struct span name, uint64_t offset)
 {
     const struct link branch = {name, offset, lister->result->lines.count - 1};
     PUSH_IN(&lister->scratch, &lister->branches, branch);
+    if (name.size)
+        lister->result->lines.items[branch.line].symbol = arena_copy(&lister->result->arena, name);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -14,11 +14,7 @@ struct sass {
 static uint64_t offset_in_section(struct lister *lister)
 {
     const struct disasm_request *request = lister->request;
-    const atomic_bool never = false;
-    struct parse parse = {.bytes = request->object,
-                          .scratch = &lister->scratch,
-                          .cancel = &never,
-                          .effort = parse_allowance(request->object.size)};
+    struct parse parse = parse_alone(request->object, &lister->scratch);
     struct elf elf;
     if (!elf_open(&elf, &parse))
         return 0;
@@ -37,7 +33,7 @@ static struct span mnemonic_of(struct span text)
     return span_until(span_until(word, '.'), ';');
 }
 
-static void read_instruction(struct sass *sass, struct span line)
+static void read_instruction(struct sass *sass, struct span line, struct span comment)
 {
     line = span_from(line, 2);
     uint64_t offset;
@@ -52,8 +48,13 @@ static void read_instruction(struct sass *sass, struct span line)
     }
     sass->labels.count = 0;
 
-    if (!lister_add(sass->lister, text, at, mnemonic))
+    struct listing_line *added = lister_add(sass->lister, text, at, mnemonic);
+    if (!added)
         return;
+    uint64_t live = 0; /* a blank is none */
+    const struct span count = span_trim(span_until(comment, '|'));
+    if (comment.size && (!count.size || span_number(count, 10, &live)))
+        added->live = (uint32_t)min_u64(live, UINT16_MAX);
     const struct span target = span_until(span_from(text, span_until(text, '`').size + 2), ')');
     if (target.size && !span_is(mnemonic, "RET")) /* its operand is only a base address */
         lister_branch(sass->lister, target, 0);
@@ -70,9 +71,11 @@ static void read_output(struct lister *lister, struct span output)
     };
 
     while (output.size) {
-        const struct span line = span_trim(span_split(&output, '\n'));
+        const struct span whole = span_split(&output, '\n'), mark = SPAN("// |");
+        const size_t comment = min_u64(span_find(whole, mark), whole.size);
+        const struct span line = span_trim(span_slice(whole, 0, comment));
         if (span_starts(line, SPAN("/*")))
-            read_instruction(&sass, line);
+            read_instruction(&sass, line, span_from(whole, comment + mark.size));
         else if (span_ends(line, SPAN(":")) && !span_starts(line, SPAN(".text.")))
             PUSH_IN(&lister->scratch, &sass.labels, line);
     }
@@ -82,7 +85,7 @@ static void add_arguments(struct arena *arena, const struct disasm_request *requ
                           struct arguments *arguments)
 {
     PUSH_IN(arena, arguments, "--print-code");
-    PUSH_IN(arena, arguments, "--no-dataflow");
+    PUSH_IN(arena, arguments, request->wants_live ? "--life-range-mode=count" : "--no-dataflow");
     PUSH_IN(arena, arguments, "--cuda-function-index");
     PUSH_IN(arena, arguments, arena_print(arena, "%" PRIu64, request->origin.symbol_index));
 }
@@ -98,4 +101,5 @@ const struct isa_info sass_isa = {
                          {NULL, "/opt/cuda/bin"}}},
     .add_arguments = add_arguments,
     .read_output = read_output,
+    .tool_counts_live = true,
 };

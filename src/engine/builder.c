@@ -5,11 +5,11 @@
 #include "src/engine/node_id.h"
 
 /* Counts wrap, so adding a negated one takes it away. */
-struct counts {
+struct tallies {
     uint32_t of[TALLY_COUNT];
 };
 
-static void count_node(struct counts *counts, const struct node *node, uint32_t weight)
+static void count_node(struct tallies *counts, const struct node *node, uint32_t weight)
 {
     if (node->flags & CHILD_AUXILIARY)
         return;
@@ -25,7 +25,7 @@ static void count_node(struct counts *counts, const struct node *node, uint32_t 
 }
 
 /* From the top down, so that no node is ever seen to have more than its parent. */
-static void add_counts(struct node *node, const struct counts *counts)
+static void add_counts(struct node *node, const struct tallies *counts)
 {
     if (node->parent && !(node->flags & CHILD_AUXILIARY))
         add_counts(node->parent, counts);
@@ -61,7 +61,7 @@ struct node *node_create(struct document *document, struct node *parent, const s
     branch->checksum = child->checksum;
     branch->checksum_value = child->checksum_value;
 
-    struct counts own = {0};
+    struct tallies own = {0};
     count_node(&own, node, 1);
     for (size_t i = 0; i < TALLY_COUNT; i++)
         atomic_init(&branch->tally[i], own.of[i]);
@@ -125,6 +125,23 @@ static void mark_overlaps(const struct builder *builder, uint64_t size)
     }
 }
 
+static const char *kept_text(struct store *store, const char *text)
+{
+    return text ? span_chars(store_name(store, span_of(text))->text) : NULL;
+}
+
+static const struct launch_record *kept_launch(struct store *store,
+                                               const struct launch_record *launch)
+{
+    if (!launch->kernel)
+        return NULL;
+    struct launch_record *kept = store_allocate(store, sizeof *kept);
+    *kept = (struct launch_record){kept_text(store, launch->kernel), launch->threads,
+                                   launch->shared_bytes, kept_text(store, launch->configuration),
+                                   kept_text(store, launch->hash)};
+    return kept;
+}
+
 static struct expansion *expansion_create(const struct builder *builder, const struct parse *parse)
 {
     const struct node *node = builder->node;
@@ -150,10 +167,9 @@ static struct expansion *expansion_create(const struct builder *builder, const s
         expansion->is_unlinked = identity->is_unlinked;
         if (identity->refers_to.size)
             expansion->refers_to = store_name(store, identity->refers_to);
-        if (identity->compiler)
-            expansion->compiler = span_chars(store_name(store, span_of(identity->compiler))->text);
-        if (identity->flavour)
-            expansion->flavour = span_chars(store_name(store, span_of(identity->flavour))->text);
+        expansion->compiler = kept_text(store, identity->compiler);
+        expansion->flavour = kept_text(store, identity->flavour);
+        expansion->launch = kept_launch(store, &identity->launch);
     }
     return expansion;
 }
@@ -170,7 +186,7 @@ void builder_publish(struct builder *builder, const struct format *format,
     expansion->finished = finished;
 
     /* The children count before anyone can open them, so "unopened" is never zero too early. */
-    struct counts children = {0}, own = {0};
+    struct tallies children = {0}, own = {0};
     for (size_t i = builder->known; i < builder->children.count; i++)
         count_node(&children, builder->children.items[i], 1);
     add_counts(node, &children);

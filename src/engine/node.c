@@ -251,3 +251,10 @@ size_t node_function_count(const struct node *object)
     const uint32_t kernels = node_tally(object, TALLY_KERNELS), all = node_tally(object, TALLY_GPU);
     return all > kernels ? all - kernels - 1 : 0;
 }
+
+const struct launch_record *node_launch(const struct node *kernel)
+{
+    const struct launch_record *launch =
+        kernel->kind == KIND_KERNEL ? node_expansion(kernel->parent)->launch : NULL;
+    return launch && span_is(kernel->name->text, launch->kernel) ? launch : NULL;
+}

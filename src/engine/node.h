@@ -33,9 +33,10 @@ struct expansion {
     const struct format *format; /* NULL if the bytes could not be had */
     const struct findings *findings;
     struct name *name, *target;
-    const char *flavour, *compiler; /* or NULL */
-    const struct name *refers_to;   /* or NULL; see struct identity */
-    uint64_t size;                  /* of the contents, without padding */
+    const char *flavour, *compiler;     /* or NULL */
+    const struct name *refers_to;       /* or NULL; see struct identity */
+    const struct launch_record *launch; /* or NULL */
+    uint64_t size;                      /* of the contents, without padding */
     uint32_t version;
     enum kind kind;
     bool is_unlinked;
@@ -106,6 +107,8 @@ enum kind node_kind(const struct node *node);
 struct span node_name(const struct node *node);
 struct span node_target(const struct node *node);
 const struct findings *node_findings(const struct node *node);
+/* How a kernel is launched, if a file beside its object says; else NULL. */
+const struct launch_record *node_launch(const struct node *kernel);
 /* Its own limitations, and then its format's reason for the figures that it lacks. */
 struct findings node_limitations(const struct node *node);
 /* UNKNOWN for an object that shows none because it is opaque, damaged or not yet read. */

@@ -1,5 +1,6 @@
 #include "src/engine/reading.h"
 
+#include "src/base/small_file.h"
 #include "src/engine/pass.h"
 #include "src/engine/slots.h"
 #include "src/gpus/occupancy.h"
@@ -104,6 +105,16 @@ static void passed(struct parse *parse, uint64_t offset)
     reading->walked = offset;
 }
 
+static struct small_file read_beside(struct parse *parse, const char *extension, uint64_t limit)
+{
+    const struct reading *reading = parse->engine;
+    const struct source *source = node_source(reading->node);
+    if (!node_is_file(reading->node) || source->spool >= 0)
+        return (struct small_file){0};
+    return read_small_file(parse->scratch,
+                           path_with_extension(parse->scratch, source->path, extension), limit);
+}
+
 static struct span wanted_of(const struct node *node)
 {
     const struct name *program =
@@ -114,8 +125,8 @@ static struct span wanted_of(const struct node *node)
 void reading_begin(struct reading *reading, struct task *task, struct node *node,
                    const struct lease *lease)
 {
-    static const struct parse_services services = {add_child, add_kernel, measure,
-                                                   peek_zstd, passed,     resident_waves};
+    static const struct parse_services services = {add_child, add_kernel,     measure,    peek_zstd,
+                                                   passed,    resident_waves, read_beside};
     const struct settings *settings = &node->document->settings;
     *reading = (struct reading){.task = task, .node = node, .lease = lease};
     reading->parse = (struct parse){

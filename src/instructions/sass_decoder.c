@@ -16,6 +16,7 @@ enum {
     /* Those whose name does not say enough. */
     RELATIVE_CALL = 0x944,
     UNIFORM_BRANCH = 0x547,
+    UNIFORM_SYNC = 0x5b2,
     LOAD_256 = 0x97e,
     STORE_256 = 0x97f,
     /* Values of modifiers. */
@@ -230,7 +231,7 @@ static void prepare_entry(uint16_t index)
     prototype->size = SASS_SIZE;
     if (entry->key == LOAD_256 || entry->key == STORE_256)
         prototype->width = 32;
-    if (fits_any("U* S2UR CS2UR LDCU", entry->name))
+    if (fits_any("U* S2UR CS2UR LDCU", entry->name) || entry->key == UNIFORM_SYNC)
         prototype->marks |= MARK_UNIFORM;
     details[index] = (uint8_t)detail_of(entry, prototype);
     for (size_t i = 0; i < COUNT(architectures); i++)

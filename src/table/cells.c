@@ -27,6 +27,8 @@ static const char *number_text(struct arena *arena, const struct table *table,
 {
     if (column->type == COLUMN_BYTES)
         return format_size(arena, number);
+    if (column->type == COLUMN_PLAIN_NUMBER)
+        return arena_print(arena, "%" PRIu64, number);
     if (column->type == COLUMN_OFFSET)
         return arena_print(arena, "0x%" PRIx64, number);
     if (column->type == COLUMN_BAR)
@@ -55,6 +57,9 @@ struct span cell_text(struct arena *arena, const struct table *table, size_t row
             number_text(arena, table, &table->rows.items[row], column, (uint64_t)value.number));
     if (column->type == COLUMN_PROSE)
         return text_clipped(arena, printable(arena, value_span(value)), width);
+    if (column->type == COLUMN_PATH && !table->chosen.count)
+        return printable(arena,
+                         span_from(value_span(value), span_find_last(value_span(value), '/') + 1));
     if (column->type == COLUMN_NAME)
         return name_text(arena, table, row, column, width);
     return printable(arena, value_span(value));

@@ -18,7 +18,7 @@ bool column_is_quantity(const struct column *column)
 {
     return column->type == COLUMN_NUMBER || column->type == COLUMN_BYTES ||
            column->type == COLUMN_RANGE || column->type == COLUMN_BAR ||
-           column->type == COLUMN_OFFSET;
+           column->type == COLUMN_OFFSET || column->type == COLUMN_PLAIN_NUMBER;
 }
 
 bool column_is_text(const struct column *column)

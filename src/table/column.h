@@ -7,12 +7,14 @@
 
 enum column_type {
     COLUMN_NUMBER = 0,
-    COLUMN_BYTES,  /* shown to people as "4.0 M" */
-    COLUMN_RANGE,  /* the high end; the cell before it has the low one */
-    COLUMN_BAR,    /* for people only */
-    COLUMN_OFFSET, /* shown to people in hex */
+    COLUMN_BYTES,        /* shown to people as "4.0 M" */
+    COLUMN_RANGE,        /* the high end; the cell before it has the low one */
+    COLUMN_BAR,          /* for people only */
+    COLUMN_PLAIN_NUMBER, /* with no commas */
+    COLUMN_OFFSET,       /* shown to people in hex */
     COLUMN_FLAG,
     COLUMN_TEXT,
+    COLUMN_PATH,  /* shown to people by its last part */
     COLUMN_NAME,  /* a C++ name, which may be shortened */
     COLUMN_PROSE, /* may be cut at its end */
     COLUMN_TARGET,

@@ -5,6 +5,7 @@
 #include "src/analysis/gaps.h"
 #include "src/analysis/images.h"
 #include "src/analysis/label.h"
+#include "src/analysis/launch.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/verdict.h"
 #include "src/views/columns.h"
@@ -79,12 +80,17 @@ static struct score check_gpu(const struct task *task, struct table *table,
     struct score score = {0};
     for (size_t i = 0; i < coverage.kernels.count && !task_is_cancelled(task); i++) {
         const struct covered_kernel *kernel = &coverage.kernels.items[i];
-        const enum truth is_there = kernel->verdict == VERDICT_ABSENT ? TRUTH_FALSE : TRUTH_TRUE;
-        score.of[kernel->is_known ? is_there : TRUTH_UNKNOWN]++;
-        if (kernel->is_known && is_there == TRUTH_FALSE)
-            add_offender(table, kernel->copy, text, gpu,
-                         arena_print(arena, "absent; built for %s",
-                                     image_names(arena, &coverage.code, kernel->copies)));
+        if (!kernel->is_known) {
+            score.of[TRUTH_UNKNOWN]++;
+            continue;
+        }
+        const char *fault = kernel->verdict == VERDICT_ABSENT
+                                ? arena_print(arena, "absent; built for %s",
+                                              image_names(arena, &coverage.code, kernel->copies))
+                                : launch_failure(arena, kernel->copy, &rule->gpu);
+        score.of[fault ? TRUTH_FALSE : TRUTH_TRUE]++;
+        if (fault)
+            add_offender(table, kernel->copy, text, gpu, fault);
     }
     for (size_t i = 0; selection_is_whole(selection) && i < coverage.emptied.count; i++) {
         score.of[TRUTH_FALSE]++;

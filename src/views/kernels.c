@@ -30,12 +30,22 @@ static void add_members(const struct task *task, struct table *table, const stru
         table_add_row(table, code->items[i], &variants[i], 1);
 }
 
+static bool has_launch_record(const struct nodes *code)
+{
+    for (size_t i = 0; i < code->count; i++)
+        if (node_launch(code->items[i]))
+            return true;
+    return false;
+}
+
 static void fill_kernels(struct task *task, const struct query *query, struct table *table)
 {
     for (const struct key *key = kernel_keys; key->name; key++)
         table_add_column(table, key_column(key));
     table_show(table, "target,object_kind,registers,spills,stack_bytes,shared_bytes,code_bytes");
     const struct nodes code = select_code(task, &query->selection);
+    if (has_launch_record(&code))
+        table_show(table, "occupancy,configuration");
     if (query->selection.family.size) {
         table_add_column(table, (struct column)CELL(0, "variant", "differs in", COLUMN_NAME));
         table_show(table, "variant");

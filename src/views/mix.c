@@ -1,10 +1,9 @@
 /* What the instructions of some kernels are, and where they stand. */
-#include <assert.h>
 #include <stdlib.h>
 
 #include "src/analysis/keys.h"
 #include "src/analysis/label.h"
-#include "src/analysis/loop_lists.h"
+#include "src/analysis/parts.h"
 #include "src/analysis/profiles.h"
 #include "src/base/text.h"
 #include "src/instructions/decoder.h"
@@ -110,15 +109,20 @@ static void fill_opcodes(struct task *task, const struct query *query, struct ta
     free(code.items);
 }
 
-/* ---- By loop ---- */
+/* ---- By loop and by line ---- */
 
-enum { START, END, DEPTH, SPILLS, SUMS, MAX_LOOP_CELLS = 32 };
+enum { START, END, DEPTH, SPILLS, PATH, LINE, SUMS, MAX_CELLS = 32 };
+
+#define SUMS_SHOWN "instructions,spills,tensor_ops,fp64_ops,global_loads,widest_load"
 
 static const struct column loop_columns[] = {
     CELL(START, "start", NULL, COLUMN_OFFSET),
     CELL(END, "end", NULL, COLUMN_OFFSET),
     CELL(DEPTH, "depth", NULL, COLUMN_NUMBER),
 };
+/* Not the kernel's `file`, which is the binary. */
+static const struct column place_columns[] = {CELL(PATH, "file", "source", COLUMN_PATH),
+                                              CELL(LINE, "line", NULL, COLUMN_PLAIN_NUMBER)};
 static const struct column spill_column = CELL(SPILLS, "spills", NULL, COLUMN_NUMBER);
 static const struct column kernel_columns_of_part[] = {NAME_COLUMNS, OF_NODE("target"),
                                                        OF_NODE("id")};
@@ -136,47 +140,80 @@ static void add_sum_columns(struct table *table)
     }
 }
 
-/* Returns how many cells the row has. */
-static size_t fill_sums(struct arena *arena, struct value *cells, const struct counts *counts,
-                        bool knows_spills)
+static void add_part(struct table *table, struct node *kernel, const struct code_part *part,
+                     bool knows_spills)
 {
-    size_t cell = SUMS;
-    for (const struct key *key = kernel_keys; key->name; key++)
+    struct value cells[MAX_CELLS] = {
+        [START] = number_value(part->start),
+        [END] = number_value(part->end),
+        [DEPTH] = number_value(part->depth),
+        [PATH] = lasting_value(part->file ? part->file->text : SPAN("")),
+        [LINE] = number_value(part->line ? part->line : UNKNOWN),
+    };
+    if (knows_spills || !part->counts.spills)
+        cells[SPILLS] = with_severity(number_value(part->counts.spills),
+                                      part->counts.spills ? SEVERITY_WARNING : SEVERITY_NONE);
+    size_t count = SUMS;
+    for (const struct key *key = kernel_keys; key->name && count < MAX_CELLS; key++)
         if (key->of_counts)
-            cells[cell++] = key_of_counts(arena, counts, key);
-    if (!counts->spills)
-        cells[SPILLS] = number_value(0);
-    else if (knows_spills)
-        cells[SPILLS] = with_severity(number_value(counts->spills), SEVERITY_WARNING);
-    assert(cell <= MAX_LOOP_CELLS);
-    return cell;
+            cells[count++] = key_of_counts(&table->arena, &part->counts, key);
+    table_add_row(table, kernel, cells, count);
+}
+
+struct parts_added {
+    size_t kernels, without_lines;
+    const char *no_lines; /* why, for the first of those */
+};
+
+static struct parts_added add_parts(const struct task *task, struct table *table,
+                                    const struct query *query)
+{
+    const struct nodes code = select_mixed(task, query);
+    struct parts_added added = {0};
+    for (size_t i = 0; i < code.count && !task_is_cancelled(task); i++) {
+        const struct code_parts *parts = parts_of(code.items[i], query->grouping->needs.of[0]);
+        added.kernels += parts != NULL;
+        if (parts && parts->no_lines && !added.without_lines++)
+            added.no_lines = parts->no_lines;
+        for (size_t k = 0; parts && k < parts->count; k++)
+            add_part(table, code.items[i], &parts->items[k], parts->knows_spills);
+    }
+    free(code.items);
+    return added;
 }
 
 static void fill_loops(struct task *task, const struct query *query, struct table *table)
 {
     add_columns(table, loop_columns, COUNT(loop_columns));
     add_sum_columns(table);
+    add_columns(table, place_columns, COUNT(place_columns));
     add_columns(table, kernel_columns_of_part, COUNT(kernel_columns_of_part));
-    table_show(table,
-               "start,end,depth,instructions,spills,tensor_ops,fp64_ops,global_loads,widest_load");
-
-    const struct nodes code = select_mixed(task, query);
-    for (size_t i = 0; i < code.count && !task_is_cancelled(task); i++) {
-        const struct loop_list *loops = loop_list_of(code.items[i]);
-        for (size_t k = 0; loops && k < loops->count; k++) {
-            const struct loop *loop = &loops->items[k];
-            struct value cells[MAX_LOOP_CELLS] = {
-                number_value(loop->start), number_value(loop->end), number_value(loop->depth)};
-            table_add_row(table, code.items[i], cells,
-                          fill_sums(&table->arena, cells, &loop->counts, loops->knows_spills));
-        }
-    }
-    if (code.count > 1)
+    const struct parts_added added = add_parts(task, table, query);
+    table_show(table, "start,end,depth," SUMS_SHOWN);
+    if (added.without_lines < added.kernels)
+        table_show(table, "line,file");
+    if (added.kernels > 1)
         table_show(table, "target,demangled");
     table_note(table, "%s in %s; a loop's counts take in the loops within it",
                format_count(&table->arena, table->rows.count, "loop"),
-               format_count(&table->arena, code.count, "kernel"));
-    free(code.items);
+               format_count(&table->arena, added.kernels, "kernel"));
+}
+
+static void fill_lines(struct task *task, const struct query *query, struct table *table)
+{
+    add_columns(table, place_columns, COUNT(place_columns));
+    add_sum_columns(table);
+    add_columns(table, kernel_columns_of_part, COUNT(kernel_columns_of_part));
+    const struct parts_added added = add_parts(task, table, query);
+    table_show(table, "file,line," SUMS_SHOWN);
+    if (added.kernels > 1)
+        table_show(table, "target,demangled");
+    if (table->rows.count)
+        table_note(table, "inlined code counts at its outermost call");
+    if (added.without_lines)
+        table_warn(table, arena_print(&table->arena, "for %s, %s",
+                                      format_count(&table->arena, added.without_lines, "kernel"),
+                                      added.no_lines));
 }
 
 /* ---- The view ---- */
@@ -184,7 +221,8 @@ static void fill_loops(struct task *task, const struct query *query, struct tabl
 static const struct grouping groupings[] = {
     {.name = "class", .fill = fill_classes, .needs.of = {&profiles}},
     {.name = "opcode", .fill = fill_opcodes, .needs.of = {&histograms}},
-    {.name = "loop", .fill = fill_loops, .needs.of = {&loop_lists, &profiles}},
+    {.name = "loop", .fill = fill_loops, .needs.of = {&loop_parts, &profiles}},
+    {.name = "line", .fill = fill_lines, .needs.of = {&line_parts, &profiles}},
     {0},
 };
 
@@ -200,7 +238,7 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view mix_view = {
     .command = "mix",
     .operands = "PATH...",
-    .purpose = "the instructions, by class, opcode or loop",
+    .purpose = "the instructions, by class, opcode, loop or line",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
     .groupings = groupings,
     .filters_kernels = true,

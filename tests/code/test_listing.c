@@ -121,10 +121,11 @@ TEST(reads_amdgpu)
         "\t.long 0xffffffff            // 000000001C44: FFFFFFFF\n"
         "\tbefore                      // 000000001000: FFFFFFFF\n";
     static const struct expected lines[] = {
+        {".L0:", 0x200, 0, LINE_LABEL, false, NOWHERE},
         {"v_readlane_b32 s4, v7, 0", 0x200, 8, LINE_OTHER, false, NOWHERE},
         {"v_writelane_b32 v7, s4, 0", 0x208, 8, LINE_OTHER, false, NOWHERE},
         {"v_readlane_b32 s4, v8, 63", 0x210, 8, LINE_OTHER, false, NOWHERE},
-        {"s_cbranch_scc0 65529  ; to +0x0", 0x218, 4, LINE_OTHER, false, 0},
+        {"s_cbranch_scc0 .L0", 0x218, 4, LINE_OTHER, false, 0},
         {"scratch_store_b32 off, v1, off offset:4", 0x21c, 8, LINE_MEMORY, true, NOWHERE},
         {"scratch_load_b32 v1, v2, off", 0x224, 8, LINE_MEMORY, true, NOWHERE},
         {"buffer_load_dword v2, off, s[0:3], 0", 0x22c, 8, LINE_MEMORY, false, NOWHERE},

@@ -6,7 +6,7 @@
 #include <unistr.h>
 
 #include "src/analysis/digests.h"
-#include "src/analysis/loop_lists.h"
+#include "src/analysis/parts.h"
 #include "src/analysis/profiles.h"
 #include "src/app/export.h"
 #include "src/engine/node_id.h"
@@ -71,7 +71,7 @@ void fuzz_engine(struct span input)
         REQUIRE(load_subtree(document->root, &options, NULL, NULL) == OUTCOME_DONE);
         const struct load_options digests = {
             .depth = ANY_DEPTH,
-            .needs.of = {&stable_digests, &loop_summaries, &loop_lists, &histograms}};
+            .needs.of = {&stable_digests, &loop_summaries, &loop_parts, &line_parts, &histograms}};
         REQUIRE(load_subtree(document->root, &digests, NULL, NULL) == OUTCOME_DONE);
         check_nodes(&outline);
         check_export(&outline);

@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
 FUZZ_BUILD = $(BUILD)/fuzz
 FUZZER = $(FUZZ_BUILD)/fuzzer
-FUZZ_HARNESS = $(patsubst %,$(BUILD)/tests/fuzz/%.o,targets parser instructions text engine) \
+FUZZ_HARNESS = $(patsubst %,$(BUILD)/tests/fuzz/%.o,targets parser debug instructions text engine) \
                $(BUILD)/tests/support/fake_engine.o $(BUILD)/tests/support/require.o
 
 $(BUILD)/tests/fuzz/test_corpus: $(BUILD)/tests/fuzz/test_corpus.o $(FUZZ_HARNESS) \
@@ -25,7 +25,7 @@ fuzz: fuzzer
 
 # Targets that take text have seeds of their own; the rest start from the fixtures too.
 fuzz_seeds = $(wildcard tests/fuzz/corpus/$(1)) \
-             $(if $(filter $(1),names gpus listing expression),,tests/fixtures)
+             $(if $(filter $(1),names gpus listing expression launch),,tests/fixtures)
 
 fuzz-%: fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*

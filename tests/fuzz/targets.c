@@ -13,6 +13,8 @@ static const struct target others[] = {
     {"gpus", fuzz_gpus, NULL},
     {"listing", fuzz_listing, NULL},
     {"instructions", fuzz_instructions, NULL},
+    {"lines", fuzz_lines, NULL},
+    {"launch", fuzz_launch, NULL},
     {"expression", fuzz_expression, NULL},
     {"engine", fuzz_engine, NULL},
 };

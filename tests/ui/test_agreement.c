@@ -24,7 +24,8 @@ static void assert_same_table(const char *command, const char *flags)
     press(print("e" CLEAR "%s" ENTER, path));
     const struct result result =
         run_shell("gpudig %s '%s' %s --format jsonl", command, temporary_path("input"), flags);
-    assert_contains(result.out, "{");
+    if (!strstr(flags, "--by line")) /* the input has no line table */
+        assert_contains(result.out, "{");
     assert_string_equal(span_chars(read_file(path)), result.out);
 }
 

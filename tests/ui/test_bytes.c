@@ -47,7 +47,7 @@ TEST(columns_never_drift_wherever_a_row_ends)
     for (int shift = 0; shift < ROW; shift++) {
         const char *comment = print("%*s😀漢e" ACUTE "\xf0\x9f@", shift, "");
         open_comment(comment);
-        press("xz");
+        press("gxz");
         const int top = pane_rect(PANE_HEX).top, left = column_of(top, ".version");
         const int marker = (int)(AFTER_HEAD + strlen(comment) - 1), wide = AFTER_HEAD + shift;
         assert_int_equal(column_of(top + marker / ROW, "@"), left + marker % ROW);
@@ -174,7 +174,7 @@ TEST(the_text_cursor_steps_by_characters_and_counts_bytes)
         int byte, column;
     } stops[] = {{32, 6}, {33, 7}, {36, 8}, {39, 10}, {40, 11}};
     open_comment("\t漢e" ACUTE "\xff!");
-    press("tjjlllll");
+    press("gtjjlllll");
     assert_contains(pane_text(PANE_TEXT), "3 //      漢e" ACUTE "�!\n");
     for (size_t i = 0; i < COUNT(stops); i++, press("l"))
         assert_shown(print("byte %d, line 3, column %d", stops[i].byte, stops[i].column));
@@ -190,7 +190,7 @@ TEST(a_line_of_a_megabyte_wraps_and_counts)
     text_repeat(&comment, "漢", CHARACTERS);
     text_put(&comment, "@");
     open_comment(span_chars(text_span(&comment)));
-    press("t/@" ENTER);
+    press("gt/@" ENTER);
     assert_shown(print("line 3, column %d", CHARACTERS + 6));
     assert_contains(pane_text(PANE_TEXT), "4 .entry work()");
 

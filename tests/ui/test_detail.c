@@ -94,7 +94,6 @@ TEST(hidden_arguments_are_folded)
 TEST(a_shader_has_bindings)
 {
     SCREEN_OPEN(160, 50, FIXTURE("spirv/demo.spv"));
-    press("j");
     assert_detail("set 0 binding 0");
     assert_detail("read-only");
 }

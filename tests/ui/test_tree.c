@@ -44,7 +44,6 @@ TEST(sets_many_device_functions_aside)
         text_print(&ptx, ".func helper%d() { ret; }\n", i);
     text_put(&ptx, ".entry work() { ret; }\n");
     SCREEN_OPEN(120, 40, write_temporary("many.ptx", text_span(&ptx)));
-    press("j");
     assert_cursor_on("work");
     press("j");
     assert_cursor_on("5 device functions");
@@ -163,7 +162,7 @@ TEST(hostile_names_stay_text)
     write_temporary("hostile/a\033[2J\n%s%n\xe2\x80\xae\xe2\x80\xac\xff漢.spv",
                     read_file(FIXTURE("spirv/demo.spv")));
     SCREEN_OPEN(160, 50, folder);
-    press("j");
+    press("gj");
     assert_cursor_on("a\\x1b[2J\\x0a%s%n\\u202e\\u202c\\xff漢.spv");
     for (int row = 2; row < 48; row++)
         assert_int_equal(text_width(span_trim(span_of(screen_row(row)))), 160);

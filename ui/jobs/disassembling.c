@@ -1,16 +1,17 @@
 #include "ui/jobs/disassembling.h"
 
-#include "src/analysis/kernel_code.h"
+#include "src/analysis/listing_make.h"
+#include "src/table/pattern.h"
 
 static void run_disassembler(struct job *job, struct task *task)
 {
     struct disassembling *work = (struct disassembling *)job;
-    disassemble_kernel(task, work->kernel, work->choice, &work->result);
+    listing_make(task, work->kernel, &work->choice, &work->result);
 }
 
 static void release_result(struct job *job)
 {
-    disassembly_free(&((struct disassembling *)job)->result);
+    listing_free(&((struct disassembling *)job)->result);
 }
 
 static bool answers(const struct job *job, const struct job *request)
@@ -28,25 +29,72 @@ struct disassembling disassembling_request(struct node *kernel, struct disassemb
     return (struct disassembling){.job.type = &type, .kernel = kernel, .choice = choice};
 }
 
-static bool matches(const struct listing_line *line, const char *text)
+/* ---- Live registers ---- */
+
+static void run_count(struct job *job, struct task *task)
 {
-    if (!text)
-        return line->is_spill;
-    return line->at.size && strcasestr(span_chars(line->text), text);
+    struct live_count *count = (struct live_count *)job;
+    count->result = liveness_of(task, &job->arena, &count->within->result, &count->within->choice);
+}
+
+static void release_counted(struct job *job)
+{
+    job_release(&((struct live_count *)job)->within->job);
+}
+
+struct live_count *count_live_registers(struct disassembling *within)
+{
+    static const struct job_type type = {
+        .size = sizeof(struct live_count), .run = run_count, .release = release_counted};
+    struct live_count *count = job_create(&type);
+    job_hold(&within->job);
+    count->within = within;
+    return count;
+}
+
+/* ---- Searching ---- */
+
+static struct span searched_text(struct arena *arena, const struct line_search *search,
+                                 size_t index)
+{
+    if (search->source)
+        return arena_copy(arena, search->source->lines.items[index]);
+    const struct listing *listing = &search->within->result;
+    const struct listing_line *line = &listing->text.lines.items[index];
+    if (!line->at.size)
+        return SPAN("");
+    const char *remark = listing->facts[index].remark;
+    return remark ? span_of(arena_print(arena, "%s  %s", span_chars(line->text), remark))
+                  : line->text;
+}
+
+static bool matches(struct arena *arena, const struct line_search *search, struct pattern *pattern,
+                    size_t index)
+{
+    if (!search->text)
+        return search->within->result.text.lines.items[index].is_spill;
+    const struct span text = searched_text(arena, search, index);
+    return text.size && (strcasestr(span_chars(text), search->text) ||
+                         (pattern && pattern_matches(pattern, arena, text, false)));
 }
 
 static void run_search(struct job *job, struct task *task)
 {
     struct line_search *search = (struct line_search *)job;
-    const struct disassembly *listing = &search->within->result;
-    const size_t count = listing->lines.count;
-    for (size_t step = 1; step <= count && !task_is_cancelled(task); step++) {
+    const size_t count =
+        search->source ? search->source->lines.count : search->within->result.text.lines.count;
+    const char *refusal; /* what is no pattern is still a text */
+    struct pattern *pattern =
+        search->text ? pattern_compile(&job->arena, span_of(search->text), &refusal) : NULL;
+    for (size_t step = 1; step <= count && search->found == NOT_FOUND && !task_is_cancelled(task);
+         step++) {
         const size_t index = (search->start + (search->backwards ? count - step : step)) % count;
-        if (matches(&listing->lines.items[index], search->text)) {
+        if (matches(&task->scratch, search, pattern, index))
             search->found = index;
-            return;
-        }
+        arena_reset(&task->scratch);
     }
+    if (pattern)
+        pattern_free(pattern);
 }
 
 static void release_listing(struct job *job)

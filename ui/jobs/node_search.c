@@ -1,15 +1,22 @@
 #include "ui/jobs/node_search.h"
 
+#include <stdlib.h>
+
+#include "src/analysis/choice.h"
 #include "src/analysis/copies.h"
+#include "src/analysis/listing_sources.h"
 #include "src/analysis/select.h"
+#include "src/engine/load.h"
 #include "src/engine/node_id.h"
 #include "src/engine/open.h"
+#include "ui/jobs/loading.h"
 
 static struct node_search *new_search(const struct job_type *type, struct node *start,
                                       struct span text)
 {
     struct node_search *search = job_create(type);
     search->start = start;
+    search->offset = UNKNOWN;
     search->text = span_chars(arena_copy(&search->job.arena, text));
     return search;
 }
@@ -79,20 +86,57 @@ static bool only_its_kernel_mentions(const struct node *node, const char *text)
            !strcasestr(strrchr(stored, '$'), text);
 }
 
-static bool mentions_text(const struct node_search *search, const struct node *node)
+static int by_address(const void *a, const void *b)
 {
-    if (kind_is_object(node_kind(node)) &&
-        span_is(span_until(node_target(node), ':'), search->text))
-        return true;
-    /* The root's name is a path, and much of that is beside the point. */
-    return node->parent && !(node->flags & CHILD_AUXILIARY) &&
-           node_mentions(node, search->sought) && !only_its_kernel_mentions(node, search->text);
+    return compare_u64((uintptr_t) * (struct node *const *)a,
+                       (uintptr_t) * (struct node *const *)b);
+}
+
+static bool is_wanted_code(const struct node_search *search, const struct node *node)
+{
+    if (kind_is_object(node_kind(node)))
+        return span_is(span_until(node_target(node), ':'), search->text);
+    if (search->loaded.count)
+        return bsearch(&node, search->loaded.items, search->loaded.count, sizeof(struct node *),
+                       by_address) != NULL;
+    return kind_is_code(node->kind) && node_mentions(node, search->sought) &&
+           !only_its_kernel_mentions(node, search->text);
+}
+
+/* The root's name is a path, and much of that is beside the point. */
+static bool is_wanted_container(const struct node_search *search, const struct node *node)
+{
+    return node->parent && !kind_is_code(node->kind) && !(node->flags & CHILD_AUXILIARY) &&
+           node_mentions(node, search->sought);
+}
+
+/* Which copy a GPU loads rests on all of them. */
+static struct nodes candidates(const struct node_search *search, struct task *task,
+                               struct node *root, struct sought sought)
+{
+    if (!load_urgently(task, root, (struct load_options){.depth = ANY_DEPTH}, &(struct gauge){0}))
+        return (struct nodes){0};
+    return kernel_candidates(task, &(struct selection){.root = root, .sought = sought},
+                             &search->gpu);
 }
 
 static void run_by_text(struct job *job, struct task *task)
 {
     struct node_search *search = (struct node_search *)job;
-    search->found = walk(search, task, mentions_text);
+    struct node *root = search->start->document->root;
+    if (search->gpu.vendor != VENDOR_NONE || search->offset != UNKNOWN) {
+        search->loaded = candidates(search, task, root, search->sought);
+        sort_array(search->loaded.items, search->loaded.count, sizeof(struct node *), by_address);
+    }
+    const bool stays = search->offset != UNKNOWN && kind_is_code(search->start->kind) &&
+                       is_wanted_code(search, search->start);
+    search->found = stays ? search->start : walk(search, task, is_wanted_code);
+    free(search->loaded.items);
+    if (!search->found && search->offset == UNKNOWN) {
+        search->has_wrapped = false;
+        search->found = walk(search, task, is_wanted_container);
+    }
+    search->near = search->found ? "" : near_names(task, &job->arena, root, span_of(search->text));
 }
 
 struct node_search *search_by_text(struct node *start, const char *text, bool backwards)
@@ -118,21 +162,22 @@ struct node_search *search_by_id(struct node *start, struct span id)
     return new_search(&type, start, id);
 }
 
-static bool passes(const struct node *kernel, enum copy_filter filter)
-{
-    return filter == COPY_OF_ANY_KIND ||
-           kind_is_text(node_kind(kernel->parent)) == (filter == COPY_AS_TEXT);
-}
-
 static void run_for_copy(struct job *job, struct task *task)
 {
     struct node_search *search = (struct node_search *)job;
+    if (search->filter == COPY_AS_INSTRUCTIONS) {
+        search->found = machine_code_for(task, search->start, &search->gpu);
+        return;
+    }
     /* The round ends at the object, in which a namesake may come before the kernel itself. */
     struct node *copy = search->start, *home = copy->parent;
     do
         copy = kernel_elsewhere(task, copy, search->backwards);
-    while (copy->parent != home && !passes(copy, search->filter) && !task_is_cancelled(task));
+    while (copy->parent != home && search->filter == COPY_AS_TEXT &&
+           !kind_is_text(node_kind(copy->parent)) && !task_is_cancelled(task));
     search->found = copy->parent == home ? NULL : copy;
+    search->has_ptx =
+        !search->found && search->filter == COPY_AS_TEXT && has_ptx_of_its_own(task, home);
 }
 
 struct node_search *search_for_copy(struct node *kernel, enum copy_filter filter, bool backwards)

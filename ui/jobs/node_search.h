@@ -3,6 +3,7 @@
 #define UI_JOBS_NODE_SEARCH_H
 
 #include "src/analysis/select.h"
+#include "src/gpus/gpus.h"
 #include "ui/jobs/job.h"
 
 enum copy_filter { COPY_OF_ANY_KIND = 0, COPY_AS_TEXT, COPY_AS_INSTRUCTIONS };
@@ -14,15 +15,20 @@ struct node_search {
     struct sought sought; /* the same, as a name */
     bool backwards;
     enum copy_filter filter;
+    struct gpu gpu;      /* whose copies are wanted; may be of no vendor */
+    struct nodes loaded; /* those, sorted by address */
+    uint64_t offset;     /* in the kernel, to go on to; or UNKNOWN */
     /* What else was known of a node in a tree that has since been closed. */
     const char *id, *target;
     enum kind object_kind;
 
     struct node *found; /* or NULL */
     bool has_wrapped;
+    const char *near; /* names like one that was not found; may be empty */
+    bool has_ptx;     /* though no copy is text, its listing has some to show */
 };
 
-/* The next node whose name holds the text, or the next object of that target. */
+/* The next kernel whose name holds the text, or object of that target; else any such node. */
 struct node_search *search_by_text(struct node *start, const char *text, bool backwards);
 struct node_search *search_by_id(struct node *start, struct span id);
 /* The same kernel in another object. */

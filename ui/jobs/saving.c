@@ -1,22 +1,45 @@
 #include "ui/jobs/saving.h"
 
+#include "src/analysis/listing_make.h"
 #include "src/app/destination.h"
 #include "src/app/export.h"
+#include "src/app/listing_output.h"
 #include "src/table/write.h"
+
+static const struct table_format *format_of(const struct saving *saving)
+{
+    const struct span path = span_of(saving->path);
+    const struct table_format *format =
+        table_format_named(span_from(path, span_find_last(path, '.') + 1));
+    return format ? format : table_formats;
+}
+
+static void write_listing(struct saving *saving, struct task *task, struct output *out)
+{
+    struct listing listing;
+    listing_make(task, saving->content.node, &saving->content.choice, &listing);
+    if (!listing.text.lines.count) {
+        saving->error = arena_print(&saving->job.arena, "%s", listing.text.error);
+    } else if (format_of(saving)->is_for_people) {
+        listing_write(out, &listing);
+    } else {
+        const struct liveness live =
+            liveness_of(task, &saving->job.arena, &listing, &saving->content.choice);
+        struct table *table = listing_table(task, &listing, &live, (struct extent){0, SIZE_MAX});
+        format_of(saving)->write(out, table, 0);
+        table_free(table);
+    }
+    listing_free(&listing);
+}
 
 static void write_table(struct saving *saving, struct task *task, struct output *out)
 {
     const struct query query = question_query(&saving->content.question);
     if (!load_for_query(task, &query, &saving->gauge))
         return;
-    const struct span path = span_of(saving->path);
-    const struct table_format *format =
-        table_format_named(span_from(path, span_find_last(path, '.') + 1));
-    if (!format)
-        format = table_formats;
     struct table *table = question_answer(task, &saving->content.question);
     if (!task_is_cancelled(task))
-        format->write(out, table, 0);
+        format_of(saving)->write(out, table, 0);
     table_free(table);
 }
 
@@ -52,6 +75,9 @@ static void run(struct job *job, struct task *task)
         break;
     case CONTENT_BYTES:
         write_bytes(saving, task, out);
+        break;
+    case CONTENT_LISTING:
+        write_listing(saving, task, out);
         break;
     case CONTENT_TABLE:
         write_table(saving, task, out);

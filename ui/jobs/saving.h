@@ -1,17 +1,19 @@
-/* A job that writes JSON, bytes or a table to a file. */
+/* A job that writes JSON, bytes, a table or a listing to a file. */
 #ifndef UI_JOBS_SAVING_H
 #define UI_JOBS_SAVING_H
 
+#include "src/code/disassembly.h"
 #include "ui/jobs/answer.h"
 #include "ui/jobs/loading.h"
 
-enum content_type { CONTENT_JSON, CONTENT_BYTES, CONTENT_TABLE };
+enum content_type { CONTENT_JSON, CONTENT_BYTES, CONTENT_TABLE, CONTENT_LISTING };
 
 struct content {
     enum content_type type;
-    struct node *node;        /* of a table, its root */
-    bool as_stored;           /* for bytes */
-    struct question question; /* for a table */
+    struct node *node;                 /* of a table, its root */
+    bool as_stored;                    /* for bytes */
+    struct question question;          /* for a table */
+    struct disassembler_choice choice; /* for a listing */
 };
 
 struct saving {
@@ -24,7 +26,7 @@ struct saving {
     const char *error;
 };
 
-/* It is still to be started. A table's format goes by the path's extension. */
+/* It is still to be started. The format of a table or a listing goes by the path's extension. */
 struct saving *saving_create(const struct content *content, const char *path);
 
 #endif

@@ -2,17 +2,21 @@
 
 #include "src/engine/node_id.h"
 #include "src/views/registry.h"
+#include "ui/model/go_to.h"
 #include "ui/model/save.h"
 #include "ui/model/search.h"
 
 static void next_pane(struct navigation *navigation, bool backwards)
 {
-    const enum pane_id order[] = {navigation->at.main, PANE_DETAIL, PANE_HEX};
+    const enum pane_id order[] = {navigation->at.main, PANE_SOURCE, PANE_PARTS, PANE_DETAIL,
+                                  PANE_HEX};
     size_t index = 0;
     while (index + 1 < COUNT(order) && order[index] != navigation->at.focus)
         index++;
-    const size_t step = backwards ? COUNT(order) - 1 : 1;
-    focus_pane(navigation, order[(index + step) % COUNT(order)]);
+    do
+        index = (index + (backwards ? COUNT(order) - 1 : 1)) % COUNT(order);
+    while (!pane_is_in_use(&navigation->at, order[index]));
+    focus_pane(navigation, order[index]);
 }
 
 static void retrace(struct model *model, bool backwards)
@@ -56,57 +60,6 @@ static void switch_layer(struct model *model)
         show_message(&model->message, ROLE_PLAIN, "these bytes are not compressed");
 }
 
-/* Without 0x, a number is hex only if it has a letter in it. A sign counts from the cursor. */
-static bool read_offset(struct span text, uint64_t cursor, uint64_t *offset)
-{
-    const uint8_t sign = span_byte(text, 0);
-    if (sign == '+' || sign == '-')
-        text = span_from(text, 1);
-    if (span_starts(text, SPAN("0x")) || span_starts(text, SPAN("0X"))) {
-        if (!span_number(span_from(text, 2), 16, offset))
-            return false;
-    } else if (!span_number(text, 10, offset) && !span_number(text, 16, offset)) {
-        return false;
-    }
-    if (sign == '+')
-        *offset = add_capped(cursor, *offset);
-    else if (sign == '-')
-        *offset = cursor - *offset;
-    return true;
-}
-
-static struct mistake accept_offset(void *context, const char *typed)
-{
-    struct model *model = context;
-    struct position *at = &model->navigation.at;
-    const struct span text = span_trim(span_of(typed));
-    if (span_byte(text, 0) == '/') {
-        find_id(model, text);
-        return (struct mistake){0};
-    }
-    uint64_t offset;
-    if (!read_offset(text, at->cursor, &offset))
-        return (struct mistake){"expected an offset such as 4096, 0x1000 or +0x40", 0, false};
-    const uint64_t size = space_size(at->highlight.space);
-    if (offset >= size)
-        return (struct mistake){
-            arena_print(&model->frame, "these bytes end at 0x%" PRIx64 " (b switches to others)",
-                        size),
-            0, false};
-    remember_position(&model->navigation);
-    at->cursor = offset;
-    if (at->focus == PANE_TREE || at->focus == PANE_DETAIL)
-        focus_pane(&model->navigation, PANE_HEX);
-    return (struct mistake){0};
-}
-
-static void ask_for_offset(struct model *model)
-{
-    static const struct prompt_type type = {"Go to: ", .accept = accept_offset};
-    prompt_open(&model->prompt, &type, model, "",
-                "an offset in the bytes shown (4096, 0x1000, +0x40, -16), or a node id");
-}
-
 static void toggle_code(struct workspace *workspace, enum pane_id wanted)
 {
     struct model *model = &workspace->model;
@@ -117,7 +70,9 @@ static void toggle_code(struct workspace *workspace, enum pane_id wanted)
     } else if (own == PANE_TREE) {
         show_message(&model->message, ROLE_PLAIN, "select a kernel first%s",
                      wanted == PANE_TEXT ? ", or PTX" : "");
-    } else if (own != wanted && kind_is_code(at->node->kind)) {
+    } else if (kind_is_code(at->node->kind) &&
+               (own != wanted || (wanted == PANE_LISTING && model->gpu.vendor != VENDOR_NONE &&
+                                  at->node->kind == KIND_KERNEL))) {
         find_code(model, wanted);
     } else {
         struct pane *pane = workspace->panes[own];
@@ -238,7 +193,7 @@ static void act_on_selection(struct workspace *workspace, enum action action)
         switch_layer(model);
         break;
     case ACT_GO_TO:
-        ask_for_offset(model);
+        ask_where_to_go(model);
         break;
     case ACT_TEXT:
         toggle_code(workspace, PANE_TEXT);
@@ -250,6 +205,12 @@ static void act_on_selection(struct workspace *workspace, enum action action)
     case ACT_LARGER_BLOCK:
     case ACT_SMALLER_BLOCK:
         detail_pane_type.act(workspace->panes[PANE_DETAIL], action);
+        break;
+    case ACT_BY:
+        parts_pane_type.act(workspace->panes[PANE_PARTS], action);
+        break;
+    case ACT_NEXT_FRAME:
+        source_pane_type.act(workspace->panes[PANE_SOURCE], action);
         break;
     case ACT_EXPORT:
         save_selection_as_json(model);

@@ -75,7 +75,11 @@ static void draw_pane(struct workspace *workspace, struct pane *pane, struct rec
 static void draw_panes(struct workspace *workspace, struct rect frame)
 {
     /* From the top down, as each box draws over the corners that it shares. */
-    const enum pane_id order[] = {workspace->model.navigation.at.main, PANE_DETAIL, PANE_HEX,
+    const enum pane_id order[] = {workspace->model.navigation.at.main,
+                                  PANE_DETAIL,
+                                  PANE_SOURCE,
+                                  PANE_PARTS,
+                                  PANE_HEX,
                                   PANE_TABLE};
     for (size_t i = 0; i < COUNT(order); i++)
         if (workspace->panes[order[i]]->rect.height)

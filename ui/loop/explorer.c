@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/analysis/choice.h"
 #include "ui/loop/draw.h"
 
 /* Loading redraws no more often than this, and a burst of keys no less. */
@@ -68,6 +69,9 @@ static void greet(struct explorer *explorer)
     if (explorer->may_quit_if_empty && !workspace->has_reloaded && explorer_found_nothing(explorer))
         workspace->is_quitting = true;
     workspace_announce(workspace, CHANGE_LOADED);
+    struct node *kernel = only_kernel(workspace->model.navigation.at.node);
+    if (kernel)
+        select_node(&workspace->model.navigation, kernel);
 }
 
 /* Returns how long to wait for the next tick, or -1 if none is due. */

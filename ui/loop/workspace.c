@@ -7,7 +7,8 @@
 
 static const struct pane_type *const pane_types[PANE_COUNT] = {
     [PANE_TREE] = &tree_pane_type,       [PANE_TEXT] = &text_pane_type,
-    [PANE_LISTING] = &listing_pane_type, [PANE_DETAIL] = &detail_pane_type,
+    [PANE_LISTING] = &listing_pane_type, [PANE_SOURCE] = &source_pane_type,
+    [PANE_PARTS] = &parts_pane_type,     [PANE_DETAIL] = &detail_pane_type,
     [PANE_HEX] = &hex_pane_type,         [PANE_TABLE] = &table_pane_type,
 };
 
@@ -60,8 +61,9 @@ bool workspace_open(struct workspace *workspace, const struct exploration *explo
     struct model *model = &workspace->model;
     model->navigation = (struct navigation){.listener = on_move, .context = workspace};
     model->disassembler = exploration->disassembler;
-    struct job_queue *const shared[] = {&model->window, &model->search, &model->deriving,
-                                        &model->saving};
+    model->gpu = exploration->gpu;
+    struct job_queue *const shared[] = {&model->window, &model->search,  &model->deriving,
+                                        &model->saving, &model->listing, &model->live};
     for (size_t i = 0; i < COUNT(shared); i++)
         job_queues_add(&model->jobs, shared[i]);
     for (enum pane_id id = 0; id < PANE_COUNT; id++)

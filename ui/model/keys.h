@@ -32,6 +32,9 @@ enum action {
     ACT_TEXT,
     ACT_DISASSEMBLE,
     ACT_NEXT_SPILL,
+    ACT_PEAK,
+    ACT_SCHEDULE,
+    ACT_NEXT_FRAME,
     ACT_NEXT_COPY,
     ACT_PREVIOUS_COPY,
     ACT_LAUNCH,
@@ -64,8 +67,8 @@ enum { MAX_KEYS_BOUND = 9 };
 struct binding {
     uint32_t keys[MAX_KEYS_BOUND];
     enum action action;
-    uint8_t panes;     /* in which it works, as bits */
-    uint8_t bar_panes; /* in which the key bar shows it */
+    uint16_t panes;     /* in which it works, as bits */
+    uint16_t bar_panes; /* in which the key bar shows it */
     uint8_t traits;
     const char *label; /* NULL if the row above speaks for it; with no keys, a heading */
     const char *brief; /* for the key bar */

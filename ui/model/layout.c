@@ -1,6 +1,11 @@
 #include "ui/model/layout.h"
 
-enum { ROWS_FOR_STACK = 14, MAX_RIGHT_WIDTH = 90 };
+enum {
+    ROWS_FOR_STACK = 14,
+    MAX_RIGHT_WIDTH = 90,
+    ROWS_FOR_DETAIL_OF_CODE = 36,
+    DETAIL_ROWS_OF_CODE = 9
+};
 
 /* Per cent of the rows, when the panes stand above one another. The bytes get the rest. */
 struct shares {
@@ -46,6 +51,26 @@ static void set_side_by_side(struct layout *layout, const struct position *at, s
     layout->of[PANE_HEX] = right;
 }
 
+/* The source and the loops take the room of the bytes, until those or the details are in focus. */
+static void set_code(struct layout *layout, const struct position *at, struct rect area,
+                     bool is_wide)
+{
+    if (!is_wide) {
+        layout->of[PANE_LISTING] =
+            cut(&area, area.height * (at->focus == PANE_LISTING ? 68 : 45) / 100);
+        layout->of[at->focus == PANE_PARTS ? PANE_PARTS : PANE_SOURCE] = area;
+        return;
+    }
+    const int width = clamp(area.width * 45 / 100, 0, MAX_RIGHT_WIDTH);
+    struct rect right = {area.top, area.left + area.width - width, area.height, width};
+    area.width -= width + 1;
+    layout->of[PANE_LISTING] = area;
+    if (right.height >= ROWS_FOR_DETAIL_OF_CODE)
+        layout->of[PANE_DETAIL] = cut(&right, DETAIL_ROWS_OF_CODE);
+    layout->of[PANE_SOURCE] = cut(&right, right.height * (at->focus == PANE_PARTS ? 40 : 65) / 100);
+    layout->of[PANE_PARTS] = right;
+}
+
 struct layout layout_for(const struct position *at, bool zoomed, int rows, int columns)
 {
     /* Within the title bar, the foot and the frame. Keys work in a tiny window too. */
@@ -54,6 +79,8 @@ struct layout layout_for(const struct position *at, bool zoomed, int rows, int c
     struct layout layout = {0};
     if (at->view || zoomed || area.height < ROWS_FOR_STACK)
         layout.of[pane_in_focus(at)] = area;
+    else if (pane_is_of_listing(at->focus))
+        set_code(&layout, at, area, columns >= WIDE_COLUMNS);
     else if (columns < WIDE_COLUMNS)
         stack(&layout, at, area);
     else

@@ -15,8 +15,13 @@ struct model {
     struct message message;
     struct disassembler_choice disassembler;
 
-    struct job_queues jobs; /* these four, and the panes' own */
-    struct job_queue window, search, deriving, saving;
+    struct gpu gpu; /* that the command line names; may be of no vendor */
+    struct code_options {
+        bool shows_ptx;      /* in place of the source */
+        bool shows_schedule; /* stalls and barriers */
+    } code;
+    struct job_queues jobs; /* these, and the panes' own */
+    struct job_queue window, search, deriving, saving, listing, live;
     struct content to_save; /* while its prompt is open */
 };
 

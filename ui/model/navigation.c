@@ -54,7 +54,7 @@ static void set_selection(struct navigation *navigation, struct node *node)
     if (at->main != PANE_TREE) {
         const bool main_has_focus = at->focus == at->main;
         at->main = code_pane(at);
-        if (main_has_focus)
+        if (main_has_focus || !pane_is_in_use(at, at->focus))
             at->focus = at->main;
     }
     announce(navigation, CHANGE_SELECTION);

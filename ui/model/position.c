@@ -10,10 +10,17 @@ bool pane_can_be_main(enum pane_id pane)
     return pane == PANE_TREE || pane == PANE_TEXT || pane == PANE_LISTING;
 }
 
+bool pane_is_of_listing(enum pane_id pane)
+{
+    return pane == PANE_LISTING || pane == PANE_SOURCE || pane == PANE_PARTS;
+}
+
 bool pane_is_in_use(const struct position *at, enum pane_id pane)
 {
     if (pane == PANE_TABLE)
         return at->view != NULL;
+    if (pane_is_of_listing(pane))
+        return at->main == PANE_LISTING;
     return !pane_can_be_main(pane) || pane == at->main;
 }
 

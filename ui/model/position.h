@@ -8,6 +8,8 @@ enum pane_id {
     PANE_TREE = 0,
     PANE_TEXT,
     PANE_LISTING,
+    PANE_SOURCE, /* these two stand beside the listing */
+    PANE_PARTS,
     PANE_DETAIL,
     PANE_HEX,
     PANE_TABLE,
@@ -26,6 +28,8 @@ struct position {
 enum pane_id pane_in_focus(const struct position *at);
 /* Whether the pane can stand in the tree's place. */
 bool pane_can_be_main(enum pane_id pane);
+/* Whether it is the listing, or one of the two beside it. */
+bool pane_is_of_listing(enum pane_id pane);
 /* Whether it is on the screen, or would be on a larger one or without a table in front. */
 bool pane_is_in_use(const struct position *at, enum pane_id pane);
 

@@ -58,7 +58,7 @@ static void ask_for_path(struct model *model, const struct content *content, con
     }
     model->to_save = *content;
     prompt_open(&model->prompt, content->type == CONTENT_BYTES ? &write_prompt : &export_prompt,
-                model, name, arena_print(&model->frame, "%s. Ctrl-U clears", hint));
+                model, name, hint);
 }
 
 void save_selection_as_json(struct model *model)
@@ -79,6 +79,16 @@ void save_selection_bytes(struct model *model)
         model, &(struct content){.type = CONTENT_BYTES, .node = at->node, .as_stored = as_stored},
         suggested_file_name(&model->frame, at->node, extension),
         as_stored ? "the selection's bytes as they are stored" : "the selection's bytes, decoded");
+}
+
+void save_listing(struct model *model)
+{
+    struct node *kernel = model->navigation.at.node;
+    ask_for_path(
+        model,
+        &(struct content){.type = CONTENT_LISTING, .node = kernel, .choice = model->disassembler},
+        suggested_file_name(&model->frame, kernel, "txt"),
+        "this listing, as text; as rows if it ends in .csv, .json or .jsonl");
 }
 
 void save_table(struct model *model, const struct question *question)

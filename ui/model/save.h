@@ -7,6 +7,7 @@
 void save_selection_as_json(struct model *model);
 /* Stored or decoded, as the hex pane shows them. */
 void save_selection_bytes(struct model *model);
+void save_listing(struct model *model);
 void save_table(struct model *model, const struct question *question);
 
 /* The file that is being written, or NULL. */

@@ -1,8 +1,10 @@
 #include "ui/model/search.h"
 
 #include "src/analysis/label.h"
+#include "src/base/printable.h"
 #include "ui/jobs/byte_search.h"
 #include "ui/jobs/node_search.h"
+#include "ui/model/code.h"
 
 static struct job *ending_in(struct job *job, void (*finish)(struct job *, void *),
                              struct model *model)
@@ -28,17 +30,31 @@ static void go_to_name(struct job *job, void *context)
     const struct node_search *search = (struct node_search *)job;
     struct model *model = context;
     if (!search->found) {
-        show_message(&model->message, ROLE_WARNING, "no name holds \"%s\"", search->text);
+        show_message(&model->message, ROLE_WARNING, "no name holds \"%.*s\"%s%s",
+                     SPAN_PRINT(text_fitting(printable(&model->frame, span_of(search->text)), 30)),
+                     *search->near ? "; near to it: " : "", search->near);
         return;
     }
     jump_to_node(&model->navigation, search->found);
-    if (search->has_wrapped)
+    if (search->offset != UNKNOWN)
+        open_code_at(model, search->offset);
+    else if (search->has_wrapped)
         tell_of_wrapping(model, search->backwards);
 }
 
 void find_name(struct model *model, const char *text, bool backwards)
 {
-    start(model, &search_by_text(model->navigation.at.node, text, backwards)->job, go_to_name);
+    struct node_search *search = search_by_text(model->navigation.at.node, text, backwards);
+    search->gpu = model->gpu;
+    start(model, &search->job, go_to_name);
+}
+
+void find_instruction(struct model *model, const char *name, uint64_t offset)
+{
+    struct node_search *search = search_by_text(model->navigation.at.node, name, false);
+    search->gpu = model->gpu;
+    search->offset = offset;
+    start(model, &search->job, go_to_name);
 }
 
 static void go_to_id(struct job *job, void *context)
@@ -65,6 +81,11 @@ static void go_to_copy(struct job *job, void *context)
     };
     const struct node_search *search = (struct node_search *)job;
     struct model *model = context;
+    if (search->has_ptx) {
+        model->code.shows_ptx = true;
+        open_code_at(model, 0);
+        return;
+    }
     if (!search->found) {
         show_message(&model->message, ROLE_WARNING, "%s", failures[search->filter]);
         return;
@@ -72,17 +93,21 @@ static void go_to_copy(struct job *job, void *context)
     jump_to_node(&model->navigation, search->found);
     if (search->filter != COPY_OF_ANY_KIND)
         focus_pane(&model->navigation, code_pane(&model->navigation.at));
-    show_message(&model->message, ROLE_PLAIN, "the same kernel in %s",
-                 brief_name(&model->frame, search->found->parent, 60));
+    if (search->found != search->start)
+        show_message(&model->message, ROLE_PLAIN, "the same kernel in %s",
+                     brief_name(&model->frame, search->found->parent, 60));
 }
 
 static void find_elsewhere(struct model *model, enum copy_filter filter, bool backwards)
 {
     struct node *kernel = model->navigation.at.node;
-    if (kind_is_code(kernel->kind))
-        start(model, &search_for_copy(kernel, filter, backwards)->job, go_to_copy);
-    else
+    if (!kind_is_code(kernel->kind)) {
         show_message(&model->message, ROLE_PLAIN, "select a kernel first");
+        return;
+    }
+    struct node_search *search = search_for_copy(kernel, filter, backwards);
+    search->gpu = model->gpu;
+    start(model, &search->job, go_to_copy);
 }
 
 void find_copy(struct model *model, bool backwards)
@@ -92,11 +117,7 @@ void find_copy(struct model *model, bool backwards)
 
 void find_code(struct model *model, enum pane_id pane)
 {
-    /* Its text most likely comes after the machine code, and the newest of that just before it. */
-    if (pane == PANE_TEXT)
-        find_elsewhere(model, COPY_AS_TEXT, false);
-    else
-        find_elsewhere(model, COPY_AS_INSTRUCTIONS, true);
+    find_elsewhere(model, pane == PANE_TEXT ? COPY_AS_TEXT : COPY_AS_INSTRUCTIONS, false);
 }
 
 static void select_again(struct job *job, void *context)

@@ -5,6 +5,8 @@
 #include "ui/model/model.h"
 
 void find_name(struct model *model, const char *text, bool backwards);
+/* Opens the listing of a kernel of that name, at an offset in it. */
+void find_instruction(struct model *model, const char *name, uint64_t offset);
 void find_id(struct model *model, struct span id);
 /* The selected kernel for another target. */
 void find_copy(struct model *model, bool backwards);

@@ -36,3 +36,20 @@ int scroll_row(int row, int64_t moved, int height)
         return clamp(row + moved, 0, clamp(row, height - 1 - margin, height - 1));
     return clamp(row + moved, clamp(row, 0, margin), height - 1);
 }
+
+size_t follow_cursor(size_t top, size_t cursor, size_t count, int height)
+{
+    const int margin = clamp((height - 1) / 4, 0, 2);
+    const int64_t row = (int64_t)cursor - (int64_t)top;
+    const int wanted =
+        row < -1 || row > height ? height / 2 : clamp(row, margin, height - 1 - margin);
+    return cursor - (size_t)settle_row(wanted, cursor, count, height);
+}
+
+const char *chart_cell(int level)
+{
+    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const letters[] = {" ", "_", "_", ".", ".", ":", ":", "#", "#"};
+    level = clamp(level, 0, (int)COUNT(blocks) - 1);
+    return glyph(blocks[level], letters[level]);
+}

@@ -42,6 +42,7 @@ void prompt_open(struct prompt *prompt, const struct prompt_type *type, void *co
     prompt->context = context;
     prompt->cursor = strlen(prompt->text);
     prompt->completes = false;
+    prompt->is_untouched = true;
     *prompt->complaint = '\0';
 }
 
@@ -105,7 +106,8 @@ static void insert(struct prompt *prompt, uint32_t key)
         return;
     const int size = u8_uctomb(encoded, key, sizeof encoded);
     if (size > 0)
-        replace(prompt, prompt->cursor, prompt->cursor, (struct span){encoded, (size_t)size});
+        replace(prompt, prompt->is_untouched ? 0 : prompt->cursor, prompt->cursor,
+                (struct span){encoded, (size_t)size});
 }
 
 static void edit(struct prompt *prompt, uint32_t key)
@@ -165,6 +167,7 @@ void prompt_key(struct prompt *prompt, uint32_t key)
             type->change(prompt->context, prompt->original);
     } else {
         edit(prompt, key);
+        prompt->is_untouched = false;
         complain(prompt,
                  type->change ? type->change(prompt->context, prompt->text) : (struct mistake){0});
     }
@@ -211,6 +214,7 @@ void prompt_draw(struct arena *arena, const struct prompt *prompt, struct rect s
     struct span head = printable(arena, span_slice(text, 0, prompt->cursor));
     while (head.size && text_width(head) >= pen_room(&pen))
         head = span_from(head, character_at(head, 0).size);
+    pen.emphasis = prompt->is_untouched ? EMPHASIS_UNDERLINED : EMPHASIS_NONE;
     pen_write(&pen, ROLE_PLAIN, head);
     const int cursor_x = pen.x;
     pen_write(&pen, ROLE_PLAIN, printable(arena, span_from(text, prompt->cursor)));

@@ -5,7 +5,7 @@
 #include "src/table/mistake.h"
 #include "ui/term/canvas.h"
 
-enum { LINE_SIZE = 1024 };
+enum { LINE_SIZE = 8192 };
 
 struct prompt_type {
     const char *label;
@@ -21,6 +21,7 @@ struct prompt {
     void *context;                  /* for the type's functions */
     char text[LINE_SIZE], original[LINE_SIZE];
     size_t cursor;
+    bool is_untouched; /* so typing replaces what it began with */
     char hint[LINE_SIZE];
     bool completes; /* Tab completes the words of the hint */
     char complaint[LINE_SIZE];

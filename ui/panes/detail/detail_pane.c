@@ -158,7 +158,7 @@ static struct mistake accept_launch(void *context, const char *typed)
 static void change_launch(struct detail_pane *self, enum action action)
 {
     static const struct prompt_type type = {"Launch: ", .accept = accept_launch};
-    const uint32_t threads = self->detail.threads;
+    const uint32_t threads = self->detail.shown.threads;
     if (threads && self->pane.rect.height < ROWS_TO_CHART)
         focus_pane(&self->pane.model->navigation, PANE_DETAIL); /* which makes room for it */
     if (!threads)
@@ -167,12 +167,14 @@ static void change_launch(struct detail_pane *self, enum action action)
     else if (action == ACT_LAUNCH)
         prompt_open(&self->pane.model->prompt, &type, self,
                     arena_print(&self->pane.model->frame, "%" PRIu32 " %" PRIu32, threads,
-                                self->launch.dynamic_shared),
+                                self->detail.shown.dynamic_shared),
                     "threads a block, then bytes of dynamic shared memory; empty resets them");
     else
-        self->launch.threads = (uint32_t)clamp(
-            (int64_t)threads + (action == ACT_LARGER_BLOCK ? BLOCK_STEP : -BLOCK_STEP), BLOCK_STEP,
-            MAX_BLOCK_THREADS);
+        self->launch = (struct launch){
+            (uint32_t)clamp((int64_t)threads +
+                                (action == ACT_LARGER_BLOCK ? BLOCK_STEP : -BLOCK_STEP),
+                            BLOCK_STEP, MAX_BLOCK_THREADS),
+            self->detail.shown.dynamic_shared};
 }
 
 static enum reply act(struct pane *pane, enum action action)

@@ -138,6 +138,9 @@ static void add_resources(struct detail *detail)
     mention(detail, &list, "", FIGURE_BARRIERS,
             figure(detail, FIGURE_BARRIERS) > 1 ? " barriers" : " barrier");
     detail_add_wrapped(detail, "launch", ROLE_PLAIN, text_span(&list));
+    if (node_launch(detail->node))
+        detail_add_wrapped(detail, "tuning", ROLE_PLAIN,
+                           span_of(node_launch(detail->node)->configuration));
 }
 
 static const char *number_or_unknown(struct arena *arena, const char *prefix, uint64_t number,
@@ -308,6 +311,8 @@ void detail_add_kernel(struct detail *detail)
     detail_add_piece(detail, ROLE_PLAIN, "%s, %s", kind_label(kernel->parent),
                      format_size(arena, kernel->at.size));
     detail_add_findings(detail, kernel);
+    if (node_is_file(kernel->parent)) /* as the explorer may have opened on the kernel */
+        detail_add_findings(detail, kernel->parent);
     add_resources(detail);
     detail_add_uses(detail);
     if (kernel->kind == KIND_KERNEL)

@@ -3,6 +3,7 @@
 #ifndef UI_PANES_DETAIL_LINES_H
 #define UI_PANES_DETAIL_LINES_H
 
+#include "src/analysis/launch.h"
 #include "ui/jobs/examining.h"
 #include "ui/term/canvas.h"
 
@@ -20,12 +21,6 @@ struct detail_line {
     bool is_code;             /* its bytes are instructions, so Enter goes to the listing */
 };
 
-/* What occupancy is worked out for. */
-struct launch {
-    uint32_t threads; /* 0: what suits the kernel */
-    uint32_t dynamic_shared;
-};
-
 struct detail {
     struct arena arena;
     VECTOR(struct detail_line) lines;
@@ -34,10 +29,10 @@ struct detail {
     const struct examination *examined; /* may be NULL */
     size_t width;
     uint64_t generation;
-    struct launch launch;
+    struct launch launch; /* as the user has set it; with no threads, what suits the kernel */
     bool shows_hidden;
-    size_t hidden_line; /* the one that folds the hidden parameters, or NOT_FOUND */
-    uint32_t threads;   /* that the occupancy is shown for; 0 if there is none */
+    size_t hidden_line;  /* the one that folds the hidden parameters, or NOT_FOUND */
+    struct launch shown; /* that the occupancy is shown for; with no threads if there is none */
 };
 
 /* Starts a line. A label, which may be empty, is padded to its column. */

@@ -1,23 +1,16 @@
 #include "ui/panes/detail/occupancy_lines.h"
 
 #include "src/gpus/occupancy.h"
+#include "ui/widgets/lists.h"
 
 enum { BLOCK_STEP = 32, STEPS = 32, BAR_WIDTH = 16, CHART_ROWS = 2, LEVELS = 8 };
-
-static const char *chart_cell(uint32_t level, int row)
-{
-    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    static const char *const letters[] = {" ", "_", "_", ".", ".", ":", ":", "#", "#"};
-    const int filled = clamp((int64_t)level - (int64_t)row * LEVELS, 0, LEVELS);
-    return glyph(blocks[filled], letters[filled]);
-}
 
 static void add_chart_cells(struct detail *detail, enum role role, const uint32_t *levels,
                             size_t count, int row)
 {
     struct text cells = {.arena = &detail->arena};
     for (size_t i = 0; i < count; i++)
-        text_put(&cells, chart_cell(levels[i], row));
+        text_put(&cells, chart_cell((int)levels[i] - row * LEVELS));
     detail_add_piece(detail, role, "%s", span_chars(text_span(&cells)));
 }
 
@@ -27,11 +20,11 @@ static void add_chart(struct detail *detail, const struct gpu *gpu)
     for (uint32_t i = 0; i < STEPS; i++) {
         struct occupancy at = {0};
         occupancy_of(gpu, &detail->node->code.figures, (i + 1) * BLOCK_STEP,
-                     detail->launch.dynamic_shared, &at);
+                     detail->shown.dynamic_shared, &at);
         levels[i] =
             at.can_launch ? (at.warps * CHART_ROWS * LEVELS + at.max_warps - 1) / at.max_warps : 0;
     }
-    const size_t chosen = min_u64((detail->threads - 1) / BLOCK_STEP, STEPS - 1);
+    const size_t chosen = min_u64((detail->shown.threads - 1) / BLOCK_STEP, STEPS - 1);
     for (int row = CHART_ROWS - 1; row >= 0; row--) {
 
         detail_add_line(detail, row == CHART_ROWS - 1 ? "      100%" : "        0%");
@@ -50,9 +43,9 @@ static void add_verdict(struct detail *detail, const struct gpu *gpu,
                         const struct occupancy *occupancy)
 {
     struct arena *arena = &detail->arena;
-    const uint32_t dynamic = detail->launch.dynamic_shared;
+    const uint32_t dynamic = detail->shown.dynamic_shared;
     const char *launch = arena_print(
-        arena, "%s%s", format_count(arena, detail->threads, "thread"),
+        arena, "%s%s", format_count(arena, detail->shown.threads, "thread"),
         dynamic ? arena_print(arena, " + %s dynamic", format_size(arena, dynamic)) : "");
     detail_add_line(detail, "occupancy");
     if (!occupancy->can_launch) {
@@ -66,10 +59,10 @@ static void add_verdict(struct detail *detail, const struct gpu *gpu,
     detail_add_piece(detail, ROLE_PLAIN, " at %s", launch);
     detail_add_wrapped(
         detail, "", ROLE_PLAIN,
-        span_of(arena_print(arena, "%" PRIu32 " of %" PRIu32 " %s, limited by %s", occupancy->warps,
-                            occupancy->max_warps,
-                            gpu->vendor == VENDOR_AMD ? "waves a SIMD" : "warps an SM",
-                            occupancy->limit)));
+        span_of(arena_print(
+            arena, "%" PRIu32 " of %" PRIu32 " %s%s", occupancy->warps, occupancy->max_warps,
+            gpu->vendor == VENDOR_AMD ? "waves a SIMD" : "warps an SM",
+            occupancy_advice(arena, gpu, &detail->node->code.figures, detail->shown, occupancy))));
 }
 
 void detail_add_occupancy(struct detail *detail)
@@ -78,17 +71,17 @@ void detail_add_occupancy(struct detail *detail)
     const struct gpu gpu = gpu_from_target(node_target(detail->node));
     const char *why = NULL;
     const uint64_t largest = largest_block(&gpu, figures, &detail->arena, &why);
-    const uint32_t threads =
-        detail->launch.threads ? detail->launch.threads : usual_block(&gpu, figures);
+    const struct launch launch =
+        detail->launch.threads ? detail->launch : usual_launch(detail->node);
     struct occupancy occupancy;
     if (!figure_known(figures, FIGURE_REGISTERS))
         return;
-    if (!occupancy_of(&gpu, figures, threads, detail->launch.dynamic_shared, &occupancy)) {
+    if (!kernel_occupancy(detail->node, launch, &occupancy)) {
         detail_add_line(detail, "occupancy");
         detail_add_piece(detail, ROLE_DIM, "unknown for this GPU");
         return;
     }
-    detail->threads = threads;
+    detail->shown = launch;
     add_verdict(detail, &gpu, &occupancy);
     add_chart(detail, &gpu);
     if (largest != UNKNOWN)

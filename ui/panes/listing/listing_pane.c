@@ -1,234 +1,152 @@
-/* The disassembly pane. Its cursor is the instruction that holds the byte cursor. */
+/* The instructions of a kernel. */
 #include "src/analysis/label.h"
-#include "src/app/listing.h"
-#include "ui/jobs/disassembling.h"
-#include "ui/panes/pane.h"
+#include "src/base/printable.h"
+#include "ui/model/code.h"
+#include "ui/panes/listing/code_keys.h"
+#include "ui/panes/listing/listing_rows.h"
 #include "ui/widgets/lists.h"
 
-enum { ROWS_ABOVE_PLACE = 2 };
+enum { SCROLL_STEP = 16, MAX_SCROLL = 4096, ROWS_FOR_HEAD = 9 };
 
 struct listing_pane {
     struct pane pane;
-    struct job_queue disassembling;
-    int cursor_row; /* on the screen, below the line of counts */
+    size_t top, skipped;
 };
 
-/* Asks for it if need be. NULL until it is there. */
-static struct disassembling *current_result(struct listing_pane *listing)
+/* What it uses, the live registers, and the headings. */
+static int head_rows(const struct pane *pane)
 {
-    const struct disassembling request =
-        disassembling_request(listing->pane.at->node, listing->pane.model->disassembler);
-    return job_want(&listing->disassembling, &request.job);
+    return pane->rect.height >= ROWS_FOR_HEAD ? 3 : 1;
 }
 
-static const struct disassembly *usable_code(struct listing_pane *listing)
+static struct pen head_pen(const struct pane *pane, int row)
 {
-    const struct disassembling *done = current_result(listing);
-    return done && done->result.lines.count ? &done->result : NULL;
+    struct pen pen = pen_in(pane->rect, row);
+    pen.x++;
+    return pen;
 }
 
-static uint64_t object_offset(const struct listing_pane *listing)
+static void draw_head(const struct pane *pane, const struct listing_rows *rows,
+                      const struct liveness *live, size_t cursor)
 {
-    return node_contents(listing->pane.at->node->parent).at.offset;
-}
-
-/* The last line that starts at or before the cursor. */
-static size_t cursor_line(const struct listing_pane *listing, const struct disassembly *code)
-{
-    const uint64_t base = object_offset(listing);
-    size_t low = 0, high = code->lines.count;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        if (base + code->lines.items[middle].at.offset <= listing->pane.at->cursor)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* Labels have no bytes, so the cursor passes over them. */
-static void put_cursor(struct listing_pane *listing, const struct disassembly *code, int64_t line,
-                       bool backwards)
-{
-    const struct listing_line *lines = code->lines.items;
-    const int last = (int)code->lines.count - 1, before = (int)cursor_line(listing, code);
-    int index = clamp(line, 0, last);
-    while (backwards && index > 0 && !lines[index].at.size)
-        index--;
-    while (index < last && !lines[index].at.size)
-        index++;
-    const int row = scroll_row(listing->cursor_row, index - before, listing->pane.rect.height - 1);
-    show_place(
-        &listing->pane.model->navigation,
-        (struct place){node_space(listing->pane.at->node),
-                       {object_offset(listing) + lines[index].at.offset, lines[index].at.size}});
-    listing->cursor_row = row;
-    announce_code_step(&listing->pane.model->navigation);
-}
-
-/* A line that is off the screen comes to its middle, with its surroundings. */
-static void jump_to_line(struct listing_pane *listing, const struct disassembly *code, size_t line)
-{
-    const int height = listing->pane.rect.height - 1;
-    const int64_t row = listing->cursor_row + (int64_t)line - (int64_t)cursor_line(listing, code);
-    remember_position(&listing->pane.model->navigation);
-    put_cursor(listing, code, (int64_t)line, false);
-    if (row < 0 || row >= height)
-        listing->cursor_row = height / 2;
-}
-
-static enum role role_of(const struct listing_line *line)
-{
-    static const enum role roles[GROUP_COUNT] = {[GROUP_OTHER] = ROLE_PLAIN,
-                                                 [GROUP_MEMORY] = ROLE_ACCENT,
-                                                 [GROUP_TENSOR] = ROLE_TARGET,
-                                                 [GROUP_BARRIER] = ROLE_KEYWORD};
-    if (line->is_label)
-        return ROLE_STRONG;
-    if (line->class == CLASS_PADDING)
-        return ROLE_DIM;
-    return line->is_spill ? ROLE_WARNING : roles[class_group(line->class)];
+    struct arena *arena = rows->arena;
+    const struct study *study = &rows->listing->study;
+    listing_rows_heading(rows, pen_in(pane->rect, head_rows(pane) - 1));
+    if (head_rows(pane) == 1)
+        return;
+    struct pen first = head_pen(pane, 0), second = head_pen(pane, 1);
+    const char *error = rows->listing->text.error;
+    if (!study->refusal)
+        pen_write(&first, ROLE_PLAIN,
+                  text_clipped(arena, span_of(study_headline(arena, study)), pen_room(&first)));
+    else if (kind_is_machine_code(node_kind(pane->at->node->parent)))
+        pen_write(&first, ROLE_DIM,
+                  printable(arena,
+                            span_of(arena_print(arena, "no loops are shown: %s", study->refusal))));
+    if (error)
+        pen_write(
+            &second, ROLE_WARNING,
+            text_clipped(arena,
+                         printable(arena, span_of(arena_print(arena, "no operands: %s", error))),
+                         pen_room(&second)));
+    else if (rows->live)
+        draw_live_strip(rows, second, cursor);
+    else
+        pen_put(&second, ROLE_DIM,
+                live ? "live registers are unknown: p says why" : "counting live registers");
 }
 
 static struct captions draw(struct pane *pane, bool has_focus)
 {
-    struct listing_pane *listing = (struct listing_pane *)pane;
+    struct listing_pane *self = (struct listing_pane *)pane;
+    struct model *model = pane->model;
+    struct arena *arena = &model->frame;
     const struct rect rect = pane->rect;
-    struct arena *arena = &pane->model->frame;
-    struct node *kernel = pane->at->node;
-    const struct disassembly *code = usable_code(listing);
-    struct captions captions = {
+    const struct node *kernel = pane->at->node;
+    const char *title =
         arena_print(arena, "%s: %s", brief_name(arena, kernel->parent, 30),
-                    brief_name(arena, kernel, (size_t)clamp(rect.width - 24, 10, INT16_MAX))),
-        NULL};
-    if (!code) {
-        const struct disassembling *failed = current_result(listing);
-        if (failed)
-            draw_notice(&pane->model->frame, rect, ROLE_WARNING, failed->result.error);
-        else
-            draw_notice(&pane->model->frame, rect, ROLE_DIM, "disassembling; Esc stops it");
-        return captions;
+                    brief_name(arena, kernel, (size_t)clamp(rect.width - 24, 10, INT16_MAX)));
+    const struct listing *listing = code_listing(model);
+    const struct liveness *live = code_liveness(model);
+    if (!listing) {
+        const struct disassembling *failed = code_result(model);
+        draw_notice(arena, rect, failed ? ROLE_WARNING : ROLE_DIM,
+                    failed ? failed->result.text.error : "disassembling; Esc stops it");
+        return (struct captions){title, NULL};
     }
-    captions.status = code->error;
-    struct pen head = pen_in(rect, 0);
-    head.x++;
-    struct span mix = span_of(instruction_mix(arena, code));
-    if (mix.size > pen_room(&head)) /* the total is the least news */
-        mix = span_trim(span_from(mix, span_until(mix, ':').size + 1));
-    pen_write(&head, ROLE_DIM, mix);
-    const size_t cursor = cursor_line(listing, code);
-    int *screen_row = &listing->cursor_row;
-    *screen_row = settle_row(*screen_row, cursor, code->lines.count, rect.height - 1);
-    for (size_t i = cursor - (size_t)*screen_row, y = 1;
-         i < code->lines.count && (int)y < rect.height; i++, y++) {
-        const struct listing_line *line = &code->lines.items[i];
-        const struct span text = listing_line_text(arena, kernel, line);
-        const size_t offset_size = line->is_label ? 0 : LISTING_MARGIN;
-        struct pen pen = pen_in(rect, (int)y);
-        begin_row(&pen, i == cursor, has_focus);
-        pen_write(&pen, ROLE_DIM, span_slice(text, 0, offset_size));
-        pen_write(&pen, role_of(line), span_from(text, offset_size));
-        pen_skip_to(&pen, pen.right);
+
+    const size_t cursor = code_cursor(model, listing), count = listing->text.lines.count;
+    const int height = rect.height - head_rows(pane);
+    struct listing_rows rows = {arena, listing, live && !live->refusal ? live : NULL,
+                                model->code.shows_schedule && listing->has_schedules,
+                                .skipped = self->skipped};
+    self->top = follow_cursor(self->top, cursor, count, height);
+    listing_rows_fit(&rows, (struct extent){self->top, (size_t)height});
+    draw_head(pane, &rows, live, cursor);
+    for (int y = 0; y < height && self->top + (size_t)y < count; y++) {
+        struct pen pen = pen_in(rect, head_rows(pane) + y);
+        begin_row(&pen, self->top + (size_t)y == cursor, has_focus);
+        listing_rows_draw(&rows, &pen, self->top + (size_t)y);
     }
-    return captions;
+    return (struct captions){title, frame_chain(arena, listing->facts[cursor].frame)};
 }
 
-static void go_to_found(struct job *job, void *context)
+static void follow(struct model *model, const struct listing *listing)
 {
-    const struct line_search *search = (struct line_search *)job;
-    struct listing_pane *listing = context;
-    if (search->within->kernel != listing->pane.at->node)
-        return;
-    if (search->found != NOT_FOUND)
-        jump_to_line(listing, &search->within->result, search->found);
-    else if (search->text)
-        show_message(&listing->pane.model->message, ROLE_WARNING, "no instruction holds \"%s\"",
-                     search->text);
+    const size_t cursor = code_cursor(model, listing),
+                 target = listing->text.lines.items[cursor].branch_to;
+    if (target != NOT_FOUND)
+        code_jump(model, listing, target);
+    else if (listing->facts[cursor].callee)
+        jump_to_node(&model->navigation, listing->facts[cursor].callee);
     else
-        show_message(&listing->pane.model->message, ROLE_PLAIN,
-                     "no instruction of this kernel spills");
-}
-
-/* Without a text, it looks for a spill. */
-static void search(struct pane *pane, const char *text, bool backwards)
-{
-    struct listing_pane *listing = (struct listing_pane *)pane;
-    struct disassembling *done = current_result(listing);
-    if (!done)
-        return;
-    struct line_search *search =
-        search_lines(done, text, cursor_line(listing, &done->result), backwards);
-    search->job.finish = go_to_found;
-    search->job.context = listing;
-    job_start(&pane->model->search, &search->job);
-}
-
-static void follow_branch(struct listing_pane *listing, const struct disassembly *code)
-{
-    const size_t target = code->lines.items[cursor_line(listing, code)].branch_to;
-    if (target == NOT_FOUND) {
-        show_message(&listing->pane.model->message, ROLE_PLAIN,
-                     "this is no branch within the kernel");
-        return;
-    }
-    jump_to_line(listing, code, target);
+        show_message(&model->message, ROLE_PLAIN,
+                     "this is no branch or call to code in this object");
 }
 
 static enum reply act(struct pane *pane, enum action action)
 {
-    struct listing_pane *listing = (struct listing_pane *)pane;
-    const int64_t moved = rows_moved_by(action, pane->rect.height - 1);
-    const bool is_ours = moved || action == ACT_ENTER || action == ACT_NEXT_SPILL;
-    const bool searches =
-        action == ACT_SEARCH || action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH;
-    if ((is_ours || searches) && !current_result(listing))
-        return REPLY_WAIT;
-    if (!is_ours)
-        return REPLY_PASS;
-    const struct disassembly *code = usable_code(listing);
-    if (!code)
-        return REPLY_DONE;
+    struct listing_pane *self = (struct listing_pane *)pane;
+    struct model *model = pane->model;
+    const enum reply reply = act_on_code(model, action);
+    if (reply != REPLY_PASS || !(action_is_move(action) || action == ACT_ENTER))
+        return reply;
+    const struct listing *listing = code_listing(model);
+    const int64_t moved = rows_moved_by(action, pane->rect.height - head_rows(pane));
     if (moved)
-        put_cursor(listing, code, (int64_t)cursor_line(listing, code) + moved, moved < 0);
+        code_move(model, listing, (int64_t)code_cursor(model, listing) + moved, moved < 0);
     else if (action == ACT_ENTER)
-        follow_branch(listing, code);
+        follow(model, listing);
     else
-        search(pane, NULL, false);
+        self->skipped = (size_t)clamp((int64_t)self->skipped +
+                                          (action == ACT_LEFT ? -SCROLL_STEP : SCROLL_STEP),
+                                      0, MAX_SCROLL);
     return REPLY_DONE;
 }
 
 static void click(struct pane *pane, int row, int column)
 {
-    struct listing_pane *listing = (struct listing_pane *)pane;
     (void)column;
-    const struct disassembly *code = usable_code(listing);
-    if (!code || !row)
-        return;
-    const int64_t top = (int64_t)cursor_line(listing, code) - listing->cursor_row;
-    put_cursor(listing, code, top + row - 1, false);
-    listing->cursor_row = (int)((int64_t)cursor_line(listing, code) - top);
+    const struct listing *listing = code_listing(pane->model);
+    if (listing && row >= head_rows(pane))
+        code_move(pane->model, listing,
+                  (int64_t)((struct listing_pane *)pane)->top + row - head_rows(pane), false);
 }
 
-static void open_pane(struct pane *pane, const struct exploration *exploration)
+static void search(struct pane *pane, const char *text, bool backwards)
 {
-    (void)exploration;
-    job_queues_add(&pane->model->jobs, &((struct listing_pane *)pane)->disassembling);
+    code_search(pane->model, text, backwards);
 }
 
 static void notice(struct pane *pane, enum change change)
 {
-    if (change == CHANGE_PLACE || change == CHANGE_SELECTION)
-        ((struct listing_pane *)pane)->cursor_row = ROWS_ABOVE_PLACE;
+    if (change == CHANGE_SELECTION)
+        ((struct listing_pane *)pane)->skipped = 0;
 }
 
-/* A failure is forgotten, so that opening the pane again tries again. */
 static void rest(struct pane *pane)
 {
-    struct job_queue *queue = &((struct listing_pane *)pane)->disassembling;
-    job_cancel(queue);
-    if (queue->result && ((struct disassembling *)queue->result)->result.error)
-        job_forget_result(queue);
+    code_rest(pane->model);
 }
 
 const struct pane_type listing_pane_type = {
@@ -236,9 +154,8 @@ const struct pane_type listing_pane_type = {
     .draw = draw,
     .act = act,
     .click = click,
-    .open = open_pane,
     .notice = notice,
     .search = search,
-    .search_hint = "text in this pane",
+    .search_hint = "text in any case, or a pattern such as LD[GL].*U16",
     .rest = rest,
 };

@@ -1,7 +1,10 @@
 #include "ui/panes/tree/labels.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/analysis/distinction.h"
+#include "src/analysis/label.h"
 #include "src/base/printable.h"
 #include "src/names/names.h"
 
@@ -30,6 +33,19 @@ static struct spans neighbours_of(struct arena *arena, const struct node *kernel
     return names;
 }
 
+typedef char *label_maker(struct arena *arena, const struct node *node, size_t width);
+
+static const char *kept_label(struct labels *labels, struct arena *arena, const struct node *node,
+                              size_t width, label_maker *make)
+{
+    struct label *label = &labels->items[(uintptr_t)node / sizeof *node % LABELS_KEPT];
+    if (label->node != node || label->width != width) {
+        free(label->text);
+        *label = (struct label){.node = node, .width = width, .text = make(arena, node, width)};
+    }
+    return label->text;
+}
+
 static char *shorten(struct arena *arena, const struct node *kernel, size_t width)
 {
     const struct spans neighbours = neighbours_of(arena, kernel);
@@ -38,17 +54,40 @@ static char *shorten(struct arena *arena, const struct node *kernel, size_t widt
     return must_have(strndup(span_chars(label), label.size));
 }
 
+/* The number keeps two apart even where the rest is cut off. */
+static char *tell_apart(struct arena *arena, const struct node *node, size_t width)
+{
+    const char *distinction = distinction_of(arena, node);
+    if (!distinction)
+        return must_have(strdup(""));
+    const char *number = arena_print(arena, " #%" PRIu32, node->ordinal + 1);
+    const size_t room = width - min_u64(width, strlen(number));
+    const struct span contents = printable(arena, span_of(contents_label(arena, node)));
+    const struct span difference =
+        *distinction ? printable(arena, span_of(arena_print(arena, " <%s>", distinction)))
+                     : SPAN("");
+    const struct span head = text_clipped(
+        arena, contents, max_u64(room / 3, room - min_u64(room, text_width(difference))));
+    const struct span tail =
+        name_shorten(arena, difference, &(struct spans){0}, room - min_u64(room, text_width(head)),
+                     span_of(glyph("…", "..")));
+    return must_have(strdup(arena_print(arena, "%.*s%.*s%s", (int)head.size, span_chars(head),
+                                        (int)tail.size, span_chars(tail), number)));
+}
+
+const char *distinct_label(struct labels *labels, struct arena *arena, const struct node *node,
+                           size_t width)
+{
+    const bool is_plain = !node->parent || node_is_file(node) || !node_tally(node, TALLY_GPU);
+    return is_plain || !neighbours_are_read(node)
+               ? ""
+               : kept_label(labels, arena, node, width, tell_apart);
+}
+
 const char *kernel_label(struct labels *labels, struct arena *arena, const struct node *kernel,
                          size_t width)
 {
-    struct label *label = &labels->items[(uintptr_t)kernel / sizeof *kernel % LABELS_KEPT];
-    if (label->node != kernel || label->width != width) {
-        free(label->text);
-        label->text = shorten(arena, kernel, width);
-        label->node = kernel;
-        label->width = width;
-    }
-    return label->text;
+    return kept_label(labels, arena, kernel, width, shorten);
 }
 
 void labels_free(struct labels *labels)

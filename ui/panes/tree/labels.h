@@ -18,6 +18,9 @@ struct labels {
 /* Printable, and told apart from the kernels around it. */
 const char *kernel_label(struct labels *labels, struct arena *arena, const struct node *kernel,
                          size_t width);
+/* The same for a container whose row would read like a neighbour's. Else empty. */
+const char *distinct_label(struct labels *labels, struct arena *arena, const struct node *node,
+                           size_t width);
 void labels_free(struct labels *labels);
 
 #endif

@@ -94,12 +94,16 @@ static void draw_branch_facts(struct arena *arena, struct pen *pen, struct node 
     if (width >= WIDTH_FOR_FACTS && !kind_is_object(kind) && node_tally(node, TALLY_OBJECTS))
         draw_right(arena, pen, kind_is_gpu(kind) ? ROLE_TARGET : ROLE_DIM,
                    targets_label(arena, node));
+    const struct launch_record *launch = node_expansion(node) ? node_expansion(node)->launch : NULL;
+    if (width >= WIDTH_FOR_CODEC && launch)
+        draw_right(arena, pen, ROLE_DIM, launch->configuration);
     if (node->flags & CHILD_BY_SCAN)
         draw_right(arena, pen, ROLE_DIM, "by scan");
 }
 
-static void draw_branch(struct arena *arena, struct pen *pen, struct node *node, int width)
+static void draw_branch(struct tree_pane *tree, struct pen *pen, struct node *node, int width)
 {
+    struct arena *arena = &tree->pane.model->frame;
     const enum kind kind = node_kind(node);
     const bool is_image = kind_is_object(kind) && !node_is_file(node);
     draw_branch_facts(arena, pen, node, width);
@@ -115,8 +119,10 @@ static void draw_branch(struct arena *arena, struct pen *pen, struct node *node,
     if (!*label && node_child_count(node) && node_tally(node, TALLY_OBJECTS) &&
         !node_tally(node, TALLY_UNOPENED))
         pen_put(pen, ROLE_DIM, format_count(arena, node_tally(node, TALLY_KERNELS), "kernel"));
+    const char *distinct = counts ? "" : distinct_label(&tree->labels, arena, node, pen_room(pen));
     pen_write(pen, node_is_quiet(node) || is_image ? ROLE_DIM : ROLE_PLAIN,
-              clip_path(arena, printable(arena, span_of(label)), pen_room(pen)));
+              *distinct ? span_of(distinct)
+                        : clip_path(arena, printable(arena, span_of(label)), pen_room(pen)));
 }
 
 static void draw_marks(struct pen *pen, const struct node *node)
@@ -156,7 +162,7 @@ static void draw_row(struct tree_pane *tree, struct pen pen, struct tree_row row
         if (kind_is_code(node->kind))
             draw_kernel(tree, &pen, node, width);
         else
-            draw_branch(arena, &pen, node, width);
+            draw_branch(tree, &pen, node, width);
     }
     pen_skip_to(&pen, pen.right);
 }

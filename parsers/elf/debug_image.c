@@ -1,0 +1,175 @@
+#include "parsers/elf/debug_image.h"
+
+enum {
+    HEADER_SIZE = 64,
+    ROW_SIZE = 64,
+    SECTION_PROGBITS = 1,
+    SECTION_RELA = 4,
+    SECTION_REL = 9,
+    SECTION_IS_CODE = 0x4,
+    COMPRESSED_SIZE_OFFSET = 8,
+    AMDGPU_ABS64 = 3,
+    AMDGPU_ABS32 = 6,
+    CUDA_32 = 1,
+    CUDA_64 = 2,
+};
+
+/* What lines and inline chains take. The line table stands first, and the names last. */
+static const char *const names[] = {
+    ".debug_line",        ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_line_str",
+    ".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".shstrtab",
+};
+enum { PARTS = COUNT(names) - 1, NAME_SIZE = 24 };
+
+struct part {
+    uint64_t index; /* in the object; 0 if it has none */
+    struct span bytes;
+    bool is_compressed;
+    uint64_t offset; /* in the image */
+};
+
+struct copying {
+    struct parse *parse;
+    struct elf elf;
+    struct part parts[COUNT(names)];
+    struct debug_image image;
+};
+
+static void put(uint8_t *bytes, uint64_t offset, uint64_t value, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        bytes[offset + i] = (uint8_t)(value >> 8 * i);
+}
+
+static void find_parts(struct copying *c, const char *line_table)
+{
+    /* A cubin's inline chains are in its line table. */
+    const bool needs_entries = c->elf.machine != ELF_MACHINE_CUDA;
+    for (uint64_t i = 1; i < c->elf.section_count; i++) {
+        const struct elf_section section = elf_section(&c->elf, i, NULL);
+        const struct span name =
+            span_until(span_slice(c->elf.section_names, section.name, NAME_SIZE), '\0');
+        for (size_t k = 0; k < (needs_entries ? PARTS : 1); k++)
+            if (span_is(name, k ? names[k] : line_table) &&
+                elf_section_has_bytes(&c->elf, &section))
+                c->parts[k] = (struct part){i, span_at(c->elf.bytes, section.at),
+                                            section.flags & SECTION_IS_COMPRESSED, 0};
+    }
+}
+
+static uint64_t decoded_size(const struct part *part)
+{
+    return max_u64(part->bytes.size,
+                   part->is_compressed ? span_uint(part->bytes, COMPRESSED_SIZE_OFFSET, 8) : 0);
+}
+
+static const char *refusal_of(const struct copying *c)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < PARTS; i++) {
+        total = add_capped(total, decoded_size(&c->parts[i]));
+        if (c->parts[i].is_compressed && c->image.has_file_offsets)
+            return "compressed debug sections are read only once the object is linked";
+    }
+    if (c->elf.word != 8 || c->elf.big_endian)
+        return "line tables are read only from 64-bit little-endian objects";
+    if (decoded_size(&c->parts[0]) > MAX_LINE_TABLE_SIZE || total > MAX_DEBUG_SIZE)
+        return "over the limit of 32 MiB for a line table, or of 512 MiB for all debug sections";
+    return NULL;
+}
+
+static void write_image(struct copying *c)
+{
+    char table[1 + COUNT(names) * NAME_SIZE] = {0};
+    for (size_t i = 0; i < COUNT(names); i++)
+        memcpy(table + 1 + i * NAME_SIZE, names[i], strlen(names[i]) + 1);
+    c->parts[PARTS].bytes = (struct span){(const uint8_t *)table, sizeof table};
+    uint64_t size = HEADER_SIZE + (1 + COUNT(names)) * ROW_SIZE;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        c->parts[i].offset = size;
+        size =
+            round_up(size + c->parts[i].bytes.size + 1, 8); /* with a NUL, which ends any string */
+    }
+
+    uint8_t *bytes = c->image.bytes = arena_allocate(c->parse->scratch, size, 1);
+    c->image.size = size;
+    memcpy(bytes, ELF_MAGIC "\2\1\1", 8);
+    const uint64_t header[][3] = {{16, 2, 2},
+                                  {18, c->elf.machine, 2},
+                                  {20, 1, 4},
+                                  {40, HEADER_SIZE, 8},
+                                  {52, HEADER_SIZE, 2},
+                                  {58, ROW_SIZE, 2},
+                                  {60, 1 + COUNT(names), 2},
+                                  {62, COUNT(names), 2}};
+    for (size_t i = 0; i < COUNT(header); i++)
+        put(bytes, header[i][0], header[i][1], header[i][2]);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const struct part *part = &c->parts[i];
+        uint8_t *row = bytes + HEADER_SIZE + (1 + i) * ROW_SIZE;
+        put(row, 0, 1 + i * NAME_SIZE, 4);
+        put(row, 4, i == PARTS ? SECTION_STRTAB : SECTION_PROGBITS, 4);
+        put(row, 8, part->is_compressed ? SECTION_IS_COMPRESSED : 0, 8);
+        put(row, 24, part->offset, 8);
+        put(row, 32, part->bytes.size, 8);
+        memcpy(bytes + part->offset, span_chars(part->bytes), part->bytes.size);
+    }
+    c->parts[PARTS].bytes = (struct span){0};
+}
+
+static size_t width_of(uint16_t machine, uint64_t type)
+{
+    if (type == (machine == ELF_MACHINE_CUDA ? CUDA_64 : AMDGPU_ABS64))
+        return 8;
+    return type == (machine == ELF_MACHINE_CUDA ? CUDA_32 : AMDGPU_ABS32) ? 4 : 0;
+}
+
+static void relocate(struct copying *c, const struct elf_symbols *symbols,
+                     const struct elf_section *table, const struct part *part)
+{
+    const struct span rows = span_at(c->elf.bytes, table->at);
+    const size_t row_size = table->type == SECTION_RELA ? 24 : 16;
+    for (uint64_t row = 0; span_has(rows, row, row_size) && parse_spend(c->parse, 1);
+         row += row_size) {
+        const uint64_t at = span_uint(rows, row, 8), info = span_uint(rows, row + 8, 8);
+        const size_t width = width_of(c->elf.machine, info & UINT32_MAX);
+        if (!width || !span_has(part->bytes, at, width))
+            continue;
+        const struct elf_symbol symbol = elf_symbol(&c->elf, symbols, info >> 32, NULL);
+        const struct elf_section home = elf_section(&c->elf, symbol.section, NULL);
+        const uint64_t addend = table->type == SECTION_RELA ? span_uint(rows, row + 16, 8)
+                                                            : span_uint(part->bytes, at, width);
+        put(c->image.bytes, part->offset + at,
+            (home.flags & SECTION_IS_CODE ? home.at.offset : 0) + symbol.value + addend, width);
+    }
+}
+
+static void relocate_all(struct copying *c)
+{
+    const struct elf_symbols symbols = elf_symbols(c->parse, &c->elf);
+    for (uint64_t i = 1; i < c->elf.section_count; i++) {
+        const struct elf_section table = elf_section(&c->elf, i, NULL);
+        for (size_t k = 0; (table.type == SECTION_RELA || table.type == SECTION_REL) && k < PARTS;
+             k++)
+            if (c->parts[k].index && c->parts[k].index == table.info)
+                relocate(c, &symbols, &table, &c->parts[k]);
+    }
+}
+
+struct debug_image debug_image_of(struct parse *parse, const char *line_table)
+{
+    struct copying c = {.parse = parse};
+    if (!elf_open(&c.elf, parse))
+        return c.image;
+    find_parts(&c, line_table);
+    if (!c.parts[0].bytes.size)
+        return c.image;
+    c.image.has_file_offsets = c.elf.machine == ELF_MACHINE_CUDA || c.elf.type == ELF_RELOCATABLE;
+    c.image.refusal = refusal_of(&c);
+    if (c.image.refusal)
+        return c.image;
+    write_image(&c);
+    if (c.image.has_file_offsets)
+        relocate_all(&c);
+    return c.image;
+}

@@ -1,0 +1,26 @@
+/*
+ * A new ELF file with only the debug sections of a code object, for libdw. It has headers that we
+ * wrote, and relocations applied, which libdw cannot do for these machines.
+ */
+#ifndef PARSERS_ELF_DEBUG_IMAGE_H
+#define PARSERS_ELF_DEBUG_IMAGE_H
+
+#include "parsers/elf/elf.h"
+
+#define MAX_LINE_TABLE_SIZE (32 * MIB)
+#define MAX_DEBUG_SIZE (512 * MIB)
+
+struct debug_image {
+    uint8_t
+        *bytes; /* in the parse's scratch; NULL if there is no such line table, or it is refused */
+    size_t size;
+    const char *refusal;
+    /* Where the sections of code share addresses, each is given its offset in the object instead.
+     */
+    bool has_file_offsets;
+};
+
+/* The section named `line_table` becomes .debug_line. */
+struct debug_image debug_image_of(struct parse *parse, const char *line_table);
+
+#endif

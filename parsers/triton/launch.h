@@ -1,0 +1,10 @@
+/* The NAME.json that Triton keeps beside NAME.cubin, NAME.hsaco and NAME.ptx. */
+#ifndef PARSERS_TRITON_LAUNCH_H
+#define PARSERS_TRITON_LAUNCH_H
+
+#include "parsers/parser.h"
+
+/* Sets the identity's launch record. A file that is damaged or of something else is a remark. */
+void triton_read_launch(struct parse *parse);
+
+#endif

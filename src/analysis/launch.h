@@ -1,0 +1,24 @@
+/* The launch that a kernel's occupancy is worked out for. */
+#ifndef SRC_ANALYSIS_LAUNCH_H
+#define SRC_ANALYSIS_LAUNCH_H
+
+#include "src/engine/node.h"
+#include "src/gpus/occupancy.h"
+
+struct launch {
+    uint32_t threads;
+    uint32_t dynamic_shared;
+};
+
+/* What the file beside it says; else its usual block, with no dynamic shared memory. */
+struct launch usual_launch(const struct node *kernel);
+/* On its own target. False if that, or a figure that is needed, is unknown. */
+bool kernel_occupancy(const struct node *kernel, struct launch launch, struct occupancy *occupancy);
+/* ", limited by registers; 56 registers would fit another block", or ": the maximum". */
+const char *occupancy_advice(struct arena *arena, const struct gpu *gpu,
+                             const struct figures *figures, struct launch launch,
+                             const struct occupancy *now);
+/* NULL, or why the launch that the file beside it records would fail on the GPU. */
+const char *launch_failure(struct arena *arena, const struct node *kernel, const struct gpu *gpu);
+
+#endif

@@ -1,0 +1,101 @@
+#include "src/lines/scopes.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+/* Entries can share one long list of ranges. */
+enum { MAX_NESTING = 256, MAX_RANGES = 1 << 24 };
+
+struct range {
+    uint64_t start, end;
+    size_t order; /* an outer call comes first */
+    const struct frame *call;
+};
+
+struct walk {
+    struct dwarf_reading *reading;
+    Dwarf_Files *files;
+    VECTOR(struct range) ranges;
+    Dwarf_Off reached; /* entries only go forwards, whatever they say of their siblings */
+};
+
+static uint64_t number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(entry, name, &attribute), &number);
+    return number;
+}
+
+static const struct frame *add_call(struct walk *walk, Dwarf_Die *entry, const struct frame *caller)
+{
+    struct frame *call = arena_allocate(&walk->reading->table->arena, 1, sizeof *call);
+    *call =
+        (struct frame){source_named(walk->reading, walk->files, number_of(entry, DW_AT_call_file)),
+                       (uint32_t)number_of(entry, DW_AT_call_line), caller};
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; walk->ranges.count < MAX_RANGES &&
+                             (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
+        PUSH(&walk->ranges, ((struct range){start, max_u64(start, end), walk->ranges.count, call}));
+    return call;
+}
+
+static void walk_children(struct walk *walk, Dwarf_Die *parent, const struct frame *caller,
+                          unsigned nesting)
+{
+    Dwarf_Die entry;
+    int status = nesting < MAX_NESTING ? dwarf_child(parent, &entry) : 1;
+    for (; !status && dwarf_dieoffset(&entry) > walk->reached;
+         status = dwarf_siblingof(&entry, &entry)) {
+        walk->reached = dwarf_dieoffset(&entry);
+        const bool is_call = dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
+        walk_children(walk, &entry, is_call ? add_call(walk, &entry, caller) : caller, nesting + 1);
+    }
+    if (status < 0)
+        note_dwarf_fault(walk->reading);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    return a->start != b->start ? compare_u64(a->start, b->start) : compare_u64(a->order, b->order);
+}
+
+/* Turns nested ranges into rows, each with the innermost call. */
+static void flatten(struct walk *walk)
+{
+    struct line_rows *scopes = &walk->reading->table->scopes;
+    sort_array(walk->ranges.items, walk->ranges.count, sizeof(struct range), by_start);
+    VECTOR(struct range) open = {0};
+    for (size_t i = 0; i <= walk->ranges.count; i++) {
+        const uint64_t next = i < walk->ranges.count ? walk->ranges.items[i].start : UINT64_MAX;
+        while (open.count && open.items[open.count - 1].end <= next) {
+            const uint64_t end = open.items[--open.count].end;
+            PUSH(scopes,
+                 ((struct line_row){
+                     end, {.caller = open.count ? open.items[open.count - 1].call : NULL}}));
+        }
+        if (i == walk->ranges.count)
+            break;
+        struct range range = walk->ranges.items[i];
+        if (open.count)
+            range.end = min_u64(range.end, open.items[open.count - 1].end);
+        PUSH(&open, range);
+        PUSH(scopes, ((struct line_row){range.start, {.caller = range.call}}));
+    }
+    free(open.items);
+}
+
+void read_scopes(struct dwarf_reading *reading)
+{
+    struct walk walk = {.reading = reading};
+    Dwarf_Die root;
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(reading->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
+        size_t count;
+        if (dwarf_getsrcfiles(&root, &walk.files, &count) == 0)
+            walk_children(&walk, &root, NULL, 0);
+    }
+    flatten(&walk);
+    free(walk.ranges.items);
+}

@@ -1,0 +1,41 @@
+/* The ways into other people's libraries: libdw for line tables, and jansson for Triton's records.
+ */
+#include "parsers/triton/launch.h"
+#include "src/lines/line_table.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/fake_engine.h"
+#include "tests/support/require.h"
+
+void fuzz_lines(struct span input)
+{
+    static const enum line_target targets[] = {LINES_OF_SOURCE, LINES_OF_PTX};
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        struct line_table table;
+        line_table_read(&table, input, targets[i]);
+        for (size_t k = 0; k < table.rows.count; k++) {
+            const uint64_t address = table.rows.items[k].address;
+            const struct frame frame = outermost_frame(frame_at(&table, address, 0));
+            REQUIRE(!k || table.rows.items[k - 1].address <= address);
+            if (frame.file)
+                touch(span_of(source_base_name(frame.file)));
+        }
+        line_table_free(&table);
+    }
+}
+
+static struct small_file read_own_bytes(struct parse *parse, const char *extension, uint64_t limit)
+{
+    (void)extension;
+    return (struct small_file){.bytes = span_slice(parse->bytes, 0, limit), .exists = true};
+}
+
+void fuzz_launch(struct span input)
+{
+    struct arena arena = {0};
+    struct parse parse = parse_alone(input, &arena);
+    parse.services = &(struct parse_services){.read_beside = read_own_bytes};
+    triton_read_launch(&parse);
+    REQUIRE(parse.identity.launch.kernel ? parse.identity.launch.threads > 0
+                                         : parse.findings.count == 1);
+    arena_free(&arena);
+}

@@ -1,0 +1,114 @@
+#include "ui/model/code.h"
+
+#include <inttypes.h>
+
+#include "ui/term/canvas.h"
+
+struct disassembling *code_result(struct model *model)
+{
+    const struct disassembling request =
+        disassembling_request(model->navigation.at.node, model->disassembler);
+    return job_want(&model->listing, &request.job);
+}
+
+const struct listing *code_listing(struct model *model)
+{
+    const struct disassembling *done = code_result(model);
+    return done && done->result.text.lines.count ? &done->result : NULL;
+}
+
+const struct liveness *code_liveness(struct model *model)
+{
+    struct disassembling *done = code_listing(model) ? code_result(model) : NULL;
+    const struct live_count *last = (struct live_count *)model->live.result,
+                            *pending = job_pending(&model->live);
+    if (done && last && last->within == done)
+        return &last->result;
+    if (!done)
+        job_cancel(&model->live);
+    else if (!pending || pending->within != done)
+        job_start(&model->live, &count_live_registers(done)->job);
+    return NULL;
+}
+
+void code_rest(struct model *model)
+{
+    job_cancel(&model->listing);
+    job_cancel(&model->live);
+    if (model->listing.result && ((struct disassembling *)model->listing.result)->result.text.error)
+        job_forget_result(&model->listing);
+}
+
+static uint64_t object_offset(const struct listing *listing)
+{
+    return node_contents(listing->kernel->parent).at.offset;
+}
+
+size_t code_cursor(const struct model *model, const struct listing *listing)
+{
+    const uint64_t cursor = model->navigation.at.cursor, base = object_offset(listing);
+    return listing_line_at(listing, cursor - min_u64(cursor, base));
+}
+
+void code_move(struct model *model, const struct listing *listing, int64_t line, bool backwards)
+{
+    const struct listing_line *lines = listing->text.lines.items;
+    const int last = (int)listing->text.lines.count - 1;
+    int index = clamp(line, 0, last);
+    while (backwards && index > 0 && !lines[index].at.size)
+        index--;
+    while (index < last && !lines[index].at.size)
+        index++;
+    const struct extent at = {object_offset(listing) + lines[index].at.offset,
+                              lines[index].at.size};
+    show_place(&model->navigation, (struct place){node_space(listing->kernel), at});
+    announce_code_step(&model->navigation);
+}
+
+void code_jump(struct model *model, const struct listing *listing, size_t line)
+{
+    remember_position(&model->navigation);
+    code_move(model, listing, (int64_t)line, false);
+}
+
+void open_code_at(struct model *model, uint64_t offset)
+{
+    struct navigation *navigation = &model->navigation;
+    struct node *kernel = navigation->at.node;
+    if (code_pane(&navigation->at) != PANE_LISTING) {
+        show_message(&model->message, ROLE_WARNING, "this kernel has no machine code");
+    } else if (offset >= kernel->at.size) {
+        show_message(&model->message, ROLE_WARNING,
+                     "its code ends at 0x%" PRIx64 "; c goes to its next target", kernel->at.size);
+    } else {
+        show_place(navigation, node_contents(kernel));
+        navigation->at.cursor += offset;
+        focus_pane(navigation, PANE_LISTING);
+    }
+}
+
+static void go_to_found(struct job *job, void *context)
+{
+    const struct line_search *search = (struct line_search *)job;
+    struct model *model = context;
+    if (search->within->kernel != model->navigation.at.node)
+        return;
+    if (search->found != NOT_FOUND)
+        code_jump(model, &search->within->result, search->found);
+    else if (search->text)
+        show_message(&model->message, ROLE_WARNING, "no instruction holds \"%s\"", search->text);
+    else
+        show_message(&model->message, ROLE_PLAIN, "no instruction of this kernel spills");
+}
+
+void code_search(struct model *model, const char *text, bool backwards)
+{
+    const struct listing *listing = code_listing(model);
+    if (!listing)
+        return;
+    struct line_search *search =
+        search_lines(code_result(model), text, code_cursor(model, listing), backwards);
+    search->job.finish = go_to_found;
+    search->job.context = model;
+    job_start(&model->search, &search->job);
+}

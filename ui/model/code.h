@@ -1,0 +1,27 @@
+/* The selected kernel's listing, which three panes share. Its cursor is the byte cursor. */
+#ifndef UI_MODEL_CODE_H
+#define UI_MODEL_CODE_H
+
+#include "ui/jobs/disassembling.h"
+#include "ui/model/model.h"
+
+/* Asks for it if need be. NULL until it is there. */
+struct disassembling *code_result(struct model *model);
+/* The same, but also NULL if it has no lines. */
+const struct listing *code_listing(struct model *model);
+/* Asks for them if need be. NULL until they are there. */
+const struct liveness *code_liveness(struct model *model);
+/* Stops the work. A failure is forgotten, so that opening the code again tries again. */
+void code_rest(struct model *model);
+
+size_t code_cursor(const struct model *model, const struct listing *listing);
+/* Labels have no bytes, so the cursor passes over them. */
+void code_move(struct model *model, const struct listing *listing, int64_t line, bool backwards);
+/* The same, so that [ comes back. */
+void code_jump(struct model *model, const struct listing *listing, size_t line);
+/* Opens the selected kernel's code, if the offset lies in it. Else says so. */
+void open_code_at(struct model *model, uint64_t offset);
+/* For the instructions; with no text, for a spill. */
+void code_search(struct model *model, const char *text, bool backwards);
+
+#endif
