@@ -52,9 +52,11 @@ struct kind_info {
     bool has_sections;        /* its children are a host program's sections */
     bool picks_one_image;     /* a GPU loads only one of the objects in it */
     bool may_refer_elsewhere; /* its findings then say where the code has gone */
+    const char *zstd_cost;    /* if its toolchain can compress its objects so: what that takes */
 
     /* The rest is for objects. */
     bool is_jit;                     /* the driver compiles it when it loads */
+    bool needs_its_version;          /* of the driver, which compiles no later one */
     bool is_opaque;                  /* its kernels cannot be listed */
     bool is_for_any_gpu;             /* so its target says little */
     uint8_t rank;                    /* in a list of one target's objects */

@@ -153,6 +153,7 @@ void parse_set_target(struct parse *parse, struct span target, bool agrees_with_
 
 void parse_measure(struct parse *parse, struct child *child)
 {
+    enum { MIN_USEFUL_START = 4096 };
     const uint64_t start = child->at.offset;
     /* A false hit may be followed to the end of the bytes, so a scan pays for that in advance. */
     const bool affordable =
@@ -166,9 +167,16 @@ void parse_measure(struct parse *parse, struct child *child)
         return;
     }
     child->at.size = span_from(parse->bytes, start).size;
-    child->flags |= CHILD_LEAF;
+    /* An archive that broke off still has members. */
+    const bool has_start = size.status == STREAM_CORRUPT && size.decoded >= MIN_USEFUL_START &&
+                           child->kind == KIND_FILE && !parse->by_scan;
+    child->flags |= has_start ? CHILD_CUT_SHORT : CHILD_LEAF;
+    if (has_start)
+        child->decoded_size = size.decoded;
     if (size.status == STREAM_CANCELLED)
         parse->stopped = true;
+    else if (size.complaint)
+        report(parse, &child->findings, CAPACITY, start, "%s", size.complaint);
     else if (size.status == STREAM_TOO_LARGE)
         report(parse, &child->findings, CAPACITY, start,
                "the stream decodes to more than the limit for one object (--max-object), or for "

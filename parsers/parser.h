@@ -58,6 +58,8 @@ enum child_flag {
     CHILD_AUXILIARY = 1 << 2, /* of no interest until someone asks for it */
     CHILD_EXTERNAL = 1 << 3,  /* `name` is the path of a file beside the container */
     CHILD_PATTERN = 1 << 4,   /* and that path is a pattern for glob(3), which need match nothing */
+    CHILD_CUT_SHORT = 1 << 5, /* its stream breaks off, after `decoded_size` bytes */
+    CHILD_DOUBTFUL = 1 << 6,  /* it may be a piece of compressed data, so its damage is none */
 };
 
 struct child {
@@ -90,6 +92,7 @@ enum stream_status { STREAM_WHOLE = 0, STREAM_CORRUPT, STREAM_TOO_LARGE, STREAM_
 struct stream_size {
     enum stream_status status;
     uint64_t stored, decoded;
+    const char *complaint; /* for STREAM_TOO_LARGE, if it is not over a limit; else NULL */
 };
 
 struct small_file {
@@ -117,6 +120,9 @@ struct parse_services {
     /* If the bytes are a whole file: the one beside it that differs only in its extension. May be
      * NULL. */
     struct small_file (*read_beside)(struct parse *parse, const char *extension, uint64_t limit);
+    /* If the bytes are a layer of an image: whether a later one deletes or replaces that path. May
+     * be NULL. */
+    bool (*is_shadowed)(struct parse *parse, struct span path);
 };
 
 /* How a kernel is launched, where a file beside it says so. */
@@ -188,6 +194,7 @@ struct format {
     bool separates_programs; /* each child is a program of its own, and not linked with the rest */
     /* Each child is named "PROGRAM#UNIT". Those of one name are one choice, across all archives. */
     bool names_units;
+    bool may_hold_images; /* as a directory may */
     /* An earlier release scanned such bytes, and the ids that it gave must still resolve. */
     bool was_scanned;
     /* Decides whether bytes that start with the magic, if any, are of this format. Cheap. */
@@ -202,6 +209,10 @@ struct format {
     /* Emit the fields of the node itself, and of the record that declares one of its children. */
     void (*describe)(struct parse *parse);
     void (*describe_child)(struct parse *parse, enum kind kind, uint64_t anchor);
+    /* For an archive that is read from its start: the next name from `*offset` on, if it is all
+     * there. */
+    bool (*next_member)(struct arena *arena, struct span bytes, uint64_t *offset,
+                        struct span *name);
     /* For code that holds build-specific text: passes on the rest. */
     normalise_fn *normalise;
     /* Why some figures are unknown for every kernel of this format. */

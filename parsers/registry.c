@@ -1,6 +1,7 @@
 #include "parsers/registry.h"
 
 const struct format *const formats[] = {
+    &tar_format, /* it starts with a name, which may look like any magic */
     &fatbin_format,
     &cubin_format,
     &amdgpu_format,

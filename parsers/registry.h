@@ -4,9 +4,9 @@
 
 #include "parsers/parser.h"
 
-extern const struct format amdgpu_format, ar_format, bitcode_format, bundle_format, bzip2_format,
-    ccob_format, coff_format, cubin_format, cuobjdump_format, elf_format, fatbin_format,
-    gzip_format, kpack_format, offload_format, pe_format, ptx_format, sealed_format,
+extern const struct format amdgpu_format, tar_format, ar_format, bitcode_format, bundle_format,
+    bzip2_format, ccob_format, coff_format, cubin_format, cuobjdump_format, elf_format,
+    fatbin_format, gzip_format, kpack_format, offload_format, pe_format, ptx_format, sealed_format,
     skippable_zstd_format, spirv_format, text_bundle_format, thin_ar_format, xz_format, zip_format,
     zstd_format;
 

@@ -126,12 +126,56 @@ bool scanner_next(struct scanner *scanner, uint64_t offset, struct child *found)
     return false;
 }
 
+/* The first place from `offset` on, and before `end`, where a wrapper's magic stands. */
+static uint64_t find_magic(struct parse *parse, struct span magic, uint64_t offset, uint64_t end)
+{
+    for (; offset < end && parse_spend(parse, 0); offset += STRIDE) {
+        parse->services->passed(parse, offset);
+        const size_t found = span_find(
+            span_slice(parse->bytes, offset, min_u64(end - offset, STRIDE) + magic.size - 1),
+            magic);
+        if (found != NOT_FOUND)
+            return offset + found;
+    }
+    return end;
+}
+
+/*
+ * Compressors store what they cannot shrink as it is, but cut into blocks. So a hit may be a piece
+ * of a stream that starts somewhere after `offset`, and it is then that stream which is found.
+ */
+static void widen_to_stream(struct scanner *scanner, uint64_t offset, struct child *found)
+{
+    static const struct {
+        const struct format *format;
+        enum codec codec;
+    } wrappers[] = {{&gzip_format, CODEC_GZIP}, {&xz_format, CODEC_XZ}, {&zstd_format, CODEC_ZSTD}};
+    struct parse *parse = scanner->parse;
+    for (size_t i = 0; i < COUNT(wrappers); i++) {
+        const struct span magic = wrappers[i].format->magic;
+        const uint64_t hit = found->header.offset;
+        for (uint64_t at = offset; (at = find_magic(parse, magic, at, hit)) < hit;) {
+            const struct stream_size size = parse->services->measure(parse, wrappers[i].codec, at);
+            if (size.status == STREAM_WHOLE && at + size.stored > hit)
+                *found = (struct child){.kind = KIND_FILE,
+                                        .header = {at, 0},
+                                        .at = {at, size.stored},
+                                        .codec = wrappers[i].codec,
+                                        .decoded_size = size.decoded};
+            if (size.status != STREAM_WHOLE && !parse_spend(parse, 64 + size.stored / 64))
+                return;
+            at += size.status == STREAM_WHOLE ? size.stored : 1;
+        }
+    }
+}
+
 void scan_from(struct parse *parse, uint64_t offset)
 {
     struct scanner scanner = scanner_start(parse);
     struct child found;
     while (parse->scan && scanner_next(&scanner, offset, &found)) {
-        found.flags |= CHILD_BY_SCAN;
+        widen_to_stream(&scanner, offset, &found);
+        found.flags |= CHILD_BY_SCAN | (parse->findings.inspection == UNREAD ? CHILD_DOUBTFUL : 0);
         emit_child(parse, &found);
         offset = max_u64(extent_end(found.at), found.header.offset + 1);
     }

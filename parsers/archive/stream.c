@@ -47,7 +47,7 @@ static bool delimit_zstd(struct parse *parse, uint64_t offset, struct child *chi
     }
     /* Parallel compressors write one file as many frames. */
     parse_measure(parse, child);
-    while (!(child->flags & CHILD_LEAF) &&
+    while (!(child->flags & (CHILD_LEAF | CHILD_CUT_SHORT)) &&
            starts_frame(span_from(parse->bytes, extent_end(child->at)))) {
         struct child next = {.codec = CODEC_ZSTD, .at = {extent_end(child->at), 0}};
         parse_measure(parse, &next);

@@ -43,7 +43,8 @@ static struct nodes copies_for(const struct task *task, const struct selection *
                                const struct gpu *gpu)
 {
     struct arena arena = {0};
-    const struct coverage coverage = coverage_of(task, &arena, selection, gpu);
+    const struct stock stock = stock_of(task, &arena, selection);
+    const struct coverage coverage = coverage_of(task, &arena, &stock, gpu, NULL);
     struct nodes copies = {0};
     for (size_t i = 0; i < coverage.kernels.count; i++)
         PUSH(&copies, coverage.kernels.items[i].copy);

@@ -76,8 +76,8 @@ struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backw
 static uint64_t fitness(struct arena *arena, const struct node *object, const struct node *kernel,
                         const struct gpu *gpu)
 {
-    const struct judgement judgement =
-        judge_image(arena, gpu, &(struct image){node_kind(object), node_target(object), 0});
+    const struct judgement judgement = judge_image(
+        arena, gpu, &(struct image){.kind = node_kind(object), .target = node_target(object)});
     const struct gpu target = gpu_from_target(node_target(object));
     const uint64_t distance = max_u64(target.sm, gpu->sm) - min_u64(target.sm, gpu->sm);
     uint64_t merit = target.vendor == gpu->vendor ? UINT16_MAX - min_u64(distance, UINT16_MAX) : 0;

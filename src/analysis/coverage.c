@@ -5,6 +5,7 @@
 #include "src/analysis/gaps.h"
 #include "src/analysis/images.h"
 #include "src/analysis/label.h"
+#include "src/analysis/programs.h"
 #include "src/engine/document.h"
 #include "src/gpus/verdict.h"
 
@@ -21,57 +22,10 @@ struct covering {
     const struct task *task;
     struct arena *arena;
     const struct gpu *gpu;
+    const struct node *left_out;
     struct nodes objects;
     struct judged_object *judged;
 };
-
-static bool is_named_unit(const struct node *object)
-{
-    return object->parent && node_was_read(object->parent) &&
-           node_expansion(object->parent)->format->names_units;
-}
-
-/* Archives belong together if one reference leads to them, or else if they lie in one folder. */
-static const void *set_of_archives(struct node *archive)
-{
-    if (archive->flags & CHILD_PATTERN)
-        return archive->parent;
-    struct arena arena = {0};
-    struct span path = member_path(&arena, archive);
-    if (!path.size)
-        path = span_of(node_source(archive)->path);
-    const struct name *folder =
-        store_name(archive->document->store, span_slice(path, 0, span_find_last(path, '/') + 1));
-    arena_free(&arena);
-    return folder;
-}
-
-static struct group_key by_unit(struct node *object)
-{
-    if (is_named_unit(object))
-        return (struct group_key){object->name, set_of_archives(object->parent), 0};
-    const enum kind around = object->parent ? node_kind(object->parent) : KIND_UNKNOWN;
-    const bool is_one_choice = kind_info(around)->picks_one_image;
-    return (struct group_key){.first = is_one_choice ? object->parent : object};
-}
-
-static bool is_program(const struct node *node)
-{
-    return node_is_file(node) || node_expansion(node->parent)->format->separates_programs;
-}
-
-static struct group_key by_program_and_name(struct node *code)
-{
-    const struct node *program = code->parent;
-    if (is_named_unit(program)) {
-        const struct name *path =
-            store_name(code->document->store, span_until(program->name->text, '#'));
-        return (struct group_key){code->name, set_of_archives(program->parent), (uintptr_t)path};
-    }
-    while (!is_program(program))
-        program = program->parent;
-    return (struct group_key){code->name, program, 0};
-}
 
 static struct span group_target(const struct covering *covering, const struct group *group)
 {
@@ -115,11 +69,12 @@ static struct node *choose_image(struct covering *covering, struct group unit)
     struct node *chosen = NULL;
     for (size_t i = 0; i < unit.count; i++) {
         struct node *object = covering->objects.items[unit.members[i]];
-        const struct expansion *expansion = node_expansion(object);
-        const struct image image = {node_kind(object), node_target(object),
-                                    expansion ? expansion->version : 0};
+        const struct image image = image_of(object);
         struct judgement *judgement = &covering->judged[unit.members[i]].judgement;
         *judgement = judge_image(covering->arena, covering->gpu, &image);
+        if (covering->left_out && image.kind == node_kind(covering->left_out) &&
+            span_equal(image.target, node_target(covering->left_out)))
+            *judgement = (struct judgement){.verdict = VERDICT_ABSENT, .reason = "it is left out"};
         if (judgement->verdict != VERDICT_ABSENT &&
             (!best || judgement->preference > best->preference)) {
             best = judgement;
@@ -147,6 +102,8 @@ static bool is_more_telling(const struct judged_object *a, const struct judged_o
         return a->loads;
     if (a->judgement.verdict != b->judgement.verdict)
         return verdict_merit(a->judgement.verdict) > verdict_merit(b->judgement.verdict);
+    if (a->judgement.wants_newer_driver != b->judgement.wants_newer_driver)
+        return a->judgement.wants_newer_driver;
     return steps_of(a) < steps_of(b);
 }
 
@@ -173,6 +130,7 @@ static struct covered_kernel judge_kernel(const struct covering *covering, const
     kernel.verdict = best->loads ? best->judgement.verdict : VERDICT_ABSENT;
     kernel.distance = (uint32_t)(below + above);
     kernel.reason = best->judgement.reason;
+    kernel.wants_newer_driver = best->judgement.wants_newer_driver;
     if (!kernel.is_known)
         kernel.reason = "the image that would load is damaged or unread";
     else if (!best->loads && best->chosen && best->judgement.verdict != VERDICT_ABSENT)
@@ -194,28 +152,23 @@ static bool is_selected(const struct selection *selection, struct arena *scratch
     return false;
 }
 
-static void judge_kernels(const struct covering *covering, const struct selection *selection,
-                          struct coverage *coverage)
+static void gather_kernels(const struct task *task, struct arena *arena,
+                           const struct selection *selection, struct stock *stock)
 {
-    struct arena *arena = covering->arena, scratch = {0};
-    VECTOR(uint32_t) object_of = {0};
-    for (uint32_t i = 0; i < covering->objects.count && !task_is_cancelled(covering->task); i++) {
-        const struct node *object = covering->objects.items[i];
+    for (uint32_t i = 0; i < stock->objects.count && !task_is_cancelled(task); i++) {
+        const struct node *object = stock->objects.items[i];
         for (size_t k = 0; k < node_child_count(object); k++) {
             if (node_child(object, k)->kind == KIND_KERNEL) {
-                PUSH_IN(arena, &coverage->code, node_child(object, k));
-                PUSH(&object_of, i);
+                PUSH_IN(arena, &stock->code, node_child(object, k));
+                PUSH_IN(arena, &stock->object_of, i);
             }
         }
     }
-    const struct groups names =
-        group_nodes(covering->task, arena, &coverage->code, by_program_and_name);
-    for (size_t i = 0; object_of.items && i < names.count && !task_is_cancelled(covering->task);
-         i++)
-        if (is_selected(selection, &scratch, &coverage->code, names.items[i]))
-            PUSH_IN(arena, &coverage->kernels,
-                    judge_kernel(covering, &coverage->code, object_of.items, names.items[i]));
-    free(object_of.items);
+    struct arena scratch = {0};
+    const struct groups names = group_nodes(task, arena, &stock->code, by_program_and_name);
+    for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++)
+        if (is_selected(selection, &scratch, &stock->code, names.items[i]))
+            PUSH_IN(arena, &stock->kernels, names.items[i]);
     arena_free(&scratch);
 }
 
@@ -231,24 +184,37 @@ static void gather_emptied(struct arena *arena, struct node *node, struct nodes 
         gather_emptied(arena, node_child(node, i), found);
 }
 
-struct coverage coverage_of(const struct task *task, struct arena *arena,
-                            const struct selection *selection, const struct gpu *gpu)
+struct stock stock_of(const struct task *task, struct arena *arena,
+                      const struct selection *selection)
 {
-    struct covering covering = {.task = task, .arena = arena, .gpu = gpu};
-    covering.objects = select_objects(&(struct selection){.root = selection->root});
+    struct stock stock = {0};
+    const struct nodes objects = select_objects(&(struct selection){.root = selection->root});
+    for (size_t i = 0; i < objects.count; i++)
+        PUSH_IN(arena, &stock.objects, objects.items[i]);
+    free(objects.items);
+    stock.units = group_nodes(task, arena, &stock.objects, by_unit);
+    gather_emptied(arena, selection->root, &stock.emptied);
+    gather_kernels(task, arena, selection, &stock);
+    return stock;
+}
+
+struct coverage coverage_of(const struct task *task, struct arena *arena, const struct stock *stock,
+                            const struct gpu *gpu, const struct node *left_out)
+{
+    struct covering covering = {
+        .task = task, .arena = arena, .gpu = gpu, .left_out = left_out, .objects = stock->objects};
     covering.judged = arena_allocate(arena, covering.objects.count, sizeof *covering.judged);
     measure_distances(&covering);
 
-    const struct groups units = group_nodes(task, arena, &covering.objects, by_unit);
     struct coverage coverage = {0};
-    gather_emptied(arena, selection->root, &coverage.emptied);
-    coverage.units = units.count + coverage.emptied.count;
-    for (size_t i = 0; i < units.count && !task_is_cancelled(task); i++) {
-        struct node *chosen = choose_image(&covering, units.items[i]);
+    for (size_t i = 0; i < stock->units.count && !task_is_cancelled(task); i++) {
+        struct node *chosen = choose_image(&covering, stock->units.items[i]);
         if (chosen)
             PUSH_IN(arena, &coverage.loaded, chosen);
     }
-    judge_kernels(&covering, selection, &coverage);
-    free(covering.objects.items);
+    for (size_t i = 0; i < stock->kernels.count && !task_is_cancelled(task); i++)
+        PUSH_IN(
+            arena, &coverage.kernels,
+            judge_kernel(&covering, &stock->code, stock->object_of.items, stock->kernels.items[i]));
     return coverage;
 }

@@ -7,26 +7,37 @@
 #include "src/gpus/gpus.h"
 #include "src/gpus/verdict.h"
 
-/* All copies of one kernel in one program: a file, a member of a zip, or a library of a kpack. */
+/* All copies of one kernel in one program. */
 struct covered_kernel {
     struct group copies;
     struct node *copy; /* the one that loads; failing that, the one for the nearest target */
     bool is_known;     /* false while the image that would load is unread, or if it is damaged */
+    bool wants_newer_driver;
     enum verdict verdict;
     const char *reason;
     uint32_t distance; /* small for an absent kernel that the targets on both sides have */
 };
 
-struct coverage {
-    struct nodes code;
-    VECTOR(struct covered_kernel) kernels;
-    struct nodes loaded;  /* the image that each fatbin or bundle loads */
-    struct nodes emptied; /* those that have no image, as pruning leaves them */
-    size_t units;         /* how many fatbins, bundles and lone objects there are */
+/* What there is to load, whatever the GPU. */
+struct stock {
+    struct nodes objects, code;
+    VECTOR(uint32_t) object_of; /* for each of `code` */
+    struct groups units;        /* of `objects` */
+    struct groups kernels;      /* of `code`; only those that are selected */
+    struct nodes emptied;       /* units that have no image, as pruning leaves them */
 };
 
 /* The selection picks the kernels to report. Their verdicts rest on all of their copies. */
-struct coverage coverage_of(const struct task *task, struct arena *arena,
-                            const struct selection *selection, const struct gpu *gpu);
+struct stock stock_of(const struct task *task, struct arena *arena,
+                      const struct selection *selection);
+
+struct coverage {
+    VECTOR(struct covered_kernel) kernels;
+    struct nodes loaded; /* the image that each unit loads */
+};
+
+/* As if no object had the image of `left_out`, which may be NULL. */
+struct coverage coverage_of(const struct task *task, struct arena *arena, const struct stock *stock,
+                            const struct gpu *gpu, const struct node *left_out);
 
 #endif

@@ -57,3 +57,25 @@ const char *image_names(struct arena *arena, const struct nodes *code, struct gr
     }
     return count == 1 ? image_name(arena, images[0]) : image_list(arena, images, count);
 }
+
+struct image image_of(const struct node *object)
+{
+    const struct expansion *expansion = node_expansion(object);
+    return (struct image){.kind = node_kind(object),
+                          .target = node_target(object),
+                          .version = expansion ? expansion->version : 0,
+                          .compiler = expansion ? expansion->compiler : NULL,
+                          .codec = node_codec(object)};
+}
+
+/* A compressed bundle is one stream for all its objects. */
+enum codec object_codec(struct node *object)
+{
+    const struct node *space = node_contents(object).space;
+    return space && kind_is_gpu(node_kind(space)) ? node_codec(space) : CODEC_NONE;
+}
+
+bool is_foreign_spirv(const struct node *object)
+{
+    return kind_info(node_kind(object))->is_for_any_gpu && !is_amd_spirv(node_target(object));
+}

@@ -1,9 +1,16 @@
-/* Words for images. The image of some code is its target and its object's kind. */
+/* Images, and words for them. The image of some code is its target and its object's kind. */
 #ifndef SRC_ANALYSIS_IMAGES_H
 #define SRC_ANALYSIS_IMAGES_H
 
 #include "src/analysis/groups.h"
+#include "src/gpus/verdict.h"
 
+/* All that a driver goes by. */
+struct image image_of(const struct node *object);
+/* As its toolchain stored it: a package around it does not count. */
+enum codec object_codec(struct node *object);
+/* Whether it is for Vulkan or OpenCL, so that the rules of CUDA and HIP say nothing of it. */
+bool is_foreign_spirv(const struct node *object);
 /* "sm_80", "sm_120 PTX", "SPIR-V". */
 const char *image_name(struct arena *arena, const struct node *object);
 /* Sorts the objects by their images, and lists those: "sm_80, sm_90, sm_120 PTX". */

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "src/analysis/images.h"
 #include "src/analysis/label.h"
 #include "src/analysis/launch.h"
 #include "src/analysis/node_json.h"
@@ -200,9 +201,7 @@ static struct value compiler(struct arena *arena, struct node *node)
 static struct value compression(struct arena *arena, struct node *node)
 {
     (void)arena;
-    /* A compressed bundle is one stream for all its objects. */
-    const struct node *space = node_space(node);
-    return string_value(codec_name(kind_is_gpu(node_kind(space)) ? node_codec(space) : CODEC_NONE));
+    return string_value(codec_name(object_codec(node->parent)));
 }
 
 /* ---- From the instructions ---- */
@@ -268,13 +267,13 @@ static struct value stub(struct arena *arena, struct node *node)
 
 /* Scripts may count columns, so a new key goes last. */
 const struct key kernel_keys[] = {
-    {"id", NULL, COLUMN_TEXT, id, .is_of_any_node = true},
-    {"kind", NULL, COLUMN_TEXT, kind, .is_of_any_node = true},
-    {"name", NULL, COLUMN_TEXT, stored_name, .is_of_any_node = true},
-    {"target", NULL, COLUMN_TARGET, target, .is_of_any_node = true},
-    {"location", NULL, COLUMN_JSON, location, .is_of_any_node = true},
-    {"inspection", NULL, COLUMN_TEXT, inspection, .is_of_any_node = true},
-    {"limitations", NULL, COLUMN_JSON, limitations, .is_of_any_node = true},
+    {"id", NULL, COLUMN_TEXT, .value = id, .is_of_any_node = true},
+    {"kind", NULL, COLUMN_TEXT, .value = kind, .is_of_any_node = true},
+    {"name", NULL, COLUMN_TEXT, .value = stored_name, .is_of_any_node = true},
+    {"target", NULL, COLUMN_TARGET, .value = target, .is_of_any_node = true},
+    {"location", NULL, COLUMN_JSON, .value = location, .is_of_any_node = true},
+    {"inspection", NULL, COLUMN_TEXT, .value = inspection, .is_of_any_node = true},
+    {"limitations", NULL, COLUMN_JSON, .value = limitations, .is_of_any_node = true},
     {"file", NULL, COLUMN_TEXT, .value = file},
     {"member", NULL, COLUMN_TEXT, .value = member},
     {"object_id", NULL, COLUMN_TEXT, .value = object_id},
@@ -325,11 +324,13 @@ const struct key kernel_keys[] = {
     {"async_copies", "async", COLUMN_NUMBER, COUNT_OF(CLASS_ASYNC_COPY)},
     {"atomics", NULL, COLUMN_NUMBER, COUNT_OF(CLASS_ATOMIC)},
     {"widest_load", NULL, COLUMN_NUMBER, SUM(widest_load)},
-    {"loops", NULL, COLUMN_NUMBER, loops, .needs = &loop_summaries},
-    {"loop_spills", NULL, COLUMN_NUMBER, loop_spills, .needs = &loop_summaries, .warns = true},
-    {"loop_fp64_ops", "loop_fp64", COLUMN_NUMBER, loop_fp64_ops, .needs = &loop_summaries},
+    {"loops", NULL, COLUMN_NUMBER, .value = loops, .needs = &loop_summaries},
+    {"loop_spills", NULL, COLUMN_NUMBER, .value = loop_spills, .needs = &loop_summaries,
+     .warns = true},
+    {"loop_fp64_ops", "loop_fp64", COLUMN_NUMBER, .value = loop_fp64_ops, .needs = &loop_summaries},
     {"uses", NULL, COLUMN_TEXT, SUM(uses)},
-    {"stub", NULL, COLUMN_FLAG, stub, .needs = &profiles, .needs_siblings = true, .warns = true},
+    {"stub", NULL, COLUMN_FLAG, .value = stub, .needs = &profiles, .needs_siblings = true,
+     .warns = true},
     {0},
 };
 
@@ -385,8 +386,9 @@ static struct value compute_key(struct arena *arena, void *node, uint16_t index)
 
 struct column key_column(const struct key *key)
 {
-    return (struct column){key->name,   key->heading,      key->type, (uint16_t)(key - kernel_keys),
-                           compute_key, key->needs != NULL};
+    return (struct column){key->name,          key->heading,
+                           key->type,          (uint16_t)(key - kernel_keys),
+                           key->needs != NULL, compute_key};
 }
 
 struct column_list kernel_columns(struct arena *arena)

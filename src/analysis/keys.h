@@ -11,14 +11,14 @@ struct key {
     const char *name;
     const char *heading; /* for people, if the name will not do */
     enum column_type type;
-    struct value (*value)(struct arena *arena, struct node *node); /* NULL for a figure or a sum */
     enum figure figure;
+    struct value (*value)(struct arena *arena, struct node *node); /* NULL for a figure or a sum */
     /* If set, it is a sum over instructions, which a loop or a source line has too. */
     struct value (*of_counts)(struct arena *arena, const struct counts *counts,
                               const struct key *key);
-    enum op_class class;
     /* If set, the key is worked out and shown only where it is named. */
     const struct derivation *needs;
+    enum op_class class;
     bool needs_siblings;
     bool is_of_any_node; /* the others are for kernels and functions only */
     bool warns;          /* of any amount but 0 */

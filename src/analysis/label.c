@@ -134,7 +134,8 @@ static void add_members(struct text *path, const struct node *node)
         return;
     add_members(path, node->parent);
     const bool is_unit = node_expansion(node->parent)->format->names_units;
-    if (is_unit || (node_kind(node->parent) == KIND_ARCHIVE && node->kind != KIND_HOST)) {
+    if (is_unit || (node_kind(node->parent) == KIND_ARCHIVE && node->kind != KIND_HOST &&
+                    !(node->flags & NODE_IS_LAYER))) {
         text_separate(path, "!");
         text_add(path, is_unit ? span_until(node->name->text, '#') : node->name->text);
     }

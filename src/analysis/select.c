@@ -121,3 +121,14 @@ struct nodes select_code(const struct task *task, const struct selection *select
     free(objects.items);
     return found;
 }
+
+uint64_t kernels_mentioning(const struct node *object, struct sought sought)
+{
+    if (!sought.text)
+        return node_tally(object, TALLY_KERNELS);
+    uint64_t count = 0;
+    for (size_t i = 0; i < node_child_count(object); i++)
+        count += node_child(object, i)->kind == KIND_KERNEL &&
+                 node_mentions(node_child(object, i), sought);
+    return count;
+}

@@ -41,6 +41,8 @@ bool selection_has_code(const struct selection *selection, struct arena *scratch
 struct nodes select_objects(const struct selection *selection);
 struct nodes select_code(const struct task *task, const struct selection *selection);
 
+/* Of an object. With no name sought, all of them. */
+uint64_t kernels_mentioning(const struct node *object, struct sought sought);
 /* Whether a kernel or function in the subtree has such a name. */
 bool subtree_mentions(const struct node *node, struct sought sought);
 

@@ -5,8 +5,11 @@
 #include "src/engine/node.h"
 #include "src/table/value.h"
 
-/* The bytes of the file that hold the node. Inside compressed bytes, that is pro rata. */
+/* The bytes of the file that hold the node. Inside compressed bytes that is pro rata, but what was
+ * compressed before is taken to shrink little. */
 uint64_t stored_share(struct node *node);
+/* The same once a package is unpacked. */
+uint64_t installed_share(struct node *node);
 bool share_is_estimate(struct node *node);
 /* The decoded size, for sums: a claim that has proved false, or was refused, counts as 0. */
 uint64_t counted_decoded_size(struct node *node);

@@ -105,11 +105,13 @@ void listing_write_around(struct output *out, const struct listing *listing, siz
     const struct frame *frame = &listing->facts[line].frame;
     if (listing->no_lines && !listing->lines.table.fault)
         add_comment(&text, listing->no_lines);
-    for (size_t depth = 0; !listing->no_lines && frame && depth < MAX_INLINE_DEPTH;
-         depth++, frame = frame->caller) {
+    for (size_t depth = 0; !listing->no_lines && depth < MAX_INLINE_DEPTH; depth++) {
         const char *place = frame_chain(&scratch, (struct frame){frame->file, frame->line, NULL});
         add_source(&text, &scratch, listing,
                    arena_print(&scratch, "%s%s", depth ? "inlined at " : "", place), *frame);
+        if (!frame->caller)
+            break;
+        frame = frame->caller;
     }
     for (size_t i = line - min_u64(line, NEIGHBOURS);
          i <= line + NEIGHBOURS && i < listing->text.lines.count; i++)

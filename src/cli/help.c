@@ -44,9 +44,10 @@ static void add_commands(struct text *text, struct arena *arena)
     add_command(text, arena, explorer_command);
     for (size_t i = 0; i < command_count(); i++)
         add_command(text, arena, command_at(i));
-    text_put(text, "\nA PATH is a library, executable, object, archive, wheel, bare GPU object,\n"
-                   "directory, or - for standard input. `gpudig COMMAND --help` lists a command's\n"
-                   "options; these are the explorer's.\n");
+    text_put(text,
+             "\nA PATH is a library, executable, object, archive, package, image, GPU object,\n"
+             "directory, or - for standard input. `gpudig COMMAND --help` lists a command's\n"
+             "options; these are the explorer's.\n");
 }
 
 void help_text(struct text *text, const struct command *command)

@@ -106,6 +106,7 @@ static void write_rows(struct output *out, const struct options *options, struct
     if (listing->lines.table.fault)
         print_diagnostic("%s", listing->lines.table.fault);
     struct table *table = listing_table(task, listing, &live, lines);
+    table_show(table, "offset,loop_depth,live_registers,line,text,remark");
     options->format->write(out, table, 0);
     table_free(table);
     arena_free(&arena);
@@ -117,7 +118,7 @@ static void write_listing(struct output *out, const struct options *options, str
     const bool is_one = options->given[FLAG_AT] != NULL;
     const struct extent lines = {is_one ? listing_line_of(listing, options->at) : 0,
                                  is_one ? 1 : SIZE_MAX};
-    if (!options->format->is_for_people)
+    if (options->format != table_formats)
         write_rows(out, options, task, listing, lines);
     else if (is_one)
         listing_write_around(out, listing, lines.offset);
@@ -132,7 +133,7 @@ static enum exit_status write_code(struct output *out, const struct options *opt
     struct listing listing = {0};
     const char *error;
     if (kind_is_text(node_kind(kernel->parent))) {
-        const bool is_plain = options->format->is_for_people && !options->given[FLAG_AT];
+        const bool is_plain = options->format == table_formats && !options->given[FLAG_AT];
         error = is_plain ? listing_write_text(task, out, node_contents(kernel))
                          : "this kernel is text, so --at and --format do not apply";
     } else if (options->given[FLAG_AT] && options->at >= kernel->at.size) {

@@ -8,6 +8,7 @@
 #include "src/app/messages.h"
 #include "src/base/printable.h"
 #include "src/base/threads.h"
+#include "src/gpus/releases.h"
 #include "src/views/query.h"
 #include "src/views/registry.h"
 
@@ -83,20 +84,25 @@ static struct expr *read_expr(struct options *options, enum flag flag, const cha
     return NULL;
 }
 
-static bool read_rule(struct options *options, enum flag flag, const char *argument)
+static bool read_requirement(struct options *options, const char *argument)
 {
-    struct rule rule = {.text = argument};
-    if (flag == FLAG_REQUIRE) {
-        rule.expr = read_expr(options, flag, argument);
-        if (!rule.expr)
-            return false;
-    } else if (!gpu_from_text(span_of(argument), &rule.gpu)) {
-        return refuse(flag, argument, "a GPU such as sm_86, 8.6, gfx942, gfx90a:xnack- or H100");
+    const struct rule rule = {.text = argument, .expr = read_expr(options, FLAG_REQUIRE, argument)};
+    if (rule.expr)
+        PUSH_IN(&options->arena, &options->rules, rule);
+    return rule.expr != NULL;
+}
+
+static bool read_gpus(struct options *options, const char *argument)
+{
+    const struct gpus gpus = gpus_from_text(&options->arena, span_of(argument));
+    for (size_t i = 0; i < gpus.count; i++) {
+        const char *text = gpus.count == 1 ? argument : gpus.items[i].name;
+        PUSH_IN(&options->arena, &options->rules,
+                ((struct rule){.text = text, .gpu = gpus.items[i]}));
+        options->query.gpu = gpus.items[i];
     }
-    if (!rule.expr)
-        options->query.gpu = rule.gpu;
-    PUSH_IN(&options->arena, &options->rules, rule);
-    return true;
+    return gpus.count ||
+           refuse(FLAG_GPU, argument, "a GPU such as sm_86, 8.6, gfx942, gfx90a:xnack- or H100");
 }
 
 /* A second or an empty one would quietly answer another question than was asked. */
@@ -122,8 +128,12 @@ static bool read_flag(struct options *options, enum flag flag, const char *argum
         return query->selection.object_kind != KIND_UNKNOWN ||
                refuse(flag, argument, kind_choices(&options->arena));
     case FLAG_GPU:
+        return read_gpus(options, argument);
+    case FLAG_DRIVER:
+        return release_from_text(span_of(argument)) ||
+               refuse(flag, argument, "a version such as 535 or 535.104.05, or a release, 12.2");
     case FLAG_REQUIRE:
-        return read_rule(options, flag, argument);
+        return read_requirement(options, argument);
     case FLAG_FORMAT:
         options->format = table_format_named(span_of(argument));
         return options->format || refuse(flag, argument, format_choices(&options->arena));
@@ -222,8 +232,10 @@ static const char *missing_or_surplus(const struct options *options)
         return "--node is missing; `gpudig tree PATH` lists the ids";
     if (takes_rules && !options->rules.count)
         return "there is nothing to check without --gpu or --require";
-    if (!takes_rules && options->rules.count > 1)
-        return "only `check` takes several GPUs";
+    if (!(command->flag_groups & TAKES_GPUS) && options->rules.count > 1)
+        return "only `support` and `check` take several GPUs";
+    if (options->given[FLAG_DRIVER] && !options->given[FLAG_GPU] && command->view != &support_view)
+        return "--driver needs --gpu";
     if (options->given[FLAG_NODE] && paths > 1)
         return "--node needs a single path";
     return NULL;
@@ -284,6 +296,9 @@ static bool complete_query(struct options *options)
     query->selection.target = span_of(given[FLAG_TARGET]);
     query->selection.family = span_of(given[FLAG_FAMILY]);
     query->selection.functions = given[FLAG_FUNCTIONS] != NULL;
+    query->gpu.release = release_from_text(span_of(given[FLAG_DRIVER]));
+    for (size_t i = 0; i < options->rules.count; i++)
+        options->rules.items[i].gpu.release = query->gpu.release;
     query->rules = options->rules.items;
     query->rule_count = options->rules.count;
     query->all = given[FLAG_ALL] != NULL;
@@ -307,6 +322,9 @@ bool options_parse(int count, char **arguments, struct options *options)
     if (options->given[FLAG_HELP] || options->given[FLAG_VERSION])
         return true;
     options->settings.scan = !options->given[FLAG_NO_SCAN];
+    options->settings.revisits = options->command.type == COMMAND_DISASM ||
+                                 options->command.type == COMMAND_EXTRACT ||
+                                 options->given[FLAG_NODE];
     options->disassembler.program = options->given[FLAG_DISASSEMBLER];
     return fits_command(options) && complete_query(options);
 }

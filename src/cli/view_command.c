@@ -99,7 +99,8 @@ static void write_for_people(struct output *out, const struct view_run *run,
         !root->parent && node_is_quiet(root) && !node_tally(root, TALLY_UNOPENED);
     if (has_nothing && !run->old.root && !query->all)
         return;
-    if (query->view->write_for_people && !query->columns && !query->order)
+    if (query->view->write_for_people && run->options->format == table_formats && !query->columns &&
+        !query->order)
         query->view->write_for_people(out, table, terminal_width(out));
     else
         run->options->format->write(out, table, terminal_width(out));

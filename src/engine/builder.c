@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/engine/codec.h"
 #include "src/engine/node_id.h"
 
 /* Counts wrap, so adding a negated one takes it away. */
@@ -34,24 +35,34 @@ static void add_counts(struct node *node, const struct tallies *counts)
             node->branch.tally[i] += counts->of[i];
 }
 
+static const struct findings *kept_findings(struct store *store, uint16_t flags,
+                                            struct findings findings)
+{
+    if ((flags & CHILD_DOUBTFUL) && findings.inspection == MALFORMED)
+        findings = (struct findings){
+            UNREAD, 1, {"it is a piece of the compressed data around it: unpack that first"}};
+    return store_findings(store, &findings);
+}
+
 static struct node *node_allocate(struct document *document, struct node *parent, enum kind kind,
-                                  struct span name, const struct findings *findings)
+                                  struct span name, const struct findings *findings, uint16_t flags)
 {
     struct node *node = store_allocate(document->store, sizeof *node);
     node->document = document;
     node->parent = parent;
     node->kind = (uint8_t)kind;
     node->name = store_name(document->store, name);
-    node->findings = store_findings(document->store, findings);
+    node->flags = flags | (parent ? parent->flags & CHILD_DOUBTFUL : 0);
+    node->findings = kept_findings(document->store, node->flags, *findings);
     return node;
 }
 
 struct node *node_create(struct document *document, struct node *parent, const struct child *child)
 {
-    struct node *node = node_allocate(document, parent, child->kind, child->name, &child->findings);
+    struct node *node =
+        node_allocate(document, parent, child->kind, child->name, &child->findings, child->flags);
     node->at = child->at;
     node->anchor = child->header.offset;
-    node->flags = child->flags;
     struct branch *branch = &node->branch;
     branch->format = child->format;
     branch->target = store_name(document->store, child->target);
@@ -100,10 +111,9 @@ struct node *builder_add_kernel(struct builder *builder, const struct kernel *ke
     if (builder->offered++ < builder->known)
         return NULL;
     struct node *node = node_allocate(builder->document, builder->node, kernel->kind, kernel->name,
-                                      &kernel->findings);
+                                      &kernel->findings, CHILD_LEAF);
     node->at = kernel->code;
     node->anchor = kernel->anchor;
-    node->flags = CHILD_LEAF;
     node->code.figures = kernel->figures;
     /* The members of a family stand together, and mostly have the same parameters. */
     if (!builder->last_slots || !span_equal(builder->last_slots->text, packed_slots))
@@ -155,9 +165,14 @@ static struct expansion *expansion_create(const struct builder *builder, const s
                                     .count = builder->children.count};
     if (list_size)
         memcpy(expansion->children, builder->children.items, list_size);
+    if (builder->layers.count) {
+        const size_t size = builder->layers.count * sizeof(struct node *);
+        expansion->layers = memcpy(store_allocate(store, size), builder->layers.items, size);
+        expansion->layer_count = builder->layers.count;
+    }
     if (parse) {
         const struct identity *identity = &parse->identity;
-        expansion->findings = store_findings(store, &parse->findings);
+        expansion->findings = kept_findings(store, node->flags, parse->findings);
         expansion->kind = identity->kind;
         /* A file goes by its path, whatever it calls itself. */
         expansion->name = node_is_file(node) ? node->name : store_name(store, identity->name);
@@ -172,6 +187,21 @@ static struct expansion *expansion_create(const struct builder *builder, const s
         expansion->launch = kept_launch(store, &identity->launch);
     }
     return expansion;
+}
+
+/* Up to the node whose space they lie in. */
+static void add_packed(const struct builder *builder)
+{
+    uint64_t packed = 0;
+    for (size_t i = builder->known; i < builder->children.count; i++)
+        if (codec_is_tight(node_codec(builder->children.items[i])))
+            packed = add_capped(packed, builder->children.items[i]->at.size);
+    for (struct node *node = builder->node; packed && node && !node_is_file(node);
+         node = node->parent) {
+        node->branch.packed += packed;
+        if (node_codec(node) != CODEC_NONE)
+            break;
+    }
 }
 
 void builder_publish(struct builder *builder, const struct format *format,
@@ -190,9 +220,11 @@ void builder_publish(struct builder *builder, const struct format *format,
     for (size_t i = builder->known; i < builder->children.count; i++)
         count_node(&children, builder->children.items[i], 1);
     add_counts(node, &children);
+    add_packed(builder);
     count_node(&own, node, UINT32_MAX);
     node->branch.expansion = expansion;
     count_node(&own, node, 1);
     add_counts(node, &own);
     free(builder->children.items);
+    free(builder->layers.items);
 }

@@ -8,6 +8,7 @@ struct builder {
     struct document *document;
     struct node *node;
     struct nodes children;
+    struct nodes layers; /* as in struct expansion */
     const struct name *last_slots;
     size_t known;   /* how many of them a cancelled attempt has published already */
     size_t offered; /* in this attempt */

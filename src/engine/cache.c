@@ -8,13 +8,15 @@
 
 #define SMALL_UNIT (UINT64_C(1) << 16)
 #define HUGE_PAGE (2 * MIB)
+#define DISK_BUDGET (8 * GIB)
+#define RESIDENT_PAGES (8 * MIB)
 
 struct cache {
     pthread_mutex_t lock;
     pthread_cond_t filled;
-    uint64_t budget, used, peak;
-    /* The heads of two rings, whose `newer` is the oldest member. */
-    struct buffer unpinned, spares;
+    uint64_t budget, used, peak, disk_used;
+    /* The heads of rings, whose `newer` is the oldest member. */
+    struct buffer unpinned, spares, on_disk;
 };
 
 static void ring_add(struct buffer *ring, struct buffer *buffer)
@@ -39,7 +41,18 @@ struct cache *cache_create(uint64_t budget)
     cache->budget = budget;
     cache->unpinned.older = cache->unpinned.newer = &cache->unpinned;
     cache->spares.older = cache->spares.newer = &cache->spares;
+    cache->on_disk.older = cache->on_disk.newer = &cache->on_disk;
     return cache;
+}
+
+static void discard(struct cache *cache, struct buffer *buffer)
+{
+    if (buffer->owner)
+        *buffer->owner = NULL;
+    *(buffer->is_on_disk ? &cache->disk_used : &cache->used) -= buffer->capacity;
+    if (buffer->bytes)
+        munmap(buffer->bytes, buffer->capacity);
+    free(buffer);
 }
 
 static bool evict_oldest(struct cache *cache, struct buffer *ring)
@@ -49,17 +62,14 @@ static bool evict_oldest(struct cache *cache, struct buffer *ring)
         return false;
     ring->newer = oldest->newer;
     oldest->newer->older = ring;
-    if (oldest->owner)
-        *oldest->owner = NULL;
-    cache->used -= oldest->capacity;
-    munmap(oldest->bytes, oldest->capacity);
-    free(oldest);
+    discard(cache, oldest);
     return true;
 }
 
 void cache_destroy(struct cache *cache)
 {
-    while (evict_oldest(cache, &cache->spares) || evict_oldest(cache, &cache->unpinned))
+    while (evict_oldest(cache, &cache->spares) || evict_oldest(cache, &cache->unpinned) ||
+           evict_oldest(cache, &cache->on_disk))
         ;
     pthread_cond_destroy(&cache->filled);
     pthread_mutex_destroy(&cache->lock);
@@ -79,12 +89,17 @@ static struct buffer *take_spare(struct cache *cache, uint64_t size)
     return best;
 }
 
-static struct buffer *map_buffer(struct cache *cache, uint64_t size)
+static void make_room(struct cache *cache, uint64_t capacity)
 {
-    const uint64_t capacity = round_up(max_u64(size, 1), size < HUGE_PAGE ? SMALL_UNIT : HUGE_PAGE);
     while (cache->used + capacity > cache->budget &&
            (evict_oldest(cache, &cache->spares) || evict_oldest(cache, &cache->unpinned)))
         ;
+}
+
+static struct buffer *map_buffer(struct cache *cache, uint64_t size)
+{
+    const uint64_t capacity = round_up(max_u64(size, 1), size < HUGE_PAGE ? SMALL_UNIT : HUGE_PAGE);
+    make_room(cache, capacity);
     /* The size is only a claim, so pages are not taken until the codec writes to them. */
     void *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -103,6 +118,7 @@ static struct buffer *pin(struct buffer *buffer)
 {
     if (buffer->pins++ == 0)
         ring_remove(buffer);
+    buffer->awaits_reader = false;
     return buffer;
 }
 
@@ -118,7 +134,9 @@ static enum cache_answer pin_locked(struct cache *cache, struct buffer **owner, 
         pin(*owner)->kept |= keep;
         return CACHE_HIT;
     }
-    struct buffer *buffer = keep ? NULL : take_spare(cache, size);
+    struct buffer *buffer = size == CACHE_NO_ROOM ? allocate(1, sizeof *buffer) : NULL;
+    if (!buffer && !keep)
+        buffer = take_spare(cache, size);
     if (!buffer)
         buffer = map_buffer(cache, size);
     if (!buffer)
@@ -145,13 +163,62 @@ static void unpin_locked(struct cache *cache, struct buffer *buffer)
 {
     if (--buffer->pins)
         return;
-    if (buffer->kept && buffer->filled) {
-        ring_add(&cache->unpinned, buffer);
+    if (buffer->is_on_disk)
+        madvise(buffer->bytes, buffer->capacity, MADV_DONTNEED);
+    if ((buffer->kept || buffer->awaits_reader) && buffer->filled) {
+        ring_add(buffer->is_on_disk ? &cache->on_disk : &cache->unpinned, buffer);
+        return;
+    }
+    if (buffer->is_on_disk || !buffer->bytes) {
+        discard(cache, buffer);
         return;
     }
     *buffer->owner = NULL;
     buffer->owner = NULL;
     ring_add(&cache->spares, buffer);
+}
+
+static void take_locked(struct cache *cache, struct buffer *buffer, struct mapping mapping)
+{
+    buffer->bytes = mapping.bytes;
+    buffer->capacity = mapping.capacity;
+    buffer->is_on_disk = mapping.is_on_disk;
+    madvise(mapping.bytes, mapping.capacity, MADV_DONTFORK);
+    if (mapping.is_on_disk) {
+        cache->disk_used += mapping.capacity;
+        while (cache->disk_used > DISK_BUDGET && evict_oldest(cache, &cache->on_disk))
+            ;
+        return;
+    }
+    make_room(cache, mapping.capacity);
+    cache->used += mapping.capacity;
+    cache->peak = max_u64(cache->peak, cache->used);
+}
+
+void cache_take(struct cache *cache, struct buffer *buffer, struct mapping mapping)
+{
+    pthread_mutex_lock(&cache->lock);
+    take_locked(cache, buffer, mapping);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_adopt(struct cache *cache, struct buffer **owner, struct mapping mapping, bool keep)
+{
+    struct buffer *buffer = allocate(1, sizeof *buffer);
+    *buffer = (struct buffer){
+        .owner = owner, .pins = 1, .filled = true, .kept = keep, .awaits_reader = true};
+    pthread_mutex_lock(&cache->lock);
+    *owner = buffer;
+    take_locked(cache, buffer, mapping);
+    unpin_locked(cache, buffer);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void buffer_touch(struct buffer *buffer, uint64_t size)
+{
+    if (buffer->is_on_disk && atomic_fetch_add(&buffer->touched, size) + size >= RESIDENT_PAGES &&
+        atomic_exchange(&buffer->touched, 0) >= RESIDENT_PAGES)
+        madvise(buffer->bytes, buffer->capacity, MADV_DONTNEED);
 }
 
 void cache_filled(struct cache *cache, struct buffer *buffer, bool success)
@@ -170,6 +237,13 @@ struct buffer *cache_hold(struct cache *cache, struct buffer *const *owner)
     struct buffer *buffer = *owner && (*owner)->filled ? pin(*owner) : NULL;
     pthread_mutex_unlock(&cache->lock);
     return buffer;
+}
+
+void cache_await_reader(struct cache *cache, struct buffer *buffer)
+{
+    pthread_mutex_lock(&cache->lock);
+    buffer->awaits_reader = true;
+    pthread_mutex_unlock(&cache->lock);
 }
 
 void cache_unpin(struct cache *cache, struct buffer *buffer)

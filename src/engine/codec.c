@@ -41,7 +41,9 @@ static bool advance(struct stream *stream, uint64_t consumed, uint64_t produced,
     stream->size.decoded += produced;
     if (stream->size.decoded > limit)
         stream->size.status = STREAM_TOO_LARGE;
-    else if (!stream->on_progress(stream->context, consumed))
+    else if (!stream->on_progress(stream->context, consumed) ||
+             (stream->on_output &&
+              !stream->on_output(stream->context, (struct span){stream->window, produced})))
         stream->size.status = STREAM_CANCELLED;
     return stream->size.status == STREAM_WHOLE;
 }
@@ -54,12 +56,11 @@ struct slice {
     uint32_t room;
 };
 
-static struct slice next_slice(const struct stream *stream, uint8_t *output, uint64_t limit,
-                               uint8_t *discard)
+static struct slice next_slice(const struct stream *stream, uint8_t *output, uint64_t limit)
 {
     const struct span input = span_slice(stream->input, stream->size.stored, OUTPUT_SLICE);
     if (!output || stream->size.decoded >= limit)
-        return (struct slice){input, discard, DISCARD_SIZE};
+        return (struct slice){input, stream->window, DISCARD_SIZE};
     return (struct slice){input, output + stream->size.decoded,
                           (uint32_t)min_u64(limit - stream->size.decoded, OUTPUT_SLICE)};
 }
@@ -95,9 +96,8 @@ static void run_inflate(struct codecs *codecs, struct stream *stream, uint8_t *o
     z_stream z = {0};
     if (inflateInit2(&z, window_bits(stream->codec)) != Z_OK)
         memory_exhausted();
-    uint8_t discard[DISCARD_SIZE];
     for (int result = Z_OK; result == Z_OK;) {
-        const struct slice slice = next_slice(stream, output, limit, discard);
+        const struct slice slice = next_slice(stream, output, limit);
         z.next_in = slice.input.data;
         z.avail_in = (uInt)slice.input.size;
         z.next_out = slice.output;
@@ -121,9 +121,8 @@ static void run_inflate(struct codecs *codecs, struct stream *stream, uint8_t *o
 
 static void drain_lzma(lzma_stream *lzma, struct stream *stream, uint8_t *output, uint64_t limit)
 {
-    uint8_t discard[DISCARD_SIZE];
     for (lzma_ret result = LZMA_OK; result == LZMA_OK;) {
-        const struct slice slice = next_slice(stream, output, limit, discard);
+        const struct slice slice = next_slice(stream, output, limit);
         lzma->next_in = slice.input.data;
         lzma->avail_in = slice.input.size;
         lzma->next_out = slice.output;
@@ -181,13 +180,12 @@ static void run_zip_lzma(struct codecs *codecs, struct stream *stream, uint8_t *
 static void run_bzip2(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit)
 {
     (void)codecs;
-    uint8_t discard[DISCARD_SIZE];
     do { /* parallel compressors write one file as many streams */
         bz_stream bz = {0};
         if (BZ2_bzDecompressInit(&bz, 0, 0) != BZ_OK)
             memory_exhausted();
         for (int result = BZ_OK; result == BZ_OK && stream->size.status == STREAM_WHOLE;) {
-            const struct slice slice = next_slice(stream, output, limit, discard);
+            const struct slice slice = next_slice(stream, output, limit);
             const union {
                 const uint8_t *given;
                 char *for_library; /* which does not write to it, despite its type */
@@ -260,8 +258,7 @@ static void run_zstd(struct codecs *codecs, struct stream *stream, uint8_t *outp
 {
     const int window_log = output ? ZSTD_WINDOWLOG_MAX : measuring_window_log(limit);
     ZSTD_DCtx *context = zstd_begin(codecs, window_log, output != NULL);
-    uint8_t discard[DISCARD_SIZE];
-    ZSTD_outBuffer out = {discard, sizeof discard, 0};
+    ZSTD_outBuffer out = {stream->window, DISCARD_SIZE, 0};
     if (output) {
         out.dst = output;
         out.size = limit;
@@ -279,7 +276,7 @@ static void run_zstd(struct codecs *codecs, struct stream *stream, uint8_t *outp
         if (!advance(stream, in.pos, out.pos - before, limit))
             break;
         const struct span rest = span_from(stream->input, stream->size.stored);
-        if (result == 0 && (!output || !ZSTD_isFrame(rest.data, rest.size)))
+        if (result == 0 && ((!output && !stream->goes_on) || !ZSTD_isFrame(rest.data, rest.size)))
             break;
         if (!in.pos && out.pos == before) {
             fail(stream, ENDS_EARLY);
@@ -289,14 +286,32 @@ static void run_zstd(struct codecs *codecs, struct stream *stream, uint8_t *outp
     zstd_end(codecs);
 }
 
-bool zstd_declared_size(struct span input, struct stream_size *size)
+/* The library could follow the blocks too, but not in steps, so all their pages would stay. */
+bool zstd_declared_size(struct stream *stream)
 {
-    const unsigned long long decoded = ZSTD_getFrameContentSize(input.data, input.size);
-    if (decoded == ZSTD_CONTENTSIZE_UNKNOWN || decoded == ZSTD_CONTENTSIZE_ERROR)
+    enum { BLOCK_HEADER = 3, IS_LAST = 1, TYPE_RLE = 1, TYPE_RESERVED = 3, CHECKSUM = 4 };
+    const struct span input = stream->input;
+    ZSTD_frameHeader frame;
+    if (ZSTD_getFrameHeader(&frame, input.data, input.size) != 0 ||
+        frame.frameContentSize == ZSTD_CONTENTSIZE_UNKNOWN)
         return false;
-    const size_t stored = ZSTD_findFrameCompressedSize(input.data, input.size);
-    *size = (struct stream_size){STREAM_WHOLE, stored, decoded};
-    return !ZSTD_isError(stored);
+    if (frame.frameType == ZSTD_skippableFrame) {
+        stream->size.stored = ZSTD_SKIPPABLEHEADERSIZE + frame.frameContentSize;
+        return stream->size.stored <= input.size;
+    }
+    uint64_t end = frame.headerSize;
+    for (uint64_t header = 0; !(header & IS_LAST);) {
+        header = span_uint(input, end, BLOCK_HEADER);
+        const uint64_t type = header >> 1 & 3;
+        const uint64_t size = BLOCK_HEADER + (type == TYPE_RLE ? 1 : header >> 3);
+        end += size;
+        if (end > input.size || type == TYPE_RESERVED ||
+            !stream->on_progress(stream->context, size))
+            return false;
+    }
+    stream->size.stored = end + (frame.checksumFlag ? CHECKSUM : 0);
+    stream->size.decoded = frame.frameContentSize;
+    return stream->size.stored <= input.size;
 }
 
 size_t zstd_peek(struct codecs *codecs, struct span input, uint8_t *head, size_t capacity)
@@ -318,7 +333,7 @@ static const struct {
     const char *name;
     void (*run)(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit);
     uint64_t max_size;
-    bool is_delimited; /* the stream tells where it ends, so it can be run with no output */
+    bool can_flow;
 } codec_table[] = {
     [CODEC_NONE] = {"none", NULL, UINT64_MAX, false},
     [CODEC_LZ4] = {"lz4", run_lz4, INT32_MAX, false},
@@ -327,13 +342,18 @@ static const struct {
     [CODEC_GZIP] = {"gzip", run_inflate, UINT64_MAX, true},
     [CODEC_DEFLATE] = {"deflate", run_inflate, UINT64_MAX, true},
     [CODEC_XZ] = {"xz", run_xz, UINT64_MAX, true},
-    [CODEC_ZIP_LZMA] = {"lzma", run_zip_lzma, UINT64_MAX, false},
+    [CODEC_ZIP_LZMA] = {"lzma", run_zip_lzma, UINT64_MAX, true},
     [CODEC_BZIP2] = {"bzip2", run_bzip2, UINT64_MAX, true},
 };
 
 const char *codec_name(enum codec codec)
 {
     return codec_table[codec].name;
+}
+
+bool codec_can_flow(enum codec codec)
+{
+    return codec_table[codec].can_flow;
 }
 
 uint64_t codec_max_size(enum codec codec)
@@ -343,11 +363,14 @@ uint64_t codec_max_size(enum codec codec)
 
 void stream_decode(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t capacity)
 {
+    uint8_t window[DISCARD_SIZE];
+    stream->window = window;
     codec_table[stream->codec].run(codecs, stream, output, capacity);
+    stream->window = NULL;
 }
 
 void stream_measure(struct codecs *codecs, struct stream *stream, uint64_t limit)
 {
-    assert(codec_table[stream->codec].is_delimited);
-    codec_table[stream->codec].run(codecs, stream, NULL, limit);
+    assert(codec_can_flow(stream->codec));
+    stream_decode(codecs, stream, NULL, limit);
 }

@@ -11,6 +11,13 @@ struct codecs {
 
 void codecs_free(struct codecs *codecs);
 const char *codec_name(enum codec codec);
+/* Whether compressing its output again gains next to nothing. LZ4's still shrinks by half. */
+static inline bool codec_is_tight(enum codec codec)
+{
+    return codec != CODEC_NONE && codec != CODEC_LZ4;
+}
+/* Whether it can decode bit by bit, and needs no place for all of its output. */
+bool codec_can_flow(enum codec codec);
 /* The most that its library can decode from one stream. */
 uint64_t codec_max_size(enum codec codec);
 
@@ -19,7 +26,11 @@ struct stream {
     struct span input;
     /* Told how much more input was used, about once a MiB of output. False cancels. */
     bool (*on_progress)(void *context, uint64_t consumed);
+    /* Gets what is decoded with no place of its own, in order. False cancels. May be NULL. */
+    bool (*on_output)(void *context, struct span bytes);
     void *context;
+    bool goes_on;    /* without a place: past the end of the first zstd frame */
+    uint8_t *window; /* the codecs' */
 
     struct stream_size size; /* the result: STREAM_TOO_LARGE if the output would not fit */
     const char *cause;       /* of STREAM_CORRUPT; static */
@@ -28,10 +39,10 @@ struct stream {
 /* Decodes all of the input into at most `capacity` bytes. */
 void stream_decode(struct codecs *codecs, struct stream *stream, uint8_t *output,
                    uint64_t capacity);
-/* Finds where the first stream of the input ends, giving up past `limit` decoded bytes. */
+/* Decodes to `on_output` only, to where the first stream ends or past `limit` decoded bytes. */
 void stream_measure(struct codecs *codecs, struct stream *stream, uint64_t limit);
-/* What the zstd frame at the start of `input` claims to hold, if it says so and is well formed. */
-bool zstd_declared_size(struct span input, struct stream_size *size);
+/* Takes the sizes from the headers of a zstd frame, if it declares them and is well formed. */
+bool zstd_declared_size(struct stream *stream);
 size_t zstd_peek(struct codecs *codecs, struct span input, uint8_t *head, size_t capacity);
 
 #endif

@@ -26,6 +26,7 @@ struct document {
     pthread_mutex_t lock;
     pthread_cond_t opened;
     struct nodes files;
+    struct unpacking *unpackings; /* a list of those under way */
 };
 
 struct open_error {

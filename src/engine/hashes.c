@@ -78,3 +78,8 @@ void sha256_free(struct sha256 *hash)
     EVP_MD_free(hash->algorithm);
     *hash = (struct sha256){0};
 }
+
+uint32_t crc32_of(uint32_t before, struct span bytes)
+{
+    return (uint32_t)crc32_z(before, bytes.data, bytes.size);
+}

@@ -7,6 +7,8 @@
 enum { SHA256_SIZE = 32 };
 
 uint64_t checksum_of(enum checksum checksum, struct span bytes);
+/* Goes on from the CRC of the bytes before, which is 0 for none. */
+uint32_t crc32_of(uint32_t before, struct span bytes);
 
 /* Zeroed, it is ready for use. It is reused, so each thread has its own. */
 struct sha256 {

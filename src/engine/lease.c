@@ -1,10 +1,12 @@
 #include "src/engine/lease.h"
 
 #include "src/engine/cache.h"
+#include "src/engine/unpacking.h"
 
 struct decoding {
     const struct task *task;
     const struct lease *stored;
+    struct unpacking *unpacking;
 };
 
 static bool refuse(struct task *task, struct lease *lease, enum inspection inspection,
@@ -31,6 +33,41 @@ static bool on_progress(void *context, uint64_t consumed)
     return !task_is_cancelled(decoding->task);
 }
 
+static bool on_output(void *context, struct span bytes)
+{
+    return unpacking_add(((struct decoding *)context)->unpacking, bytes);
+}
+
+bool node_is_spooled(const struct node *node)
+{
+    return node->kind == KIND_FILE && codec_can_flow(node->branch.codec) &&
+           (node->branch.decoded_size > SPOOL_MEMORY || (node->flags & CHILD_CUT_SHORT));
+}
+
+/* Returns NULL, or why there is no room. */
+static const char *decode_to_spool(struct task *task, struct stream *stream, struct lease *lease)
+{
+    const struct node *node = lease->space;
+    const uint64_t claim = node->branch.decoded_size;
+    struct unpacking unpacking;
+    unpacking_begin(&unpacking, node);
+    ((struct decoding *)stream->context)->unpacking = &unpacking;
+    stream->on_output = on_output;
+    stream->goes_on = true;
+    stream_measure(&task->codecs, stream, claim);
+    if ((node->flags & CHILD_CUT_SHORT) && unpacking.spool.size == claim)
+        stream->size = (struct stream_size){STREAM_WHOLE, stream->size.stored, claim, NULL};
+    const struct mapping mapping =
+        stream->size.status == STREAM_WHOLE ? spool_finish(&unpacking.spool) : (struct mapping){0};
+    if (mapping.bytes)
+        cache_take(node->document->cache, lease->buffer, mapping);
+    const char *complaint =
+        unpacking.spool.error ? spool_complaint(&task->scratch, &unpacking.spool) : NULL;
+    unpacking_end(&unpacking);
+    ((struct decoding *)stream->context)->unpacking = NULL;
+    return complaint;
+}
+
 static bool decode(struct task *task, const struct lease *stored, struct lease *lease)
 {
     const struct node *node = lease->space;
@@ -39,8 +76,14 @@ static bool decode(struct task *task, const struct lease *stored, struct lease *
     struct stream stream = {.codec = node->branch.codec,
                             .input = stored->bytes,
                             .on_progress = on_progress,
-                            .context = &(struct decoding){task, stored}};
-    stream_decode(&task->codecs, &stream, lease->buffer->bytes, claim);
+                            .context = &(struct decoding){task, stored, NULL}};
+    const char *complaint = NULL;
+    if (node_is_spooled(node))
+        complaint = decode_to_spool(task, &stream, lease);
+    else
+        stream_decode(&task->codecs, &stream, lease->buffer->bytes, claim);
+    if (complaint)
+        return refuse(task, lease, CAPACITY, node, "%s", complaint);
     if (stream.size.status == STREAM_CANCELLED)
         return false;
     if (stream.size.status == STREAM_CORRUPT)
@@ -63,9 +106,10 @@ static bool pin_decoded(struct task *task, const struct lease *stored, struct le
     struct node *node = lease->space;
     const struct document *document = node->document;
     const bool keep =
-        !task->passing || (document->settings.browsing && !kind_is_object(node->kind));
+        !task->passing || (document->settings.revisits && !kind_is_object(node->kind));
     const uint64_t size = node->branch.decoded_size;
-    switch (cache_pin(document->cache, &node->branch.buffer, size, keep, task->cancel,
+    switch (cache_pin(document->cache, &node->branch.buffer,
+                      node_is_spooled(node) ? CACHE_NO_ROOM : size, keep, task->cancel,
                       &lease->buffer)) {
     case CACHE_CANCELLED:
         return false;
@@ -147,6 +191,12 @@ bool lease_begin(struct task *task, struct place place, struct lease *lease)
     return true;
 }
 
+void lease_keep_for_next(const struct lease *lease)
+{
+    if (lease->buffer)
+        cache_await_reader(lease->space->document->cache, lease->buffer);
+}
+
 void lease_end(struct lease *lease)
 {
     if (lease->buffer)
@@ -157,6 +207,8 @@ void lease_end(struct lease *lease)
 
 void lease_passed(const struct lease *lease, uint64_t size)
 {
-    if (!lease->buffer)
+    if (lease->buffer)
+        buffer_touch(lease->buffer, size);
+    else
         source_touch(lease->space->branch.source, size);
 }

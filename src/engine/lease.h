@@ -19,7 +19,11 @@ struct lease {
 bool lease_begin(struct task *task, struct place place, struct lease *lease);
 /* Only if that needs no decoding. */
 bool lease_if_cached(struct node *space, struct lease *lease);
+/* Someone else is about to read these bytes, so they should outlast this lease. */
+void lease_keep_for_next(const struct lease *lease);
 void lease_end(struct lease *lease);
+/* Whether a compressed node is decoded to a spool, and so takes little memory whatever its size. */
+bool node_is_spooled(const struct node *node);
 /* About so many of the bytes have been read, and their pages can go. */
 void lease_passed(const struct lease *lease, uint64_t size);
 

@@ -4,6 +4,7 @@
 
 #include "src/base/threads.h"
 #include "src/engine/cache.h"
+#include "src/engine/spool.h"
 #include "src/engine/work_queue.h"
 
 enum { ITEMS_PER_LOCK = 1024 };
@@ -33,7 +34,9 @@ static uint64_t cost_of(const struct work_item *item)
     const bool decodes = node_codec(node) != CODEC_NONE &&
                          (!node_is_open(node) || item->load->options.needs.of[0]) &&
                          node->branch.decoded_size <= node->document->settings.max_object;
-    return decodes ? node->branch.decoded_size : 0;
+    if (!decodes)
+        return 0;
+    return node_is_spooled(node) ? SPOOL_MEMORY : node->branch.decoded_size;
 }
 
 /* Containers come first, as they bring more work. Small objects stay in the file's order. */

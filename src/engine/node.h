@@ -12,9 +12,10 @@
 
 /* These go on from enum child_flag. */
 enum node_flag {
-    NODE_OVERLAPS = 1 << 8, /* it and its siblings claim more bytes than their parent has */
-    NODE_INPUT = 1 << 9,    /* the user named it */
-    NODE_REPEATS = 1 << 10, /* an earlier sibling is declared at the same place */
+    NODE_OVERLAPS = 1 << 8,  /* it and its siblings claim more bytes than their parent has */
+    NODE_INPUT = 1 << 9,     /* the user named it */
+    NODE_IS_LAYER = 1 << 11, /* of a container image */
+    NODE_REPEATS = 1 << 10,  /* an earlier sibling is declared at the same place */
 };
 
 /* What is known to lie in a subtree, its root included. */
@@ -36,7 +37,10 @@ struct expansion {
     const char *flavour, *compiler;     /* or NULL */
     const struct name *refers_to;       /* or NULL; see struct identity */
     const struct launch_record *launch; /* or NULL */
-    uint64_t size;                      /* of the contents, without padding */
+    /* The layers of the images among its children, from the lowest up. A NULL ends each image. */
+    struct node *const *layers;
+    size_t layer_count;
+    uint64_t size; /* of the contents, without padding */
     uint32_t version;
     enum kind kind;
     bool is_unlinked;
@@ -60,6 +64,7 @@ struct branch {
     _Atomic(const struct expansion *) expansion;
     _Atomic(const struct memo *) memos; /* see derive.h */
     uint64_t header_size, decoded_size, checksum_value;
+    _Atomic uint64_t packed; /* how many bytes of its contents are known to be compressed tightly */
     _Atomic uint32_t tally[TALLY_COUNT];
     enum codec codec;
     enum checksum checksum;

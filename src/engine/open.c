@@ -2,6 +2,8 @@
 
 #include "parsers/registry.h"
 #include "src/base/threads.h"
+#include "src/engine/images.h"
+#include "src/engine/layers.h"
 #include "src/engine/pass.h"
 #include "src/engine/reading.h"
 
@@ -55,11 +57,24 @@ static const char *limit_in_the_way(struct task *task, const struct node *node)
     return NULL;
 }
 
-static void verify_checksum(const struct node *node, struct parse *parse)
+/* A piece at a time, so that the pages of a large member can go. */
+static uint64_t checksum_of_lease(enum checksum checksum, const struct lease *lease)
+{
+    if (checksum != CHECKSUM_CRC32)
+        return checksum_of(checksum, lease->bytes);
+    uint32_t crc = 0;
+    for (uint64_t at = 0; at < lease->bytes.size; at += MIB) {
+        crc = crc32_of(crc, span_slice(lease->bytes, at, MIB));
+        lease_passed(lease, MIB);
+    }
+    return crc;
+}
+
+static void verify_checksum(const struct node *node, const struct lease *lease, struct parse *parse)
 {
     const enum checksum checksum = node->branch.checksum;
     if (checksum == CHECKSUM_NONE ||
-        checksum_of(checksum, parse->bytes) == node->branch.checksum_value)
+        checksum_of_lease(checksum, lease) == node->branch.checksum_value)
         return;
     if (checksum == CHECKSUM_CRC32)
         remark(&parse->findings, MALFORMED, "the decoded bytes do not match their CRC-32");
@@ -105,9 +120,12 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
     struct node *node = builder->node;
     struct reading reading;
     struct parse *parse = &reading.parse;
+    const struct shadows shadows =
+        shadows_over(task, node, lease->bytes); /* first, as it uses the task's scratch */
     reading_begin(&reading, task, node, lease);
+    reading.shadows = shadows;
     reading.builder = builder;
-    verify_checksum(node, parse);
+    verify_checksum(node, lease, parse);
     reading.format = choose_format(node, parse);
     reading.format->expand(parse);
 
@@ -115,7 +133,11 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
     if (kind_is_object(parse->identity.kind) && !(node->flags & CHILD_AUXILIARY))
         lease_passed(lease, lease->bytes.size);
 
+    if (reading.format->may_hold_images && !task_is_cancelled(task))
+        find_images(task, builder, &parse->findings);
     const bool finished = !task_is_cancelled(task);
+    if (!finished && reading.format->may_hold_images) /* its children get their roles last */
+        builder->children.count = builder->known;
     builder_publish(builder, reading.format, finished ? parse : NULL, finished);
     reading_end(&reading);
     return finished ? OUTCOME_DONE : OUTCOME_CANCELLED;
@@ -124,7 +146,12 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
 static enum outcome open_directory(struct task *task, struct builder *builder)
 {
     const bool finished = directory_list(builder, task);
-    builder_publish(builder, NULL, NULL, finished);
+    const struct node *node = builder->node;
+    struct parse parse = {.identity = {.kind = node->kind, .name = node->name->text},
+                          .findings = *node->findings};
+    if (finished)
+        find_images(task, builder, &parse.findings);
+    builder_publish(builder, NULL, finished ? &parse : NULL, finished);
     return finished ? OUTCOME_DONE : OUTCOME_CANCELLED;
 }
 

@@ -1,6 +1,7 @@
 #include "src/engine/reading.h"
 
 #include "src/base/small_file.h"
+#include "src/engine/cache.h"
 #include "src/engine/pass.h"
 #include "src/engine/slots.h"
 #include "src/gpus/occupancy.h"
@@ -23,6 +24,28 @@ static bool has_room(struct reading *reading)
     return false;
 }
 
+static void drop_unpacked(struct reading *reading)
+{
+    if (reading->unpacking.news.node)
+        unpacking_end(&reading->unpacking);
+}
+
+/* So that a stream is decoded only once. The node may be NULL. */
+static void hand_over(struct reading *reading, struct node *node)
+{
+    struct spool *spool = &reading->unpacking.spool;
+    if (!reading->unpacking.news.node)
+        return;
+    const bool is_its = node && !(node->flags & CHILD_LEAF) && node->branch.codec != CODEC_NONE &&
+                        node->at.offset == reading->builder->base + reading->unpacked_from.offset &&
+                        node->branch.decoded_size == spool->size;
+    const struct mapping mapping = is_its ? spool_finish(spool) : (struct mapping){0};
+    if (mapping.bytes)
+        cache_adopt(node->document->cache, &node->branch.buffer, mapping,
+                    node->document->settings.revisits);
+    drop_unpacked(reading);
+}
+
 static void add_child(struct parse *parse, const struct child *child)
 {
     struct reading *reading = parse->engine;
@@ -32,7 +55,7 @@ static void add_child(struct parse *parse, const struct child *child)
     if (child->flags & CHILD_EXTERNAL)
         directory_add_external(reading->builder, reading->task, &reading->externals, child);
     else
-        builder_add(reading->builder, child);
+        hand_over(reading, builder_add(reading->builder, child));
 }
 
 /* An object's kernels are its first children, and come in the same order in each reading. */
@@ -64,6 +87,22 @@ static bool on_progress(void *context, uint64_t consumed)
     return !task_is_cancelled(reading->task);
 }
 
+static bool on_output(void *context, struct span bytes)
+{
+    return unpacking_add(&((struct reading *)context)->unpacking, bytes);
+}
+
+/* The frames of one stream are measured one after another. */
+static void keep_output(struct reading *reading, struct stream *stream, uint64_t offset)
+{
+    if (!reading->unpacking.news.node || extent_end(reading->unpacked_from) != offset) {
+        drop_unpacked(reading);
+        unpacking_begin(&reading->unpacking, reading->node);
+        reading->unpacked_from = (struct extent){offset, 0};
+    }
+    stream->on_output = on_output;
+}
+
 static struct stream_size measure(struct parse *parse, enum codec codec, uint64_t offset)
 {
     struct reading *reading = parse->engine;
@@ -71,16 +110,25 @@ static struct stream_size measure(struct parse *parse, enum codec codec, uint64_
                             .input = span_from(parse->bytes, offset),
                             .on_progress = on_progress,
                             .context = reading};
-    if (codec == CODEC_ZSTD && zstd_declared_size(stream.input, &stream.size)) {
-        lease_passed(reading->lease, stream.size.stored);
+    if (codec == CODEC_ZSTD && zstd_declared_size(&stream)) {
+        if (!stream.size.decoded && extent_end(reading->unpacked_from) == offset)
+            reading->unpacked_from.size += stream.size.stored;
         return stream.size;
     }
     /* Streams that all lead into one long tail must not each be followed to its end. */
-    stream.size = (struct stream_size){STREAM_WHOLE, 0, 0};
+    stream.size = (struct stream_size){STREAM_WHOLE, 0, 0, NULL};
     struct source *source = node_source(reading->node);
     const uint64_t limit = pass_limit(reading->node);
     const uint64_t left = limit - min_u64(limit, source->measured);
+    if (reading->builder && !parse->by_scan && !kind_is_gpu(parse->identity.kind) &&
+        parse->identity.kind != KIND_SECTION)
+        keep_output(reading, &stream, offset);
     stream_measure(&reading->task->codecs, &stream, min_u64(parse->max_object, left));
+    reading->unpacked_from.size += stream.size.stored;
+    if (stream.on_output && reading->unpacking.spool.error) {
+        stream.size.status = STREAM_TOO_LARGE;
+        stream.size.complaint = spool_complaint(parse->scratch, &reading->unpacking.spool);
+    }
     if (stream.size.status != STREAM_CANCELLED)
         source->measured += max_u64(stream.size.decoded, stream.size.stored);
     if (stream.size.status == STREAM_TOO_LARGE && left < min_u64(parse->max_object, limit))
@@ -99,6 +147,7 @@ static size_t peek_zstd(struct parse *parse, uint64_t offset, uint8_t *head, siz
 static void passed(struct parse *parse, uint64_t offset)
 {
     struct reading *reading = parse->engine;
+    reading->walked = min_u64(reading->walked, offset); /* a walk may start again */
     if (offset < reading->walked + FAULT_AROUND)
         return;
     lease_passed(reading->lease, offset - reading->walked);
@@ -115,6 +164,11 @@ static struct small_file read_beside(struct parse *parse, const char *extension,
                            path_with_extension(parse->scratch, source->path, extension), limit);
 }
 
+static bool is_shadowed(struct parse *parse, struct span path)
+{
+    return shadows_hide(&((struct reading *)parse->engine)->shadows, path);
+}
+
 static struct span wanted_of(const struct node *node)
 {
     const struct name *program =
@@ -125,8 +179,9 @@ static struct span wanted_of(const struct node *node)
 void reading_begin(struct reading *reading, struct task *task, struct node *node,
                    const struct lease *lease)
 {
-    static const struct parse_services services = {add_child, add_kernel,     measure,    peek_zstd,
-                                                   passed,    resident_waves, read_beside};
+    static const struct parse_services services = {add_child,   add_kernel, measure,
+                                                   peek_zstd,   passed,     resident_waves,
+                                                   read_beside, is_shadowed};
     const struct settings *settings = &node->document->settings;
     *reading = (struct reading){.task = task, .node = node, .lease = lease};
     reading->parse = (struct parse){
@@ -151,6 +206,8 @@ void reading_begin(struct reading *reading, struct task *task, struct node *node
 
 void reading_end(struct reading *reading)
 {
+    drop_unpacked(reading);
+    shadows_free(&reading->shadows);
     file_set_free(&reading->externals);
     arena_free(&reading->packing);
     arena_reset(&reading->task->scratch);

@@ -19,7 +19,8 @@ struct settings {
     uint64_t tree_base; /* nodes and names may take this much, plus PASS_RATIO times the files, */
     uint64_t max_tree;  /* but no more than this */
     bool scan;
-    bool browsing; /* someone may come back to bytes, and waits for the screen meanwhile */
+    bool browsing; /* someone waits for the screen */
+    bool revisits; /* they may come back to bytes, so decoded containers are worth keeping */
     /* Called on any thread when the tree has grown. May be NULL. */
     void (*on_change)(void);
 };

@@ -87,3 +87,13 @@ const struct amd_device *amd_device(const char *processor)
             return &amd_devices[i];
     return NULL;
 }
+
+const struct nvidia_device *nvidia_device_at(size_t index)
+{
+    return index < COUNT(nvidia_devices) ? &nvidia_devices[index] : NULL;
+}
+
+const struct amd_device *amd_device_at(size_t index)
+{
+    return index < COUNT(amd_devices) ? &amd_devices[index] : NULL;
+}

@@ -37,5 +37,8 @@ struct amd_device {
 /* NULL for an architecture that is not in the table. */
 const struct nvidia_device *nvidia_device(uint32_t sm);
 const struct amd_device *amd_device(const char *processor);
+/* These go through the tables. NULL past the last. */
+const struct nvidia_device *nvidia_device_at(size_t index);
+const struct amd_device *amd_device_at(size_t index);
 
 #endif

@@ -2,6 +2,7 @@
 #include "src/gpus/gpus.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "src/gpus/products.h"
 
@@ -145,6 +146,49 @@ bool gpu_from_text(struct span text, struct gpu *gpu)
         return false;
     *gpu = numbered;
     return true;
+}
+
+static struct span generation_members(struct span name)
+{
+    static const char *const generations[][2] = {
+        {"Maxwell", "5.0 5.2"}, {"Pascal", "6.0 6.1"},
+        {"Volta", "7.0"},       {"Turing", "7.5"},
+        {"Ampere", "8.0 8.6"},  {"Ada", "8.9"},
+        {"Hopper", "9.0"},      {"Blackwell", "10.0 10.3 12.0 12.1"}};
+    for (size_t i = 0; i < COUNT(generations); i++)
+        if (name.size == strlen(generations[i][0]) &&
+            strncasecmp(span_chars(name), generations[i][0], name.size) == 0)
+            return span_of(generations[i][1]);
+    return name;
+}
+
+/* A product's name may have spaces, so those part the items only if nothing else will do. */
+static bool add_listed(struct arena *arena, struct gpus *gpus, struct span text,
+                       const char *separators)
+{
+    struct gpu gpu;
+    text = span_trim(text);
+    if (!*separators && span_ends(text, SPAN("+PTX")))
+        text.size -= strlen("+PTX");
+    if (!text.size)
+        return true;
+    if (!span_count(text, ';') && !span_count(text, ',') && gpu_from_text(text, &gpu)) {
+        PUSH_IN(arena, gpus, gpu);
+        return true;
+    }
+    if (!*separators)
+        return generation_members(text).data != text.data &&
+               add_listed(arena, gpus, generation_members(text), " ");
+    while (text.data)
+        if (!add_listed(arena, gpus, span_split(&text, (uint8_t)*separators), separators + 1))
+            return false;
+    return true;
+}
+
+struct gpus gpus_from_text(struct arena *arena, struct span text)
+{
+    struct gpus gpus = {0};
+    return add_listed(arena, &gpus, text, ";, ") ? gpus : (struct gpus){0};
 }
 
 static uint64_t target_rank(struct span target)

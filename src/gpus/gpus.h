@@ -16,10 +16,18 @@ struct gpu {
     char suffix;        /* NVIDIA: 'a', 'f' or 0 */
     char processor[24]; /* AMD: "gfx90a", "gfx11-generic" */
     enum feature xnack, sramecc;
+    uint32_t release; /* of CUDA, that its driver serves (releases.h); 0 for any */
 };
 
 /* Reads what a user types: sm_86, compute_86, 8.6, gfx90a:xnack-, H100, in any letter case. */
 bool gpu_from_text(struct span text, struct gpu *gpu);
+struct gpus {
+    struct gpu *items;
+    size_t count, capacity;
+};
+
+/* Also a list, as in TORCH_CUDA_ARCH_LIST: "7.5;8.0 9.0+PTX", "Ampere". Empty if it is unsound. */
+struct gpus gpus_from_text(struct arena *arena, struct span text);
 /* Reads a code object's target. The vendor is VENDOR_NONE if it names no GPU. */
 struct gpu gpu_from_target(struct span target);
 /* The start that all targets of its vendor have, such as "sm_"; else empty. */

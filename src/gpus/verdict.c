@@ -1,6 +1,7 @@
 #include "src/gpus/verdict.h"
 
 #include "src/gpus/devices.h"
+#include "src/gpus/releases.h"
 
 static const struct {
     const char *name;
@@ -25,7 +26,8 @@ uint32_t verdict_merit(enum verdict verdict)
 /* `rank` orders the images that have the same verdict. */
 static struct judgement judged(enum verdict verdict, uint32_t rank, const char *reason)
 {
-    return (struct judgement){verdict, (uint64_t)verdict_merit(verdict) << 32 | rank, reason};
+    return (struct judgement){verdict, (uint64_t)verdict_merit(verdict) << 32 | rank, reason,
+                              false};
 }
 
 /* ---- NVIDIA ---- */
@@ -96,29 +98,15 @@ static struct judgement judge_cubin(struct arena *arena, const struct gpu *gpu,
                               code->name, code->sm / 10));
 }
 
-/* The first CUDA release whose driver reads a PTX version, in the same encoding; else 0. */
-static uint32_t cuda_release(uint32_t ptx)
-{
-    static const struct {
-        uint32_t first, last, cuda;
-    } runs[] = {{500, 500, 800},  {600, 602, 900},  {603, 605, 1000}, {700, 708, 1100},
-                {800, 805, 1200}, {806, 808, 1207}, {900, 905, 1300}};
-    for (size_t i = 0; i < COUNT(runs); i++)
-        if (ptx >= runs[i].first && ptx <= runs[i].last)
-            return runs[i].cuda + ptx - runs[i].first;
-    return 0;
-}
-
 static const char *driver_needed(struct arena *arena, uint32_t ptx)
 {
     if (!ptx)
         return "";
     const char *text =
         arena_print(arena, "; needs a driver for PTX %" PRIu32 ".%" PRIu32, ptx / 100, ptx % 100);
-    const uint32_t cuda = cuda_release(ptx);
-    if (cuda)
-        return arena_print(arena, "%s (CUDA %" PRIu32 ".%" PRIu32 " or later)", text, cuda / 100,
-                           cuda % 100);
+    if (release_for_ptx(ptx))
+        return arena_print(arena, "%s (CUDA %s or later)", text,
+                           release_name(arena, release_for_ptx(ptx)));
     return text;
 }
 
@@ -133,6 +121,42 @@ static struct judgement judge_ptx(struct arena *arena, const struct gpu *gpu,
     return judged(VERDICT_JIT, nvidia_rank(code),
                   arena_print(arena, "%s PTX is compiled when it loads%s", code->name,
                               driver_needed(arena, version)));
+}
+
+static struct demand stricter(struct demand a, struct demand b)
+{
+    return b.release > a.release ? b : a;
+}
+
+struct demand image_demand(struct arena *arena, const struct gpu *gpu, const struct image *image)
+{
+    struct demand demand = {0};
+    if (image->kind == KIND_PTX)
+        demand = (struct demand){release_for_ptx(image->version),
+                                 arena_print(arena, "PTX %" PRIu32 ".%" PRIu32,
+                                             image->version / 100, image->version % 100)};
+    else if (release_for_cubins(image->compiler))
+        demand = (struct demand){release_for_cubins(image->compiler),
+                                 arena_print(arena, "a cubin of %s", image->compiler)};
+    if (image->codec == CODEC_ZSTD)
+        demand = stricter(demand, (struct demand){RELEASE_OF_ZSTD, "zstd compression"});
+    return stricter(demand, (struct demand){release_for_gpu(gpu->sm), gpu->name});
+}
+
+/* An image that only the driver keeps from loading explains best what is missing. */
+static struct judgement with_driver(struct arena *arena, const struct gpu *gpu,
+                                    const struct image *image, struct judgement judgement)
+{
+    if (!gpu->release || judgement.verdict == VERDICT_ABSENT)
+        return judgement;
+    const struct demand demand = image_demand(arena, gpu, image);
+    if (demand.release <= gpu->release)
+        return judgement;
+    judgement = judged(
+        VERDICT_ABSENT, 2001,
+        arena_print(arena, "%s needs %s", demand.cause, release_label(arena, demand.release)));
+    judgement.wants_newer_driver = true;
+    return judgement;
 }
 
 /* ---- AMD ---- */
@@ -194,9 +218,14 @@ static struct judgement judge_amdgpu(struct arena *arena, const struct gpu *gpu,
 
 /* ---- Any vendor ---- */
 
+bool is_amd_spirv(struct span target)
+{
+    return span_starts(target, SPAN("amdgcnspirv"));
+}
+
 static struct judgement judge_spirv(const struct gpu *gpu, struct span target)
 {
-    if (span_starts(target, SPAN("amdgcnspirv")) && gpu->vendor != VENDOR_AMD)
+    if (is_amd_spirv(target) && gpu->vendor != VENDOR_AMD)
         return judged(VERDICT_ABSENT, 0, "amdgcnspirv is for AMD GPUs");
     return judged(VERDICT_JIT, 0, "SPIR-V is compiled when it loads, if the runtime supports it");
 }
@@ -216,9 +245,9 @@ struct judgement judge_image(struct arena *arena, const struct gpu *gpu, const s
         return judged(VERDICT_ABSENT, 0,
                       arena_print(arena, "%s is another vendor's GPU", code.name));
     if (image->kind == KIND_CUBIN && code.vendor == VENDOR_NVIDIA)
-        return judge_cubin(arena, gpu, &code);
+        return with_driver(arena, gpu, image, judge_cubin(arena, gpu, &code));
     if (image->kind == KIND_PTX && code.vendor == VENDOR_NVIDIA)
-        return judge_ptx(arena, gpu, &code, image->version);
+        return with_driver(arena, gpu, image, judge_ptx(arena, gpu, &code, image->version));
     if (image->kind == KIND_AMDGPU && code.vendor == VENDOR_AMD)
         return judge_amdgpu(arena, gpu, &code);
     return judged(VERDICT_ABSENT, 0, "we do not know how a GPU loads this kind of image");

@@ -26,10 +26,10 @@ struct column {
     const char *key;
     const char *heading; /* for people, if the key will not do */
     enum column_type type;
-    uint16_t index; /* of the row's cell, or else for `compute` */
+    uint16_t index;     /* of the row's cell, or else for `compute` */
+    bool is_on_request; /* it costs time, so it is left out unless it is named */
     /* If set, the value is not stored, but worked out from the row's subject when it is wanted. */
     struct value (*compute)(struct arena *arena, void *subject, uint16_t index);
-    bool is_on_request; /* it costs time, so it is left out unless it is named */
 };
 
 struct column_list {

@@ -113,3 +113,12 @@ struct column_list table_data_columns(struct arena *arena, const struct table *t
         PUSH_IN(arena, &present, table->requested.items[i]);
     return columns_with_data(arena, &present, with_lists);
 }
+
+void table_scale_bars(struct table *table, size_t cell)
+{
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const uint64_t bytes = (uint64_t)table->rows.items[i].cells[cell].number;
+        table->bar_total += bytes;
+        table->bar_largest = max_u64(table->bar_largest, bytes);
+    }
+}

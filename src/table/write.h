@@ -6,7 +6,7 @@
 #include "src/table/table.h"
 
 struct table_format {
-    const char *name;   /* for --format, and as the extension of a file */
+    const char *name, *extension;
     bool is_for_people; /* so it has the notes, and only the usual columns */
     /* `width` is that of the terminal, to which names are shortened; 0 leaves them whole. */
     void (*write)(struct output *out, const struct table *table, size_t width);
@@ -15,7 +15,7 @@ struct table_format {
 /* The first is the default. The list ends with one that has no name. */
 extern const struct table_format table_formats[];
 
-/* In any letter case. NULL if there is none. */
+/* By its name or extension, in any letter case. NULL if there is none. */
 const struct table_format *table_format_named(struct span name);
 
 #endif

@@ -8,6 +8,7 @@
 #include "src/analysis/launch.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/verdict.h"
+#include "src/table/aligned.h"
 #include "src/views/columns.h"
 #include "src/views/notes.h"
 #include "src/views/registry.h"
@@ -70,12 +71,22 @@ static struct score check_figures(struct table *table, const struct nodes *code,
     return score;
 }
 
+static const char *why_absent(struct arena *arena, const struct stock *stock,
+                              const struct covered_kernel *kernel)
+{
+    if (kernel->wants_newer_driver)
+        return arena_print(arena, "absent; %s", kernel->reason);
+    return arena_print(arena, "absent; built for %s",
+                       image_names(arena, &stock->code, kernel->copies));
+}
+
 static struct score check_gpu(const struct task *task, struct table *table,
                               const struct selection *selection, const struct rule *rule,
                               const char *text)
 {
     struct arena *arena = &table->arena;
-    const struct coverage coverage = coverage_of(task, arena, selection, &rule->gpu);
+    const struct stock stock = stock_of(task, arena, selection);
+    const struct coverage coverage = coverage_of(task, arena, &stock, &rule->gpu, NULL);
     const struct span gpu = arena_copy(arena, span_of(rule->gpu.name));
     struct score score = {0};
     for (size_t i = 0; i < coverage.kernels.count && !task_is_cancelled(task); i++) {
@@ -85,19 +96,18 @@ static struct score check_gpu(const struct task *task, struct table *table,
             continue;
         }
         const char *fault = kernel->verdict == VERDICT_ABSENT
-                                ? arena_print(arena, "absent; built for %s",
-                                              image_names(arena, &coverage.code, kernel->copies))
+                                ? why_absent(arena, &stock, kernel)
                                 : launch_failure(arena, kernel->copy, &rule->gpu);
         score.of[fault ? TRUTH_FALSE : TRUTH_TRUE]++;
         if (fault)
             add_offender(table, kernel->copy, text, gpu, fault);
     }
-    for (size_t i = 0; selection_is_whole(selection) && i < coverage.emptied.count; i++) {
+    for (size_t i = 0; selection_is_whole(selection) && i < stock.emptied.count; i++) {
         score.of[TRUTH_FALSE]++;
-        add_offender(table, coverage.emptied.items[i], text, gpu,
+        add_offender(table, stock.emptied.items[i], text, gpu,
                      arena_print(arena, "absent; the %s %s has no image left",
-                                 kind_label(coverage.emptied.items[i]),
-                                 span_chars(node_id(arena, coverage.emptied.items[i]))));
+                                 kind_label(stock.emptied.items[i]),
+                                 span_chars(node_id(arena, stock.emptied.items[i]))));
     }
     return score;
 }
@@ -158,13 +168,68 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     free(code.items);
 }
 
+/* ---- For people ---- */
+
+enum { MANY_ROWS = 50 };
+
+static int compare_causes(const struct row *a, const struct row *b)
+{
+    const int order = span_compare(value_span(a->cells[RULE]), value_span(b->cells[RULE]));
+    return order ? order
+                 : span_compare(value_span(a->cells[FIGURES]), value_span(b->cells[FIGURES]));
+}
+
+static int by_cause(const void *left, const void *right)
+{
+    const struct row *a = *(const struct row *const *)left, *b = *(const struct row *const *)right;
+    return compare_causes(a, b) ? compare_causes(a, b) : (a > b) - (a < b);
+}
+
+/* Kernels that are absent for one cause become one line, if they are many. */
+static void write_folded(struct output *out, const struct table *table, size_t width)
+{
+    struct arena arena = {0};
+    const size_t count = table->rows.count;
+    const struct row **sorted = arena_allocate(&arena, count, sizeof(struct row *));
+    bool *is_folded = arena_allocate(&arena, count, sizeof *is_folded);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &table->rows.items[i];
+    sort_array(sorted, count, sizeof(struct row *), by_cause);
+
+    struct table folded = {
+        .threads = table->threads, .cancel = table->cancel, .shown = table->shown};
+    for (size_t i = 0; i < table->notes.count; i++)
+        PUSH_IN(&arena, &folded.notes, table->notes.items[i]);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_causes(sorted[first], sorted[end]) == 0)
+            end++;
+        const struct span cause = value_span(sorted[first]->cells[FIGURES]);
+        if (end - first < MANY_ROWS || !span_starts(cause, SPAN("absent;")))
+            continue;
+        PUSH_IN(&arena, &folded.notes,
+                arena_print(&arena, "%.*s: %s are %.*s",
+                            SPAN_PRINT(value_span(sorted[first]->cells[RULE])),
+                            format_count(&arena, end - first, "kernel"), SPAN_PRINT(cause)));
+        for (size_t i = first; i < end; i++)
+            is_folded[sorted[i] - table->rows.items] = true;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!is_folded[i])
+            PUSH_IN(&arena, &folded.rows, table->rows.items[i]);
+    if (folded.rows.count < count)
+        PUSH_IN(&arena, &folded.notes, "--format csv lists every kernel");
+    table_write_aligned(out, &folded, width);
+    arena_free(&arena);
+}
+
 static const struct grouping groupings[] = {{.fill = fill}, {0}};
 
 const struct view check_view = {
     .command = "check",
     .operands = "PATH...",
     .purpose = "a gate for CI, by --gpu and --require",
-    .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_GPU | TAKES_RULES,
+    .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_GPU | TAKES_GPUS | TAKES_RULES,
     .groupings = groupings,
     .filters_kernels = true,
+    .write_for_people = write_folded,
 };

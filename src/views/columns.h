@@ -9,7 +9,7 @@ enum { INDEX_OF_KEY = UINT16_MAX };
 /* A column that is stored in the row's cells. */
 #define CELL(index, key, heading, type)                                                            \
     {                                                                                              \
-        key, heading, type, index, NULL, false                                                     \
+        key, heading, type, index, false, NULL                                                     \
     }
 /* One that is a key of the row's node. */
 #define OF_NODE(key) OF_NODE_AS(key, NULL)

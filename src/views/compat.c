@@ -53,13 +53,13 @@ static struct value verdict_value(const struct covered_kernel *kernel)
     return with_severity(string_value(verdict_name(kernel->verdict)), severities[kernel->verdict]);
 }
 
-static void add_verdict(struct table *table, const struct coverage *coverage,
+static void add_verdict(struct table *table, const struct stock *stock,
                         const struct covered_kernel *kernel)
 {
     struct arena *arena = &table->arena;
     struct value cells[COMPAT_CELLS] = {
         [VERDICT] = verdict_value(kernel),
-        [TARGETS] = string_value(image_names(arena, &coverage->code, kernel->copies)),
+        [TARGETS] = string_value(image_names(arena, &stock->code, kernel->copies)),
         [REASON] = string_value(kernel->reason),
     };
     if (kernel->verdict != VERDICT_ABSENT) {
@@ -86,10 +86,11 @@ static int largest_first(const void *left, const void *right)
     return compare_u64(a->members[0], b->members[0]);
 }
 
-static void note_images(const struct task *task, struct table *table,
+static void note_images(const struct task *task, struct table *table, const struct stock *stock,
                         const struct coverage *coverage)
 {
     struct arena *arena = &table->arena;
+    const size_t units = stock->units.count + stock->emptied.count;
     const struct groups images = group_nodes(task, arena, &coverage->loaded, by_image);
     sort_array(images.items, images.count, sizeof(struct group), largest_first);
     struct text note = {.arena = arena};
@@ -103,11 +104,11 @@ static void note_images(const struct task *task, struct table *table,
             others += image.count;
     }
     add_source(&note, "other images", others);
-    add_source(&note, "nothing", coverage->units - coverage->loaded.count);
-    if (coverage->units)
-        table_note(table, "of %s %s, it loads %s", format_number(arena, coverage->units),
-                   coverage->units == 1 ? "fatbin, bundle or lone object"
-                                        : "fatbins, bundles and lone objects",
+    add_source(&note, "nothing", units - coverage->loaded.count);
+    if (units)
+        table_note(table, "of %s %s, it loads %s", format_number(arena, units),
+                   units == 1 ? "fatbin, bundle or lone object"
+                              : "fatbins, bundles and lone objects",
                    span_chars(text_span(&note)));
 }
 
@@ -116,14 +117,15 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
     const struct selection *selection = &query->selection;
     add_columns(table, compat_columns, COUNT(compat_columns));
     struct arena *arena = &table->arena;
-    const struct coverage coverage = coverage_of(task, arena, selection, &query->gpu);
+    const struct stock stock = stock_of(task, arena, selection);
+    const struct coverage coverage = coverage_of(task, arena, &stock, &query->gpu, NULL);
     long_sort(coverage.kernels.items, coverage.kernels.count, sizeof(struct covered_kernel),
               worst_first, NULL, task->cancel);
 
     size_t counts[VERDICT_COUNT] = {0}, unknown = 0, stubs = 0;
     for (size_t i = 0; i < coverage.kernels.count && !task_is_cancelled(task); i++) {
         const struct covered_kernel *kernel = &coverage.kernels.items[i];
-        add_verdict(table, &coverage, kernel);
+        add_verdict(table, &stock, kernel);
         stubs += table->rows.items[i].cells[STUB].number != 0;
         if (kernel->is_known)
             counts[kernel->verdict]++;
@@ -142,7 +144,7 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
     if (stubs)
         table_note(table, "%s of those that load only print or trap: --where stub lists them",
                    format_number(arena, stubs));
-    note_images(task, table, &coverage);
+    note_images(task, table, &stock, &coverage);
     note_opaque_code(table, selection);
     if (counts[VERDICT_ABSENT])
         table_note(table, "an absent kernel may be meant for other GPUs only; those that the "
@@ -280,6 +282,5 @@ const struct view compat_view = {
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_GPU,
     .groupings = groupings,
     .reads_every_image = true,
-    .tab = "GPUs",
     .title = title,
 };

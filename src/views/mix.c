@@ -238,7 +238,7 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view mix_view = {
     .command = "mix",
     .operands = "PATH...",
-    .purpose = "the instructions, by class, opcode, loop or line",
+    .purpose = "instructions by class, opcode, loop or line",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
     .groupings = groupings,
     .filters_kernels = true,

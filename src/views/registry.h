@@ -9,6 +9,7 @@
     X(tree_view)                                                                                   \
     X(kernels_view)                                                                                \
     X(size_view)                                                                                   \
+    X(support_view)                                                                                \
     X(compat_view)                                                                                 \
     X(check_view)                                                                                  \
     X(diff_view)                                                                                   \

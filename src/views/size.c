@@ -7,10 +7,13 @@
 #include "src/analysis/label.h"
 #include "src/analysis/node_json.h"
 #include "src/analysis/share.h"
+#include "src/analysis/weights.h"
 #include "src/table/sort.h"
 #include "src/views/columns.h"
+#include "src/views/files.h"
 #include "src/views/query.h"
 #include "src/views/registry.h"
+#include "src/views/savings.h"
 
 enum { NAME = 0, STORED, DECODED, ESTIMATED, ITEMS, SIZE_CELLS };
 enum { IDENTICAL = SIZE_CELLS, WASTED, PLACES, DUPLICATE_CELLS };
@@ -140,14 +143,40 @@ static struct nodes select_sized_code(const struct task *task, const struct sele
     return code;
 }
 
+static void take_out(struct bytes *whole, struct bytes part)
+{
+    whole->stored -= min_u64(whole->stored, part.stored);
+    whole->decoded -= min_u64(whole->decoded, part.decoded);
+}
+
+static void add_overheads(struct bytes *sums, struct node *object)
+{
+    const struct overheads *overheads = overheads_in(object);
+    const double rate =
+        (double)stored_share(object) / (double)max_u64(counted_decoded_size(object), 1);
+    for (size_t i = 0; overheads && i < OVERHEAD_COUNT; i++) {
+        sums[i].stored += (uint64_t)(rate * (double)overheads->of[i]);
+        sums[i].decoded += overheads->of[i];
+        sums[i].estimated |= share_is_estimate(object) || node_codec(object) != CODEC_NONE;
+    }
+}
+
 static void add_remainder(struct table *table, const struct selection *selection, struct bytes code)
 {
     const struct nodes objects = select_objects(selection);
-    struct bytes rest = {.estimated = code.estimated};
-    for (size_t i = 0; i < objects.count; i++)
+    struct bytes rest = {.estimated = code.estimated}, overheads[OVERHEAD_COUNT] = {0};
+    for (size_t i = 0; i < objects.count; i++) {
         add_node(&rest, objects.items[i], stored_share(objects.items[i]));
-    rest.stored -= min_u64(rest.stored, code.stored);
-    rest.decoded -= min_u64(rest.decoded, code.decoded);
+        add_overheads(overheads, objects.items[i]);
+    }
+    take_out(&rest, code);
+    for (enum overhead i = 0; i < OVERHEAD_COUNT; i++) {
+        overheads[i].stored = min_u64(overheads[i].stored, rest.stored);
+        overheads[i].decoded = min_u64(overheads[i].decoded, rest.decoded);
+        add_row(table, NULL, span_of(arena_print(&table->arena, "(%s)", overhead_name(i))),
+                overheads[i], UNKNOWN);
+        take_out(&rest, overheads[i]);
+    }
     add_row(table, NULL, SPAN("(metadata, data and opaque code)"), rest, UNKNOWN);
     free(objects.items);
 }
@@ -223,15 +252,6 @@ static void add_duplicates(const struct task *task, struct table *table,
     free(code.items);
 }
 
-static void scale_bars(struct table *table, size_t cell)
-{
-    for (size_t i = 0; i < table->rows.count; i++) {
-        const uint64_t bytes = (uint64_t)table->rows.items[i].cells[cell].number;
-        table->bar_total += bytes;
-        table->bar_largest = max_u64(table->bar_largest, bytes);
-    }
-}
-
 /* Puts the largest first, and says what the rows add up to. */
 static void finish(struct table *table)
 {
@@ -242,10 +262,10 @@ static void finish(struct table *table)
         estimated |= table->rows.items[i].cells[ESTIMATED].number != 0;
     if (estimated)
         table->shown.items[0] = &estimate_column;
-    scale_bars(table, STORED);
+    table_scale_bars(table, STORED);
     table_sort(table, "-stored_bytes");
     table_note(table, "%s bytes stored%s", format_number(&table->arena, table->bar_total),
-               estimated ? "; ~ marks an estimate: compressed bytes are shared out pro rata" : "");
+               estimated ? "; ~ marks an estimate: compressed bytes are shared out" : "");
 }
 
 static void fill_targets(struct task *task, const struct query *query, struct table *table)
@@ -292,7 +312,7 @@ static void fill_duplicates(struct task *task, const struct query *query, struct
     add_columns(table, duplicate_columns, COUNT(duplicate_columns));
     table_show(table, "wasted_bytes,copies,identical,target,object_kind,id,demangled");
     add_duplicates(task, table, &query->selection);
-    scale_bars(table, WASTED);
+    table_scale_bars(table, WASTED);
     table_sort(table, "-wasted_bytes");
     table_note(table, "%s %s more than once for one target; the further copies decode to %s",
                format_count(&table->arena, table->rows.count, "kernel"),
@@ -312,9 +332,17 @@ static void open_target(struct query *query, struct node *object)
 static const struct grouping groupings[] = {
     {.name = "target", .fill = fill_targets, .drill = open_target, .ignores_family = true},
     {.name = "object", .fill = fill_objects, .ignores_family = true},
-    {.name = "family", .fill = fill_families, .drill = query_open_family},
-    {.name = "kernel", .fill = fill_kernels},
+    {.name = "family",
+     .fill = fill_families,
+     .needs.of = {&object_overheads},
+     .drill = query_open_family},
+    {.name = "kernel", .fill = fill_kernels, .needs.of = {&object_overheads}},
     {.name = "duplicate", .fill = fill_duplicates, .needs.of = {&exact_digests}},
+    {.name = "file", .fill = fill_file_sizes, .ignores_family = true},
+    {.name = "saving",
+     .fill = fill_savings,
+     .needs.of = {&exact_digests, &object_overheads, &zstd_samples},
+     .ignores_family = true},
     {0},
 };
 

@@ -5,6 +5,7 @@
 #include "src/analysis/share.h"
 #include "src/table/sort.h"
 #include "src/views/columns.h"
+#include "src/views/files.h"
 #include "src/views/registry.h"
 
 enum { OBJECTS, KERNELS, STORED, DECODED, ESTIMATED, SUMMARY_CELLS };
@@ -23,17 +24,6 @@ static const struct column summary_columns[] = {
     CELL(ESTIMATED, "estimated", NULL, COLUMN_FLAG),
 };
 
-static uint64_t kernels_in(const struct node *object, struct sought sought)
-{
-    if (!sought.text)
-        return node_tally(object, TALLY_KERNELS);
-    uint64_t count = 0;
-    for (size_t i = 0; i < node_child_count(object); i++)
-        count += node_child(object, i)->kind == KIND_KERNEL &&
-                 node_mentions(node_child(object, i), sought);
-    return count;
-}
-
 static void add_image(struct table *table, const struct nodes *objects, struct group group,
                       struct sought sought, struct sums *totals)
 {
@@ -41,7 +31,7 @@ static void add_image(struct table *table, const struct nodes *objects, struct g
     bool is_counted = false, is_estimate = false;
     for (size_t i = 0; i < group.count; i++) {
         struct node *object = objects->items[group.members[i]];
-        sums.kernels += kernels_in(object, sought);
+        sums.kernels += kernels_mentioning(object, sought);
         sums.stored += stored_share(object);
         sums.decoded += counted_decoded_size(object);
         is_counted |= node_kernel_count(object) != UNKNOWN;
@@ -86,7 +76,11 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     free(objects.items);
 }
 
-static const struct grouping groupings[] = {{.fill = fill}, {0}};
+static const struct grouping groupings[] = {
+    {.name = "target", .fill = fill},
+    {.name = "file", .fill = fill_file_summaries},
+    {0},
+};
 
 const struct view summary_view = {
     .command = "summary",

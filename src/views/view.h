@@ -23,6 +23,7 @@ struct query {
     const struct grouping *grouping;
     struct selection selection; /* its `sought` and `where` are set from the texts below */
     struct node *old_root;      /* if the view compares builds */
+    struct node *within;        /* where drilling has led, to become the root; or NULL */
     struct gpu gpu;             /* of no vendor if none is asked about */
     const struct rule *rules;
     size_t rule_count;
@@ -54,6 +55,7 @@ enum view_option {
     TAKES_FUNCTIONS = 1 << 3,
     TAKES_GPU = 1 << 4,
     TAKES_RULES = 1 << 5, /* at least one: GPUs, and what kernels must satisfy */
+    TAKES_GPUS = 1 << 6,  /* several, as rules */
 };
 
 enum view_inputs { INPUTS_MANY = 0, INPUTS_ONE, INPUTS_OLD_AND_NEW };

@@ -75,7 +75,8 @@ TEST(only_a_share_of_compressed_bytes_is_an_estimate)
     const char *table = out_of(0, gpudig("size nvidia/demo.so --by family"));
     assert_contains(table, "~ marks an estimate");
     assert_contains(table, "\n~stored ");
-    assert_contains(table, "22.9% ####......   22.8 K      12  demo::gemm\n");
+    assert_contains(table, "22.9% ##########   22.8 K      12  demo::gemm\n");
+    assert_contains(table, "17.4 K       -  (symbols and names)\n");
     assert_lacks(out_of(0, gpudig("size nvidia/demo.so")), "~");
 }
 

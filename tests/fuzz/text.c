@@ -72,7 +72,10 @@ void fuzz_gpus(struct span input)
     struct figures figures = figures_unknown();
     memcpy(&figures, span_chars(input), min_u64(input.size, sizeof figures));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        REQUIRE(*judge_image(&arena, &gpu, &(struct image){kind, target, figures.of[0]}).reason);
+        REQUIRE(
+            *judge_image(&arena, &gpu,
+                         &(struct image){.kind = kind, .target = target, .version = figures.of[0]})
+                 .reason);
     const char *why;
     const uint64_t largest = largest_block(&gpu, &figures, &arena, &why);
     const uint32_t threads = figures.of[FIGURE_MIN_BLOCKS];

@@ -107,7 +107,9 @@ static struct judgement judge(const char *device, enum kind kind, const char *ta
 {
     struct gpu gpu;
     assert_true(gpu_from_text(span_of(device), &gpu));
-    return judge_image(test_arena(), &gpu, &(struct image){kind, span_of(target), version});
+    return judge_image(
+        test_arena(), &gpu,
+        &(struct image){.kind = kind, .target = span_of(target), .version = version});
 }
 
 TEST(gives_verdicts_with_reasons)

@@ -11,11 +11,13 @@
 enum { MAX_DEPTH = 4, CUTS = 60, MUTATIONS = 150 };
 
 static const char *const fixtures[] = {
-    "amd/v2.co",       "amd/v5.co",          "amd/notes.co",   "amd/small.hipfb",
-    "amd/v3.ccob",     "amd/images.offload", "amd/device.bc",  "amd/bundle.txt",
-    "amd/plain.kpack", "amd/zstd.kpack",     "amd/split.so",   "spirv/linked.spv",
-    "spirv/tuned.spv", "spirv/opencl.spv",   "host/elf32.o",   "host/small.lib",
-    "host/small.dll",  "host/bsd.a",         "host/zip64.zip", "host/streamed.zip",
+    "packages/ustar.tar", "packages/oci.tar", "packages/docker.tgz", "packages/demo.conda",
+    "packages/demo.deb",  "amd/v2.co",        "amd/v5.co",           "amd/notes.co",
+    "amd/small.hipfb",    "amd/v3.ccob",      "amd/images.offload",  "amd/device.bc",
+    "amd/bundle.txt",     "amd/plain.kpack",  "amd/zstd.kpack",      "amd/split.so",
+    "spirv/linked.spv",   "spirv/tuned.spv",  "spirv/opencl.spv",    "host/elf32.o",
+    "host/small.lib",     "host/small.dll",   "host/bsd.a",          "host/zip64.zip",
+    "host/streamed.zip",
 };
 
 static size_t kernels_seen;

@@ -94,6 +94,8 @@ CORRECTIONS = [
     r"(rdc.o|spill-unlinked.cubin).*stack_bytes was \"?0\"? and is null",  # the linker sizes the stack
     r"nvidia/rdc.o.*shared(_reserved)?_bytes was \"?(11|0)\"? and is null",  # and adds a callee's shared memory
     r"(check|diff) amd/split.so.*the status was 1 and is 3",  # its code is in no file at hand
+    r"(summary|size) host/\S*(zip|gz|zst) .*stored_bytes was",  # what was compressed before shrinks little
+    r"size .*--by (family|kernel).*((stored|decoded)_bytes|the text) was",  # the rest is broken down
 ]
 COMMANDS = ["", "summary", "tree", "kernels", "export", "extract", "disasm", "size", "compat", "check", "diff"]
 

@@ -123,8 +123,12 @@ static void passed(struct parse *parse, uint64_t offset)
 struct parsed *parsed_begin(struct arena *arena, const struct format *format, struct span bytes)
 {
     static const atomic_bool never = false;
-    static const struct parse_services services = {add_child, add_kernel,     measure, peek_zstd,
-                                                   passed,    resident_waves, NULL};
+    static const struct parse_services services = {.add_child = add_child,
+                                                   .add_kernel = add_kernel,
+                                                   .measure = measure,
+                                                   .peek_zstd = peek_zstd,
+                                                   .passed = passed,
+                                                   .resident_waves = resident_waves};
     struct parsed *parsed = arena_allocate(arena, 1, sizeof *parsed);
     parsed->format = format;
     parsed->max_kept = SIZE_MAX;

@@ -62,6 +62,8 @@ TEST(filters_orders_gpus_and_drills_agree)
     press("3fobjects == 1" ENTER);
     assert_same_table("size", "--where 'objects == 1'");
     press("4bsm_86" ENTER);
+    assert_same_table("support", "--gpu sm_86");
+    press(ENTER);
     assert_same_table("compat", "--gpu sm_86");
 }
 

@@ -103,19 +103,24 @@ TEST(judges_a_gpu)
 {
     SCREEN_OPEN(120, 40, DEMO);
     press("4");
+    assert_cursor_on("sm_80 to sm_");
+    press(ENTER);
     assert_shown("9 kernels by 4 targets");
+    press("h");
     press("bVoodoo" ENTER);
     assert_shown("no GPU that we know");
     press(CLEAR "h100" ENTER);
     assert_cursor_on("native");
     SCREEN_OPEN(120, 40, DEMO, "--gpu", "sm_75");
+    assert_cursor_on("built for sm_80");
+    press(ENTER);
     assert_cursor_on("absent");
 }
 
 TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns)
 {
     SCREEN_OPEN(60, 24, DEMO);
-    press("4");
+    press("4" ENTER);
     assert_shown("when it loads");
     press("bsm_86" ENTER);
     assert_shown("more columns");

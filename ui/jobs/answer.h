@@ -8,7 +8,8 @@
 
 /* A query with room for what the user types, so that a copy of it is whole. */
 struct question {
-    struct query query; /* the texts of its selection are the document's */
+    struct query query;     /* the texts of its selection are the document's */
+    const struct view *tab; /* it was asked in, which drilling may have led away from */
     char filter[LINE_SIZE], order[LINE_SIZE];
 };
 

@@ -80,7 +80,7 @@ static void start_build(struct builds *builds, struct build *build, struct docum
 bool builds_open(struct builds *builds, const struct exploration *exploration)
 {
     struct input_request current = exploration->input, old = exploration->old_input;
-    current.settings.browsing = true;
+    current.settings.browsing = current.settings.revisits = true;
     current.settings.on_change = on_change;
     old.settings = current.settings;
     *builds = (struct builds){.settings = current.settings, .watcher = -1};

@@ -97,8 +97,8 @@ void save_table(struct model *model, const struct question *question)
     ask_for_path(model,
                  &(struct content){
                      .type = CONTENT_TABLE, .node = query->selection.root, .question = *question},
-                 view_file_name(&model->frame, query->view),
-                 "this table, as .csv, .json or .jsonl; as text by any other name");
+                 view_file_name(&model->frame, question->tab),
+                 "this table, as .csv, .json, .jsonl or .md; as text by any other name");
 }
 
 const char *save_path(const struct model *model)

@@ -1,6 +1,7 @@
 #include "ui/panes/detail/node_lines.h"
 
 #include "src/analysis/label.h"
+#include "src/engine/unpacking.h"
 #include "src/table/cells.h"
 
 enum { MAX_SUMMARY_ROWS = 200 };
@@ -80,6 +81,21 @@ static void add_contents(struct detail *detail, const struct node *object)
                      format_count(&detail->arena, node_function_count(object), "device function"));
 }
 
+static void add_unpacking(struct detail *detail, const struct node *node)
+{
+    struct unpacking_news news;
+    if (!unpacking_news_of(node, &news))
+        return;
+    detail_add_line(detail, "unpacking");
+    detail_add_piece(detail, ROLE_ACCENT, "%s so far", format_size(&detail->arena, news.decoded));
+    if (news.members)
+        detail_add_piece(detail, ROLE_PLAIN, ", with %s; the latest:",
+                         format_count(&detail->arena, news.members, "member"));
+    for (uint64_t back = 1; back <= min_u64(news.members, RECENT_MEMBERS); back++)
+        detail_add_wrapped(detail, "", ROLE_PLAIN,
+                           news.recent[(news.members - back) % RECENT_MEMBERS]->text);
+}
+
 void detail_add_branch(struct detail *detail)
 {
     struct node *node = detail->node;
@@ -100,6 +116,7 @@ void detail_add_branch(struct detail *detail)
         detail_add_piece(detail, ROLE_ACCENT, "%s still unread",
                          format_count(&detail->arena, node_tally(node, TALLY_UNOPENED), "part"));
     }
+    add_unpacking(detail, node);
     if (node_is_quiet(node) && !node_tally(node, TALLY_UNOPENED) &&
         !(node->flags & CHILD_AUXILIARY))
         detail_add_wrapped(detail, "holds", ROLE_PLAIN, SPAN("no GPU code"));

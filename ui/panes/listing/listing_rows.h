@@ -18,7 +18,7 @@ struct listing_rows {
 /* For the lines in sight. */
 void listing_rows_fit(struct listing_rows *rows, struct extent lines);
 void listing_rows_heading(const struct listing_rows *rows, struct pen pen);
-void listing_rows_draw(const struct listing_rows *rows, struct pen *pen, size_t line);
+void listing_rows_draw(const struct listing_rows *rows, struct pen *pen, size_t index);
 /* The live registers over the whole kernel, with the cursor's place marked. */
 void draw_live_strip(const struct listing_rows *rows, struct pen pen, size_t cursor);
 

@@ -74,6 +74,7 @@ static struct mistake accept_gpu(void *tab, const char *text)
     struct gpu gpu = {0};
     if (*text && !gpu_from_text(span_trim(span_of(text)), &gpu))
         return (struct mistake){"this is no GPU that we know", 0, false};
+    gpu.release = tab_level(tab)->question.query.gpu.release;
     tab_set_gpu(tab, gpu);
     return (struct mistake){0};
 }

@@ -35,6 +35,9 @@ static struct question current_question(struct table_pane *self)
     struct question question = tab_level(current_tab(self))->question;
     question.query.selection.root =
         question.query.view->follows_selection ? self->pane.at->node : build_root(&builds->current);
+    if (question.query.within)
+        question.query.selection.root = question.query.within;
+    question.tab = self->pane.at->view;
     if (question.query.view->inputs == INPUTS_OLD_AND_NEW)
         question.query.old_root = build_root(&builds->old);
     return question;
@@ -65,7 +68,7 @@ static void take_answer(struct job *job, void *context)
     const struct answer *answer = (struct answer *)job;
     struct table_pane *self = context;
     const struct query *query = &answer->question.query;
-    struct tab *tab = tab_for(self, query->view);
+    struct tab *tab = tab_for(self, answer->question.tab);
     struct sheet_cursor *cursor = &tab_level(tab)->cursor;
     if (answer->revision == tab->revision && answer->followed_row &&
         cursor->row == answer->former_row)

@@ -40,8 +40,11 @@ static const char *kept_label(struct labels *labels, struct arena *arena, const 
 {
     struct label *label = &labels->items[(uintptr_t)node / sizeof *node % LABELS_KEPT];
     if (label->node != node || label->width != width) {
+        char *text = make(arena, node, width);
         free(label->text);
-        *label = (struct label){.node = node, .width = width, .text = make(arena, node, width)};
+        label->text = text;
+        label->node = node;
+        label->width = width;
     }
     return label->text;
 }

@@ -1,0 +1,73 @@
+#include "src/analysis/programs.h"
+
+#include "src/analysis/label.h"
+#include "src/engine/document.h"
+
+static bool is_named_unit(const struct node *object)
+{
+    return object->parent && node_was_read(object->parent) &&
+           node_expansion(object->parent)->format->names_units;
+}
+
+/* Archives belong together if one reference leads to them, or else if they lie in one folder. */
+static const void *set_of_archives(struct node *archive)
+{
+    if (archive->flags & CHILD_PATTERN)
+        return archive->parent;
+    struct arena arena = {0};
+    struct span path = member_path(&arena, archive);
+    if (!path.size)
+        path = span_of(node_source(archive)->path);
+    const struct name *folder =
+        store_name(archive->document->store, span_slice(path, 0, span_find_last(path, '/') + 1));
+    arena_free(&arena);
+    return folder;
+}
+
+struct group_key by_unit(struct node *object)
+{
+    if (is_named_unit(object))
+        return (struct group_key){object->name, set_of_archives(object->parent), 0};
+    const enum kind around = object->parent ? node_kind(object->parent) : KIND_UNKNOWN;
+    const bool is_one_choice = kind_info(around)->picks_one_image;
+    return (struct group_key){.first = is_one_choice ? object->parent : object};
+}
+
+static bool is_program(const struct node *node)
+{
+    return node_is_file(node) || node_expansion(node->parent)->format->separates_programs;
+}
+
+struct node *program_of(struct node *object)
+{
+    if (is_named_unit(object))
+        return NULL;
+    struct node *program = object;
+    while (!is_program(program))
+        program = program->parent;
+    return program;
+}
+
+struct group_key by_program(struct node *object)
+{
+    if (!is_named_unit(object))
+        return (struct group_key){.second = program_of(object)};
+    const struct name *path =
+        store_name(object->document->store, span_until(object->name->text, '#'));
+    return (struct group_key){.second = set_of_archives(object->parent), .third = (uintptr_t)path};
+}
+
+struct group_key by_program_and_name(struct node *code)
+{
+    struct group_key key = by_program(code->parent);
+    key.first = code->name;
+    return key;
+}
+
+struct span program_member(struct arena *arena, struct node *object)
+{
+    if (!is_named_unit(object))
+        return member_path(arena, program_of(object));
+    const struct span path = member_path(arena, object);
+    return span_slice(path, 0, span_find_last(path, '#'));
+}

@@ -1,0 +1,20 @@
+/*
+ * What loads together. A program is a file, a member of a package, or a library of a kpack; a unit
+ * is a fatbin, a bundle or a lone object, of which a GPU loads one image.
+ */
+#ifndef SRC_ANALYSIS_PROGRAMS_H
+#define SRC_ANALYSIS_PROGRAMS_H
+
+#include "src/analysis/groups.h"
+
+/* Keys for group_nodes. The first also takes a fatbin or a bundle. */
+struct group_key by_program(struct node *object);
+struct group_key by_unit(struct node *object);
+struct group_key by_program_and_name(struct node *code);
+
+/* The node of an object's program. NULL for a library of a kpack, whose objects lie apart. */
+struct node *program_of(struct node *object);
+/* Where it lies in its file: "pkg.tar.zst!lib/libx.so". Empty if it is the file. */
+struct span program_member(struct arena *arena, struct node *object);
+
+#endif

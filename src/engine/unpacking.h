@@ -1,0 +1,34 @@
+/*
+ * A stream on its way into a spool. Its members cannot be nodes until its size is known, so
+ * meanwhile their names are kept for whoever is waiting.
+ */
+#ifndef SRC_ENGINE_UNPACKING_H
+#define SRC_ENGINE_UNPACKING_H
+
+#include "src/engine/node.h"
+#include "src/engine/spool.h"
+
+enum { RECENT_MEMBERS = 24 };
+
+struct unpacking_news {
+    const struct node *node; /* that is being opened */
+    uint64_t decoded, members;
+    const struct name *recent[RECENT_MEMBERS]; /* member n is at n modulo that */
+};
+
+struct unpacking {
+    struct spool spool;
+    uint64_t next_look, listed_to;
+    struct unpacking_news news; /* under the document's lock, as is `next` */
+    struct unpacking *next;
+};
+
+/* It must not move until it ends. */
+void unpacking_begin(struct unpacking *unpacking, const struct node *node);
+bool unpacking_add(struct unpacking *unpacking, struct span bytes);
+void unpacking_end(struct unpacking *unpacking);
+
+/* Of the one in the subtree that has got furthest. False if there is none. For any thread. */
+bool unpacking_news_of(const struct node *root, struct unpacking_news *news);
+
+#endif

@@ -1,0 +1,226 @@
+#include "src/views/savings.h"
+
+#include <stdlib.h>
+
+#include "src/analysis/digests.h"
+#include "src/analysis/images.h"
+#include "src/analysis/losses.h"
+#include "src/analysis/share.h"
+#include "src/analysis/weights.h"
+#include "src/table/sort.h"
+#include "src/views/columns.h"
+
+enum { NAME, SAVED, ESTIMATED, COST, INSTALLED, MARK, SAVING_CELLS };
+
+static const struct column saving_columns[] = {
+    CELL(NAME, "name", NULL, COLUMN_TEXT),
+    CELL(SAVED, "saved_bytes", "saved", COLUMN_BYTES),
+    CELL(ESTIMATED, "estimated", NULL, COLUMN_FLAG),
+    CELL(COST, "cost", NULL, COLUMN_PROSE),
+    CELL(INSTALLED, "installed_saved_bytes", "installed", COLUMN_BYTES),
+};
+
+/* Of the file as it is, and once it is unpacked. */
+struct saving {
+    double stored, installed;
+    bool is_estimate;
+};
+
+static void save_part(struct saving *saving, struct node *node, double part)
+{
+    saving->stored += part * (double)stored_share(node);
+    saving->installed += part * (double)installed_share(node);
+    saving->is_estimate |= part > 0 && share_is_estimate(node);
+}
+
+static void add_saving(struct table *table, struct node *subject, const char *name,
+                       struct saving saving, const char *cost)
+{
+    const struct value cells[SAVING_CELLS] = {
+        [NAME] = string_value(name),
+        [SAVED] = number_value(saving.stored > 0 ? (uint64_t)saving.stored : 0),
+        [ESTIMATED] = flag_value(saving.is_estimate),
+        [COST] = string_value(cost),
+        [INSTALLED] = number_value(saving.installed > 0 ? (uint64_t)saving.installed : 0),
+        [MARK] = string_value(saving.is_estimate ? "~" : NULL),
+    };
+    if (cells[SAVED].number || cells[INSTALLED].number)
+        table_add_row(table, subject, cells, SAVING_CELLS);
+}
+
+/* ---- Compression ---- */
+
+static void add_compression(struct table *table, const struct nodes *objects, enum kind container)
+{
+    struct saving saving = {0};
+    struct zstd_sample sum = {0};
+    double decoded = 0;
+    for (size_t i = 0; i < objects->count; i++) {
+        struct node *object = objects->items[i];
+        if (!could_be_compressed(object) || node_kind(object->parent) != container)
+            continue;
+        save_part(&saving, object, 1);
+        decoded += (double)counted_decoded_size(object);
+        sum.before += zstd_sample_of(object).before;
+        sum.after += zstd_sample_of(object).after;
+    }
+    if (sum.before <= 0)
+        return;
+    const double left = decoded * sum.after / sum.before;
+    const struct kind_info *info = kind_info(container);
+    add_saving(table, NULL, arena_print(&table->arena, "compress %ss with zstd", info->label),
+               (struct saving){saving.stored - left, saving.installed - left, true},
+               info->zstd_cost);
+}
+
+/* ---- Images ---- */
+
+static void add_images(const struct task *task, struct table *table,
+                       const struct selection *selection, const struct nodes *objects)
+{
+    struct arena arena = {0};
+    const struct survey survey =
+        survey_of(task, &arena, &(struct selection){.root = selection->root});
+    const struct groups images = group_nodes(task, &arena, objects, by_image);
+    struct nodes samples = {0};
+    for (size_t i = 0; i < images.count; i++)
+        PUSH_IN(&arena, &samples, objects->items[images.items[i].members[0]]);
+    const char *const *costs = losses_without(task, &table->arena, &survey, &samples);
+    for (size_t i = 0; i < samples.count; i++) {
+        struct saving saving = {0};
+        for (size_t k = 0; k < images.items[i].count; k++)
+            save_part(&saving, objects->items[images.items[i].members[k]], 1);
+        add_saving(table, samples.items[i],
+                   arena_print(&table->arena, "drop %s", image_name(&arena, samples.items[i])),
+                   saving, costs[i]);
+    }
+    arena_free(&arena);
+}
+
+/* ---- Duplicates ---- */
+
+static struct group_key by_name_and_code(struct node *code)
+{
+    return (struct group_key){code->name, node_target(code).data,
+                              has_digest(code, &exact_digests) ? digest_of(code, &exact_digests)
+                                                               : (uintptr_t)code};
+}
+
+static void add_duplicates(const struct task *task, struct table *table,
+                           const struct selection *selection)
+{
+    struct arena arena = {0};
+    const struct nodes code = select_code(task, selection);
+    const struct groups groups = group_nodes(task, &arena, &code, by_name_and_code);
+    struct saving saving = {0};
+    size_t copies = 0;
+    for (size_t i = 0; i < groups.count; i++)
+        for (size_t k = 1; k < groups.items[i].count; k++, copies++)
+            save_part(&saving, code.items[groups.items[i].members[k]], 1);
+    add_saving(table, NULL, "keep one of identical kernels", saving,
+               arena_print(&table->arena, "%s must be built in one place: see --by duplicate",
+                           format_count(&arena, copies, "further instance")));
+    arena_free(&arena);
+    free(code.items);
+}
+
+/* ---- Sections ---- */
+
+static void add_gpu_debug(struct table *table, const struct nodes *objects)
+{
+    struct saving saving = {0};
+    for (size_t i = 0; i < objects->count; i++) {
+        struct node *object = objects->items[i];
+        const uint64_t size = overheads_in(object) ? overheads_in(object)->of[OVERHEAD_DEBUG] : 0;
+        save_part(&saving, object, (double)size / (double)max_u64(counted_decoded_size(object), 1));
+        saving.is_estimate |= size && node_codec(object) != CODEC_NONE;
+    }
+    add_saving(table, NULL, "drop the GPU debug sections", saving,
+               "no source lines in profilers and debuggers; build without -lineinfo, -G and -g");
+}
+
+struct host_savings {
+    struct saving relocatable, debug, symbols;
+};
+
+static bool is_linked(const struct node *elf)
+{
+    for (size_t i = 0; i < node_child_count(elf); i++)
+        if (span_is(node_name(node_child(elf, i)), ".dynamic"))
+            return true;
+    return false;
+}
+
+static void weigh_sections(struct host_savings *savings, const struct node *elf)
+{
+    const bool is_finished = is_linked(elf);
+    for (size_t i = 0; i < node_child_count(elf); i++) {
+        struct node *section = node_child(elf, i);
+        const struct span name = node_name(section);
+        if (overhead_of_section(name) == OVERHEAD_DEBUG)
+            save_part(&savings->debug, section, 1);
+        else if (is_finished && span_is(name, "__nv_relfatbin"))
+            save_part(&savings->relocatable, section, 1);
+        else if (is_finished && (span_is(name, ".symtab") || span_is(name, ".strtab")))
+            save_part(&savings->symbols, section, 1);
+    }
+}
+
+static void weigh_hosts(struct host_savings *savings, const struct node *node)
+{
+    if (kind_is_gpu(node_kind(node)) || (node->flags & CHILD_AUXILIARY))
+        return;
+    if (kind_info(node_kind(node))->has_sections)
+        weigh_sections(savings, node);
+    for (size_t i = 0; i < node_child_count(node); i++)
+        weigh_hosts(savings, node_child(node, i));
+}
+
+static void add_host_sections(struct table *table, const struct node *root)
+{
+    struct host_savings savings = {0};
+    weigh_hosts(&savings, root);
+    add_saving(table, NULL, "drop __nv_relfatbin", savings.relocatable,
+               "nothing can be device-linked against it; a running program does not read it");
+    add_saving(table, NULL, "strip the host debug sections", savings.debug,
+               "no source lines in debuggers");
+    add_saving(table, NULL, "strip the host symbols", savings.symbols,
+               "no names of internal functions in backtraces");
+}
+
+/* ---- The table ---- */
+
+static void show_columns(struct table *table)
+{
+    static const struct column mark = CELL(MARK, "estimated", "", COLUMN_MARK);
+    bool is_package = false, has_estimates = false;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct value *cells = table->rows.items[i].cells;
+        is_package |= cells[SAVED].number != cells[INSTALLED].number;
+        has_estimates |= cells[ESTIMATED].number != 0;
+    }
+    if (has_estimates)
+        PUSH_IN(&table->arena, &table->shown, &mark);
+    table_show(table, is_package ? "saved_bytes,installed_saved_bytes,name,cost"
+                                 : "saved_bytes,name,cost");
+    table_note(table, "each saving is for that change alone%s",
+               has_estimates ? "; ~ marks an estimate" : "");
+}
+
+void fill_savings(struct task *task, const struct query *query, struct table *table)
+{
+    const struct selection *selection = &query->selection;
+    add_columns(table, saving_columns, COUNT(saving_columns));
+    const struct nodes objects = select_objects(selection);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (kind_info(kind)->zstd_cost)
+            add_compression(table, &objects, kind);
+    add_images(task, table, selection, &objects);
+    add_duplicates(task, table, selection);
+    add_gpu_debug(table, &objects);
+    if (selection_is_whole(selection))
+        add_host_sections(table, selection->root);
+    free(objects.items);
+    table_sort(table, "-saved_bytes,-installed_saved_bytes");
+    show_columns(table);
+}

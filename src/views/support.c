@@ -1,0 +1,336 @@
+/* Will it run? One verdict for each program and GPU; or with no GPU, those that each serves. */
+#include "src/analysis/gaps.h"
+#include "src/analysis/gpu_lists.h"
+#include "src/analysis/images.h"
+#include "src/analysis/profiles.h"
+#include "src/analysis/programs.h"
+#include "src/analysis/service.h"
+#include "src/gpus/releases.h"
+#include "src/views/columns.h"
+#include "src/views/notes.h"
+#include "src/views/program_rows.h"
+#include "src/views/registry.h"
+
+enum { LEAST_CUDA = PROGRAM_CELLS, LEAST_DRIVER, KERNELS, REASON, COMMON_CELLS };
+
+static void set_release(struct arena *arena, struct value *cells, uint32_t release)
+{
+    if (release)
+        cells[LEAST_CUDA] = string_value(release_name(arena, release));
+    if (release_driver(release))
+        cells[LEAST_DRIVER] = number_value(release_driver(release));
+}
+
+/* What the verdict rests on. */
+static struct demand demand_of(const struct service *service)
+{
+    const struct demand machine_code = service->machine_code.demand, jit = service->jit.demand;
+    return service->verdict != SERVICE_NATIVE && jit.release > machine_code.release ? jit
+                                                                                    : machine_code;
+}
+
+static const char *why_unknown(const struct program *program, const struct service *service)
+{
+    if (service->unknown)
+        return "the image that would load is damaged or unread";
+    if (service->foreign)
+        return "its SPIR-V is for Vulkan or OpenCL, whose drivers decide";
+    for (size_t i = 0; i < program->objects.count; i++)
+        if (node_kernel_count(program->objects.items[i]) == UNKNOWN)
+            return "its kernels cannot be listed: the code is opaque, damaged or unread";
+    return "it has no kernels to judge";
+}
+
+/* ---- For the GPUs that are asked about ---- */
+
+enum { GPU = COMMON_CELLS, VERDICT, ABSENT, STUBS, VERDICT_CELLS };
+
+static const struct column verdict_columns[] = {
+    CELL(GPU, "gpu", NULL, COLUMN_TARGET),
+    CELL(VERDICT, "verdict", NULL, COLUMN_TEXT),
+    CELL(LEAST_CUDA, "least_cuda", "CUDA", COLUMN_TEXT),
+    CELL(LEAST_DRIVER, "least_driver", "driver", COLUMN_PLAIN_NUMBER),
+    CELL(KERNELS, "kernels", NULL, COLUMN_NUMBER),
+    CELL(ABSENT, "absent", NULL, COLUMN_NUMBER),
+    CELL(STUBS, "stubs", NULL, COLUMN_NUMBER),
+    CELL(REASON, "reason", "why", COLUMN_PROSE),
+};
+
+static struct value verdict_value(enum service_verdict verdict)
+{
+    static const struct {
+        const char *name;
+        enum severity severity;
+    } looks[] = {[SERVICE_UNKNOWN] = {NULL, SEVERITY_NONE},
+                 [SERVICE_NO] = {"no", SEVERITY_ERROR},
+                 [SERVICE_PARTIAL] = {"partial", SEVERITY_ERROR},
+                 [SERVICE_JIT] = {"jit", SEVERITY_WARNING},
+                 [SERVICE_NATIVE] = {"native", SEVERITY_GOOD}};
+    return with_severity(string_value(looks[verdict].name), looks[verdict].severity);
+}
+
+static const char *why_not(const struct task *task, struct arena *arena,
+                           const struct program *program, const struct gpu *gpu)
+{
+    const struct groups images = group_nodes(task, arena, &program->objects, by_image);
+    struct nodes kin = {0};
+    for (size_t i = 0; i < images.count; i++) {
+        struct node *object = program->objects.items[images.items[i].members[0]];
+        if (gpu_from_target(node_target(object)).vendor == gpu->vendor)
+            PUSH_IN(arena, &kin, object);
+    }
+    if (!program->objects.count)
+        return "it has no image left";
+    if (!kin.count)
+        return gpu->vendor == VENDOR_AMD ? "it has no AMD code" : "it has no NVIDIA code";
+    return arena_print(arena, "built for %s", image_list(arena, kin.items, kin.count));
+}
+
+static void describe_jit(struct text *text, const struct supply *jit)
+{
+    const struct image image = image_of(jit->object);
+    text_print(text, "from %s", image_name(text->arena, jit->object));
+    if (kind_info(image.kind)->needs_its_version && image.version)
+        text_print(text, " %" PRIu32 ".%" PRIu32, image.version / 100, image.version % 100);
+}
+
+/* For a program of which something loads. */
+static const char *what_loads(struct arena *arena, const struct program *program,
+                              const struct service *service)
+{
+    const struct supply *machine_code = &service->machine_code, *jit = &service->jit;
+    struct text text = {.arena = arena};
+    if (service->verdict == SERVICE_PARTIAL) {
+        text_print(&text, "only %s of %s", format_number(arena, service_kernels(service)),
+                   format_count(arena, service_kernels(service) + service->absent, "kernel"));
+    } else if (service->verdict == SERVICE_JIT) {
+        describe_jit(&text, jit);
+    } else {
+        text_print(&text, "from %s", image_name(arena, machine_code->object));
+        if (jit->kernels) {
+            text_print(&text, "; %s ", format_number(arena, jit->kernels));
+            describe_jit(&text, jit);
+        }
+        if (jit->demand.release > machine_code->demand.release)
+            text_print(&text, ", with %s", release_label(arena, jit->demand.release));
+    }
+    if (service->old_driver)
+        text_print(&text, "; %s", service->old_driver);
+    if (service->stubs)
+        text_print(&text, "; %s only print or trap", format_number(arena, service->stubs));
+    if (service->unknown)
+        text_print(&text, "; %s damaged or unread", format_number(arena, service->unknown));
+    if (program->emptied)
+        text_print(&text, "; no image is left in %s",
+                   format_count(arena, program->emptied, "fatbin"));
+    return span_chars(text_span(&text));
+}
+
+static void add_verdict(const struct task *task, struct table *table, const struct program *program,
+                        const struct gpu *gpu, const struct service *service)
+{
+    struct arena *arena = &table->arena;
+    struct value cells[VERDICT_CELLS] = {
+        [GPU] = text_value(arena_copy(arena, span_of(gpu->name))),
+        [VERDICT] = verdict_value(service->verdict),
+    };
+    if (service->verdict == SERVICE_UNKNOWN) {
+        cells[REASON] = string_value(why_unknown(program, service));
+    } else {
+        cells[KERNELS] = number_value(service_kernels(service));
+        cells[ABSENT] = number_value(service->absent);
+        cells[STUBS] = number_value(service->stubs);
+        set_release(arena, cells, demand_of(service).release);
+        if (service->verdict != SERVICE_NO)
+            cells[REASON] = string_value(what_loads(arena, program, service));
+        else
+            cells[REASON] =
+                string_value(service->old_driver ? arena_print(arena, "%s", service->old_driver)
+                                                 : why_not(task, arena, program, gpu));
+    }
+    add_program_row(table, program->first, cells, VERDICT_CELLS);
+    table->says_no |= service->verdict == SERVICE_NO || service->verdict == SERVICE_PARTIAL;
+}
+
+static void fill_verdicts(const struct task *task, const struct query *query,
+                          const struct survey *survey, struct table *table)
+{
+    add_columns(table, verdict_columns, COUNT(verdict_columns));
+    struct arena scratch = {0};
+    for (size_t g = 0; g < max_u64(query->rule_count, 1); g++) {
+        const struct gpu *gpu = query->rule_count ? &query->rules[g].gpu : &query->gpu;
+        const struct service *services = services_of(task, &scratch, survey, gpu, NULL);
+        for (size_t i = 0; i < survey->programs.count; i++)
+            add_verdict(task, table, &survey->programs.items[i], gpu, &services[i]);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+    table->cannot_say_yes = has_gaps(query->selection.root);
+    show_program(table);
+    table_show(table, "gpu,verdict,least_cuda,least_driver,kernels,absent,stubs,reason");
+}
+
+/* ---- With no GPU ---- */
+
+enum {
+    NATIVE_GPUS = COMMON_CELLS,
+    JIT_GPUS,
+    PARTIAL_GPUS,
+    NATIVE_RANGES,
+    JIT_RANGES,
+    PTX,
+    SERVED_CELLS
+};
+
+static const struct column served_columns[] = {
+    CELL(NATIVE_GPUS, "native_gpus", NULL, COLUMN_PROSE),
+    CELL(JIT_GPUS, "jit_gpus", NULL, COLUMN_PROSE),
+    CELL(PARTIAL_GPUS, "partial_gpus", NULL, COLUMN_PROSE),
+    CELL(PTX, "ptx", "PTX", COLUMN_PROSE),
+    CELL(LEAST_CUDA, "least_cuda", "CUDA", COLUMN_TEXT),
+    CELL(LEAST_DRIVER, "least_driver", "driver", COLUMN_PLAIN_NUMBER),
+    CELL(KERNELS, "kernels", NULL, COLUMN_NUMBER),
+    CELL(REASON, "reason", "why", COLUMN_PROSE),
+};
+
+static const struct column range_columns[] = {
+    CELL(NATIVE_RANGES, "native_gpus", "native on", COLUMN_PROSE),
+    CELL(JIT_RANGES, "jit_gpus", "jit on", COLUMN_PROSE),
+};
+
+struct served {
+    struct gpus with[SERVICE_NATIVE + 1];
+    uint32_t least_release; /* with which it serves any */
+    const char *why_unknown;
+};
+
+static void add_served(struct arena *arena, struct served *served, const struct program *program,
+                       const struct gpu *gpu, const struct service *service)
+{
+    if (service->verdict == SERVICE_UNKNOWN)
+        served->why_unknown = why_unknown(program, service);
+    if (service->verdict == SERVICE_UNKNOWN || service->verdict == SERVICE_NO)
+        return;
+    PUSH_IN(arena, &served->with[service->verdict], *gpu);
+    const uint32_t release = demand_of(service).release;
+    if (service->verdict != SERVICE_PARTIAL && release &&
+        (!served->least_release || release < served->least_release))
+        served->least_release = release;
+}
+
+/* "8.8 for sm_90, sm_120". */
+static struct span ptx_of(const struct task *task, struct arena *arena,
+                          const struct program *program)
+{
+    struct nodes ptx = {0};
+    uint32_t newest = 0;
+    for (size_t i = 0; i < program->objects.count; i++) {
+        if (kind_info(node_kind(program->objects.items[i]))->needs_its_version) {
+            PUSH_IN(arena, &ptx, program->objects.items[i]);
+            newest = (uint32_t)max_u64(newest, image_of(program->objects.items[i]).version);
+        }
+    }
+    const struct groups targets = group_nodes(task, arena, &ptx, by_target);
+    struct text text = {.arena = arena};
+    if (newest)
+        text_print(&text, "%" PRIu32 ".%" PRIu32 " for ", newest / 100, newest % 100);
+    for (size_t i = 0; i < targets.count; i++)
+        text_print(&text, "%s%.*s", i ? ", " : "",
+                   SPAN_PRINT(node_target(ptx.items[targets.items[i].members[0]])));
+    return text_span(&text);
+}
+
+static void add_served_row(const struct task *task, struct table *table,
+                           const struct program *program, const struct served *served)
+{
+    struct arena *arena = &table->arena;
+    const struct gpus *native = &served->with[SERVICE_NATIVE], *jit = &served->with[SERVICE_JIT];
+    struct value cells[SERVED_CELLS] = {[PTX] = text_value(ptx_of(task, arena, program)),
+                                        [REASON] = string_value(served->why_unknown)};
+    if (program->most_served || !served->why_unknown) {
+        cells[NATIVE_GPUS] = known_text_value(span_of(gpu_names(arena, native)));
+        cells[JIT_GPUS] = known_text_value(span_of(gpu_names(arena, jit)));
+        cells[PARTIAL_GPUS] =
+            known_text_value(span_of(gpu_names(arena, &served->with[SERVICE_PARTIAL])));
+        cells[NATIVE_RANGES] = string_value(native->count ? gpu_ranges(arena, native) : "none");
+        cells[JIT_RANGES] = string_value(jit->count ? gpu_ranges(arena, jit) : "none");
+        cells[KERNELS] = number_value(program->most_served);
+    }
+    set_release(arena, cells, served->least_release);
+    add_program_row(table, program->first, cells, SERVED_CELLS);
+}
+
+static void fill_served(const struct task *task, const struct query *query,
+                        const struct survey *survey, struct table *table)
+{
+    add_columns(table, served_columns, COUNT(served_columns));
+    struct arena arena = {0}, scratch = {0};
+    const struct program *programs = survey->programs.items;
+    struct served *served = arena_allocate(&arena, survey->programs.count, sizeof *served);
+    /* With no GPU in question, one still has to find out why. */
+    for (size_t g = 0; g < max_u64(survey->gpus.count, 1); g++) {
+        struct gpu gpu = survey->gpus.count ? survey->gpus.items[g] : (struct gpu){0};
+        gpu.release = query->gpu.release;
+        const struct service *services = services_of(task, &scratch, survey, &gpu, NULL);
+        for (size_t i = 0; i < survey->programs.count; i++)
+            add_served(&arena, &served[i], &programs[i], &gpu, &services[i]);
+        arena_reset(&scratch);
+    }
+    bool has_reasons = false;
+    for (size_t i = 0; i < survey->programs.count; i++) {
+        add_served_row(task, table, &programs[i], &served[i]);
+        has_reasons |= served[i].why_unknown != NULL;
+    }
+    show_program(table);
+    table_show(table, "least_cuda,least_driver");
+    for (size_t i = 0; i < COUNT(range_columns); i++)
+        PUSH_IN(&table->arena, &table->shown, &range_columns[i]);
+    table_show(table, has_reasons ? "ptx,reason" : "ptx");
+    arena_free(&scratch);
+    arena_free(&arena);
+}
+
+/* ---- The view ---- */
+
+static void fill(struct task *task, const struct query *query, struct table *table)
+{
+    struct arena arena = {0};
+    const struct survey survey = survey_of(task, &arena, &query->selection);
+    add_program_columns(table);
+    if (query->gpu.vendor == VENDOR_NONE)
+        fill_served(task, query, &survey, table);
+    else
+        fill_verdicts(task, query, &survey, table);
+    if (query->gpu.release)
+        table_note(table, "with %s", release_label(&table->arena, query->gpu.release));
+    note_opaque_code(table, &query->selection);
+    arena_free(&arena);
+}
+
+static void open_program(struct query *query, struct node *program)
+{
+    query->view = &compat_view;
+    query->grouping = compat_view.groupings;
+    query->within = program_of(program);
+}
+
+static const struct grouping groupings[] = {
+    {.fill = fill, .needs = {{&profiles}, .of_siblings = true}, .drill = open_program}, {0}};
+
+static const char *title(struct arena *arena, const struct query *query)
+{
+    if (query->gpu.vendor == VENDOR_NONE)
+        return "The GPUs that each program serves: b picks one";
+    return arena_print(arena, "Will it run on %s?", query->gpu.name);
+}
+
+const struct view support_view = {
+    .command = "support",
+    .operands = "PATH...",
+    .purpose = "will it run on a --gpu, with which driver",
+    .options = TAKES_GPU | TAKES_GPUS,
+    .groupings = groupings,
+    .reads_every_image = true,
+    .tab = "GPUs",
+    .title = title,
+};
