@@ -17,6 +17,7 @@ enum kind {
     KIND_HOST,
     KIND_GROUP,
     KIND_SYMBOL,
+    KIND_SNAPSHOT,
     KIND_KPACK,
     KIND_FATBIN,
     KIND_BUNDLE,
@@ -47,12 +48,13 @@ struct kind_info {
     const char *name;      /* in JSON and in flags */
     const char *label;     /* for people */
     const char *extension; /* of a file with its bytes */
+    const char *zstd_cost; /* if its toolchain can compress its objects so: what that takes */
     enum kind_role role;
 
     bool has_sections;        /* its children are a host program's sections */
     bool picks_one_image;     /* a GPU loads only one of the objects in it */
     bool may_refer_elsewhere; /* its findings then say where the code has gone */
-    const char *zstd_cost;    /* if its toolchain can compress its objects so: what that takes */
+    bool is_record;           /* it stands for other files, and its own bytes count for nothing */
 
     /* The rest is for objects. */
     bool is_jit;                     /* the driver compiles it when it loads */

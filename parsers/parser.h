@@ -25,7 +25,8 @@ enum codec {
     CODEC_DEFLATE,
     CODEC_XZ,
     CODEC_ZIP_LZMA,
-    CODEC_BZIP2
+    CODEC_BZIP2,
+    CODEC_COUNT
 };
 
 enum inspection {

@@ -22,6 +22,7 @@ const struct format *const formats[] = {
     &xz_format,
     &bzip2_format,
     &sealed_format,
+    &snapshot_format,
     /* These have no true magic, so they come last. */
     &zip_format,
     &coff_format,

@@ -69,6 +69,20 @@ static inline uint64_t read_uint(struct reader *reader, size_t width)
     return reader->big_endian ? __builtin_bswap64(value) >> (64 - 8 * width) : value;
 }
 
+/* LEB128. */
+static inline uint64_t read_varint(struct reader *reader)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        const uint64_t byte = read_uint(reader, 1);
+        value |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    reader->failed = true;
+    return 0;
+}
+
 /* Reports a field in the reader's group, if there is a sink and nothing has failed. */
 void reader_report(const struct reader *reader, struct field field);
 

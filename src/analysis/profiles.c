@@ -4,6 +4,7 @@
 
 #include "src/analysis/decoding.h"
 #include "src/engine/document.h"
+#include "src/engine/packing.h"
 
 void *room_for_children(const struct node *object, size_t size)
 {
@@ -51,14 +52,20 @@ static int by_address(const void *a, const void *b)
                        (uintptr_t) * (const struct name *const *)b);
 }
 
-static const struct object_profiles *profile_object(struct task *task, struct node *object,
-                                                    bool with_loops)
+static struct object_profiles *room_for_profiles(const struct node *object, bool with_loops)
 {
     struct object_profiles *found = store_allocate(object->document->store, sizeof *found);
     found->of = room_for_children(object, sizeof(struct profile));
     found->working = room_for_children(object, sizeof(struct name *));
     if (with_loops)
         found->loops = room_for_children(object, sizeof(struct loop_summary));
+    return found;
+}
+
+static const struct object_profiles *profile_object(struct task *task, struct node *object,
+                                                    bool with_loops)
+{
+    struct object_profiles *found = room_for_profiles(object, with_loops);
     if (!decode_object(task, object, with_loops ? WITH_SPILLS : WITH_OPCODES, add_profile, found))
         return NULL;
     sort_array(found->working, found->working_count, sizeof(struct name *), by_address);
@@ -75,12 +82,74 @@ static const void *derive_summaries(struct task *task, struct node *object)
     return profile_object(task, object, true);
 }
 
+/* As a snapshot has them. */
+static const enum op_class stored_classes[] = {
+    CLASS_UNKNOWN,  CLASS_TENSOR,      CLASS_FP64,         CLASS_FP32,    CLASS_FP16,
+    CLASS_INTEGER,  CLASS_SPECIAL,     CLASS_CONVERT,      CLASS_MOVE,    CLASS_UNIFORM,
+    CLASS_CONSTANT, CLASS_GLOBAL_LOAD, CLASS_GLOBAL_STORE, CLASS_GENERIC, CLASS_SHARED,
+    CLASS_LOCAL,    CLASS_ASYNC_COPY,  CLASS_ATOMIC,       CLASS_TEXTURE, CLASS_OTHER_MEMORY,
+    CLASS_WARP,     CLASS_BARRIER,     CLASS_WAIT,         CLASS_CONTROL, CLASS_OTHER};
+static const uint16_t stored_uses[] = {
+    1 << USE_MMA_SYNC, 1 << USE_WGMMA,      1 << USE_TCGEN05, 1 << USE_MFMA,    1 << USE_WMMA,
+    1 << USE_TMA,      1 << USE_CP_ASYNC,   1 << USE_FP64,    1 << USE_ATOMICS, 1 << USE_TEXTURE,
+    1 << USE_DIVISION, 1 << USE_SETMAXNREG, 1 << USE_TRAP};
+enum { IS_DECODED = 1, ALWAYS_TRAPS = 2, TOUCHES_GLOBAL = 4, STATE_BITS = 3 };
+
+static void pack_summaries(struct text *out, const struct node *object, const void *facts)
+{
+    const struct object_profiles *found = facts;
+    const size_t count = node_code_count(object);
+    for (const struct profile *each = found->of; each < found->of + count; each++) {
+        const uint64_t uses = pack_flags(each->counts.uses, stored_uses, COUNT(stored_uses));
+        pack_number(out, uses << STATE_BITS | (each->is_decoded ? IS_DECODED : 0) |
+                             (each->always_traps ? ALWAYS_TRAPS : 0) |
+                             (each->counts.marks & MARK_GLOBAL ? TOUCHES_GLOBAL : 0));
+        pack_number(out, each->counts.widest_load);
+    }
+    for (size_t i = 0; i < COUNT(stored_classes); i++)
+        pack_column(out, STRIDED(found->of, counts.of[stored_classes[i]], count));
+    pack_column(out, STRIDED(found->loops, loops, count));
+    pack_column(out, STRIDED(found->loops, fp64_ops, count));
+    pack_column(out, STRIDED(found->loops, spills, count));
+}
+
+static const void *unpack_summaries(struct node *object, struct reader *in)
+{
+    struct object_profiles *found = room_for_profiles(object, true);
+    const size_t count = node_code_count(object);
+    for (size_t i = 0; i < count; i++) {
+        struct profile *each = &found->of[i];
+        const uint64_t state = read_varint(in);
+        each->is_decoded = state & IS_DECODED;
+        each->always_traps = state & ALWAYS_TRAPS;
+        each->counts.uses =
+            (uint16_t)unpack_flags(state >> STATE_BITS, stored_uses, COUNT(stored_uses));
+        each->counts.widest_load = (uint8_t)read_varint(in);
+        each->counts.marks = state & TOUCHES_GLOBAL ? MARK_GLOBAL : 0;
+        if (state & TOUCHES_GLOBAL)
+            found->working[found->working_count++] = node_child(object, i)->name;
+    }
+    for (size_t i = 0; i < COUNT(stored_classes); i++)
+        unpack_column(in, STRIDED(found->of, counts.of[stored_classes[i]], count));
+    unpack_column(in, STRIDED(found->loops, loops, count));
+    unpack_column(in, STRIDED(found->loops, fp64_ops, count));
+    unpack_column(in, STRIDED(found->loops, spills, count));
+    sort_array(found->working, found->working_count, sizeof(struct name *), by_address);
+    return found;
+}
+
 const struct derivation loop_summaries = {.is_about_kernels = true,
                                           .includes = &profiles,
                                           .applies = object_is_decodable,
-                                          .derive = derive_summaries};
-const struct derivation profiles = {
-    .is_about_kernels = true, .applies = object_is_decodable, .derive = derive_profiles};
+                                          .derive = derive_summaries,
+                                          .record_name = "counts",
+                                          .pack = pack_summaries,
+                                          .unpack = unpack_summaries};
+const struct derivation profiles = {.is_about_kernels = true,
+                                    .applies = object_is_decodable,
+                                    .derive = derive_profiles,
+                                    .record_name = "counts",
+                                    .unpack = unpack_summaries};
 
 const struct profile *profile_of(const struct node *kernel)
 {
@@ -102,46 +171,4 @@ const struct loop_summary *loop_summary_of(const struct node *kernel)
     return profile && profile->is_decoded && counts_are_exact(&profile->counts)
                ? &found->loops[kernel->ordinal]
                : NULL;
-}
-
-/* ---- Opcodes ---- */
-
-struct tallying {
-    struct histogram *histograms;
-    uint32_t counts[MAX_OPCODES]; /* all 0 between kernels */
-    uint16_t seen[MAX_OPCODES];
-};
-
-static void add_histogram(void *context, const struct decoded *decoded)
-{
-    struct tallying *tallying = context;
-    size_t count = 0;
-    for (size_t i = 0; i < decoded->code->count; i++) {
-        const struct instruction *instruction = &decoded->code->items[i];
-        if (instruction->class != CLASS_PADDING && !tallying->counts[instruction->opcode]++)
-            tallying->seen[count++] = instruction->opcode;
-    }
-    struct opcode_count *items =
-        store_allocate(decoded->kernel->document->store, count * sizeof *items);
-    for (size_t i = 0; i < count; i++) {
-        items[i] = (struct opcode_count){tallying->counts[tallying->seen[i]], tallying->seen[i]};
-        tallying->counts[tallying->seen[i]] = 0;
-    }
-    tallying->histograms[decoded->kernel->ordinal] = (struct histogram){items, count};
-}
-
-static const void *derive_histograms(struct task *task, struct node *object)
-{
-    struct tallying tallying = {.histograms = room_for_children(object, sizeof(struct histogram))};
-    return decode_object(task, object, WITH_OPCODES, add_histogram, &tallying) ? tallying.histograms
-                                                                               : NULL;
-}
-
-const struct derivation histograms = {
-    .is_about_kernels = true, .applies = object_is_decodable, .derive = derive_histograms};
-
-const struct histogram *histogram_of(const struct node *kernel)
-{
-    const struct histogram *all = node_derived(kernel->parent, &histograms);
-    return all && all[kernel->ordinal].items ? &all[kernel->ordinal] : NULL;
 }

@@ -28,19 +28,6 @@ extern const struct derivation loop_summaries;
 /* Also NULL beside an unknown instruction, which could be a branch. */
 const struct loop_summary *loop_summary_of(const struct node *kernel);
 
-struct opcode_count {
-    uint32_t count;
-    uint16_t opcode;
-};
-
-struct histogram {
-    const struct opcode_count *items; /* NULL if it was not decoded */
-    size_t count;
-};
-
-extern const struct derivation histograms;
-const struct histogram *histogram_of(const struct node *kernel);
-
 /* Room in the document's store for so many bytes for each of an object's children. */
 void *room_for_children(const struct node *object, size_t size);
 

@@ -111,6 +111,11 @@ static int by_offset(const void *left, const void *right)
 static void divide(struct arena *arena, struct division *division, struct node *node,
                    struct portion portion);
 
+static void divide_file(struct arena *arena, struct division *division, struct node *file)
+{
+    divide(arena, division, file, (struct portion){.size = file->at.size, .stored = file->at.size});
+}
+
 /* Bytes that several children claim go to the first of them. */
 static void divide_among(struct arena *arena, struct division *division, struct node *node,
                          const struct nodes *children, struct portion portion)
@@ -149,11 +154,15 @@ static void divide(struct arena *arena, struct division *division, struct node *
         return;
     }
     struct nodes inside = {0};
+    if (kind_info(node_kind(node))->is_record && node_child_count(node)) {
+        for (size_t i = 0; i < node_child_count(node); i++)
+            divide_file(arena, division, node_child(node, i));
+        return;
+    }
     for (size_t i = 0; i < node_child_count(node); i++) {
         struct node *child = node_child(node, i);
         if (node_is_file(child) || child->kind == KIND_DIRECTORY)
-            divide(arena, division, child,
-                   (struct portion){.size = child->at.size, .stored = child->at.size});
+            divide_file(arena, division, child);
         else if (node_tally(child, TALLY_GPU) || node_codec(child) != CODEC_NONE)
             PUSH(&inside, child);
     }

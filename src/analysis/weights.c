@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "src/engine/lease.h"
+#include "src/engine/packing.h"
 
 /* ---- Overheads ---- */
 
@@ -23,7 +24,31 @@ static const void *derive_overheads(struct task *task, struct node *object)
     return overheads;
 }
 
-const struct derivation object_overheads = {.applies = is_read_elf, .derive = derive_overheads};
+static const enum overhead stored_overheads[] = {OVERHEAD_NAMES,   OVERHEAD_DEBUG,
+                                                 OVERHEAD_DATA,    OVERHEAD_ATTRIBUTES,
+                                                 OVERHEAD_MERCURY, OVERHEAD_HEADERS};
+
+static void pack_overheads(struct text *out, const struct node *object, const void *facts)
+{
+    (void)object;
+    for (size_t i = 0; i < COUNT(stored_overheads); i++)
+        pack_number(out, ((const struct overheads *)facts)->of[stored_overheads[i]]);
+}
+
+static const void *unpack_overheads(struct node *object, struct reader *in)
+{
+    struct overheads *overheads = store_allocate(object->document->store, sizeof *overheads);
+    for (size_t i = 0; i < COUNT(stored_overheads); i++)
+        overheads->of[stored_overheads[i]] =
+            min_u64(read_varint(in), node_contents(object).at.size);
+    return overheads;
+}
+
+const struct derivation object_overheads = {.applies = is_read_elf,
+                                            .derive = derive_overheads,
+                                            .record_name = "overheads",
+                                            .pack = pack_overheads,
+                                            .unpack = unpack_overheads};
 
 const struct overheads *overheads_in(const struct node *object)
 {
@@ -81,15 +106,35 @@ static const void *derive_sample(struct task *task, struct node *object)
         if (draw(object->at.offset, i) >= chance)
             continue;
         const struct span piece = span_slice(lease.bytes, i * PIECE, PIECE);
-        sample->before += (double)piece.size / chance;
-        sample->after += (double)compressed_size(piece) / chance;
+        sample->before += (uint64_t)((double)piece.size / chance);
+        sample->after += (uint64_t)((double)compressed_size(piece) / chance);
         lease_passed(&lease, piece.size);
     }
     lease_end(&lease);
     return sample;
 }
 
-const struct derivation zstd_samples = {.applies = could_be_compressed, .derive = derive_sample};
+static void pack_sample(struct text *out, const struct node *object, const void *facts)
+{
+    (void)object;
+    const struct zstd_sample *sample = facts;
+    pack_number(out, sample->before);
+    pack_number(out, sample->after);
+}
+
+static const void *unpack_sample(struct node *object, struct reader *in)
+{
+    struct zstd_sample *sample = store_allocate(object->document->store, sizeof *sample);
+    sample->before = read_varint(in);
+    sample->after = read_varint(in);
+    return sample;
+}
+
+const struct derivation zstd_samples = {.applies = could_be_compressed,
+                                        .derive = derive_sample,
+                                        .record_name = "zstd",
+                                        .pack = pack_sample,
+                                        .unpack = unpack_sample};
 
 struct zstd_sample zstd_sample_of(const struct node *object)
 {

@@ -15,7 +15,7 @@ bool could_be_compressed(const struct node *object);
 
 /* What pieces of it came to at zstd's level 3. Each counts for those that were not drawn. */
 struct zstd_sample {
-    double before, after;
+    uint64_t before, after;
 };
 
 struct zstd_sample zstd_sample_of(const struct node *object);

@@ -61,7 +61,9 @@ static void add_payload(struct text *json, struct node *node, const struct descr
 
 static void add_branch(struct text *json, struct arena *scratch, struct node *node)
 {
-    const struct description *description = node_derived(node, &descriptions);
+    static const struct description none; /* a snapshot has kept no bytes to describe */
+    const struct description *description =
+        node_is_restored(node) ? &none : node_derived(node, &descriptions);
     const struct expansion *expansion = node_expansion(node);
     if (node_is_file(node))
         json_text_member(json, "file", span_of(node_source(node)->path));

@@ -1,6 +1,8 @@
 #include "src/app/input.h"
 
+#include "parsers/snapshot/snapshot.h"
 #include "src/app/messages.h"
+#include "src/engine/lease.h"
 #include "src/engine/node_id.h"
 
 static bool is_moved_code(const void *context, const struct node *node)
@@ -21,17 +23,45 @@ static void print_missing_node(struct node *top, const struct input_request *req
                          request->settings.scan ? "" : ", and --no-scan hides some");
 }
 
+static bool starts_with(struct task *task, struct node *file, struct span start)
+{
+    struct lease lease;
+    if (!node_is_file(file) || !lease_begin(task, node_stored(file), &lease))
+        return false;
+    const bool starts = span_starts(lease.bytes, start);
+    lease_end(&lease);
+    return starts;
+}
+
+/* A snapshot of one path stands for that path. NULL, with a message, if the input will not do. */
+static struct node *true_root(struct task *task, struct node *root,
+                              const struct input_request *request)
+{
+    if (request->is_a_build && starts_with(task, root, SPAN("{\"schema\":"))) {
+        print_diagnostic("%s: this is a JSON export, which says too little to compare builds by; "
+                         "`gpudig snapshot` stores a baseline",
+                         request->paths[0]);
+        return NULL;
+    }
+    if (!starts_with(task, root, SPAN(SNAPSHOT_MAGIC)))
+        return root;
+    node_open(task, root);
+    if (node_is_damaged(root)) {
+        print_damage(root);
+        return NULL;
+    }
+    return node_child_count(root) == 1 ? node_child(root, 0) : root;
+}
+
 static bool find_root(struct input *input, const struct input_request *request)
 {
-    const char *id = request->node_id;
-    input->root = input->document->root;
-    if (!id)
-        return true;
     struct task task = task_begin(NULL);
-    input->root = node_resolve(&task, input->document->root, span_of(id));
+    struct node *top = input->root = true_root(&task, input->document->root, request);
+    if (top && request->node_id)
+        input->root = node_resolve(&task, top, span_of(request->node_id));
     task_end(&task);
-    if (!input->root)
-        print_missing_node(input->document->root, request);
+    if (top && !input->root)
+        print_missing_node(top, request);
     return input->root != NULL;
 }
 
@@ -89,8 +119,8 @@ enum exit_status input_verdict(const struct input *input)
         return EXIT_DAMAGED;
     if (has_unread && !node_tally(input->root, TALLY_GPU)) /* so neither yes nor no */
         return EXIT_DAMAGED;
-    const struct node *top = input->document->root;
-    if (input->root != top || node_tally(top, TALLY_GPU) || node_tally(top, TALLY_UNOPENED))
+    const struct node *top = input->root;
+    if (!node_is_top(top) || node_tally(top, TALLY_GPU) || node_tally(top, TALLY_UNOPENED))
         return EXIT_DONE;
     print_diagnostic("%s: no GPU code%s",
                      top->kind == KIND_INPUTS ? "these paths" : span_chars(node_name(top)),

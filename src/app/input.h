@@ -10,6 +10,7 @@ struct input_request {
     size_t count;
     const char *node_id; /* to start at, or NULL */
     struct settings settings;
+    bool is_a_build;     /* to be compared with another */
     bool may_be_command; /* so the first path may be a mistyped one */
 };
 

@@ -26,6 +26,8 @@ static const struct command node_commands[] = {
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
          TAKES_OFFSET,
      .needs_node = false},
+    {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "a small baseline, with figures but no code",
+     1, SIZE_MAX, OF_EVERY_COMMAND, .needs_node = false},
 };
 
 static struct command command_for(const struct view *view)
@@ -41,7 +43,7 @@ static struct command command_for(const struct view *view)
         .view = view,
     };
     if (view->inputs == INPUTS_OLD_AND_NEW)
-        command.min_paths = command.max_paths = 2;
+        command.max_paths = 2;
     else
         command.flag_groups |= TAKES_NODE;
     if (view->groupings->name)

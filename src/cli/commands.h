@@ -9,7 +9,8 @@ enum command_type {
     COMMAND_VIEW,
     COMMAND_EXPORT,
     COMMAND_EXTRACT,
-    COMMAND_DISASM
+    COMMAND_DISASM,
+    COMMAND_SNAPSHOT
 };
 
 struct command {

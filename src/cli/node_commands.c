@@ -3,13 +3,18 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "src/analysis/digests.h"
+#include "src/analysis/histograms.h"
 #include "src/analysis/label.h"
 #include "src/analysis/listing_make.h"
+#include "src/analysis/profiles.h"
+#include "src/analysis/weights.h"
 #include "src/app/export.h"
 #include "src/app/listing_output.h"
 #include "src/app/messages.h"
 #include "src/cli/one_kernel.h"
 #include "src/cli/result_file.h"
+#include "src/engine/record.h"
 
 typedef enum exit_status writer(struct output *out, const struct options *options,
                                 const struct input *input, struct task *task);
@@ -167,4 +172,35 @@ static bool choose_unless_kernel(struct input *input, const struct options *opti
 enum exit_status run_disasm(const struct options *options)
 {
     return run_on_node(options, choose_unless_kernel, write_code);
+}
+
+static const struct needs snapshot_facts = {.of = {&exact_digests, &shapes, &loop_summaries,
+                                                   &histograms, &object_overheads, &zstd_samples}};
+
+static bool load_for_snapshot(struct input *input, const struct options *options)
+{
+    const struct input_request request = options_input(options);
+    if (options->given[FLAG_KERNEL])
+        print_diagnostic("a snapshot has all kernels; give --kernel when you read it");
+    else if (!options->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO))
+        print_diagnostic("a snapshot is not written to a terminal: give -o FILE, or a pipe");
+    else
+        return input_load(input, &request,
+                          &(struct load_options){.depth = ANY_DEPTH, .needs = snapshot_facts});
+    return false;
+}
+
+static enum exit_status write_snapshot(struct output *out, const struct options *options,
+                                       const struct input *input, struct task *task)
+{
+    (void)options;
+    (void)task;
+    if (!record_snapshot(out, input->document, &snapshot_facts))
+        memory_exhausted();
+    return input_verdict(input);
+}
+
+enum exit_status run_snapshot(const struct options *options)
+{
+    return run_on_node(options, load_for_snapshot, write_snapshot);
 }

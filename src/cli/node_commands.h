@@ -7,5 +7,6 @@
 enum exit_status run_export(const struct options *options);
 enum exit_status run_extract(const struct options *options);
 enum exit_status run_disasm(const struct options *options);
+enum exit_status run_snapshot(const struct options *options);
 
 #endif

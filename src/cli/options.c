@@ -219,6 +219,23 @@ static bool read_arguments(int count, char **arguments, struct options *options)
     return true;
 }
 
+static const char *pairing_fault(const struct options *options)
+{
+    const char *const *given = options->given;
+    if (!given[FLAG_OLD_TARGET] != !given[FLAG_NEW_TARGET])
+        return "--old-target and --new-target go together";
+    if (given[FLAG_OLD_TARGET] && given[FLAG_TARGET])
+        return "--old-target and --new-target take the place of --target";
+    if (options->paths.count < 2 && !given[FLAG_OLD_TARGET])
+        return "a path is missing";
+    if (given[FLAG_REGISTERS] && !given[FLAG_LISTING])
+        return "--registers needs --listing";
+    if (given[FLAG_LISTING] &&
+        (given[FLAG_BY] || given[FLAG_COLUMNS] || options->format != table_formats))
+        return "--listing prints text, so --by, --columns and --format do not apply";
+    return NULL;
+}
+
 static const char *missing_or_surplus(const struct options *options)
 {
     const struct command *command = &options->command;
@@ -238,7 +255,7 @@ static const char *missing_or_surplus(const struct options *options)
         return "--driver needs --gpu";
     if (options->given[FLAG_NODE] && paths > 1)
         return "--node needs a single path";
-    return NULL;
+    return command->flag_groups & TAKES_PAIRING ? pairing_fault(options) : NULL;
 }
 
 static bool fits_command(const struct options *options)
@@ -303,10 +320,17 @@ static bool complete_query(struct options *options)
     query->rule_count = options->rules.count;
     query->all = given[FLAG_ALL] != NULL;
     query->kernel = given[FLAG_KERNEL];
+    query->old_target = given[FLAG_OLD_TARGET];
+    query->new_target = given[FLAG_NEW_TARGET];
     query->where = given[FLAG_WHERE];
     query->order = given[FLAG_SORT];
     query->columns = given[FLAG_COLUMNS];
     return !query->view || (choose_grouping(options) && check_where(options));
+}
+
+static bool compares_builds(const struct options *options)
+{
+    return options->command.view && options->command.view->inputs == INPUTS_OLD_AND_NEW;
 }
 
 bool options_parse(int count, char **arguments, struct options *options)
@@ -324,7 +348,7 @@ bool options_parse(int count, char **arguments, struct options *options)
     options->settings.scan = !options->given[FLAG_NO_SCAN];
     options->settings.revisits = options->command.type == COMMAND_DISASM ||
                                  options->command.type == COMMAND_EXTRACT ||
-                                 options->given[FLAG_NODE];
+                                 options->given[FLAG_NODE] || compares_builds(options);
     options->disassembler.program = options->given[FLAG_DISASSEMBLER];
     return fits_command(options) && complete_query(options);
 }
@@ -338,10 +362,11 @@ void options_free(struct options *options)
 
 struct input_request options_old_input(const struct options *options)
 {
-    const struct view *view = options->command.view;
-    const bool compares = view && view->inputs == INPUTS_OLD_AND_NEW;
-    return (struct input_request){
-        .paths = options->paths.items, .count = compares ? 1 : 0, .settings = options->settings};
+    const bool compares = compares_builds(options) && options->paths.count > 1;
+    return (struct input_request){.paths = options->paths.items,
+                                  .count = compares ? 1 : 0,
+                                  .settings = options->settings,
+                                  .is_a_build = true};
 }
 
 struct input_request options_input(const struct options *options)
@@ -351,6 +376,7 @@ struct input_request options_input(const struct options *options)
                                   .count = options->paths.count - old,
                                   .node_id = options->given[FLAG_NODE],
                                   .settings = options->settings,
+                                  .is_a_build = compares_builds(options),
                                   .may_be_command = options->command.type == COMMAND_EXPLORE};
 }
 

@@ -30,6 +30,8 @@ enum exit_status run_command(const struct options *options)
         return run_extract(options);
     case COMMAND_DISASM:
         return run_disasm(options);
+    case COMMAND_SNAPSHOT:
+        return run_snapshot(options);
     case COMMAND_EXPLORE:
     case COMMAND_VIEW:
         break;

@@ -5,6 +5,7 @@
 
 #include "src/analysis/images.h"
 #include "src/analysis/keys.h"
+#include "src/app/comparison_output.h"
 #include "src/app/messages.h"
 #include "src/cli/one_kernel.h"
 #include "src/cli/result_file.h"
@@ -20,7 +21,7 @@ struct view_run {
 static struct table *ask(struct view_run *run, struct query_mistake *mistake)
 {
     run->query.selection.root = run->input.root;
-    run->query.old_root = run->old.root;
+    run->query.old_root = run->old.root ? run->old.root : run->input.root;
     return query_run(&run->task, &run->query, mistake);
 }
 
@@ -96,7 +97,7 @@ static void write_for_people(struct output *out, const struct view_run *run,
     const struct query *query = &run->query;
     const struct node *root = run->input.root;
     const bool has_nothing =
-        !root->parent && node_is_quiet(root) && !node_tally(root, TALLY_UNOPENED);
+        node_is_top(root) && node_is_quiet(root) && !node_tally(root, TALLY_UNOPENED);
     if (has_nothing && !run->old.root && !query->all)
         return;
     if (query->view->write_for_people && run->options->format == table_formats && !query->columns &&
@@ -167,15 +168,51 @@ static enum exit_status worse(enum exit_status a, enum exit_status b)
     return a > b ? a : b;
 }
 
-static enum exit_status deliver(const struct view_run *run, struct table *table)
+/* False if some code could not be had in full, which is said. */
+static bool write_listings(struct output *out, struct view_run *run, const struct table *table)
+{
+    const struct options *options = run->options;
+    const size_t count = min_u64(table->rows.count, options->limit);
+    size_t unpaired = 0;
+    const char *error = NULL;
+    struct arena arena = {0};
+    for (size_t i = 0; i < count && !error && !out->error; i++) {
+        const struct row *row = &table->rows.items[i];
+        struct node *const pair[SIDES] = {run->query.grouping->counterpart(row), row->subject};
+        unpaired += !pair[OLD];
+        if (!pair[OLD])
+            continue;
+        struct comparison comparison;
+        compare_kernels(&run->task, pair, &options->disassembler, options->given[FLAG_REGISTERS],
+                        &comparison);
+        if (comparison.rows.count)
+            comparison_write(out, pair, &comparison);
+        error = comparison.error ? arena_print(&arena, "%s", comparison.error) : NULL;
+        comparison_free(&comparison);
+    }
+    if (error)
+        print_diagnostic("%s", error);
+    else if (unpaired)
+        print_diagnostic("%s with no pair of kernels to list",
+                         format_count(&arena, unpaired, "row"));
+    else if (!count && table->notes.count)
+        print_diagnostic("%s", table->notes.items[0]);
+    arena_free(&arena);
+    return !error;
+}
+
+static enum exit_status deliver(struct view_run *run, struct table *table)
 {
     struct destination destination;
     if (!result_file_open(&destination, run->options, run->input.document, run->old.document))
         return EXIT_UNUSABLE;
     /* A table that is filtered answers for what is left. */
     const bool says_no = table->says_no && (table->rows.count || !table->rows_filtered_out);
-    write_table(&destination.output, run, table);
     enum exit_status status = says_no ? EXIT_NO : EXIT_DONE;
+    if (!run->options->given[FLAG_LISTING])
+        write_table(&destination.output, run, table);
+    else if (!write_listings(&destination.output, run, table))
+        status = EXIT_UNUSABLE;
     if (table->cannot_say_yes)
         status = EXIT_DAMAGED;
     if (run->old.document)

@@ -33,12 +33,25 @@ const void *node_derived(const struct node *node, const struct derivation *deriv
     return memo ? memo->facts : NULL;
 }
 
+static const void *recall(struct node *node, const struct derivation *derivation)
+{
+    const struct record *record = derivation->record_name ? node->branch.records : NULL;
+    while (record && !span_is(record->name, derivation->record_name))
+        record = record->next;
+    if (!record || document_tree_is_full(node->document))
+        return NULL;
+    struct reader in = reader_at(record->bytes, 0, NULL, NULL);
+    const void *facts = derivation->unpack(node, &in);
+    return in.failed ? NULL : facts;
+}
+
 /* Two threads may both work the same facts out, which does no harm. */
 void node_derive(struct task *task, struct node *node, const struct derivation *derivation)
 {
     if (!node_awaits(node, derivation))
         return;
-    const void *facts = derivation->derive(task, node);
+    const void *facts =
+        node_is_restored(node) ? recall(node, derivation) : derivation->derive(task, node);
     if (task_is_cancelled(task))
         return;
     struct memo *memo = store_allocate(node->document->store, sizeof *memo);

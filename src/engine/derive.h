@@ -5,6 +5,7 @@
 #ifndef SRC_ENGINE_DERIVE_H
 #define SRC_ENGINE_DERIVE_H
 
+#include "src/base/text.h"
 #include "src/engine/document.h"
 
 struct derivation {
@@ -17,6 +18,12 @@ struct derivation {
      * be had. It is to notice a cancel soon, and what it returns after one is dropped.
      */
     const void *(*derive)(struct task *task, struct node *node);
+
+    /* For the facts of an object that a snapshot keeps. What these write never changes. */
+    const char *record_name;
+    void (*pack)(struct text *out, const struct node *object, const void *facts);
+    /* What it returns is dropped if the reader has failed. */
+    const void *(*unpack)(struct node *object, struct reader *in);
 };
 
 enum { MAX_NEEDS = 6 };

@@ -92,6 +92,7 @@ static const char *add_input(struct builder *builder, const struct input *input)
     document_add_file(node, input->path, &input->status, input->spool);
     if (document->inputs.count > MAX_HELD_INPUTS)
         return NULL;
+    node->branch.source->is_copied = document->file_bytes <= document->settings.max_copied;
     /* Mapped for good, so that it stays readable when a build replaces it. */
     struct span bytes;
     return source_acquire(node->branch.source, &bytes);

@@ -187,6 +187,11 @@ struct source *node_source(const struct node *node)
     return node ? node->branch.source : NULL;
 }
 
+bool node_is_restored(const struct node *node)
+{
+    return node_source(node) && node_source(node)->is_recorded;
+}
+
 struct node *node_space(struct node *node)
 {
     if (node_is_file(node))
@@ -257,4 +262,12 @@ const struct launch_record *node_launch(const struct node *kernel)
     const struct launch_record *launch =
         kernel->kind == KIND_KERNEL ? node_expansion(kernel->parent)->launch : NULL;
     return launch && span_is(kernel->name->text, launch->kernel) ? launch : NULL;
+}
+
+size_t node_code_count(const struct node *object)
+{
+    size_t count = node_child_count(object);
+    while (count && !kind_is_code(node_child(object, count - 1)->kind))
+        count--;
+    return count;
 }

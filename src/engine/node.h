@@ -29,6 +29,12 @@ enum tally {
     TALLY_COUNT
 };
 
+/* What a snapshot has kept of one derivation. */
+struct record {
+    struct span name, bytes;
+    const struct record *next;
+};
+
 /* What opening a node has shown. */
 struct expansion {
     const struct format *format; /* NULL if the bytes could not be had */
@@ -63,6 +69,7 @@ struct branch {
     struct buffer *buffer; /* the cache's */
     _Atomic(const struct expansion *) expansion;
     _Atomic(const struct memo *) memos; /* see derive.h */
+    const struct record *records;       /* if it comes from a snapshot */
     uint64_t header_size, decoded_size, checksum_value;
     _Atomic uint64_t packed; /* how many bytes of its contents are known to be compressed tightly */
     _Atomic uint32_t tally[TALLY_COUNT];
@@ -119,6 +126,8 @@ struct findings node_limitations(const struct node *node);
 /* UNKNOWN for an object that shows none because it is opaque, damaged or not yet read. */
 uint64_t node_kernel_count(const struct node *object);
 size_t node_function_count(const struct node *object);
+/* Both together. They are its first children. */
+size_t node_code_count(const struct node *object);
 uint32_t node_tally(const struct node *node, enum tally which);
 bool node_is_damaged(const struct node *node);
 /* Whether it may hold GPU code, and is of a form that we do not decode. */
@@ -142,6 +151,8 @@ bool node_is_top(const struct node *node);
 /* The nearest such node, which may be the node itself. */
 struct node *node_top(struct node *node);
 bool node_is_file(const struct node *node);
+/* Whether it comes from a snapshot, so that there are no bytes to it. */
+bool node_is_restored(const struct node *node);
 /* The file that holds the node; NULL for a directory. */
 struct source *node_source(const struct node *node);
 /* The owner of the space in which the node is stored; NULL for a directory. */

@@ -6,6 +6,7 @@
 #include "src/engine/layers.h"
 #include "src/engine/pass.h"
 #include "src/engine/reading.h"
+#include "src/engine/restore.h"
 
 enum { MIN_CHARGE = 4096, CHARGE_PER_NODE = 4096 };
 
@@ -127,6 +128,11 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
     reading.builder = builder;
     verify_checksum(node, lease, parse);
     reading.format = choose_format(node, parse);
+    if (kind_info(reading.format->kind)->is_record) {
+        restore_snapshot(task, builder, reading.format, parse);
+        reading_end(&reading);
+        return OUTCOME_DONE;
+    }
     reading.format->expand(parse);
 
     node_source(node)->decoded += surcharge_of(builder, parse);

@@ -15,9 +15,10 @@ struct settings {
     unsigned threads;
     uint64_t memory; /* for decoded bytes */
     uint64_t max_object;
-    uint64_t pass_base; /* one pass may decode this much, plus PASS_RATIO times the file */
-    uint64_t tree_base; /* nodes and names may take this much, plus PASS_RATIO times the files, */
-    uint64_t max_tree;  /* but no more than this */
+    uint64_t pass_base;  /* one pass may decode this much, plus PASS_RATIO times the file */
+    uint64_t tree_base;  /* nodes and names may take this much, plus PASS_RATIO times the files, */
+    uint64_t max_tree;   /* but no more than this */
+    uint64_t max_copied; /* named files are copied into memory, up to so much in all */
     bool scan;
     bool browsing; /* someone waits for the screen */
     bool revisits; /* they may come back to bytes, so decoded containers are worth keeping */

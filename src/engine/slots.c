@@ -19,7 +19,8 @@ static uint8_t *put_text(uint8_t *at, struct span text)
 
 static uint8_t *put_slot(uint8_t *at, struct slot slot, struct span kernel_name)
 {
-    if (slot.name.size > kernel_name.size && span_starts(slot.name, kernel_name)) {
+    if (kernel_name.size && slot.name.size > kernel_name.size &&
+        span_starts(slot.name, kernel_name)) {
         slot.name = span_from(slot.name, kernel_name.size);
         slot.flags |= SLOT_NAMED_AFTER_KERNEL;
     }

@@ -100,6 +100,21 @@ static bool may_differ(const struct source *source)
     return source->may_drift && !source->was_mapped;
 }
 
+/* As mmap would. What a shrinking file no longer has reads as zeros. */
+static void *copy_of(int file, size_t size)
+{
+    uint8_t *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t done = 0; copy != MAP_FAILED && done < size;) {
+        const ssize_t got = pread(file, copy + done, size - done, (off_t)done);
+        if (got < 0 && errno != EINTR) {
+            munmap(copy, size);
+            return MAP_FAILED;
+        }
+        done = got ? done + (got < 0 ? 0 : (size_t)got) : size;
+    }
+    return copy;
+}
+
 static const char *map_descriptor(struct source *source, int file)
 {
     struct stat now;
@@ -114,7 +129,9 @@ static const char *map_descriptor(struct source *source, int file)
     source->mapped_size = min_u64((uint64_t)now.st_size, (uint64_t)source->status.st_size);
     if (!source->mapped_size)
         return NULL;
-    void *mapping = mmap(NULL, source->mapped_size, PROT_READ, MAP_PRIVATE, file, 0);
+    void *mapping = source->is_copied
+                        ? copy_of(file, source->mapped_size)
+                        : mmap(NULL, source->mapped_size, PROT_READ, MAP_PRIVATE, file, 0);
     if (mapping == MAP_FAILED)
         return errno == ENOMEM ? "there is no room to map the file; ulimit -v may allow more"
                                : strerror(errno);
@@ -138,6 +155,8 @@ static const char *map(struct source *source)
 
 const char *source_acquire(struct source *source, struct span *bytes)
 {
+    if (source->is_recorded)
+        return NO_CODE_IN_SNAPSHOT;
     pthread_mutex_lock(&source->lock);
     const char *error = source->mapping || !source->status.st_size ? NULL : map(source);
     if (!error) {
@@ -162,7 +181,8 @@ void source_touch(struct source *source, uint64_t size)
 {
     /* Pages that other readers still need come back from the page cache, which is cheap. */
     if (atomic_fetch_add(&source->touched, size) + size >= RESIDENT_PAGES &&
-        atomic_exchange(&source->touched, 0) >= RESIDENT_PAGES && source->mapping)
+        atomic_exchange(&source->touched, 0) >= RESIDENT_PAGES && source->mapping &&
+        !source->is_copied)
         madvise(source->mapping, source->mapped_size, MADV_DONTNEED);
 }
 
@@ -176,6 +196,8 @@ bool source_is_stale(const struct source *source)
 bool source_is_torn(const struct source *source)
 {
     struct stat now;
+    if (source->is_copied || source->is_recorded)
+        return source->changed;
     const int failed = source->spool < 0 ? stat(source->path, &now) : fstat(source->spool, &now);
     return source->changed ||
            (!failed && same_file(&now, &source->status) && !same_contents(&now, &source->status));

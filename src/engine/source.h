@@ -8,6 +8,8 @@
 
 #include "parsers/base/span.h"
 
+#define NO_CODE_IN_SNAPSHOT "a snapshot holds no code; give the binary for this"
+
 struct source {
     const char *path;
     struct stat status;        /* as first seen */
@@ -20,7 +22,9 @@ struct source {
     unsigned readers;
     void *mapping;
     size_t mapped_size;
-    bool may_drift; /* it was found in a directory, and is first read as it is then */
+    bool may_drift;   /* it was found in a directory, and is first read as it is then */
+    bool is_recorded; /* a snapshot tells of it, and it is not at hand */
+    bool is_copied;   /* into memory when it is first read, so that no rewriting can touch it */
     bool was_mapped;
     atomic_bool changed;
 };

@@ -84,7 +84,7 @@ bool spool_add(struct spool *spool, struct span bytes)
         return false;
     if (!spool->has_file && spool->size + bytes.size > SPOOL_MEMORY && !move_to_disk(spool))
         return false;
-    if (!spool->has_file)
+    if (spool->memory)
         memcpy(spool->memory + spool->size, span_chars(bytes), bytes.size);
     else if (!write_at(spool, bytes, spool->size))
         return false;

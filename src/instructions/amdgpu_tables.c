@@ -183,3 +183,8 @@ const char *amd_opcode_name(uint16_t opcode)
 {
     return entries[opcode].name;
 }
+
+size_t amd_opcode_count(void)
+{
+    return COUNT(entries);
+}

@@ -60,6 +60,7 @@ struct amd_match {
 
 /* `bits` are the instruction's first eight bytes. */
 struct amd_match amd_match(const struct amd_generation *generation, uint64_t bits);
+size_t amd_opcode_count(void);
 const char *amd_opcode_name(uint16_t opcode);
 
 #endif

@@ -35,3 +35,8 @@ void decode_instructions(struct decoder decoder, struct span bytes, struct instr
     for (size_t i = code->count; i && is_filler(decoder.isa, &code->items[i - 1]); i--)
         code->items[i - 1].class = CLASS_PADDING;
 }
+
+size_t opcode_count(enum isa isa)
+{
+    return isa == ISA_SASS ? sass_opcode_count() : amd_opcode_count();
+}

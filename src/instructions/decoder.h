@@ -25,6 +25,7 @@ struct decoder decoder_for(enum isa isa, struct span target);
  */
 void decode_instructions(struct decoder decoder, struct span bytes, struct instructions *code);
 
+size_t opcode_count(enum isa isa);
 /* The mnemonic without modifiers; "unknown" for 0. */
 const char *opcode_name(enum isa isa, uint16_t opcode);
 

@@ -268,3 +268,8 @@ const char *sass_opcode_name(uint16_t opcode)
 {
     return entries[opcode].name;
 }
+
+size_t sass_opcode_count(void)
+{
+    return COUNT(entries);
+}

@@ -10,6 +10,7 @@ enum { SASS_SIZE = 16, NO_BARRIER = 7 };
 const struct sass_generation *sass_generation(uint32_t sm);
 void sass_decode(const struct sass_generation *generation, struct span bytes,
                  struct instructions *code);
+size_t sass_opcode_count(void);
 const char *sass_opcode_name(uint16_t opcode);
 
 /* What the compiler tells the scheduler. */

@@ -26,6 +26,8 @@ bool name_parameter_types(struct arena *arena, struct span demangled, struct spa
 
 /* With the parts that change from build to build made constant, so that two builds match. */
 struct span name_stable(struct arena *arena, struct span demangled);
+/* With `long` for each `long long`, in types and in literals. */
+struct span name_without_long_long(struct arena *arena, struct span demangled);
 
 /* Without all in which the demanglers of GNU, LLVM and NVIDIA differ. It is only for matching. */
 struct span name_plain(struct arena *arena, struct span name);

@@ -107,3 +107,20 @@ struct span name_stable(struct arena *arena, struct span demangled)
     }
     return (struct span){copy, size};
 }
+
+struct span name_without_long_long(struct arena *arena, struct span demangled)
+{
+    uint8_t *copy = arena_allocate(arena, demangled.size + 1, 1);
+    size_t size = 0;
+    for (size_t at = 0; at < demangled.size; at++) {
+        const struct span rest = span_from(demangled, at);
+        const uint8_t before = span_byte(demangled, at - 1);
+        if (!is_word_byte(before) && span_starts(rest, SPAN("long long")))
+            at += strlen("long ");
+        else if (span_starts(rest, SPAN("ll")) && !is_word_byte(span_byte(rest, 2)) &&
+                 is_digit(before == 'u' ? span_byte(demangled, at - 2) : before))
+            at++;
+        copy[size++] = demangled.data[at];
+    }
+    return (struct span){copy, size};
+}

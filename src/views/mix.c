@@ -1,6 +1,7 @@
 /* What the instructions of some kernels are, and where they stand. */
 #include <stdlib.h>
 
+#include "src/analysis/histograms.h"
 #include "src/analysis/keys.h"
 #include "src/analysis/label.h"
 #include "src/analysis/parts.h"

@@ -64,6 +64,19 @@ void note_undecoded(const struct task *task, struct table *table, const struct s
     free(code.items);
 }
 
+void note_unrecorded(struct table *table, struct node *root, const struct needs *needs)
+{
+    if (!needs->of[0] || needs->of[0]->record_name)
+        return;
+    const struct nodes objects = select_objects(&(struct selection){.root = root});
+    bool has_restored = false;
+    for (size_t i = 0; i < objects.count; i++)
+        has_restored |= node_is_restored(objects.items[i]);
+    if (has_restored)
+        table_warn(table, NO_CODE_IN_SNAPSHOT);
+    free(objects.items);
+}
+
 void note_unread(struct table *table, struct node *root)
 {
     const char **others = table->notes.items;

@@ -3,6 +3,7 @@
 #define SRC_VIEWS_NOTES_H
 
 #include "src/analysis/select.h"
+#include "src/engine/derive.h"
 #include "src/table/table.h"
 
 /* Objects whose kernels cannot be listed. */
@@ -11,6 +12,8 @@ void note_opaque_code(struct table *table, const struct selection *selection);
 void note_undecoded(const struct task *task, struct table *table,
                     const struct selection *selection);
 /* What was not read, ahead of the other notes. Commands tell of it on standard error. */
+/* Warns if the table needs facts that a snapshot among the inputs does not keep. */
+void note_unrecorded(struct table *table, struct node *root, const struct needs *needs);
 void note_unread(struct table *table, struct node *root);
 
 #endif

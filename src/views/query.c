@@ -95,6 +95,7 @@ static void fill_from_some_kernels(struct task *task, const struct query *query,
     table_show_requested(table, query->where);
     table_show_requested(table, query->order);
     narrowed.selection.where = NULL;
+    note_unrecorded(table, query->selection.root, &query->grouping->needs);
     if (query_needs(query).of[0])
         note_undecoded(task, table, &narrowed.selection);
 }

@@ -64,9 +64,9 @@ static void add_compression(struct table *table, const struct nodes *objects, en
         sum.before += zstd_sample_of(object).before;
         sum.after += zstd_sample_of(object).after;
     }
-    if (sum.before <= 0)
+    if (!sum.before)
         return;
-    const double left = decoded * sum.after / sum.before;
+    const double left = decoded * (double)sum.after / (double)sum.before;
     const struct kind_info *info = kind_info(container);
     add_saving(table, NULL, arena_print(&table->arena, "compress %ss with zstd", info->label),
                (struct saving){saving.stored - left, saving.installed - left, true},
@@ -102,7 +102,7 @@ static void add_images(const struct task *task, struct table *table,
 static struct group_key by_name_and_code(struct node *code)
 {
     return (struct group_key){code->name, node_target(code).data,
-                              has_digest(code, &exact_digests) ? digest_of(code, &exact_digests)
+                              has_digest(code, &exact_digests) ? exact_digest(code)
                                                                : (uintptr_t)code};
 }
 

@@ -205,7 +205,7 @@ static void add_code(const struct task *task, struct table *table,
 
 static struct group_key by_digest(struct node *code)
 {
-    return (struct group_key){.third = digest_of(code, &exact_digests)};
+    return (struct group_key){.third = exact_digest(code)};
 }
 
 static void add_duplicate(const struct task *task, struct table *table, const struct nodes *code,

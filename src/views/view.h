@@ -24,7 +24,8 @@ struct query {
     struct selection selection; /* its `sought` and `where` are set from the texts below */
     struct node *old_root;      /* if the view compares builds */
     struct node *within;        /* where drilling has led, to become the root; or NULL */
-    struct gpu gpu;             /* of no vendor if none is asked about */
+    struct node *in_program_of, *in_family_of; /* likewise, for the parts of two builds */
+    struct gpu gpu;                            /* of no vendor if none is asked about */
     const struct rule *rules;
     size_t rule_count;
     uint32_t depth;
@@ -32,6 +33,7 @@ struct query {
 
     /* As the user typed them, or NULL. */
     const char *kernel, *word, *where, *order, *columns;
+    const char *old_target, *new_target; /* both, or neither */
 };
 
 /* One of a view's tables: what --by and the b key choose from. */
@@ -43,6 +45,8 @@ struct grouping {
     struct needs needs;
     /* Narrows the query to what the row of that node stands for. NULL if rows lead no deeper. */
     void (*drill)(struct query *query, struct node *node);
+    /* If set: the kernel that a row's is compared with, or NULL. */
+    struct node *(*counterpart)(const struct row *row);
     bool ignores_family;  /* its rows are larger than kernels */
     bool has_kernel_keys; /* as its columns */
 };
@@ -54,8 +58,9 @@ enum view_option {
     TAKES_FAMILY = 1 << 2,
     TAKES_FUNCTIONS = 1 << 3,
     TAKES_GPU = 1 << 4,
-    TAKES_RULES = 1 << 5, /* at least one: GPUs, and what kernels must satisfy */
-    TAKES_GPUS = 1 << 6,  /* several, as rules */
+    TAKES_RULES = 1 << 5,   /* at least one: GPUs, and what kernels must satisfy */
+    TAKES_GPUS = 1 << 6,    /* several, as rules */
+    TAKES_PAIRING = 1 << 7, /* a target for each build, and the listings of pairs */
 };
 
 enum view_inputs { INPUTS_MANY = 0, INPUTS_ONE, INPUTS_OLD_AND_NEW };
@@ -72,6 +77,7 @@ struct view {
     /* For the explorer. Without a tab, the view is only a command. */
     const char *tab;
     const char *(*title)(struct arena *arena, const struct query *query);
+    const char *roll_up;    /* the grouping that it opens on if it has many rows; or NULL */
     bool opens_explorer;    /* its command does, on a terminal */
     bool follows_selection; /* it is about the selected node, and not the whole input */
 

@@ -18,7 +18,8 @@ TEST(a_kernel_that_begins_to_spill_comes_first)
 {
     assert_string_equal(
         changes(1, fixture("nvidia/spill-before.cubin"), fixture("nvidia/spill-after.cubin")),
-        "changed,mix,\"spills 0 -> 206, stack_bytes 0 -> 216, registers 56 -> 32, "
+        "changed,mix,\"occupancy 50 -> 100, loop_spills 0 -> 123, spills 0 -> 206, stack_bytes 0 "
+        "-> 216, registers 56 -> 32, "
         "code_bytes 2688 -> 6144, max_registers none -> 32\"\n"
         "changed,clear,max_registers none -> 32\n");
     assert_string_equal(rows_of(1,

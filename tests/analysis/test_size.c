@@ -23,6 +23,14 @@ static uint64_t stored_by(struct node *root, const char *by)
     return sum;
 }
 
+static uint64_t size_of_children(const struct node *node)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < node_child_count(node); i++)
+        size += node_child(node, i)->at.size;
+    return size;
+}
+
 TEST(by_target_every_fixture_adds_up_to_its_size)
 {
     const struct paths paths = fixture_paths();
@@ -31,6 +39,8 @@ TEST(by_target_every_fixture_adds_up_to_its_size)
         uint64_t size = 0; /* a thin archive brings its members */
         for (size_t k = 0; k < document->files.count; k++)
             size += document->files.items[k]->at.size;
+        if (kind_info(node_kind(document->root))->is_record)
+            size = size_of_children(document->root);
         assert_int_equal(stored_by(document->root, "target"), size);
         assert_int_equal(stored_by(document->root, "family"), stored_by(document->root, "object"));
         assert_int_equal(stored_by(document->root, "kernel"), stored_by(document->root, "object"));

@@ -34,10 +34,10 @@ static const char *ptx_module(uint32_t sm, size_t kernels)
 static const char *program_with(size_t kernels)
 {
     const char *first = ptx_module(70, 1), *second = ptx_module(80, kernels);
-    char *bytes = arena_print(test_arena(), "data %s %s ", first, second);
-    const size_t size = strlen(bytes);
-    bytes[4] = bytes[5 + strlen(first)] = bytes[size - 1] = '\0';
-    return write_temporary(print("program%zu", kernels), (struct span){(uint8_t *)bytes, size});
+    const char *bytes = print("data%c%s%c%s", 0, first, 0, second);
+    return write_temporary(
+        print("program%zu", kernels),
+        (struct span){(const uint8_t *)bytes, strlen(first) + strlen(second) + 7});
 }
 
 TEST(under_a_tenth_is_a_remnant)

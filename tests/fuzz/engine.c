@@ -6,6 +6,7 @@
 #include <unistr.h>
 
 #include "src/analysis/digests.h"
+#include "src/analysis/histograms.h"
 #include "src/analysis/parts.h"
 #include "src/analysis/profiles.h"
 #include "src/app/export.h"
@@ -21,10 +22,10 @@ static void check_nodes(const struct outline *outline)
     struct arena arena = {0};
     for (size_t i = 0; i < rows.count; i++, arena_reset(&arena)) {
         struct node *node = rows.items[i].node;
-        if (node->parent)
+        if (node->parent && !node_is_file(node))
             REQUIRE(extent_end(node->at) <= extent_end(node_contents(node->parent).at));
         if (i % (1 + rows.count / NODES_RESOLVED) == 0)
-            REQUIRE(node_resolve(&task, outline->root, node_id(&arena, node)) == node);
+            REQUIRE(node_resolve(&task, node_top(node), node_id(&arena, node)) == node);
     }
     arena_free(&arena);
     task_end(&task);
@@ -71,7 +72,7 @@ void fuzz_engine(struct span input)
         REQUIRE(load_subtree(document->root, &options, NULL, NULL) == OUTCOME_DONE);
         const struct load_options digests = {
             .depth = ANY_DEPTH,
-            .needs.of = {&stable_digests, &loop_summaries, &loop_parts, &line_parts, &histograms}};
+            .needs.of = {&shapes, &loop_summaries, &loop_parts, &line_parts, &histograms}};
         REQUIRE(load_subtree(document->root, &digests, NULL, NULL) == OUTCOME_DONE);
         check_nodes(&outline);
         check_export(&outline);

@@ -31,7 +31,9 @@ static void open_all(struct task *task, struct node *node)
 static void assert_sizes_add_up(struct node *root)
 {
     struct table *sizes = table_for(query_about(root, &size_view, "target"));
-    if (root->document->files.count == 1) /* a thin archive can bring more files */
+    /* A thin archive or a snapshot can bring more files. */
+    if (root->document->files.count == 1 &&
+        !(node_child_count(root) && node_is_restored(node_child(root, 0))))
         assert_int_equal(sizes->bar_total, root->at.size);
     table_free(sizes);
 }

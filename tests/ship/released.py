@@ -95,7 +95,9 @@ CORRECTIONS = [
     r"nvidia/rdc.o.*shared(_reserved)?_bytes was \"?(11|0)\"? and is null",  # and adds a callee's shared memory
     r"(check|diff) amd/split.so.*the status was 1 and is 3",  # its code is in no file at hand
     r"(summary|size) host/\S*(zip|gz|zst) .*stored_bytes was",  # what was compressed before shrinks little
-    r"size .*--by (family|kernel).*((stored|decoded)_bytes|the text) was",  # the rest is broken down
+    r"^(summary |size )?host( --by (object|family|kernel).*| --format csv| --where .*)?: (the text was|row)",  # the same, for their folder
+    r"size .*--by (family|kernel).*the text was",  # the rest is broken down
+    r"diff .*(details|the text) was",  # they lead with occupancy and the counts, beside the kind of change
 ]
 COMMANDS = ["", "summary", "tree", "kernels", "export", "extract", "disasm", "size", "compat", "check", "diff"]
 
@@ -139,6 +141,8 @@ def broken_rows(old, new):
     """Rows may be added anywhere. The old ones keep their order."""
     start = 0
     for number, row in enumerate(old, 1):
+        if row.get("name") == "(metadata, data and opaque code)":  # it is broken down, so it shrinks and moves
+            continue
         kept = (i for i in range(start, len(new)) if not any(broken_promises(row, new[i], "")))
         index = next(kept, None)
         if index is not None:
@@ -148,6 +152,11 @@ def broken_rows(old, new):
             start += 1
         else:
             yield f"row {number} is lost"
+
+
+def in_order_of_ids(rows):
+    """A diff's rows stand by importance, which the instructions have a say in."""
+    return sorted(rows, key=lambda row: [str(row.get(key)) for key in ("old_id", "new_id", "name", "target")])
 
 
 def broken_output(command, old, new):
@@ -168,7 +177,8 @@ def broken_output(command, old, new):
         old_keys, new_keys = (text.partition("\n")[0].split(",") for text in (old, new))
         if "--format csv" in command and new_keys[: len(old_keys)] != old_keys:
             yield f"the columns were {old_keys} and are {new_keys}"
-        yield from broken_rows(rows_of(command, old), rows_of(command, new))
+        arrange = in_order_of_ids if command.startswith("diff") else list
+        yield from broken_rows(arrange(rows_of(command, old)), arrange(rows_of(command, new)))
     else:
         yield f"the text was\n{old}and is\n{new}"
 

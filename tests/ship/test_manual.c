@@ -87,6 +87,7 @@ TEST(the_reference_has_every_column)
         "size --by file",
         "size --by saving",
         "summary --by file",
+        "diff --by target tests/fixtures/nvidia/demo.cubin",
         "support",
         "support --gpu H100",
         "compat --gpu H100",

@@ -1,4 +1,5 @@
 /* The views of kernels, size, GPUs and differences. */
+#include "tests/support/forge.h"
 #include "tests/support/screen.h"
 
 #define DEMO FIXTURE("nvidia/demo.so")
@@ -153,6 +154,39 @@ TEST(a_removed_kernel_leads_to_the_old_build)
     assert_hidden("Tree of the old build");
 }
 
+TEST(sets_a_changed_kernel_beside_its_former_self)
+{
+    SCREEN_OPEN(160, 50, "diff", "tests/fixtures/code/blur.cubin",
+                "tests/fixtures/code/blur-fixed.cubin");
+    press("d");
+    assert_shown("Side by side");
+    assert_shown("old sm_90: blur");
+    press("nR");
+    assert_shown("with register numbers");
+    press("d");
+    assert_cursor_on("changed");
+}
+
+TEST(compares_a_marked_kernel_with_another)
+{
+    SCREEN_OPEN(160, 50, DEMO);
+    press("/axpy" ENTER "McM");
+    assert_shown("old sm_80: ");
+    assert_shown("new sm_90a: ");
+}
+
+TEST(the_build_before_a_reload_is_the_old_one)
+{
+    const char *path = write_temporary("built.cubin", fixture("code/blur.cubin"));
+    SCREEN_OPEN(160, 50, path);
+    write_temporary("built.cubin", fixture("code/blur-fixed.cubin"));
+    press("r5");
+    assert_shown("Changes since the reload");
+    assert_cursor_on("instructions");
+    press("r");
+    assert_shown("the same targets and kernels");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +201,9 @@ int main(void)
         SCREEN_TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns),
         SCREEN_TEST(diff_opens_on_the_changes),
         SCREEN_TEST(a_removed_kernel_leads_to_the_old_build),
+        SCREEN_TEST(sets_a_changed_kernel_beside_its_former_self),
+        SCREEN_TEST(compares_a_marked_kernel_with_another),
+        SCREEN_TEST(the_build_before_a_reload_is_the_old_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

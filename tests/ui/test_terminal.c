@@ -227,6 +227,8 @@ TEST(a_file_cut_while_it_is_open_is_reported)
 {
     const struct span whole = read_file("tests/fixtures/nvidia/demo.fatbin");
     const char *path = write_temporary("live.fatbin", whole);
+    assert_int_equal(truncate(path, 40 * MIB),
+                     0); /* a small file is copied, and comes to no harm */
     pty_start("exec gpudig %s", path);
     pty_await_screen("18 kernels");
     assert_int_equal(truncate(path, 0), 0);

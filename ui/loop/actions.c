@@ -134,13 +134,31 @@ static void copy_to_clipboard(struct workspace *workspace, bool wants_id)
                  SPAN_PRINT(text_span(&safe)));
 }
 
+static void mark_or_compare(struct model *model)
+{
+    struct navigation *navigation = &model->navigation;
+    struct node *node = navigation->at.node, *marked = navigation->marked;
+    navigation->marked = NULL;
+    if (!kind_is_code(node->kind)) {
+        navigation->marked = marked;
+        show_message(&model->message, ROLE_PLAIN, "select a kernel first");
+    } else if (marked && marked != node) {
+        show_comparison(navigation, marked, node);
+    } else {
+        navigation->marked = marked ? NULL : node;
+        show_message(&model->message, ROLE_PLAIN,
+                     marked ? "the mark is gone" : "marked: M on another kernel compares the two");
+    }
+}
+
 static void reload(struct workspace *workspace)
 {
     const char *error = workspace_reload(workspace);
     if (error)
         show_message(&workspace->model.message, ROLE_ERROR, "%s", error);
     else
-        show_message(&workspace->model.message, ROLE_PLAIN, "reloaded");
+        show_message(&workspace->model.message, ROLE_PLAIN, "reloaded%s",
+                     builds_reload_news(&workspace->model.builds));
 }
 
 static void toggle_mouse(struct workspace *workspace)
@@ -212,6 +230,9 @@ static void act_on_selection(struct workspace *workspace, enum action action)
     case ACT_NEXT_FRAME:
         source_pane_type.act(workspace->panes[PANE_SOURCE], action);
         break;
+    case ACT_MARK:
+        mark_or_compare(model);
+        break;
     case ACT_EXPORT:
         save_selection_as_json(model);
         break;
@@ -270,6 +291,8 @@ bool perform_key(struct workspace *workspace, uint32_t key)
     const enum action action = binding_for(key, pane_in_focus(at))->action;
     if (action == ACT_CANCEL && cancel_work(&workspace->model))
         return true;
+    if (action == ACT_FILTER && at->against)
+        workspace_show_view(workspace, at->view);
     if (action == ACT_FILTER && !at->view)
         workspace_show_view(workspace, &kernels_view);
     struct pane *pane = workspace_focus(workspace);

@@ -80,7 +80,8 @@ static void draw_panes(struct workspace *workspace, struct rect frame)
                                   PANE_SOURCE,
                                   PANE_PARTS,
                                   PANE_HEX,
-                                  PANE_TABLE};
+                                  PANE_TABLE,
+                                  PANE_COMPARISON};
     for (size_t i = 0; i < COUNT(order); i++)
         if (workspace->panes[order[i]]->rect.height)
             draw_box(frame, box_around(workspace->panes[order[i]]->rect));

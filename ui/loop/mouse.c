@@ -22,7 +22,7 @@ static void click(struct workspace *workspace, const MEVENT *mouse)
     if (id == PANE_COUNT)
         return;
     struct pane *pane = workspace->panes[id];
-    if (id != PANE_TABLE)
+    if (id != PANE_TABLE && id != PANE_COMPARISON)
         focus_pane(&workspace->model.navigation, id);
     pane->type->click(pane, mouse->y - pane->rect.top, mouse->x - pane->rect.left);
 }

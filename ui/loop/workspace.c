@@ -6,10 +6,15 @@
 #include "ui/model/search.h"
 
 static const struct pane_type *const pane_types[PANE_COUNT] = {
-    [PANE_TREE] = &tree_pane_type,       [PANE_TEXT] = &text_pane_type,
-    [PANE_LISTING] = &listing_pane_type, [PANE_SOURCE] = &source_pane_type,
-    [PANE_PARTS] = &parts_pane_type,     [PANE_DETAIL] = &detail_pane_type,
-    [PANE_HEX] = &hex_pane_type,         [PANE_TABLE] = &table_pane_type,
+    [PANE_TREE] = &tree_pane_type,
+    [PANE_TEXT] = &text_pane_type,
+    [PANE_LISTING] = &listing_pane_type,
+    [PANE_SOURCE] = &source_pane_type,
+    [PANE_PARTS] = &parts_pane_type,
+    [PANE_DETAIL] = &detail_pane_type,
+    [PANE_HEX] = &hex_pane_type,
+    [PANE_TABLE] = &table_pane_type,
+    [PANE_COMPARISON] = &comparison_pane_type,
 };
 
 void workspace_arrange(struct workspace *workspace)
@@ -125,6 +130,7 @@ void workspace_show_view(struct workspace *workspace, const struct view *view)
 {
     static const struct prompt_type type = {"Old build: ", .accept = accept_old_path};
     struct model *model = &workspace->model;
+    model->navigation.at.against = NULL;
     if (!view || view->inputs != INPUTS_OLD_AND_NEW || build_root(&model->builds.old)) {
         model->navigation.at.view = view;
         return;
@@ -149,5 +155,8 @@ const char *workspace_reload(struct workspace *workspace)
     workspace->has_reloaded = workspace->awaits_greeting = true;
     select_node(&model->navigation, fresh.current->root);
     job_start(&model->search, way_back);
+    const struct view *view = model->navigation.at.view;
+    if (view && view->inputs == INPUTS_OLD_AND_NEW && !build_root(&model->builds.old))
+        model->navigation.at.view = NULL;
     return NULL;
 }

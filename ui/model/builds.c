@@ -42,6 +42,11 @@ static bool is_stale(const struct build *build)
     return build->input.document && document_is_stale(build->input.document);
 }
 
+static bool has_named_old(const struct builds *builds)
+{
+    return builds->old.input.document && builds->old_origin == OLD_IS_NAMED;
+}
+
 bool builds_check_files(struct builds *builds)
 {
     char events[4096];
@@ -49,7 +54,8 @@ bool builds_check_files(struct builds *builds)
         continue;
     if (builds->is_stale)
         return false;
-    builds->is_stale = is_stale(&builds->current) || is_stale(&builds->old);
+    builds->is_stale =
+        is_stale(&builds->current) || (has_named_old(builds) && is_stale(&builds->old));
     return builds->is_stale;
 }
 
@@ -82,6 +88,7 @@ bool builds_open(struct builds *builds, const struct exploration *exploration)
     struct input_request current = exploration->input, old = exploration->old_input;
     current.settings.browsing = current.settings.revisits = true;
     current.settings.on_change = on_change;
+    current.settings.max_copied = 32 * MIB; /* compilers write over their output */
     old.settings = current.settings;
     *builds = (struct builds){.settings = current.settings, .watcher = -1};
     if (old.count && !input_open(&builds->old.input, &old))
@@ -96,8 +103,10 @@ bool builds_open(struct builds *builds, const struct exploration *exploration)
 bool builds_open_old(struct builds *builds, const char *path, struct open_error *error)
 {
     struct document *document = document_open(&path, 1, &builds->settings, error);
-    if (document)
+    if (document) {
         start_build(builds, &builds->old, document);
+        builds->old_origin = OLD_IS_NAMED;
+    }
     return document != NULL;
 }
 
@@ -147,14 +156,14 @@ static void await_closing(struct builds *builds)
 void builds_close(struct builds *builds, struct abandoned_jobs jobs)
 {
     struct closing closing = closing_of(builds, jobs);
+    await_closing(builds); /* its jobs may use the old build */
     run_closing(&closing);
-    await_closing(builds);
 }
 
 bool builds_reopen(const struct builds *builds, struct reopened *fresh, struct open_error *error)
 {
     *fresh = (struct reopened){0};
-    if (builds->old.input.document) {
+    if (has_named_old(builds)) {
         fresh->old = document_reopen(builds->old.input.document, &builds->settings, error);
         if (!fresh->old)
             return false;
@@ -165,15 +174,39 @@ bool builds_reopen(const struct builds *builds, struct reopened *fresh, struct o
     return fresh->current != NULL;
 }
 
+/* The files under a directory are not held, and a large one that was written over is gone. */
+static bool is_still_whole(struct document *document)
+{
+    for (size_t i = 0; i < document->inputs.count; i++)
+        if (!node_is_file(document->inputs.items[i]))
+            return false;
+    return !document_torn_file(document);
+}
+
 void builds_replace(struct builds *builds, struct reopened fresh, struct abandoned_jobs jobs)
 {
     await_closing(builds);
+    const struct build previous = builds->current;
+    const bool keeps_previous = !fresh.old && is_still_whole(previous.input.document);
     struct closing *closing = allocate(1, sizeof *closing);
     *closing = closing_of(builds, jobs);
+    if (keeps_previous)
+        closing->builds[0] = (struct build){0};
     closing->thread = thread_start(run_closing, closing);
     *builds = (struct builds){.settings = builds->settings, .watcher = -1, .closing = closing};
     start_build(builds, &builds->current, fresh.current);
     start_build(builds, &builds->old, fresh.old);
+    if (keeps_previous)
+        builds->old = previous;
+    if (!fresh.old)
+        builds->old_origin = keeps_previous ? OLD_IS_PREVIOUS : OLD_WAS_LOST;
+}
+
+const char *builds_reload_news(const struct builds *builds)
+{
+    if (builds->old_origin == OLD_WAS_LOST)
+        return "; the bytes from before are gone, so a diff needs a snapshot";
+    return builds->old_origin == OLD_IS_PREVIOUS ? "; 5 shows what has changed" : "";
 }
 
 struct progress builds_progress(const struct builds *builds)

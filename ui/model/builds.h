@@ -16,6 +16,11 @@ struct builds {
     struct build current, old; /* there is an old one only for a diff */
     struct settings settings;
     int watcher; /* a descriptor that tells of changes to the inputs, or -1 */
+    enum {
+        OLD_IS_NAMED,
+        OLD_IS_PREVIOUS,
+        OLD_WAS_LOST
+    } old_origin; /* the last two after a reload */
     bool is_stale;
     bool are_compared; /* to the end, since they were last read */
     enum exit_status comparison;
@@ -36,6 +41,9 @@ struct reopened {
 /* A reload has two steps, so that a failure changes nothing. */
 bool builds_reopen(const struct builds *builds, struct reopened *fresh, struct open_error *error);
 void builds_replace(struct builds *builds, struct reopened fresh, struct abandoned_jobs jobs);
+
+/* What has become of the build before the reload: "; 5 shows what has changed". May be empty. */
+const char *builds_reload_news(const struct builds *builds);
 
 static inline struct node *build_root(const struct build *build)
 {

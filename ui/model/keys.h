@@ -35,6 +35,8 @@ enum action {
     ACT_PEAK,
     ACT_SCHEDULE,
     ACT_NEXT_FRAME,
+    ACT_MARK,
+    ACT_REGISTERS,
     ACT_NEXT_COPY,
     ACT_PREVIOUS_COPY,
     ACT_LAUNCH,

@@ -77,7 +77,7 @@ struct layout layout_for(const struct position *at, bool zoomed, int rows, int c
     const struct rect area = {2, 1, clamp(rows, MIN_ROWS, INT16_MAX) - 4,
                               clamp(columns, MIN_COLUMNS, INT16_MAX) - 2};
     struct layout layout = {0};
-    if (at->view || zoomed || area.height < ROWS_FOR_STACK)
+    if (at->view || at->against || zoomed || area.height < ROWS_FOR_STACK)
         layout.of[pane_in_focus(at)] = area;
     else if (pane_is_of_listing(at->focus))
         set_code(&layout, at, area, columns >= WIDE_COLUMNS);

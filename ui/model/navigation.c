@@ -11,6 +11,7 @@ static void announce(const struct navigation *navigation, enum change change)
 
 void navigation_forget_nodes(struct navigation *navigation)
 {
+    navigation->marked = navigation->at.against = NULL;
     navigation->back.count = navigation->forward.count = 0;
     navigation->at.node = NULL;
 }
@@ -23,6 +24,7 @@ void navigation_free(struct navigation *navigation)
 
 void focus_pane(struct navigation *navigation, enum pane_id pane)
 {
+    navigation->at.against = NULL;
     navigation->at.focus = pane;
     if (pane_can_be_main(pane))
         navigation->at.main = pane;
@@ -62,6 +64,7 @@ static void set_selection(struct navigation *navigation, struct node *node)
 
 void select_node(struct navigation *navigation, struct node *node)
 {
+    navigation->at.against = NULL;
     set_selection(navigation, node);
     show_place(navigation, usual_place(node));
 }
@@ -115,4 +118,11 @@ bool retrace_jump(struct navigation *navigation, bool backwards)
     announce(navigation, CHANGE_SELECTION);
     announce(navigation, CHANGE_PLACE);
     return true;
+}
+
+void show_comparison(struct navigation *navigation, struct node *old, struct node *new)
+{
+    remember_position(navigation);
+    select_node(navigation, new);
+    navigation->at.against = old;
 }

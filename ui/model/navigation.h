@@ -21,6 +21,7 @@ struct positions {
 struct navigation {
     struct position at;
     struct positions back, forward;
+    struct node *marked; /* a kernel to compare another with; or NULL */
     void (*listener)(void *context, enum change change);
     void *context;
 };
@@ -41,6 +42,8 @@ void remember_position(struct navigation *navigation);
 void jump_to_node(struct navigation *navigation, struct node *node);
 /* The same for the owner of the byte at the cursor, which stays where it is if it can. */
 void jump_to_owner(struct navigation *navigation, struct node *node);
+/* Selects the new one, and shows both side by side. */
+void show_comparison(struct navigation *navigation, struct node *old, struct node *new);
 /* False if there is no such jump. */
 bool retrace_jump(struct navigation *navigation, bool backwards);
 

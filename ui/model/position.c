@@ -2,6 +2,8 @@
 
 enum pane_id pane_in_focus(const struct position *at)
 {
+    if (at->against)
+        return PANE_COMPARISON;
     return at->view ? PANE_TABLE : at->focus;
 }
 
@@ -17,6 +19,8 @@ bool pane_is_of_listing(enum pane_id pane)
 
 bool pane_is_in_use(const struct position *at, enum pane_id pane)
 {
+    if (pane == PANE_COMPARISON)
+        return at->against != NULL;
     if (pane == PANE_TABLE)
         return at->view != NULL;
     if (pane_is_of_listing(pane))

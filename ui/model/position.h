@@ -13,6 +13,7 @@ enum pane_id {
     PANE_DETAIL,
     PANE_HEX,
     PANE_TABLE,
+    PANE_COMPARISON,
     PANE_COUNT
 };
 
@@ -21,6 +22,7 @@ struct position {
     enum pane_id focus;      /* among those */
     enum pane_id main;       /* the tree, or the code that has taken its place */
     struct node *node;
+    struct node *against; /* a kernel that stands beside that one, in front of all else; or NULL */
     struct place highlight; /* in the space that the hex pane shows */
     uint64_t cursor;        /* one byte of that space, for the hex, text and listing panes */
 };

@@ -54,6 +54,20 @@ void tab_next_grouping(struct tab *tab)
     start_over(tab);
 }
 
+void tab_roll_up_once(struct tab *tab, size_t rows)
+{
+    enum { MANY_ROWS = 200 };
+    struct level *level = tab_level(tab);
+    struct query *query = &level->question.query;
+    const bool is_untouched = query->grouping == query->view->groupings && !tab->depth &&
+                              !*level->question.filter && !*level->question.order;
+    if (!tab->was_answered && is_untouched && query->view->roll_up && rows > MANY_ROWS) {
+        query->grouping = grouping_named(query->view, query->view->roll_up);
+        start_over(tab);
+    }
+    tab->was_answered = true;
+}
+
 bool tab_drill(struct tab *tab, const struct row *row)
 {
     struct question question = tab_level(tab)->question;
@@ -91,6 +105,9 @@ const char *tab_title(struct arena *arena, const struct question *question)
     for (size_t i = 0; i < COUNT(steps); i++)
         if (steps[i].size)
             text_print(&title, " %s %.*s", glyph("▸", ">"), SPAN_PRINT(steps[i]));
+    if (query->in_family_of && kind_is_code(query->in_family_of->kind))
+        text_print(&title, " %s %.*s", glyph("▸", ">"),
+                   SPAN_PRINT(node_family(query->in_family_of)->text));
     if (*question->filter)
         text_print(&title, ", filter: %s", question->filter);
     return span_chars(text_span(&title));

@@ -16,6 +16,7 @@ struct tab {
     struct level levels[MAX_LEVELS];
     size_t depth;
     uint64_t revision; /* grows with each change to the question */
+    bool was_answered;
     struct sheet_columns columns;
 };
 
@@ -29,6 +30,9 @@ void tab_set_order(struct tab *tab, const char *keys);
 void tab_set_gpu(struct tab *tab, struct gpu gpu);
 /* Goes to the top level, and on to the view's next grouping. */
 void tab_next_grouping(struct tab *tab);
+
+/* If its first whole answer has too many rows to take in, and the user has asked nothing yet. */
+void tab_roll_up_once(struct tab *tab, size_t rows);
 
 /* These two return false if there is no such level. */
 bool tab_drill(struct tab *tab, const struct row *row);

@@ -73,6 +73,8 @@ static void take_answer(struct job *job, void *context)
     if (answer->revision == tab->revision && answer->followed_row &&
         cursor->row == answer->former_row)
         cursor->row = answer->followed_row;
+    if (!job->is_provisional && answer->revision == tab->revision)
+        tab_roll_up_once(tab, answer->table->rows.count);
     if (query->old_root && !job->is_provisional) {
         struct builds *builds = &self->pane.model->builds;
         builds->are_compared = true;
@@ -87,7 +89,8 @@ static bool has_same_shape(const struct query *a, const struct query *b)
 {
     return a->grouping == b->grouping && a->selection.root == b->selection.root &&
            a->gpu.vendor == b->gpu.vendor && span_equal(a->selection.family, b->selection.family) &&
-           span_equal(a->selection.target, b->selection.target);
+           span_equal(a->selection.target, b->selection.target) &&
+           a->in_program_of == b->in_program_of && a->in_family_of == b->in_family_of;
 }
 
 /* Asks for a new one if need be. The last serves meanwhile, if its rows are of the same sort. */
@@ -194,7 +197,7 @@ static enum reply pass_on_row(struct model *model, const struct row *row, enum a
         show_message(&model->message, ROLE_PLAIN, "this row stands for no single node");
         return REPLY_DONE;
     }
-    if (action == ACT_COPY_NAME || action == ACT_COPY_ID)
+    if (action == ACT_COPY_NAME || action == ACT_COPY_ID || action == ACT_MARK)
         select_node(&model->navigation, row->subject);
     else
         jump_to_node(&model->navigation, row->subject);
@@ -216,6 +219,12 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
     }
     if ((action == ACT_ENTER || action == ACT_RIGHT) && tab_drill(tab, row_at_cursor(&sheet)))
         return REPLY_DONE;
+    const struct grouping *grouping = answer->question.query.grouping;
+    const struct row *row = row_at_cursor(&sheet);
+    if (action == ACT_DISASSEMBLE && row && grouping->counterpart && grouping->counterpart(row)) {
+        show_comparison(&self->pane.model->navigation, grouping->counterpart(row), row->subject);
+        return REPLY_DONE;
+    }
     if (action != ACT_RIGHT)
         return pass_on_row(self->pane.model, row_at_cursor(&sheet), action);
     sheet.cursor->skipped_columns++;
@@ -288,6 +297,7 @@ static enum reply act(struct pane *pane, enum action action)
     case ACT_DISASSEMBLE:
     case ACT_COPY_NAME:
     case ACT_COPY_ID:
+    case ACT_MARK:
         return act_on_rows(self, action);
     case ACT_SORT:
     case ACT_FILTER:

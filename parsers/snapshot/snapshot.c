@@ -1,0 +1,33 @@
+#include "parsers/snapshot/snapshot.h"
+
+#include "parsers/registry.h"
+
+struct snapshot_header snapshot_header_of(struct parse *parse)
+{
+    struct reader r = parse_reader(parse, strlen(SNAPSHOT_MAGIC), "snapshot");
+    struct snapshot_header header = {.version =
+                                         field_integer(&r, "version", 4, FIELD_NUMBER, NULL)};
+    header.compression = field_integer(&r, "compression", 4, FIELD_NUMBER, NULL);
+    header.decoded_size = field_integer(&r, "decoded_size", 8, FIELD_NUMBER, NULL);
+    header.payload = span_from(parse->bytes, r.at);
+    if (header.version > SNAPSHOT_VERSION)
+        report(parse, &parse->findings, MALFORMED, strlen(SNAPSHOT_MAGIC),
+               "the snapshot is of version %" PRIu64 ", and needs a newer gpudig", header.version);
+    else if (r.failed || !header.version || header.compression > SNAPSHOT_ZSTD)
+        report(parse, &parse->findings, MALFORMED, 0, "the snapshot's header is damaged");
+    return header;
+}
+
+static void read_header(struct parse *parse)
+{
+    snapshot_header_of(parse);
+}
+
+const struct format snapshot_format = {
+    .name = "snapshot",
+    .kind = KIND_SNAPSHOT,
+    .magic = SPAN_INIT(SNAPSHOT_MAGIC),
+    .never_scanned = true,
+    .expand = read_header,
+    .describe = read_header,
+};

@@ -1,0 +1,286 @@
+#include "src/engine/record.h"
+
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "parsers/snapshot/snapshot.h"
+#include "src/engine/packing.h"
+#include "src/engine/slots.h"
+
+enum { LEVEL = 15, WINDOW_LOG = 26 };
+
+/* Like goes with like, which compresses best. */
+enum {
+    STRINGS,
+    NODES,
+    NAMES,
+    PLACES,
+    FIGURES,
+    FIRST_FACTS,
+    MAX_SECTIONS = FIRST_FACTS + MAX_NEEDS
+};
+
+struct numbered {
+    const struct name *name;
+    uint64_t number;
+};
+
+struct recorder {
+    struct store *store;
+    const struct needs *facts;
+    struct text sections[MAX_SECTIONS], scratch;
+    struct numbered *strings; /* a hash table */
+    size_t string_count, string_room;
+    uint64_t last_name;
+};
+
+/* ---- Strings ---- */
+
+static struct numbered *place_for(const struct recorder *recorder, const struct name *name)
+{
+    size_t place = (size_t)((uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    for (;; place++) {
+        struct numbered *entry = &recorder->strings[place % recorder->string_room];
+        if (!entry->name || entry->name == name)
+            return entry;
+    }
+}
+
+static void grow_strings(struct recorder *recorder)
+{
+    struct numbered *old = recorder->strings;
+    const size_t old_room = recorder->string_room;
+    recorder->string_room = max_u64(1024, 2 * old_room);
+    recorder->strings = allocate(recorder->string_room, sizeof *old);
+    for (size_t i = 0; i < old_room; i++)
+        if (old[i].name)
+            *place_for(recorder, old[i].name) = old[i];
+    free(old);
+}
+
+/* 0 is the empty string. */
+static uint64_t number_of(struct recorder *recorder, const struct name *name)
+{
+    if (!name || !name->text.size)
+        return 0;
+    if (2 * recorder->string_count >= recorder->string_room)
+        grow_strings(recorder);
+    struct numbered *entry = place_for(recorder, name);
+    if (!entry->name) {
+        *entry = (struct numbered){name, ++recorder->string_count};
+        pack_bytes(&recorder->sections[STRINGS], name->text);
+    }
+    return entry->number;
+}
+
+static void put_text(struct recorder *recorder, struct text *out, const char *text)
+{
+    pack_number(out, text ? number_of(recorder, store_name(recorder->store, span_of(text))) : 0);
+}
+
+static void put_findings(struct recorder *recorder, struct text *out,
+                         const struct findings *findings)
+{
+    put_text(recorder, out,
+             findings->inspection == UNREAD ? "unread" : inspection_name(findings->inspection));
+    pack_number(out, findings->count);
+    for (size_t i = 0; i < findings->count; i++)
+        put_text(recorder, out, findings->limitations[i]);
+}
+
+/* ---- Kernels ---- */
+
+static uint64_t slots_number(struct recorder *recorder, const struct name *packed)
+{
+    struct text *list = &recorder->scratch;
+    list->size = 0;
+    for (size_t role = 0; role < STORED_ROLES; role++) {
+        struct slot slot;
+        for (struct span rest = packed->text; slots_next(&rest, stored_roles[role], &slot);) {
+            pack_number(list, role);
+            pack_number(list, pack_flags(slot.flags, stored_slot_flags, STORED_SLOT_FLAGS));
+            pack_number(list, slot.position + 1);
+            pack_number(list, slot.size + 1);
+            pack_bytes(list, slot.name);
+            pack_bytes(list, slot.type);
+            pack_bytes(list, slot.usage);
+        }
+    }
+    return number_of(recorder, store_name(recorder->store, text_span(list)));
+}
+
+static void put_kernels(struct recorder *recorder, struct node *object)
+{
+    struct text *nodes = &recorder->sections[NODES], *names = &recorder->sections[NAMES],
+                *places = &recorder->sections[PLACES];
+    const size_t count = node_code_count(object);
+    pack_number(nodes, count);
+    uint64_t anchor = 0, end = node_contents(object).at.offset, slots = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct node *kernel = node_child(object, i);
+        pack_number(nodes, kernel->kind == KIND_FUNCTION);
+        put_findings(recorder, nodes, kernel->findings);
+        pack_step(names, &recorder->last_name, number_of(recorder, kernel->name));
+        const bool is_as_before = i && kernel->code.slots == node_child(object, i - 1)->code.slots;
+        pack_step(names, &slots, is_as_before ? slots : slots_number(recorder, kernel->code.slots));
+        pack_step(places, &anchor, kernel->anchor);
+        pack_step(places, &end, kernel->at.offset);
+        pack_number(places, kernel->at.size);
+        end += kernel->at.size;
+    }
+    for (size_t f = 0; f < STORED_FIGURES; f++)
+        for (size_t i = 0; i < count; i++)
+            pack_number(&recorder->sections[FIGURES],
+                        (uint32_t)(node_child(object, i)->code.figures.of[stored_figures[f]] + 1));
+}
+
+static void put_facts(struct recorder *recorder, const struct node *object)
+{
+    for (size_t i = 0; recorder->facts->of[i]; i++) {
+        const struct derivation *derivation = recorder->facts->of[i];
+        const void *facts = node_derived(object, derivation);
+        recorder->scratch.size = 0;
+        if (facts)
+            derivation->pack(&recorder->scratch, object, facts);
+        pack_number(&recorder->sections[FIRST_FACTS + i], facts != NULL);
+        if (facts)
+            pack_bytes(&recorder->sections[FIRST_FACTS + i], text_span(&recorder->scratch));
+    }
+}
+
+/* ---- Other nodes ---- */
+
+/* Of the nodes that are of no interest, only a host's sections count in any table. */
+static bool is_kept(const struct node *node)
+{
+    return !(node->flags & CHILD_AUXILIARY) || kind_info(node_kind(node->parent))->has_sections;
+}
+
+static void put_claim(struct recorder *recorder, const struct node *node, uint64_t base)
+{
+    struct text *out = &recorder->sections[NODES];
+    const struct expansion *expansion = node_expansion(node);
+    pack_number(out, (node_is_file(node) ? STORED_IS_FILE : 0) |
+                         (expansion ? STORED_IS_OPENED : 0) |
+                         (expansion && expansion->is_unlinked ? STORED_IS_UNLINKED : 0));
+    put_text(recorder, out, kind_name(node->kind));
+    pack_number(out, pack_flags(node->flags, stored_node_flags, STORED_NODE_FLAGS));
+    pack_number(out, number_of(recorder, node->name));
+    pack_number(out, number_of(recorder, node->branch.target));
+    put_text(recorder, out, codec_name(node->branch.codec));
+    put_findings(recorder, out, node->findings);
+    if (node_is_file(node))
+        put_text(recorder, out, node->branch.source->path);
+    out = &recorder->sections[PLACES];
+    pack_number(out, node->anchor);
+    pack_number(out, node_is_file(node) || node->at.offset < base ? 0 : node->at.offset - base);
+    pack_number(out, node->at.size);
+    pack_number(out, node->branch.decoded_size);
+}
+
+static void put_identity(struct recorder *recorder, const struct expansion *expansion)
+{
+    struct text *out = &recorder->sections[NODES];
+    put_text(recorder, out, expansion->format ? expansion->format->name : NULL);
+    put_text(recorder, out, kind_name(expansion->kind));
+    pack_number(out, number_of(recorder, expansion->name));
+    pack_number(out, number_of(recorder, expansion->target));
+    pack_number(out, number_of(recorder, expansion->refers_to));
+    put_text(recorder, out, expansion->flavour);
+    put_text(recorder, out, expansion->compiler);
+    pack_number(out, expansion->version);
+    pack_number(&recorder->sections[PLACES], expansion->size);
+    put_findings(recorder, out, expansion->findings);
+    const struct launch_record *launch = expansion->launch;
+    put_text(recorder, out, launch ? launch->kernel : NULL);
+    if (!launch)
+        return;
+    pack_number(out, launch->threads);
+    pack_number(out, launch->shared_bytes);
+    put_text(recorder, out, launch->configuration);
+    put_text(recorder, out, launch->hash);
+}
+
+static void put_children(struct recorder *recorder, const struct nodes *children, uint64_t base);
+
+static void put_contents(struct recorder *recorder, struct node *node)
+{
+    put_identity(recorder, node_expansion(node));
+    if (kind_is_object(node_kind(node))) {
+        put_kernels(recorder, node);
+        put_facts(recorder, node);
+        return;
+    }
+    struct nodes kept = {0};
+    for (size_t i = 0; i < node_child_count(node); i++)
+        if (is_kept(node_child(node, i)))
+            PUSH(&kept, node_child(node, i));
+    put_children(recorder, &kept, node_contents(node).at.offset);
+    free(kept.items);
+}
+
+static void put_children(struct recorder *recorder, const struct nodes *children, uint64_t base)
+{
+    pack_number(&recorder->sections[NODES], children->count);
+    for (size_t i = 0; i < children->count; i++)
+        put_claim(recorder, children->items[i], base);
+    for (size_t i = 0; i < children->count; i++)
+        if (node_expansion(children->items[i]))
+            put_contents(recorder, children->items[i]);
+}
+
+/* ---- The file ---- */
+
+static struct text join_sections(struct recorder *recorder)
+{
+    static const char *const names[FIRST_FACTS] = {[STRINGS] = "strings",
+                                                   [NODES] = "nodes",
+                                                   [NAMES] = "names",
+                                                   [PLACES] = "places",
+                                                   [FIGURES] = "figures"};
+    struct text payload = {0};
+    for (size_t i = 0; i < FIRST_FACTS || recorder->facts->of[i - FIRST_FACTS]; i++) {
+        pack_bytes(&payload,
+                   span_of(i < FIRST_FACTS ? names[i]
+                                           : recorder->facts->of[i - FIRST_FACTS]->record_name));
+        pack_bytes(&payload, text_span(&recorder->sections[i]));
+        text_free(&recorder->sections[i]);
+    }
+    return payload;
+}
+
+static bool write_compressed(struct output *out, struct span payload)
+{
+    const size_t room = ZSTD_compressBound(payload.size);
+    uint8_t *packed = allocate(room, 1);
+    ZSTD_CCtx *context = must_have(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    const size_t size = ZSTD_compress2(context, packed, room, payload.data, payload.size);
+    ZSTD_freeCCtx(context);
+    struct text file = {0};
+    if (!ZSTD_isError(size)) {
+        text_put(&file, SNAPSHOT_MAGIC);
+        pack_fixed(&file, SNAPSHOT_VERSION, 4);
+        pack_fixed(&file, SNAPSHOT_ZSTD, 4);
+        pack_fixed(&file, payload.size, 8);
+        text_add(&file, (struct span){packed, size});
+        output_drain(out, &file, false);
+    }
+    text_free(&file);
+    free(packed);
+    return !ZSTD_isError(size);
+}
+
+bool record_snapshot(struct output *out, const struct document *document, const struct needs *facts)
+{
+    struct recorder recorder = {.store = document->store, .facts = facts};
+    put_children(&recorder, &document->inputs, 0);
+    struct text payload = join_sections(&recorder);
+    const bool is_written = write_compressed(out, text_span(&payload));
+    text_free(&payload);
+    text_free(&recorder.scratch);
+    free(recorder.strings);
+    return is_written;
+}

@@ -1,0 +1,405 @@
+#include "src/engine/restore.h"
+
+#include <stdlib.h>
+
+#include "parsers/registry.h"
+#include "parsers/snapshot/snapshot.h"
+#include "src/engine/packing.h"
+#include "src/engine/pass.h"
+#include "src/engine/slots.h"
+
+#define DAMAGED "the snapshot is damaged: its tree does not hold together"
+#define MAX_SIZE (UINT64_C(1) << 44)
+
+enum { MAX_DEPTH = 4 * MAX_NESTING, MAX_FACTS = 16 };
+
+struct facts {
+    struct span name;
+    struct reader in;
+};
+
+struct restorer {
+    struct document *document;
+    struct arena arena;
+    VECTOR(struct name *) strings;
+    struct name **slots; /* for each string, once it has been read as a list of slots */
+    struct reader nodes, names, places, figures;
+    struct facts facts[MAX_FACTS];
+    size_t fact_count;
+    uint64_t last_name;
+};
+
+static bool has_failed(const struct restorer *restorer)
+{
+    return restorer->nodes.failed || restorer->names.failed || restorer->places.failed ||
+           restorer->figures.failed;
+}
+
+static void require(struct restorer *restorer, bool condition)
+{
+    restorer->nodes.failed |= !condition;
+}
+
+/* ---- Values ---- */
+
+static struct name *string_at(struct restorer *restorer, uint64_t number)
+{
+    require(restorer, number < restorer->strings.count);
+    return restorer->strings.items[number < restorer->strings.count ? number : 0];
+}
+
+static struct span take_span(struct restorer *restorer)
+{
+    return string_at(restorer, read_varint(&restorer->nodes))->text;
+}
+
+static const char *take_text(struct restorer *restorer)
+{
+    const struct span text = take_span(restorer);
+    return text.size ? span_chars(text) : NULL;
+}
+
+static uint64_t take_size(struct restorer *restorer)
+{
+    return min_u64(read_varint(&restorer->places), MAX_SIZE);
+}
+
+/* Each thing takes a byte at least. */
+static uint64_t take_count(struct restorer *restorer)
+{
+    const uint64_t count = read_varint(&restorer->nodes);
+    require(restorer, span_has(restorer->nodes.bytes, restorer->nodes.at, count));
+    return has_failed(restorer) ? 0 : count;
+}
+
+static void require_within(struct restorer *restorer, const struct builder *builder,
+                           struct extent at)
+{
+    require(restorer, extent_end(at) <= node_contents(builder->node).at.size);
+}
+
+static enum kind take_kind(struct restorer *restorer)
+{
+    const struct span name = take_span(restorer);
+    enum kind found = KIND_COUNT;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (span_is(name, kind_name(kind)) && (found == KIND_COUNT || kind_is_object(kind)))
+            found = kind;
+    const bool is_sound = found != KIND_COUNT && found != KIND_INPUTS && !kind_is_code(found);
+    require(restorer, is_sound);
+    return is_sound ? found : KIND_FILE;
+}
+
+static enum codec take_codec(struct restorer *restorer)
+{
+    const struct span name = take_span(restorer);
+    for (enum codec codec = 0; codec < CODEC_COUNT; codec++)
+        if (span_is(name, codec_name(codec)))
+            return codec;
+    require(restorer, false);
+    return CODEC_NONE;
+}
+
+/* One that is known only inside a parser has no trait that a table asks for. */
+static const struct format *take_format(struct restorer *restorer)
+{
+    const struct span name = take_span(restorer);
+    for (const struct format *const *format = formats; *format; format++)
+        if (span_is(name, (*format)->name))
+            return *format;
+    if (span_is(name, sequence_format.name))
+        return &sequence_format;
+    return name.size ? &unclaimed_format : NULL;
+}
+
+static struct findings take_findings(struct restorer *restorer)
+{
+    static const enum inspection inspections[] = {COMPLETE, PARTIAL, OPAQUE, CAPACITY, MALFORMED};
+    const struct span name = take_span(restorer);
+    struct findings findings = {.inspection = UNREAD};
+    for (size_t i = 0; i < COUNT(inspections); i++)
+        if (span_is(name, inspection_name(inspections[i])))
+            findings.inspection = inspections[i];
+    const uint64_t count = read_varint(&restorer->nodes);
+    require(restorer, count <= MAX_LIMITATIONS && (count || findings.inspection == COMPLETE));
+    while (findings.count < count && !has_failed(restorer))
+        findings.limitations[findings.count++] = span_chars(take_span(restorer));
+    return has_failed(restorer) ? (struct findings){0} : findings;
+}
+
+/* ---- Kernels ---- */
+
+static struct span slots_at(struct restorer *restorer, uint64_t number)
+{
+    struct reader in = reader_at(string_at(restorer, number)->text, 0, NULL, NULL);
+    if (has_failed(restorer))
+        return SPAN("");
+    if (restorer->slots[number])
+        return restorer->slots[number]->text;
+    struct arena arena = {0};
+    struct kernel holder = {0};
+    while (in.at < in.bytes.size && !in.failed) {
+        struct slot slot = {.role = stored_roles[read_varint(&in) % STORED_ROLES]};
+        slot.flags = (uint8_t)unpack_flags(read_varint(&in), stored_slot_flags, STORED_SLOT_FLAGS);
+        slot.position = read_varint(&in) - 1;
+        slot.size = read_varint(&in) - 1;
+        slot.name = unpack_bytes(&in);
+        slot.type = unpack_bytes(&in);
+        slot.usage = unpack_bytes(&in);
+        PUSH_IN(&arena, &holder.slots, slot);
+    }
+    require(restorer, !in.failed);
+    restorer->slots[number] = store_name(restorer->document->store, slots_pack(&arena, &holder));
+    arena_free(&arena);
+    return restorer->slots[number]->text;
+}
+
+static void take_kernels(struct restorer *restorer, struct builder *builder)
+{
+    const uint64_t count = take_count(restorer);
+    uint64_t anchor = 0, end = 0, slots = 0;
+    for (uint64_t i = 0; i < count && !has_failed(restorer); i++) {
+        struct kernel kernel = {.kind =
+                                    read_varint(&restorer->nodes) ? KIND_FUNCTION : KIND_KERNEL};
+        kernel.findings = take_findings(restorer);
+        kernel.name =
+            string_at(restorer, unpack_step(&restorer->names, &restorer->last_name))->text;
+        const struct span packed = slots_at(restorer, unpack_step(&restorer->names, &slots));
+        kernel.anchor = unpack_step(&restorer->places, &anchor);
+        kernel.code.offset = unpack_step(&restorer->places, &end) % MAX_SIZE;
+        kernel.code.size = take_size(restorer);
+        end += kernel.code.size;
+        require_within(restorer, builder, kernel.code);
+        builder_add_kernel(builder, &kernel, packed);
+        require(restorer, !document_tree_is_full(restorer->document));
+    }
+    for (size_t f = 0; f < STORED_FIGURES; f++)
+        for (size_t i = 0; i < builder->children.count; i++)
+            builder->children.items[i]->code.figures.of[stored_figures[f]] =
+                (uint32_t)read_varint(&restorer->figures) - 1;
+}
+
+static void take_facts(struct restorer *restorer, struct node *object)
+{
+    for (size_t i = 0; i < restorer->fact_count; i++) {
+        struct facts *facts = &restorer->facts[i];
+        if (read_varint(&facts->in)) {
+            struct record *record = store_allocate(restorer->document->store, sizeof *record);
+            *record =
+                (struct record){facts->name, unpack_bytes(&facts->in), object->branch.records};
+            object->branch.records = record;
+        }
+        require(restorer, !facts->in.failed);
+    }
+}
+
+/* ---- Other nodes ---- */
+
+static void make_file(struct node *node, const char *path)
+{
+    struct source *source = store_allocate(node->document->store, sizeof *source);
+    source_init(source, path, &(struct stat){.st_size = (off_t)node->at.size}, -1);
+    source->is_recorded = true;
+    node->branch.source = source;
+    node->at.offset = 0;
+}
+
+static bool holds_files(enum kind kind)
+{
+    return kind == KIND_DIRECTORY || kind_info(kind)->is_record;
+}
+
+/* A node that is still to get its contents is claimed, so that no other thread opens it. */
+static void take_claim(struct restorer *restorer, struct builder *builder, enum kind around,
+                       bool *is_unlinked)
+{
+    const uint64_t state = read_varint(&restorer->nodes);
+    const bool is_file = state & STORED_IS_FILE, is_opened = state & STORED_IS_OPENED;
+    struct child child = {.kind = take_kind(restorer)};
+    child.flags =
+        (uint16_t)unpack_flags(read_varint(&restorer->nodes), stored_node_flags, STORED_NODE_FLAGS);
+    child.flags = is_opened ? child.flags & (uint16_t)~CHILD_LEAF : child.flags | CHILD_LEAF;
+    child.name = take_span(restorer);
+    child.target = take_span(restorer);
+    child.codec = take_codec(restorer);
+    child.findings = take_findings(restorer);
+    const struct span path = is_file ? take_span(restorer) : SPAN("");
+    child.header.offset = take_size(restorer);
+    child.at.offset = take_size(restorer);
+    child.at.size = take_size(restorer);
+    child.decoded_size = take_size(restorer);
+    const bool is_directory = child.kind == KIND_DIRECTORY;
+    require(restorer,
+            is_directory ? holds_files(around) && !is_file : is_file || !holds_files(around));
+    if (!is_file)
+        require_within(restorer, builder, child.at);
+    require(restorer, child.codec == CODEC_NONE || !(is_file || is_directory));
+    require(restorer, !document_tree_is_full(restorer->document));
+    if (has_failed(restorer))
+        return;
+    struct node *node = builder_add(builder, &child);
+    if (is_file)
+        make_file(node, span_chars(path));
+    node->branch.opening = is_opened;
+    *is_unlinked = state & STORED_IS_UNLINKED;
+}
+
+static const struct format *take_identity(struct restorer *restorer, struct parse *parse)
+{
+    const struct format *format = take_format(restorer);
+    struct identity *identity = &parse->identity;
+    identity->kind = take_kind(restorer);
+    identity->name = take_span(restorer);
+    identity->target = take_span(restorer);
+    identity->refers_to = take_span(restorer);
+    identity->flavour = take_text(restorer);
+    identity->compiler = take_text(restorer);
+    identity->version = (uint32_t)read_varint(&restorer->nodes);
+    identity->size = parse->bytes.size = take_size(restorer);
+    parse->findings = take_findings(restorer);
+    identity->launch.kernel = take_text(restorer);
+    if (identity->launch.kernel) {
+        identity->launch.threads = (uint32_t)read_varint(&restorer->nodes);
+        identity->launch.shared_bytes = (uint32_t)read_varint(&restorer->nodes);
+        identity->launch.configuration = span_chars(take_span(restorer));
+        identity->launch.hash = take_text(restorer);
+    }
+    return format;
+}
+
+static void take_contents(struct restorer *restorer, struct node *node, bool is_unlinked,
+                          unsigned depth);
+
+/* Ends the builder. */
+static void take_children(struct restorer *restorer, struct builder *builder,
+                          const struct format *format, struct parse *parse, unsigned depth)
+{
+    const enum kind kind = parse->identity.kind;
+    const uint64_t count = take_count(restorer);
+    require(restorer, !count || ((format || kind == KIND_DIRECTORY) && depth < MAX_DEPTH));
+    bool *are_unlinked = allocate(count, sizeof *are_unlinked);
+    for (uint64_t i = 0; i < count && !has_failed(restorer); i++)
+        take_claim(restorer, builder, kind, &are_unlinked[i]);
+    if (has_failed(restorer))
+        remark(&parse->findings, MALFORMED, DAMAGED);
+    struct node *node = builder->node;
+    builder_publish(builder, format, parse, true);
+    for (size_t i = 0; i < node_child_count(node); i++)
+        if (!(node_child(node, i)->flags & CHILD_LEAF))
+            take_contents(restorer, node_child(node, i), are_unlinked[i], depth + 1);
+    free(are_unlinked);
+}
+
+static void take_contents(struct restorer *restorer, struct node *node, bool is_unlinked,
+                          unsigned depth)
+{
+    struct builder builder = builder_begin(node);
+    struct parse parse = {.identity.is_unlinked = is_unlinked};
+    const struct format *format = take_identity(restorer, &parse);
+    require(restorer, (node->kind == KIND_DIRECTORY) == (parse.identity.kind == KIND_DIRECTORY));
+    if (has_failed(restorer)) {
+        parse = (struct parse){.identity = {.kind = node->kind, .name = node->name->text}};
+        format = NULL;
+    }
+    if (kind_is_object(parse.identity.kind)) {
+        take_kernels(restorer, &builder);
+        take_facts(restorer, node);
+        require(restorer, format || !builder.children.count);
+        if (has_failed(restorer)) {
+            builder.children.count = 0;
+            remark(&parse.findings, MALFORMED, DAMAGED);
+        }
+        builder_publish(&builder, format, &parse, true);
+    } else {
+        take_children(restorer, &builder, format, &parse, depth);
+    }
+    pthread_mutex_lock(&restorer->document->lock);
+    node->branch.opening = false;
+    pthread_cond_broadcast(&restorer->document->opened);
+    pthread_mutex_unlock(&restorer->document->lock);
+}
+
+/* ---- The file ---- */
+
+static bool goes_on(void *context, uint64_t consumed)
+{
+    (void)context;
+    (void)consumed;
+    return true;
+}
+
+/* In the store, because the facts are read from there when they are wanted. */
+static struct span payload_of(struct task *task, const struct node *node, struct parse *parse)
+{
+    const struct snapshot_header header = snapshot_header_of(parse);
+    const uint64_t size = header.decoded_size;
+    if (parse->findings.inspection == MALFORMED)
+        return (struct span){0};
+    if (size > min_u64(parse->max_object, document_tree_limit(node->document) / 2) ||
+        !pass_charge(node, size)) {
+        remark(&parse->findings, CAPACITY, "the snapshot decodes to more than the limit for nodes");
+        return (struct span){0};
+    }
+    uint8_t *bytes = store_allocate(node->document->store, size + 1);
+    struct stream stream = {.codec = CODEC_ZSTD, .input = header.payload, .on_progress = goes_on};
+    if (header.compression == SNAPSHOT_ZSTD) {
+        stream_decode(&task->codecs, &stream, bytes, size);
+    } else if (header.payload.size == size) {
+        memcpy(bytes, span_chars(header.payload), size);
+        stream.size.decoded = size;
+    }
+    if (stream.size.status == STREAM_WHOLE && stream.size.decoded == size)
+        return (struct span){bytes, size};
+    remark(&parse->findings, MALFORMED, "the snapshot is damaged or cut short");
+    return (struct span){0};
+}
+
+static void read_sections(struct restorer *restorer, struct span payload)
+{
+    struct reader strings = {0};
+    const struct {
+        const char *name;
+        struct reader *reader;
+    } known[] = {{"strings", &strings},
+                 {"nodes", &restorer->nodes},
+                 {"names", &restorer->names},
+                 {"places", &restorer->places},
+                 {"figures", &restorer->figures}};
+    struct reader in = reader_at(payload, 0, NULL, NULL);
+    while (in.at < payload.size && !in.failed) {
+        const struct span name = unpack_bytes(&in);
+        const struct reader section = reader_at(unpack_bytes(&in), 0, NULL, NULL);
+        size_t i = 0;
+        while (i < COUNT(known) && !span_is(name, known[i].name))
+            i++;
+        if (i < COUNT(known))
+            *known[i].reader = section;
+        else if (restorer->fact_count < MAX_FACTS)
+            restorer->facts[restorer->fact_count++] = (struct facts){name, section};
+    }
+    struct store *store = restorer->document->store;
+    PUSH_IN(&restorer->arena, &restorer->strings, store_name(store, SPAN("")));
+    while (strings.at < strings.bytes.size && !strings.failed) {
+        const struct span text = unpack_bytes(&strings);
+        strings.failed |= !text.size || document_tree_is_full(restorer->document);
+        PUSH_IN(&restorer->arena, &restorer->strings, store_name(store, text));
+    }
+    restorer->slots =
+        arena_allocate(&restorer->arena, restorer->strings.count, sizeof(struct name *));
+    require(restorer, !in.failed && !strings.failed);
+}
+
+void restore_snapshot(struct task *task, struct builder *builder, const struct format *format,
+                      struct parse *parse)
+{
+    const struct span payload = payload_of(task, builder->node, parse);
+    if (!payload.data) {
+        builder_publish(builder, format, parse, true);
+        return;
+    }
+    remark(&parse->findings, COMPLETE, "a snapshot holds no code, header fields or hashes");
+    struct restorer restorer = {.document = builder->document};
+    read_sections(&restorer, payload);
+    take_children(&restorer, builder, format, parse, 0);
+    arena_free(&restorer.arena);
+}

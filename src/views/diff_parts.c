@@ -1,0 +1,323 @@
+#include "src/views/diff_parts.h"
+
+#include <stdlib.h>
+
+#include "src/analysis/changes.h"
+#include "src/analysis/gaps.h"
+#include "src/analysis/images.h"
+#include "src/analysis/programs.h"
+#include "src/analysis/share.h"
+#include "src/engine/document.h"
+#include "src/names/names.h"
+#include "src/table/sort.h"
+#include "src/views/columns.h"
+
+/* ---- The names of parts, which are the same in both builds ---- */
+
+typedef struct span part_name_fn(struct arena *arena, struct node *node);
+
+static struct node *object_of(struct node *node)
+{
+    return kind_is_code(node->kind) ? node->parent : node;
+}
+
+/* "libfoo.so" for "lib/libfoo.so.12". */
+static struct span program_name(struct arena *arena, struct node *node)
+{
+    struct span path = program_member(arena, object_of(node));
+    if (!path.size)
+        path = span_of(node_source(node)->path);
+    path = span_from(path, span_find_last(path, '/') + 1);
+    const size_t version = span_find(path, SPAN(".so."));
+    return version == NOT_FOUND ? path : span_slice(path, 0, version + strlen(".so"));
+}
+
+static struct span target_name(struct arena *arena, struct node *node)
+{
+    return span_of(image_name(arena, object_of(node)));
+}
+
+static struct span family_name(struct arena *arena, struct node *node)
+{
+    return kind_is_code(node->kind) ? name_stable(arena, node_family(node)->text)
+                                    : target_name(arena, node);
+}
+
+static bool is_one_program(const struct nodes *objects)
+{
+    for (size_t i = 1; i < objects->count; i++)
+        if (!program_of(objects->items[i]) ||
+            program_of(objects->items[i]) != program_of(objects->items[0]))
+            return false;
+    return objects->count > 0;
+}
+
+static bool has_one_program_each(const struct matching *matching)
+{
+    return is_one_program(&matching->objects[OLD]) && is_one_program(&matching->objects[NEW]);
+}
+
+static struct node *subject_of(const struct difference *difference)
+{
+    return difference->pair[difference->pair[NEW] ? NEW : OLD];
+}
+
+/* ---- For all tables ---- */
+
+static bool is_in_part(struct arena *scratch, struct node *node, struct node *sample,
+                       part_name_fn *name_of)
+{
+    return !sample || span_equal(name_of(scratch, node), name_of(scratch, sample));
+}
+
+static bool is_in_query(const struct query *query, struct node *program, struct node *node)
+{
+    struct arena scratch = {0};
+    const bool is_in = is_in_part(&scratch, node, program, program_name) &&
+                       is_in_part(&scratch, node, query->in_family_of, family_name);
+    arena_free(&scratch);
+    return is_in;
+}
+
+static void keep_nodes(struct nodes *nodes, const struct query *query, struct node *program)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < nodes->count; i++)
+        if (is_in_query(query, program, nodes->items[i]))
+            nodes->items[kept++] = nodes->items[i];
+    nodes->count = kept;
+}
+
+void match_for_query(struct task *task, struct arena *arena, const struct query *query,
+                     struct matching *matching)
+{
+    struct selection builds[SIDES] = {query->selection, query->selection};
+    builds[OLD].root = query->old_root;
+    if (query->old_target) {
+        builds[OLD].target = span_of(query->old_target);
+        builds[NEW].target = span_of(query->new_target);
+    }
+    match_builds(task, arena, builds, query->old_target != NULL, matching);
+    struct node *program = has_one_program_each(matching) ? NULL : query->in_program_of;
+    if (!program && !query->in_family_of)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < matching->differences.count; i++)
+        if (is_in_query(query, program, subject_of(&matching->differences.items[i])))
+            matching->differences.items[kept++] = matching->differences.items[i];
+    matching->differences.count = kept;
+    for (size_t side = 0; program && side < SIDES; side++) {
+        keep_nodes(&matching->objects[side], query, program);
+        keep_nodes(&matching->code[side], query, program);
+    }
+}
+
+static void note_images(struct table *table, const char *verb, const struct nodes *objects)
+{
+    if (objects->count && table->rows.count)
+        table_note(table, "target%s %s: %s", objects->count > 1 ? "s" : "", verb,
+                   image_list(&table->arena, objects->items, objects->count));
+}
+
+void finish_diff(const struct query *query, const struct matching *matching, struct table *table,
+                 uint16_t importance_cell, const char *then_by)
+{
+    struct arena *arena = &table->arena;
+    table_add_column(table,
+                     (struct column)CELL(importance_cell, "importance", NULL, COLUMN_NUMBER));
+    table_sort(table, arena_print(arena, "-importance,%s", then_by));
+    table->columns.count--; /* it orders the rows, but is no figure to rely on */
+    size_t removed = 0, added = 0;
+    for (size_t i = 0; i < matching->differences.count; i++) {
+        removed += !matching->differences.items[i].pair[NEW];
+        added += !matching->differences.items[i].pair[OLD];
+    }
+    table->cannot_say_yes = has_gaps(query->old_root) || has_gaps(query->selection.root);
+    table->says_no = table->rows.count > 0;
+    if (table->says_no)
+        table_note(table, "%s removed, %s changed, %s added", format_number(arena, removed),
+                   format_number(arena, matching->differences.count - removed - added),
+                   format_number(arena, added));
+    else if (table->cannot_say_yes)
+        table_note(table, "what could be read is the same, but not all was read");
+    else if (query->old_target && !matching->objects[OLD].count)
+        table_note(table, "there is no code for either target");
+    else
+        table_note(table, "the builds have the same targets and kernels");
+    note_images(table, "lost", &matching->own_images[OLD]);
+    note_images(table, "gained", &matching->own_images[NEW]);
+}
+
+/* ---- Roll-ups ---- */
+
+enum { NAME, REMOVED, CHANGED, ADDED, HARMED, DETAILS, IMPORTANCE, GROWTH, CODE_BYTES };
+enum { STORED_BYTES = CODE_BYTES + SIDES, ESTIMATED = STORED_BYTES + SIDES, PART_CELLS };
+
+static const struct column part_columns[] = {
+    CELL(NAME, "name", NULL, COLUMN_NAME),
+    CELL(REMOVED, "removed", NULL, COLUMN_NUMBER),
+    CELL(CHANGED, "changed", NULL, COLUMN_NUMBER),
+    CELL(ADDED, "added", NULL, COLUMN_NUMBER),
+    CELL(HARMED, "worse", NULL, COLUMN_NUMBER),
+    CELL(CODE_BYTES + OLD, "old_code_bytes", NULL, COLUMN_BYTES),
+    CELL(CODE_BYTES + NEW, "new_code_bytes", NULL, COLUMN_BYTES),
+    CELL(STORED_BYTES + OLD, "old_stored_bytes", "old size", COLUMN_BYTES),
+    CELL(STORED_BYTES + NEW, "new_stored_bytes", NULL, COLUMN_BYTES),
+    CELL(ESTIMATED, "estimated", NULL, COLUMN_FLAG),
+    CELL(DETAILS, "details", "weightiest", COLUMN_PROSE),
+};
+
+/* A difference, or else the size of some code. */
+struct item {
+    struct span name;
+    const struct difference *difference;
+    uint64_t code_bytes, stored;
+    enum side side;
+    bool is_estimate;
+};
+
+struct rolling {
+    struct arena arena;
+    VECTOR(struct item) items;
+    part_name_fn *name_of;
+    struct node *only; /* whose name all share; or NULL */
+};
+
+static void add_sizes(struct rolling *rolling, const struct nodes *nodes, enum side side,
+                      bool counts_stored)
+{
+    const void *last = NULL;
+    for (size_t i = 0; i < nodes->count; i++) {
+        struct node *node = nodes->items[i];
+        const void *key =
+            rolling->name_of == family_name ? (const void *)node_family(node) : object_of(node);
+        if (key != last) {
+            const struct span name =
+                rolling->name_of(&rolling->arena, rolling->only ? rolling->only : node);
+            PUSH(&rolling->items, ((struct item){.name = name, .side = side}));
+        }
+        last = key;
+        struct item *item = &rolling->items.items[rolling->items.count - 1];
+        item->code_bytes += kind_is_code(node->kind) ? node->at.size : 0;
+        item->stored += counts_stored ? stored_share(node) : 0;
+        item->is_estimate |= counts_stored && share_is_estimate(node);
+    }
+}
+
+static int by_name_and_place(const void *left, const void *right)
+{
+    const struct item *a = left, *b = right;
+    const int order = span_compare(a->name, b->name);
+    if (order || !a->difference || !b->difference)
+        return order ? order : compare_u64(a->difference != NULL, b->difference != NULL);
+    return compare_u64(subject_of(a->difference)->at.offset, subject_of(b->difference)->at.offset);
+}
+
+static const char *growth_text(struct arena *arena, const uint64_t stored[SIDES], bool is_estimate)
+{
+    if (stored[NEW] == stored[OLD])
+        return "0";
+    const bool grows = stored[NEW] > stored[OLD];
+    return arena_print(
+        arena, "%s%s%s", is_estimate ? "~" : "", grows ? "+" : "-",
+        format_size(arena, grows ? stored[NEW] - stored[OLD] : stored[OLD] - stored[NEW]));
+}
+
+static void add_part(struct table *table, const struct item *items, size_t count)
+{
+    uint64_t counts[HARMED + 1] = {0}, code[SIDES] = {0}, stored[SIDES] = {0}, importance = 0;
+    const struct difference *weightiest = NULL;
+    bool is_estimate = false;
+    struct arena scratch = {0};
+    for (const struct item *item = items; item < items + count; item++) {
+        code[item->side] += item->code_bytes;
+        stored[item->side] += item->stored;
+        is_estimate |= item->is_estimate;
+        if (!item->difference)
+            continue;
+        struct node *const *pair = item->difference->pair;
+        const struct change change = change_of(&scratch, item->difference);
+        counts[REMOVED] += !pair[NEW];
+        counts[ADDED] += !pair[OLD];
+        counts[CHANGED] += pair[OLD] && pair[NEW];
+        counts[HARMED] += change.is_harmful;
+        if (!weightiest || change.importance > importance)
+            weightiest = item->difference;
+        importance = max_u64(importance, change.importance);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+    if (!weightiest)
+        return;
+    const char *details = change_of(&table->arena, weightiest).details;
+    struct value cells[PART_CELLS] = {
+        [NAME] = text_value(arena_copy(&table->arena, items->name)),
+        [DETAILS] =
+            string_value(details || weightiest->pair[NEW] ? details : "kernels are removed"),
+        [IMPORTANCE] = number_value(importance),
+        [GROWTH] = string_value(growth_text(&table->arena, stored, is_estimate)),
+        [ESTIMATED] = flag_value(is_estimate),
+    };
+    for (size_t i = REMOVED; i <= HARMED; i++)
+        cells[i] = number_value(counts[i]);
+    for (size_t side = 0; side < SIDES; side++) {
+        cells[CODE_BYTES + side] = number_value(code[side]);
+        cells[STORED_BYTES + side] = number_value(stored[side]);
+    }
+    table_add_row(table, subject_of(weightiest), cells, PART_CELLS);
+}
+
+static void fill_parts(struct task *task, const struct query *query, struct table *table,
+                       part_name_fn *name_of)
+{
+    static const struct column growth = CELL(GROWTH, "new_stored_bytes", "change", COLUMN_TEXT);
+    add_columns(table, part_columns, COUNT(part_columns));
+    table_show(table, "name,removed,changed,added,worse,old_stored_bytes");
+    PUSH_IN(&table->arena, &table->shown, &growth);
+    table_show(table, "details");
+    struct rolling rolling = {.name_of = name_of};
+    struct matching matching;
+    match_for_query(task, &rolling.arena, query, &matching);
+    const bool is_one_part = name_of == program_name ? has_one_program_each(&matching)
+                                                     : name_of == target_name && query->old_target;
+    if (is_one_part && matching.objects[NEW].count)
+        rolling.only = matching.objects[NEW].items[0];
+    for (enum side side = OLD; side < SIDES && !task_is_cancelled(task); side++) {
+        add_sizes(&rolling, &matching.code[side], side, name_of == family_name);
+        if (name_of != family_name)
+            add_sizes(&rolling, &matching.objects[side], side, true);
+    }
+    for (size_t i = 0; i < matching.differences.count && !task_is_cancelled(task); i++) {
+        const struct difference *difference = &matching.differences.items[i];
+        const struct span name =
+            name_of(&rolling.arena, rolling.only ? rolling.only : subject_of(difference));
+        PUSH(&rolling.items, ((struct item){.name = name, .difference = difference}));
+    }
+    const struct item *items = rolling.items.items;
+    sort_array(rolling.items.items, rolling.items.count, sizeof *items, by_name_and_place);
+    for (size_t first = 0, end = 0; first < rolling.items.count && !task_is_cancelled(task);
+         first = end) {
+        while (end < rolling.items.count && span_equal(items[end].name, items[first].name))
+            end++;
+        add_part(table, items + first, end - first);
+    }
+    finish_diff(query, &matching, table, IMPORTANCE, "name");
+    matching_free(&matching);
+    free(rolling.items.items);
+    arena_free(&rolling.arena);
+}
+
+void fill_changed_files(struct task *task, const struct query *query, struct table *table)
+{
+    fill_parts(task, query, table, program_name);
+}
+
+void fill_changed_targets(struct task *task, const struct query *query, struct table *table)
+{
+    fill_parts(task, query, table, target_name);
+}
+
+void fill_changed_families(struct task *task, const struct query *query, struct table *table)
+{
+    fill_parts(task, query, table, family_name);
+}

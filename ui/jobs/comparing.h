@@ -1,0 +1,20 @@
+/* A job that sets two kernels side by side. */
+#ifndef UI_JOBS_COMPARING_H
+#define UI_JOBS_COMPARING_H
+
+#include "src/analysis/comparison.h"
+#include "ui/jobs/job.h"
+
+struct comparing {
+    struct job job;
+    struct node *pair[SIDES];
+    struct disassembler_choice choice;
+    bool with_registers;
+    struct comparison result;
+};
+
+/* For job_want. */
+struct comparing comparing_request(struct node *old, struct node *new,
+                                   struct disassembler_choice choice, bool with_registers);
+
+#endif

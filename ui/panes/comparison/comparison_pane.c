@@ -1,0 +1,241 @@
+/* Two kernels side by side: their figures, and their instructions lined up. */
+#include "src/analysis/images.h"
+#include "src/analysis/keys.h"
+#include "src/analysis/label.h"
+#include "ui/jobs/comparing.h"
+#include "ui/panes/pane.h"
+#include "ui/widgets/lists.h"
+
+enum { HEAD_ROWS = 5, ROWS_FOR_HEAD = 14, SCROLL_STEP = 8, MAX_SCROLL = 4096, MAX_DEPTH_SHOWN = 3 };
+enum { WIDTH_FOR_SOURCE_LINES = 56, MAX_LOOPS_NAMED = 32 };
+
+struct comparison_pane {
+    struct pane pane;
+    struct job_queue comparing;
+    size_t top, cursor, skipped;
+    bool with_registers;
+};
+
+static const struct comparison *result_of(struct comparison_pane *self)
+{
+    const struct comparing request =
+        comparing_request(self->pane.at->against, self->pane.at->node,
+                          self->pane.model->disassembler, self->with_registers);
+    const struct comparing *done = job_want(&self->comparing, &request.job);
+    return done ? &done->result : NULL;
+}
+
+static int head_rows(const struct pane *pane)
+{
+    return pane->rect.height >= ROWS_FOR_HEAD ? HEAD_ROWS : 1;
+}
+
+static struct pen side_pen(struct rect rect, int row, enum side side)
+{
+    const int half = rect.width / 2;
+    return pen_in(side == OLD
+                      ? (struct rect){rect.top, rect.left, rect.height, half - 1}
+                      : (struct rect){rect.top, rect.left + half, rect.height, rect.width - half},
+                  row);
+}
+
+/* ---- The head ---- */
+
+static const char *figures_text(struct arena *arena, struct node *kernel)
+{
+    static const char *const figures[][2] = {{"registers", " regs"},
+                                             {"spills", " spills"},
+                                             {"occupancy", "% occupancy"},
+                                             {"stack_bytes", " stack"},
+                                             {"shared_bytes", " shared"}};
+    struct text text = {.arena = arena};
+    for (size_t i = 0; i < COUNT(figures); i++) {
+        const struct value value = key_value(arena, kernel, key_named(figures[i][0]));
+        if (value.type == VALUE_UNKNOWN)
+            continue;
+        text_separate(&text, ", ");
+        text_print(&text, "%s%s", format_number(arena, (uint64_t)value.number), figures[i][1]);
+    }
+    return span_chars(text_span(&text));
+}
+
+/* "3 loops of 425 (56 spills), 17, 209 (33 spills)". */
+static const char *loops_text(struct arena *arena, const struct study *study)
+{
+    struct text text = {.arena = arena};
+    text_put(&text, format_count(arena, study->loops.count, "loop"));
+    for (size_t i = 0; i < min_u64(study->loops.count, MAX_LOOPS_NAMED); i++) {
+        const struct counts *counts = &study->loops.items[i].counts;
+        text_print(&text, "%s%s", i ? ", " : " of ", format_number(arena, counts_total(counts)));
+        if (counts->spills && study->knows_spills)
+            text_print(&text, " (%s)", format_count(arena, counts->spills, "spill"));
+    }
+    return span_chars(text_span(&text));
+}
+
+static void draw_head(const struct pane *pane, const struct comparison *comparison, enum side side)
+{
+    struct arena *arena = &pane->model->frame;
+    struct node *kernel = side == OLD ? pane->at->against : pane->at->node;
+    const struct listing *listing = &comparison->sides[side].listing;
+    const bool is_studied = listing->text.lines.count && !listing->study.refusal;
+    const char *const rows[HEAD_ROWS] = {
+        arena_print(
+            arena, "%s %s: %s", side == OLD ? "old" : "new", image_name(arena, kernel->parent),
+            brief_name(arena, kernel, (size_t)clamp(pane->rect.width / 2 - 18, 10, INT16_MAX))),
+        figures_text(arena, kernel),
+        listing->text.lines.count ? instruction_mix(arena, &listing->text) : "",
+        is_studied ? study_headline(arena, &listing->study) : "",
+        is_studied ? loops_text(arena, &listing->study) : "",
+    };
+    for (int y = 0; y < head_rows(pane); y++) {
+        struct pen pen = side_pen(pane->rect, y, side);
+        pen.x++;
+        pen_write(&pen, y ? ROLE_PLAIN : ROLE_STRONG,
+                  text_clipped(arena, printable(arena, span_of(rows[y])), pen_room(&pen)));
+    }
+}
+
+/* ---- The rows ---- */
+
+static void draw_side(const struct comparison_pane *self, const struct comparison *comparison,
+                      const struct compared_row *row, enum side side, struct pen *pen)
+{
+    struct arena *arena = &self->pane.model->frame;
+    if (row->lines[side] != NO_ITEM) {
+        const struct compared_line *line = &comparison->sides[side].lines.items[row->lines[side]];
+        const enum role changed = side == OLD ? ROLE_ERROR : ROLE_TARGET;
+        const char *sign = side == OLD ? "-" : "+";
+        const bool is_wide = pen_room(pen) >= WIDTH_FOR_SOURCE_LINES;
+        const size_t depth = min_u64(line->depth, MAX_DEPTH_SHOWN);
+        pen_put(pen, changed, row->differs ? sign : " ");
+        pen_put(pen, ROLE_DIM, arena_print(arena, "%05" PRIx64, line->offset));
+        if (is_wide)
+            pen_put(pen, ROLE_DIM,
+                    line->source_line ? arena_print(arena, "%5" PRIu32 " ", line->source_line)
+                                      : "      ");
+        pen_repeat(pen, ROLE_ACCENT, glyph("│", "|"), depth);
+        pen_repeat(pen, ROLE_PLAIN, " ", MAX_DEPTH_SHOWN - depth);
+        const struct span text = printable(arena, span_from(line->text, self->skipped));
+        pen_write(pen, row->differs ? changed : ROLE_PLAIN,
+                  text_clipped(arena, text, pen_room(pen)));
+        if (line->is_spill)
+            pen_put(pen, ROLE_WARNING, " spill");
+    }
+    pen_skip_to(pen, pen->right);
+}
+
+static struct captions draw(struct pane *pane, bool has_focus)
+{
+    struct comparison_pane *self = (struct comparison_pane *)pane;
+    struct arena *arena = &pane->model->frame;
+    const struct comparison *comparison = result_of(self);
+    const char *title =
+        self->with_registers ? "Side by side, with register numbers" : "Side by side";
+    if (!comparison) {
+        draw_notice(arena, pane->rect, ROLE_DIM, "disassembling; Esc stops it");
+        return (struct captions){title, NULL};
+    }
+    draw_head(pane, comparison, OLD);
+    draw_head(pane, comparison, NEW);
+    const int head = head_rows(pane), height = pane->rect.height - head;
+    const size_t count = comparison->rows.count;
+    if (!count) {
+        draw_notice(
+            arena, (struct rect){pane->rect.top + head, pane->rect.left, height, pane->rect.width},
+            ROLE_WARNING, comparison->error ? comparison->error : "there are no instructions");
+        return (struct captions){title, NULL};
+    }
+    self->cursor = min_u64(self->cursor, count - 1);
+    self->top = follow_cursor(self->top, self->cursor, count, height);
+    for (int y = 0; y < height && self->top + (size_t)y < count; y++) {
+        for (enum side side = OLD; side < SIDES; side++) {
+            struct pen pen = side_pen(pane->rect, head + y, side);
+            begin_row(&pen, self->top + (size_t)y == self->cursor, has_focus);
+            draw_side(self, comparison, &comparison->rows.items[self->top + (size_t)y], side, &pen);
+        }
+    }
+    return (struct captions){title, arena_print(arena, "%s removed, %s added%s%s",
+                                                format_number(arena, comparison->alone[OLD]),
+                                                format_number(arena, comparison->alone[NEW]),
+                                                comparison->error ? "; no operands: " : "",
+                                                comparison->error ? comparison->error : "")};
+}
+
+/* ---- Keys ---- */
+
+static void go_to_difference(struct comparison_pane *self, const struct comparison *comparison,
+                             bool backwards)
+{
+    const struct compared_row *rows = comparison->rows.items;
+    const size_t count = comparison->rows.count;
+    for (size_t step = 1; step <= count; step++) {
+        const size_t row = (self->cursor + (backwards ? count - step : step)) % count;
+        if (rows[row].differs && (!row || !rows[row - 1].differs)) {
+            self->cursor = row;
+            return;
+        }
+    }
+    show_message(&self->pane.model->message, ROLE_PLAIN, "no instruction differs%s",
+                 self->with_registers ? "" : "; R counts register numbers too");
+}
+
+static enum reply act(struct pane *pane, enum action action)
+{
+    struct comparison_pane *self = (struct comparison_pane *)pane;
+    const bool seeks = action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH;
+    if (action == ACT_CANCEL || action == ACT_DISASSEMBLE) {
+        pane->model->navigation.at.against = NULL;
+        return REPLY_DONE;
+    }
+    if (action == ACT_REGISTERS) {
+        self->with_registers = !self->with_registers;
+        return REPLY_DONE;
+    }
+    if (!seeks && !action_is_move(action))
+        return REPLY_PASS;
+    const struct comparison *comparison = result_of(self);
+    if (!comparison)
+        return REPLY_WAIT;
+    const int64_t moved = rows_moved_by(action, pane->rect.height - head_rows(pane));
+    if (seeks)
+        go_to_difference(self, comparison, action == ACT_PREVIOUS_MATCH);
+    else if (moved)
+        self->cursor =
+            (size_t)clamp((int64_t)self->cursor + moved, 0, (int)comparison->rows.count - 1);
+    else
+        self->skipped = (size_t)clamp((int64_t)self->skipped +
+                                          (action == ACT_LEFT ? -SCROLL_STEP : SCROLL_STEP),
+                                      0, MAX_SCROLL);
+    return REPLY_DONE;
+}
+
+static void click(struct pane *pane, int row, int column)
+{
+    (void)column;
+    struct comparison_pane *self = (struct comparison_pane *)pane;
+    if (row >= head_rows(pane))
+        self->cursor = self->top + (size_t)(row - head_rows(pane));
+}
+
+static void open_pane(struct pane *pane, const struct exploration *exploration)
+{
+    (void)exploration;
+    job_queues_add(&pane->model->jobs, &((struct comparison_pane *)pane)->comparing);
+}
+
+static void rest(struct pane *pane)
+{
+    struct comparison_pane *self = (struct comparison_pane *)pane;
+    job_cancel(&self->comparing);
+    self->top = self->cursor = self->skipped = 0;
+}
+
+const struct pane_type comparison_pane_type = {
+    .size = sizeof(struct comparison_pane),
+    .draw = draw,
+    .act = act,
+    .click = click,
+    .open = open_pane,
+    .rest = rest,
+};
