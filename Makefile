@@ -13,7 +13,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
-LIBCXXABI ?= $(lastword libc++abi.a $(sort $(wildcard /usr/lib/libc++abi.a /usr/lib/llvm-*/lib/libc++abi.a)))
+LIBCXXABI ?= $(lastword libc++abi.a $(sort $(wildcard /usr/lib/libc++abi.a /usr/lib/llvm-*/lib/libc++abi.a)) \
+                        $(wildcard .deps/usr/lib/llvm-*/lib/libc++abi.a))
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
            -Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wundef -Wvla
@@ -31,7 +32,7 @@ LANGUAGE = -std=c11 -pthread -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(INSTRUMENT) $(CPPFLAGS) $(CFLAGS)
 LINK = $(call brief,LD) $(CC) -pthread $(LINK_HARDENING) $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
 
-CORE_LIBS = -lzstd -llz4 -lz -llzma -lbz2 -lpcre2-8 -lcrypto -lunistring -lmpack -liberty -ljansson -ldw -lelf
+CORE_LIBS = -lzstd -llz4 -lz -llzma -lbz2 -lpcre2-8 -lcrypto -lunistring -lmpack -liberty -ljansson -lxxhash -ldw -lelf
 CURSES_LIBS = $(shell $(PKG_CONFIG) --libs ncursesw)
 
 brief = $(if $(V),,@echo '  $(1) $@';)
@@ -187,7 +188,7 @@ endef
 put_file = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
 remove_file = $(RM) "$(DESTDIR)$(3)"
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb demangler-path
 install: all
 	$(call for_installed_files,put_file)
 
@@ -210,8 +211,13 @@ deb: dist
 	$(RM) -r $(BUILD)/deb && mkdir $(BUILD)/deb
 	tar -xf $(BUILD)/$(RELEASE).tar.gz -C $(BUILD)/deb
 	cd $(BUILD)/deb/$(RELEASE) && cp -r contrib/debian . && unset BUILD MAKEFLAGS MAKELEVEL && \
-	    DEB_BUILD_OPTIONS='$(DEB_BUILD_OPTIONS)' dpkg-buildpackage --build=binary --no-sign
+	    export LIBCXXABI="$$($(MAKE) -sC '$(CURDIR)' demangler-path)" && \
+	    DEB_BUILD_OPTIONS='$(DEB_BUILD_OPTIONS)' dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
 	@ls $(BUILD)/deb/*.deb
+
+# Asked of a new make, since install-deps may only just have unpacked it.
+demangler-path:
+	@echo '$(abspath $(LIBCXXABI))'
 
 -include $(C_FILES:%.c=$(BUILD)/%.d)
 include $(wildcard tests/*/*.mk contrib/*/*.mk)
