@@ -32,7 +32,7 @@ LANGUAGE = -std=c11 -pthread -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(INSTRUMENT) $(CPPFLAGS) $(CFLAGS)
 LINK = $(call brief,LD) $(CC) -pthread $(LINK_HARDENING) $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
 
-CORE_LIBS = -lzstd -llz4 -lz -llzma -lbz2 -lpcre2-8 -lcrypto -lunistring -lmpack -liberty -ljansson -lxxhash -ldw -lelf
+CORE_LIBS = -lzstd -llz4 -lz -llzma -lbz2 -lpcre2-8 -lcrypto -lunistring -lmpack -liberty -ljansson -lyaml -lxxhash -ldw -lelf
 CURSES_LIBS = $(shell $(PKG_CONFIG) --libs ncursesw)
 
 brief = $(if $(V),,@echo '  $(1) $@';)

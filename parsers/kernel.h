@@ -30,6 +30,7 @@ enum figure {
     FIGURE_WGP_MODE, /* 0 or 1 */
     FIGURE_PARAMETER_COUNT,
     FIGURE_PARAMETER_BYTES,
+    FIGURE_BLOCK_IS_DEFAULT, /* 0 or 1: the host may specialise the block size */
     FIGURE_COUNT
 };
 
@@ -65,10 +66,11 @@ static inline uint64_t figure_volume(const struct figures *figures, enum figure 
 
 /* A slot is one item of a kernel's lists. Its role says what `position` and `size` mean. */
 enum slot_role {
-    SLOT_PARAMETER,     /* byte offset; bytes */
-    SLOT_REGISTERS,     /* unused; how many virtual registers of `type` */
-    SLOT_CONSTANT_BANK, /* bank number; bytes */
-    SLOT_BINDING,       /* binding number; descriptor set */
+    SLOT_PARAMETER,      /* byte offset; bytes */
+    SLOT_REGISTERS,      /* unused; how many virtual registers of `type` */
+    SLOT_CONSTANT_BANK,  /* bank number; bytes */
+    SLOT_BINDING,        /* binding number; descriptor set */
+    SLOT_SPECIALISATION, /* the constant's id; unused. `usage` is its default */
     SLOT_ROLE_COUNT
 };
 

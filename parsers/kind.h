@@ -13,6 +13,7 @@ enum kind {
     KIND_ARCHIVE,
     KIND_ELF,
     KIND_PE,
+    KIND_MACH_O,
     KIND_SECTION,
     KIND_HOST,
     KIND_GROUP,
@@ -26,8 +27,16 @@ enum kind {
     KIND_PTX,
     KIND_AMDGPU,
     KIND_SPIRV,
+    KIND_ZEBIN,
+    KIND_METALLIB,
+    KIND_METAL_SOURCE,
     KIND_LTO_IR,
     KIND_BITCODE,
+    KIND_TILE_IR,
+    KIND_MERCURY,
+    KIND_RELOCATABLE_PTX,
+    KIND_FATBIN_INDEX,
+    KIND_CONCATENATED,
     KIND_OPAQUE,
     KIND_KERNEL,
     KIND_FUNCTION,
@@ -61,14 +70,17 @@ struct kind_info {
     bool needs_its_version;          /* of the driver, which compiles no later one */
     bool is_opaque;                  /* its kernels cannot be listed */
     bool is_for_any_gpu;             /* so its target says little */
+    bool may_hold_objects;           /* of other kinds, after its kernels */
     uint8_t rank;                    /* in a list of one target's objects */
     bool has_slots[SLOT_ROLE_COUNT]; /* the lists, other than parameters, that its kernels have */
     enum isa isa;
     enum kind source_kind;  /* of the text that it is compiled from, which may stand beside it */
     lexer_fn *lexer;        /* if it is text */
     const char *image_word; /* follows the target, where that alone would suggest machine code */
-    const char *spill_unit, *stack_word; /* of machine code, in its vendor's terms */
-    const char *line_advice;             /* how to get a line table */
+    /* Of machine code, in its vendor's terms. */
+    const char *register_unit, *wave_word, *spill_unit, *stack_word;
+    const char *why_unjudged; /* if we do not know which GPUs load it */
+    const char *line_advice;  /* how to get a line table */
 };
 
 extern const struct kind_info kind_table[KIND_COUNT];

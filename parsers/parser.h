@@ -146,6 +146,19 @@ struct identity {
     bool is_unlinked;
     struct launch_record launch;
     struct span refers_to; /* the program whose code lies in other files, as those name it */
+    const char *extensions, *capabilities; /* that it asks of a driver, as words */
+    uint64_t fingerprint; /* a hash of all of it, if its kernels' names say nothing; else 0 */
+};
+
+/* A named piece of a host program's data. */
+struct host_symbol {
+    struct extent at; /* with no size, if the file states none */
+    struct span name; /* within the program's bytes */
+};
+
+struct host_symbols {
+    struct host_symbol *items;
+    size_t count, capacity;
 };
 
 /* What a disassembler must know of a kernel, beyond its bytes. */
@@ -191,6 +204,7 @@ struct format {
     /* The first bytes. The scan looks for them if `delimit` exists, and then needs four. */
     struct span magic;
     bool never_scanned;      /* too common in ordinary data to be worth validating */
+    bool never_probed;       /* only its place in a program tells it */
     bool magic_is_optional;  /* a file may start otherwise, and `probe` alone decides */
     bool separates_programs; /* each child is a program of its own, and not linked with the rest */
     /* Each child is named "PROGRAM#UNIT". Those of one name are one choice, across all archives. */
@@ -198,6 +212,7 @@ struct format {
     bool may_hold_images; /* as a directory may */
     /* An earlier release scanned such bytes, and the ids that it gave must still resolve. */
     bool was_scanned;
+    bool was_host; /* the same for the ids of its sections, which now stand in a group */
     /* Decides whether bytes that start with the magic, if any, are of this format. Cheap. */
     bool (*probe)(struct span bytes);
     /* For formats that can stand among other bytes: sets `at` and `header`, and reports damage to
@@ -210,6 +225,8 @@ struct format {
     /* Emit the fields of the node itself, and of the record that declares one of its children. */
     void (*describe)(struct parse *parse);
     void (*describe_child)(struct parse *parse, enum kind kind, uint64_t anchor);
+    /* For a host program: adds the symbols of its data, in the scratch arena. */
+    void (*list_symbols)(struct parse *parse, struct host_symbols *symbols);
     /* For an archive that is read from its start: the next name from `*offset` on, if it is all
      * there. */
     bool (*next_member)(struct arena *arena, struct span bytes, uint64_t *offset,

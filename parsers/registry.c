@@ -5,6 +5,8 @@ const struct format *const formats[] = {
     &fatbin_format,
     &cubin_format,
     &amdgpu_format,
+    &zebin_format,
+    &patch_tokens_format,
     /* After the GPU objects, which are ELF too. */
     &elf_format,
     &bundle_format,
@@ -13,7 +15,12 @@ const struct format *const formats[] = {
     &bitcode_format,
     &spirv_format,
     &kpack_format,
+    &metallib_format,
+    &metal_source_format,
+    &tile_ir_format,
     &pe_format,
+    &mach_o_format,
+    &fat_mach_o_format,
     &ar_format,
     &thin_ar_format,
     &zstd_format,
@@ -42,7 +49,7 @@ bool format_matches(const struct format *format, struct span bytes)
 const struct format *format_probe(struct span bytes)
 {
     for (const struct format *const *format = formats; *format; format++)
-        if (format_matches(*format, bytes))
+        if (!(*format)->never_probed && format_matches(*format, bytes))
             return *format;
     return NULL;
 }

@@ -29,14 +29,22 @@ bool format_delimit(const struct format *format, struct parse *parse, uint64_t o
     return format->delimit(parse, offset, child);
 }
 
+static void add_signature(struct scanner *scanner, const struct format *format)
+{
+    assert(scanner->format_count < MAX_SIGNATURES);
+    scanner->formats[scanner->format_count++] = format;
+    for (size_t i = 0; i < scanner->magic_count; i++)
+        if (memcmp(scanner->magics[i], format->magic.data, PROBED_BYTES) == 0)
+            return;
+    scanner->magics[scanner->magic_count++] = format->magic.data;
+}
+
 struct scanner scanner_start(struct parse *parse)
 {
     struct scanner scanner = {.parse = parse};
     for (const struct format *const *format = formats; *format; format++)
-        if ((*format)->delimit && !(*format)->never_scanned) {
-            assert(scanner.format_count < MAX_SIGNATURES);
-            scanner.formats[scanner.format_count++] = *format;
-        }
+        if ((*format)->delimit && !(*format)->never_scanned)
+            add_signature(&scanner, *format);
     return scanner;
 }
 
@@ -46,8 +54,8 @@ WITH_WIDE_VECTORS static uint64_t skip_blank_blocks(const struct scanner *scanne
 {
     const struct span bytes = scanner->parse->bytes;
     lanes wanted[MAX_SIGNATURES][3];
-    for (size_t i = 0; i < scanner->format_count; i++) {
-        const uint8_t *magic = scanner->formats[i]->magic.data;
+    for (size_t i = 0; i < scanner->magic_count; i++) {
+        const uint8_t *magic = scanner->magics[i];
         wanted[i][0] = (lanes){0} + magic[0];
         wanted[i][1] = (lanes){0} + magic[2];
         wanted[i][2] = (lanes){0} + magic[3];
@@ -57,7 +65,7 @@ WITH_WIDE_VECTORS static uint64_t skip_blank_blocks(const struct scanner *scanne
         memcpy(&first, bytes.data + at, LANES);
         memcpy(&third, bytes.data + at + 2, LANES);
         memcpy(&fourth, bytes.data + at + 3, LANES);
-        for (size_t i = 0; i < scanner->format_count; i++)
+        for (size_t i = 0; i < scanner->magic_count; i++)
             hits |= (lanes)(((first ^ wanted[i][0]) | (third ^ wanted[i][1]) |
                              (fourth ^ wanted[i][2])) == 0);
         uint64_t words[LANES / 8];

@@ -10,6 +10,8 @@ struct scanner {
     struct parse *parse;
     const struct format *formats[MAX_SIGNATURES];
     size_t format_count;
+    const uint8_t *magics[MAX_SIGNATURES]; /* of those, with each start only once */
+    size_t magic_count;
     uint64_t wasted; /* effort that went into candidates which proved false */
 };
 

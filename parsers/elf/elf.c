@@ -11,9 +11,9 @@ enum {
 };
 
 static const struct constant machines[] = {
-    {3, "x86"},      {8, "MIPS"},        {20, "PowerPC"},  {21, "PowerPC64"}, {22, "s390"},
-    {40, "Arm"},     {62, "x86-64"},     {183, "AArch64"}, {190, "CUDA"},     {224, "AMDGPU"},
-    {243, "RISC-V"}, {258, "LoongArch"}, {0, NULL},
+    {3, "x86"},      {8, "MIPS"},     {20, "PowerPC"},    {21, "PowerPC64"}, {22, "s390"},
+    {40, "Arm"},     {62, "x86-64"},  {183, "AArch64"},   {190, "CUDA"},     {205, "Intel GPU"},
+    {224, "AMDGPU"}, {243, "RISC-V"}, {258, "LoongArch"}, {0, NULL},
 };
 
 static const struct constant file_types[] = {

@@ -60,6 +60,23 @@ static void expand(struct parse *parse)
     emit_host_parts(parse, &claims);
 }
 
+static void list_symbols(struct parse *parse, struct host_symbols *found)
+{
+    struct elf elf;
+    if (!elf_open(&elf, parse))
+        return;
+    const struct elf_symbols symbols = elf_symbols(parse, &elf);
+    for (uint64_t i = 1; i < symbols.count && parse_spend(parse, 1); i++) {
+        const struct elf_symbol symbol = elf_symbol(&elf, &symbols, i, NULL);
+        struct host_symbol data;
+        if (symbol.type > SYMBOL_OBJECT || !elf_symbol_bytes(&elf, &symbol, &data.at))
+            continue;
+        data.name = parse_string(parse, symbols.names, symbol.name);
+        if (span_byte(data.name, 0) != '$') /* Arm marks where data begins so */
+            PUSH_IN(parse->scratch, found, data);
+    }
+}
+
 static void describe(struct parse *parse)
 {
     struct elf elf;
@@ -81,4 +98,5 @@ const struct format elf_format = {
     .expand = expand,
     .describe = describe,
     .describe_child = describe_child,
+    .list_symbols = list_symbols,
 };

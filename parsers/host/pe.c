@@ -21,7 +21,8 @@ static const struct constant machines[] = {
 struct coff {
     bool is_image, whole;
     uint64_t machine, section_count, section_table, optional_size;
-    struct span strings;
+    struct span symbols, strings;
+    uint64_t symbol_size; /* of one row */
 };
 
 static bool is_image(struct span bytes)
@@ -59,9 +60,11 @@ static struct coff read_header(struct span bytes, struct field_sink *sink)
         field_hex(&r, "characteristics", 2);
     }
     coff.section_table = r.at + coff.optional_size;
-    if (symbols)
-        coff.strings =
-            span_from(bytes, symbols + symbol_count * (big ? BIG_SYMBOL_ROW : SYMBOL_ROW));
+    coff.symbol_size = big ? BIG_SYMBOL_ROW : SYMBOL_ROW;
+    if (symbols) {
+        coff.symbols = span_slice(bytes, symbols, symbol_count * coff.symbol_size);
+        coff.strings = span_from(bytes, symbols + symbol_count * coff.symbol_size);
+    }
     coff.whole = !r.failed;
     return coff;
 }
@@ -113,6 +116,31 @@ static void expand(struct parse *parse)
     emit_host_parts(parse, &claims);
 }
 
+static void list_symbols(struct parse *parse, struct host_symbols *found)
+{
+    const struct coff coff = read_header(parse->bytes, NULL);
+    struct reader r = reader_at(coff.symbols, 0, NULL, NULL);
+    while (parse_spend(parse, 1)) {
+        const struct span name = read_bytes(&r, 8);
+        const uint64_t value = read_uint(&r, 4), section = read_uint(&r, coff.symbol_size - 16);
+        read_bytes(&r, 3);
+        const uint64_t further_rows = read_uint(&r, 1); /* as those of a section or a file have */
+        read_bytes(&r, further_rows * coff.symbol_size);
+        if (r.failed)
+            return;
+        if (further_rows || !section || section > coff.section_count)
+            continue;
+        struct extent at;
+        read_section(parse, &coff, coff.section_table + (section - 1) * SECTION_ROW, &at);
+        const struct host_symbol symbol = {
+            {at.offset + value, 0},
+            span_uint(name, 0, 4) ? span_until(name, '\0')
+                                  : parse_string(parse, coff.strings, span_uint(name, 4, 4))};
+        if (value < at.size)
+            PUSH_IN(parse->scratch, found, symbol);
+    }
+}
+
 static void describe(struct parse *parse)
 {
     read_header(parse->bytes, parse->fields);
@@ -146,6 +174,7 @@ const struct format pe_format = {
     .expand = expand,
     .describe = describe,
     .describe_child = describe_child,
+    .list_symbols = list_symbols,
 };
 
 const struct format coff_format = {
@@ -155,4 +184,5 @@ const struct format coff_format = {
     .expand = expand,
     .describe = describe,
     .describe_child = describe_child,
+    .list_symbols = list_symbols,
 };

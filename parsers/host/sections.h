@@ -1,4 +1,4 @@
-/* What the sections of a host file hold, by their names: shared by ELF, PE and COFF. */
+/* What the sections of a host file hold, by their names: shared by ELF, PE and Mach-O. */
 #ifndef PARSERS_HOST_SECTIONS_H
 #define PARSERS_HOST_SECTIONS_H
 

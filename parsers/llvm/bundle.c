@@ -2,6 +2,7 @@
 #include "parsers/llvm/bundle.h"
 
 #include "parsers/registry.h"
+#include "parsers/scan.h"
 
 enum { HEADER_SIZE = 32, ENTRY_SIZE = 24, MAX_ID_SIZE = 1024 };
 
@@ -115,13 +116,31 @@ static bool probe(struct span bytes)
     return span_uint(bytes, strlen(BUNDLE_MAGIC) + 4, 4) == 0;
 }
 
+/* SYCL's linker puts all of a target's images into one section, with zeros between them. */
+static bool holds_several(struct parse *parse, const struct child *section)
+{
+    const struct format *format = section->format;
+    struct parse trial = parse_alone(span_at(parse->bytes, section->at), parse->scratch);
+    struct child first;
+    if (!format || !format->delimit)
+        return format_matches(&ar_format, trial.bytes);
+    return parse_spend(parse, trial.bytes.size / 4) && format_delimit(format, &trial, 0, &first) &&
+           format_probe(span_from(trial.bytes, span_skip_zeros(trial.bytes, extent_end(first.at))));
+}
+
 static bool claim_section(struct parse *parse, struct child *section)
 {
     static const char *const names[] = {".hip_fatbin", ".hip_fat", NULL};
     if (!span_starts(section->name, SPAN(BUNDLE_MAGIC)))
         return claim_as_sequence(section, names);
     /* With -fgpu-rdc there is one section for each target. */
-    bundle_name_entry(parse, span_from(section->name, strlen(BUNDLE_MAGIC)), section);
+    const struct span id = span_from(section->name, strlen(BUNDLE_MAGIC));
+    bundle_name_entry(parse, id, section);
+    if (span_starts(id, SPAN("sycl-")) && holds_several(parse, section)) {
+        section->kind = KIND_FILE;
+        section->format = &sequence_format;
+        section->target = (struct span){0};
+    }
     return true;
 }
 

@@ -13,7 +13,17 @@ enum {
     ENTRY_MAJOR_VERSION = 1,
 };
 
-enum entry_kind { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8, ENTRY_INDEX = 32 };
+enum entry_kind {
+    ENTRY_PTX = 1,
+    ENTRY_CUBIN = 2,
+    ENTRY_OLD_CUBIN = 4,
+    ENTRY_LTO_IR = 8,
+    ENTRY_MERCURY = 16,
+    ENTRY_INDEX = 32,
+    ENTRY_RELOCATABLE_PTX = 64,
+    ENTRY_TILE_IR = 128,
+    ENTRY_CONCATENATED = 256,
+};
 
 enum entry_flag {
     FLAG_DEBUG = 0x2,
@@ -27,9 +37,16 @@ enum entry_flag {
 };
 
 static const struct constant entry_kinds[] = {
-    {ENTRY_PTX, "PTX"},       {ENTRY_CUBIN, "cubin"}, {4, "old cubin"},
-    {ENTRY_LTO_IR, "LTO IR"}, {ENTRY_INDEX, "index"}, {64, "relocatable PTX"},
-    {128, "Tile IR"},         {256, "concatenated"},  {0, NULL},
+    {ENTRY_PTX, "PTX"},
+    {ENTRY_CUBIN, "cubin"},
+    {ENTRY_OLD_CUBIN, "old cubin"},
+    {ENTRY_LTO_IR, "LTO IR"},
+    {ENTRY_MERCURY, "Mercury"},
+    {ENTRY_INDEX, "index"},
+    {ENTRY_RELOCATABLE_PTX, "relocatable PTX"},
+    {ENTRY_TILE_IR, "Tile IR"},
+    {ENTRY_CONCATENATED, "concatenated"},
+    {0, NULL},
 };
 
 struct header {
@@ -159,10 +176,40 @@ static void leave_closed(struct child *child, enum inspection inspection, const 
     remark(&child->findings, inspection, reason);
 }
 
+static const struct format *format_of(enum entry_kind kind)
+{
+    switch (kind) {
+    case ENTRY_CUBIN:
+        return &cubin_format;
+    case ENTRY_PTX:
+        return &ptx_format;
+    case ENTRY_TILE_IR:
+        return &tile_ir_format;
+    default:
+        return NULL;
+    }
+}
+
+static enum kind unread_kind(enum entry_kind kind)
+{
+    switch (kind) {
+    case ENTRY_MERCURY:
+        return KIND_MERCURY;
+    case ENTRY_INDEX:
+        return KIND_FATBIN_INDEX;
+    case ENTRY_RELOCATABLE_PTX:
+        return KIND_RELOCATABLE_PTX;
+    case ENTRY_CONCATENATED:
+        return KIND_CONCATENATED;
+    default:
+        return KIND_OPAQUE;
+    }
+}
+
 static void choose_format(struct parse *parse, const struct entry *entry, struct child *child)
 {
-    if (entry->kind == ENTRY_CUBIN || entry->kind == ENTRY_PTX) {
-        child->format = entry->kind == ENTRY_CUBIN ? &cubin_format : &ptx_format;
+    child->format = format_of(entry->kind);
+    if (child->format) {
         child->kind = child->format->kind;
         if (entry->flags & FLAG_OBFUSCATED)
             leave_closed(child, UNREAD, "the entry is obfuscated");
@@ -171,7 +218,7 @@ static void choose_format(struct parse *parse, const struct entry *entry, struct
         leave_closed(child, OPAQUE, "LTO IR is obfuscated: only NVIDIA's linker reads it");
     } else {
         const char *name = constant_name(entry_kinds, entry->kind);
-        child->kind = KIND_OPAQUE;
+        child->kind = unread_kind(entry->kind);
         leave_closed(child, entry->kind == ENTRY_INDEX ? OPAQUE : UNREAD,
                      arena_print(parse->scratch, "entries of kind %u (%s) are not read",
                                  entry->kind, name ? name : "unknown"));
@@ -345,8 +392,8 @@ static void describe(struct parse *parse)
 
 static bool claim_section(struct parse *parse, struct child *section)
 {
-    static const char *const names[] = {".nv_fatbin", ".nv_fatb", "__nv_relfatbin", "__nv_rel",
-                                        NULL};
+    static const char *const names[] = {".nv_fatbin", ".nv_fatb",    "__nv_relfatbin",
+                                        "__nv_rel",   "__nv_fatbin", NULL};
     (void)parse;
     return claim_as_sequence(section, names);
 }

@@ -1,6 +1,7 @@
 #include "parsers/spirv/decorations.h"
 
 enum {
+    DECORATION_SPEC_ID = 1,
     DECORATION_BLOCK = 2,
     DECORATION_BUFFER_BLOCK = 3,
     DECORATION_ROW_MAJOR = 4,
@@ -34,6 +35,14 @@ static void decorate_member(struct member *member, const struct spirv_instructio
         member->row_major = true;
 }
 
+static void specialise(struct module *module, struct definition *constant, struct stated id)
+{
+    if (constant->spec_id.value != UNKNOWN || id.value == UNKNOWN)
+        return;
+    constant->spec_id = id;
+    PUSH_IN(module->parse->scratch, &module->specialised, constant);
+}
+
 void decorate(struct module *module, struct definition *target, const struct spirv_instruction *in)
 {
     const uint32_t kind = operand(in, 2), value = operand(in, 3);
@@ -41,6 +50,8 @@ void decorate(struct module *module, struct definition *target, const struct spi
         decorate_member(target->members, in, 2);
     if (kind == DECORATION_BINDING)
         target->binding = stated_in(in, 3);
+    else if (kind == DECORATION_SPEC_ID)
+        specialise(module, target, stated_in(in, 3));
     else if (kind == DECORATION_SET)
         target->set = stated_in(in, 3);
     else if (kind == DECORATION_ARRAY_STRIDE)

@@ -2,6 +2,7 @@
 #include "parsers/spirv/entry_point.h"
 
 #include "parsers/spirv/module.h"
+#include "parsers/spirv/specialisation.h"
 #include "parsers/spirv/types.h"
 
 enum { MODEL_GL_COMPUTE = 5, MODEL_KERNEL = 6, DIMENSION_BUFFER = 5, IMAGE_FOR_STORAGE = 2 };
@@ -66,10 +67,13 @@ static struct stated read_side(const struct module *module, const struct spirv_i
         return stated_in(source, word);
     const struct definition *constant = module_find(module, operand(source, word));
     const struct stated side = module_constant(module, operand(source, word));
+    const bool is_default = constant && constant->instruction.opcode != OP_CONSTANT;
+    if (is_default)
+        kernel_set(kernel, FIGURE_BLOCK_IS_DEFAULT, 1);
     if (side.value == UNKNOWN)
         remark(&kernel->findings, PARTIAL,
                "the workgroup size is worked out only when the module is specialised");
-    else if (constant && constant->instruction.opcode != OP_CONSTANT)
+    else if (is_default)
         remark(&kernel->findings, COMPLETE,
                "the workgroup size is a default, which specialisation can change");
     return side;
@@ -98,6 +102,7 @@ static void read_workgroup_size(const struct module *module, const struct defini
         return;
     }
     const struct reader r = parse_reader(module->parse, 0, "figures");
+    kernel_set(kernel, FIGURE_BLOCK_IS_DEFAULT, 0);
     for (unsigned i = 0; i < 3; i++) {
         const struct stated side = read_side(module, source, 3 + i, kernel);
         kernel_set(kernel, FIGURE_BLOCK_X + i, side.value);
@@ -330,4 +335,5 @@ void read_entry_point(struct module *module, const struct spirv_instruction *ent
         read_push_constants(module, &reached, kernel);
     kernel_set(kernel, FIGURE_PARAMETER_COUNT, kernel->slots.count);
     read_bindings(module, &reached, kernel);
+    read_specialisation(module, kernel);
 }

@@ -105,6 +105,7 @@ static void define(struct module *module, const struct spirv_instruction *in)
                                     .value = NOT_STATED,
                                     .set = NOT_STATED,
                                     .binding = NOT_STATED,
+                                    .spec_id = NOT_STATED,
                                     .size = UNKNOWN,
                                     .alignment = 1,
                                     .stride = UNKNOWN};

@@ -10,6 +10,7 @@ enum opcode {
     OP_NAME = 5,
     OP_MEMBER_NAME = 6,
     OP_LINE = 8,
+    OP_EXTENSION = 10,
     OP_EXT_INST = 12,
     OP_MEMORY_MODEL = 14,
     OP_ENTRY_POINT = 15,
@@ -115,7 +116,7 @@ struct definition {
     struct span name;
     bool read_only, block, buffer_block, packed, imported;
     struct stated value; /* of an integer constant, at the defaults */
-    struct stated set, binding;
+    struct stated set, binding, spec_id;
     uint64_t size, alignment, stride; /* of a type; UNKNOWN if it has none */
     struct member *members;           /* of a struct; a decoration group has one */
     struct extent code, uses;         /* of a function; `uses` counts in the module's list */
@@ -131,6 +132,7 @@ struct module {
     struct parse *parse;
     VECTOR(struct definition) definitions; /* by id */
     VECTOR(struct definition *) uses;      /* the globals and functions that each function names */
+    VECTOR(struct definition *) specialised; /* the constants that have an id for the host */
     VECTOR(struct spirv_instruction) entry_points;
     const struct definition *workgroup_size; /* the built-in constant, which overrides any mode */
     uint64_t pointer_size;

@@ -1,7 +1,10 @@
 /* SPIR-V modules, as Vulkan, WGPU, OpenCL and SYCL use them. */
+#include <xxhash.h>
+
 #include "parsers/registry.h"
 #include "parsers/spirv/entry_point.h"
 #include "parsers/spirv/module.h"
+#include "parsers/spirv/requirements.h"
 
 static const struct constant generators[] = {
     {6, "LLVM/SPIR-V translator"},
@@ -19,6 +22,7 @@ static const struct constant opcode_names[] = {
     {OP_NAME, "Name"},
     {OP_MEMBER_NAME, "MemberName"},
     {OP_LINE, "Line"},
+    {OP_EXTENSION, "Extension"},
     {OP_EXT_INST, "ExtInst"},
     {OP_MEMORY_MODEL, "MemoryModel"},
     {OP_ENTRY_POINT, "EntryPoint"},
@@ -137,6 +141,11 @@ static void expand(struct parse *parse)
 
     struct module module;
     module_read(&module, parse);
+    read_requirements(parse);
+    if (!module.is_opencl) { /* a shader's entry point is nearly always "main" */
+        const struct span content = span_trim_zeros(parse->bytes);
+        parse->identity.fingerprint = XXH3_64bits(content.data, content.size);
+    }
     struct kernel kernel = {0};
     for (size_t i = 0; i < module.entry_points.count && !parse->stopped; i++) {
         if (is_compute(&module.entry_points.items[i])) {

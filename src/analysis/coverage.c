@@ -5,6 +5,7 @@
 #include "src/analysis/gaps.h"
 #include "src/analysis/images.h"
 #include "src/analysis/label.h"
+#include "src/analysis/namesakes.h"
 #include "src/analysis/programs.h"
 #include "src/engine/document.h"
 #include "src/gpus/verdict.h"
@@ -72,8 +73,11 @@ static struct node *choose_image(struct covering *covering, struct group unit)
         const struct image image = image_of(object);
         struct judgement *judgement = &covering->judged[unit.members[i]].judgement;
         *judgement = judge_image(covering->arena, covering->gpu, &image);
-        if (covering->left_out && image.kind == node_kind(covering->left_out) &&
-            span_equal(image.target, node_target(covering->left_out)))
+        if (why_unjudged(object))
+            *judgement =
+                (struct judgement){.verdict = VERDICT_ABSENT, .reason = why_unjudged(object)};
+        else if (covering->left_out && image.kind == node_kind(covering->left_out) &&
+                 span_equal(image.target, node_target(covering->left_out)))
             *judgement = (struct judgement){.verdict = VERDICT_ABSENT, .reason = "it is left out"};
         if (judgement->verdict != VERDICT_ABSENT &&
             (!best || judgement->preference > best->preference)) {
@@ -126,12 +130,12 @@ static struct covered_kernel judge_kernel(const struct covering *covering, const
             judged->chosen && (!node_is_open(judged->chosen) || node_is_damaged(judged->chosen) ||
                                node_is_unread(judged->chosen));
     }
-    kernel.is_known = best->loads || !is_doubtful;
+    kernel.is_known = best->loads || (!is_doubtful && !why_unjudged(kernel.copy->parent));
     kernel.verdict = best->loads ? best->judgement.verdict : VERDICT_ABSENT;
     kernel.distance = (uint32_t)(below + above);
     kernel.reason = best->judgement.reason;
     kernel.wants_newer_driver = best->judgement.wants_newer_driver;
-    if (!kernel.is_known)
+    if (!best->loads && is_doubtful)
         kernel.reason = "the image that would load is damaged or unread";
     else if (!best->loads && best->chosen && best->judgement.verdict != VERDICT_ABSENT)
         kernel.reason = arena_print(covering->arena, "%s loads instead, and lacks this kernel",
@@ -165,7 +169,7 @@ static void gather_kernels(const struct task *task, struct arena *arena,
         }
     }
     struct arena scratch = {0};
-    const struct groups names = group_nodes(task, arena, &stock->code, by_program_and_name);
+    const struct groups names = group_kernels(task, arena, &stock->code, by_program_and_name);
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++)
         if (is_selected(selection, &scratch, &stock->code, names.items[i]))
             PUSH_IN(arena, &stock->kernels, names.items[i]);

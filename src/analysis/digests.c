@@ -37,11 +37,16 @@ static const void *derive_exact(struct task *task, struct node *object)
                      &lease))
         return NULL;
     const size_t count = digest_count(object);
+    /* A shader is all of its module: its constants and functions lie outside its own code. */
+    const uint64_t shader = node_own_kernels(object) == 1 ? node_fingerprint(object) : 0;
     uint64_t *digests = store_allocate(object->document->store, count * sizeof *digests);
     for (size_t i = 0; i < count && !task_is_cancelled(task); i++) {
         const struct span code =
             is_compared_whole(object) ? lease.bytes : code_in(&lease, node_child(object, i));
-        digests[i] = short_digest(XXH3_64bits(span_chars(code), code.size), DIGEST_BYTES);
+        const bool is_entry =
+            !is_compared_whole(object) && node_child(object, i)->kind == KIND_KERNEL;
+        digests[i] = short_digest(
+            XXH3_64bits_withSeed(span_chars(code), code.size, is_entry ? shader : 0), DIGEST_BYTES);
         lease_passed(&lease, code.size);
     }
     lease_end(&lease);

@@ -53,7 +53,7 @@ static void pack_histograms(struct text *out, const struct node *object, const v
     struct vocabulary words = {0};
     for (const struct histogram *each = all; each < all + count; each++) {
         pack_number(out, each->items != NULL);
-        for (size_t i = 0; i < each->count; i++) {
+        for (size_t i = 0; each->items && i < each->count; i++) {
             const uint16_t opcode = each->items[i].opcode,
                            first = opcode_named(isa, span_of(opcode_name(isa, opcode)));
             if (!words.place_of[first]) {

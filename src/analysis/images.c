@@ -75,7 +75,18 @@ enum codec object_codec(struct node *object)
     return space && kind_is_gpu(node_kind(space)) ? node_codec(space) : CODEC_NONE;
 }
 
-bool is_foreign_spirv(const struct node *object)
+const char *why_unjudged(const struct node *object)
 {
-    return kind_info(node_kind(object))->is_for_any_gpu && !is_amd_spirv(node_target(object));
+    while (object && !kind_info(node_kind(object))->why_unjudged)
+        object = object->parent;
+    return object ? kind_info(node_kind(object))->why_unjudged : NULL;
+}
+
+const char *why_foreign(const struct node *object)
+{
+    if (why_unjudged(object))
+        return why_unjudged(object);
+    return kind_info(node_kind(object))->is_for_any_gpu && !is_amd_spirv(node_target(object))
+               ? "its SPIR-V is for Vulkan or OpenCL, whose drivers decide"
+               : NULL;
 }

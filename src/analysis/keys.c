@@ -114,9 +114,22 @@ static struct value dimensions(struct arena *arena, const struct figures *figure
         arena_print(arena, "[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "]", sides[0], sides[1], sides[2])));
 }
 
+static struct value of_block(struct value value, const struct node *kernel)
+{
+    value.is_default = kernel->code.figures.of[FIGURE_BLOCK_IS_DEFAULT] == 1;
+    return value;
+}
+
+static struct value max_threads(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    const uint32_t threads = node->code.figures.of[FIGURE_MAX_THREADS];
+    return of_block(number_value(threads == FIGURE_UNKNOWN ? UNKNOWN : threads), node);
+}
+
 static struct value required_block(struct arena *arena, struct node *node)
 {
-    return dimensions(arena, &node->code.figures, FIGURE_BLOCK_X);
+    return of_block(dimensions(arena, &node->code.figures, FIGURE_BLOCK_X), node);
 }
 
 static struct value cluster(struct arena *arena, struct node *node)
@@ -202,6 +215,50 @@ static struct value compression(struct arena *arena, struct node *node)
 {
     (void)arena;
     return string_value(codec_name(object_codec(node->parent)));
+}
+
+static struct value module(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return lasting_value(node_module(node));
+}
+
+static struct value fingerprint(struct arena *arena, struct node *node)
+{
+    const uint64_t hash = node_fingerprint(node);
+    return string_value(hash ? arena_print(arena, "%016" PRIx64, hash) : NULL);
+}
+
+/* ---- Of SPIR-V ---- */
+
+static struct value specialisation_constants(struct arena *arena, struct node *node)
+{
+    return slots_of(arena, node, SLOT_SPECIALISATION);
+}
+
+static struct value words_of(const struct node *object, const char *words)
+{
+    return kind_info(node_kind(object))->is_for_any_gpu ? known_text_value(span_of(words))
+                                                        : (struct value){0};
+}
+
+static struct value extensions(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return words_of(node->parent, node_expansion(node->parent)->extensions);
+}
+
+static struct value capabilities(struct arena *arena, struct node *node)
+{
+    (void)arena;
+    return words_of(node->parent, node_expansion(node->parent)->capabilities);
+}
+
+static struct value spirv_version(struct arena *arena, struct node *node)
+{
+    const uint32_t version = node_expansion(node->parent)->version;
+    return words_of(node->parent,
+                    arena_print(arena, "%" PRIu32 ".%" PRIu32, version / 100, version % 100));
 }
 
 /* ---- From the instructions ---- */
@@ -293,7 +350,7 @@ const struct key kernel_keys[] = {
     {"sgpr_spills", NULL, COLUMN_NUMBER, .figure = FIGURE_SGPR_SPILLS},
     {"code_bytes", "code", COLUMN_BYTES, .value = code_bytes},
     {"barriers", NULL, COLUMN_NUMBER, .figure = FIGURE_BARRIERS},
-    {"max_threads", NULL, COLUMN_NUMBER, .figure = FIGURE_MAX_THREADS},
+    {"max_threads", NULL, COLUMN_NUMBER, .value = max_threads},
     {"max_block", NULL, COLUMN_NUMBER, .value = max_block},
     {"max_registers", NULL, COLUMN_NUMBER, .figure = FIGURE_MAX_REGISTERS},
     {"min_blocks", NULL, COLUMN_NUMBER, .figure = FIGURE_MIN_BLOCKS},
@@ -331,6 +388,13 @@ const struct key kernel_keys[] = {
     {"uses", NULL, COLUMN_TEXT, SUM(uses)},
     {"stub", NULL, COLUMN_FLAG, .value = stub, .needs = &profiles, .needs_siblings = true,
      .warns = true},
+    {"module", NULL, COLUMN_NAME, .value = module, .is_of_any_node = true},
+    {"fingerprint", NULL, COLUMN_TEXT, .value = fingerprint},
+    {"spirv_version", "SPIR-V", COLUMN_TEXT, .value = spirv_version},
+    {"extensions", NULL, COLUMN_PROSE, .value = extensions},
+    {"capabilities", NULL, COLUMN_PROSE, .value = capabilities},
+    {"block_is_default", NULL, COLUMN_FLAG, .figure = FIGURE_BLOCK_IS_DEFAULT},
+    {"specialisation_constants", NULL, COLUMN_JSON, .value = specialisation_constants},
     {0},
 };
 

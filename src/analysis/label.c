@@ -46,7 +46,8 @@ static struct span unqualified(struct span family)
 
 static const char *code_label(struct arena *arena, const struct node *object)
 {
-    const enum kind wanted = node_tally(object, TALLY_KERNELS) ? KIND_KERNEL : KIND_FUNCTION;
+    const size_t kernels = node_own_kernels(object);
+    const enum kind wanted = kernels ? KIND_KERNEL : KIND_FUNCTION;
     const struct name *named[FAMILIES_NAMED] = {0};
     struct text label = {.arena = arena};
     size_t count = 0;
@@ -60,8 +61,7 @@ static const char *code_label(struct arena *arena, const struct node *object)
         text_separate(&label, ", ");
         text_add(&label, span_slice(unqualified(named[count++]->text), 0, 200));
     }
-    const uint32_t total = wanted == KIND_KERNEL ? node_tally(object, TALLY_KERNELS)
-                                                 : node_tally(object, TALLY_GPU) - 1;
+    const size_t total = kernels ? kernels : node_function_count(object);
     if (count && total > count)
         text_print(&label, " +%s", format_number(arena, total - count));
     return span_chars(text_span(&label));
@@ -69,6 +69,8 @@ static const char *code_label(struct arena *arena, const struct node *object)
 
 const char *contents_label(struct arena *arena, const struct node *node)
 {
+    if ((node->flags & CHILD_BY_SCAN) && node_module(node).size)
+        return span_chars(node_module(node));
     if (node_name(node).size)
         return span_chars(node_name(node));
     const struct node *object = fullest_object(node);

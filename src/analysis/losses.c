@@ -116,8 +116,9 @@ const char *const *losses_without(const struct task *task, struct arena *arena,
     arena_free(&of_gpu);
     const char **losses = arena_allocate(arena, samples->count, sizeof(const char *));
     for (size_t i = 0; i < samples->count; i++)
-        if (is_foreign_spirv(samples->items[i]))
-            losses[i] = "Vulkan or OpenCL gets nothing";
+        if (why_foreign(samples->items[i]))
+            losses[i] = why_unjudged(samples->items[i]) ? "those GPUs get nothing"
+                                                        : "Vulkan or OpenCL gets nothing";
         else
             losses[i] = i < count ? fates_in_words(arena, &fates[i], samples->items[i])
                                   : "not worked out: there are over 128 images";

@@ -4,6 +4,8 @@
 
 #include "src/analysis/digests.h"
 #include "src/analysis/groups.h"
+#include "src/analysis/label.h"
+#include "src/analysis/namesakes.h"
 #include "src/analysis/profiles.h"
 #include "src/base/long_sort.h"
 #include "src/engine/load.h"
@@ -14,6 +16,7 @@
 struct entry {
     struct node *node;
     const struct name *name, *target; /* in one store for both builds; no name for an object */
+    const struct name *module; /* NULL unless it has namesakes; empty if only its content tells */
     uint64_t digest;
     uint32_t order;
     uint8_t rank; /* of its object's kind */
@@ -54,8 +57,10 @@ static int compare_images(const void *left, const void *right)
 
 static int compare_identity(const struct entry *a, const struct entry *b)
 {
-    return a->name == b->name ? compare_images(a, b)
-                              : compare_u64((uintptr_t)a->name, (uintptr_t)b->name);
+    if (a->name != b->name)
+        return compare_u64((uintptr_t)a->name, (uintptr_t)b->name);
+    const int order = compare_images(a, b);
+    return order ? order : compare_u64((uintptr_t)a->module, (uintptr_t)b->module);
 }
 
 /* Types and names are left out: they may hold what differs from build to build. */
@@ -225,6 +230,55 @@ static size_t run_length(const struct entries *entries, size_t first)
     return end - first;
 }
 
+static bool has_namesakes(struct matcher *matcher, const struct entry *run, size_t count)
+{
+    struct nodes kernels[SIDES] = {0};
+    for (size_t i = 0; i < count; i++)
+        PUSH_IN(&matcher->scratch, &kernels[run[i].side], run[i].node);
+    return are_namesakes(matcher->task, &kernels[OLD]) ||
+           are_namesakes(matcher->task, &kernels[NEW]);
+}
+
+/* Its symbol; or for a shader that is a file of its own, that file's name. */
+static struct span module_name(struct arena *arena, struct node *kernel)
+{
+    struct node *object = kernel->parent;
+    if (node_module(kernel).size || !node_fingerprint(kernel) || object->kind != KIND_FILE)
+        return node_module(kernel);
+    const struct span path = span_of(path_label(arena, object));
+    return span_from(path, max_u64(span_find_last(path, '/') + 1, span_find_last(path, '!') + 1));
+}
+
+/* If one build has no names for its modules, those of the other are of no use. */
+static void name_modules(struct matcher *matcher, struct entry *run, size_t count)
+{
+    bool is_there[SIDES] = {false}, has_names[SIDES] = {false};
+    for (struct entry *entry = run; entry < run + count; entry++) {
+        entry->module = store_name(matcher->store, module_name(&matcher->scratch, entry->node));
+        is_there[entry->side] = true;
+        has_names[entry->side] |= entry->module->text.size > 0;
+    }
+    if (is_there[OLD] && is_there[NEW] && has_names[OLD] != has_names[NEW])
+        for (size_t i = 0; i < count; i++)
+            run[i].module = store_name(matcher->store, SPAN(""));
+    qsort_r(run, count, sizeof *run, compare_entries, NULL);
+}
+
+static void part_namesakes(struct matcher *matcher)
+{
+    for (size_t first = 0, count;
+         first < matcher->entries.count && !task_is_cancelled(matcher->task); first += count) {
+        struct entry *run = &matcher->entries.items[first];
+        count = run_length(&matcher->entries, first);
+        bool has_modules = false;
+        for (size_t i = 0; run->name && i < count; i++)
+            has_modules |= node_module(run[i].node).size || node_fingerprint(run[i].node);
+        if (has_modules && has_namesakes(matcher, run, count))
+            name_modules(matcher, run, count);
+        arena_reset(&matcher->scratch);
+    }
+}
+
 /* The first of each content that only one build has, and the last entry of each build. */
 struct leftovers {
     struct nodes unmatched[SIDES];
@@ -276,6 +330,19 @@ static void add_pairs(struct matcher *matcher, const struct leftovers *left, siz
     }
 }
 
+/* Of shaders that only their contents tell apart, nothing says which has become which. */
+static void add_unmatched(struct matcher *matcher, const struct entry *run,
+                          const struct leftovers *left)
+{
+    struct entry entry = *run;
+    for (entry.side = OLD; entry.side < SIDES; entry.side++) {
+        for (size_t i = 0; i < left->unmatched[entry.side].count; i++) {
+            entry.node = left->unmatched[entry.side].items[i];
+            add_one_sided(matcher, &entry);
+        }
+    }
+}
+
 static void compare_copies(struct matcher *matcher, struct entry *run, size_t count)
 {
     bool has_shapes = true;
@@ -285,7 +352,10 @@ static void compare_copies(struct matcher *matcher, struct entry *run, size_t co
         run[i].digest = stable_digest(run[i].node);
     qsort_r(run, count, sizeof *run, compare_entries, NULL);
     const struct leftovers left = leftovers_of(&matcher->scratch, run, count);
-    if (left.any[OLD] && left.any[NEW])
+    const bool is_one_pair = left.unmatched[OLD].count == 1 && left.unmatched[NEW].count == 1;
+    if (run->module && node_fingerprint(run->node) && !is_one_pair)
+        add_unmatched(matcher, run, &left);
+    else if (left.any[OLD] && left.any[NEW])
         add_pairs(matcher, &left, SIZE_MAX);
     else
         add_one_sided(matcher, run);
@@ -295,7 +365,7 @@ static void compare_image(struct matcher *matcher, const struct entry *run, size
 {
     size_t kernels = 0;
     for (const struct entry *object = run; object < run + count; object++) {
-        kernels += node_tally(object->node, TALLY_KERNELS);
+        kernels += node_own_kernels(object->node);
         const bool lacks_digests =
             node_child_count(object->node) && !has_digest(object->node, &exact_digests);
         matcher->is_partial |= node_awaits(object->node, &exact_digests);
@@ -388,6 +458,7 @@ void match_builds(struct task *task, struct arena *arena, const struct selection
         pair_across_platforms(&matcher, &spellings);
     long_sort(matcher.entries.items, matcher.entries.count, sizeof(struct entry), compare_entries,
               NULL, task->cancel);
+    part_namesakes(&matcher);
     compare_runs(&matcher);
     free(spellings.items);
     free(matcher.entries.items);

@@ -47,6 +47,12 @@ static void add_slot(struct text *json, const struct slot *slot)
         json_key(json, "read_only");
         json_bool(json, slot->flags & SLOT_READ_ONLY);
         return;
+    case SLOT_SPECIALISATION:
+        json_number_member(json, "id", slot->position);
+        json_text_member(json, "name", slot->name);
+        json_text_member(json, "type", slot->type);
+        json_text_member(json, "default", slot->usage);
+        return;
     case SLOT_ROLE_COUNT:
         break;
     }

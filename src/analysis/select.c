@@ -23,7 +23,7 @@ static bool has_kind(const struct selection *selection, enum kind kind)
 bool selection_wants(const void *selection, const struct node *node)
 {
     const struct span claimed = node->branch.target->text;
-    return !kind_is_object(node->kind) ||
+    return !kind_is_object(node->kind) || kind_info(node->kind)->may_hold_objects ||
            ((node->kind == KIND_OPAQUE || has_kind(selection, node->kind)) &&
             (!claimed.size || has_target(selection, claimed)));
 }
@@ -47,6 +47,11 @@ struct sought name_sought(struct arena *arena, const char *text)
 bool node_mentions(const struct node *node, struct sought sought)
 {
     if (strcasestr(span_chars(node_name(node)), sought.text))
+        return true;
+    /* A module's name leads to its kernels, or to itself if it shows none. */
+    const bool stands_for_module = node->kind == KIND_KERNEL || ((node->flags & CHILD_BY_SCAN) &&
+                                                                 !node_tally(node, TALLY_KERNELS));
+    if (stands_for_module && strcasestr(span_chars(node_module(node)), sought.text))
         return true;
     if (!kind_is_code(node->kind))
         return false;
@@ -87,7 +92,8 @@ static void gather_objects(const struct selection *selection, struct node *node,
             (!selection->sought.text || !node_was_read(node) ||
              subtree_mentions(node, selection->sought)))
             PUSH(found, node);
-        return;
+        if (!kind_info(node_kind(node))->may_hold_objects)
+            return;
     }
     for (size_t i = 0; node_tally(node, TALLY_OBJECTS) && i < node_child_count(node); i++)
         gather_objects(selection, node_child(node, i), found);
@@ -125,7 +131,7 @@ struct nodes select_code(const struct task *task, const struct selection *select
 uint64_t kernels_mentioning(const struct node *object, struct sought sought)
 {
     if (!sought.text)
-        return node_tally(object, TALLY_KERNELS);
+        return node_own_kernels(object);
     uint64_t count = 0;
     for (size_t i = 0; i < node_child_count(object); i++)
         count += node_child(object, i)->kind == KIND_KERNEL &&

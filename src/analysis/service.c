@@ -31,9 +31,9 @@ static void add_kernel(struct arena *arena, struct service *service, const struc
                        const struct covered_kernel *kernel)
 {
     struct node *object = kernel->copy->parent;
-    if (is_foreign_spirv(object)) {
-        service->foreign++;
-    } else if (!kernel->is_known) {
+    if (why_foreign(object))
+        return;
+    if (!kernel->is_known) {
         service->unknown++;
     } else if (kernel->verdict == VERDICT_ABSENT) {
         service->absent++;

@@ -22,7 +22,6 @@ struct service {
     enum service_verdict verdict;
     struct supply machine_code, jit;
     size_t absent, unknown, stubs;
-    size_t foreign;         /* in SPIR-V that neither CUDA nor HIP loads */
     const char *old_driver; /* why some are absent that a newer driver would load; or NULL */
 };
 

@@ -66,21 +66,29 @@ static uint64_t share_up_to(struct node *node, bool is_installed)
     return part_of(whole, node->at.size, packed_in(node)).stored;
 }
 
+/* An object within an object counts by itself. */
+static uint64_t without_nested(struct node *node, uint64_t share)
+{
+    const uint64_t nested = node_nested_size(node);
+    return nested ? share - pro_rata(share, nested, node_contents(node).at.size) : share;
+}
+
 uint64_t stored_share(struct node *node)
 {
-    return share_up_to(node, false);
+    return without_nested(node, share_up_to(node, false));
 }
 
 uint64_t installed_share(struct node *node)
 {
-    return share_up_to(node, true);
+    return without_nested(node, share_up_to(node, true));
 }
 
 uint64_t counted_decoded_size(struct node *node)
 {
     const bool is_void =
         node_codec(node) != CODEC_NONE && node_is_damaged(node) && !node_was_read(node);
-    return is_void ? 0 : min_u64(node_contents(node).at.size, UINT64_C(1) << 40);
+    return is_void ? 0
+                   : without_nested(node, min_u64(node_contents(node).at.size, UINT64_C(1) << 40));
 }
 
 struct value decoded_value(uint64_t stored, uint64_t decoded)
@@ -145,12 +153,28 @@ static void divide_among(struct arena *arena, struct division *division, struct 
                             is_split || share_is_estimate(node)});
 }
 
+static void divide_object(struct arena *arena, struct division *division, struct node *object,
+                          uint64_t stored)
+{
+    const uint64_t own = without_nested(object, stored);
+    PUSH_IN(arena, &division->objects, object);
+    PUSH_IN(arena, &division->stored, own);
+    for (size_t i = node_code_count(object);
+         node_nested_size(object) && i < node_child_count(object); i++) {
+        struct node *part = node_child(object, i);
+        if (!(part->flags & CHILD_AUXILIARY))
+            divide(arena, division, part,
+                   (struct portion){
+                       .size = part->at.size,
+                       .stored = pro_rata(stored - own, part->at.size, node_nested_size(object))});
+    }
+}
+
 static void divide(struct arena *arena, struct division *division, struct node *node,
                    struct portion portion)
 {
     if (kind_is_object(node_kind(node))) {
-        PUSH_IN(arena, &division->objects, node);
-        PUSH_IN(arena, &division->stored, portion.stored);
+        divide_object(arena, division, node, portion.stored);
         return;
     }
     struct nodes inside = {0};

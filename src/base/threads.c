@@ -35,7 +35,7 @@ pthread_t thread_start(void *(*run)(void *), void *context)
     return thread;
 }
 
-void thread_step_back(enum step step)
+void thread_step_back(enum retreat step)
 {
     /* On Linux, niceness belongs to a thread. */
     setpriority(PRIO_PROCESS, (id_t)gettid(),

@@ -12,8 +12,8 @@ bool thread_try_start(pthread_t *thread, void *(*run)(void *), void *context);
 /* For a thread that we cannot do without: failing counts as running out of memory. */
 pthread_t thread_start(void *(*run)(void *), void *context);
 /* Lets the calling thread yield to the one that draws the screen. */
-enum step { STEP_SMALL = 5, STEP_LARGE = 15 };
-void thread_step_back(enum step step);
+enum retreat { STEP_SMALL = 5, STEP_LARGE = 15 };
+void thread_step_back(enum retreat step);
 unsigned processor_count(void);
 
 /* Waits for the condition, but only so long that the caller notices a cancel flag in good time. */

@@ -66,10 +66,11 @@ struct node *node_create(struct document *document, struct node *parent, const s
     struct branch *branch = &node->branch;
     branch->format = child->format;
     branch->target = store_name(document->store, child->target);
+    branch->module = parent ? parent->branch.module : NULL;
     branch->header_size = child->header.size;
-    branch->codec = child->codec;
+    branch->codec = (uint8_t)child->codec;
     branch->decoded_size = child->decoded_size;
-    branch->checksum = child->checksum;
+    branch->checksum = (uint8_t)child->checksum;
     branch->checksum_value = child->checksum_value;
 
     struct tallies own = {0};
@@ -183,6 +184,9 @@ static struct expansion *expansion_create(const struct builder *builder, const s
         if (identity->refers_to.size)
             expansion->refers_to = store_name(store, identity->refers_to);
         expansion->compiler = kept_text(store, identity->compiler);
+        expansion->extensions = kept_text(store, identity->extensions);
+        expansion->capabilities = kept_text(store, identity->capabilities);
+        expansion->fingerprint = identity->fingerprint;
         expansion->flavour = kept_text(store, identity->flavour);
         expansion->launch = kept_launch(store, &identity->launch);
     }

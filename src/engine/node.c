@@ -51,6 +51,19 @@ struct span node_target(const struct node *node)
     return expansion ? expansion->target->text : node->branch.target->text;
 }
 
+struct span node_module(const struct node *node)
+{
+    const struct name *module = (kind_is_code(node->kind) ? node->parent : node)->branch.module;
+    return module ? module->text : (struct span){0};
+}
+
+uint64_t node_fingerprint(const struct node *node)
+{
+    const struct expansion *expansion =
+        node_expansion(kind_is_code(node->kind) ? node->parent : node);
+    return expansion ? expansion->fingerprint : 0;
+}
+
 const struct findings *node_findings(const struct node *node)
 {
     const struct expansion *expansion = node_expansion(node);
@@ -232,9 +245,30 @@ uint64_t node_decoded_size(struct node *node)
     return is_claimed ? node_contents(node).at.size : UNKNOWN;
 }
 
+size_t node_own_kernels(const struct node *object)
+{
+    if (!kind_info(node_kind(object))->may_hold_objects)
+        return node_tally(object, TALLY_KERNELS);
+    size_t count = 0;
+    for (size_t i = 0; i < node_child_count(object); i++)
+        count += node_child(object, i)->kind == KIND_KERNEL;
+    return count;
+}
+
+uint64_t node_nested_size(const struct node *node)
+{
+    if (!kind_info(node_kind(node))->may_hold_objects)
+        return 0;
+    uint64_t size = 0;
+    for (size_t i = node_code_count(node); i < node_child_count(node); i++)
+        if (!(node_child(node, i)->flags & CHILD_AUXILIARY))
+            size += node_child(node, i)->at.size;
+    return size;
+}
+
 uint64_t node_kernel_count(const struct node *object)
 {
-    const uint32_t count = node_tally(object, TALLY_KERNELS);
+    const size_t count = node_own_kernels(object);
     const enum inspection inspection = node_findings(object)->inspection;
     const bool is_listed =
         node_was_read(object) && (inspection == COMPLETE || inspection == PARTIAL);
@@ -253,8 +287,8 @@ struct findings node_limitations(const struct node *node)
 
 size_t node_function_count(const struct node *object)
 {
-    const uint32_t kernels = node_tally(object, TALLY_KERNELS), all = node_tally(object, TALLY_GPU);
-    return all > kernels ? all - kernels - 1 : 0;
+    const size_t all = node_code_count(object), kernels = node_own_kernels(object);
+    return all - min_u64(all, kernels);
 }
 
 const struct launch_record *node_launch(const struct node *kernel)

@@ -40,9 +40,11 @@ struct expansion {
     const struct format *format; /* NULL if the bytes could not be had */
     const struct findings *findings;
     struct name *name, *target;
-    const char *flavour, *compiler;     /* or NULL */
-    const struct name *refers_to;       /* or NULL; see struct identity */
-    const struct launch_record *launch; /* or NULL */
+    const char *flavour, *compiler;        /* or NULL */
+    const char *extensions, *capabilities; /* or NULL */
+    uint64_t fingerprint;                  /* or 0; see struct identity */
+    const struct name *refers_to;          /* or NULL; see struct identity */
+    const struct launch_record *launch;    /* or NULL */
     /* The layers of the images among its children, from the lowest up. A NULL ends each image. */
     struct node *const *layers;
     size_t layer_count;
@@ -65,6 +67,7 @@ struct code {
 struct branch {
     const struct format *format;
     struct name *target;
+    struct name *module;   /* the host's symbol that holds it or an ancestor; or NULL */
     struct source *source; /* if it is a file */
     struct buffer *buffer; /* the cache's */
     _Atomic(const struct expansion *) expansion;
@@ -73,9 +76,9 @@ struct branch {
     uint64_t header_size, decoded_size, checksum_value;
     _Atomic uint64_t packed; /* how many bytes of its contents are known to be compressed tightly */
     _Atomic uint32_t tally[TALLY_COUNT];
-    enum codec codec;
-    enum checksum checksum;
-    bool opening; /* under the document's lock */
+    uint8_t codec;    /* enum codec */
+    uint8_t checksum; /* enum checksum */
+    bool opening;     /* under the document's lock */
 };
 
 /* The kind, name, target and findings here are its container's claims: prefer the functions. */
@@ -118,6 +121,10 @@ bool node_was_read(const struct node *node);
 enum kind node_kind(const struct node *node);
 struct span node_name(const struct node *node);
 struct span node_target(const struct node *node);
+/* The host's symbol in which it lies, demangled. Empty if there is none. */
+struct span node_module(const struct node *node);
+/* Of an object, or of a kernel's. */
+uint64_t node_fingerprint(const struct node *node);
 const struct findings *node_findings(const struct node *node);
 /* How a kernel is launched, if a file beside its object says; else NULL. */
 const struct launch_record *node_launch(const struct node *kernel);
@@ -125,9 +132,13 @@ const struct launch_record *node_launch(const struct node *kernel);
 struct findings node_limitations(const struct node *node);
 /* UNKNOWN for an object that shows none because it is opaque, damaged or not yet read. */
 uint64_t node_kernel_count(const struct node *object);
+/* How many it shows, without those of the objects within it. */
+size_t node_own_kernels(const struct node *object);
 size_t node_function_count(const struct node *object);
 /* Both together. They are its first children. */
 size_t node_code_count(const struct node *object);
+/* The bytes of an object that other objects within it take. 0 for any other node. */
+uint64_t node_nested_size(const struct node *node);
 uint32_t node_tally(const struct node *node, enum tally which);
 bool node_is_damaged(const struct node *node);
 /* Whether it may hold GPU code, and is of a form that we do not decode. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "parsers/registry.h"
 #include "src/engine/open.h"
 
 enum { MAX_OFFSET_STEP_SIZE = sizeof "/o0123456789abcdef.01234567" };
@@ -160,6 +161,17 @@ static struct node *formerly_scanned(struct task *task, struct node *outer, uint
     return NULL;
 }
 
+/* A section that was a child of its own, while its object was taken for a host's file. */
+static struct node *formerly_of_host(struct task *task, struct arena *arena, struct node *object,
+                                     struct span step)
+{
+    struct node *found = NULL;
+    for (size_t i = node_code_count(object); i < node_child_count(object) && !found; i++)
+        if (node_open(task, node_child(object, i)) == OUTCOME_DONE)
+            found = child_at(arena, node_child(object, i), step);
+    return found;
+}
+
 static struct node *follow_step(struct task *task, struct arena *arena, struct node *parent,
                                 struct span step)
 {
@@ -167,9 +179,18 @@ static struct node *follow_step(struct task *task, struct arena *arena, struct n
         return NULL;
     struct node *child = child_at(arena, parent, step);
     uint64_t offset;
-    if (child || !node_was_read(parent) || !node_expansion(parent)->format->was_scanned ||
-        span_byte(step, 0) != 'o' || !span_number(span_from(step, 1), 16, &offset))
+    if (child || !node_was_read(parent))
         return child;
+    const struct format *format = node_expansion(parent)->format;
+    if (format->was_host && span_byte(step, 0) == 's')
+        return formerly_of_host(task, arena, parent, step);
+    /* A SYCL section with several images was read as its first. */
+    if (format == &sequence_format && node_kind(parent) == KIND_FILE && span_byte(step, 0) != 'o')
+        return node_child_count(parent) ? follow_step(task, arena, node_child(parent, 0), step)
+                                        : NULL;
+    if (!format->was_scanned || span_byte(step, 0) != 'o' ||
+        !span_number(span_from(step, 1), 16, &offset))
+        return NULL;
     return formerly_scanned(task, parent, add_capped(node_contents(parent).at.offset, offset));
 }
 

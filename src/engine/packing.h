@@ -30,7 +30,7 @@ uint64_t pack_flags(uint64_t flags, const uint16_t *list, size_t count);
 uint64_t unpack_flags(uint64_t packed, const uint16_t *list, size_t count);
 
 /* What is stored of a node's flags, a slot's, and a kernel's figures. These lists only grow. */
-enum { STORED_NODE_FLAGS = 8, STORED_SLOT_FLAGS = 3, STORED_FIGURES = 25, STORED_ROLES = 4 };
+enum { STORED_NODE_FLAGS = 8, STORED_SLOT_FLAGS = 3, STORED_FIGURES = 26, STORED_ROLES = 5 };
 extern const uint16_t stored_node_flags[STORED_NODE_FLAGS], stored_slot_flags[STORED_SLOT_FLAGS];
 extern const enum figure stored_figures[STORED_FIGURES];
 extern const enum slot_role stored_roles[STORED_ROLES];

@@ -4,6 +4,7 @@
 #include "src/engine/cache.h"
 #include "src/engine/pass.h"
 #include "src/engine/slots.h"
+#include "src/engine/symbols.h"
 #include "src/gpus/occupancy.h"
 
 /* Touching one byte of a file maps about this much around it. */
@@ -52,10 +53,18 @@ static void add_child(struct parse *parse, const struct child *child)
     if (!has_room(reading))
         return;
     lease_passed(reading->lease, min_u64(child->at.size, FAULT_AROUND));
-    if (child->flags & CHILD_EXTERNAL)
+    if (child->flags & CHILD_EXTERNAL) {
         directory_add_external(reading->builder, reading->task, &reading->externals, child);
-    else
-        hand_over(reading, builder_add(reading->builder, child));
+        return;
+    }
+    struct node *node = builder_add(reading->builder, child);
+    if (node && (child->flags & CHILD_BY_SCAN)) {
+        name_after_symbol(reading->task, node);
+        parse_spend(parse, node_module(node).size);
+        if (task_is_cancelled(reading->task)) /* it may lack its name, and comes again */
+            reading->builder->children.count--;
+    }
+    hand_over(reading, node);
 }
 
 /* An object's kernels are its first children, and come in the same order in each reading. */

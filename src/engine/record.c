@@ -150,9 +150,12 @@ static void put_facts(struct recorder *recorder, const struct node *object)
 
 /* ---- Other nodes ---- */
 
-/* Of the nodes that are of no interest, only a host's sections count in any table. */
+/* Kernels are kept apart. Of the nodes of no interest, only a host's sections count in any table.
+ */
 static bool is_kept(const struct node *node)
 {
+    if (kind_is_code(node->kind))
+        return false;
     return !(node->flags & CHILD_AUXILIARY) || kind_info(node_kind(node->parent))->has_sections;
 }
 
@@ -167,6 +170,7 @@ static void put_claim(struct recorder *recorder, const struct node *node, uint64
     pack_number(out, pack_flags(node->flags, stored_node_flags, STORED_NODE_FLAGS));
     pack_number(out, number_of(recorder, node->name));
     pack_number(out, number_of(recorder, node->branch.target));
+    pack_number(out, number_of(recorder, node->branch.module));
     put_text(recorder, out, codec_name(node->branch.codec));
     put_findings(recorder, out, node->findings);
     if (node_is_file(node))
@@ -188,6 +192,9 @@ static void put_identity(struct recorder *recorder, const struct expansion *expa
     pack_number(out, number_of(recorder, expansion->refers_to));
     put_text(recorder, out, expansion->flavour);
     put_text(recorder, out, expansion->compiler);
+    put_text(recorder, out, expansion->extensions);
+    put_text(recorder, out, expansion->capabilities);
+    pack_number(out, expansion->fingerprint);
     pack_number(out, expansion->version);
     pack_number(&recorder->sections[PLACES], expansion->size);
     put_findings(recorder, out, expansion->findings);
@@ -209,7 +216,6 @@ static void put_contents(struct recorder *recorder, struct node *node)
     if (kind_is_object(node_kind(node))) {
         put_kernels(recorder, node);
         put_facts(recorder, node);
-        return;
     }
     struct nodes kept = {0};
     for (size_t i = 0; i < node_child_count(node); i++)

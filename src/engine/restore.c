@@ -221,6 +221,7 @@ static void take_claim(struct restorer *restorer, struct builder *builder, enum 
     child.flags = is_opened ? child.flags & (uint16_t)~CHILD_LEAF : child.flags | CHILD_LEAF;
     child.name = take_span(restorer);
     child.target = take_span(restorer);
+    struct name *module = string_at(restorer, read_varint(&restorer->nodes));
     child.codec = take_codec(restorer);
     child.findings = take_findings(restorer);
     const struct span path = is_file ? take_span(restorer) : SPAN("");
@@ -240,6 +241,7 @@ static void take_claim(struct restorer *restorer, struct builder *builder, enum 
     struct node *node = builder_add(builder, &child);
     if (is_file)
         make_file(node, span_chars(path));
+    node->branch.module = module->text.size ? module : NULL;
     node->branch.opening = is_opened;
     *is_unlinked = state & STORED_IS_UNLINKED;
 }
@@ -254,6 +256,9 @@ static const struct format *take_identity(struct restorer *restorer, struct pars
     identity->refers_to = take_span(restorer);
     identity->flavour = take_text(restorer);
     identity->compiler = take_text(restorer);
+    identity->extensions = take_text(restorer);
+    identity->capabilities = take_text(restorer);
+    identity->fingerprint = read_varint(&restorer->nodes);
     identity->version = (uint32_t)read_varint(&restorer->nodes);
     identity->size = parse->bytes.size = take_size(restorer);
     parse->findings = take_findings(restorer);
@@ -277,6 +282,8 @@ static void take_children(struct restorer *restorer, struct builder *builder,
     const enum kind kind = parse->identity.kind;
     const uint64_t count = take_count(restorer);
     require(restorer, !count || ((format || kind == KIND_DIRECTORY) && depth < MAX_DEPTH));
+    require(restorer, !count || !kind_is_object(kind) || kind_info(kind)->may_hold_objects);
+    const size_t first = builder->children.count; /* after an object's kernels */
     bool *are_unlinked = allocate(count, sizeof *are_unlinked);
     for (uint64_t i = 0; i < count && !has_failed(restorer); i++)
         take_claim(restorer, builder, kind, &are_unlinked[i]);
@@ -284,9 +291,9 @@ static void take_children(struct restorer *restorer, struct builder *builder,
         remark(&parse->findings, MALFORMED, DAMAGED);
     struct node *node = builder->node;
     builder_publish(builder, format, parse, true);
-    for (size_t i = 0; i < node_child_count(node); i++)
+    for (size_t i = first; i < node_child_count(node); i++)
         if (!(node_child(node, i)->flags & CHILD_LEAF))
-            take_contents(restorer, node_child(node, i), are_unlinked[i], depth + 1);
+            take_contents(restorer, node_child(node, i), are_unlinked[i - first], depth + 1);
     free(are_unlinked);
 }
 
@@ -305,14 +312,10 @@ static void take_contents(struct restorer *restorer, struct node *node, bool is_
         take_kernels(restorer, &builder);
         take_facts(restorer, node);
         require(restorer, format || !builder.children.count);
-        if (has_failed(restorer)) {
+        if (has_failed(restorer))
             builder.children.count = 0;
-            remark(&parse.findings, MALFORMED, DAMAGED);
-        }
-        builder_publish(&builder, format, &parse, true);
-    } else {
-        take_children(restorer, &builder, format, &parse, depth);
     }
+    take_children(restorer, &builder, format, &parse, depth);
     pthread_mutex_lock(&restorer->document->lock);
     node->branch.opening = false;
     pthread_cond_broadcast(&restorer->document->opened);

@@ -27,7 +27,8 @@ static uint16_t *place_of(struct index *index, uint64_t hash)
 
 static void fill(struct index *index, enum isa isa)
 {
-    for (uint16_t opcode = 1; opcode < opcode_count(isa); opcode++) {
+    const uint16_t count = (uint16_t)opcode_count(isa);
+    for (uint16_t opcode = 1; opcode < count; opcode++) {
         index->hashes[opcode] = hash_of(span_of(opcode_name(isa, opcode)));
         *place_of(index, index->hashes[opcode]) = opcode;
     }

@@ -44,10 +44,9 @@ static const char *number_text(struct arena *arena, const struct table *table,
     return format_number(arena, number);
 }
 
-struct span cell_text(struct arena *arena, const struct table *table, size_t row,
-                      const struct column *column, size_t width)
+static struct span value_text(struct arena *arena, const struct table *table, size_t row,
+                              const struct column *column, struct value value, size_t width)
 {
-    const struct value value = row_value(arena, &table->rows.items[row], column);
     if (value.type == VALUE_UNKNOWN)
         return span_of(column->type == COLUMN_MARK ? "" : "-");
     if (value.type == VALUE_FLAG)
@@ -63,6 +62,16 @@ struct span cell_text(struct arena *arena, const struct table *table, size_t row
     if (column->type == COLUMN_NAME)
         return name_text(arena, table, row, column, width);
     return printable(arena, value_span(value));
+}
+
+struct span cell_text(struct arena *arena, const struct table *table, size_t row,
+                      const struct column *column, size_t width)
+{
+    const struct value value = row_value(arena, &table->rows.items[row], column);
+    const struct span text = value_text(arena, table, row, column, value, width);
+    if (!value.is_default || value.type == VALUE_UNKNOWN)
+        return text;
+    return span_of(arena_print(arena, "default %.*s", SPAN_PRINT(text)));
 }
 
 /* Of a whole row, if no elastic column is wider than `cap`. */

@@ -15,6 +15,7 @@ struct value {
     uint8_t type;     /* enum value_type */
     uint8_t severity; /* enum severity */
     bool lasts;       /* its text stays where it is while the document is open */
+    bool is_default;  /* people are told that it may be set otherwise when the code loads */
     uint32_t size;
     union {
         int64_t number;

@@ -13,3 +13,42 @@ void add_columns(struct table *table, const struct column *columns, size_t count
         table_add_column(table, column);
     }
 }
+
+/* After the kernel's name, if that is shown. */
+static void show_beside_name(struct table *table, const char *key)
+{
+    if (column_named(&table->shown, span_of(key)))
+        return;
+    table_show(table, key);
+    const struct column *name = column_named(&table->shown, SPAN("demangled")),
+                        **shown = table->shown.items;
+    for (size_t i = table->shown.count - 1; name && shown[i - 1] != name; i--) {
+        const struct column *moved = shown[i];
+        shown[i] = shown[i - 1];
+        shown[i - 1] = moved;
+    }
+}
+
+void add_module_columns(struct table *table)
+{
+    static const struct column columns[] = {OF_NODE("module"), OF_NODE("fingerprint")};
+    if (!column_named(&table->columns, SPAN("demangled")))
+        return;
+    bool has_modules = false, has_unnamed_shaders = false;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct node *node = table->rows.items[i].subject;
+        if (!node || !kind_is_code(node->kind))
+            continue;
+        has_modules |= node_module(node).size > 0;
+        has_unnamed_shaders |= (node->parent->flags & CHILD_BY_SCAN) && node_fingerprint(node) &&
+                               !node_module(node).size;
+    }
+    /* Where the input decides the columns, scripts take any that they do not know for a target. */
+    const bool is_wanted = has_modules || has_unnamed_shaders || !table->has_open_columns;
+    if (is_wanted && !column_named(&table->columns, SPAN("module")))
+        add_columns(table, columns, COUNT(columns));
+    if (has_unnamed_shaders)
+        show_beside_name(table, "fingerprint");
+    if (has_modules)
+        show_beside_name(table, "module");
+}

@@ -21,5 +21,7 @@ enum { INDEX_OF_KEY = UINT16_MAX };
 #define ORIGIN_COLUMNS OF_NODE("file"), OF_NODE("member")
 
 void add_columns(struct table *table, const struct column *columns, size_t count);
+/* For a filled table of kernels: adds `module` and `fingerprint`, and shows the one that tells. */
+void add_module_columns(struct table *table);
 
 #endif

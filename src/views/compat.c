@@ -4,6 +4,7 @@
 #include "src/analysis/coverage.h"
 #include "src/analysis/images.h"
 #include "src/analysis/keys.h"
+#include "src/analysis/namesakes.h"
 #include "src/analysis/profiles.h"
 #include "src/analysis/stubs.h"
 #include "src/base/long_sort.h"
@@ -232,7 +233,7 @@ static void fill_matrix(struct task *task, const struct query *query, struct tab
     struct span targets[MAX_TARGET_COLUMNS];
     const size_t count = add_target_columns(task, table, &code, targets);
 
-    const struct groups names = group_nodes(task, &table->arena, &code, by_name);
+    const struct groups names = group_kernels(task, &table->arena, &code, by_name);
 
     bool has_stubs = false;
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++) {

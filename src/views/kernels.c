@@ -4,6 +4,7 @@
 #include "src/analysis/groups.h"
 #include "src/analysis/images.h"
 #include "src/analysis/keys.h"
+#include "src/analysis/namesakes.h"
 #include "src/names/names.h"
 #include "src/views/columns.h"
 #include "src/views/query.h"
@@ -38,12 +39,24 @@ static bool has_launch_record(const struct nodes *code)
     return false;
 }
 
+/* Those have no registers, spills or stack to show. */
+static bool are_all_shaders(const struct nodes *code)
+{
+    for (size_t i = 0; i < code->count; i++)
+        if (!node_fingerprint(code->items[i]))
+            return false;
+    return code->count > 0;
+}
+
 static void fill_kernels(struct task *task, const struct query *query, struct table *table)
 {
     for (const struct key *key = kernel_keys; key->name; key++)
         table_add_column(table, key_column(key));
-    table_show(table, "target,object_kind,registers,spills,stack_bytes,shared_bytes,code_bytes");
     const struct nodes code = select_code(task, &query->selection);
+    table_show(table,
+               are_all_shaders(&code)
+                   ? "target,object_kind,spirv_version,max_threads,shared_bytes,code_bytes"
+                   : "target,object_kind,registers,spills,stack_bytes,shared_bytes,code_bytes");
     if (has_launch_record(&code))
         table_show(table, "occupancy,configuration");
     if (query->selection.family.size) {
@@ -103,7 +116,7 @@ static void add_family(const struct task *task, struct table *table, const struc
             widen(&cells[RANGES + 2 * k], key_value(&scratch, kernel, ranged_keys[k]));
     }
     cells[NAMES] =
-        number_value(group.count > 1 ? group_nodes(task, &scratch, &members, by_name).count : 1);
+        number_value(group.count > 1 ? group_kernels(task, &scratch, &members, by_name).count : 1);
     cells[CODE_BYTES] = number_value(code_bytes);
     cells[TARGETS] = string_value(image_names(&table->arena, code, group));
     table_add_row(table, code->items[group.members[0]], cells, FAMILY_CELLS);

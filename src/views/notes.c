@@ -7,28 +7,30 @@
 #include "src/analysis/label.h"
 #include "src/analysis/profiles.h"
 
-void note_opaque_code(struct table *table, const struct selection *selection)
-{
-    const struct nodes objects = select_objects(selection);
-    size_t opaque = 0;
-    for (size_t i = 0; i < objects.count; i++)
-        opaque += node_findings(objects.items[i])->inspection == OPAQUE;
-    if (opaque)
-        table_note(table, "not counted: the kernels of %s, such as LTO IR or bitcode",
-                   format_count(&table->arena, opaque, "opaque object"));
-    free(objects.items);
-}
-
-/* Kernels of one sort, and the first of them. */
+/* Nodes of one sort, and the first of them. */
 struct omitted {
     size_t count;
     const struct node *first;
 };
 
-static void omit(struct omitted *omitted, const struct node *kernel)
+static void omit(struct omitted *omitted, const struct node *node)
 {
     if (!omitted->count++)
-        omitted->first = kernel;
+        omitted->first = node;
+}
+
+void note_opaque_code(struct table *table, const struct selection *selection)
+{
+    const struct nodes objects = select_objects(selection);
+    struct omitted opaque = {0};
+    for (size_t i = 0; i < objects.count; i++)
+        if (node_findings(objects.items[i])->inspection == OPAQUE)
+            omit(&opaque, objects.items[i]);
+    if (opaque.count)
+        table_note(table, "not counted: the kernels of %s, such as %s",
+                   format_count(&table->arena, opaque.count, "opaque object"),
+                   kind_label(opaque.first));
+    free(objects.items);
 }
 
 void note_undecoded(const struct task *task, struct table *table, const struct selection *selection)

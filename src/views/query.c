@@ -5,6 +5,7 @@
 #include "src/analysis/keys.h"
 #include "src/table/filter.h"
 #include "src/table/sort.h"
+#include "src/views/columns.h"
 #include "src/views/notes.h"
 
 struct query query_of(const struct view *view)
@@ -90,6 +91,7 @@ static void fill_from_some_kernels(struct task *task, const struct query *query,
         narrowed.selection.sought = name_sought(&table->arena, query->word);
     narrowed.selection.where = where;
     query->grouping->fill(task, &narrowed, table);
+    add_module_columns(table);
     expr_free(where);
 
     table_show_requested(table, query->where);
@@ -104,6 +106,7 @@ static void fill_and_filter(struct task *task, const struct query *query, struct
                             struct query_mistake *mistake)
 {
     query->grouping->fill(task, query, table);
+    add_module_columns(table);
     if (query->word)
         table_filter_by_word(table, query->word);
     if (!query->where)

@@ -5,6 +5,7 @@
 #include "src/analysis/digests.h"
 #include "src/analysis/images.h"
 #include "src/analysis/losses.h"
+#include "src/analysis/namesakes.h"
 #include "src/analysis/share.h"
 #include "src/analysis/weights.h"
 #include "src/table/sort.h"
@@ -111,7 +112,7 @@ static void add_duplicates(const struct task *task, struct table *table,
 {
     struct arena arena = {0};
     const struct nodes code = select_code(task, selection);
-    const struct groups groups = group_nodes(task, &arena, &code, by_name_and_code);
+    const struct groups groups = group_kernels(task, &arena, &code, by_name_and_code);
     struct saving saving = {0};
     size_t copies = 0;
     for (size_t i = 0; i < groups.count; i++)

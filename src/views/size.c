@@ -5,6 +5,7 @@
 #include "src/analysis/groups.h"
 #include "src/analysis/images.h"
 #include "src/analysis/label.h"
+#include "src/analysis/namesakes.h"
 #include "src/analysis/node_json.h"
 #include "src/analysis/share.h"
 #include "src/analysis/weights.h"
@@ -187,8 +188,8 @@ static void add_code(const struct task *task, struct table *table,
     const struct nodes code = select_sized_code(task, selection);
     if (by_families)
         spell_names(task, &code);
-    const struct groups groups =
-        group_nodes(task, &table->arena, &code, by_families ? by_family : by_name);
+    const struct groups groups = by_families ? group_nodes(task, &table->arena, &code, by_family)
+                                             : group_kernels(task, &table->arena, &code, by_name);
     struct bytes total = {0};
     for (size_t i = 0; i < groups.count && !task_is_cancelled(task); i++) {
         struct node *first = code.items[groups.items[i].members[0]];
@@ -245,7 +246,7 @@ static void add_duplicates(const struct task *task, struct table *table,
                            const struct selection *selection)
 {
     const struct nodes code = select_code(task, selection);
-    const struct groups groups = group_nodes(task, &table->arena, &code, by_name_and_image);
+    const struct groups groups = group_kernels(task, &table->arena, &code, by_name_and_image);
     for (size_t i = 0; i < groups.count && !task_is_cancelled(task); i++)
         if (groups.items[i].count > 1)
             add_duplicate(task, table, &code, groups.items[i]);

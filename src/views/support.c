@@ -33,8 +33,9 @@ static const char *why_unknown(const struct program *program, const struct servi
 {
     if (service->unknown)
         return "the image that would load is damaged or unread";
-    if (service->foreign)
-        return "its SPIR-V is for Vulkan or OpenCL, whose drivers decide";
+    for (size_t i = 0; i < program->objects.count; i++)
+        if (why_foreign(program->objects.items[i]))
+            return why_foreign(program->objects.items[i]);
     for (size_t i = 0; i < program->objects.count; i++)
         if (node_kernel_count(program->objects.items[i]) == UNKNOWN)
             return "its kernels cannot be listed: the code is opaque, damaged or unread";
@@ -165,7 +166,11 @@ static void fill_verdicts(const struct task *task, const struct query *query,
         arena_reset(&scratch);
     }
     arena_free(&scratch);
+    bool is_judged = false;
+    for (size_t i = 0; i < table->rows.count; i++)
+        is_judged |= table->rows.items[i].cells[VERDICT].type != VALUE_UNKNOWN;
     table->cannot_say_yes = has_gaps(query->selection.root);
+    table->says_no |= !is_judged && !table->cannot_say_yes; /* as `check` does */
     show_program(table);
     table_show(table, "gpu,verdict,least_cuda,least_driver,kernels,absent,stubs,reason");
 }

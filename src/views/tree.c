@@ -25,6 +25,7 @@ static const struct column tree_columns[] = {
     OF_NODE("location"),
     OF_NODE("inspection"),
     OF_NODE("limitations"),
+    OF_NODE("module"),
 };
 
 static void fill(struct task *task, const struct query *query, struct table *table)
@@ -68,6 +69,7 @@ static void add_facts(struct text *facts, struct arena *scratch, struct node *no
     const bool is_code = kind_is_code(node->kind);
     if (is_code && figure_known(&node->code.figures, FIGURE_REGISTERS))
         add_word(facts, format_count(scratch, node->code.figures.of[FIGURE_REGISTERS], "reg"));
+    add_word(facts, node->flags & CHILD_BY_SCAN ? span_chars(node_module(node)) : "");
     add_word(facts, is_code ? "" : targets_label(scratch, node));
     add_word(facts, size_label(scratch, node));
     add_word(facts, node->flags & CHILD_BY_SCAN ? "by scan" : "");

@@ -116,7 +116,7 @@ TEST(damage_within_it_never_crashes)
     static const char *const commands[] = {"kernels --format jsonl", "size --by saving", "support",
                                            "mix --by opcode",        "tree --all",       "export"};
     for (size_t i = 0; i < 120; i++) {
-        const size_t at = HEADER + i * 7919 % (size - HEADER);
+        const size_t at = HEADER + i * 7919 % max_u64(size - HEADER, 1);
         const uint8_t flip = (uint8_t)(1 << i % 8);
         plain[at] ^= flip;
         const char *path = write_temporary("damaged.snap", (struct span){plain, size});

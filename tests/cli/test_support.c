@@ -96,8 +96,8 @@ TEST(with_no_gpu_it_says_which_are_served)
 
 TEST(what_cuda_and_hip_do_not_load_is_not_judged)
 {
-    assert_string_equal(rows_of(0, "support spirv/demo.spv --gpu T4 " VERDICT), ",,,,\n");
-    assert_contains(rows_of(0, "support nvidia/lto.fatbin --gpu T4 --columns verdict,reason"),
+    assert_string_equal(rows_of(1, "support spirv/demo.spv --gpu T4 " VERDICT), ",,,,\n");
+    assert_contains(rows_of(1, "support nvidia/lto.fatbin --gpu T4 --columns verdict,reason"),
                     "opaque");
 }
 

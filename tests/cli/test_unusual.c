@@ -222,6 +222,18 @@ TEST(a_thin_archive_may_name_an_archive)
         "fill\nfill\n");
 }
 
+TEST(names_the_newer_kinds_of_fatbin_entry)
+{
+    const struct result tree =
+        gpudig("tree unusual/newer-entries.fatbin --format csv --columns kind");
+    assert_string_equal(
+        tree.out,
+        "kind\ncuda-fatbin\ntile-ir\nmercury\nfatbin-index\nrelocatable-ptx\nconcatenated\n");
+    assert_int_equal(count_of(tree.err, "was not read"), 4);
+    assert_contains(gpudig("export unusual/newer-entries.fatbin").out,
+                    "\"format\":\"Tile IR 13.1\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +255,7 @@ int main(void)
         cmocka_unit_test(rarer_packing_is_opened),
         cmocka_unit_test(an_id_from_the_scan_of_a_zip_still_resolves),
         cmocka_unit_test(a_thin_archive_may_name_an_archive),
+        cmocka_unit_test(names_the_newer_kinds_of_fatbin_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

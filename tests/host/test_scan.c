@@ -124,7 +124,11 @@ static void expand_counted(struct parse *parse)
 {
     struct format format = *candidate;
     format.delimit = delimit_counted;
-    struct scanner scanner = {.parse = parse, .formats = {&format}, .format_count = 1};
+    struct scanner scanner = {.parse = parse,
+                              .formats = {&format},
+                              .format_count = 1,
+                              .magics = {format.magic.data},
+                              .magic_count = 1};
     struct child found;
     assert_false(scanner_next(&scanner, 0, &found));
 }

@@ -88,7 +88,7 @@ TEST(what_cannot_be_read_is_an_opaque_leaf)
         {expanded(&fatbin_format,
                   patched(fixture("lto.fatbin"), (struct extent){FIRST_ENTRY + FLAGS, 8}, 0x12011)),
          KIND_LTO_IR, "LTO IR"},
-        {tiny_with(FIRST_ENTRY + KIND, 2, 128), KIND_OPAQUE, "kind 128 (Tile IR)"},
+        {tiny_with(FIRST_ENTRY + KIND, 2, 16), KIND_MERCURY, "kind 16 (Mercury)"},
         {tiny_with(FIRST_ENTRY + KIND, 2, 512), KIND_OPAQUE, "kind 512 (unknown)"},
         {tiny_with(FIRST_ENTRY + FLAGS, 8, 0x4011), KIND_CUBIN, "compression (flags 0x4000)"},
         {tiny_with(FIRST_ENTRY + FLAGS, 8, 0x10011), KIND_CUBIN, "obfuscated"},

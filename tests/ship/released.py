@@ -98,6 +98,7 @@ CORRECTIONS = [
     r"^(summary |size )?host( --by (object|family|kernel).*| --format csv| --where .*)?: (the text was|row)",  # the same, for their folder
     r"size .*--by (family|kernel).*the text was",  # the rest is broken down
     r"diff .*(details|the text) was",  # they lead with occupancy and the counts, beside the kind of change
+    r"^kernels spirv/\S+spv: the text was",  # a shader has a block size to show, and no registers
 ]
 COMMANDS = ["", "summary", "tree", "kernels", "export", "extract", "disasm", "size", "compat", "check", "diff"]
 

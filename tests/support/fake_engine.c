@@ -162,6 +162,8 @@ size_t parsed_delimit(struct parsed *parsed, bool by_scan)
 {
     struct parse *parse = &parsed->parse;
     parse->by_scan = by_scan;
+    if (parsed->format->never_probed)
+        parse->identity.kind = KIND_SECTION;
     struct child child;
     if (!format_delimit(parsed->format, parse, 0, &child))
         return NOT_FOUND;
@@ -205,6 +207,17 @@ static void describe_some_children(const struct parsed *node)
         described_child(node, node->kernels.items[i].kind, node->kernels.items[i].anchor);
 }
 
+static void check_symbols(struct parsed *program)
+{
+    const struct span bytes = program->parse.bytes;
+    struct host_symbols symbols = {0};
+    program->format->list_symbols(&program->parse, &symbols);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const struct span name = symbols.items[i].name;
+        REQUIRE(!name.size || span_has(bytes, (uint64_t)(name.data - bytes.data), name.size));
+    }
+}
+
 void parsed_exercise(struct parsed *node)
 {
     const struct format *format = node->format;
@@ -221,4 +234,6 @@ void parsed_exercise(struct parsed *node)
     for (size_t i = 0; format->describe && i < COUNT(windows); i++)
         described(node, windows[i]);
     describe_some_children(node);
+    if (format->list_symbols)
+        check_symbols(call_again(node));
 }

@@ -31,7 +31,7 @@ void workspace_arrange(struct workspace *workspace)
     }
 }
 
-void workspace_announce(struct workspace *workspace, enum change change)
+void workspace_announce(struct workspace *workspace, enum move change)
 {
     if (change == CHANGE_JUMP || change == CHANGE_LOADED) /* the panes may have changed with it */
         workspace_arrange(workspace);
@@ -40,7 +40,7 @@ void workspace_announce(struct workspace *workspace, enum change change)
             pane_types[id]->notice(workspace->panes[id], change);
 }
 
-static void on_move(void *workspace, enum change change)
+static void on_move(void *workspace, enum move change)
 {
     workspace_announce(workspace, change);
 }

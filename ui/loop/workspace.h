@@ -25,7 +25,7 @@ void workspace_close(struct workspace *workspace);
 
 /* Gives each pane its place, and lets those rest that are not in use. */
 void workspace_arrange(struct workspace *workspace);
-void workspace_announce(struct workspace *workspace, enum change change);
+void workspace_announce(struct workspace *workspace, enum move change);
 struct pane *workspace_focus(const struct workspace *workspace);
 
 /* NULL for the tree. For a view that compares builds, it may ask for the old one first. */

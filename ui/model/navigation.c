@@ -4,7 +4,7 @@
 
 enum { MAX_REMEMBERED = 1000 };
 
-static void announce(const struct navigation *navigation, enum change change)
+static void announce(const struct navigation *navigation, enum move change)
 {
     navigation->listener(navigation->context, change);
 }

@@ -4,7 +4,7 @@
 
 #include "ui/model/position.h"
 
-enum change {
+enum move {
     CHANGE_SELECTION,   /* another node is selected */
     CHANGE_JUMP,        /* and it may be far from the last one */
     CHANGE_PLACE,       /* the cursor is at the start of other bytes */
@@ -22,7 +22,7 @@ struct navigation {
     struct position at;
     struct positions back, forward;
     struct node *marked; /* a kernel to compare another with; or NULL */
-    void (*listener)(void *context, enum change change);
+    void (*listener)(void *context, enum move change);
     void *context;
 };
 

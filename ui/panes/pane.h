@@ -34,7 +34,7 @@ struct pane_type {
     /* The rest may be NULL. */
     void (*open)(struct pane *pane, const struct exploration *exploration);
     void (*close)(struct pane *pane);
-    void (*notice)(struct pane *pane, enum change change);
+    void (*notice)(struct pane *pane, enum move change);
     /* Without it, / looks for nodes. */
     void (*search)(struct pane *pane, const char *text, bool backwards);
     const char *search_hint;

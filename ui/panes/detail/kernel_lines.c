@@ -97,10 +97,11 @@ static void add_registers(struct detail *detail, struct text *list)
     }
     if (slots.count)
         return;
-    add_figure(detail, "registers", "registers", has(detail, FIGURE_SGPRS) ? " VGPRs" : "");
+    const struct kind_info *kind = kind_info(node_kind(detail->node->parent));
+    add_figure(detail, "registers", "registers", kind->register_unit ? kind->register_unit : "");
     mention(detail, list, "", FIGURE_AGPRS, " of them AGPRs");
     mention(detail, list, "", FIGURE_SGPRS, " SGPRs");
-    mention(detail, list, "wave", FIGURE_WAVE_SIZE, "");
+    mention(detail, list, kind->wave_word ? kind->wave_word : "wave", FIGURE_WAVE_SIZE, "");
     mention(detail, list, "capped at ", FIGURE_MAX_REGISTERS, "");
     add_remarks(detail, list);
 }
@@ -130,8 +131,11 @@ static void add_resources(struct detail *detail)
     }
     add_remarks(detail, &list);
 
-    mention(detail, &list, "at most ", FIGURE_MAX_THREADS, " threads");
-    mention_sides(detail, &list, "block", FIGURE_BLOCK_X);
+    if (!figure(detail, FIGURE_BLOCK_IS_DEFAULT))
+        mention(detail, &list, "at most ", FIGURE_MAX_THREADS, " threads");
+    mention_sides(detail, &list,
+                  figure(detail, FIGURE_BLOCK_IS_DEFAULT) ? "default block" : "block",
+                  FIGURE_BLOCK_X);
     mention(detail, &list, "at least ", FIGURE_MIN_BLOCKS, " blocks an SM");
     mention_sides(detail, &list, "cluster", FIGURE_CLUSTER_X);
     mention(detail, &list, "clusters of at most ", FIGURE_MAX_CLUSTER, "");
@@ -270,6 +274,24 @@ static void add_parameters(struct detail *detail)
             .count = 1};
 }
 
+static void add_specialisation(struct detail *detail)
+{
+    struct arena *arena = &detail->arena;
+    const struct slot_list slots = kernel_slots(arena, detail->node, SLOT_SPECIALISATION);
+    if (slots.count)
+        detail_add_heading(detail, format_count(arena, slots.count, "specialisation constant"));
+    for (size_t i = 0; i < min_u64(slots.count, MAX_SLOTS_SHOWN); i++) {
+        const struct slot *slot = &slots.items[i];
+        detail_add_line(detail, NULL)->place = slot_place(detail, "specialisation", i);
+        detail_add_piece(detail, ROLE_NUMBER, "  id %-3" PRIu64 " ", slot->position);
+        detail_add_piece(detail, ROLE_PLAIN, "%.*s", SPAN_PRINT(slot->type));
+        detail_add_piece(detail, ROLE_ACCENT, "%s%.*s", slot->name.size ? " " : "",
+                         SPAN_PRINT(slot->name));
+        detail_add_piece(detail, ROLE_PLAIN, " = %.*s",
+                         SPAN_PRINT(slot->usage.size ? slot->usage : SPAN("?")));
+    }
+}
+
 static void add_other_slots(struct detail *detail)
 {
     struct arena *arena = &detail->arena;
@@ -313,12 +335,14 @@ void detail_add_kernel(struct detail *detail)
     detail_add_findings(detail, kernel);
     if (node_is_file(kernel->parent)) /* as the explorer may have opened on the kernel */
         detail_add_findings(detail, kernel->parent);
+    detail_add_module(detail, kernel->parent);
     add_resources(detail);
     detail_add_uses(detail);
     if (kernel->kind == KIND_KERNEL)
         detail_add_occupancy(detail);
     add_parameters(detail);
     detail_add_mix_and_loops(detail);
+    add_specialisation(detail);
     add_other_slots(detail);
     detail_add_whereabouts(detail, kernel);
     if (is_long)
@@ -328,5 +352,6 @@ void detail_add_kernel(struct detail *detail)
     detail_add_wrapped(detail, "note", ROLE_DIM,
                        span_of(node_expansion(kernel->parent)->format->kernel_caveat));
     detail_add_fields(detail, (const char *const[]){"figures", "parameter", "register", "binding",
-                                                    "constant bank", "spill", "code", NULL});
+                                                    "constant bank", "specialisation", "spill",
+                                                    "code", NULL});
 }

@@ -56,6 +56,16 @@ void detail_add_findings(struct detail *detail, const struct node *node)
                            span_of(findings->limitations[i]));
 }
 
+void detail_add_module(struct detail *detail, const struct node *node)
+{
+    detail_add_wrapped(detail, "module", ROLE_ACCENT, node_module(node));
+    const struct expansion *expansion = node_expansion(node);
+    if (!expansion)
+        return;
+    detail_add_wrapped(detail, "extensions", ROLE_PLAIN, span_of(expansion->extensions));
+    detail_add_wrapped(detail, "needs", ROLE_PLAIN, span_of(expansion->capabilities));
+}
+
 void detail_add_whereabouts(struct detail *detail, struct node *node)
 {
     const struct place place = node_stored(node);

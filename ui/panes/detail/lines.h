@@ -43,6 +43,8 @@ void detail_add_heading(struct detail *detail, const char *text);
 /* Any text, on as many lines as it takes. */
 void detail_add_wrapped(struct detail *detail, const char *label, enum role role, struct span text);
 void detail_add_findings(struct detail *detail, const struct node *node);
+/* The symbol that holds it, and what it asks of a driver. */
+void detail_add_module(struct detail *detail, const struct node *node);
 void detail_add_whereabouts(struct detail *detail, struct node *node);
 /* Those of the groups that are not named in `except`, which ends with NULL. */
 void detail_add_fields(struct detail *detail, const char *const *except);

@@ -73,7 +73,7 @@ static void add_sizes(struct detail *detail, struct node *node)
 
 static void add_contents(struct detail *detail, const struct node *object)
 {
-    const uint32_t kernels = node_tally(object, TALLY_KERNELS);
+    const size_t kernels = node_own_kernels(object);
     if (kind_info(node_kind(object))->is_opaque || !node_was_read(object))
         return;
     detail_add_line(detail, "holds");
@@ -108,6 +108,7 @@ void detail_add_branch(struct detail *detail)
     if (expansion && expansion->flavour && kind_is_gpu(expansion->kind))
         detail_add_piece(detail, ROLE_DIM, " %s", expansion->flavour);
     detail_add_findings(detail, node);
+    detail_add_module(detail, node);
     add_sizes(detail, node);
     if (node->parent)
         detail_add_whereabouts(detail, node);

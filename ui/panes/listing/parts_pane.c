@@ -169,7 +169,7 @@ static void search(struct pane *pane, const char *text, bool backwards)
     code_search(pane->model, text, backwards);
 }
 
-static void notice(struct pane *pane, enum change change)
+static void notice(struct pane *pane, enum move change)
 {
     if (change == CHANGE_SELECTION)
         ((struct parts_pane *)pane)->row = 0;

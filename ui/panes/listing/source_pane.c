@@ -274,7 +274,7 @@ static void search(struct pane *pane, const char *sought, bool backwards)
     job_start(&pane->model->search, &search->job);
 }
 
-static void notice(struct pane *pane, enum change change)
+static void notice(struct pane *pane, enum move change)
 {
     if (change == CHANGE_SELECTION)
         *(struct source_pane *)pane = (struct source_pane){.pane = *pane};

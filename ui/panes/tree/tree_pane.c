@@ -300,7 +300,7 @@ static void open_pane(struct pane *pane, const struct exploration *exploration)
     ((struct tree_pane *)pane)->cursor_row = ROWS_ABOVE_FIRST_NODE;
 }
 
-static void notice(struct pane *pane, enum change change)
+static void notice(struct pane *pane, enum move change)
 {
     struct tree_pane *tree = (struct tree_pane *)pane;
     switch (change) {

@@ -1,0 +1,151 @@
+/* Intel's code objects, and where they are found. */
+#include "tests/support/command.h"
+#include "tests/support/forge.h"
+#include "tests/support/sample.h"
+#include "tests/support/test.h"
+
+#define FIGURES                                                                                    \
+    "--kind zebin --columns "                                                                      \
+    "target,name,registers,wave_size,spills,stack_bytes,local_bytes,shared_bytes,dynamic_shared,"  \
+    "barriers,required_block"
+
+TEST(reads_the_figures_that_the_source_asks_for)
+{
+    assert_string_equal(rows_of(0, "kernels intel/dg2.zebin " FIGURES),
+                        "dg2,mirror,128,16,0,0,0,384,false,1,\"[32,2,1]\"\n"
+                        "dg2,pick,128,32,0,0,1200,0,true,1,\n");
+    struct node *root = sample_open_file("intel/dg2.zebin");
+    struct node *mirror = sample_node(root, KIND_KERNEL, 0);
+    assert_string_equal(sample_slots(mirror, SLOT_PARAMETER),
+                        "out:float*:global@32+8 in:float*:global@40+8r count:int:by_value@48+4");
+    const struct field slm = sample_field(mirror, "figures", "shared_bytes");
+    assert_span_equal(span_at(fixture("intel/dg2.zebin"), slm.at), "384");
+}
+
+TEST(reads_each_device_of_an_archive_and_of_a_sycl_program)
+{
+    assert_string_equal(rows_of(0, "kernels intel/devices.a --kind zebin --kernel pick --columns "
+                                   "target,spills,stack_bytes"),
+                        "skl,,65536\npvc,,65536\n");
+    assert_contains(
+        rows_of(0, "kernels intel/devices.a --target skl --kernel pick --columns limitations"),
+        "does not say which");
+    assert_string_equal(rows_of(0, "summary intel/sycl.o --columns target,objects,kernels"),
+                        "dg2,1,2\npvc,1,2\nskl,1,2\nspirv,5,9\n");
+}
+
+/* The file has room for another line where it names a property that we do not read. */
+static const struct figures *figures_with(const char *line)
+{
+    const struct sample zebin = sample_file("intel/dg2.zebin");
+    const struct span unread = SPAN("inline_data_payload_size: 32");
+    sample_patch(zebin, unread, span_of(print("%-*s", (int)unread.size, line)));
+    return &sample_node(sample_open(zebin), KIND_KERNEL, 0)->code.figures;
+}
+
+TEST(takes_the_spills_that_a_newer_compiler_states)
+{
+    assert_int_equal(figures_with("spill_size: 192")->of[FIGURE_SPILLS], 192);
+    assert_int_equal(figures_with("spill_size: many")->of[FIGURE_SPILLS], FIGURE_UNKNOWN);
+}
+
+static const char *target_with_note(uint32_t type, uint32_t value)
+{
+    const struct sample zebin = sample_file("intel/dg2.zebin");
+    const uint64_t owner = sample_find(zebin, SPAN("IntelGT\0"));
+    sample_put(zebin, owner - 4, type, 4);
+    sample_put(zebin, owner + 8, value, 4);
+    return span_text(node_target(sample_open(zebin)));
+}
+
+TEST(names_the_device_or_gives_its_number)
+{
+    assert_string_equal(target_with_note(6, 20U << 22 | 1U << 14), "bmg");
+    assert_string_equal(target_with_note(6, 35U << 22 | 10U << 14 | 2), "ip-35.10.2");
+    assert_string_equal(target_with_note(1, 1999), "product-1999");
+    assert_string_equal(target_with_note(9, 1270), "");
+}
+
+TEST(counts_the_spirv_inside_once)
+{
+    assert_string_equal(rows_of(0, "kernels intel/dg2.zebin --kind spirv --columns name"),
+                        "mirror\npick\n");
+    const size_t inner = sample_node(sample_open_file("intel/dg2.zebin"), KIND_SPIRV, 0)->at.size;
+    const char *sizes = print("%zu\n%zu\n", fixture("intel/dg2.zebin").size - inner, inner);
+    assert_string_equal(rows_of(0, "size intel/dg2.zebin --columns stored_bytes"), sizes);
+    assert_string_equal(rows_of(0, "summary intel/dg2.zebin --columns decoded_bytes"), sizes);
+}
+
+TEST(says_what_it_does_not_know)
+{
+    assert_string_equal(
+        rows_of(0, "kernels intel/dg2.zebin --kind zebin --columns occupancy,instructions"),
+        ",\n,\n");
+    const char *unjudged = ",\"it is for Intel's GPUs, which gpudig does not judge\"\n";
+    assert_string_equal(
+        rows_of(0, "compat intel/dg2.zebin --gpu T4 --kernel pick --columns verdict,reason"),
+        unjudged);
+    assert_string_equal(rows_of(1, "support intel/dg2.zebin --gpu T4 --columns verdict,reason"),
+                        unjudged);
+    assert_contains(out_of(1, gpudig("check intel/dg2.zebin --gpu T4")), "2 not judged");
+    assert_contains(
+        err_of(3, gpudig("check intel/patch-tokens.bin --require 'shared_bytes < 999'")),
+        "patch-token format is not read");
+}
+
+TEST(keeps_the_kernels_before_broken_yaml)
+{
+    const struct sample zebin = sample_file("intel/dg2.zebin");
+    sample_patch(zebin, SPAN("name:            pick"), SPAN("name: ]"));
+    struct node *root = sample_open(zebin);
+    assert_limited(
+        root, MALFORMED,
+        print("at 0x%" PRIx64 ": the YAML is broken", sample_find(zebin, SPAN("name: ]")) + 6));
+    assert_int_equal(sample_node(root, KIND_KERNEL, 0)->code.figures.of[FIGURE_SHARED], 384);
+    assert_int_equal(sample_count(root, KIND_SPIRV), 1);
+}
+
+TEST(places_stay_right_after_bytes_that_are_not_ascii)
+{
+    const struct sample zebin = sample_file("intel/dg2.zebin");
+    sample_patch(zebin, SPAN("'1.20'"), SPAN("'\xc3\xa9\xff\x01'"));
+    struct node *mirror = sample_node(sample_open(zebin), KIND_KERNEL, 0);
+    assert_span_equal(
+        span_at(sample_bytes(zebin), sample_field(mirror, "figures", "shared_bytes").at), "384");
+}
+
+TEST(refuses_yaml_that_is_nested_too_deeply)
+{
+    const struct sample zebin = sample_file("intel/dg2.zebin");
+    sample_patch(zebin, SPAN("'1.20'"), repeated(SPAN("["), 40));
+    assert_limited(sample_open(zebin), MALFORMED, "over 16 levels");
+}
+
+TEST(ids_from_when_it_was_a_host_file_still_resolve)
+{
+    assert_contains(rows_of(0, "tree intel/dg2.zebin --all --node /s357d --columns name"),
+                    ".text.mirror");
+    assert_string_equal(rows_of(0, "kernels intel/dg2.zebin --node /s363d/o0/k64 --columns name"),
+                        "mirror\n");
+    assert_string_equal(rows_of(0, "kernels intel/sycl.o --node /oa2b8/k84 --columns name"),
+                        "broadcast\n");
+    assert_string_equal(
+        rows_of(0, "kernels intel/sycl.o --node /oa2f8/s363d/o0/k64 --columns name"), "mirror\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_the_figures_that_the_source_asks_for),
+        cmocka_unit_test(reads_each_device_of_an_archive_and_of_a_sycl_program),
+        cmocka_unit_test(takes_the_spills_that_a_newer_compiler_states),
+        cmocka_unit_test(names_the_device_or_gives_its_number),
+        cmocka_unit_test(counts_the_spirv_inside_once),
+        cmocka_unit_test(says_what_it_does_not_know),
+        cmocka_unit_test(keeps_the_kernels_before_broken_yaml),
+        cmocka_unit_test(places_stay_right_after_bytes_that_are_not_ascii),
+        cmocka_unit_test(refuses_yaml_that_is_nested_too_deeply),
+        cmocka_unit_test(ids_from_when_it_was_a_host_file_still_resolve),
+    };
+    return cmocka_run_group_tests(tests, NULL, sample_teardown);
+}
