@@ -3,6 +3,7 @@
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { FIRST_BLOCK = 4096, MAX_BLOCK_SIZE = 1 << 20, ALIGNMENT = alignof(uint64_t) };
 
@@ -46,14 +47,28 @@ void *allocate(size_t count, size_t size)
     return must_have(calloc(1, array_bytes(count, size)));
 }
 
+/* A large arena takes huge pages, which spares it most of its page faults. */
+static struct arena_block *block_for(const struct arena *arena, size_t bytes)
+{
+    const size_t header = sizeof(struct arena_block);
+    const bool is_huge = arena->total >= 2 * HUGE_PAGE && bytes <= HUGE_PAGE / 8;
+    const size_t capacity =
+        is_huge ? HUGE_PAGE - header
+                : max_u64(bytes, min_u64(FIRST_BLOCK + arena->total, MAX_BLOCK_SIZE));
+    struct arena_block *block =
+        must_have(is_huge ? aligned_alloc(HUGE_PAGE, HUGE_PAGE) : malloc(header + capacity));
+    if (is_huge)
+        madvise(block, HUGE_PAGE, MADV_HUGEPAGE);
+    block->capacity = capacity;
+    return block;
+}
+
 static void *arena_take(struct arena *arena, size_t bytes)
 {
     bytes = round_up(bytes, ALIGNMENT);
     if (!arena->blocks || bytes > arena->blocks->capacity - arena->used) {
-        const size_t capacity = max_u64(bytes, min_u64(FIRST_BLOCK + arena->total, MAX_BLOCK_SIZE));
-        struct arena_block *block = must_have(malloc(sizeof *block + capacity));
+        struct arena_block *block = block_for(arena, bytes);
         block->older = arena->blocks;
-        block->capacity = capacity;
         arena->blocks = block;
         arena->used = 0;
     }

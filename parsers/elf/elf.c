@@ -35,6 +35,19 @@ static inline struct reader elf_reader(const struct elf *elf, uint64_t at, struc
     return reader;
 }
 
+/* Whether a row is whole, of the 64-bit little-endian kind, and not being described. */
+static inline bool is_usual(const struct elf *elf, uint64_t at, size_t size,
+                            const struct field_sink *sink)
+{
+    return elf->word == 8 && !elf->big_endian && !sink && span_has(elf->bytes, at, size);
+}
+
+/* For such a row. Its size is a constant, so the compiler settles the reader's checks. */
+static inline struct reader row_reader(const struct elf *elf, uint64_t at, size_t size)
+{
+    return reader_at((struct span){elf->bytes.data + at, size}, 0, NULL, NULL);
+}
+
 uint16_t elf_machine(struct span bytes)
 {
     struct reader reader = reader_at(bytes, 18, NULL, NULL);
@@ -150,8 +163,8 @@ __attribute__((always_inline)) static inline struct elf_section read_section(str
 struct elf_section elf_section(const struct elf *elf, uint64_t index, struct field_sink *sink)
 {
     const uint64_t at = elf_section_row(elf, index).offset;
-    if (elf->word == 8 && !sink)
-        return read_section(elf_reader(elf, at, NULL, NULL, index), 8);
+    if (is_usual(elf, at, 64, sink))
+        return read_section(row_reader(elf, at, 64), 8);
     return read_section(elf_reader(elf, at, sink, "section header", index), elf->word);
 }
 
@@ -224,22 +237,32 @@ struct extent elf_symbol_row(const struct elf_symbols *symbols, uint64_t index)
     return (struct extent){symbols->table.offset + index * symbols->row_size, symbols->row_size};
 }
 
-struct elf_symbol elf_symbol(const struct elf *elf, const struct elf_symbols *symbols,
-                             uint64_t index, struct field_sink *sink)
+__attribute__((always_inline)) static inline struct elf_symbol read_symbol(struct reader r,
+                                                                           size_t word)
 {
-    struct reader r = elf_reader(elf, elf_symbol_row(symbols, index).offset, sink, "symbol", index);
     struct elf_symbol symbol = {.name = (uint32_t)field_hex(&r, "name_offset", 4)};
-    if (elf->word == 4) {
+    if (word == 4) {
         symbol.value = field_hex(&r, "value", 4);
         symbol.size = field_uint(&r, "size", 4);
     }
     symbol.type = field_hex(&r, "info", 1) & 0xf;
     symbol.other = (uint8_t)field_hex(&r, "other", 1);
     symbol.section = (uint32_t)field_uint(&r, "section", 2);
-    if (elf->word == 8) {
+    if (word == 8) {
         symbol.value = field_hex(&r, "value", 8);
         symbol.size = field_uint(&r, "size", 8);
     }
+    return symbol;
+}
+
+struct elf_symbol elf_symbol(const struct elf *elf, const struct elf_symbols *symbols,
+                             uint64_t index, struct field_sink *sink)
+{
+    const uint64_t at = elf_symbol_row(symbols, index).offset;
+    struct elf_symbol symbol =
+        is_usual(elf, at, 24, sink)
+            ? read_symbol(row_reader(elf, at, 24), 8)
+            : read_symbol(elf_reader(elf, at, sink, "symbol", index), elf->word);
     /* ptxas leaves section 0xfff2 unescaped, though that value stands for "common". */
     const bool is_cuda_code = elf->machine == ELF_MACHINE_CUDA && symbol.type == SYMBOL_FUNCTION &&
                               symbol.section < elf->section_count;

@@ -52,7 +52,7 @@ const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_NO_MOUSE] = {"no-mouse", NULL, 0, TAKES_MOUSE, "leave the mouse to the terminal", NULL},
     [FLAG_JOBS] = {"jobs", "N", 'j', TAKES_COMMON, "threads (default: one for each processor)",
                    NULL},
-    [FLAG_MEMORY] = {"memory", "SIZE", 0, TAKES_COMMON, "cache of decoded bytes (default 192M)",
+    [FLAG_MEMORY] = {"memory", "SIZE", 0, TAKES_COMMON, "cache of decoded bytes (default 256M)",
                      NULL},
     [FLAG_MAX_OBJECT] = {"max-object", "SIZE", 0, TAKES_COMMON,
                          "largest decoded object (default 4G)", NULL},

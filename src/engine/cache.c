@@ -7,7 +7,6 @@
 #include "src/engine/settings.h"
 
 #define SMALL_UNIT (UINT64_C(1) << 16)
-#define HUGE_PAGE (2 * MIB)
 #define DISK_BUDGET (8 * GIB)
 #define RESIDENT_PAGES (8 * MIB)
 

@@ -22,7 +22,7 @@ struct input {
 struct settings settings_default(void)
 {
     return (struct settings){.threads = processor_count(),
-                             .memory = 192 * MIB,
+                             .memory = 256 * MIB,
                              .max_object = 4 * GIB,
                              .pass_base = GIB,
                              .tree_base = 512 * MIB,

@@ -36,7 +36,10 @@ static uint64_t cost_of(const struct work_item *item)
                          node->branch.decoded_size <= node->document->settings.max_object;
     if (!decodes)
         return 0;
-    return node_is_spooled(node) ? SPOOL_MEMORY : node->branch.decoded_size;
+    if (node_is_spooled(node))
+        return SPOOL_MEMORY;
+    /* What it is decoded from takes room too, unless that is a file. */
+    return node->branch.decoded_size + (item->held_buffer ? node->at.size : 0);
 }
 
 /* Containers come first, as they bring more work. Small objects stay in the file's order. */

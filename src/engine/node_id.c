@@ -81,10 +81,17 @@ void node_ids_make_unique(const struct nodes *siblings, size_t published)
         ordered++;
     if (ordered >= siblings->count || step_letter(siblings->items[0]) == '@')
         return;
-    struct node **sorted = allocate(siblings->count, sizeof(struct node *));
-    memcpy(sorted, siblings->items, siblings->count * sizeof(struct node *));
-    sort_array(sorted, siblings->count, sizeof(struct node *), by_step_and_ordinal);
-    for (size_t i = 1; i < siblings->count; i++)
+    /* An object's kernels come first. If they are in order, only its groups are left. */
+    size_t first = ordered;
+    while (first && !kind_is_code(siblings->items[first - 1]->kind))
+        first--;
+    if (kind_is_code(siblings->items[ordered]->kind))
+        first = 0;
+    const size_t count = siblings->count - first;
+    struct node **sorted = allocate(count, sizeof(struct node *));
+    memcpy(sorted, siblings->items + first, count * sizeof(struct node *));
+    sort_array(sorted, count, sizeof(struct node *), by_step_and_ordinal);
+    for (size_t i = 1; i < count; i++)
         if (sorted[i]->ordinal >= published && compare_steps(sorted[i - 1], sorted[i]) == 0)
             sorted[i]->flags |= NODE_REPEATS;
     free(sorted);

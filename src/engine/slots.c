@@ -1,11 +1,8 @@
 #include "src/engine/slots.h"
 
-/* The three texts follow. There is no padding, so equal slots are equal bytes. */
-struct packed_slot {
-    uint64_t position, size;
-    uint16_t name_size, type_size, usage_size;
-    uint8_t role, flags;
-};
+/* A slot is three words and then its three texts. There is no padding, so equal slots are equal
+ * bytes. */
+enum { HEAD_WORDS = 3, HEAD_SIZE = HEAD_WORDS * sizeof(uint64_t) };
 
 static uint16_t packed_size(struct span text)
 {
@@ -17,22 +14,21 @@ static uint8_t *put_text(uint8_t *at, struct span text)
     return text.size ? mempcpy(at, text.data, packed_size(text)) : at;
 }
 
-static uint8_t *put_slot(uint8_t *at, struct slot slot, struct span kernel_name)
+static uint8_t *put_slot(uint8_t *at, const struct slot *slot, struct span kernel_name)
 {
-    if (kernel_name.size && slot.name.size > kernel_name.size &&
-        span_starts(slot.name, kernel_name)) {
-        slot.name = span_from(slot.name, kernel_name.size);
-        slot.flags |= SLOT_NAMED_AFTER_KERNEL;
-    }
-    const struct packed_slot head = {.position = slot.position,
-                                     .size = slot.size,
-                                     .name_size = packed_size(slot.name),
-                                     .type_size = packed_size(slot.type),
-                                     .usage_size = packed_size(slot.usage),
-                                     .role = (uint8_t)slot.role,
-                                     .flags = slot.flags};
-    at = mempcpy(at, &head, sizeof head);
-    return put_text(put_text(put_text(at, slot.name), slot.type), slot.usage);
+    const bool is_prefixed = slot->name.size > kernel_name.size && kernel_name.size &&
+                             span_starts(slot->name, kernel_name);
+    const struct span name = is_prefixed ? span_from(slot->name, kernel_name.size) : slot->name;
+    /* In whole words: bytes that are stored one by one and then copied would stall the processor.
+     */
+    const uint64_t head[HEAD_WORDS] = {
+        slot->position, slot->size,
+        packed_size(name) | (uint64_t)packed_size(slot->type) << 16 |
+            (uint64_t)packed_size(slot->usage) << 32 | (uint64_t)slot->role << 48 |
+            (uint64_t)(slot->flags | (is_prefixed ? SLOT_NAMED_AFTER_KERNEL : 0)) << 56};
+    for (size_t i = 0; i < COUNT(head); i++)
+        at = mempcpy(at, &head[i], sizeof *head);
+    return put_text(put_text(put_text(at, name), slot->type), slot->usage);
 }
 
 struct span slots_pack(struct arena *arena, const struct kernel *kernel)
@@ -40,25 +36,27 @@ struct span slots_pack(struct arena *arena, const struct kernel *kernel)
     const struct slot *slots = kernel->slots.items;
     size_t room = 0;
     for (size_t i = 0; i < kernel->slots.count; i++)
-        room += sizeof(struct packed_slot) + packed_size(slots[i].name) +
-                packed_size(slots[i].type) + packed_size(slots[i].usage);
+        room += (size_t)HEAD_SIZE + packed_size(slots[i].name) + packed_size(slots[i].type) +
+                packed_size(slots[i].usage);
     uint8_t *bytes = arena_allocate(arena, room, 1), *at = bytes;
     for (size_t i = 0; i < kernel->slots.count; i++)
-        at = put_slot(at, slots[i], kernel->name);
+        at = put_slot(at, &slots[i], kernel->name);
     return (struct span){bytes, (size_t)(at - bytes)};
 }
 
 bool slots_next(struct span *packed, enum slot_role role, struct slot *slot)
 {
-    struct packed_slot head;
+    uint64_t head[HEAD_WORDS];
     while (packed->size >= sizeof head) {
-        memcpy(&head, packed->data, sizeof head);
+        memcpy(head, packed->data, sizeof head);
         struct reader r = reader_at(*packed, sizeof head, NULL, NULL);
-        *slot = (struct slot){
-            .role = head.role, .flags = head.flags, .position = head.position, .size = head.size};
-        slot->name = read_bytes(&r, head.name_size);
-        slot->type = read_bytes(&r, head.type_size);
-        slot->usage = read_bytes(&r, head.usage_size);
+        *slot = (struct slot){.role = (uint8_t)(head[2] >> 48),
+                              .flags = (uint8_t)(head[2] >> 56),
+                              .position = head[0],
+                              .size = head[1]};
+        slot->name = read_bytes(&r, (uint16_t)head[2]);
+        slot->type = read_bytes(&r, (uint16_t)(head[2] >> 16));
+        slot->usage = read_bytes(&r, (uint16_t)(head[2] >> 32));
         *packed = span_from(*packed, r.at);
         if (slot->role == role)
             return true;

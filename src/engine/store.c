@@ -3,13 +3,20 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
-#include <zlib.h>
+#include <xxhash.h>
 
-enum { SHARD_BITS = 5, SHARDS = 1 << SHARD_BITS, FIRST_CAPACITY = 16, MAX_PROBES = 64 };
+enum {
+    SHARD_BITS = 5,
+    SHARDS = 1 << SHARD_BITS,
+    FIRST_CAPACITY = 16,
+    MAX_PROBES = 64,
+    CACHE_LINE = 64
+};
+enum { REPORTING_STEP = 8192 };
 
 /*
- * A hash table with open addressing. Anyone can make names whose CRCs collide, so a name that finds
- * no place near its own goes into a balanced tree, where it costs a logarithm and no more.
+ * A hash table with open addressing. Anyone can make names whose hashes collide, so a name that
+ * finds no place near its own goes into a balanced tree, where it costs a logarithm and no more.
  */
 struct name_table {
     uint32_t *hashes;
@@ -23,6 +30,8 @@ struct shard {
     pthread_mutex_t lock;
     struct arena arena;
     struct name_table table;
+    size_t unreported; /* of the store's size, which all threads read and so few should write */
+    uint8_t apart[CACHE_LINE];
 };
 
 struct store {
@@ -57,6 +66,16 @@ void store_destroy(struct store *store)
     free(store);
 }
 
+/* Under the shard's lock. */
+static void count_bytes(struct store *store, struct shard *shard, size_t size)
+{
+    shard->unreported += size;
+    if (shard->unreported >= REPORTING_STEP) {
+        store->size += shard->unreported;
+        shard->unreported = 0;
+    }
+}
+
 void *store_allocate(struct store *store, size_t size)
 {
     static atomic_uint threads;
@@ -64,8 +83,8 @@ void *store_allocate(struct store *store, size_t size)
     if (!own)
         own = ++threads;
     struct shard *shard = &store->shards[own % SHARDS];
-    store->size += size;
     pthread_mutex_lock(&shard->lock);
+    count_bytes(store, shard, size);
     void *memory = arena_allocate(&shard->arena, 1, size);
     pthread_mutex_unlock(&shard->lock);
     return memory;
@@ -132,7 +151,7 @@ struct name *store_name(struct store *store, struct span text)
 {
     if (!text.size)
         return &store->empty;
-    const uint32_t hash = (uint32_t)crc32_z(0, text.data, text.size);
+    const uint32_t hash = (uint32_t)XXH3_64bits(text.data, text.size);
     struct shard *shard = &store->shards[hash % SHARDS];
     pthread_mutex_lock(&shard->lock);
     struct name *name = find(&shard->table, text, hash);
@@ -142,7 +161,7 @@ struct name *store_name(struct store *store, struct span text)
         name = arena_allocate(&shard->arena, 1, sizeof *name);
         name->text = arena_copy(&shard->arena, text);
         insert(&shard->table, name, hash);
-        store->size += 2 * sizeof *name + text.size; /* with its share of the table */
+        count_bytes(store, shard, 2 * sizeof *name + text.size); /* with its share of the table */
     }
     pthread_mutex_unlock(&shard->lock);
     return name;

@@ -10,6 +10,12 @@ struct writing {
 
 static void add_csv_text(struct text *csv, struct arena *scratch, struct span raw)
 {
+    /* Nearly every cell is a mangled name or a target, which stays as it is. */
+    if ((is_letter(span_byte(raw, 0)) || span_byte(raw, 0) == '_') &&
+        plain_prefix_without(raw, ',', '"') == raw.size && !memchr(raw.data, ';', raw.size)) {
+        text_add(csv, raw);
+        return;
+    }
     struct text cell = {.arena = scratch};
     /* A spreadsheet would take these for the start of a formula. Tab and CR are escaped anyway. */
     if (span_trim(raw).size && strchr("=+-@", span_byte(span_trim(raw), 0)))
