@@ -148,7 +148,10 @@ static struct change change_of_pair(struct arena *arena, struct node *const pair
         change.importance = importance(RANK_LAYOUT, 0);
     add_remark(&details, old->at.size == new->at.size && !has_same_code(old, new),
                "other code of the same size");
-    add_remark(&details, !details.size, "launch attributes");
+    add_remark(&details,
+               old->code.figures.of[FIGURE_WGP_MODE] != new->code.figures.of[FIGURE_WGP_MODE],
+               "WGP mode");
+    add_remark(&details, !details.size, "other code");
     change.details = span_chars(text_span(&details));
     return change;
 }

@@ -18,16 +18,16 @@ const struct command explorer_command = {COMMAND_EXPLORE,
                                          .view = &summary_view};
 
 static const struct command node_commands[] = {
-    {COMMAND_EXPORT, "export", "PATH", "a subtree as JSON", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE, .needs_node = false},
-    {COMMAND_EXTRACT, "extract", "PATH --node ID", "a node's bytes", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, .needs_node = true},
     {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "a kernel's instructions", 1, 1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
          TAKES_OFFSET,
      .needs_node = false},
     {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "a small baseline, with figures but no code",
      1, SIZE_MAX, OF_EVERY_COMMAND, .needs_node = false},
+    {COMMAND_EXPORT, "export", "PATH", "a subtree as JSON", 1, 1,
+     OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE, .needs_node = false},
+    {COMMAND_EXTRACT, "extract", "PATH --node ID", "a node's bytes", 1, 1,
+     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, .needs_node = true},
 };
 
 static struct command command_for(const struct view *view)

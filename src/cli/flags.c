@@ -89,11 +89,11 @@ enum kind object_kind_named(const char *name)
     return KIND_UNKNOWN;
 }
 
-const char *kind_choices(struct arena *arena)
+const char *kind_choices(struct arena *arena, bool with_opaque)
 {
     struct words names = {0};
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (can_be_selected(kind))
+        if (can_be_selected(kind) && (with_opaque || !kind_info(kind)->is_opaque))
             PUSH_IN(arena, &names, kind_name(kind));
     return as_choices(arena, &names);
 }

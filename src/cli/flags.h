@@ -69,7 +69,7 @@ struct flag_info {
 extern const struct flag_info flag_table[FLAG_COUNT];
 
 /* What --kind, --by and --format take, as in "a, b or c". */
-const char *kind_choices(struct arena *arena);
+const char *kind_choices(struct arena *arena, bool with_opaque);
 const char *grouping_choices(struct arena *arena, const struct view *view, bool of_family);
 const char *format_choices(struct arena *arena);
 /* KIND_UNKNOWN if --kind takes no such name. */

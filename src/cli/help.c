@@ -6,7 +6,7 @@ static const char *choices_of(struct arena *arena, const struct command *command
 {
     switch (flag) {
     case FLAG_KIND:
-        return kind_choices(arena);
+        return kind_choices(arena, false);
     case FLAG_BY:
         return grouping_choices(arena, command->view, false);
     case FLAG_FORMAT:
@@ -64,7 +64,6 @@ void help_text(struct text *text, const struct command *command)
             add_flag(text, &arena, command, flag);
     text_put(text,
              "\nExit status: 0 done; 1 the answer is no; 2 wrong usage, or an input or output\n"
-             "that cannot be used; 3 written, but part of the input is damaged or over a "
-             "limit.\n");
+             "that cannot be used; 3 written, but part of the input is damaged or unread.\n");
     arena_free(&arena);
 }

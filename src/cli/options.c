@@ -126,7 +126,7 @@ static bool read_flag(struct options *options, enum flag flag, const char *argum
     case FLAG_KIND:
         query->selection.object_kind = object_kind_named(argument);
         return query->selection.object_kind != KIND_UNKNOWN ||
-               refuse(flag, argument, kind_choices(&options->arena));
+               refuse(flag, argument, kind_choices(&options->arena, true));
     case FLAG_GPU:
         return read_gpus(options, argument);
     case FLAG_DRIVER:
@@ -297,7 +297,7 @@ static bool choose_grouping(struct options *options)
 /* The keys of kernels are known before any input is, so a mistake need not wait for one. */
 static bool check_where(struct options *options)
 {
-    if (!options->query.where || !options->query.view->filters_kernels)
+    if (!options->query.where || !where_picks_kernels(&options->query))
         return true;
     struct expr *where = read_expr(options, FLAG_WHERE, options->query.where);
     const bool is_sound = where != NULL;

@@ -38,8 +38,8 @@ static uint64_t cost_of(const struct work_item *item)
         return 0;
     if (node_is_spooled(node))
         return SPOOL_MEMORY;
-    /* What it is decoded from takes room too, unless that is a file. */
-    return node->branch.decoded_size + (item->held_buffer ? node->at.size : 0);
+    /* In a package, half of the budget is left to the spools and their decoders. */
+    return node->branch.decoded_size * (item->held_buffer ? 2 : 1);
 }
 
 /* Containers come first, as they bring more work. Small objects stay in the file's order. */

@@ -71,12 +71,12 @@ static void add_verdict(struct table *table, const struct stock *stock,
     table_add_row(table, kernel->copy, cells, COMPAT_CELLS);
 }
 
-static void add_source(struct text *note, const char *image, size_t units)
+static void add_source(struct text *note, const char *image, size_t count)
 {
-    if (!units)
+    if (!count)
         return;
     text_separate(note, ", ");
-    text_print(note, "%s from %s", image, format_number(note->arena, units));
+    text_print(note, "%s (%s)", image, format_count(note->arena, count, "object"));
 }
 
 static int largest_first(const void *left, const void *right)
@@ -105,12 +105,13 @@ static void note_images(const struct task *task, struct table *table, const stru
             others += image.count;
     }
     add_source(&note, "other images", others);
-    add_source(&note, "nothing", units - coverage->loaded.count);
+    const size_t left = units - coverage->loaded.count;
+    if (left && note.size)
+        text_print(&note, "; %s no image for it",
+                   left == 1 ? "1 part has"
+                             : arena_print(arena, "%s parts have", format_number(arena, left)));
     if (units)
-        table_note(table, "of %s %s, it loads %s", format_number(arena, units),
-                   units == 1 ? "fatbin, bundle or lone object"
-                              : "fatbins, bundles and lone objects",
-                   span_chars(text_span(&note)));
+        table_note(table, "it loads %s", note.size ? span_chars(text_span(&note)) : "nothing");
 }
 
 static void fill_verdicts(struct task *task, const struct query *query, struct table *table)

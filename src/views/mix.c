@@ -222,8 +222,14 @@ static void fill_lines(struct task *task, const struct query *query, struct tabl
 static const struct grouping groupings[] = {
     {.name = "class", .fill = fill_classes, .needs.of = {&profiles}},
     {.name = "opcode", .fill = fill_opcodes, .needs.of = {&histograms}},
-    {.name = "loop", .fill = fill_loops, .needs.of = {&loop_parts, &profiles}},
-    {.name = "line", .fill = fill_lines, .needs.of = {&line_parts, &profiles}},
+    {.name = "loop",
+     .fill = fill_loops,
+     .needs.of = {&loop_parts, &profiles},
+     .filters_rows = true},
+    {.name = "line",
+     .fill = fill_lines,
+     .needs.of = {&line_parts, &profiles},
+     .filters_rows = true},
     {0},
 };
 

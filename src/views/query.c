@@ -27,10 +27,15 @@ void query_open_family(struct query *query, struct node *member)
     query->grouping = grouping_named(query->view, "kernel");
 }
 
+bool where_picks_kernels(const struct query *query)
+{
+    return query->view->filters_kernels && !query->grouping->filters_rows;
+}
+
 static struct needs named_needs(const struct query *query)
 {
     struct needs needs = {0};
-    if (!query->view->filters_kernels)
+    if (!where_picks_kernels(query))
         return needs;
     needs_add_keys(&needs, query->where);
     for (size_t i = 0; i < query->rule_count; i++)
@@ -81,7 +86,7 @@ static void fill_from_some_kernels(struct task *task, const struct query *query,
                                    struct table *table, struct query_mistake *mistake)
 {
     struct expr *where = NULL;
-    if (query->where) {
+    if (query->where && where_picks_kernels(query)) {
         where = parse_where(table, query->where, kernel_columns(&table->arena), mistake);
         if (!where)
             return;
@@ -102,15 +107,17 @@ static void fill_from_some_kernels(struct task *task, const struct query *query,
         note_undecoded(task, table, &narrowed.selection);
 }
 
-static void fill_and_filter(struct task *task, const struct query *query, struct table *table,
-                            struct query_mistake *mistake)
+static void fill_from_all(struct task *task, const struct query *query, struct table *table)
 {
     query->grouping->fill(task, query, table);
     add_module_columns(table);
     if (query->word)
         table_filter_by_word(table, query->word);
-    if (!query->where)
-        return;
+}
+
+static void filter_rows(const struct query *query, struct table *table,
+                        struct query_mistake *mistake)
+{
     struct expr *where = parse_where(table, query->where, table->columns, mistake);
     if (where)
         table_filter(table, where);
@@ -128,7 +135,9 @@ struct table *query_run(struct task *task, const struct query *query, struct que
     if (query->view->filters_kernels)
         fill_from_some_kernels(task, &asked, table, mistake);
     else
-        fill_and_filter(task, &asked, table, mistake);
+        fill_from_all(task, &asked, table);
+    if (query->where && !where_picks_kernels(query))
+        filter_rows(query, table, mistake);
     if (query->order && !mistake->mistake.message)
         *mistake = (struct query_mistake){table_sort(table, query->order), "sort", query->order,
                                           table->columns};

@@ -13,6 +13,8 @@ const struct grouping *grouping_named(const struct view *view, const char *name)
 void query_open_family(struct query *query, struct node *member);
 
 /* By its grouping, and by the keys that it names. */
+/* Whether its `where` is about the keys of kernels, rather than the table's columns. */
+bool where_picks_kernels(const struct query *query);
 struct needs query_needs(const struct query *query);
 /* What must have been done to the roots for a whole answer. The options refer to the query. */
 struct load_options query_load_options(const struct query *query);

@@ -48,6 +48,7 @@ struct grouping {
     /* If set: the kernel that a row's is compared with, or NULL. */
     struct node *(*counterpart)(const struct row *row);
     bool ignores_family;  /* its rows are larger than kernels */
+    bool filters_rows;    /* its rows are parts of kernels, so an expression is about them */
     bool has_kernel_keys; /* as its columns */
 };
 

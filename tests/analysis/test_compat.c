@@ -46,10 +46,9 @@ TEST(the_choice_is_made_for_each_fatbin)
         "absent,\"sm_80 loads instead, and lacks this kernel\"\n");
     const char *two = write_temporary("two", joined(FORGE_FATBIN(cubin), FORGE_FATBIN(ptx)));
     assert_contains(rows_of(0, "compat %s %s", two, command), "jit,");
-    assert_contains(
-        out_of(0, gpudig("compat %s --gpu sm_75", two)),
-        "on sm_75, of 3 kernels: 0 native, 0 compatible, 1 jit, 2 absent\n"
-        "of 2 fatbins, bundles and lone objects, it loads sm_75 PTX from 1, nothing from 1\n");
+    assert_contains(out_of(0, gpudig("compat %s --gpu sm_75", two)),
+                    "on sm_75, of 3 kernels: 0 native, 0 compatible, 1 jit, 2 absent\n"
+                    "it loads sm_75 PTX (1 object); 1 part has no image for it\n");
 }
 
 TEST(what_the_neighbours_have_comes_first)

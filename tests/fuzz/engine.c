@@ -1,4 +1,4 @@
-/* A whole run: the input is opened as a file, read to the end and exported. */
+/* A whole run: the input is opened as a file, read to the end, exported, and put to every view. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,9 +11,11 @@
 #include "src/analysis/profiles.h"
 #include "src/app/export.h"
 #include "src/engine/node_id.h"
+#include "src/views/query.h"
+#include "src/views/registry.h"
 #include "tests/fuzz/targets.h"
 
-enum { NODES_RESOLVED = 64 };
+enum { NODES_RESOLVED = 64, ROWS_READ = 16 };
 
 static void check_nodes(const struct outline *outline)
 {
@@ -48,6 +50,36 @@ static void check_export(const struct outline *outline)
     close(out.file);
 }
 
+static void ask(struct query query)
+{
+    const struct load_options options = query_load_options(&query);
+    REQUIRE(load_subtree(query.selection.root, &options, NULL, NULL) == OUTCOME_DONE);
+    struct task task = task_begin(NULL);
+    struct query_mistake mistake;
+    struct table *table = query_run(&task, &query, &mistake);
+    REQUIRE(!mistake.mistake.message);
+    for (size_t row = 0; row < min_u64(table->rows.count, ROWS_READ); row++)
+        for (size_t i = 0; i < table->columns.count; i++)
+            touch(value_span(
+                row_value(&table->arena, &table->rows.items[row], table->columns.items[i])));
+    table_free(table);
+    task_end(&task);
+}
+
+static void check_views(struct node *root, const char *gpu)
+{
+    for (size_t i = 0; i < view_count; i++) {
+        struct query query = query_of(views[i]);
+        query.selection.root = root;
+        query.old_root = views[i]->inputs == INPUTS_OLD_AND_NEW ? root : NULL;
+        if (gpu && (views[i]->options & TAKES_GPU))
+            REQUIRE(gpu_from_text(span_of(gpu), &query.gpu));
+        do
+            ask(query);
+        while (query.grouping->name && (++query.grouping)->name);
+    }
+}
+
 void fuzz_engine(struct span input)
 {
     /* Its members are paths, which would send the fuzzer through this machine's files. */
@@ -76,6 +108,7 @@ void fuzz_engine(struct span input)
         REQUIRE(load_subtree(document->root, &digests, NULL, NULL) == OUTCOME_DONE);
         check_nodes(&outline);
         check_export(&outline);
+        check_views(document->root, (const char *[]){NULL, "sm_90", "gfx942"}[input.size / 2 % 3]);
         document_close(document);
     }
     close(file);

@@ -11,13 +11,39 @@
 enum { MAX_DEPTH = 4, CUTS = 60, MUTATIONS = 150 };
 
 static const char *const fixtures[] = {
-    "packages/ustar.tar", "packages/oci.tar", "packages/docker.tgz", "packages/demo.conda",
-    "packages/demo.deb",  "amd/v2.co",        "amd/v5.co",           "amd/notes.co",
-    "amd/small.hipfb",    "amd/v3.ccob",      "amd/images.offload",  "amd/device.bc",
-    "amd/bundle.txt",     "amd/plain.kpack",  "amd/zstd.kpack",      "amd/split.so",
-    "spirv/linked.spv",   "spirv/tuned.spv",  "spirv/opencl.spv",    "host/elf32.o",
-    "host/small.lib",     "host/small.dll",   "host/bsd.a",          "host/zip64.zip",
+    "packages/ustar.tar",
+    "packages/oci.tar",
+    "packages/docker.tgz",
+    "packages/demo.conda",
+    "packages/demo.deb",
+    "amd/v2.co",
+    "amd/v5.co",
+    "amd/notes.co",
+    "amd/small.hipfb",
+    "amd/v3.ccob",
+    "amd/images.offload",
+    "amd/device.bc",
+    "amd/bundle.txt",
+    "amd/plain.kpack",
+    "amd/zstd.kpack",
+    "amd/split.so",
+    "spirv/linked.spv",
+    "spirv/tuned.spv",
+    "spirv/opencl.spv",
+    "host/elf32.o",
+    "host/small.lib",
+    "host/small.dll",
+    "host/bsd.a",
+    "host/zip64.zip",
     "host/streamed.zip",
+    "intel/dg2.zebin",
+    "intel/patch-tokens.bin",
+    "apple/three.metallib",
+    "apple/metal.dylib",
+    "apple/fat.o",
+    "spirv/shaders.o",
+    "spirv/shaders.obj",
+    "unusual/newer-entries.fatbin",
 };
 
 static size_t kernels_seen;
@@ -68,7 +94,7 @@ TEST(changed_files_stay_within_their_bytes)
     kernels_seen = 0;
     for (size_t i = 0; i < COUNT(fixtures) * MUTATIONS; i++) {
         const struct sample file = sample_file(fixtures[i / MUTATIONS]);
-        for (uint64_t left = 1 + next_random(&seed) % (file.count / 200); left; left--) {
+        for (uint64_t left = 1 + next_random(&seed) % (1 + file.count / 200); left; left--) {
             const uint64_t value =
                 left % 2 ? extremes[next_random(&seed) % COUNT(extremes)] : seed >> 20;
             const size_t width = (size_t)1 << next_random(&seed) % 4;

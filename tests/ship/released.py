@@ -163,6 +163,8 @@ def in_order_of_ids(rows):
 def broken_output(command, old, new):
     if command.startswith("disasm"):  # its counts no longer take padding for work, or constants for memory
         old, new = (re.sub(r"[\d,]+ (instructions|memory|barrier|other)", r"\1", text) for text in (old, new))
+    if command.startswith("compat"):  # its note on what loads has other words
+        old, new = (re.sub(r".*it loads .*", "", text) for text in (old, new))
     if old == new:
         return
     if "--help" in command:

@@ -37,6 +37,13 @@ TEST(the_demo_has_every_kind_of_code)
         assert_contains(summary, kinds[i]);
 }
 
+TEST(the_demo_has_a_spill_in_a_loop_and_its_source)
+{
+    assert_contains(output_of(run_shell("gpudig mix assets/libdemo.so --by loop --where 'spills > "
+                                        "0' --format csv --columns file")),
+                    "\nassets/demo/smooth.cu\n");
+}
+
 TEST(the_demo_takes_any_file_name)
 {
     const char *path =
@@ -112,6 +119,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_installed_works_and_can_be_removed),
         cmocka_unit_test(the_demo_has_every_kind_of_code),
+        cmocka_unit_test(the_demo_has_a_spill_in_a_loop_and_its_source),
         cmocka_unit_test(the_demo_takes_any_file_name),
         cmocka_unit_test(the_users_flags_come_last),
         cmocka_unit_test(fortifying_yields_to_flags_that_clash_with_it),

@@ -4,10 +4,10 @@
 #include "tests/support/screen.h"
 
 /* No q; no e or w, which would leave files about; no Backspace, which could leave / in a prompt. */
-static const char letters[] = "jjjjkhllgG \002\r\r\t\tznNxb[]tdscC+-yY1112345?r\033";
-static const char *const phrases[] = {"/i\r",         "/l\r",        "/00\r",    ":64\r",
-                                      ":+4000\r",     "fspills>0\r", "f\025l\r", "s\025-kind\r",
-                                      "o\02596 9K\r", "b8.6\r",      "\033[Z",   "漢"};
+static const char letters[] = "jjjjkhllgG \002\r\r\t\tznNxb[]tddsspiSMMcC+-yY11123456?r\033";
+static const char *const phrases[] = {
+    "/i\r",         "/l\r",         "/00\r",  ":64\r",  ":+4000\r", "fspills>0\r",   "f\025l\r",
+    "s\025-kind\r", "o\02596 9K\r", "b8.6\r", "\033[Z", "/blur\rd", ":blur+0x100\r", "漢"};
 
 static uint64_t setting(const char *name, uint64_t usual)
 {
@@ -73,12 +73,37 @@ TEST(on_a_diff)
     run_monkey(3);
 }
 
+TEST(on_code_with_loops_and_lines)
+{
+    SCREEN_OPEN(160, 50, STAND_IN, "--source-map", "/build=tests/fixtures/code",
+                FIXTURE("code/blur.cubin"), FIXTURE("code/blur.co"));
+    run_monkey(4);
+}
+
+TEST(on_a_diff_of_code)
+{
+    SCREEN_OPEN(100, 30, "diff", STAND_IN, FIXTURE("code/blur.cubin"),
+                FIXTURE("code/blur-fixed.cubin"));
+    run_monkey(5);
+}
+
+TEST(on_packages_a_snapshot_and_other_vendors)
+{
+    SCREEN_OPEN(120, 40, STAND_IN, FIXTURE("intel/sycl.o"), FIXTURE("spirv/shaders.o"),
+                FIXTURE("apple/fat.o"), FIXTURE("packages/oci.tar"),
+                FIXTURE("snapshots/version-1.snap"));
+    run_monkey(6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(on_a_cuda_library),
         SCREEN_TEST(on_a_directory_and_a_cut_file_with_a_tiny_cache),
         SCREEN_TEST(on_a_diff),
+        SCREEN_TEST(on_code_with_loops_and_lines),
+        SCREEN_TEST(on_a_diff_of_code),
+        SCREEN_TEST(on_packages_a_snapshot_and_other_vendors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

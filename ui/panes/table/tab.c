@@ -39,7 +39,7 @@ void tab_set_gpu(struct tab *tab, struct gpu gpu)
 static void drop_what_names_columns(struct question *question)
 {
     *question->order = '\0';
-    if (!question->query.view->filters_kernels)
+    if (!where_picks_kernels(&question->query))
         *question->filter = '\0';
 }
 
@@ -47,6 +47,7 @@ void tab_next_grouping(struct tab *tab)
 {
     tab->depth = 0;
     struct question *question = &tab_level(tab)->question;
+    drop_what_names_columns(question);
     question->query.grouping++;
     if (!question->query.grouping->fill)
         question->query.grouping = question->query.view->groupings;

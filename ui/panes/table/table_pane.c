@@ -234,7 +234,7 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
 static enum reply ask_about_columns(struct table_pane *self, enum action action)
 {
     struct tab *tab = current_tab(self);
-    if (action == ACT_FILTER && self->pane.at->view->filters_kernels) {
+    if (action == ACT_FILTER && where_picks_kernels(&tab_level(tab)->question.query)) {
         const struct column_list keys = kernel_columns(&self->pane.model->frame);
         ask_for_filter(&self->asking, tab, &keys);
         return REPLY_DONE;
