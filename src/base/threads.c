@@ -35,11 +35,11 @@ pthread_t thread_start(void *(*run)(void *), void *context)
     return thread;
 }
 
-void thread_step_back(enum retreat step)
+void thread_step_back(void)
 {
+    enum { STEP = 4 };
     /* On Linux, niceness belongs to a thread. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(),
-                getpriority(PRIO_PROCESS, (id_t)getpid()) + (int)step);
+    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, (id_t)getpid()) + STEP);
 }
 
 unsigned processor_count(void)

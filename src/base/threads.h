@@ -11,9 +11,9 @@ enum { MAX_THREAD_COUNT = 256, THREAD_STACK_SIZE = 8 << 20 };
 bool thread_try_start(pthread_t *thread, void *(*run)(void *), void *context);
 /* For a thread that we cannot do without: failing counts as running out of memory. */
 pthread_t thread_start(void *(*run)(void *), void *context);
-/* Lets the calling thread yield to the one that draws the screen. */
-enum retreat { STEP_SMALL = 5, STEP_LARGE = 15 };
-void thread_step_back(enum retreat step);
+/* Lets the threads that answer keys go first. Only a little: on a busy machine, a thread far behind
+ * gets next to no time, and keys wait for what it has begun. */
+void thread_step_back(void);
 unsigned processor_count(void);
 
 /* Waits for the condition, but only so long that the caller notices a cancel flag in good time. */

@@ -194,7 +194,7 @@ static void *work(void *context)
     struct task task = task_begin(NULL);
     task.passing = true;
     if (settings->browsing)
-        thread_step_back(STEP_LARGE);
+        thread_step_back();
 
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {

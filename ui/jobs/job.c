@@ -32,7 +32,6 @@ static void *run(void *context)
 {
     struct job *job = context;
     struct task task = task_begin(&job->cancel);
-    thread_step_back(STEP_SMALL);
     job->type->run(job, &task);
     task_end(&task);
     job->done = true;
