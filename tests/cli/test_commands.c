@@ -94,6 +94,8 @@ TEST(a_mistake_is_pointed_at_with_the_keys)
 
 TEST(a_mistake_in_a_key_is_found_before_the_input_is_read)
 {
+    if (!runs_bare())
+        skip();
     /* Reading this would take far longer than the cap allows. */
     const char *path = temporary_path("vast");
     out_of(0, run_shell("truncate -s 1T %s", path));

@@ -49,7 +49,7 @@ static struct result run_until_fault(const char *const *command, long allocation
 /* Tries every allocation, or `most` of them evenly spread. Some failures can be done without. */
 static void sweep(const char *const *command, int signal, long most)
 {
-    if (SANITISED)
+    if (!runs_bare())
         skip();
     const struct result whole = run_until_fault(command, 0, 0);
     const char *expected = span_chars(read_file(temporary_path("out")));

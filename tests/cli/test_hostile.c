@@ -21,7 +21,7 @@ TEST(a_bomb_is_refused_by_its_header)
 
 TEST(a_claim_that_memory_cannot_hold_is_over_a_limit)
 {
-    if (SANITISED)
+    if (!runs_bare())
         skip();
     const struct forged_entry bomb = {FORGED_CUBIN, 80, forge_bomb(GIB, true), CODEC_ZSTD, GIB};
     assert_contains(err_of(3, capped("summary", FORGE_FATBIN(bomb))), "no memory to decode");

@@ -120,7 +120,7 @@ TEST(any_fatal_signal_leaves_no_file_and_no_child)
 
 TEST(tight_limits_are_met)
 {
-    if (SANITISED)
+    if (!runs_bare())
         skip();
     const char *deep = print("_Z1f%si", span_chars(repeated(SPAN("P"), 16000)));
     const char *path = write_temporary("deep.ptx", forge_kernel(deep));

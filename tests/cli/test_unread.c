@@ -64,7 +64,7 @@ TEST(an_emptied_fatbin_counts_and_loads_nothing)
                forge_fatbin(NULL, 0));
     const char *path = write_temporary("pruned", both);
     assert_contains(out_of(0, gpudig("compat %s --gpu sm_90", path)),
-                    "sm_80 PTX from 1, nothing from 1");
+                    "it loads sm_80 PTX (1 object); 1 part has no image for it");
     assert_contains(out_of(1, gpudig("check %s --gpu sm_90", path)), "has no image left");
     assert_contains(out_of(0, gpudig("check %s --gpu sm_90 --family kept", path)), "check passed");
 }

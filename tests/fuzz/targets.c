@@ -24,7 +24,7 @@ static struct target target_for(const struct format *format)
     struct target target = {.format = format};
     for (size_t i = 0; format->name[i] && i + 1 < sizeof target.name; i++) {
         const uint8_t c = (uint8_t)format->name[i];
-        target.name[i] = (char)(is_letter(c) ? c | 0x20 : '-');
+        target.name[i] = (char)(is_letter(c) || is_digit(c) ? c | 0x20 : '-');
     }
     return target;
 }

@@ -88,9 +88,14 @@ const char *rows_of(int status, const char *format, ...)
     return span_text(span_from(csv, span_until(csv, '\n').size + 1));
 }
 
+bool runs_bare(void)
+{
+    return !SANITISED && !getenv("EMULATOR");
+}
+
 struct result run_capped(const char *script)
 {
-    return run_shell("%s\n%s", SANITISED ? "" : "ulimit -v 400000; ulimit -t 20", script);
+    return run_shell("%s\n%s", runs_bare() ? "ulimit -v 400000; ulimit -t 20" : "", script);
 }
 
 const char *checked_text(struct result result, int status, bool of_error, const char *file,

@@ -24,7 +24,9 @@ struct result run_shell(const char *format, ...) PRINTF_LIKE(1, 2);
 struct result gpudig(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The same, for the rows that it prints as CSV. It must end with that status. */
 const char *rows_of(int status, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Runs a script with little address space (unless a sanitiser needs it) and processor time. */
+/* False under a sanitiser or an emulator, whose own needs would meet a limit or a fault first. */
+bool runs_bare(void);
+/* Runs a script with little address space and processor time, if it runs bare. */
 struct result run_capped(const char *script);
 
 size_t count_of(const char *text, const char *part);
