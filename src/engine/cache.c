@@ -75,23 +75,33 @@ void cache_destroy(struct cache *cache)
     free(cache);
 }
 
+/* Spares only save page faults, which is not worth the whole budget. */
+static uint64_t spares_budget(const struct cache *cache)
+{
+    return cache->budget / 2;
+}
+
 static struct buffer *take_spare(struct cache *cache, uint64_t size)
 {
+    /* Else each of many threads would come to hold a buffer for the largest object. */
+    const uint64_t most = cache->used > spares_budget(cache) ? 2 * size + HUGE_PAGE : UINT64_MAX;
     struct buffer *best = NULL;
     for (struct buffer *spare = cache->spares.newer; spare != &cache->spares; spare = spare->newer)
-        if (spare->capacity >= size && (!best || spare->capacity < best->capacity))
+        if (spare->capacity >= size && spare->capacity <= most &&
+            (!best || spare->capacity < best->capacity))
             best = spare;
     if (best)
         ring_remove(best);
     else
-        evict_oldest(cache, &cache->spares); /* a larger one is about to take its place */
+        evict_oldest(cache, &cache->spares); /* one that fits is about to take its place */
     return best;
 }
 
 static void make_room(struct cache *cache, uint64_t capacity)
 {
-    while (cache->used + capacity > cache->budget &&
-           (evict_oldest(cache, &cache->spares) || evict_oldest(cache, &cache->unpinned)))
+    while (cache->used + capacity > spares_budget(cache) && evict_oldest(cache, &cache->spares))
+        ;
+    while (cache->used + capacity > cache->budget && evict_oldest(cache, &cache->unpinned))
         ;
 }
 

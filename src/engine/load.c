@@ -36,10 +36,7 @@ static uint64_t cost_of(const struct work_item *item)
                          node->branch.decoded_size <= node->document->settings.max_object;
     if (!decodes)
         return 0;
-    if (node_is_spooled(node))
-        return SPOOL_MEMORY;
-    /* In a package, half of the budget is left to the spools and their decoders. */
-    return node->branch.decoded_size * (item->held_buffer ? 2 : 1);
+    return node_is_spooled(node) ? SPOOL_MEMORY : node->branch.decoded_size;
 }
 
 /* Containers come first, as they bring more work. Small objects stay in the file's order. */

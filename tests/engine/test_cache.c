@@ -50,17 +50,37 @@ TEST(what_is_pinned_stays_and_what_is_too_large_is_held_alone)
     cache_destroy(cache);
 }
 
+static struct buffer *borrow(struct cache *cache, struct buffer **owner, uint64_t size)
+{
+    struct buffer *buffer;
+    assert_int_equal(cache_pin(cache, owner, size, false, &never, &buffer), CACHE_FILL);
+    cache_filled(cache, buffer, true);
+    return buffer;
+}
+
 TEST(a_buffer_that_nobody_keeps_is_used_again)
 {
     struct cache *cache = cache_create(GIB);
     for (int i = 0; i < 10; i++) {
-        struct buffer *owner = NULL, *buffer;
-        assert_int_equal(cache_pin(cache, &owner, UNIT, false, &never, &buffer), CACHE_FILL);
-        cache_filled(cache, buffer, true);
-        cache_unpin(cache, buffer);
+        struct buffer *owner = NULL;
+        cache_unpin(cache, borrow(cache, &owner, UNIT));
         assert_null(owner);
     }
     assert_int_equal(cache_peak(cache), UNIT);
+    cache_destroy(cache);
+}
+
+TEST(small_objects_do_not_come_to_hold_a_large_buffer_each)
+{
+    struct cache *cache = cache_create(64 * MIB);
+    struct buffer *large = NULL, *small[16] = {0};
+    for (size_t i = 0; i < COUNT(small); i++) {
+        cache_unpin(cache, borrow(cache, &large, 16 * MIB));
+        borrow(cache, &small[i], UNIT);
+    }
+    assert_in_range(cache_peak(cache), 16 * MIB, 64 * MIB);
+    for (size_t i = 0; i < COUNT(small); i++)
+        cache_unpin(cache, small[i]);
     cache_destroy(cache);
 }
 
@@ -165,6 +185,7 @@ int main(void)
         SAMPLE_TEST(the_least_recently_used_leaves_first),
         SAMPLE_TEST(what_is_pinned_stays_and_what_is_too_large_is_held_alone),
         SAMPLE_TEST(a_buffer_that_nobody_keeps_is_used_again),
+        SAMPLE_TEST(small_objects_do_not_come_to_hold_a_large_buffer_each),
         SAMPLE_TEST(nobody_gets_a_buffer_that_is_not_filled),
         SAMPLE_TEST(compression_inside_compression_needs_no_cache),
         SAMPLE_TEST(eviction_takes_bytes_and_leaves_nodes),
