@@ -72,10 +72,10 @@ static uint64_t take_count(struct restorer *restorer)
     return has_failed(restorer) ? 0 : count;
 }
 
-static void require_within(struct restorer *restorer, const struct builder *builder,
+static void require_within(struct restorer *restorer, const struct identity *around,
                            struct extent at)
 {
-    require(restorer, extent_end(at) <= node_contents(builder->node).at.size);
+    require(restorer, extent_end(at) <= around->size);
 }
 
 static enum kind take_kind(struct restorer *restorer)
@@ -154,7 +154,8 @@ static struct span slots_at(struct restorer *restorer, uint64_t number)
     return restorer->slots[number]->text;
 }
 
-static void take_kernels(struct restorer *restorer, struct builder *builder)
+static void take_kernels(struct restorer *restorer, struct builder *builder,
+                         const struct identity *around)
 {
     const uint64_t count = take_count(restorer);
     uint64_t anchor = 0, end = 0, slots = 0;
@@ -169,7 +170,7 @@ static void take_kernels(struct restorer *restorer, struct builder *builder)
         kernel.code.offset = unpack_step(&restorer->places, &end) % MAX_SIZE;
         kernel.code.size = take_size(restorer);
         end += kernel.code.size;
-        require_within(restorer, builder, kernel.code);
+        require_within(restorer, around, kernel.code);
         builder_add_kernel(builder, &kernel, packed);
         require(restorer, !document_tree_is_full(restorer->document));
     }
@@ -210,8 +211,8 @@ static bool holds_files(enum kind kind)
 }
 
 /* A node that is still to get its contents is claimed, so that no other thread opens it. */
-static void take_claim(struct restorer *restorer, struct builder *builder, enum kind around,
-                       bool *is_unlinked)
+static void take_claim(struct restorer *restorer, struct builder *builder,
+                       const struct identity *around, bool *is_unlinked)
 {
     const uint64_t state = read_varint(&restorer->nodes);
     const bool is_file = state & STORED_IS_FILE, is_opened = state & STORED_IS_OPENED;
@@ -230,10 +231,10 @@ static void take_claim(struct restorer *restorer, struct builder *builder, enum 
     child.at.size = take_size(restorer);
     child.decoded_size = take_size(restorer);
     const bool is_directory = child.kind == KIND_DIRECTORY;
-    require(restorer,
-            is_directory ? holds_files(around) && !is_file : is_file || !holds_files(around));
+    require(restorer, is_directory ? holds_files(around->kind) && !is_file
+                                   : is_file || !holds_files(around->kind));
     if (!is_file)
-        require_within(restorer, builder, child.at);
+        require_within(restorer, around, child.at);
     require(restorer, child.codec == CODEC_NONE || !(is_file || is_directory));
     require(restorer, !document_tree_is_full(restorer->document));
     if (has_failed(restorer))
@@ -286,7 +287,7 @@ static void take_children(struct restorer *restorer, struct builder *builder,
     const size_t first = builder->children.count; /* after an object's kernels */
     bool *are_unlinked = allocate(count, sizeof *are_unlinked);
     for (uint64_t i = 0; i < count && !has_failed(restorer); i++)
-        take_claim(restorer, builder, kind, &are_unlinked[i]);
+        take_claim(restorer, builder, &parse->identity, &are_unlinked[i]);
     if (has_failed(restorer))
         remark(&parse->findings, MALFORMED, DAMAGED);
     struct node *node = builder->node;
@@ -304,12 +305,13 @@ static void take_contents(struct restorer *restorer, struct node *node, bool is_
     struct parse parse = {.identity.is_unlinked = is_unlinked};
     const struct format *format = take_identity(restorer, &parse);
     require(restorer, (node->kind == KIND_DIRECTORY) == (parse.identity.kind == KIND_DIRECTORY));
+    require(restorer, parse.identity.size <= node_contents(node).at.size);
     if (has_failed(restorer)) {
         parse = (struct parse){.identity = {.kind = node->kind, .name = node->name->text}};
         format = NULL;
     }
     if (kind_is_object(parse.identity.kind)) {
-        take_kernels(restorer, &builder);
+        take_kernels(restorer, &builder, &parse.identity);
         take_facts(restorer, node);
         require(restorer, format || !builder.children.count);
         if (has_failed(restorer))
