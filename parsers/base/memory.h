@@ -58,6 +58,11 @@ void arena_free(struct arena *arena);
                                    &(vector)->capacity, sizeof(__typeof__(*(vector)->items))),     \
      (vector)->items[(vector)->count] = (value), (void)(vector)->count++)
 
+/* An arena keeps what a vector outgrows, so a long one gets its room at once. */
+#define RESERVE_IN(arena, vector, wanted)                                                          \
+    ((void)((vector)->items = vector_room(arena, (vector)->items, wanted, &(vector)->capacity,     \
+                                          sizeof(__typeof__(*(vector)->items)))))
+
 void *vector_grow(struct arena *arena, void *items, size_t wanted, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
 

@@ -170,6 +170,7 @@ static void gather_kernels(const struct task *task, struct arena *arena,
     }
     struct arena scratch = {0};
     const struct groups names = group_kernels(task, arena, &stock->code, by_program_and_name);
+    RESERVE_IN(arena, &stock->kernels, names.count);
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++)
         if (is_selected(selection, &scratch, &stock->code, names.items[i]))
             PUSH_IN(arena, &stock->kernels, names.items[i]);
@@ -216,6 +217,7 @@ struct coverage coverage_of(const struct task *task, struct arena *arena, const 
         if (chosen)
             PUSH_IN(arena, &coverage.loaded, chosen);
     }
+    RESERVE_IN(arena, &coverage.kernels, stock->kernels.count);
     for (size_t i = 0; i < stock->kernels.count && !task_is_cancelled(task); i++)
         PUSH_IN(
             arena, &coverage.kernels,

@@ -55,6 +55,7 @@ struct groups group_kernels(const struct task *task, struct arena *arena, const 
 {
     const struct groups names = group_nodes(task, arena, code, key_of);
     struct groups groups = {0};
+    RESERVE_IN(arena, &groups, names.count);
     struct nodes kernels = {0};
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++) {
         const struct group name = names.items[i];
