@@ -66,7 +66,7 @@ static void pack_histograms(struct text *out, const struct node *object, const v
     pack_number(out, words.count);
     uint32_t *table = allocate(words.count * count, sizeof *table);
     for (size_t k = 0; k < count; k++)
-        for (size_t i = 0; i < all[k].count; i++)
+        for (size_t i = 0; all[k].items && i < all[k].count; i++)
             table[(words.place_of[all[k].items[i].opcode] - 1U) * count + k] +=
                 all[k].items[i].count;
     for (size_t w = 0; w < words.count; w++)
