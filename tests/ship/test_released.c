@@ -23,6 +23,8 @@ TEST(every_command_keeps_its_released_answers)
 
 TEST(a_broken_promise_is_found_and_an_addition_is_not)
 {
+    if (!runs_bare())
+        skip(); /* it tries only the script, and would take minutes */
     const char *script =
         print("#!/bin/sh\n"
               "'%s' \"$@\" | sed -e 's/\"spills\":/\"spill\":/' -e 's/--limit/--top/' "

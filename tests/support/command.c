@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 120, CANNOT_RUN = 127, SIGNALLED = 128 };
+enum { PATIENCE_SECONDS = 120, EMULATED_SLOWNESS = 7, CANNOT_RUN = 127, SIGNALLED = 128 };
 
 const char *gpudig_path(void)
 {
@@ -47,7 +47,7 @@ struct result run_program(const char *const *arguments)
         redirect(STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC);
         redirect(STDERR_FILENO, err, O_WRONLY | O_CREAT | O_TRUNC);
         signal(SIGINT, SIG_DFL); /* which a shell's background job ignores */
-        alarm(PATIENCE_SECONDS);
+        alarm(PATIENCE_SECONDS * (getenv("EMULATOR") ? EMULATED_SLOWNESS : 1));
         if (words[0])
             execvp(words[0], words);
         _exit(CANNOT_RUN);
