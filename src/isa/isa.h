@@ -10,6 +10,7 @@
 #include "src/disasm/disassembly.h"
 #include "src/isa/instruction.h"
 #include "src/isa/liveness.h"
+#include "src/isa/operands.h"
 
 #define MAX_CODE_SIZE (256 * MIB)
 
@@ -35,6 +36,16 @@ struct isa {
     size_t (*opcode_count)(void);
     /* The mnemonic without modifiers; "unknown" for 0. */
     const char *(*opcode_name)(uint16_t opcode);
+    /*
+     * Reads the operands of one of the instructions that `decode` found in the bytes. Unless `text`
+     * is NULL, adds the instruction to it as the vendor spells it, with a target as an offset in
+     * hex. What the tables cannot spell is its mnemonic, if known, then "?" and the raw bits.
+     */
+    void (*read_operands)(const void *generation, struct span bytes,
+                          const struct instruction *instruction, struct operands *operands,
+                          struct text *text);
+    /* Adds "R2", "v4" or "vcc". */
+    void (*print_register)(struct text *out, enum register_file file, uint16_t number);
     /* Adds what is known of an instruction without its operands: "@P0 LDG.128". */
     void (*print)(struct text *out, const struct instruction *instruction);
     /* Zeroes the bits that only schedule the code, in a copy of its bytes. */

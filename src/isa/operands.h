@@ -1,0 +1,77 @@
+/*
+ * The operands of one instruction, in any instruction set. They are read on demand, so counting
+ * does not pay for them. The list is flat: `LDG.E.64 R2, desc[UR4][R6.64+0x10]` has R2-R3, which
+ * it writes, UR4-UR5 as a descriptor, and R6-R7 and 0x10 as the terms of an address.
+ */
+#ifndef SRC_ISA_OPERANDS_H
+#define SRC_ISA_OPERANDS_H
+
+#include "parsers/base/memory.h"
+
+enum register_file {
+    REGISTERS_VECTOR = 0,  /* a value for each lane: R, v */
+    REGISTERS_ACCUMULATOR, /* a */
+    REGISTERS_UNIFORM,     /* one value for the warp: UR, s */
+    REGISTERS_PREDICATE,   /* P */
+    REGISTERS_UNIFORM_PREDICATE,
+    REGISTERS_SPECIAL, /* B0, vcc, exec, scc, m0; each instruction set numbers its own */
+    REGISTER_FILES
+};
+
+/* Neighbours, such as R4 to R7. */
+struct register_run {
+    uint8_t file; /* enum register_file */
+    uint16_t first, count;
+};
+
+enum operand_kind {
+    OPERAND_REGISTER = 0,
+    OPERAND_FIXED,     /* a register that keeps nothing: RZ, PT, null, off */
+    OPERAND_IMMEDIATE, /* `value` has its bits */
+    OPERAND_CONSTANT,  /* at `value` in `bank` */
+    OPERAND_TARGET,    /* `value` is an offset from the kernel's start */
+    OPERAND_SYSTEM,    /* what the hardware supplies, by its number: SR_TID.X, src_shared_base */
+};
+
+enum operand_role {
+    ROLE_VALUE = 0,
+    ROLE_GUARD,
+    ROLE_ADDRESS,    /* a term of the address in memory, or the index of a constant */
+    ROLE_DESCRIPTOR, /* of the memory that is addressed */
+};
+
+enum operand_flag {
+    OPERAND_READ = 1 << 0,
+    OPERAND_WRITTEN = 1 << 1,
+    OPERAND_PARTIAL = 1 << 2, /* some of the old value may stay: one half, one lane, or all */
+    OPERAND_NEGATED = 1 << 3, /* by -, ~ or ! */
+};
+
+struct operand {
+    uint8_t kind;     /* enum operand_kind */
+    uint8_t role;     /* enum operand_role */
+    uint8_t flags;    /* enum operand_flag */
+    uint8_t position; /* among those that commas part; the terms of an address share one */
+    uint8_t bank;
+    struct register_run registers;
+    /* Where its name or number is, from the start of the text. The size is 0 if it is implied. */
+    uint16_t text_start, text_size;
+    int64_t value;
+};
+
+/*
+ * Slow instructions are tracked by counters: NVIDIA's scoreboards, and AMD's vmcnt and its kin. An
+ * instruction adds one to a counter until it is done, and a later one waits for that.
+ */
+enum { MAX_COUNTERS = 8, NO_WAIT = UINT8_MAX, MAX_OPERANDS = 24 };
+
+struct operands {
+    bool is_known; /* otherwise it could read or write any register, and the rest says nothing */
+    uint8_t count;
+    uint8_t stall;               /* the cycles that the compiler has it stall for */
+    uint8_t signals;             /* the counters that it adds to, with a bit for each */
+    uint8_t waits[MAX_COUNTERS]; /* how many may still be pending when it goes on, or NO_WAIT */
+    struct operand items[MAX_OPERANDS];
+};
+
+#endif
