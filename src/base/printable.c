@@ -94,6 +94,8 @@ void text_printable(struct text *text, struct span raw, enum charset charset)
         const struct character next = character_at(raw, 0);
         if (character_is_printable(next.code, charset))
             text_add(text, span_slice(raw, 0, next.size));
+        else if (span_starts(raw, SPAN("×")))
+            text_put(text, "x");
         else if (next.size == 1)
             text_print(text, "\\x%02x", raw.data[0]);
         else

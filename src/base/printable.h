@@ -28,7 +28,10 @@ size_t character_width(uint32_t code);
 /* How many of the first bytes are printable ASCII, and neither of the two given. */
 size_t plain_prefix_without(struct span text, uint8_t one, uint8_t another);
 
-/* Adds `raw` with all that is not printable spelled as an escape: \x1b, \u202e. */
+/*
+ * Adds `raw` with all that is not printable spelled as an escape: \x1b, \u202e. In ASCII, the sign
+ * of "8×LDG" becomes an x, so that the values in tables need not depend on the locale.
+ */
 void text_printable(struct text *text, struct span raw, enum charset charset);
 /* The same, for the locale. It is `raw` itself if that needs no change. */
 struct span printable(struct arena *arena, struct span raw);

@@ -1,5 +1,7 @@
 #include "src/isa/instruction.h"
 
+#include <inttypes.h>
+
 #include "src/base/text.h"
 
 static const struct {
@@ -84,27 +86,48 @@ size_t instruction_index(const struct instructions *code, int64_t offset)
 
 /* ---- Counts ---- */
 
+const uint8_t access_widths[ACCESS_WIDTHS] = {1, 2, 4, 8, 12, 16, 32};
+
+static void count_access(struct counts *counts, const struct instruction *access)
+{
+    enum access_kind kind = access->is_store ? ACCESS_STORE : ACCESS_LOAD;
+    if (access->class == CLASS_SHARED)
+        kind = ACCESS_SHARED;
+    else if (access->class != CLASS_GLOBAL_LOAD && access->class != CLASS_GLOBAL_STORE &&
+             access->class != CLASS_GENERIC && access->class != CLASS_ASYNC_COPY)
+        return;
+    size_t index = 0;
+    while (index + 1 < ACCESS_WIDTHS && access_widths[index + 1] <= access->width)
+        index++;
+    counts->accesses[kind][index]++;
+    if (kind == ACCESS_LOAD && access->width > counts->widest_load)
+        counts->widest_load = access->width;
+}
+
 void counts_add_run(struct counts *counts, const struct instruction *run, size_t length)
 {
-    uint32_t spills = 0, uses = 0, marks = 0, widest = counts->widest_load;
+    uint32_t spills = 0, uses = 0, marks = 0;
     for (const struct instruction *next = run; next < run + length; next++) {
         counts->of[next->class]++;
         spills += (next->marks & MARK_SPILL) != 0;
         uses |= 1U << next->use;
         marks |= next->marks;
-        if (next->width > widest && next->class == CLASS_GLOBAL_LOAD)
-            widest = next->width;
+        if (next->width)
+            count_access(counts, next);
     }
     counts->spills += spills;
     counts->uses |= (uint16_t)(uses & ~(1U << USE_NONE));
     counts->marks |= (uint8_t)marks;
-    counts->widest_load = (uint8_t)widest;
 }
 
 void counts_add(struct counts *sum, const struct counts *part)
 {
     for (size_t i = 0; i < CLASS_COUNT; i++)
         sum->of[i] += part->of[i];
+    for (size_t kind = 0; kind < ACCESS_KINDS; kind++)
+        for (size_t i = 0; i < ACCESS_WIDTHS; i++)
+            sum->accesses[kind][i] += part->accesses[kind][i];
+    sum->lacks_widths |= part->lacks_widths;
     sum->spills += part->spills;
     sum->uses |= part->uses;
     sum->marks |= part->marks;
@@ -126,4 +149,18 @@ uint64_t counts_total(const struct counts *counts)
     for (size_t i = 0; i < CLASS_COUNT; i++)
         sum += counts->of[i];
     return sum - counts->of[CLASS_PADDING];
+}
+
+const char *widths_text(struct arena *arena, const struct counts *counts, enum access_kind kind)
+{
+    struct text text = {.arena = arena};
+    for (size_t i = ACCESS_WIDTHS; i--;) {
+        if (counts->accesses[kind][i]) {
+            text_separate(&text, " + ");
+            text_print(&text, "%" PRIu32 "×%d", counts->accesses[kind][i], 8 * access_widths[i]);
+        }
+    }
+    if (text.size)
+        text_put(&text, " bit");
+    return span_chars(text_span(&text));
 }

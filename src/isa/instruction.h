@@ -95,7 +95,8 @@ struct instruction {
     uint8_t marks;     /* enum op_mark */
     uint8_t guard;     /* a predicate's number, and perhaps GUARD_NEGATED */
     unsigned use : 4;  /* enum op_use */
-    unsigned flow : 4; /* enum op_flow */
+    unsigned flow : 3; /* enum op_flow */
+    bool is_store : 1; /* rather than a load, if it has a width */
 };
 
 _Static_assert(sizeof(struct instruction) == 16, "counting is as fast as this is small");
@@ -125,13 +126,22 @@ static inline void instruction_aim(struct instruction *instruction, int64_t targ
 /* The index of the one that starts at `offset`, or NOT_FOUND. */
 size_t instruction_index(const struct instructions *code, int64_t offset);
 
+/* The accesses whose widths are counted. Generic ones and copies count as global. */
+enum access_kind { ACCESS_LOAD = 0, ACCESS_STORE, ACCESS_SHARED, ACCESS_KINDS };
+enum { ACCESS_WIDTHS = 7 };
+/* In bytes for each thread, the narrowest first. */
+extern const uint8_t access_widths[ACCESS_WIDTHS];
+
 /* Instructions in the code, not executions. Zeroed, it is the sum of none. */
 struct counts {
     uint32_t of[CLASS_COUNT];
     uint32_t spills;
+    uint32_t accesses[ACCESS_KINDS][ACCESS_WIDTHS];
     uint16_t uses;       /* a set of enum op_use */
-    uint8_t widest_load; /* from global memory, in bytes */
+    uint8_t widest_load; /* of ACCESS_LOAD, in bytes */
     uint8_t marks;       /* enum op_mark: those that any has */
+    /* As in a snapshot of version 1: `accesses` is empty, and only plain loads are the widest. */
+    bool lacks_widths;
 };
 
 void counts_add_run(struct counts *counts, const struct instruction *run, size_t length);
@@ -139,6 +149,8 @@ void counts_add(struct counts *sum, const struct counts *part);
 /* Without padding. */
 uint64_t counts_total(const struct counts *counts);
 uint64_t counts_in_group(const struct counts *counts, enum op_group group);
+/* "8×128 + 2×32 bit", the widest first. Empty if there is no such access. */
+const char *widths_text(struct arena *arena, const struct counts *counts, enum access_kind kind);
 
 /* An unknown instruction could be anything, so beside one a class's count is only the least. */
 static inline bool counts_are_exact(const struct counts *counts)

@@ -155,5 +155,6 @@ struct instruction instruction_named(const struct isa *isa, struct span mnemonic
                                 .marks = meaning->marks,
                                 .guard = GUARD_NONE,
                                 .use = meaning->use & 0xf,
-                                .flow = meaning->flow & 0xf};
+                                .flow = meaning->flow & 7,
+                                .is_store = fits_any(isa->stores, name)};
 }

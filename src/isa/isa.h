@@ -67,6 +67,7 @@ struct isa {
     /* Without guard and modifiers: "LDG" in "@P0 LDG.E R0, [R2]". */
     struct span (*mnemonic_in)(struct span text);
     const struct meaning *meanings; /* the first that fits decides */
+    const char *stores;             /* the patterns of the mnemonics that store, and do not load */
     /* If registers are letters and a number: the letters, as in "R UR P". */
     const char *register_files;
     /* If operands may carry a hint for the scheduler: that, as ".reuse". */

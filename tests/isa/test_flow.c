@@ -16,7 +16,7 @@ static struct instructions program(const char *text)
         struct instruction next = {.offset = (uint32_t)code.count,
                                    .size = 1,
                                    .class = CLASS_OTHER,
-                                   .flow = flows[strchr(letters, word.data[0]) - letters] & 0xf,
+                                   .flow = flows[strchr(letters, word.data[0]) - letters] & 7,
                                    .marks = word.data[0] == 'b' ? MARK_CONDITIONAL : 0};
         uint64_t target;
         if (span_number(span_from(word, 1), 10, &target))

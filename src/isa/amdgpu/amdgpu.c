@@ -253,6 +253,7 @@ const struct isa amdgpu_isa = {
     .tool = &llvm_objdump,
     .mnemonic_in = mnemonic_in,
     .meanings = meanings,
+    .stores = "*_store* ds_write*",
     .register_files = "v s a",
     .register_use = register_use,
     .line_advice = "there is no line table: compile with -gline-tables-only",

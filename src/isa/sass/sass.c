@@ -207,6 +207,7 @@ const struct isa sass_isa = {
     .tool = &nvdisasm,
     .mnemonic_in = mnemonic_in,
     .meanings = meanings,
+    .stores = "ST*",
     .register_files = "R UR P UP B SB",
     .operand_hint = ".reuse",
     .parameter_address = parameter_address,
