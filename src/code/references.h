@@ -1,0 +1,98 @@
+/*
+ * What refers to what in one object: a graph of its kernels, functions and variables. An edge is a
+ * call, or the use of an address, by one instruction or by one pointer in a variable's value. It
+ * is found from symbols, relocations, constant banks and the instructions' own operands.
+ */
+#ifndef SRC_CODE_REFERENCES_H
+#define SRC_CODE_REFERENCES_H
+
+#include "src/engine/derive.h"
+
+enum reference_kind {
+    REFERENCE_CALL = 0,     /* or a jump into another function */
+    REFERENCE_POINTER_CALL, /* it leads to the set of the functions that it could call */
+    REFERENCE_ADDRESS,      /* it reads, writes or points to what it leads to */
+};
+
+struct reference {
+    uint32_t offset; /* of the instruction, the pointer, or the name in PTX, within its referent */
+    uint32_t to;     /* the number of a referent */
+    int64_t addend;  /* how far into that. Not 0 for a call of a subroutine that has no symbol */
+    uint8_t kind;    /* enum reference_kind */
+};
+
+enum referent_kind {
+    REFERENT_CODE = 0,
+    REFERENT_VARIABLE,
+    REFERENT_EXTERNAL, /* a function of the driver, such as vprintf, or of another object */
+    REFERENT_SET,      /* any one of those that it refers to: a bank that is indexed, say */
+};
+
+enum referent_flag {
+    REFERENT_IS_DRIVERS = 1 << 0,   /* an external one that no linker supplies */
+    REFERENT_IS_IN_CALLER = 1 << 1, /* its bytes lie within those of `host` */
+};
+
+/* What can refer, or be referred to. */
+struct referent {
+    uint8_t kind;      /* enum referent_kind */
+    uint8_t flags;     /* enum referent_flag */
+    uint32_t host;     /* see REFERENT_IS_IN_CALLER */
+    uint32_t own_size; /* of code: up to the first function that lies within it */
+    uint32_t count;
+    const struct reference *references; /* by offset; not those of the functions within it */
+    struct span name;
+    struct span text;  /* of a string */
+    const char *doubt; /* NULL, or why it may refer to more, as the end of a sentence */
+};
+
+/*
+ * The kernels and functions come first, each at its node's ordinal. Then come the variables, in
+ * the order in which the format lists them, and then the rest.
+ */
+struct references {
+    const struct referent *of;
+    uint32_t code_count, variable_count, count;
+};
+
+/* A struct references for each cubin, AMD object and PTX. A snapshot does not keep it. */
+extern const struct derivation reference_graph;
+/* The same, but it need have only direct calls, calls by pointer, and no variables. It is quick. */
+extern const struct derivation call_graph;
+
+/* Works one of the two out, unless that has been done. NULL if it cannot be had. Blocks. */
+const struct references *derive_references(struct task *task, struct node *object,
+                                           const struct derivation *graph);
+
+/* What is at an offset of a referent, or of a function within it, refers to; or NULL. */
+const struct reference *reference_at(const struct references *graph, uint32_t from,
+                                     uint64_t offset);
+/* Adds "coeffs+0x8", "\"bad value %d\"", "vprintf" or "call through a pointer". */
+void reference_print(struct text *out, const struct references *graph,
+                     const struct reference *reference);
+
+struct referent_numbers {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/*
+ * Those that can be reached from one, each once and the nearest first, by references of some kinds:
+ * a set with a bit for each. It is among them only if it reaches itself.
+ */
+struct referent_numbers referents_reached(struct arena *arena, const struct references *graph,
+                                          uint32_t from, unsigned kinds);
+
+/*
+ * The graph's strongly connected components, by such references. Those of a component reach each
+ * other, as in recursion; all else that they reach is in a component with a lower number.
+ */
+struct components {
+    const uint32_t *of;    /* for each referent */
+    const uint32_t *order; /* all referents, by component */
+};
+
+struct components find_components(struct arena *arena, const struct references *graph,
+                                  unsigned kinds);
+
+#endif
