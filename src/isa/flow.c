@@ -137,149 +137,44 @@ bool always_traps(const struct instructions *code, const struct blocks *blocks)
     return traps;
 }
 
-/* ---- Dominators, by the method of Lengauer and Tarjan ---- */
+/*
+ * ---- Loops ----
+ *
+ * This is Havlak's method, which also finds a cycle with several ways in. A depth-first search
+ * makes a head of each block that an edge leads back to. Then, from the deepest block up, each head
+ * takes in the blocks below it that lead to such an edge. As Ramalingam showed, time stays almost
+ * linear if an edge across the search's tree is held back until the common ancestor of its ends is
+ * reached.
+ */
 
-/* A block by its place in the depth-first order. So are all the members. */
-struct vertex {
-    uint32_t parent, semidominator, dominator;
-    uint32_t ancestor, best;         /* the forest that `least_above` searches */
-    uint32_t bucket, next_in_bucket; /* those whose semidominator it is */
+/* One of a list. Lists are numbers of edges, from 1, so that 0 ends them. */
+struct edge {
+    uint32_t from, to, next;
 };
 
-static struct adjacency predecessors_of(struct arena *arena, const struct blocks *blocks)
-{
-    const struct block *const end = blocks->items + blocks->count;
-    struct adjacency lists = {.starts = numbers(arena, blocks->count + 1)};
-    for (const struct block *from = blocks->items; from < end; from++)
-        for (size_t i = 0; from->is_reached && i < from->successors.count; i++)
-            lists.starts[from->successors.items[i]]++;
-    for (size_t i = 0; i < blocks->count; i++)
-        lists.starts[i + 1] += lists.starts[i];
-    lists.blocks = numbers(arena, lists.starts[blocks->count]);
-    for (const struct block *from = blocks->items; from < end; from++)
-        for (size_t i = 0; from->is_reached && i < from->successors.count; i++)
-            lists.blocks[--lists.starts[from->successors.items[i]]] =
-                (uint32_t)(from - blocks->items);
-    return lists;
-}
+enum progress { UNSEEN = 0, ON_PATH, FINISHED };
 
-/* Fills in the order, and each block's place in it. */
-static void walk_depth_first(struct arena *arena, const struct blocks *blocks,
-                             struct dominance *dominance, uint32_t *place, struct vertex *vertices)
-{
-    uint32_t *taken = numbers(arena, blocks->count);
-    vertices[0] = (struct vertex){NO_BLOCK, 0, 0, NO_BLOCK, 0, NO_BLOCK, NO_BLOCK};
-    dominance->count = 1;
-    for (uint32_t at = 0; at != NO_BLOCK;) {
-        const struct block *block = &blocks->items[dominance->order[at]];
-        if (taken[at] == block->successors.count) {
-            at = vertices[at].parent;
-            continue;
-        }
-        const uint32_t next = block->successors.items[block->successors.count - ++taken[at]];
-        if (next && !place[next]) {
-            const uint32_t fresh = (uint32_t)dominance->count++;
-            vertices[fresh] = (struct vertex){at, fresh, 0, NO_BLOCK, fresh, NO_BLOCK, NO_BLOCK};
-            dominance->order[fresh] = next;
-            place[next] = at = fresh;
-        }
-    }
-}
-
-/* Of those between a vertex and its root in the forest, the one with the least semidominator. */
-static uint32_t least_above(struct vertex *vertices, uint32_t start, uint32_t *stack)
-{
-    size_t depth = 0;
-    for (uint32_t at = start;
-         vertices[at].ancestor != NO_BLOCK && vertices[vertices[at].ancestor].ancestor != NO_BLOCK;
-         at = vertices[at].ancestor)
-        stack[depth++] = at;
-    while (depth) {
-        struct vertex *vertex = &vertices[stack[--depth]];
-        const struct vertex *above = &vertices[vertex->ancestor];
-        if (vertices[above->best].semidominator < vertices[vertex->best].semidominator)
-            vertex->best = above->best;
-        vertex->ancestor = above->ancestor;
-    }
-    return vertices[start].best;
-}
-
-static void find_dominators(const struct dominance *dominance, const uint32_t *place,
-                            struct vertex *vertices, uint32_t *stack)
-{
-    const struct adjacency before = dominance->predecessors;
-    for (uint32_t at = (uint32_t)dominance->count - 1; at; at--) {
-        struct vertex *vertex = &vertices[at], *parent = &vertices[vertex->parent];
-        const uint32_t block = dominance->order[at];
-        for (uint32_t i = before.starts[block]; i < before.starts[block + 1]; i++) {
-            const uint32_t least = least_above(vertices, place[before.blocks[i]], stack);
-            vertex->semidominator =
-                (uint32_t)min_u64(vertex->semidominator, vertices[least].semidominator);
-        }
-        vertex->next_in_bucket = vertices[vertex->semidominator].bucket;
-        vertices[vertex->semidominator].bucket = at;
-        vertex->ancestor = vertex->parent;
-        for (; parent->bucket != NO_BLOCK;
-             parent->bucket = vertices[parent->bucket].next_in_bucket) {
-            struct vertex *waiting = &vertices[parent->bucket];
-            const uint32_t least = least_above(vertices, parent->bucket, stack);
-            waiting->dominator = vertex->parent;
-            if (vertices[least].semidominator < waiting->semidominator)
-                waiting->dominator = least;
-        }
-    }
-    for (size_t at = 1; at < dominance->count; at++)
-        if (vertices[at].dominator != vertices[at].semidominator)
-            vertices[at].dominator = vertices[vertices[at].dominator].dominator;
-}
-
-/* Gives each subtree a run of numbers, within its parent's. `used` is by block. */
-static void number_subtrees(struct dominance *dominance, const struct vertex *vertices,
-                            uint32_t *used)
-{
-    const uint32_t *order = dominance->order;
-    for (size_t at = dominance->count; at--;) {
-        dominance->size[order[at]]++;
-        if (at)
-            dominance->size[order[vertices[at].dominator]] += dominance->size[order[at]];
-    }
-    for (size_t at = 1; at < dominance->count; at++) {
-        const uint32_t parent = order[vertices[at].dominator];
-        dominance->entry[order[at]] = dominance->entry[parent] + 1 + used[parent];
-        used[parent] += dominance->size[order[at]];
-    }
-}
-
-struct dominance find_dominance(struct arena *arena, const struct blocks *blocks)
-{
-    const size_t count = blocks->count;
-    struct dominance dominance = {.predecessors = predecessors_of(arena, blocks),
-                                  .order = numbers(arena, count),
-                                  .entry = numbers(arena, count),
-                                  .size = numbers(arena, count)};
-    if (!count)
-        return dominance;
-    uint32_t *place = numbers(arena, count);
-    struct vertex *vertices = arena_allocate(arena, count, sizeof *vertices);
-    walk_depth_first(arena, blocks, &dominance, place, vertices);
-    find_dominators(&dominance, place, vertices, numbers(arena, count));
-    number_subtrees(&dominance, vertices, numbers(arena, count));
-    return dominance;
-}
-
-/* ---- Loops ---- */
+/* What the search knows of a block. */
+struct vertex {
+    enum progress progress;
+    uint32_t parent, successors_seen;
+    uint32_t back_edges, held_edges, cross_edges; /* lists; the first and the last lead to it */
+};
 
 struct found_loop {
     struct loop loop;
-    uint32_t head, lowest; /* blocks */
-    uint32_t number;       /* in the order of finding, an inner one first */
+    uint32_t head, lowest;  /* blocks */
+    uint32_t way_to_lowest; /* the last block that leads to that one */
+    uint32_t number;        /* in the order of finding, an inner one first */
 };
 
 struct finder {
     struct arena *arena;
     const struct instructions *code;
     struct blocks blocks;
-    struct dominance dominance;
+    struct vertex *vertices;
+    VECTOR(struct edge) edges;
+    VECTOR(uint32_t) order; /* the blocks as the search met them */
     VECTOR(struct found_loop) found;
     uint32_t *innermost;
     uint32_t *stands_in; /* by block: one that heads a loop around it, or itself */
@@ -307,27 +202,92 @@ static bool may_have_loops(const struct instructions *code)
     return false;
 }
 
-/* The head of the outermost loop found so far around a block, or the block itself. */
-static uint32_t outermost(struct finder *finder, uint32_t block)
+/* A forest of sets, in which each block is alone at first. */
+static uint32_t *single_sets(struct arena *arena, size_t count)
 {
-    uint32_t *stands_in = finder->stands_in;
-    for (; stands_in[block] != block; block = stands_in[block])
-        stands_in[block] = stands_in[stands_in[block]];
+    uint32_t *links = numbers(arena, count);
+    for (uint32_t i = 0; i < count; i++)
+        links[i] = i;
+    return links;
+}
+
+static uint32_t root_of(uint32_t *links, uint32_t block)
+{
+    for (; links[block] != block; block = links[block])
+        links[block] = links[links[block]];
     return block;
 }
 
-/* A recursive call also leads to a block that dominates it. */
-static bool goes_round(const struct finder *finder, uint32_t from, uint32_t head)
+static void add_edge(struct finder *finder, uint32_t *list, uint32_t from, uint32_t to)
 {
-    const struct block *block = &finder->blocks.items[from];
-    const bool only_calls = block_end(finder->code, block)->flow == FLOW_CALL && from + 1 != head;
-    return !only_calls && dominates(&finder->dominance, head, from);
+    PUSH_IN(finder->arena, &finder->edges, ((struct edge){from, to, *list}));
+    *list = (uint32_t)finder->edges.count;
 }
 
+/* A recursive call also leads back. */
+static bool only_calls(const struct finder *finder, uint32_t from, uint32_t to)
+{
+    return block_end(finder->code, &finder->blocks.items[from])->flow == FLOW_CALL &&
+           from + 1 != to;
+}
+
+static void search_depth_first(struct finder *finder)
+{
+    struct vertex *vertices = finder->vertices;
+    /* The root of a finished block is its nearest ancestor on the path. */
+    uint32_t *ancestors = single_sets(finder->arena, finder->blocks.count);
+    vertices[0] = (struct vertex){ON_PATH, .parent = NO_BLOCK};
+    PUSH_IN(finder->arena, &finder->order, 0);
+    for (uint32_t at = 0; at != NO_BLOCK;) {
+        const struct block *block = &finder->blocks.items[at];
+        if (vertices[at].successors_seen == block->successors.count) {
+            vertices[at].progress = FINISHED;
+            ancestors[at] = vertices[at].parent;
+            at = vertices[at].parent;
+            continue;
+        }
+        const uint32_t next = block->successors.items[vertices[at].successors_seen++];
+        if (vertices[next].progress == UNSEEN) {
+            vertices[next] = (struct vertex){ON_PATH, .parent = at};
+            PUSH_IN(finder->arena, &finder->order, next);
+            at = next;
+        } else if (vertices[next].progress == FINISHED) {
+            add_edge(finder, &vertices[root_of(ancestors, next)].held_edges, at, next);
+        } else if (!only_calls(finder, at, next)) {
+            add_edge(finder, &vertices[next].back_edges, at, next);
+        }
+    }
+}
+
+/* A way into the middle of a loop counts as a way to its head. */
+static void release_edges(struct finder *finder, uint32_t list)
+{
+    while (list) {
+        const struct edge edge = finder->edges.items[list - 1];
+        struct vertex *head = &finder->vertices[root_of(finder->stands_in, edge.to)];
+        finder->edges.items[list - 1].next = head->cross_edges;
+        head->cross_edges = list;
+        list = edge.next;
+    }
+}
+
+/* Makes the blocks that the edges come from pending. Returns the last of them and of `last`. */
+static uint32_t follow_back(struct finder *finder, uint32_t list, uint32_t last)
+{
+    for (; list; list = finder->edges.items[list - 1].next) {
+        const uint32_t from = finder->edges.items[list - 1].from;
+        PUSH_IN(finder->arena, &finder->pending, from);
+        last = (uint32_t)max_u64(last, from);
+    }
+    return last;
+}
+
+/* The block may be the head of a loop, and then stands for all of that. */
 static void take_in(struct finder *finder, uint32_t block, struct found_loop *found)
 {
-    const struct adjacency before = finder->dominance.predecessors;
-    uint32_t lowest = block;
+    const struct vertex *vertex = &finder->vertices[block];
+    PUSH_IN(finder->arena, &finder->pending, vertex->parent);
+    uint32_t lowest = block, way = follow_back(finder, vertex->cross_edges, vertex->parent);
     finder->stands_in[block] = found->head;
     if (finder->innermost[block] == NO_LOOP) {
         finder->innermost[block] = found->number;
@@ -335,44 +295,32 @@ static void take_in(struct finder *finder, uint32_t block, struct found_loop *fo
         struct found_loop *inner = &finder->found.items[finder->innermost[block]];
         inner->loop.parent = found->number;
         lowest = inner->lowest;
+        way = 0;
     }
-    found->lowest = (uint32_t)min_u64(found->lowest, lowest);
-    for (uint32_t i = before.starts[block]; i < before.starts[block + 1]; i++)
-        PUSH_IN(finder->arena, &finder->pending, before.blocks[i]);
+    if (lowest < found->lowest) {
+        found->lowest = lowest;
+        found->way_to_lowest = way;
+    }
 }
 
-/* The last of the loop's blocks that leads to `block`, if it comes after `last`. */
-static uint32_t last_way_to(struct finder *finder, uint32_t block, uint32_t head, uint32_t last)
+static void gather_loop(struct finder *finder, uint32_t head)
 {
-    const struct adjacency before = finder->dominance.predecessors;
-    for (uint32_t i = before.starts[block]; i < before.starts[block + 1]; i++)
-        if (before.blocks[i] > last && outermost(finder, before.blocks[i]) == head)
-            last = before.blocks[i];
-    return last;
-}
-
-static void try_head(struct finder *finder, uint32_t head)
-{
-    const struct adjacency before = finder->dominance.predecessors;
-    for (uint32_t i = before.starts[head]; i < before.starts[head + 1]; i++)
-        if (goes_round(finder, before.blocks[i], head))
-            PUSH_IN(finder->arena, &finder->pending, before.blocks[i]);
-    if (!finder->pending.count)
-        return;
-
-    struct found_loop found = {{.parent = NO_LOOP}, head, head, (uint32_t)finder->found.count};
+    struct found_loop found = {.loop.parent = NO_LOOP,
+                               .head = head,
+                               .lowest = head,
+                               .number = (uint32_t)finder->found.count};
+    const uint32_t way_to_head = follow_back(finder, finder->vertices[head].back_edges, head);
     finder->innermost[head] = found.number;
     while (finder->pending.count) {
-        const uint32_t block = outermost(finder, finder->pending.items[--finder->pending.count]);
+        const uint32_t block =
+            root_of(finder->stands_in, finder->pending.items[--finder->pending.count]);
         if (block != head)
             take_in(finder, block, &found);
     }
     /* A loop that is entered in its middle goes round to its lowest block. */
-    uint32_t last = last_way_to(finder, head, head, head);
-    if (finder->innermost[found.lowest] == found.number)
-        last = last_way_to(finder, found.lowest, head, last);
+    const struct block *last = &finder->blocks.items[max_u64(way_to_head, found.way_to_lowest)];
     found.loop.start = finder->code->items[finder->blocks.items[found.lowest].first].offset;
-    found.loop.end = block_end(finder->code, &finder->blocks.items[last])->offset;
+    found.loop.end = block_end(finder->code, last)->offset;
     PUSH_IN(finder->arena, &finder->found, found);
 }
 
@@ -434,15 +382,20 @@ struct loops find_loops(struct arena *arena, const struct instructions *code)
     if (!may_have_loops(code))
         return (struct loops){0};
     struct finder finder = {.arena = arena, .code = code, .blocks = find_blocks(arena, code)};
-    finder.dominance = find_dominance(arena, &finder.blocks);
-    finder.innermost = numbers(arena, finder.blocks.count);
-    finder.stands_in = numbers(arena, finder.blocks.count);
-    for (uint32_t i = 0; i < finder.blocks.count; i++) {
+    const size_t count = finder.blocks.count;
+    finder.vertices = arena_allocate(arena, count, sizeof *finder.vertices);
+    finder.stands_in = single_sets(arena, count);
+    finder.innermost = numbers(arena, count);
+    for (size_t i = 0; i < count; i++)
         finder.innermost[i] = NO_LOOP;
-        finder.stands_in[i] = i;
+    RESERVE_IN(arena, &finder.order, count);
+    search_depth_first(&finder);
+    for (size_t i = finder.order.count; i--;) {
+        const uint32_t block = finder.order.items[i];
+        release_edges(&finder, finder.vertices[block].held_edges);
+        if (finder.vertices[block].back_edges)
+            gather_loop(&finder, block);
     }
-    for (size_t i = finder.dominance.count; i--;)
-        try_head(&finder, finder.dominance.order[i]);
     if (!finder.found.count)
         return (struct loops){0};
     measure(&finder);

@@ -1,7 +1,7 @@
 /*
- * A kernel's control flow: its basic blocks, their dominators, and its natural loops. A natural
- * loop has a head that lies on every way into it, and a branch back to that head. A branch that
- * merely goes backwards, as from a slow path that stands out of line, makes no loop.
+ * A kernel's control flow: its basic blocks and its loops. A loop is a set of blocks that can all
+ * reach each other; the cycles that are left without its head are the loops within it. A branch
+ * that merely goes backwards, as from a slow path that stands out of line, makes no loop.
  */
 #ifndef SRC_ISA_FLOW_H
 #define SRC_ISA_FLOW_H
@@ -32,29 +32,6 @@ struct blocks {
 struct blocks find_blocks(struct arena *arena, const struct instructions *code);
 /* Whether some way through the code ends in a trap, and none ends otherwise. */
 bool always_traps(const struct instructions *code, const struct blocks *blocks);
-
-/* ---- Dominators ---- */
-
-/* A list for each block: that of block `i` runs from `starts[i]` to `starts[i + 1]`. */
-struct adjacency {
-    uint32_t *starts, *blocks;
-};
-
-/* It covers only the blocks that are reached. */
-struct dominance {
-    struct adjacency predecessors;
-    uint32_t *order; /* depth first, so a block comes after those that dominate it */
-    size_t count;
-    uint32_t *entry, *size; /* by block: where its subtree lies in the tree of dominators */
-};
-
-struct dominance find_dominance(struct arena *arena, const struct blocks *blocks);
-
-/* Whether `a` lies on every way to `b`. A block dominates itself. */
-static inline bool dominates(const struct dominance *dominance, uint32_t a, uint32_t b)
-{
-    return dominance->entry[b] - dominance->entry[a] < dominance->size[a];
-}
 
 /* ---- Loops ---- */
 

@@ -1,4 +1,4 @@
-/* Blocks, dominators and loops, in programs of one word for each instruction. */
+/* Blocks and loops, in programs of one word for each instruction. */
 #include <stdlib.h>
 
 #include "src/isa/flow.h"
@@ -51,8 +51,14 @@ TEST(a_backward_branch_alone_is_no_loop)
 {
     assert_string_equal(loops_in(". x j2"), "");
     assert_string_equal(loops_in("b3 . x . j1"), "");
-    assert_string_equal(loops_in("b2 . b1 x"), "");
     assert_string_equal(loops_in("b2 c0 x"), "");
+}
+
+TEST(a_cycle_with_two_ways_in_is_a_loop)
+{
+    assert_string_equal(loops_in("b2 . b1 x"), "1-2/1:2");
+    assert_string_equal(loops_in("b3 j2 . . b2 b0 x"), "0-5/1:6 2-4/2:3");
+    assert_string_equal(loops_in("b3 . b1 . b1 x"), "1-4/1:4");
 }
 
 TEST(a_slow_path_counts_in_its_loop_and_a_callee_does_not)
@@ -104,47 +110,62 @@ TEST(tells_code_that_always_traps)
 
 enum { MAX_BLOCKS = 24 };
 
-static void flood(const struct blocks *blocks, uint32_t block, uint32_t without, bool *seen)
+/* Marks the blocks that one or more steps lead to. */
+static void flood(const struct blocks *blocks, uint32_t from, bool *seen)
 {
-    if (block == without || seen[block])
-        return;
-    seen[block] = true;
-    for (size_t i = 0; i < blocks->items[block].successors.count; i++)
-        flood(blocks, blocks->items[block].successors.items[i], without, seen);
+    for (size_t i = 0; i < blocks->items[from].successors.count; i++) {
+        const uint32_t next = blocks->items[from].successors.items[i];
+        if (!seen[next]) {
+            seen[next] = true;
+            flood(blocks, next, seen);
+        }
+    }
 }
 
-TEST(a_dominator_is_what_cuts_a_block_off)
+static uint32_t outermost_loop(const struct loops *loops, size_t block)
+{
+    uint32_t loop = loops->count ? loops->innermost[block] : NO_LOOP;
+    while (loop != NO_LOOP && loops->items[loop].parent != NO_LOOP)
+        loop = loops->items[loop].parent;
+    return loop;
+}
+
+TEST(blocks_share_a_loop_if_they_reach_each_other)
 {
     uint64_t seed = 12;
     for (int round = 0; round < 2000; round++) {
         const char *text = ".";
         for (int i = 1; i < MAX_BLOCKS; i++)
-            text = print("%s %c%u", text, "bbbbbjj."[next_random(&seed) % 8],
+            text = print("%s %c%u", text, "bbbbjj.x"[next_random(&seed) % 8],
                          (unsigned)(next_random(&seed) % MAX_BLOCKS));
         const struct instructions code = program(text);
         const struct blocks blocks = find_blocks(test_arena(), &code);
-        const struct dominance dominance = find_dominance(test_arena(), &blocks);
-        for (size_t a = 0; a < dominance.count; a++) {
-            bool seen[MAX_BLOCKS] = {false};
-            flood(&blocks, 0, dominance.order[a], seen);
-            for (size_t b = 0; b < dominance.count; b++)
-                if (dominates(&dominance, dominance.order[a], dominance.order[b]) ==
-                    seen[dominance.order[b]])
+        const struct loops loops = find_loops(test_arena(), &code);
+        bool leads[MAX_BLOCKS][MAX_BLOCKS] = {{false}};
+        for (uint32_t a = 0; a < blocks.count; a++)
+            if (blocks.items[a].is_reached)
+                flood(&blocks, a, leads[a]);
+        for (size_t a = 0; a < blocks.count; a++) {
+            const uint32_t loop = outermost_loop(&loops, a);
+            for (size_t b = 0; b < blocks.count; b++)
+                if ((loop != NO_LOOP && loop == outermost_loop(&loops, b)) !=
+                    (leads[a][b] && leads[b][a]))
                     fail_msg("wrong for %s", text);
         }
     }
 }
 
-TEST(deep_nesting_takes_no_stack)
+/* With a way into the innermost for each loop, Havlak's method alone would take minutes. */
+TEST(deep_nesting_with_many_ways_in_takes_no_stack_and_little_time)
 {
-    enum { DEPTH = 200000 };
+    enum { DEPTH = 100000 };
     struct instructions code = {0};
-    for (uint32_t i = 0; i < 2 * DEPTH; i++)
-        PUSH(&code, ((struct instruction){.offset = i,
-                                          .target = 2 * DEPTH - 1 - (int32_t)i,
+    for (int32_t i = 0; i < 3 * DEPTH; i++)
+        PUSH(&code, ((struct instruction){.offset = (uint32_t)i,
+                                          .target = i < DEPTH ? 2 * DEPTH : 4 * DEPTH - 1 - i,
                                           .size = 1,
                                           .marks = MARK_TARGET | MARK_CONDITIONAL,
-                                          .flow = i < DEPTH ? FLOW_ON : FLOW_BRANCH}));
+                                          .flow = i / DEPTH == 1 ? FLOW_ON : FLOW_BRANCH}));
     struct arena arena = {0};
     const struct loops loops = find_loops(&arena, &code);
     assert_int_equal(loops.count, DEPTH);
@@ -158,12 +179,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_nested_loops),
         cmocka_unit_test(a_backward_branch_alone_is_no_loop),
+        cmocka_unit_test(a_cycle_with_two_ways_in_is_a_loop),
         cmocka_unit_test(a_slow_path_counts_in_its_loop_and_a_callee_does_not),
         cmocka_unit_test(a_switch_stays_in_its_loop),
         cmocka_unit_test(a_block_lists_every_way_out_of_it),
         cmocka_unit_test(tells_code_that_always_traps),
-        cmocka_unit_test(a_dominator_is_what_cuts_a_block_off),
-        cmocka_unit_test(deep_nesting_takes_no_stack),
+        cmocka_unit_test(blocks_share_a_loop_if_they_reach_each_other),
+        cmocka_unit_test(deep_nesting_with_many_ways_in_takes_no_stack_and_little_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
