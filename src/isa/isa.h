@@ -44,6 +44,14 @@ struct isa {
     void (*read_operands)(const void *generation, struct span bytes,
                           const struct instruction *instruction, struct operands *operands,
                           struct text *text);
+    /*
+     * If an instruction can change what the operands of later ones mean: amends the operands, which
+     * come in the order of the code. `mode` starts at 0, and is this function's to keep.
+     */
+    void (*follow_modes)(uint32_t *mode, const struct instruction *instruction,
+                         struct operands *operands);
+    uint16_t launch_registers; /* so many vector registers may hold a value when a kernel starts */
+    struct register_run results; /* where a function of another object may leave its result */
     /* Adds "R2", "v4" or "vcc". */
     void (*print_register)(struct text *out, enum register_file file, uint16_t number);
     /* Adds what is known of an instruction without its operands: "@P0 LDG.128". */

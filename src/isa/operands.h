@@ -43,8 +43,11 @@ enum operand_role {
 enum operand_flag {
     OPERAND_READ = 1 << 0,
     OPERAND_WRITTEN = 1 << 1,
-    OPERAND_PARTIAL = 1 << 2, /* some of the old value may stay: one half, one lane, or all */
+    OPERAND_PARTIAL = 1 << 2, /* any of the old value may stay, as in the other lanes or bytes */
     OPERAND_NEGATED = 1 << 3, /* by -, ~ or ! */
+    OPERAND_LOW = 1 << 4,     /* only its low 16 bits are read, or written with the rest kept */
+    OPERAND_HIGH = 1 << 5,    /* likewise */
+    OPERAND_INDEXED = 1 << 6, /* an index is added to its number, so it may be any later register */
 };
 
 struct operand {
@@ -65,9 +68,20 @@ struct operand {
  */
 enum { MAX_COUNTERS = 8, NO_WAIT = UINT8_MAX, MAX_OPERANDS = 24 };
 
+/* What an instruction does to the mask of active lanes, where code handles that, as AMD's exec. */
+enum masking {
+    MASK_KEPT = 0,
+    MASK_NARROWED, /* for an "if" */
+    MASK_FLIPPED,  /* for its "else" */
+    MASK_WIDENED,  /* at its end */
+    MASK_REPLACED,
+    MASK_TESTED, /* it branches if no lane is active */
+};
+
 struct operands {
     bool is_known; /* otherwise it could read or write any register, and the rest says nothing */
     uint8_t count;
+    uint8_t masking;             /* enum masking; by follow_modes of struct isa */
     uint8_t stall;               /* the cycles that the compiler has it stall for */
     uint8_t signals;             /* the counters that it adds to, with a bit for each */
     uint8_t waits[MAX_COUNTERS]; /* how many may still be pending when it goes on, or NO_WAIT */
