@@ -15,6 +15,7 @@
 #include "parsers/base/reader.h"
 #include "parsers/kernel.h"
 #include "parsers/kind.h"
+#include "parsers/variable.h"
 
 enum codec {
     CODEC_NONE = 0,
@@ -235,6 +236,8 @@ struct format {
     /* For a host program: adds the symbols of its data, in the scratch arena. They are sorted by
      * offset, and the best name for an offset comes first. */
     void (*list_symbols)(struct parse *parse, struct host_symbols *symbols);
+    /* For a code object: adds its variables, in the scratch arena. It needs no services. */
+    void (*list_variables)(struct parse *parse, struct variables *variables);
     /* For an archive that is read from its start: the next name from `*offset` on, if it is all
      * there. */
     bool (*next_member)(struct arena *arena, struct span bytes, uint64_t *offset,

@@ -3,6 +3,7 @@
 #include "parsers/amd/metadata.h"
 #include "parsers/amd/object.h"
 #include "parsers/amd/target.h"
+#include "parsers/amd/variables.h"
 #include "parsers/elf/tables.h"
 #include "parsers/registry.h"
 #include "parsers/triton/metadata.h"
@@ -264,6 +265,7 @@ const struct format amdgpu_format = {
     .expand = expand,
     .describe = describe,
     .describe_child = describe_child,
+    .list_variables = amdgpu_list_variables,
     .kernel_caveat = "AMD metadata shows dynamic shared memory only where an argument stands for "
                      "it, and counts AGPRs only on processors that have them",
 };

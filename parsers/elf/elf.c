@@ -421,14 +421,14 @@ struct elf_segment elf_segment(const struct elf *elf, uint64_t index, struct fie
     r.ordinal = index;
     struct elf_segment segment = {.type = (uint32_t)field_hex(&r, "type", 4)};
     if (elf->word == 8)
-        field_hex(&r, "flags", 4);
+        segment.flags = (uint32_t)field_hex(&r, "flags", 4);
     segment.at.offset = field_hex(&r, "offset", elf->word);
     segment.address = field_hex(&r, "address", elf->word);
     field_hex(&r, "physical_address", elf->word);
     segment.at.size = field_uint(&r, "file_size", elf->word);
-    field_uint(&r, "memory_size", elf->word);
+    segment.memory_size = field_uint(&r, "memory_size", elf->word);
     if (elf->word == 4)
-        field_hex(&r, "flags", 4);
+        segment.flags = (uint32_t)field_hex(&r, "flags", 4);
     field_uint(&r, "alignment", elf->word);
     return segment;
 }

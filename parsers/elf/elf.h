@@ -15,8 +15,13 @@ enum {
     SEGMENT_LOAD = 1,
     SEGMENT_DYNAMIC = 2,
     SEGMENT_NOTE = 4,
+    SEGMENT_IS_WRITABLE = 0x2,
+    SECTION_IS_WRITABLE = 0x1,
+    SECTION_IS_LOADED = 0x2,
+    SECTION_IS_CODE = 0x4,
     SECTION_IS_COMPRESSED = 0x800,
     SECTION_NULL = 0,
+    SECTION_PROGBITS = 1,
     SECTION_SYMTAB = 2,
     SECTION_STRTAB = 3,
     SECTION_NOTE = 7,
@@ -49,8 +54,8 @@ struct elf_section {
 };
 
 struct elf_segment {
-    uint32_t type;
-    uint64_t address;
+    uint32_t type, flags;
+    uint64_t address, memory_size;
     struct extent at;
 };
 

@@ -2,6 +2,7 @@
 #include "parsers/nvidia/cubin.h"
 
 #include "parsers/elf/tables.h"
+#include "parsers/elf/variables.h"
 #include "parsers/nvidia/nv_info.h"
 #include "parsers/registry.h"
 #include "parsers/triton/metadata.h"
@@ -299,6 +300,55 @@ static void settle_target(const struct cubin *cubin, const struct module *module
     parse_set_target(parse, target, span_equal(claimed, target));
 }
 
+/* ---- Variables ---- */
+
+static bool read_data_section(const struct elf *elf, const struct elf_section *header,
+                              struct variable *whole, const void *context)
+{
+    const struct cubin *cubin = context;
+    const struct cubin_section *section = &cubin->sections[whole->section];
+    if (section->role == ROLE_CONSTANT && section->bank) { /* bank 0 is for parameters */
+        whole->space = MEMORY_CONSTANT;
+        whole->bank = (uint8_t)section->bank;
+    } else if (section->role == ROLE_SHARED && header->info) {
+        whole->space = MEMORY_SHARED;
+        whole->address = cubin_reserved_shared(cubin, whole->size);
+        whole->size -= whole->address;
+    } else if (span_starts(whole->name, SPAN(".nv_debug.shared"))) { /* the module's own */
+        whole->space = MEMORY_SHARED;
+    } else if (span_starts(whole->name, SPAN(".nv.global"))) {
+        whole->space = MEMORY_GLOBAL;
+    } else {
+        return false;
+    }
+    if (header->info && header->info < elf->section_count)
+        whole->owner = cubin->sections[header->info].at.offset;
+    return true;
+}
+
+static bool read_data_symbol(const struct elf_symbol *symbol, struct variable *variable)
+{
+    enum { SYMBOL_CUDA_OBJECT = 13 }; /* before linking */
+    if (symbol->other & SYMBOL_IS_SHARED)
+        variable->space = MEMORY_SHARED;
+    else
+        variable->space = symbol->other & SYMBOL_IS_CONSTANT ? MEMORY_CONSTANT : MEMORY_GLOBAL;
+    /* Those in .nv. are numbers that the driver fills in. */
+    return (symbol->type == SYMBOL_OBJECT || symbol->type == SYMBOL_CUDA_OBJECT) &&
+           !span_starts(variable->name, SPAN(".nv."));
+}
+
+static void list_variables(struct parse *parse, struct variables *variables)
+{
+    struct cubin cubin;
+    struct module module;
+    if (!open_cubin(parse, &cubin, &module))
+        return;
+    const struct elf_symbols symbols = elf_symbols(parse, &cubin.elf);
+    const struct elf_data_rules rules = {read_data_section, read_data_symbol, .context = &cubin};
+    elf_list_variables(parse, &cubin.elf, &symbols, &rules, variables);
+}
+
 /* ---- The format ---- */
 
 static bool probe(struct span bytes)
@@ -425,6 +475,7 @@ const struct format cubin_format = {
     .expand = expand,
     .describe = describe,
     .describe_child = describe_child,
+    .list_variables = list_variables,
     .kernel_caveat =
         "a cubin cannot show that a kernel uses dynamic shared memory, only that it does not",
 };

@@ -4,6 +4,8 @@
 
 #include "parsers/elf/elf.h"
 
+enum { SYMBOL_IS_SHARED = 0x40, SYMBOL_IS_CONSTANT = 0x80 }; /* in a symbol's `other` */
+
 enum section_role {
     ROLE_OTHER = 0,
     ROLE_INFO,
@@ -41,6 +43,16 @@ struct cubin {
     struct cubin_section *sections;
     struct symbol_records *records;
 };
+
+/* How much of a kernel's section of shared memory is the driver's. The linker adds that share, at
+ * the start, from Hopper on. */
+static inline uint64_t cubin_reserved_shared(const struct cubin *cubin, uint64_t section_size)
+{
+    enum { RESERVED_BYTES = 1024, FIRST_SM_TO_RESERVE = 90 };
+    const bool reserves = cubin->sm >= FIRST_SM_TO_RESERVE && cubin->elf.type != ELF_RELOCATABLE &&
+                          section_size >= RESERVED_BYTES;
+    return reserves ? RESERVED_BYTES : 0;
+}
 
 /* Reads the function that a symbol names, and describes it if the parse has a sink. False if the
  * symbol is something else. */

@@ -5,10 +5,7 @@
 
 enum {
     SYMBOL_IS_KERNEL = 0x10,
-    SYMBOL_IS_SHARED = 0x40,
     NO_REGISTER_CAP = 255,
-    RESERVED_SHARED_BYTES = 1024,
-    FIRST_SM_TO_RESERVE = 90,
     DYNAMIC_SHARED_ALIGNMENT = 16,
     ANNOTATION_SPILL = 1,
     ANNOTATION_SIZE = 8,
@@ -288,10 +285,7 @@ static void settle_shared(struct function *f)
     if (f->shared_alignment < DYNAMIC_SHARED_ALIGNMENT && f->kernel->kind == KIND_KERNEL &&
         !f->records_lost)
         kernel_set(f->kernel, FIGURE_DYNAMIC_SHARED, false);
-    /* The linker adds the driver's share, from Hopper on. */
-    const bool reserves = f->cubin->sm >= FIRST_SM_TO_RESERVE && !is_unlinked(f) &&
-                          f->shared.value >= RESERVED_SHARED_BYTES;
-    const uint64_t reserved = reserves ? RESERVED_SHARED_BYTES : 0;
+    const uint64_t reserved = cubin_reserved_shared(f->cubin, f->shared.value);
     record_or_zero(f, FIGURE_SHARED, (struct fact){f->shared.value - reserved, f->shared.at});
     record_or_zero(f, FIGURE_SHARED_RESERVED, (struct fact){reserved, f->shared.at});
 }

@@ -4,6 +4,7 @@
 #include "parsers/nvidia/ptx_module.h"
 #include "parsers/nvidia/ptx_shared.h"
 #include "parsers/nvidia/ptx_syntax.h"
+#include "parsers/nvidia/ptx_variables.h"
 #include "parsers/parser.h"
 #include "parsers/registry.h"
 #include "parsers/triton/metadata.h"
@@ -133,6 +134,8 @@ static void read_function(struct walk *walk, enum ptx_linkage linkage)
     struct ptx_module *module = &walk->module;
     struct kernel *kernel = &walk->kernel;
     const struct ptx_function function = ptx_read_function(module, linkage, kernel);
+    if (module->listed)
+        return;
     if (!function.body.size) {
         module->awaits_definitions |= linkage != PTX_EXTERN;
     } else if (module->variables.count || module->awaits_definitions ||
@@ -246,6 +249,8 @@ static void read_statement(struct walk *walk)
         read_function(walk, linkage);
     } else if (ptx_accept(cursor, ".alias")) {
         read_alias(module);
+    } else if (module->listed && ptx_opens_variables(cursor)) {
+        ptx_read_variables(module, 0, linkage);
     } else if (ptx_is(cursor, ".shared")) {
         ptx_read_shared(module, PTX_MODULE_SCOPE, linkage);
     } else if (ptx_is(cursor, ".file") || ptx_is(cursor, ".loc") || ptx_is(cursor, ".version") ||
@@ -291,26 +296,39 @@ static const char *compiler_of(struct parse *parse)
                        SPAN_PRINT(span_until(span_slice(head, at + lead.size, 8), ',')));
 }
 
-static void expand(struct parse *parse)
+static void read_statements(struct walk *walk)
 {
-    struct walk walk = {0};
-    struct ptx_module *module = &walk.module;
+    struct ptx_module *module = &walk->module;
     struct ptx_cursor *cursor = &module->cursor;
-    open_module(parse, module);
-    triton_read_metadata(parse);
-    parse->identity.compiler = compiler_of(parse);
     uint64_t start = 0; /* of the statement in hand */
-    while (!parse->stopped && (cursor->failed || cursor->token.class != PTX_END)) {
+    while (!cursor->parse->stopped && (cursor->failed || cursor->token.class != PTX_END)) {
         if (cursor->failed) {
             recover(cursor, cursor->fault_offset);
             note_loss(module, start);
             start = min_u64(cursor->fault_offset, cursor->token.at.offset);
         } else {
             start = cursor->token.at.offset;
-            read_statement(&walk);
+            read_statement(walk);
         }
     }
-    ptx_emit_waiting(module);
+}
+
+static void expand(struct parse *parse)
+{
+    struct walk walk = {0};
+    open_module(parse, &walk.module);
+    triton_read_metadata(parse);
+    parse->identity.compiler = compiler_of(parse);
+    read_statements(&walk);
+    ptx_emit_waiting(&walk.module);
+}
+
+static void list_variables(struct parse *parse, struct variables *variables)
+{
+    struct walk walk = {0};
+    open_module(parse, &walk.module);
+    walk.module.listed = variables;
+    read_statements(&walk);
 }
 
 static void describe(struct parse *parse)
@@ -511,6 +529,7 @@ const struct format ptx_format = {
     .expand = expand,
     .describe = describe,
     .describe_child = describe_child,
+    .list_variables = list_variables,
     .normalise = ptx_normalise,
     .kernel_caveat = "PTX has virtual registers only: registers, stack, spills, barriers and "
                      "reserved shared memory are decided when it is compiled",

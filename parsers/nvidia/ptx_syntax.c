@@ -68,11 +68,8 @@ void ptx_seek(struct ptx_cursor *cursor, uint64_t offset)
     }
 }
 
-uint64_t ptx_take_integer(struct ptx_cursor *cursor)
+bool ptx_integer(struct span digits, uint64_t *value)
 {
-    if (cursor->token.class != PTX_NUMBER && !ptx_is_name(cursor))
-        return UNKNOWN;
-    struct span digits = ptx_take(cursor);
     digits.size -= span_ends(digits, SPAN("U"));
     unsigned base = span_byte(digits, 0) == '0' ? 8 : 10;
     const uint8_t mark = span_byte(digits, 1) | 0x20;
@@ -80,8 +77,15 @@ uint64_t ptx_take_integer(struct ptx_cursor *cursor)
         base = mark == 'x' ? 16 : 2;
         digits = span_from(digits, 2);
     }
+    return span_number(digits, base, value);
+}
+
+uint64_t ptx_take_integer(struct ptx_cursor *cursor)
+{
+    if (cursor->token.class != PTX_NUMBER && !ptx_is_name(cursor))
+        return UNKNOWN;
     uint64_t value;
-    return span_number(digits, base, &value) && value <= MAX_EXACT_INTEGER ? value : UNKNOWN;
+    return ptx_integer(ptx_take(cursor), &value) && value <= MAX_EXACT_INTEGER ? value : UNKNOWN;
 }
 
 uint64_t ptx_skip_source_position(struct span text, uint64_t offset)
@@ -201,8 +205,8 @@ static void read_dimensions(struct ptx_cursor *cursor, struct ptx_declarator *de
 static bool ends_declarator(const struct ptx_cursor *cursor)
 {
     return ptx_is(cursor, ",") || ptx_is(cursor, ";") || ptx_is(cursor, ")") ||
-           ptx_is(cursor, "{") || ptx_is(cursor, "}") || cursor->token.class == PTX_DIRECTIVE ||
-           cursor->token.class == PTX_END;
+           ptx_is(cursor, "{") || ptx_is(cursor, "}") || ptx_is(cursor, "=") ||
+           cursor->token.class == PTX_DIRECTIVE || cursor->token.class == PTX_END;
 }
 
 struct ptx_declarator ptx_read_declarator(struct ptx_cursor *cursor)

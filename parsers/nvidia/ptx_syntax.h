@@ -70,6 +70,8 @@ static inline struct extent ptx_since(const struct ptx_cursor *cursor, uint64_t 
     return (struct extent){start, max_u64(cursor->taken_end, start) - start};
 }
 
+/* Reads `42`, `0x2a`, `052` or `0b101010U`. False if it is no integer of 64 bits. */
+bool ptx_integer(struct span digits, uint64_t *value);
 /* UNKNOWN if the token is no exact integer. It is taken if it is a number or a name. */
 uint64_t ptx_take_integer(struct ptx_cursor *cursor);
 /* Where the operands of `.loc` or `.file`, which have no semicolon, end. */
