@@ -246,7 +246,9 @@ static void search_depth_first(struct finder *finder)
             at = vertices[at].parent;
             continue;
         }
-        const uint32_t next = block->successors.items[vertices[at].successors_seen++];
+        /* A branch's target first: where it skips the top of a loop, every round passes there. */
+        const uint32_t next =
+            block->successors.items[block->successors.count - ++vertices[at].successors_seen];
         if (vertices[next].progress == UNSEEN) {
             vertices[next] = (struct vertex){ON_PATH, .parent = at};
             PUSH_IN(finder->arena, &finder->order, next);

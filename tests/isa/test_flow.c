@@ -58,7 +58,7 @@ TEST(a_cycle_with_two_ways_in_is_a_loop)
 {
     assert_string_equal(loops_in("b2 . b1 x"), "1-2/1:2");
     assert_string_equal(loops_in("b3 j2 . . b2 b0 x"), "0-5/1:6 2-4/2:3");
-    assert_string_equal(loops_in("b3 . b1 . b1 x"), "1-4/1:4");
+    assert_string_equal(loops_in("b2 . . b6 b2 j1 x"), "1-5/1:5");
 }
 
 TEST(a_slow_path_counts_in_its_loop_and_a_callee_does_not)
@@ -160,12 +160,18 @@ TEST(deep_nesting_with_many_ways_in_takes_no_stack_and_little_time)
 {
     enum { DEPTH = 100000 };
     struct instructions code = {0};
-    for (int32_t i = 0; i < 3 * DEPTH; i++)
-        PUSH(&code, ((struct instruction){.offset = (uint32_t)i,
-                                          .target = i < DEPTH ? 2 * DEPTH : 4 * DEPTH - 1 - i,
-                                          .size = 1,
-                                          .marks = MARK_TARGET | MARK_CONDITIONAL,
-                                          .flow = i / DEPTH == 1 ? FLOW_ON : FLOW_BRANCH}));
+    /* Each head branches to the next, or else goes on to a jump into the innermost loop. */
+    for (int32_t i = 0; i < 3 * DEPTH; i++) {
+        struct instruction next = {.offset = (uint32_t)i, .size = 1, .flow = FLOW_BRANCH};
+        const bool is_head = i < 2 * DEPTH && i % 2 == 0, goes_round = i >= 2 * DEPTH;
+        if (is_head || goes_round)
+            next.marks = MARK_CONDITIONAL;
+        if (goes_round)
+            instruction_aim(&next, 2 * (3 * DEPTH - 1 - i));
+        else
+            instruction_aim(&next, is_head ? i + 2 : 2 * DEPTH);
+        PUSH(&code, next);
+    }
     struct arena arena = {0};
     const struct loops loops = find_loops(&arena, &code);
     assert_int_equal(loops.count, DEPTH);
