@@ -58,7 +58,8 @@ enum { REMNANT_DIVISOR = 5 };
 struct design {
     /* The GPUs that get every kernel, but for those beyond this GPU and its own. */
     struct gpu_set get_ordinary;
-    bool has_own_code; /* it gets machine code that no other architecture gets */
+    bool has_own_code;    /* it gets machine code that no other architecture gets */
+    bool has_common_code; /* and code that another gets too */
     /* For each other GPU: how many of its kernels this one lacks, and has no stand-in for. A kernel
      * that the other lacks stands in for REMNANT_DIVISOR of them. */
     int64_t *unreplaced;
@@ -76,20 +77,52 @@ static bool is_specialised(const struct image_index *index, struct group copies)
     return true;
 }
 
+/*
+ * Marks the absent kernels of each template that has variants for different architectures, so that
+ * no GPU gets all of them. Files that merely lack a flag have no such template.
+ */
+static bool *find_variants(const struct task *task, struct arena *arena,
+                           const struct program_index *index,
+                           const struct kernel_verdicts *verdicts)
+{
+    struct nodes absent = {0};
+    VECTOR(size_t) kernel_of = {0};
+    for (size_t i = 0; i < verdicts->kernels.count; i++) {
+        if (verdicts->kernels.items[i].verdict != VERDICT_ABSENT ||
+            set_is_empty(&index->loaders[i]))
+            continue;
+        PUSH_IN(arena, &absent, verdicts->kernels.items[i].copy);
+        PUSH_IN(arena, &kernel_of, i);
+    }
+    bool *is_variant = arena_allocate(arena, verdicts->kernels.count, sizeof *is_variant);
+    const struct groups families = group_nodes(task, arena, &absent, ID_FAMILY | ID_PROGRAM);
+    for (size_t i = 0; i < families.count; i++) {
+        const struct group family = families.items[i];
+        struct gpu_set get_all = index->loaders[kernel_of.items[family.members[0]]];
+        for (size_t k = 1; k < family.count; k++)
+            set_intersect(&get_all, &index->loaders[kernel_of.items[family.members[k]]]);
+        for (size_t k = 0; k < family.count; k++)
+            is_variant[kernel_of.items[family.members[k]]] = set_is_empty(&get_all);
+    }
+    return is_variant;
+}
+
 static void add_to_design(struct design *design, const struct program_index *index,
                           const struct relatives *relatives, const struct kernel_verdict *kernel,
-                          const struct gpu_set *loaders)
+                          const struct gpu_set *loaders, bool is_variant)
 {
     const bool is_absent = kernel->verdict == VERDICT_ABSENT;
     if (is_absent && (set_is_within(loaders, &relatives->newer) ||
                       is_specialised(&index->image_index, kernel->copies)))
         return;
     const bool loads_nowhere = set_is_empty(loaders);
-    if (kernel->verdict < VERDICT_JIT && set_is_within(loaders, &relatives->same))
+    if (kernel->verdict < VERDICT_JIT && set_is_within(loaders, &relatives->same)) {
         design->has_own_code = true;
-    else if (!loads_nowhere)
+    } else if (!loads_nowhere) {
         set_intersect(&design->get_ordinary, loaders);
-    for (size_t other = 0; other < index->gpus.count; other++) {
+        design->has_common_code |= !is_absent;
+    }
+    for (size_t other = 0; other < index->gpus.count && !is_variant; other++) {
         if (is_absent && (loads_nowhere || set_has(loaders, other)))
             design->unreplaced[other]++;
         else if (verdict_loads(kernel->verdict) && !set_has(loaders, other))
@@ -100,8 +133,8 @@ static void add_to_design(struct design *design, const struct program_index *ind
 /*
  * A share of kernels cannot tell a forgotten flag from a library that picks its kernels by
  * architecture. But in such a library a GPU has kernels in place of those that it lacks, or else
- * no GPU gets them all. Unknown kernels count as loading, so
- * that a mistake which this finds is certain.
+ * it has some of its own and no GPU gets them all. Unknown kernels count as loading, so that a
+ * mistake which this finds is certain.
  */
 static bool lacks_by_design(const struct program_verdict *outcome, const struct design *design,
                             const struct program *program, size_t gpus)
@@ -113,8 +146,8 @@ static bool lacks_by_design(const struct program_verdict *outcome, const struct 
     for (size_t other = 0; other < gpus; other++)
         has_stand_ins &= design->unreplaced[other] <= 0;
     if (outcome->absent.kernels < loading)
-        return has_stand_ins || set_is_empty(&design->get_ordinary);
-    return has_stand_ins && design->has_own_code &&
+        return has_stand_ins || (design->has_own_code && set_is_empty(&design->get_ordinary));
+    return has_stand_ins && design->has_own_code && design->has_common_code &&
            loading * REMNANT_DIVISOR >= program->most_served;
 }
 
@@ -207,12 +240,14 @@ struct program_verdict *program_verdicts_of(const struct task *task, struct aren
                                         gpus_that(gpu_is_newer, &index->gpus, gpu)};
     const struct kernel_verdicts verdicts =
         kernel_verdicts_of(task, arena, &index->image_index, gpu, NULL);
+    const bool *is_variant = find_variants(task, arena, index, &verdicts);
     for (size_t i = 0; i < verdicts.kernels.count && !task_is_cancelled(task); i++) {
         const struct kernel_verdict *kernel = &verdicts.kernels.items[i];
         const uint32_t program = index->program_of[kernel->object];
         add_kernel(arena, &outcomes[program], gpu, kernel);
         if (kernel->verdict != VERDICT_OTHER_BACK_END)
-            add_to_design(&designs[program], index, &relatives, kernel, &index->loaders[i]);
+            add_to_design(&designs[program], index, &relatives, kernel, &index->loaders[i],
+                          is_variant[i]);
     }
     for (size_t i = 0; i < verdicts.unlisted.count; i++) {
         const struct kernel_verdict *unit = &verdicts.unlisted.items[i];

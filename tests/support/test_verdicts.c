@@ -14,6 +14,7 @@ struct image {
     unsigned kind; /* enum forged_kind */
     uint32_t sm;
     uint32_t version; /* of PTX */
+    bool is_template; /* its kernels are instances of one */
 };
 
 /* A fatbin, all of whose images have the same two kernels. */
@@ -30,7 +31,8 @@ static void rename_all(struct sample bytes, const char *old, const char *new)
 static struct span payload_of(struct image image, unsigned serial)
 {
     enum { SM_IN_ELF_FLAGS = 49 };
-    const char *first = print("k%02u", serial), *second = print("kk%03u", serial);
+    const char *first = image.is_template ? "t<>" : print("k%02u", serial);
+    const char *second = image.is_template ? print("t<%02u>", serial) : print("kk%03u", serial);
     if (image.kind == FORGED_LTO_IR)
         return SPAN("opaque");
     if (image.kind == FORGED_PTX)
@@ -65,18 +67,12 @@ static struct span program_of(const struct unit *units, size_t count, struct ima
     return bytes;
 }
 
-#define CUBIN(sm)                                                                                  \
-    {                                                                                              \
-        FORGED_CUBIN, sm, 0                                                                        \
-    }
-#define PTX(sm, version)                                                                           \
-    {                                                                                              \
-        FORGED_PTX, sm, version                                                                    \
-    }
-#define LTO_IR(sm)                                                                                 \
-    {                                                                                              \
-        FORGED_LTO_IR, sm, 0                                                                       \
-    }
+/* clang-format off */
+#define CUBIN(sm) {FORGED_CUBIN, sm, 0, false}
+#define VARIANT(sm) {FORGED_CUBIN, sm, 0, true}
+#define PTX(sm, version) {FORGED_PTX, sm, version, false}
+#define LTO_IR(sm) {FORGED_LTO_IR, sm, 0, false}
+/* clang-format on */
 
 /* So many fatbins that are built alike. */
 struct batch {
@@ -124,8 +120,13 @@ TEST(what_is_missing_by_mistake_makes_it_partial)
          {{9, {{CUBIN(75), CUBIN(80)}}}, {1, {{CUBIN(80)}}}}},
         {"each architecture has its own", "T4", "native",
          {{2, {{CUBIN(75)}}}, {2, {{CUBIN(75), CUBIN(90)}}}, {6, {{CUBIN(90)}}}}},
-        {"older ones have their own", "H100", "native",
+        {"two files lack different flags", "H100", "partial",
          {{1, {{CUBIN(75)}}}, {1, {{CUBIN(80)}}}, {8, {{CUBIN(75), CUBIN(80), CUBIN(90)}}}}},
+        {"a template has variants for older ones", "H100", "native",
+         {{1, {{VARIANT(75)}}}, {1, {{VARIANT(80)}}}, {8, {{CUBIN(75), CUBIN(80), CUBIN(90)}}}}},
+        {"a template lacks a flag", "H100", "partial",
+         {{2, {{VARIANT(80)}}}, {8, {{CUBIN(80), CUBIN(90)}}}}},
+        {"only its own code loads", "H100", "partial", {{9, {{CUBIN(80)}}}, {3, {{CUBIN(90)}}}}},
         {"most is compiled on loading", "H100", "jit", {{1, {{CUBIN(90)}}}, {2, {{PTX(80, 800)}}}}},
         {"the driver refuses one file", "H100 --driver 580", "partial",
          {{9, {{CUBIN(90)}}}, {1, {{PTX(80, 901)}}}}},
@@ -247,10 +248,11 @@ static struct unit random_unit(uint64_t *state)
 {
     struct unit unit = {0};
     for (size_t i = 0, count = PICK(state, 1, 2, 3, 4); i < count; i++)
-        unit.images[i] = (struct image){
-            PICK(state, FORGED_CUBIN, FORGED_CUBIN, FORGED_CUBIN, FORGED_CUBIN, FORGED_PTX,
-                 FORGED_PTX, FORGED_PTX, FORGED_LTO_IR),
-            PICK(state, 70, 75, 80, 80, 86, 90, 100), PICK(state, 700, 800, 800, 808, 903, 906)};
+        unit.images[i] =
+            (struct image){PICK(state, FORGED_CUBIN, FORGED_CUBIN, FORGED_CUBIN, FORGED_CUBIN,
+                                FORGED_PTX, FORGED_PTX, FORGED_PTX, FORGED_LTO_IR),
+                           PICK(state, 70, 75, 80, 80, 86, 90, 100),
+                           PICK(state, 700, 800, 800, 808, 903, 906), false};
     return unit;
 }
 
