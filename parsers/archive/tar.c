@@ -64,16 +64,31 @@ static uint64_t skip_end(struct parse *parse, struct tar_listing *listing, uint6
     return header;
 }
 
+/* Whether `fill` zeros could be what rounds a file of `size` up to whole records. */
+static bool fills_record(uint64_t size, uint64_t fill, uint64_t record)
+{
+    return size % record == 0 && fill < record;
+}
+
 /*
- * A download that set its space aside and then broke off is all zeros from within some member on.
- * A sound tar has only the zeros that fill its last record, which is 10 KiB or a power of two.
+ * A download that set its space aside and then broke off is all zeros from some place on. A sound
+ * tar has only the zeros that fill its last record. Any size of record is believed after a member
+ * that ends with data, and only a usual one after a member that ends with zeros.
  */
 static bool is_unfilled(struct span bytes, uint64_t end)
 {
-    enum { USUAL_RECORD = 20 * TAR_BLOCK };
-    const uint64_t record = max_u64(USUAL_RECORD, UINT64_C(1) << __builtin_ctzll(bytes.size));
-    return end && bytes.size - end >= END_SIZE + record &&
-           is_zeros(span_from(bytes, end - TAR_BLOCK));
+    enum { USUAL_RECORD = 20 * TAR_BLOCK, TAPE_RECORD = 126 * TAR_BLOCK };
+    if (!end || bytes.size - end < END_SIZE + USUAL_RECORD || !is_zeros(span_from(bytes, end)))
+        return false;
+    const uint64_t fill = bytes.size - end - END_SIZE;
+    if (fills_record(bytes.size, fill, UINT64_C(1) << __builtin_ctzll(bytes.size)) ||
+        fills_record(bytes.size, fill, TAPE_RECORD))
+        return false;
+    const bool ends_with_data = !is_zeros(span_slice(bytes, end - TAR_BLOCK, TAR_BLOCK));
+    for (uint64_t record = USUAL_RECORD; ends_with_data && record <= MIB; record += TAR_BLOCK)
+        if (fills_record(bytes.size, fill, record))
+            return false;
+    return true;
 }
 
 struct tar_listing tar_list(struct parse *parse, bool is_whole)
@@ -94,7 +109,7 @@ struct tar_listing tar_list(struct parse *parse, bool is_whole)
         case TAR_END:
             if (!is_whole && is_unfilled(parse->bytes, offset))
                 report(parse, &parse->diagnostics, MALFORMED, offset,
-                       "it is all zeros from within the last member on, as if never written");
+                       "it ends with more zeros than a tar does, as if never written in full");
             offset = skip_end(parse, &listing, offset);
             break;
         case TAR_DAMAGE:
