@@ -26,6 +26,7 @@ const struct format *const formats[] = {
     &ar_format,
     &thin_ar_format,
     &cpio_format,
+    &pyinstaller_format,
     &zstd_format,
     &skippable_zstd_format,
     &gzip_format,
@@ -35,6 +36,7 @@ const struct format *const formats[] = {
     /* These have no true magic, so they come last. */
     &zip_format,
     &lzma_format,
+    &zlib_format,
     &coff_format,
     &text_bundle_format,
     &cuobjdump_format,

@@ -135,6 +135,20 @@ static bool delimit_lzma(struct parse *parse, uint64_t offset, struct child *chi
     return delimit_stream(parse, CODEC_LZMA, HEAD_SIZE, child);
 }
 
+/* The usual window, and one of the four levels, with the bits that check them. */
+static bool probe_zlib(struct span bytes)
+{
+    return span_byte(bytes, 0) == 0x78 && span_count(SPAN("\x01\x5e\x9c\xda"), span_byte(bytes, 1));
+}
+
+/* Two bytes are no magic, and Git keeps every object so. Only what it holds can tell. */
+static bool delimit_zlib(struct parse *parse, uint64_t offset, struct child *child)
+{
+    (void)offset;
+    child->codec = CODEC_ZLIB;
+    return delimit_by_head(parse, HEAD_SIZE, HEAD_SIZE, child);
+}
+
 const struct format zstd_format = {
     .name = "zstd",
     .kind = KIND_FILE,
@@ -179,4 +193,12 @@ const struct format lzma_format = {
     .never_scanned = true,
     .probe = probe_lzma,
     .delimit = delimit_lzma,
+};
+
+const struct format zlib_format = {
+    .name = "zlib",
+    .kind = KIND_FILE,
+    .never_scanned = true,
+    .probe = probe_zlib,
+    .delimit = delimit_zlib,
 };

@@ -45,6 +45,8 @@ static const struct format *format_of_gap(struct span bytes, struct extent gap)
 {
     if (extent_end(gap) == bytes.size && format_matches(&zip_format, span_at(bytes, gap)))
         return &zip_format;
+    if (format_matches(&pyinstaller_format, span_at(bytes, gap)))
+        return &pyinstaller_format;
     return format_matches(&sealed_format, span_at(bytes, gap)) ? &sealed_format : &unclaimed_format;
 }
 

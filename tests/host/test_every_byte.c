@@ -38,7 +38,7 @@ static const struct container files[] = {
     {"containers/mach.o", 4},         {"containers/fat.o", 8},
     {"amd/zstd.kpack", 16},           {"apple/three.metallib", 4},
     {"unusual/no-sections.co", 20},   {"amd/v2.co", 20},
-    {"nvidia/family.cubin", 20},
+    {"nvidia/family.cubin", 20},      {"containers/pydata.o", 4},
 };
 
 /* Among other data, a magic may be chance. A stream must decode as far as the magic inside it. */

@@ -1,5 +1,6 @@
 /* Damage that only a file's name, a compiler's banner or a container's last record gives away. */
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "tests/harness/command.h"
 #include "tests/harness/forge_tar.h"
@@ -106,10 +107,39 @@ TEST(a_tar_whose_tail_was_never_written_passes_no_gate)
                                 {.name = "lost", .bytes = forge_kernel("lost")});
     const struct span torn =
         joined(span_slice(tar, 0, 4096), repeated(SPAN("\0"), tar.size - 4096));
-    assert_contains(err_of(3, support_beside("torn.tar", torn)), "all zeros");
-    /* As tar writes them with -b 250, and with -b 256 for a member that ends in zeros. */
+    assert_contains(err_of(3, support_beside("torn.tar", torn)), "more zeros");
+    const struct span first = span_slice(tar, 0, 512 + data.size);
+    assert_contains(
+        err_of(3, support_beside("between.tar", joined(first, repeated(SPAN("\0"), 2048000)))),
+        "more zeros");
+    /* As tar writes them with -b 250, and with -b 256 or 126 if a member ends in zeros. */
     out_of(0, support_beside("b250.tar", joined(tar, repeated(SPAN("\0"), 128000 - tar.size))));
     out_of(0, support_beside("b256.tar", joined(torn, repeated(SPAN("\0"), 131072 - tar.size))));
+    out_of(0, support_beside("b126.tar", joined(span_slice(torn, 0, 512 + data.size),
+                                                repeated(SPAN("\0"), 64000 - data.size))));
+}
+
+TEST(pyinstaller_s_files_are_read_in_a_section_and_behind_a_program)
+{
+    assert_string_equal(rows_of(0, "kernels %s --columns member,name", "containers/pydata.o"),
+                        "one,one\ntwo,two\n");
+    const struct span program = fixture("containers/named.dll"), signature = SPAN("signed");
+    const struct span packed = joined(program, fixture("containers/pyinstaller.pkg"));
+    assert_string_equal(rows_of(0, "kernels %s --columns member --where 'defined(member)'",
+                                write_temporary("app.exe", joined(packed, signature))),
+                        "one\ntwo\n");
+}
+
+TEST(a_zlib_stream_counts_only_if_it_holds_code)
+{
+    const struct span cubin = fixture("nvidia/spill-before.cubin");
+    uLongf size = compressBound(cubin.size);
+    uint8_t *stream = arena_allocate(test_arena(), size, 1);
+    assert_int_equal(compress(stream, &size, cubin.data, cubin.size), Z_OK);
+    assert_contains(rows_of(0, "kernels %s", write_temporary("z", (struct span){stream, size})),
+                    "clear");
+    err_of(3, support_beside("cut", (struct span){stream, size / 2}));
+    out_of(0, support_beside("formula.txt", SPAN("x^2 + y^2\n")));
 }
 
 int main(void)
@@ -121,6 +151,8 @@ int main(void)
         SAMPLE_TEST(a_cpio_archive_is_whole_only_with_its_trailer),
         SAMPLE_TEST(one_volume_of_several_passes_no_gate),
         SAMPLE_TEST(a_tar_whose_tail_was_never_written_passes_no_gate),
+        SAMPLE_TEST(pyinstaller_s_files_are_read_in_a_section_and_behind_a_program),
+        SAMPLE_TEST(a_zlib_stream_counts_only_if_it_holds_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
