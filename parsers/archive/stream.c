@@ -40,7 +40,8 @@ static bool delimit_by_head(struct parse *parse, uint64_t cost, size_t head_size
     /* Only a code object is sure to be alone in its stream. */
     child->kind = kind_is_object(format->kind) ? format->kind : KIND_FILE;
     parse_measure(parse, child);
-    return child->diagnostics.inspection != MALFORMED || delimit_broken(parse, child, 1);
+    return !parse->by_scan || child->diagnostics.inspection != MALFORMED ||
+           delimit_broken(parse, child, 1);
 }
 
 /* ---- zstd ---- */
