@@ -124,7 +124,7 @@ const char *decoded_kernel_headline(struct arena *arena, const struct decoded_ke
     text_put(&text, uses_text(arena, counts->uses));
     if (counts->widest_load) {
         text_separate(&text, separator);
-        text_print(&text, "loads to %d bit", 8 * counts->widest_load);
+        text_print(&text, "loads %s", widths_text(arena, counts, ACCESS_LOAD));
     }
     if (spill_count(counts, decoded->knows_spills)) {
         const struct counts in_loops = counts_in_loops(&decoded->loops);
@@ -138,7 +138,7 @@ const char *decoded_kernel_headline(struct arena *arena, const struct decoded_ke
         text_print(&text, "%s, so there may be more",
                    format_count(arena, counts->of[CLASS_UNKNOWN], "unknown instruction"));
     }
-    return span_chars(text_span(&text));
+    return span_chars(printable(arena, text_span(&text)));
 }
 
 /* ---- Facts about each kernel of an object ---- */

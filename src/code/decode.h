@@ -43,7 +43,7 @@ struct decoded_kernel {
 void decode_kernel(struct task *task, struct node *kernel, struct decoded_kernel *decoded);
 void decoded_kernel_free(struct decoded_kernel *decoded);
 
-/* "mma.sync fp64; loads to 32 bit; 56 of 114 spills in loops". May be empty. */
+/* "mma.sync fp64; loads 2×32 bit; 56 of 114 spills in loops". Printable; may be empty. */
 const char *decoded_kernel_headline(struct arena *arena, const struct decoded_kernel *decoded);
 /* How many spill; or where the compiler does not tell, how many touch local memory. */
 uint32_t spill_count(const struct counts *counts, bool knows_spills);

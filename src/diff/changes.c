@@ -192,6 +192,49 @@ static struct value sign_of(unsigned index, struct step step, const struct chang
     return sign.type == VALUE_UNKNOWN && is_settled ? flag_value(false) : sign;
 }
 
+/* One sure sign decides, and else one that is unknown leaves it open. */
+static void add_sign(struct change *change, struct value sign)
+{
+    if (!value_low(change->is_worse) && (value_low(sign) || change->is_worse.type == VALUE_FLAG))
+        change->is_worse = sign;
+}
+
+/* Without the widths, all that is known is that a split makes more accesses. */
+static bool has_more_accesses(const struct counts *old, const struct counts *new)
+{
+    static const enum op_class classes[] = {CLASS_GLOBAL_LOAD, CLASS_GLOBAL_STORE, CLASS_GENERIC,
+                                            CLASS_ASYNC_COPY};
+    for (size_t i = 0; i < COUNT(classes); i++)
+        if (new->of[classes[i]] > old->of[classes[i]])
+            return true;
+    return false;
+}
+
+/* Tells of wide loads or stores that became narrow ones, which weighs as the figure `index`. */
+static void describe_splits(struct text *details, struct node *const pair[SIDES], unsigned index,
+                            struct change *change)
+{
+    const struct kernel_counts *before = kernel_counts_of(pair[OLD]),
+                               *after = kernel_counts_of(pair[NEW]);
+    if (!before || !after || change->has_same_code)
+        return;
+    const struct counts *old = &before->counts, *new = &after->counts;
+    if (old->lacks_widths || new->lacks_widths) {
+        if (has_more_accesses(old, new))
+            add_sign(change, unknown_value(WIDTHS_UNRECORDED));
+        return;
+    }
+    for (enum access_kind kind = ACCESS_LOAD; kind <= ACCESS_STORE; kind++) {
+        if (!accesses_are_split(old, new, kind))
+            continue;
+        add_sign(change, flag_value(true));
+        change->importance = max_u64(change->importance, importance(RANK_LAYOUT - 1 - index, 0));
+        text_separate(details, ", ");
+        text_print(details, "%s %s -> %s", access_kind_name(kind),
+                   widths_text(details->arena, old, kind), widths_text(details->arena, new, kind));
+    }
+}
+
 static void describe_figures(struct text *details, struct node *const pair[SIDES],
                              struct change *change)
 {
@@ -201,10 +244,10 @@ static void describe_figures(struct text *details, struct node *const pair[SIDES
         const struct step step = {paired_value(details->arena, pair, OLD, keys[i]),
                                   paired_value(details->arena, pair, NEW, keys[i]), pair};
         const struct value sign = sign_of(i, step, change);
-        if (!value_low(change->is_worse) &&
-            (value_low(sign) || change->is_worse.type == VALUE_FLAG))
-            change->is_worse = sign;
+        add_sign(change, sign);
         weigh(change, i, step, value_low(sign));
+        if (strcmp(compared[i].key, "widest_load") == 0)
+            describe_splits(details, pair, i, change);
         if (!is_worth_telling(keys[i], step))
             continue;
         text_separate(details, ", ");

@@ -88,6 +88,13 @@ size_t instruction_index(const struct instructions *code, int64_t offset)
 
 const uint8_t access_widths[ACCESS_WIDTHS] = {1, 2, 4, 8, 12, 16, 32};
 
+const char *access_kind_name(enum access_kind kind)
+{
+    static const char *const names[ACCESS_KINDS] = {
+        [ACCESS_LOAD] = "loads", [ACCESS_STORE] = "stores", [ACCESS_SHARED] = "shared"};
+    return names[kind];
+}
+
 static void count_access(struct counts *counts, const struct instruction *access)
 {
     enum access_kind kind = access->is_store ? ACCESS_STORE : ACCESS_LOAD;
@@ -163,4 +170,20 @@ const char *widths_text(struct arena *arena, const struct counts *counts, enum a
     if (text.size)
         text_put(&text, " bit");
     return span_chars(text_span(&text));
+}
+
+bool accesses_are_split(const struct counts *old, const struct counts *new, enum access_kind kind)
+{
+    int64_t growth[ACCESS_WIDTHS], narrow_growth = 0, wide_growth = 0; /* in bytes */
+    for (size_t i = 0; i < ACCESS_WIDTHS; i++) {
+        growth[i] = ((int64_t) new->accesses[kind][i] - old->accesses[kind][i]) * access_widths[i];
+        wide_growth += growth[i];
+    }
+    for (size_t i = 0; i + 1 < ACCESS_WIDTHS; i++) {
+        narrow_growth += growth[i];
+        wide_growth -= growth[i];
+        if (wide_growth < 0 && 2 * narrow_growth >= -wide_growth)
+            return true;
+    }
+    return false;
 }

@@ -129,6 +129,8 @@ size_t instruction_index(const struct instructions *code, int64_t offset);
 /* The accesses whose widths are counted. Generic ones and copies count as global. */
 enum access_kind { ACCESS_LOAD = 0, ACCESS_STORE, ACCESS_SHARED, ACCESS_KINDS };
 enum { ACCESS_WIDTHS = 7 };
+/* "loads", "stores" or "shared". */
+const char *access_kind_name(enum access_kind kind);
 /* In bytes for each thread, the narrowest first. */
 extern const uint8_t access_widths[ACCESS_WIDTHS];
 
@@ -151,6 +153,14 @@ uint64_t counts_total(const struct counts *counts);
 uint64_t counts_in_group(const struct counts *counts, enum op_group group);
 /* "8×128 + 2×32 bit", the widest first. Empty if there is no such access. */
 const char *widths_text(struct arena *arena, const struct counts *counts, enum access_kind kind);
+
+/*
+ * Whether wide accesses have given way to narrow ones that move at least half of their bytes. A
+ * loop that is only unrolled more, or less, gains or loses accesses of every width alike.
+ */
+bool accesses_are_split(const struct counts *old, const struct counts *new, enum access_kind kind);
+
+#define WIDTHS_UNRECORDED "the snapshot is too old to have the widths of accesses; take a new one"
 
 /* An unknown instruction could be anything, so beside one a class's count is only the least. */
 static inline bool counts_are_exact(const struct counts *counts)

@@ -341,6 +341,8 @@ static struct value widest_load(struct arena *arena, const struct counts *counts
                                 const struct key *key)
 {
     (void)arena, (void)key;
+    if (counts->lacks_widths && (counts->of[CLASS_GENERIC] || counts->of[CLASS_ASYNC_COPY]))
+        return at_least(counts->widest_load, WIDTHS_UNRECORDED);
     return counted(counts, counts->widest_load);
 }
 

@@ -101,16 +101,11 @@ static struct value line_label(struct arena *arena, void *subject, const struct 
     return string_value(arena_print(arena, "%.*s%s", SPAN_PRINT(shown), number));
 }
 
-/* "4 <= 16 bit": the global loads, and the widest of them. */
 static struct value loads(struct arena *arena, void *subject, const struct column *column)
 {
     (void)column;
     const struct counts *counts = &((const struct region *)subject)->counts;
-    if (!counts->of[CLASS_GLOBAL_LOAD])
-        return known_text_value(SPAN(""));
-    return string_value(arena_print(arena, "%s %s %d bit",
-                                    format_number(arena, counts->of[CLASS_GLOBAL_LOAD]),
-                                    glyph("≤", "<="), 8 * counts->widest_load));
+    return known_text_value(span_of(widths_text(arena, counts, ACCESS_LOAD)));
 }
 
 struct table *region_table(const struct regions *regions, enum region_kind kind)

@@ -1,0 +1,61 @@
+/* The widths of accesses, and when a change in them is worse. */
+#include "src/isa/instruction.h"
+#include "tests/harness/command.h"
+
+#define DIFF "diff loops/before.fatbin loops/after.fatbin --target sm_90"
+
+static const char *verdict_on(const char *kernel)
+{
+    return rows_of(1, DIFF " --kernel %s --columns worse,details", kernel);
+}
+
+TEST(losing_one_wide_access_is_worse)
+{
+    assert_contains(verdict_on("split_load"), "true,\"loads 2×128 bit -> 1×128 + 4×32 bit");
+    assert_contains(verdict_on("split_store"), "true,\"stores 1×128 bit -> 4×32 bit");
+}
+
+TEST(a_copy_is_as_wide_as_the_load_that_it_replaces)
+{
+    assert_string_equal(
+        rows_of(1, DIFF " --kernel staged --columns worse,old_widest_load,new_widest_load"),
+        "false,16,16\n");
+}
+
+TEST(unrolling_is_not_worse_in_either_direction)
+{
+    out_of(0, gpudig(DIFF " --kernel unrolled --where worse"));
+    out_of(0, gpudig("diff loops/after.co loops/before.co --kernel unrolled --where worse"));
+}
+
+/* The numbers of loads of 32, 64 and 128 bits. */
+static struct counts loads(uint32_t words, uint32_t pairs, uint32_t vectors)
+{
+    return (struct counts){.accesses[ACCESS_LOAD] = {0, 0, words, pairs, 0, vectors}};
+}
+
+static bool is_split(struct counts old, struct counts new)
+{
+    return accesses_are_split(&old, &new, ACCESS_LOAD);
+}
+
+TEST(narrow_accesses_must_take_the_place_of_wide_ones)
+{
+    assert_true(is_split(loads(0, 0, 8), loads(0, 2, 7)));
+    assert_true(is_split(loads(0, 1, 8), loads(2, 0, 8)));
+    assert_false(is_split(loads(0, 2, 7), loads(0, 0, 8)));
+    assert_false(is_split(loads(0, 0, 8), loads(9, 0, 8)));
+    assert_false(is_split(loads(0, 0, 8), loads(1, 0, 4)));
+    assert_false(is_split(loads(0, 2, 0), loads(4, 0, 1)));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(losing_one_wide_access_is_worse),
+        cmocka_unit_test(a_copy_is_as_wide_as_the_load_that_it_replaces),
+        cmocka_unit_test(unrolling_is_not_worse_in_either_direction),
+        cmocka_unit_test(narrow_accesses_must_take_the_place_of_wide_ones),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
