@@ -18,6 +18,8 @@ const struct kind_info kind_table[KIND_COUNT] = {
     [KIND_HOST] = {"host", "host", "bin", .role = KIND_ROLE_HOST},
     [KIND_GROUP] = {"group", "group", "bin", .role = KIND_ROLE_HOST},
     [KIND_SYMBOL] = {"symbol", "symbol", "bin", .role = KIND_ROLE_HOST},
+    [KIND_DATA] = {"data", "data", "bin", .role = KIND_ROLE_HOST},
+    [KIND_VARIABLE] = {"variable", "variable", "bin", .role = KIND_ROLE_HOST},
     [KIND_SNAPSHOT] = {"snapshot", "snapshot", "snap", .role = KIND_ROLE_HOST},
 
     [KIND_KPACK] = {"kpack", "kpack", "bin", .role = KIND_ROLE_CONTAINER},

@@ -19,6 +19,8 @@ enum kind {
     KIND_HOST,
     KIND_GROUP,
     KIND_SYMBOL,
+    KIND_DATA, /* the group of an object's variables */
+    KIND_VARIABLE,
     KIND_SNAPSHOT,
     KIND_KPACK,
     KIND_FATBIN,
@@ -100,6 +102,12 @@ static inline bool kind_is_object(enum kind kind)
 static inline bool kind_is_code(enum kind kind)
 {
     return kind_table[kind].role == KIND_ROLE_CODE;
+}
+
+/* Such a node only gathers things that lie all over its object, and has no bytes of its own. */
+static inline bool kind_is_group(enum kind kind)
+{
+    return kind == KIND_GROUP || kind == KIND_DATA;
 }
 
 static inline bool kind_is_text(enum kind kind)

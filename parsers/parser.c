@@ -155,6 +155,35 @@ bool emit_damage(struct parse *parse, uint64_t offset, uint64_t end, const char 
     return emit_child(parse, &gap);
 }
 
+void emit_data_group(struct parse *parse, const struct format *data)
+{
+    emit_child(parse, &(struct child){.kind = KIND_DATA,
+                                      .format = data,
+                                      .at = {0, parse->bytes.size},
+                                      .flags = CHILD_AUXILIARY});
+}
+
+void emit_variables(struct parse *parse, void (*list)(struct parse *, struct variables *))
+{
+    struct variables variables = {0};
+    list(parse, &variables);
+    for (size_t i = 0; i < variables.count; i++) {
+        const struct variable *variable = &variables.items[i];
+        struct child child = {.kind = KIND_VARIABLE,
+                              .header = {variable->anchor, 0},
+                              .name = variable->name,
+                              .flags = CHILD_LEAF,
+                              .variable = variable};
+        child.at = variable->at.size ? variable->at : child.header;
+        if (variable->flags & VARIABLE_UNREAD)
+            report(parse, &child.diagnostics, PARTIAL, child.at.offset,
+                   "its initial value is cut short, or is not understood");
+        if (!parse_spend(parse, min_u64(variable->value.size, MAX_VALUE_KEPT)) ||
+            !emit_child(parse, &child))
+            return;
+    }
+}
+
 void kernel_begin(struct kernel *kernel, enum kind kind, uint64_t anchor)
 {
     *kernel = (struct kernel){

@@ -81,6 +81,7 @@ struct child {
     const char *shared_folder;
     /* Of any other external child: what to say if its container is no file of its own. */
     const char *why_not_sought;
+    const struct variable *variable; /* of KIND_VARIABLE */
     struct diagnostics diagnostics;
 };
 
@@ -284,6 +285,10 @@ bool emit_child(struct parse *parse, const struct child *child);
 bool emit_kernel(struct parse *parse, const struct kernel *kernel);
 /* For bytes between siblings that are nothing sound. The cause is "N bytes " and `what`. */
 bool emit_damage(struct parse *parse, uint64_t offset, uint64_t end, const char *what);
+/* After an object's code: the group of its variables. `data` is a format of KIND_DATA, whose
+ * `expand` calls the second with the object's `list_variables`. */
+void emit_data_group(struct parse *parse, const struct format *data);
+void emit_variables(struct parse *parse, void (*list)(struct parse *, struct variables *));
 
 /* Starts the next kernel in `kernel`, keeping the room that its slots had. */
 void kernel_begin(struct kernel *kernel, enum kind kind, uint64_t anchor);

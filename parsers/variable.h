@@ -10,6 +10,9 @@
 
 enum memory_space { MEMORY_CONSTANT, MEMORY_GLOBAL, MEMORY_SHARED };
 
+/* Of a value, in the tree. The rest is only in the object's bytes. */
+enum { MAX_VALUE_KEPT = 64 << 10 };
+
 enum variable_flag {
     /* No symbol names these bytes, so it is named after where they lie. It may hold several things,
      * and where it ends at a string, that is a guess. */

@@ -180,6 +180,14 @@ static void identify(const struct code_object *object)
     parse_set_target(parse, target, target_agrees(&object->elf, target, parse->identity.target));
 }
 
+static void expand_data(struct parse *parse)
+{
+    emit_variables(parse, amdgpu_list_variables);
+}
+
+static const struct format data_format = {
+    .name = "AMDGPU data", .kind = KIND_DATA, .expand = expand_data};
+
 static void expand(struct parse *parse)
 {
     struct code_object object;
@@ -193,6 +201,7 @@ static void expand(struct parse *parse)
     emit_undeclared(&object, false);
     triton_read_metadata(parse);
     identify(&object);
+    emit_data_group(parse, &data_format);
     elf_emit_tables(parse, &object.elf, &object.table);
 }
 

@@ -349,6 +349,14 @@ static void list_variables(struct parse *parse, struct variables *variables)
     elf_list_variables(parse, &cubin.elf, &symbols, &rules, variables);
 }
 
+static void expand_data(struct parse *parse)
+{
+    emit_variables(parse, list_variables);
+}
+
+static const struct format data_format = {
+    .name = "cubin data", .kind = KIND_DATA, .expand = expand_data};
+
 /* ---- The format ---- */
 
 static bool probe(struct span bytes)
@@ -409,6 +417,7 @@ static void expand(struct parse *parse)
         kernels += kernel.kind == KIND_KERNEL;
     }
     check_kernel_count(&cubin, kernels);
+    emit_data_group(parse, &data_format);
     elf_emit_tables(parse, &cubin.elf, &cubin.symbols);
 }
 

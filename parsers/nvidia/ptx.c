@@ -245,6 +245,7 @@ static void read_statement(struct walk *walk)
     struct ptx_module *module = &walk->module;
     struct ptx_cursor *cursor = &module->cursor;
     const enum ptx_linkage linkage = read_linkage(cursor);
+    module->has_data |= ptx_opens_variables(cursor);
     if (is_function(ptx_spelling(cursor))) {
         read_function(walk, linkage);
     } else if (ptx_accept(cursor, ".alias")) {
@@ -313,7 +314,24 @@ static void read_statements(struct walk *walk)
     }
 }
 
-static void expand(struct parse *parse)
+static void list_variables(struct parse *parse, struct variables *variables)
+{
+    struct walk walk = {0};
+    open_module(parse, &walk.module);
+    walk.module.listed = variables;
+    read_statements(&walk);
+}
+
+static void expand_data(struct parse *parse)
+{
+    emit_variables(parse, list_variables);
+}
+
+static const struct format data_format = {
+    .name = "PTX data", .kind = KIND_DATA, .expand = expand_data};
+
+/* Returns whether the module has variables too. */
+static bool emit_code(struct parse *parse)
 {
     struct walk walk = {0};
     open_module(parse, &walk.module);
@@ -321,14 +339,13 @@ static void expand(struct parse *parse)
     parse->identity.compiler = compiler_of(parse);
     read_statements(&walk);
     ptx_emit_waiting(&walk.module);
+    return walk.module.has_data;
 }
 
-static void list_variables(struct parse *parse, struct variables *variables)
+static void expand(struct parse *parse)
 {
-    struct walk walk = {0};
-    open_module(parse, &walk.module);
-    walk.module.listed = variables;
-    read_statements(&walk);
+    if (emit_code(parse))
+        emit_data_group(parse, &data_format);
 }
 
 static void describe(struct parse *parse)
@@ -418,7 +435,7 @@ static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
                                     .cancel = parse->cancel,
                                     .services = &services,
                                     .effort = EFFORT_PER_BYTE * (uint64_t)text.size}};
-    expand(&trial.parse);
+    emit_code(&trial.parse);
     arena_free(&scratch);
     child->at.size = text.size;
     if (trial.parse.diagnostics.inspection != MALFORMED)

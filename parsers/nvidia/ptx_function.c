@@ -217,7 +217,10 @@ static bool read_directive(struct body *body)
     const bool is_extern = ptx_accept(cursor, ".extern");
     if (ptx_is(cursor, ".reg")) {
         read_registers(body);
-    } else if (module->listed && ptx_opens_variables(cursor)) {
+        return true;
+    }
+    module->has_data |= ptx_opens_variables(cursor);
+    if (module->listed && ptx_opens_variables(cursor)) {
         ptx_read_variables(module, body->function->anchor, is_extern ? PTX_EXTERN : PTX_INTERNAL);
     } else if (ptx_is(cursor, ".shared")) {
         ptx_read_shared(module, module->functions.count, is_extern ? PTX_EXTERN : PTX_INTERNAL);

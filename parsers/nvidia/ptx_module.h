@@ -42,6 +42,7 @@ struct ptx_module {
     /* Functions wait here while their shared memory may depend on text that is still to come. */
     VECTOR(struct ptx_function) functions;
     VECTOR(struct ptx_variable) variables;
+    bool has_data;            /* a variable of any space has been seen */
     struct variables *listed; /* if set, variables of every space are wanted, and no kernel */
 };
 

@@ -57,6 +57,21 @@ static struct node *node_allocate(struct document *document, struct node *parent
     return node;
 }
 
+static const struct variable_info *keep_variable(struct store *store,
+                                                 const struct variable *variable)
+{
+    struct variable_info *kept = store_allocate(store, sizeof *kept);
+    *kept = (struct variable_info){
+        .size = variable->size,
+        .address = variable->address,
+        .value = store_name(store, span_slice(variable->value, 0, MAX_VALUE_KEPT))->text,
+        .space = (uint8_t)variable->space,
+        .flags = variable->flags,
+        .bank = variable->bank,
+        .has_value = variable_has_value(variable)};
+    return kept;
+}
+
 struct node *node_create(struct document *document, struct node *parent, const struct child *child)
 {
     struct node *node = node_allocate(document, parent, child->kind, child->name,
@@ -72,6 +87,8 @@ struct node *node_create(struct document *document, struct node *parent, const s
     branch->decoded_size = child->decoded_size;
     branch->checksum = (uint8_t)child->checksum;
     branch->checksum_value = child->checksum_value;
+    if (child->variable)
+        branch->variable = keep_variable(document->store, child->variable);
 
     struct tallies own = {0};
     count_node(&own, node, 1);

@@ -49,7 +49,9 @@ struct span node_name(const struct node *node)
 
 struct span node_target(const struct node *node)
 {
-    if (kind_is_code(node->kind))
+    if (node->kind == KIND_VARIABLE)
+        node = node->parent->parent;
+    else if (kind_is_code(node->kind))
         node = node->parent;
     const struct contents *contents = contents_of(node);
     return contents ? contents->identity.target : node->branch.target->text;
@@ -246,6 +248,14 @@ size_t node_code_count(const struct node *object)
     while (count && !kind_is_code(node_child(object, count - 1)->kind))
         count--;
     return count;
+}
+
+struct node *node_data(const struct node *object)
+{
+    const size_t next = node_code_count(object);
+    if (next == node_child_count(object) || node_child(object, next)->kind != KIND_DATA)
+        return NULL;
+    return node_child(object, next);
 }
 
 static int compare_with_name(const void *name, const void *node)

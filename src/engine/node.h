@@ -45,7 +45,17 @@ struct kernel_info {
     const struct name *slots; /* packed: see slots.h */
 };
 
-/* Any other node. */
+/* What the tree keeps of a struct variable. */
+struct variable_info {
+    uint64_t size, address;
+    struct span value; /* up to MAX_VALUE_KEPT bytes of its initial value; zeros may be left out */
+    uint8_t space;     /* enum memory_space */
+    uint8_t flags;     /* enum variable_flag */
+    uint8_t bank;
+    bool has_value;
+};
+
+/* Any node but a kernel or a function. */
 struct branch {
     const struct format *format;
     struct name *target;
@@ -54,7 +64,10 @@ struct branch {
     struct buffer *buffer;    /* the cache's */
     _Atomic(const struct contents *) contents;
     _Atomic(const struct memo *) memos; /* see derive.h */
-    void *attached;                     /* what an extension keeps about it; or NULL */
+    union {
+        void *attached;                       /* what an extension keeps about it; or NULL */
+        const struct variable_info *variable; /* if it is one */
+    };
     uint64_t header_size, decoded_size, checksum_value;
     _Atomic uint64_t packed; /* how many bytes of its contents are known to be compressed tightly */
     _Atomic uint32_t tally[TALLY_COUNT];
@@ -124,6 +137,8 @@ size_t node_own_kernels(const struct node *object);
 size_t node_function_count(const struct node *object);
 /* Both together. They are its first children. */
 size_t node_code_count(const struct node *object);
+/* The group of its variables, which is opened only on demand; or NULL. A snapshot has none. */
+struct node *node_data(const struct node *object);
 /* The bytes of an object that other objects within it take. 0 for any other node. */
 uint64_t node_nested_size(const struct node *node);
 uint32_t node_tally(const struct node *node, enum tally which);
@@ -166,7 +181,7 @@ static inline uint8_t node_id_letter(const struct node *node)
         return '@';
     if (kind_is_code(node->kind))
         return 'k';
-    if (node->kind == KIND_GROUP)
+    if (kind_is_group(node->kind))
         return 'g';
     return node->kind == KIND_SECTION ? 's' : 'o';
 }

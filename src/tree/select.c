@@ -178,7 +178,7 @@ static bool is_shown(const struct outline *outline, const struct node *node)
         return true;
     if (node->flags & CHILD_AUXILIARY)
         return false;
-    return node->parent->kind == KIND_GROUP || node_tally(node, TALLY_UNOPENED);
+    return kind_is_group(node->parent->kind) || node_tally(node, TALLY_UNOPENED);
 }
 
 bool outline_has_children(const struct outline *outline, const struct node *node)

@@ -59,7 +59,7 @@ static struct node *walk(struct node_search *search, struct task *task,
 {
     task->passing = true;
     struct node *start = search->start;
-    if (start->parent && start->parent->kind == KIND_GROUP)
+    if (start->parent && kind_is_group(start->parent->kind))
         start = start->parent; /* the walk does not go in there, so it would never come back */
     struct node *node = start;
     do {

@@ -192,7 +192,7 @@ static void add_damage(struct detail *detail, const struct nodes *damaged)
 static void add_sizes(struct detail *detail, struct node *node)
 {
     struct arena *arena = &detail->arena;
-    if (!node_space(node) || node->kind == KIND_GROUP)
+    if (!node_space(node) || kind_is_group(node->kind))
         return;
     detail_add_line(detail, "size")->place = node_stored(node);
     detail_add_piece(detail, ROLE_PLAIN, "%s", size_label(arena, node));

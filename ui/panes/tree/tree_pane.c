@@ -156,7 +156,7 @@ static void draw_row(struct tree_pane *tree, struct pen pen, struct tree_row row
     if (row.is_hidden_row) {
         draw_hidden_row(tree, &pen, node);
     } else {
-        const bool has_size = node_space(node) && node->kind != KIND_GROUP;
+        const bool has_size = node_space(node) && !kind_is_group(node->kind);
         const uint64_t size =
             node_decoded_size(node) == UNKNOWN ? node->at.size : node_decoded_size(node);
         pen_put_right(
