@@ -51,7 +51,8 @@ struct isa {
     void (*follow_modes)(uint32_t *mode, const struct instruction *instruction,
                          struct operands *operands);
     uint16_t launch_registers; /* so many vector registers may hold a value when a kernel starts */
-    struct register_run results; /* where a function of another object may leave its result */
+    /* By the calling convention: at most 64 that pass arguments and results, and one if any. */
+    struct register_run arguments, stack_pointer;
     /* Adds "R2", "v4" or "vcc". */
     void (*print_register)(struct text *out, enum register_file file, uint16_t number);
     /* Adds what is known of an instruction without its operands: "@P0 LDG.128". */

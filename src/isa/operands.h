@@ -47,7 +47,8 @@ enum operand_flag {
     OPERAND_NEGATED = 1 << 3, /* by -, ~ or ! */
     OPERAND_LOW = 1 << 4,     /* only its low 16 bits are read, or written with the rest kept */
     OPERAND_HIGH = 1 << 5,    /* likewise */
-    OPERAND_INDEXED = 1 << 6, /* an index is added to its number, so it may be any later register */
+    OPERAND_INDEXED = 1 << 6, /* an index picks one of the run */
+    OPERAND_ASSUMED = 1 << 7, /* by the calling convention; only data_flow.c adds such */
 };
 
 struct operand {
