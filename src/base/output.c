@@ -55,7 +55,9 @@ enum { ITEMS_PER_TURN = 128 };
 
 struct ordered_writer {
     struct output *out;
-    size_t count;
+    size_t count, items_per_turn;
+    const char *separator; /* between turns; or NULL */
+    bool has_written;
     format_item_fn *format;
     const void *context;
     atomic_size_t next_turn;
@@ -70,6 +72,9 @@ static void write_in_turn(struct ordered_writer *writer, size_t turn, struct tex
     pthread_mutex_lock(&writer->lock);
     while (writer->writing_turn != turn)
         pthread_cond_wait(&writer->passed, &writer->lock);
+    if (writer->separator && writer->has_written && text->size)
+        output_write(writer->out, span_of(writer->separator));
+    writer->has_written |= text->size > 0;
     writer->failed = !output_drain(writer->out, text, false);
     writer->writing_turn++;
     pthread_cond_broadcast(&writer->passed);
@@ -83,10 +88,10 @@ static void run_writer(void *context, size_t runner)
     struct arena scratch = {0};
     struct text text = {0};
     while (!writer->failed) {
-        const size_t turn = writer->next_turn++, first = turn * ITEMS_PER_TURN;
+        const size_t turn = writer->next_turn++, first = turn * writer->items_per_turn;
         if (first >= writer->count)
             break;
-        for (size_t i = first; i < min_u64(first + ITEMS_PER_TURN, writer->count); i++) {
+        for (size_t i = first; i < min_u64(first + writer->items_per_turn, writer->count); i++) {
             writer->format(writer->context, i, &scratch, &text);
             arena_reset(&scratch);
         }
@@ -96,14 +101,26 @@ static void run_writer(void *context, size_t runner)
     arena_free(&scratch);
 }
 
+static void run_writers(struct ordered_writer *writer, unsigned threads)
+{
+    writer->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    writer->passed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    parallel_for(threads, min_u64(threads, writer->count / writer->items_per_turn + 1), run_writer,
+                 writer);
+}
+
 void write_in_order(struct output *out, unsigned threads, size_t count, format_item_fn *format,
                     const void *context)
 {
-    struct ordered_writer writer = {.out = out,
-                                    .count = count,
-                                    .format = format,
-                                    .context = context,
-                                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                                    .passed = PTHREAD_COND_INITIALIZER};
-    parallel_for(threads, min_u64(threads, count / ITEMS_PER_TURN + 1), run_writer, &writer);
+    struct ordered_writer writer = {out, count, ITEMS_PER_TURN, .format = format,
+                                    .context = context};
+    run_writers(&writer, threads);
+}
+
+bool write_joined(struct output *out, unsigned threads, size_t count, format_item_fn *format,
+                  const void *context, const char *separator)
+{
+    struct ordered_writer writer = {out, count, 1, separator, .format = format, .context = context};
+    run_writers(&writer, threads);
+    return writer.has_written;
 }

@@ -27,5 +27,8 @@ typedef void format_item_fn(const void *context, size_t index, struct arena *scr
 /* Writes `count` items in order. `format` runs on several threads, each with its own text. */
 void write_in_order(struct output *out, unsigned threads, size_t count, format_item_fn *format,
                     const void *context);
+/* The same for large items, with a separator between those that are not empty. True if one is. */
+bool write_joined(struct output *out, unsigned threads, size_t count, format_item_fn *format,
+                  const void *context, const char *separator);
 
 #endif

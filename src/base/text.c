@@ -34,13 +34,20 @@ void text_number(struct text *text, uint64_t number)
     text_add(text, (struct span){digits + start, sizeof digits - start});
 }
 
+void text_hex_number(struct text *text, uint64_t number, size_t digits)
+{
+    uint8_t all[16];
+    size_t count = 0;
+    do
+        all[sizeof all - ++count] = (uint8_t) "0123456789abcdef"[number % 16];
+    while ((number /= 16) || count < digits);
+    text_add(text, (struct span){all + sizeof all - count, count});
+}
+
 void text_hex_bytes(struct text *text, struct span bytes)
 {
-    for (size_t i = 0; i < bytes.size; i++) {
-        char pair[3];
-        snprintf(pair, sizeof pair, "%02x", bytes.data[i]);
-        text_put(text, pair);
-    }
+    for (size_t i = 0; i < bytes.size; i++)
+        text_hex_number(text, bytes.data[i], 2);
 }
 
 void text_separate(struct text *text, const char *separator)

@@ -48,6 +48,7 @@ static void decode(struct decoded_kernel *decoded, struct decoder decoder, struc
                    unsigned decoding)
 {
     struct instructions *code = &decoded->code;
+    decoded->decoder = decoder;
     decode_instructions(decoder, bytes, code);
     if (decoding & WITH_SPILLS)
         decoded->knows_spills =
@@ -78,6 +79,15 @@ static void find_register_limits(struct decoded_kernel *decoded, const struct is
     }
 }
 
+void decode_kernel_bytes(struct decoded_kernel *decoded, struct span bytes, unsigned decoding)
+{
+    decoded->refusal = why_undecodable(&decoded->arena, decoded->kernel);
+    if (decoded->refusal)
+        return;
+    decode(decoded, decoder_of(decoded->kernel->parent), bytes, decoding);
+    find_register_limits(decoded, decoded->decoder.isa, bytes);
+}
+
 void decode_kernel(struct task *task, struct node *kernel, struct decoded_kernel *decoded)
 {
     *decoded = (struct decoded_kernel){.kernel = kernel};
@@ -92,8 +102,7 @@ void decode_kernel(struct task *task, struct node *kernel, struct decoded_kernel
         decoded->refusal = lease.refusal ? lease.refusal : "cancelled";
         return;
     }
-    decode(decoded, decoder_of(object), lease.bytes, WITH_COUNTS | WITH_SPILLS | WITH_LOOPS);
-    find_register_limits(decoded, isa_of(node_kind(object)), lease.bytes);
+    decode_kernel_bytes(decoded, lease.bytes, WITH_COUNTS | WITH_SPILLS | WITH_LOOPS);
     lease_end(&lease);
 }
 

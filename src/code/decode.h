@@ -30,6 +30,7 @@ struct decoded_kernel {
     struct arena arena;
     struct node *kernel;
     const char *refusal; /* NULL, or why there are no instructions */
+    struct decoder decoder;
     struct instructions code;
     struct code_origin origin;        /* where spills or lines need it */
     struct counts counts;             /* WITH_COUNTS */
@@ -41,6 +42,8 @@ struct decoded_kernel {
 
 /* With counts, spills and loops. Blocks. Free the result in any case. */
 void decode_kernel(struct task *task, struct node *kernel, struct decoded_kernel *decoded);
+/* The same, given its `kernel`, `origin` and bytes. `decoding` is a set of enum decoding. */
+void decode_kernel_bytes(struct decoded_kernel *decoded, struct span bytes, unsigned decoding);
 void decoded_kernel_free(struct decoded_kernel *decoded);
 
 /* "mma.sync fp64; loads 2×32 bit; 56 of 114 spills in loops". Printable; may be empty. */

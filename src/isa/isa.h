@@ -117,6 +117,24 @@ struct decoder decoder_for(enum kind kind, struct span target);
  */
 void decode_instructions(struct decoder decoder, struct span bytes, struct instructions *code);
 
+/* Reads the operands of one kernel's instructions, in their order. `mode` starts at 0. */
+struct operand_reader {
+    struct decoder decoder;
+    struct span bytes;
+    uint32_t mode;
+};
+
+/* See read_operands of struct isa. */
+static inline void read_next_operands(struct operand_reader *reader,
+                                      const struct instruction *instruction,
+                                      struct operands *operands, struct text *text)
+{
+    const struct isa *isa = reader->decoder.isa;
+    isa->read_operands(reader->decoder.generation, reader->bytes, instruction, operands, text);
+    if (isa->follow_modes && operands->is_known)
+        isa->follow_modes(&reader->mode, instruction, operands);
+}
+
 #define SPILLS_UNRECORDED "its compiler does not tell spills from local arrays"
 
 /*

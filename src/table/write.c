@@ -98,6 +98,28 @@ struct writing {
     bool is_array; /* of JSON */
 };
 
+/* With no newline after the last. */
+static void add_rows(struct text *text, const struct table *table, format_item_fn *format,
+                     const void *context)
+{
+    struct arena scratch = {0};
+    for (size_t i = 0; i < table->rows.count; i++) {
+        format(context, i, &scratch, text);
+        arena_reset(&scratch);
+    }
+    text->size -= table->rows.count > 0;
+    arena_free(&scratch);
+}
+
+static void add_data_rows(struct text *text, const struct table *table, format_item_fn *format,
+                          bool is_json, bool is_array)
+{
+    struct arena arena = {0};
+    add_rows(text, table, format,
+             &(struct writing){table, table_data_columns(&arena, table, is_json), is_array});
+    arena_free(&arena);
+}
+
 static void add_csv_text(struct text *csv, struct arena *scratch, struct span raw)
 {
     /* Nearly every cell is a mangled name or a target, which stays as it is. */
@@ -141,17 +163,28 @@ static void format_csv(const void *context, size_t index, struct arena *scratch,
     text_put(csv, "\n");
 }
 
+static void add_csv_head(struct text *head, const struct table *table)
+{
+    struct arena arena = {0};
+    const struct column_list columns = table_data_columns(&arena, table, false);
+    for (size_t i = 0; i < columns.count; i++)
+        text_print(head, "%s%s", i ? "," : "", columns.items[i]->key);
+    text_put(head, "\n");
+    arena_free(&arena);
+}
+
+static void add_csv_rows(struct text *text, const struct table *table)
+{
+    add_data_rows(text, table, format_csv, false, false);
+}
+
 static void table_write_csv(struct output *out, const struct table *table, size_t width)
 {
     (void)width;
     struct arena arena = {0};
     const struct writing writing = {table, table_data_columns(&arena, table, false), false};
     struct text header = {.arena = &arena};
-    for (size_t i = 0; i < writing.columns.count; i++) {
-        text_separate(&header, ",");
-        text_put(&header, writing.columns.items[i]->key);
-    }
-    text_put(&header, "\n");
+    add_csv_head(&header, table);
     output_drain(out, &header, false);
     write_in_order(out, table->threads, table->rows.count, format_csv, &writing);
     arena_free(&arena);
@@ -178,6 +211,22 @@ static void write_rows(struct output *out, const struct table *table, bool is_ar
     const struct writing writing = {table, table_data_columns(&arena, table, true), is_array};
     write_in_order(out, table->threads, table->rows.count, format_json, &writing);
     arena_free(&arena);
+}
+
+static void add_json_head(struct text *head, const struct table *table)
+{
+    (void)table;
+    text_put(head, "[\n");
+}
+
+static void add_json_rows(struct text *text, const struct table *table)
+{
+    add_data_rows(text, table, format_json, true, true);
+}
+
+static void add_jsonl_rows(struct text *text, const struct table *table)
+{
+    add_data_rows(text, table, format_json, true, false);
 }
 
 static void table_write_json(struct output *out, const struct table *table, size_t width)
@@ -286,6 +335,11 @@ static void add_headings(struct text *head, const struct table *table)
     text_put(head, "|\n");
 }
 
+static void add_markdown_rows(struct text *text, const struct table *table)
+{
+    add_rows(text, table, format_markdown, table);
+}
+
 static void table_write_markdown(struct output *out, const struct table *table, size_t width)
 {
     (void)width;
@@ -305,9 +359,12 @@ static void table_write_markdown(struct output *out, const struct table *table, 
 /* ---- The formats ---- */
 
 const struct table_format table_formats[] = {
-    {"table", "txt", true, table_write_aligned},    {"csv", "csv", false, table_write_csv},
-    {"json", "json", false, table_write_json},      {"jsonl", "jsonl", false, table_write_jsonl},
-    {"markdown", "md", true, table_write_markdown}, {0},
+    {"table", "txt", true, .write = table_write_aligned},
+    {"csv", "csv", false, table_write_csv, add_csv_head, add_csv_rows, "\n", ""},
+    {"json", "json", false, table_write_json, add_json_head, add_json_rows, ",\n", "]\n"},
+    {"jsonl", "jsonl", false, table_write_jsonl, NULL, add_jsonl_rows, "\n", ""},
+    {"markdown", "md", true, table_write_markdown, add_headings, add_markdown_rows, "\n", ""},
+    {0},
 };
 
 static bool is_spelled(struct span text, const char *word)

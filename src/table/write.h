@@ -10,6 +10,14 @@ struct table_format {
     bool is_for_people; /* so it has the notes, and only the usual columns */
     /* `width` is that of the terminal, to which names are shortened; 0 leaves them whole. */
     void (*write)(struct output *out, const struct table *table, size_t width);
+
+    /*
+     * For rows that come from one table after another, in all formats but the first: the head, then
+     * each table's rows with the separator between them, a newline after the last, and the end.
+     */
+    void (*add_head)(struct text *text, const struct table *table); /* may be NULL */
+    void (*add_rows)(struct text *text, const struct table *table);
+    const char *separator, *end;
 };
 
 /* The first is the default. The list ends with one that has no name. */
