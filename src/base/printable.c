@@ -104,6 +104,20 @@ void text_printable(struct text *text, struct span raw, enum charset charset)
     }
 }
 
+void text_quoted(struct text *text, struct span raw)
+{
+    static const char *const escapes[] = {['\0'] = "\\0", ['\t'] = "\\t", ['\n'] = "\\n",
+                                          ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\"};
+    text_put(text, "\"");
+    for (size_t i = 0; i < raw.size; i++) {
+        if (raw.data[i] < COUNT(escapes) && escapes[raw.data[i]])
+            text_put(text, escapes[raw.data[i]]);
+        else
+            text_add(text, span_slice(raw, i, 1));
+    }
+    text_put(text, "\"");
+}
+
 struct span printable(struct arena *arena, struct span raw)
 {
     if (plain_prefix(raw) == raw.size)

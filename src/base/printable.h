@@ -33,7 +33,9 @@ size_t plain_prefix_without(struct span text, uint8_t one, uint8_t another);
  * of "8×LDG" becomes an x, so that the values in tables need not depend on the locale.
  */
 void text_printable(struct text *text, struct span raw, enum charset charset);
-/* The same, for the locale. It is `raw` itself if that needs no change. */
+/* Adds `raw` as C would spell the string: "bad value %d\n". It is still to be made printable. */
+void text_quoted(struct text *text, struct span raw);
+/* text_printable, for the locale. It is `raw` itself if that needs no change. */
 struct span printable(struct arena *arena, struct span raw);
 
 /* These take printable text. */

@@ -11,6 +11,15 @@ struct value row_value(struct arena *arena, const struct row *row, const struct 
     return column->type == COLUMN_NAME ? row->cells[0] : (struct value){0};
 }
 
+void row_json_member(struct text *json, struct arena *arena, const struct row *row,
+                     const struct column *column)
+{
+    if (column->compute_json && row->subject)
+        value_json_member(json, column->key, column->compute_json(arena, row->subject, column));
+    else
+        value_json_member(json, column->key, row_value(arena, row, column));
+}
+
 const char *column_heading(const struct column *column)
 {
     return column->heading ? column->heading : column->key;

@@ -30,9 +30,12 @@ struct column {
     enum column_type type;
     uint16_t index;     /* of the row's cell, or else for `compute` */
     bool is_on_request; /* it costs time, so it is left out unless it is named */
+    bool is_searched;   /* a filter by a word looks in it, though it is prose */
     /* If set, the value is not stored, but worked out from the row's subject when it is wanted. */
     struct value (*compute)(struct arena *arena, void *subject, const struct column *column);
-    const void *context; /* for `compute` */
+    /* If set, JSON gets this instead: the array of a list, which is words everywhere else. */
+    struct value (*compute_json)(struct arena *arena, void *subject, const struct column *column);
+    const void *context; /* for those two */
     /* If set, its texts come from a few words, which this lists: "added removed changed". */
     const char *(*words)(struct arena *arena);
 };
@@ -60,6 +63,9 @@ struct row {
 };
 
 struct value row_value(struct arena *arena, const struct row *row, const struct column *column);
+/* Adds the same as a member of a JSON object. */
+void row_json_member(struct text *json, struct arena *arena, const struct row *row,
+                     const struct column *column);
 
 const char *column_heading(const struct column *column);
 /* A number, in any of its looks. */

@@ -188,7 +188,7 @@ static bool mentions(struct table *table, struct arena *scratch, const struct ro
     for (size_t i = 0; i < table->shown.count; i++) {
         const struct column *column = table->shown.items[i];
         const struct value value = row_value(scratch, row, column);
-        if (value.type == VALUE_TEXT && column->type != COLUMN_PROSE &&
+        if (value.type == VALUE_TEXT && (column->type != COLUMN_PROSE || column->is_searched) &&
             strcasestr(span_chars(arena_copy(scratch, value_span(value))), word->text))
             return true;
         if (column->type == COLUMN_NAME && word->plain.size &&
