@@ -6,7 +6,11 @@
 #ifndef SRC_CODE_REFERENCES_H
 #define SRC_CODE_REFERENCES_H
 
+#include "parsers/links.h"
 #include "src/engine/derive.h"
+
+/* The offset of a reference that no one instruction makes, as a kernel's to its own constants. */
+#define WHOLE_REFERENT UINT32_MAX
 
 enum reference_kind {
     REFERENCE_CALL = 0,     /* or a jump into another function */
@@ -19,6 +23,7 @@ struct reference {
     uint32_t to;     /* the number of a referent */
     int64_t addend;  /* how far into that. Not 0 for a call of a subroutine that has no symbol */
     uint8_t kind;    /* enum reference_kind */
+    uint32_t form;   /* tells apart the ways to use an address, such as its two halves */
 };
 
 enum referent_kind {
@@ -38,6 +43,7 @@ struct referent {
     uint8_t kind;      /* enum referent_kind */
     uint8_t flags;     /* enum referent_flag */
     uint32_t host;     /* see REFERENT_IS_IN_CALLER */
+    uint32_t start;    /* within its host */
     uint32_t own_size; /* of code: up to the first function that lies within it */
     uint32_t count;
     const struct reference *references; /* by offset; not those of the functions within it */
@@ -55,7 +61,9 @@ struct references {
     uint32_t code_count, variable_count, count;
 };
 
-/* A struct references for each cubin, AMD object and PTX. A snapshot does not keep it. */
+/* Of any node: whether it is a cubin, an AMD object or PTX that has been read. */
+bool object_has_references(const struct node *node);
+/* A struct references for each such object. A snapshot does not keep it. */
 extern const struct derivation reference_graph;
 /* The same, but it need have only direct calls, calls by pointer, and no variables. It is quick. */
 extern const struct derivation call_graph;
@@ -64,9 +72,29 @@ extern const struct derivation call_graph;
 const struct references *derive_references(struct task *task, struct node *object,
                                            const struct derivation *graph);
 
+/* Some bits at a place in the object. In PTX: a name, of `size` bytes. */
+struct hole {
+    uint64_t offset, size, bits[2];
+};
+
+/* The graph with what it was made from, for comparing builds. */
+struct survey {
+    struct references graph;
+    struct object_map map;
+    VECTOR(struct hole) holes; /* by offset: the addresses for which references stand */
+    uint64_t *own_links;       /* for each code: a sum of the relocations that lead into itself */
+    uint32_t anything;         /* the set for code whose references are not known; or NO_PART */
+};
+
+/* All of it lies in the arena, and in the object's bytes. */
+struct survey survey_object(struct task *task, struct arena *arena, struct node *object,
+                            struct span bytes);
+
 /* What is at an offset of a referent, or of a function within it, refers to; or NULL. */
 const struct reference *reference_at(const struct references *graph, uint32_t from,
                                      uint64_t offset);
+/* Adds a string's text in quotes, or else the name, demangled and without parameters. */
+void referent_print(struct text *out, struct span name, struct span text);
 /* Adds "coeffs+0x8", "\"bad value %d\"", "vprintf" or "call through a pointer". */
 void reference_print(struct text *out, const struct references *graph,
                      const struct reference *reference);

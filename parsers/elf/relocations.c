@@ -1,0 +1,125 @@
+#include "parsers/elf/relocations.h"
+
+#include "parsers/elf/elf.h"
+
+enum { SECTION_RELA = 4, SECTION_REL = 9, SYMBOL_SECTION = 3 };
+enum { AMDGPU_GOTPCREL = 7, AMDGPU_GOTPCREL32_HI = 9 };
+
+struct lister {
+    struct parse *parse;
+    struct elf elf;
+    struct object_map *map;
+    struct elf_symbols symbols;
+    uint32_t *part_of; /* by symbol: a variable that has no bytes to be found by; else 0 */
+};
+
+static void add_section(struct lister *lister, uint32_t index, const struct elf_section *section)
+{
+    const struct span name = span_from(lister->elf.section_names, section->name);
+    const bool has_bytes = elf_section_has_bytes(&lister->elf, section);
+    const struct loaded_section loaded = {
+        .index = index,
+        .is_code = section->flags & SECTION_IS_CODE,
+        .holds_addresses =
+            span_starts(name, SPAN(".nv.constant4\0")) || span_starts(name, SPAN(".got\0")),
+        .address = lister->map->has_one_address_space ? section->address : 0,
+        .at = has_bytes ? section->at : (struct extent){0}};
+    PUSH_IN(lister->parse->scratch, &lister->map->sections, loaded);
+}
+
+/* The relocations that are left for a loader go by a table of symbols of their own. */
+static struct elf_symbols symbols_for(const struct lister *lister, const struct elf_section *table)
+{
+    const struct elf *elf = &lister->elf;
+    const struct elf_section symbols = elf_section(elf, table->link, NULL);
+    if (symbols.type != SECTION_DYNSYM)
+        return lister->symbols;
+    return (struct elf_symbols){
+        .table = symbols.at,
+        .row_size = elf_symbol_row_size(elf),
+        .count = span_at(elf->bytes, symbols.at).size / elf_symbol_row_size(elf),
+        .names = span_at(elf->bytes, elf_section(elf, symbols.link, NULL).at)};
+}
+
+static void aim(const struct lister *lister, const struct elf_symbols *symbols, uint64_t index,
+                struct link *link)
+{
+    const struct object_map *map = lister->map;
+    const struct elf_symbol symbol = elf_symbol(&lister->elf, symbols, index, NULL);
+    if (!index || symbol.type == SYMBOL_SECTION) {
+        link->section = symbol.section;
+        link->to.addend = (int64_t)((uint64_t)link->to.addend + symbol.value);
+        return;
+    }
+    struct part_place start = {NO_PART, 0};
+    if (symbols->table.offset == lister->symbols.table.offset && lister->part_of[index])
+        start.part = lister->part_of[index] - 1;
+    else if (symbol.section)
+        start = map_address(map, symbol.section, symbol.value);
+    link->to.part = start.part;
+    link->to.addend = (int64_t)((uint64_t)link->to.addend + (uint64_t)start.addend);
+    if (start.part == NO_PART)
+        link->name = parse_string(lister->parse, symbols->names, symbol.name);
+}
+
+static void read_table(struct lister *lister, const struct elf_section *table)
+{
+    struct object_map *map = lister->map;
+    const struct loaded_section *patched = map_section(map, table->info);
+    if (!patched && (table->info || !map->has_one_address_space))
+        return; /* as those of the debug sections */
+    const struct elf_symbols symbols = symbols_for(lister, table);
+    const size_t word = lister->elf.word, row_size = (table->type == SECTION_RELA ? 3 : 2) * word;
+    const struct span rows = span_at(lister->elf.bytes, table->at);
+    map->lacks_links |= rows.size != table->at.size || rows.size % row_size;
+    for (uint64_t row = 0; span_has(rows, row, row_size) && parse_spend(lister->parse, row_size);
+         row += row_size) {
+        const uint64_t address = span_uint(rows, row, word);
+        const uint64_t info = span_uint(rows, row + word, word);
+        const uint64_t index = info >> (word == 8 ? 32 : 8);
+        if (map->has_one_address_space)
+            patched = map_section_around(map, address);
+        if (!patched || address - patched->address >= patched->at.size || index >= symbols.count) {
+            map->lacks_links = true;
+            continue;
+        }
+        struct link link = {.type = word == 8 ? (uint32_t)info : (uint8_t)info,
+                            .at.offset = patched->at.offset + (address - patched->address),
+                            .to.part = NO_PART};
+        if (lister->elf.machine == ELF_MACHINE_AMDGPU && link.type >= AMDGPU_GOTPCREL &&
+            link.type <= AMDGPU_GOTPCREL32_HI)
+            link.use = LINK_SLOT;
+        if (table->type == SECTION_RELA)
+            link.to.addend = (int64_t)span_uint(rows, row + 2 * word, word);
+        aim(lister, &symbols, index, &link);
+        PUSH_IN(lister->parse->scratch, &map->links, link);
+    }
+}
+
+void elf_list_links(struct parse *parse, struct object_map *map)
+{
+    struct lister lister = {.parse = parse, .map = map};
+    const struct elf *elf = &lister.elf;
+    if (!elf_open(&lister.elf, parse) || !elf->section_count) {
+        map->lacks_links = true;
+        return;
+    }
+    map->has_one_address_space = elf->machine != ELF_MACHINE_CUDA && elf->type != ELF_RELOCATABLE;
+    VECTOR(struct elf_section) tables = {0};
+    for (uint32_t i = 1; i < min_u64(elf->section_count, UINT32_MAX); i++) {
+        const struct elf_section section = elf_section(elf, i, NULL);
+        if (section.type == SECTION_REL || section.type == SECTION_RELA)
+            PUSH_IN(parse->scratch, &tables, section);
+        else if ((section.flags & SECTION_IS_LOADED) && section.at.size)
+            add_section(&lister, i, &section);
+    }
+    lister.symbols = elf_symbols(parse, elf);
+    lister.part_of = arena_allocate(parse->scratch, lister.symbols.count, sizeof *lister.part_of);
+    for (uint32_t i = 0; i < map->variables.count; i++) {
+        const struct variable *variable = &map->variables.items[i];
+        if (!variable->at.size && variable->symbol && variable->symbol < lister.symbols.count)
+            lister.part_of[variable->symbol] = 1 + map->code_count + i;
+    }
+    for (size_t i = 0; i < tables.count; i++)
+        read_table(&lister, &tables.items[i]);
+}

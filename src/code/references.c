@@ -1,0 +1,724 @@
+#include "src/code/references.h"
+
+#include "parsers/elf/relocations.h"
+#include "parsers/nvidia/ptx_links.h"
+#include "src/code/decode.h"
+#include "src/engine/lease.h"
+#include "src/isa/addresses.h"
+
+enum {
+    MAX_OVERLAP = 4, /* symbols that overlap more are no real ones */
+    MAX_BANKS = 32,
+    SLOT_SIZE = 8,
+    MAX_TEXT = 200,
+    FORM_OF_SLOT = 1 << 30, /* the address is that of a slot, which points to the referent */
+};
+
+#define CANNOT_DECODE "its instructions cannot be decoded"
+#define LEADS_NOWHERE "it uses an address that no symbol explains"
+
+struct surveyor {
+    struct survey result;
+    struct object_map *map;
+    struct task *task;
+    struct arena *arena;
+    struct node *object;
+    struct span bytes;
+    bool wants_only_calls;
+    VECTOR(struct referent) referents;
+    const struct variable **by_bank; /* by owner, bank and address */
+    const struct loaded_section *address_bank;
+    bool *is_taken; /* for each code: its address is */
+    /* The sets are made when they are first needed, and are 0 until then. */
+    uint32_t pointees, banks[MAX_BANKS];
+
+    /* The referent in hand. */
+    uint32_t from;
+    uint64_t start, host_start;
+    const struct loaded_section *section;
+    uint32_t inner_pointees;
+    VECTOR(struct reference) references;
+    struct code_addresses addresses;
+};
+
+/* ---- Referents ---- */
+
+static uint32_t add_referent(struct surveyor *s, struct referent referent)
+{
+    PUSH_IN(s->arena, &s->referents, referent);
+    return (uint32_t)s->referents.count - 1;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct code_part *a = left, *b = right;
+    if (a->at.offset != b->at.offset)
+        return compare_u64(a->at.offset, b->at.offset);
+    if (a->at.size != b->at.size)
+        return compare_u64(b->at.size, a->at.size);
+    return compare_u64(a->number, b->number);
+}
+
+static void add_code(struct surveyor *s)
+{
+    const uint32_t count = (uint32_t)node_code_count(s->object);
+    const uint64_t base = node_contents(s->object).at.offset;
+    struct code_part *parts = arena_allocate(s->arena, count, sizeof *parts);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct node *code = node_child(s->object, i);
+        const uint64_t offset = code->at.offset - base;
+        const uint64_t size = span_slice(s->bytes, offset, min_u64(code->at.size, INT32_MAX)).size;
+        parts[i] = (struct code_part){node_name(code), {size ? offset : 0, size}, i, NO_PART};
+        add_referent(s, (struct referent){.name = parts[i].name, .own_size = (uint32_t)size});
+    }
+    sort_array(parts, count, sizeof *parts, by_place);
+    const struct code_part *host = NULL;
+    for (struct code_part *part = parts; part < parts + count; part++) {
+        if (!host || !extent_holds(host->at, part->at.offset) ||
+            !function_is_in_caller(node_child(s->object, part->number))) {
+            host = part;
+            continue;
+        }
+        /* Each runs up to the next, so that no byte of the host is left out. */
+        struct referent *inner = &s->referents.items[part->number];
+        s->referents.items[part[-1].number].own_size =
+            (uint32_t)(part->at.offset - part[-1].at.offset);
+        part->at.size = inner->own_size = (uint32_t)(extent_end(host->at) - part->at.offset);
+        part->host = inner->host = host->number;
+        inner->start = (uint32_t)(part->at.offset - host->at.offset);
+        inner->flags = REFERENT_IS_IN_CALLER;
+    }
+    s->map->code = parts;
+    s->map->code_count = count;
+    s->is_taken = arena_allocate(s->arena, count, sizeof *s->is_taken);
+    s->result.own_links = arena_allocate(s->arena, count, sizeof *s->result.own_links);
+}
+
+static int compare_in_banks(const void *left, const void *right)
+{
+    const struct variable *a = *(const struct variable *const *)left,
+                          *b = *(const struct variable *const *)right;
+    if (a->owner != b->owner)
+        return compare_u64(a->owner, b->owner);
+    if (a->bank != b->bank)
+        return compare_u64(a->bank, b->bank);
+    return a->address != b->address ? compare_u64(a->address, b->address)
+                                    : compare_u64(a->anchor, b->anchor);
+}
+
+static void add_variables(struct surveyor *s)
+{
+    const struct variables *all = &s->map->variables;
+    s->by_bank = arena_allocate(s->arena, all->count + 1, sizeof(struct variable *));
+    for (size_t i = 0; i < all->count; i++) {
+        const struct variable *variable = s->by_bank[i] = &all->items[i];
+        struct referent referent = {.kind = REFERENT_VARIABLE, .name = variable->name};
+        if (variable->flags & VARIABLE_STRING)
+            referent.text = span_until(span_slice(variable->value, 0, MAX_TEXT), '\0');
+        add_referent(s, referent);
+    }
+    sort_array(s->by_bank, all->count, sizeof(struct variable *), compare_in_banks);
+}
+
+static uint32_t number_of(const struct surveyor *s, const struct variable *variable)
+{
+    return s->map->code_count + (uint32_t)(variable - s->map->variables.items);
+}
+
+/* The variables of an owner, from a bank on. The list ends with NULL. */
+static const struct variable *const *variables_from(const struct surveyor *s, uint64_t owner,
+                                                    uint8_t bank)
+{
+    const struct variable *key = &(struct variable){.owner = owner, .bank = bank};
+    return s->by_bank + lower_bound(&key, s->by_bank, s->map->variables.count,
+                                    sizeof(struct variable *), compare_in_banks);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return span_compare((*(struct link *const *)a)->name, (*(struct link *const *)b)->name);
+}
+
+static int by_holder_and_place(const void *left, const void *right)
+{
+    const struct link *a = left, *b = right;
+    if (a->holder != b->holder)
+        return compare_u64(a->holder, b->holder);
+    return a->at.offset != b->at.offset ? compare_u64(a->at.offset, b->at.offset)
+                                        : compare_u64(a->type, b->type);
+}
+
+static bool is_drivers(const struct surveyor *s, struct span name)
+{
+    if (node_kind(s->object) == KIND_CUBIN && !node_identity(s->object)->is_unlinked)
+        return true;
+    return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free") ||
+           span_is(name, "__assertfail") || span_starts(name, SPAN("__cuda_syscall"));
+}
+
+static void add_externals(struct surveyor *s)
+{
+    struct link *const links = s->map->links.items;
+    sort_array(links, s->map->links.count, sizeof *links, by_holder_and_place);
+    VECTOR(struct link *) named = {0};
+    for (size_t i = 0; i < s->map->links.count; i++)
+        if (links[i].to.part == NO_PART && links[i].name.size)
+            PUSH_IN(s->arena, &named, &links[i]);
+    sort_array(named.items, named.count, sizeof(struct link *), by_name);
+    for (size_t i = 0; i < named.count; i++) {
+        const struct span name = named.items[i]->name;
+        if (!i || !span_equal(name, named.items[i - 1]->name))
+            add_referent(s, (struct referent){.kind = REFERENT_EXTERNAL,
+                                              .flags = is_drivers(s, name) * REFERENT_IS_DRIVERS,
+                                              .name = name});
+        named.items[i]->to.part = (uint32_t)s->referents.count - 1;
+    }
+}
+
+/* ---- Sets ---- */
+
+static void fill_set(struct surveyor *s, uint32_t set, const struct referent_numbers *members,
+                     enum reference_kind kind)
+{
+    struct reference *references = arena_allocate(s->arena, members->count, sizeof *references);
+    for (size_t i = 0; i < members->count; i++)
+        references[i] = (struct reference){WHOLE_REFERENT, members->items[i], .kind = kind};
+    s->referents.items[set].references = references;
+    s->referents.items[set].count = (uint32_t)members->count;
+}
+
+static uint32_t set_of(struct surveyor *s, uint32_t *set, const char *name)
+{
+    if (!*set || *set == NO_PART)
+        *set = add_referent(s, (struct referent){.kind = REFERENT_SET, .name = span_of(name)});
+    return *set;
+}
+
+/* Where its variables lie counts too, since the index may start at any of them. */
+static uint32_t whole_bank(struct surveyor *s, uint8_t bank)
+{
+    if (s->banks[bank])
+        return s->banks[bank];
+    VECTOR(struct reference) members = {0};
+    for (const struct variable *const *each = variables_from(s, 0, bank);
+         *each && !(*each)->owner && (*each)->bank == bank; each++)
+        PUSH_IN(s->arena, &members,
+                ((struct reference){(uint32_t)(*each)->address, number_of(s, *each),
+                                    .kind = REFERENCE_ADDRESS}));
+    if (members.count)
+        s->banks[bank] = add_referent(s, (struct referent){.kind = REFERENT_SET,
+                                                           .count = (uint32_t)members.count,
+                                                           .references = members.items});
+    return s->banks[bank];
+}
+
+static void fill_late_sets(struct surveyor *s)
+{
+    struct referent_numbers taken = {0}, all = {0};
+    for (uint32_t i = 0; i < s->map->code_count + s->map->variables.count; i++) {
+        const bool is_code = i < s->map->code_count;
+        if (is_code && (node_child(s->object, i)->kind != KIND_FUNCTION ||
+                        (s->referents.items[i].flags & REFERENT_IS_IN_CALLER)))
+            continue;
+        if (is_code && s->is_taken[i])
+            PUSH_IN(s->arena, &taken, i);
+        if (is_code || s->map->variables.items[i - s->map->code_count].at.size)
+            PUSH_IN(s->arena, &all, i);
+    }
+    if (s->pointees)
+        fill_set(s, s->pointees, &taken, REFERENCE_POINTER_CALL);
+    if (s->result.anything != NO_PART)
+        fill_set(s, s->result.anything, &all, REFERENCE_ADDRESS);
+}
+
+/* ---- References ---- */
+
+static void refer(struct surveyor *s, uint32_t offset, enum reference_kind kind,
+                  struct part_place to, uint32_t form)
+{
+    PUSH_IN(s->arena, &s->references, ((struct reference){offset, to.part, to.addend, kind, form}));
+}
+
+static void refer_to_whole(struct surveyor *s, uint32_t offset, uint32_t part)
+{
+    refer(s, offset, REFERENCE_ADDRESS, (struct part_place){part, 0}, 0);
+}
+
+static void doubt(struct surveyor *s, const char *reason)
+{
+    if (s->referents.items[s->from].doubt)
+        return;
+    s->referents.items[s->from].doubt = reason;
+    refer_to_whole(s, WHOLE_REFERENT, set_of(s, &s->result.anything, NULL));
+}
+
+static const struct link *links_from(const struct surveyor *s, uint32_t holder, uint64_t offset)
+{
+    const struct link key = {.holder = holder, .at.offset = offset}, *links = s->map->links.items;
+    const size_t first =
+        lower_bound(&key, links, s->map->links.count, sizeof key, by_holder_and_place);
+    return first < s->map->links.count ? &links[first] : NULL;
+}
+
+/* The link, if it is one and lies before `end`. */
+static const struct link *if_before(const struct surveyor *s, const struct link *link,
+                                    uint32_t holder, uint64_t end)
+{
+    const bool is_before = link && link < s->map->links.items + s->map->links.count &&
+                           link->holder == holder && link->at.offset < end;
+    return is_before ? link : NULL;
+}
+
+/* A relative relocation counts from its own place, which lies `bias` after what the code adds to.
+ */
+static struct part_place destination_of(const struct surveyor *s, const struct link *link,
+                                        uint64_t bias)
+{
+    const uint64_t addend = (uint64_t)link->to.addend - bias;
+    if (link->to.part == NO_PART)
+        return map_address(s->map, link->section, addend);
+    return (struct part_place){link->to.part, (int64_t)addend};
+}
+
+/* What a slot of a table of addresses points to. */
+static struct part_place slot_at(const struct surveyor *s, const struct loaded_section *table,
+                                 uint64_t offset)
+{
+    const uint64_t slot = table->at.offset + offset / SLOT_SIZE * SLOT_SIZE;
+    const struct link *link = if_before(s, links_from(s, 0, slot), 0, slot + 1);
+    if (!link || offset >= table->at.size)
+        return (struct part_place){NO_PART, 0};
+    return destination_of(s, link, 0);
+}
+
+static void leave_hole(struct surveyor *s, const struct code_address *address)
+{
+    const struct hole hole = {
+        s->start + address->offset, address->size, {address->bits[0], address->bits[1]}};
+    if (hole.bits[0] && !s->wants_only_calls)
+        PUSH_IN(s->arena, &s->result.holes, hole);
+}
+
+static bool is_callable(const struct surveyor *s, uint32_t part)
+{
+    const enum referent_kind kind = s->referents.items[part].kind;
+    return kind == REFERENT_CODE || kind == REFERENT_EXTERNAL;
+}
+
+/* Returns whether the reference stands for the address. */
+static bool use(struct surveyor *s, const struct code_address *address, struct part_place to,
+                uint32_t form)
+{
+    if (to.part == s->from && to.addend) /* a branch, or an address to return to */
+        return false;
+    if (to.part == NO_PART) {
+        if (address->is_call || !s->wants_only_calls)
+            doubt(s, LEADS_NOWHERE);
+        return false;
+    }
+    const bool is_call = address->is_call && is_callable(s, to.part);
+    if (!is_call && !address->is_only_called && to.part < s->map->code_count)
+        s->is_taken[to.part] = true;
+    refer(s, address->offset, is_call ? REFERENCE_CALL : REFERENCE_ADDRESS, to, form);
+    return true;
+}
+
+/* In a whole program, a kernel has its own copy of each function that it could call. */
+static void call_by_pointer(struct surveyor *s, uint32_t offset)
+{
+    uint32_t *set = s->inner_pointees ? &s->inner_pointees : &s->pointees;
+    const struct part_place to = {set_of(s, set, NULL), 0};
+    refer(s, offset, REFERENCE_POINTER_CALL, to, 0);
+}
+
+static void call_earlier(struct surveyor *s, const struct code_address *call)
+{
+    enum { MOST_STEPS_BACK = 4096 };
+    const size_t count = s->references.count;
+    for (size_t i = count; i > count - min_u64(count, MOST_STEPS_BACK); i--) {
+        const struct reference earlier = s->references.items[i - 1];
+        if (earlier.offset != call->value)
+            continue;
+        if (is_callable(s, earlier.to) && call->is_loaded == (earlier.form >= FORM_OF_SLOT))
+            use(s, call, (struct part_place){earlier.to, earlier.addend}, 0);
+        else
+            call_by_pointer(s, call->offset);
+        return;
+    }
+    /* The address has made no reference: it leads to a subroutine of this code, or nowhere. */
+    for (size_t i = (size_t)(call - s->addresses.items), steps = 0; i-- && steps < MOST_STEPS_BACK;
+         steps++) {
+        const struct code_address *maker = &s->addresses.items[i];
+        if (maker->offset == call->value && maker->kind == ADDRESS_RELATIVE &&
+            (uint64_t)maker->value < s->referents.items[s->from].own_size)
+            return;
+    }
+    call_by_pointer(s, call->offset);
+}
+
+static struct part_place relative_destination(const struct surveyor *s, int64_t distance,
+                                              uint32_t *form)
+{
+    const uint64_t offset = s->start + (uint64_t)distance;
+    if (!s->map->has_one_address_space || !s->section)
+        return map_code_at(s->map, offset);
+    const uint64_t address = s->section->address + (offset - s->section->at.offset);
+    const struct loaded_section *section = map_section_around(s->map, address);
+    if (section && section->holds_addresses && address % SLOT_SIZE == 0) {
+        *form = FORM_OF_SLOT;
+        return slot_at(s, section, address - section->address);
+    }
+    return map_address(s->map, 0, address);
+}
+
+/* A kernel's own bank goes before the module's. */
+static struct part_place bank_destination(const struct surveyor *s, uint8_t bank, uint64_t offset)
+{
+    if (s->address_bank && bank == 4)
+        return slot_at(s, s->address_bank, offset);
+    const uint64_t owners[] = {s->host_start, 0};
+    for (size_t i = 0; i < COUNT(owners); i++) {
+        const struct variable *first = *variables_from(s, owners[i], bank);
+        if (first && first->owner == owners[i] && first->bank == bank)
+            return map_address(s->map, first->section, offset);
+    }
+    return (struct part_place){NO_PART, 0};
+}
+
+static void use_whole_bank(struct surveyor *s, const struct code_address *address)
+{
+    const uint32_t set = whole_bank(s, address->bank % MAX_BANKS);
+    if (set)
+        refer_to_whole(s, address->offset, set);
+}
+
+/* One load can take in several neighbours. */
+static void use_bank(struct surveyor *s, const struct code_address *address)
+{
+    const uint64_t offset = (uint64_t)address->value;
+    struct part_place last = bank_destination(s, address->bank, offset);
+    if (last.part == NO_PART) {
+        use_whole_bank(s, address);
+        return;
+    }
+    const uint32_t half = address->bank == 4 ? offset % SLOT_SIZE : 0;
+    if (use(s, address, last, half))
+        leave_hole(s, address);
+    for (uint32_t i = 1; i < address->width; i++) {
+        const struct part_place next = bank_destination(s, address->bank, offset + i);
+        if (next.part != last.part && next.part != NO_PART)
+            use(s, address, last = next, i);
+    }
+}
+
+static void use_link(struct surveyor *s, const struct link *link,
+                     const struct code_address *address)
+{
+    const uint64_t bias = address->kind == ADDRESS_RELATIVE
+                              ? link->at.offset - s->start - (uint64_t)address->value
+                              : 0;
+    const struct part_place to = destination_of(s, link, bias);
+    if (link->use == LINK_POINTER_CALL) {
+        call_by_pointer(s, address->offset);
+    } else if (!use(s, address, to,
+                    link->use == LINK_SLOT ? FORM_OF_SLOT | link->type : link->type)) {
+        const uint64_t place = (uint64_t)address->offset << 32 | link->type;
+        s->result.own_links[s->from] += (place ^ place >> 29) * (2 * (uint64_t)to.addend + 1);
+    } else if (link->at.size && !s->wants_only_calls) {
+        PUSH_IN(s->arena, &s->result.holes,
+                ((struct hole){.offset = link->at.offset, .size = link->at.size}));
+    }
+}
+
+static void use_relative(struct surveyor *s, const struct code_address *address)
+{
+    uint32_t form = 0;
+    const struct part_place to = relative_destination(s, address->value, &form);
+    if (use(s, address, to, form))
+        leave_hole(s, address);
+}
+
+static void use_address(struct surveyor *s, const struct code_address *address)
+{
+    /* Until it is linked, each use of a constant has a relocation, here or where its index starts.
+     */
+    const bool has_banks = !node_identity(s->object)->is_unlinked;
+    switch (address->kind) {
+    case ADDRESS_RELATIVE:
+        use_relative(s, address);
+        break;
+    case ADDRESS_IN_BANK:
+        if (has_banks)
+            use_bank(s, address);
+        break;
+    case ADDRESS_OF_BANK:
+        if (has_banks)
+            use_whole_bank(s, address);
+        break;
+    case ADDRESS_FROM_EARLIER:
+        call_earlier(s, address);
+        break;
+    default:
+        call_by_pointer(s, address->offset);
+        break;
+    }
+}
+
+/* Takes the instructions' addresses and the links together, in the order of the code. */
+static void use_all(struct surveyor *s, uint64_t size, bool is_decoded)
+{
+    const struct code_address *address = s->addresses.items, *end = address + s->addresses.count;
+    const struct link *link = if_before(s, links_from(s, 0, s->start), 0, s->start + size);
+    for (; link; link = if_before(s, link + 1, 0, s->start + size)) {
+        const uint32_t offset = (uint32_t)(link->at.offset - s->start);
+        for (; address < end && (address->offset + address->size <= offset ||
+                                 (address->offset <= offset && address->kind >= ADDRESS_OF_BANK));
+             address++)
+            use_address(s, address);
+        const bool is_call = link->use == LINK_CALL || (!is_decoded && !link->at.size);
+        const struct code_address plain = {offset, .kind = ADDRESS_ABSOLUTE, .is_call = is_call};
+        use_link(s, link, address < end && address->offset <= offset ? address++ : &plain);
+    }
+    for (; address < end; address++)
+        use_address(s, address);
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    const struct reference *a = left, *b = right;
+    if (a->offset != b->offset)
+        return compare_u64(a->offset, b->offset);
+    if (a->kind != b->kind)
+        return compare_u64(a->kind, b->kind);
+    return a->form != b->form ? compare_u64(a->form, b->form) : compare_u64(a->to, b->to);
+}
+
+static void finish_referent(struct surveyor *s)
+{
+    struct reference *all = s->references.items;
+    sort_array(all, s->references.count, sizeof *all, by_offset);
+    size_t count = 0;
+    for (size_t i = 0; i < s->references.count; i++)
+        if (!count || by_offset(&all[count - 1], &all[i]))
+            all[count++] = all[i];
+    const struct span bytes = {(const uint8_t *)all, count * sizeof *all};
+    struct referent *referent = &s->referents.items[s->from];
+    if (count)
+        referent->references =
+            memcpy(arena_allocate(s->arena, count, sizeof *all), bytes.data, bytes.size);
+    referent->count = (uint32_t)count;
+    s->references.count = 0;
+}
+
+/* ---- Code ---- */
+
+/* Its own banks and shared memory, and the functions within it, whatever its instructions say. */
+static void adopt(struct surveyor *s, const struct code_part *part, bool is_decoded)
+{
+    for (const struct variable *const *each = variables_from(s, s->start, 0);
+         s->start && *each && (*each)->owner == s->start; each++)
+        refer_to_whole(s, WHOLE_REFERENT, number_of(s, *each));
+    struct referent_numbers inner = {0};
+    while (++part < s->map->code + s->map->code_count && part->host == s->from) {
+        refer(s, WHOLE_REFERENT, is_decoded ? REFERENCE_ADDRESS : REFERENCE_CALL,
+              (struct part_place){part->number, 0}, (uint32_t)inner.count);
+        PUSH_IN(s->arena, &inner, part->number);
+    }
+    s->inner_pointees = 0;
+    if (inner.count)
+        fill_set(s, set_of(s, &s->inner_pointees, NULL), &inner, REFERENCE_POINTER_CALL);
+}
+
+/* Any bank could be read, but other addresses need a relocation, or else are relative. */
+static void allow_for_unread_code(struct surveyor *s)
+{
+    if (node_kind(s->object) != KIND_CUBIN) {
+        doubt(s, CANNOT_DECODE);
+        return;
+    }
+    for (uint8_t bank = 1; bank < MAX_BANKS && !node_identity(s->object)->is_unlinked; bank++)
+        use_whole_bank(s, &(struct code_address){WHOLE_REFERENT, .bank = bank});
+    s->referents.items[s->from].doubt = CANNOT_DECODE;
+}
+
+static void survey_code(struct surveyor *s)
+{
+    const struct span target = node_target(s->object);
+    const struct isa *isa = decoder_for(node_kind(s->object), target).isa;
+    const bool is_text = !kind_is_machine_code(node_kind(s->object));
+    uint64_t allowance = MAX_OVERLAP * (uint64_t)s->bytes.size;
+    for (size_t i = 0; s->map->has_one_address_space && i < s->map->sections.count; i++)
+        if (s->map->sections.items[i].is_code && !s->section)
+            s->section = &s->map->sections.items[i];
+    for (size_t i = 0; i < s->map->code_count && !task_is_cancelled(s->task); i++) {
+        const struct code_part *part = &s->map->code[i];
+        s->from = part->number;
+        s->start = part->at.offset;
+        const uint64_t size = s->referents.items[s->from].own_size;
+        if (size > min_u64(allowance, MAX_CODE_SIZE)) {
+            doubt(s, "its code is over a limit");
+            finish_referent(s);
+            continue;
+        }
+        allowance -= size;
+        if (part->host == NO_PART) {
+            s->host_start = s->start;
+            adopt(s, part, isa || is_text);
+        }
+        s->addresses.count = 0;
+        if (s->map->lacks_links)
+            doubt(s, "its relocations cannot all be read");
+        if (isa)
+            (isa->kind == KIND_CUBIN ? sass_find_addresses : amdgpu_find_addresses)(
+                target, span_slice(s->bytes, s->start, size), &s->addresses);
+        else if (!is_text)
+            allow_for_unread_code(s);
+        use_all(s, size, isa);
+        finish_referent(s);
+    }
+}
+
+/* ---- Data ---- */
+
+static void survey_data(struct surveyor *s)
+{
+    uint64_t allowance = MAX_OVERLAP * (uint64_t)s->map->links.count;
+    const bool is_text = !kind_is_machine_code(node_kind(s->object));
+    for (uint32_t i = 0; i < s->map->variables.count && !task_is_cancelled(s->task); i++) {
+        const uint32_t holder = is_text ? 1 + i : 0;
+        const struct extent at =
+            is_text ? (struct extent){0, UINT32_MAX} : s->map->variables.items[i].at;
+        s->from = s->map->code_count + i;
+        for (const struct link *link = links_from(s, holder, at.offset);
+             if_before(s, link, holder, extent_end(at)); link++) {
+            const struct part_place to = destination_of(s, link, 0);
+            if (to.part == NO_PART || !allowance)
+                doubt(s, LEADS_NOWHERE);
+            if (!allowance)
+                break;
+            allowance--;
+            if (to.part != NO_PART)
+                refer(s, (uint32_t)(link->at.offset - at.offset), REFERENCE_ADDRESS, to,
+                      link->type);
+        }
+        finish_referent(s);
+    }
+    for (size_t i = 0; i < s->map->links.count; i++) {
+        const struct link *link = &s->map->links.items[i];
+        if (!link->holder && map_code_at(s->map, link->at.offset).part != NO_PART)
+            continue;
+        const uint32_t part = destination_of(s, link, 0).part;
+        if (part < s->map->code_count)
+            s->is_taken[part] = true;
+    }
+}
+
+/* ---- The whole ---- */
+
+static int compare_holes(const void *a, const void *b)
+{
+    return compare_u64(((const struct hole *)a)->offset, ((const struct hole *)b)->offset);
+}
+
+static struct survey survey(struct surveyor *s)
+{
+    const struct format *format = node_format(s->object);
+    struct parse parse = parse_alone(s->bytes, s->arena);
+    parse.cancel = s->task->cancel;
+    s->map = &s->result.map;
+    s->result.anything = NO_PART;
+    s->addresses = (struct code_addresses){s->arena, .wants_only_calls = s->wants_only_calls};
+    add_code(s);
+    if (!s->wants_only_calls || !kind_is_machine_code(node_kind(s->object)))
+        format->list_variables(&parse, &s->map->variables);
+    add_variables(s);
+    (node_kind(s->object) == KIND_PTX ? ptx_list_links : elf_list_links)(&parse, s->map);
+    s->map->lacks_links |= parse.stopped;
+    for (size_t i = 0; i < s->map->sections.count; i++)
+        if (s->map->sections.items[i].holds_addresses)
+            s->address_bank = &s->map->sections.items[i];
+    add_externals(s);
+    survey_code(s);
+    survey_data(s);
+    fill_late_sets(s);
+    sort_array(s->result.holes.items, s->result.holes.count, sizeof(struct hole), compare_holes);
+    s->result.graph =
+        (struct references){s->referents.items, s->map->code_count,
+                            (uint32_t)s->map->variables.count, (uint32_t)s->referents.count};
+    return s->result;
+}
+
+struct survey survey_object(struct task *task, struct arena *arena, struct node *object,
+                            struct span bytes)
+{
+    return survey(
+        &(struct surveyor){.task = task, .arena = arena, .object = object, .bytes = bytes});
+}
+
+static const struct references *keep(struct store *store, const struct references *graph)
+{
+    struct referent *all = store_allocate(store, (graph->count + 1) * sizeof *all);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        struct referent *referent = memcpy(&all[i], &graph->of[i], sizeof *all);
+        const size_t size = referent->count * sizeof *referent->references;
+        if (size)
+            referent->references = memcpy(store_allocate(store, size), referent->references, size);
+        if (i >= graph->code_count && referent->name.size)
+            referent->name = store_name(store, referent->name)->text;
+        if (referent->text.size)
+            referent->text = store_name(store, referent->text)->text;
+    }
+    struct references *kept = memcpy(store_allocate(store, sizeof *kept), graph, sizeof *kept);
+    kept->of = all;
+    return kept;
+}
+
+static const void *derive(struct task *task, struct node *object, bool wants_only_calls)
+{
+    struct lease lease;
+    if (!lease_begin(task, node_contents(object), &lease))
+        return NULL;
+    struct arena arena = {0};
+    const struct survey found = survey(&(struct surveyor){.task = task,
+                                                          .arena = &arena,
+                                                          .object = object,
+                                                          .bytes = lease.bytes,
+                                                          .wants_only_calls = wants_only_calls});
+    const struct references *graph = keep(object->document->store, &found.graph);
+    arena_free(&arena);
+    lease_passed(&lease, lease.bytes.size);
+    lease_end(&lease);
+    return graph;
+}
+
+static const void *derive_all(struct task *task, struct node *object)
+{
+    return derive(task, object, false);
+}
+
+static const void *derive_calls(struct task *task, struct node *object)
+{
+    return derive(task, object, true);
+}
+
+bool object_has_references(const struct node *node)
+{
+    return kind_is_object(node_kind(node)) && node_was_read(node) &&
+           node_format(node)->list_variables;
+}
+
+const struct derivation call_graph = {
+    .is_about_kernels = true, .applies = object_has_references, .derive = derive_calls};
+const struct derivation reference_graph = {.is_about_kernels = true,
+                                           .includes = &call_graph,
+                                           .applies = object_has_references,
+                                           .derive = derive_all};
+
+const struct references *derive_references(struct task *task, struct node *object,
+                                           const struct derivation *graph)
+{
+    if (node_is_restored(object))
+        return NULL;
+    node_derive(task, object, graph);
+    return node_derived(object, graph);
+}

@@ -1,0 +1,40 @@
+/* The addresses that instructions hold or call, in any instruction set. */
+#ifndef SRC_ISA_ADDRESSES_H
+#define SRC_ISA_ADDRESSES_H
+
+#include "parsers/base/memory.h"
+
+/* Where a relocation applies to the instruction, that says what the first three lead to. */
+enum address_kind {
+    ADDRESS_RELATIVE = 0, /* `value` counts from the start of the code */
+    ADDRESS_ABSOLUTE,
+    ADDRESS_IN_BANK,       /* at `value` in a bank of constants */
+    ADDRESS_OF_BANK,       /* anywhere in that bank */
+    ADDRESS_FROM_EARLIER,  /* what the instruction at the offset `value` leads to */
+    ADDRESS_FROM_ANYWHERE, /* a pointer that cannot be followed */
+};
+
+struct code_address {
+    uint32_t offset; /* of the instruction */
+    uint8_t size;    /* of the instruction */
+    uint8_t kind;    /* enum address_kind */
+    uint8_t bank;
+    uint8_t width; /* of what it loads from the bank, if that can span several variables */
+    bool is_call;  /* or a jump */
+    bool is_only_called;
+    bool is_loaded; /* a call of what lies at the earlier address */
+    int64_t value;
+    uint64_t bits[2]; /* those of the instruction that hold the address, and move with a layout */
+};
+
+struct code_addresses {
+    struct arena *arena;
+    bool wants_only_calls;      /* then others may be left out */
+    struct code_address *items; /* by offset */
+    size_t count, capacity;
+};
+
+void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
+void amdgpu_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
+
+#endif

@@ -1,0 +1,275 @@
+/*
+ * The addresses that AMD's code makes. Each starts as s_getpc_b64, gets a distance added, and may
+ * then be copied, or lead to a slot that is loaded. So this follows the scalar registers through
+ * the code, from its start to its end.
+ */
+#include "src/isa/addresses.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "src/isa/isa.h"
+
+/* What an instruction does to scalar registers. The first that fits decides. */
+enum effect {
+    GETS_PC,
+    ADDS,
+    ADDS_CARRY,
+    SUBTRACTS,
+    MOVES,
+    JUMPS,
+    CALLS,
+    LOADS_POINTER,
+    LOADS,
+    READS_LANE,
+    READS_FIRST_LANE,
+    KEEPS,
+    WRITES,
+    NO_EFFECT
+};
+
+static const char *const patterns[NO_EFFECT] = {
+    [GETS_PC] = "s_getpc_b64 s_get_pc_i64",
+    [ADDS] = "s_add_[iu]32 s_add_co_[iu]32 s_add_nc_u64",
+    [ADDS_CARRY] = "s_addc_u32 s_add_co_ci_u32",
+    [SUBTRACTS] = "s_sub_u32 s_sub_co_u32",
+    [MOVES] = "s_mov_b32 s_mov_b64",
+    [JUMPS] = "s_setpc_b64 s_set_pc_i64",
+    [CALLS] = "s_swappc_b64 s_swap_pc_i64",
+    [LOADS_POINTER] = "s_load_dwordx2 s_load_b64",
+    [LOADS] = "s_load_* s_buffer_load_*",
+    [READS_LANE] = "v_readlane_b32",
+    [READS_FIRST_LANE] = "v_readfirstlane_b32",
+    [KEEPS] = "s_cmp* s_bitcmp* s_setreg* s_wait* s_*store*",
+    [WRITES] = "s_*",
+};
+
+static uint8_t effects[MAX_OPCODES];
+
+static void prepare(void)
+{
+    const struct isa *isa = isa_of(KIND_AMDGPU);
+    for (size_t opcode = 0; opcode < isa->opcode_count(); opcode++)
+        while (effects[opcode] < NO_EFFECT &&
+               !fits_any(patterns[effects[opcode]], isa->opcode_name((uint16_t)opcode)))
+            effects[opcode]++;
+}
+
+enum { SGPRS = 128, WORD = 4, ZERO = 128, LARGEST_INLINE = 192, LITERAL_64 = 254, LITERAL = 255 };
+enum { SOP1 = 0x17d, SOPC = 0x17e, SOPP = 0x17f }; /* the top nine bits */
+
+/* What a register holds. A pair goes by its low half. */
+struct held {
+    enum { HOLDS_ANYTHING = 0, HOLDS_NUMBER, HOLDS_PC, HOLDS_ADDRESS, HOLDS_LOADED } kind;
+    int64_t value;  /* an address counts from the start of the code */
+    uint32_t since; /* the offset of the instruction that wrote it */
+    size_t maker;   /* of an address: the index of its struct code_address */
+};
+
+struct scan {
+    struct span bytes;
+    struct code_addresses *found;
+    struct held sgprs[SGPRS + 1];
+    const struct instruction *instruction;
+    uint32_t word; /* its first */
+};
+
+static uint32_t field(uint32_t word, unsigned first, unsigned count)
+{
+    return word >> first & ((1U << count) - 1);
+}
+
+static void add(struct scan *scan, struct code_address address)
+{
+    address.offset = scan->instruction->offset;
+    address.size = scan->instruction->size;
+    PUSH_IN(scan->found->arena, scan->found, address);
+}
+
+static void assign(struct scan *scan, uint32_t number, struct held held)
+{
+    held.since = scan->instruction->offset;
+    scan->sgprs[number % SGPRS] = held;
+}
+
+static struct held source(const struct scan *scan, unsigned first_bit)
+{
+    const uint32_t code = field(scan->word, first_bit, 8), after = scan->instruction->offset + WORD;
+    if (code < SGPRS)
+        return scan->sgprs[code];
+    if (code <= LARGEST_INLINE)
+        return (struct held){HOLDS_NUMBER, .value = code - ZERO};
+    if (code == LITERAL)
+        return (struct held){HOLDS_NUMBER, .value = (int32_t)span_uint(scan->bytes, after, WORD)};
+    if (code == LITERAL_64)
+        return (struct held){HOLDS_NUMBER, .value = (int64_t)span_uint(scan->bytes, after, 8)};
+    return (struct held){0};
+}
+
+static bool is_within(const struct scan *scan, int64_t offset)
+{
+    return offset > 0 && (uint64_t)offset < scan->bytes.size;
+}
+
+/* With the bits of the literal, if there is one. */
+static void add_distance(struct scan *scan, int64_t value)
+{
+    const uint8_t size = scan->instruction->size;
+    add(scan, (struct code_address){
+                  .value = value,
+                  .bits = {size > WORD ? UINT64_MAX << 32 : 0, size > 2 * WORD ? UINT32_MAX : 0}});
+}
+
+static struct held sum(struct scan *scan, bool subtracts)
+{
+    struct held base = source(scan, 0), term = source(scan, 8);
+    if (base.kind == HOLDS_NUMBER && !subtracts) {
+        base = term;
+        term = source(scan, 0);
+    }
+    if (term.kind != HOLDS_NUMBER || (base.kind != HOLDS_NUMBER && base.kind != HOLDS_PC))
+        return (struct held){0};
+    const uint64_t distance = subtracts ? -(uint64_t)term.value : (uint64_t)term.value;
+    base.value = (int64_t)((uint64_t)base.value + distance);
+    if (base.kind == HOLDS_PC) {
+        base.kind = HOLDS_ADDRESS;
+        base.maker = scan->found->count;
+        add_distance(scan, base.value);
+    }
+    return base;
+}
+
+/* The high half of a distance only repeats its sign. Any other stays a part of the code. */
+static void add_high_half(struct scan *scan, uint32_t written)
+{
+    const struct held low = scan->sgprs[written & ~1U];
+    if (low.kind != HOLDS_ADDRESS || low.maker + 1 != scan->found->count ||
+        field(scan->word, 8, 8) != LITERAL || !(written & 1))
+        return;
+    const int32_t low_half = (int32_t)span_uint(scan->bytes, low.since + WORD, WORD);
+    if (source(scan, 8).value == -(int64_t)(low_half < 0))
+        add_distance(scan, low.value);
+}
+
+static void go_to_register(struct scan *scan, bool is_call)
+{
+    const struct held target = source(scan, 0);
+    if (target.kind != HOLDS_ADDRESS && target.kind != HOLDS_LOADED) {
+        if (is_call)
+            add(scan, (struct code_address){.kind = ADDRESS_FROM_ANYWHERE, .is_call = true});
+        return;
+    }
+    struct code_address *maker = &scan->found->items[target.maker];
+    for (size_t i = target.maker; i < min_u64(target.maker + 2, scan->found->count); i++)
+        scan->found->items[i].is_only_called |= scan->found->items[i].value == maker->value;
+    add(scan, (struct code_address){.kind = ADDRESS_FROM_EARLIER,
+                                    .is_call = true,
+                                    .is_loaded = target.kind == HOLDS_LOADED,
+                                    .value = maker->offset});
+}
+
+static void load(struct scan *scan, bool is_pointer)
+{
+    struct held loaded = scan->sgprs[2 * field(scan->word, 0, 6)];
+    if (is_pointer && loaded.kind == HOLDS_ADDRESS)
+        loaded.kind = HOLDS_LOADED;
+    else
+        loaded = (struct held){0};
+    assign(scan, field(scan->word, 6, 7), loaded);
+}
+
+static void follow(struct scan *scan)
+{
+    const struct instruction *instruction = scan->instruction;
+    const uint32_t written = field(scan->word, 16, 7), top = scan->word >> 23;
+    const enum effect effect = effects[instruction->opcode];
+    if (effect != JUMPS && effect != CALLS && instruction->flow != FLOW_ON &&
+        (instruction->marks & MARK_TARGET) && instruction->target &&
+        !is_within(scan, instruction->target))
+        add(scan, (struct code_address){
+                      .is_call = true, .value = instruction->target, .bits = {UINT16_MAX}});
+    switch (effect) {
+    case GETS_PC:
+        assign(scan, written, (struct held){HOLDS_PC, .value = instruction->offset + WORD});
+        break;
+    case ADDS:
+    case SUBTRACTS:
+        assign(scan, written, sum(scan, effect == SUBTRACTS));
+        break;
+    case ADDS_CARRY:
+        add_high_half(scan, written);
+        assign(scan, written, (struct held){0});
+        break;
+    case MOVES:
+        assign(scan, written, source(scan, 0));
+        break;
+    case JUMPS:
+    case CALLS:
+        go_to_register(scan, effect == CALLS);
+        break;
+    case LOADS_POINTER:
+    case LOADS:
+        load(scan, effect == LOADS_POINTER);
+        break;
+    case READS_LANE:
+    case READS_FIRST_LANE:
+        assign(scan, field(scan->word, effect == READS_LANE ? 0 : 17, 7), (struct held){0});
+        break;
+    case WRITES:
+        if (scan->word >> 30 == 2 && top != SOPC && top != SOPP)
+            assign(scan, written, (struct held){0});
+        break;
+    default:
+        break;
+    }
+}
+
+/*
+ * A branch from `from` lands here, so what was written since then is only one of two values. A
+ * choice among a kernel's own subroutines leads nowhere else, whichever it is.
+ */
+static void join(struct scan *scan, uint32_t from)
+{
+    for (struct held *held = scan->sgprs; held < scan->sgprs + SGPRS; held++)
+        if (held->since > from && !(held->kind == HOLDS_ADDRESS && is_within(scan, held->value)))
+            held->kind = HOLDS_ANYTHING;
+}
+
+/* Whether some word could be s_setpc_b64 or s_swappc_b64, of any generation. */
+static bool may_call(struct span bytes)
+{
+    for (size_t offset = 0; offset + WORD <= bytes.size; offset += WORD) {
+        const uint32_t word = (uint32_t)span_uint(bytes, offset, WORD), opcode = field(word, 8, 8);
+        if (word >> 23 == SOP1 && (opcode == 0x1d || opcode == 0x1e || opcode == 0x20 ||
+                                   opcode == 0x21 || opcode == 0x48 || opcode == 0x49))
+            return true;
+    }
+    return false;
+}
+
+void amdgpu_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (found->wants_only_calls && !may_call(bytes))
+        return;
+    pthread_once(&once, prepare);
+    struct instructions code = {0};
+    decode_instructions(decoder_for(KIND_AMDGPU, target), bytes, &code);
+    /* For each word: 1 + the offset of the first branch to it. */
+    uint32_t *branched_from = allocate(bytes.size / WORD + 1, sizeof *branched_from);
+    struct scan scan = {.bytes = bytes, .found = found};
+    for (const struct instruction *each = code.items; each < code.items + code.count; each++) {
+        if (branched_from[each->offset / WORD] && found->count)
+            join(&scan, branched_from[each->offset / WORD] - 1);
+        if (each->flow == FLOW_BRANCH && is_within(&scan, each->target) &&
+            !branched_from[each->target / WORD])
+            branched_from[each->target / WORD] = 1 + each->offset;
+        if (effects[each->opcode] == NO_EFFECT)
+            continue;
+        scan.instruction = each;
+        scan.word = (uint32_t)span_uint(bytes, each->offset, WORD);
+        follow(&scan);
+    }
+    free(branched_from);
+    free(code.items);
+}

@@ -1,0 +1,221 @@
+/*
+ * The calls of NVIDIA's code, and its uses of constant banks. Few instructions have either, and
+ * their low 12 bits tell which, so the rest are passed over without decoding them.
+ */
+#include "src/isa/addresses.h"
+
+#include "src/gpus/gpus.h"
+
+enum {
+    SIZE = 16,
+    OPCODE_MASK = 0xfff,
+    MOVE = 0x202,
+    MOVE_IMMEDIATE = 0x802,
+    CALL_ABSOLUTE_REGISTER = 0x343,
+    CALL_RELATIVE_REGISTER = 0x344,
+    CALL_ABSOLUTE = 0x943,
+    CALL_RELATIVE = 0x944,
+    BARRIER = 0xb1d,
+    LOAD_CONSTANT = 0xb82, /* LDC */
+    LOAD_UNIFORM = 0xab9,  /* ULDC */
+    LOAD_UNIFORM_INDEXED = 0xabb,
+    LOAD_UNIFORM_OF_SM_100 = 0x7ac, /* LDCU */
+
+    ZERO_REGISTER = 255,
+    PARAMETER_BANK = 0,
+    USER_BANK = 3,
+    ADDRESS_BANK = 4,
+    MOST_STEPS_BACK = 4096,
+};
+
+struct word {
+    uint64_t low, high;
+};
+
+struct scan {
+    uint32_t sm;
+    struct span bytes;
+    struct code_addresses *found;
+    uint64_t steps; /* that are left for looking back, so that time stays linear */
+};
+
+static inline struct word word_at(const struct scan *scan, size_t offset)
+{
+    return (struct word){span_uint(scan->bytes, offset, 8), span_uint(scan->bytes, offset + 8, 8)};
+}
+
+static inline uint64_t field(uint64_t half, unsigned first, unsigned count)
+{
+    return half >> first & ((UINT64_C(1) << count) - 1);
+}
+
+static uint64_t mask(unsigned first, unsigned count)
+{
+    return field(UINT64_MAX, 0, count) << first;
+}
+
+static void add(struct scan *scan, size_t offset, struct code_address address)
+{
+    address.offset = (uint32_t)offset;
+    address.size = SIZE;
+    PUSH_IN(scan->found->arena, scan->found, address);
+}
+
+/* ---- Constants ---- */
+
+/* The nearest instruction before `offset` that moves or loads into a register; or NOT_FOUND. */
+static size_t find_move(struct scan *scan, size_t offset, uint64_t number)
+{
+    for (size_t back = 0; offset && back < MOST_STEPS_BACK && scan->steps; back++, scan->steps--) {
+        offset -= SIZE;
+        const uint64_t low = word_at(scan, offset).low, opcode = low & OPCODE_MASK;
+        if (field(low, 16, 8) != number)
+            continue;
+        if (opcode == MOVE_IMMEDIATE || opcode == LOAD_CONSTANT)
+            return offset;
+        if (opcode == MOVE)
+            number = field(low, 32, 8);
+    }
+    return NOT_FOUND;
+}
+
+/* Where bank 0 keeps the generic address of the user's bank, from which any of it can be read. */
+static uint64_t window_slot(uint32_t sm)
+{
+    if (sm >= 100)
+        return 0x120;
+    return sm >= 90 ? 0xd0 : 0x50;
+}
+
+static bool is_indexed(const struct scan *scan, struct word word)
+{
+    const uint64_t index = field(word.low, 24, 8);
+    switch (word.low & OPCODE_MASK) {
+    case LOAD_CONSTANT:
+        return index != ZERO_REGISTER;
+    case LOAD_UNIFORM_INDEXED:
+    case LOAD_UNIFORM_OF_SM_100:
+        return index != (scan->sm >= 100 ? ZERO_REGISTER : 63);
+    default:
+        return false;
+    }
+}
+
+static bool is_load(uint64_t opcode)
+{
+    return opcode == LOAD_CONSTANT || opcode == LOAD_UNIFORM || opcode == LOAD_UNIFORM_INDEXED ||
+           opcode == LOAD_UNIFORM_OF_SM_100;
+}
+
+/* Bits 9 to 11 say what the sources are. From sm_100 on, only loads can name a constant. */
+static inline bool has_constant(const struct scan *scan, struct word word)
+{
+    const uint64_t opcode = word.low & OPCODE_MASK, form = opcode >> 9;
+    if (form != 3 && form != 5)
+        return false;
+    return is_load(opcode) || (scan->sm < 100 && opcode != BARRIER && !field(word.high, 27, 1));
+}
+
+/* ptxas loads the address of a function of the driver as `MOV R2, 0x8; LDC.64 R2, c[0x4][R2]`. */
+static void read_slot_index(struct scan *scan, size_t offset, struct code_address *address)
+{
+    const struct word load = word_at(scan, offset);
+    const size_t move = (load.low & OPCODE_MASK) == LOAD_CONSTANT
+                            ? find_move(scan, offset, field(load.low, 24, 8))
+                            : NOT_FOUND;
+    if (move == NOT_FOUND || (word_at(scan, move).low & OPCODE_MASK) != MOVE_IMMEDIATE)
+        return;
+    address->kind = ADDRESS_IN_BANK;
+    address->value += (int64_t)field(word_at(scan, move).low, 32, 32);
+    add(scan, move,
+        (struct code_address){.kind = ADDRESS_IN_BANK,
+                              .bank = ADDRESS_BANK,
+                              .value = address->value,
+                              .bits = {mask(32, 32)}});
+}
+
+static void read_constant(struct scan *scan, size_t offset, struct word word)
+{
+    static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
+    const uint64_t opcode = word.low & OPCODE_MASK;
+    const unsigned first = opcode == LOAD_UNIFORM_OF_SM_100 ? 37 : 38;
+    struct code_address address = {.kind = ADDRESS_IN_BANK,
+                                   .bank = (uint8_t)field(word.low, 54, 5),
+                                   .value = (int64_t)field(word.low, first, 16)};
+    if (address.bank == PARAMETER_BANK) {
+        if ((uint64_t)address.value == window_slot(scan->sm) && !is_indexed(scan, word))
+            add(scan, offset, (struct code_address){.kind = ADDRESS_OF_BANK, .bank = USER_BANK});
+        return;
+    }
+    if (is_load(opcode))
+        address.width = widths[field(word.high, 9, 3)];
+    if (!is_indexed(scan, word)) {
+        address.bits[0] = mask(first, 16);
+    } else {
+        address.kind = ADDRESS_OF_BANK;
+        if (address.bank == ADDRESS_BANK)
+            read_slot_index(scan, offset, &address);
+    }
+    add(scan, offset, address);
+}
+
+/* ---- Calls ---- */
+
+/* The distance from the next instruction, in words of four bytes, lies in bits 34 to 81. From
+ * sm_90 on, its low eight bits are 16 to 23. */
+static struct code_address relative_address(const struct scan *scan, size_t offset,
+                                            struct word word)
+{
+    const int64_t sign = INT64_C(1) << 47;
+    int64_t words = ((int64_t)(word.low >> 34 | field(word.high, 0, 18) << 30) ^ sign) - sign;
+    struct code_address address = {.is_call = true, .bits = {mask(34, 30), mask(0, 18)}};
+    if (scan->sm >= 90) {
+        words = words * 256 + (int64_t)field(word.low, 16, 8);
+        address.bits[0] |= mask(16, 8);
+    }
+    address.value = (int64_t)offset + SIZE + 4 * words;
+    return address;
+}
+
+static void read_call_by_register(struct scan *scan, size_t offset, struct word word)
+{
+    struct code_address call = {.kind = ADDRESS_FROM_ANYWHERE, .is_call = true};
+    const size_t load = (word.low & OPCODE_MASK) == CALL_ABSOLUTE_REGISTER
+                            ? find_move(scan, offset, field(word.low, 24, 8))
+                            : NOT_FOUND;
+    const struct word source = word_at(scan, load);
+    if (load != NOT_FOUND && (source.low & OPCODE_MASK) == LOAD_CONSTANT &&
+        field(source.low, 54, 5) == ADDRESS_BANK) {
+        call.kind = ADDRESS_FROM_EARLIER;
+        call.value = (int64_t)load;
+        if (scan->found->wants_only_calls)
+            read_constant(scan, load, source);
+    }
+    add(scan, offset, call);
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    return compare_u64(((const struct code_address *)a)->offset,
+                       ((const struct code_address *)b)->offset);
+}
+
+void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
+{
+    struct scan scan = {gpu_from_target(target).sm, bytes, found,
+                        MOST_STEPS_BACK + 4 * (uint64_t)bytes.size};
+    const bool wants_constants = !found->wants_only_calls;
+    for (size_t offset = 0; offset + SIZE <= bytes.size; offset += SIZE) {
+        const uint64_t opcode =
+            span_uint((struct span){bytes.data + offset, 2}, 0, 2) & OPCODE_MASK;
+        if (opcode == CALL_RELATIVE)
+            add(&scan, offset, relative_address(&scan, offset, word_at(&scan, offset)));
+        else if (opcode == CALL_ABSOLUTE)
+            add(&scan, offset, (struct code_address){.kind = ADDRESS_ABSOLUTE, .is_call = true});
+        else if (opcode == CALL_ABSOLUTE_REGISTER || opcode == CALL_RELATIVE_REGISTER)
+            read_call_by_register(&scan, offset, word_at(&scan, offset));
+        else if (wants_constants && has_constant(&scan, word_at(&scan, offset)))
+            read_constant(&scan, offset, word_at(&scan, offset));
+    }
+    sort_array(found->items, found->count, sizeof *found->items, by_offset);
+}
