@@ -254,6 +254,9 @@ static enum exit_status run_query(struct view_run *run)
     enum exit_status status;
     if (!is_sound(&mistake)) {
         status = EXIT_UNUSABLE;
+    } else if (table->refusal) {
+        print_diagnostic("%s", table->refusal);
+        status = status_of_refusal(run);
     } else if (table->filter_leaves_nothing) {
         for (size_t i = 0; i < table->warnings.count; i++)
             print_diagnostic("%s", table->warnings.items[i]);

@@ -59,6 +59,9 @@ static void decode(struct decoded_kernel *decoded, struct decoder decoder, struc
     }
     if (decoding & WITH_LOOPS)
         decoded->loops = find_loops(&decoded->arena, code);
+    if (decoding & WITH_LOOP_BODIES)
+        decoded->loop_bodies =
+            find_loop_bodies(&decoded->arena, decoder, bytes, code, &decoded->loops);
 }
 
 /* ---- One kernel ---- */
@@ -102,7 +105,8 @@ void decode_kernel(struct task *task, struct node *kernel, struct decoded_kernel
         decoded->refusal = lease.refusal ? lease.refusal : "cancelled";
         return;
     }
-    decode_kernel_bytes(decoded, lease.bytes, WITH_COUNTS | WITH_SPILLS | WITH_LOOPS);
+    decode_kernel_bytes(decoded, lease.bytes,
+                        WITH_COUNTS | WITH_SPILLS | WITH_LOOPS | WITH_LOOP_BODIES);
     lease_end(&lease);
 }
 

@@ -5,6 +5,7 @@
 #ifndef SRC_CODE_DECODE_H
 #define SRC_CODE_DECODE_H
 
+#include "src/code/loop_body.h"
 #include "src/code/source_lines.h"
 #include "src/engine/derive.h"
 #include "src/isa/flow.h"
@@ -24,6 +25,7 @@ enum decoding {
     WITH_SPILLS = 1 << 1,
     WITH_LOOPS = 1 << 2,
     WITH_LINES = 1 << 3,
+    WITH_LOOP_BODIES = 1 << 4, /* needs the loops */
 };
 
 struct decoded_kernel {
@@ -36,11 +38,12 @@ struct decoded_kernel {
     struct counts counts;             /* WITH_COUNTS */
     bool knows_spills;                /* WITH_SPILLS; if false, the marked ones only may spill */
     struct loops loops;               /* WITH_LOOPS */
+    struct loop_body *loop_bodies;    /* WITH_LOOP_BODIES */
     const struct object_lines *lines; /* WITH_LINES; else NULL */
     VECTOR(uint32_t) register_limits; /* that its warps change to, each once; by decode_kernel */
 };
 
-/* With counts, spills and loops. Blocks. Free the result in any case. */
+/* With all but lines. Blocks. Free the result in any case. */
 void decode_kernel(struct task *task, struct node *kernel, struct decoded_kernel *decoded);
 /* The same, given its `kernel`, `origin` and bytes. `decoding` is a set of enum decoding. */
 void decode_kernel_bytes(struct decoded_kernel *decoded, struct span bytes, unsigned decoding);

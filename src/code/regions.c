@@ -42,10 +42,28 @@ struct regions regions_by_loop(struct arena *arena, const struct decoded_kernel 
     for (size_t i = 0; i < count; i++) {
         const struct loop *loop = &decoded->loops.items[i];
         const struct frame frame = has_lines ? loop_frame(decoded, loop) : (struct frame){0};
-        items[i] = (struct region){loop->start, loop->end,  loop->depth,
-                                   frame.line,  frame.file, loop->counts};
+        items[i] = (struct region){loop->start, loop->end,  loop->depth,  loop->parent,
+                                   frame.line,  frame.file, loop->counts, decoded->loop_bodies[i]};
     }
     return (struct regions){items, count, count, decoded->knows_spills};
+}
+
+uint32_t loop_starting_at(const struct regions *loops, uint64_t offset)
+{
+    for (uint32_t i = 0; i < loops->count; i++)
+        if (loops->items[i].start == offset)
+            return i;
+    return NO_LOOP;
+}
+
+bool *loops_within(struct arena *arena, const struct regions *loops, uint32_t loop)
+{
+    bool *is_within = arena_allocate(arena, loops->count, sizeof *is_within);
+    for (uint32_t i = loop; i < loops->count; i++) {
+        const uint32_t parent = loops->items[i].parent;
+        is_within[i] = i == loop || (parent != NO_LOOP && is_within[parent]);
+    }
+    return is_within;
 }
 
 /* ---- Lines ---- */
@@ -165,6 +183,13 @@ struct last_file {
     struct source_name *copy;
 };
 
+static void store_body(struct store *store, struct loop_body *body)
+{
+    const size_t size = body->mnemonics.count * sizeof *body->mnemonics.items;
+    body->outline = stored_text(store, body->outline);
+    body->mnemonics.items = memcpy(store_allocate(store, size), body->mnemonics.items, size);
+}
+
 static void store_regions(struct kernel_regions *stored, const struct kernel_visit *visit,
                           struct regions regions)
 {
@@ -174,6 +199,8 @@ static void store_regions(struct kernel_regions *stored, const struct kernel_vis
     struct region *items = store_allocate(store, regions.count * sizeof *items);
     for (size_t i = 0; i < regions.count; i++) {
         items[i] = regions.items[i];
+        if (items[i].body.outline)
+            store_body(store, &items[i].body);
         if (!items[i].file)
             continue;
         if (items[i].file != last->name) {
@@ -183,6 +210,7 @@ static void store_regions(struct kernel_regions *stored, const struct kernel_vis
         items[i].file = last->copy;
     }
     stored->regions = (struct regions){items, regions.count, regions.count, decoded->knows_spills};
+    stored->has_unknown_opcodes = !counts_are_exact(&decoded->counts);
     stored->lines_are_unread = decoded->lines->table.is_unread;
     if (!decoded->lines->starts.count || decoded->lines->table.fault)
         stored->no_lines =
@@ -207,7 +235,8 @@ static void store_lines(void *stored, struct kernel_visit *visit)
 static const void *derive_loops(struct task *task, struct node *object)
 {
     static const struct kernel_facts facts = {sizeof(struct kernel_regions),
-                                              WITH_SPILLS | WITH_LOOPS | WITH_LINES,
+                                              WITH_COUNTS | WITH_SPILLS | WITH_LOOPS |
+                                                  WITH_LOOP_BODIES | WITH_LINES,
                                               .derive = store_loops};
     return derive_kernel_facts(task, object, &facts, &(struct last_file){0});
 }
@@ -231,4 +260,49 @@ const struct kernel_regions *kernel_regions_of(const struct node *kernel, enum r
     if (!all || !all[kernel->ordinal].regions.items)
         return NULL;
     return &all[kernel->ordinal];
+}
+
+/* ---- The lines of one loop ---- */
+
+struct wanted_loop {
+    struct last_file last_file; /* first, as store_regions takes the context for one */
+    const struct node *kernel;
+    uint32_t loop;
+};
+
+/* Leaves only the instructions of that loop. */
+static void cut_to_loop(struct decoded_kernel *decoded, uint32_t loop)
+{
+    const struct loops *loops = &decoded->loops;
+    const struct regions regions = regions_by_loop(&decoded->arena, decoded);
+    const bool *is_within = loops_within(&decoded->arena, &regions, loop);
+    struct instructions *code = &decoded->code;
+    code->count = 0;
+    for (size_t i = 0; i < loops->blocks.count; i++) {
+        const struct block *block = &loops->blocks.items[i];
+        if (loops->innermost[i] == NO_LOOP || !is_within[loops->innermost[i]])
+            continue;
+        memmove(code->items + code->count, code->items + block->first,
+                block->length * sizeof *code->items);
+        code->count += block->length;
+    }
+}
+
+static void store_lines_of_loop(void *stored, struct kernel_visit *visit)
+{
+    const struct wanted_loop *wanted = visit->context;
+    if (visit->decoded.kernel != wanted->kernel)
+        return;
+    cut_to_loop(&visit->decoded, wanted->loop);
+    store_lines(stored, visit);
+}
+
+const struct kernel_regions *lines_of_loop(struct task *task, struct node *kernel, uint32_t loop)
+{
+    static const struct kernel_facts facts = {
+        sizeof(struct kernel_regions), WITH_SPILLS | WITH_LOOPS | WITH_LOOP_BODIES | WITH_LINES,
+        .derive = store_lines_of_loop};
+    const struct kernel_regions *all = derive_kernel_facts(
+        task, kernel->parent, &facts, &(struct wanted_loop){.kernel = kernel, .loop = loop});
+    return all ? &all[kernel->ordinal] : NULL;
 }

@@ -417,7 +417,7 @@ static bool goes_on(void *task, struct progress progress)
     return !task_is_cancelled(task);
 }
 
-static void look_closer(struct task *task, struct nodes *objects)
+void derive_for_objects(struct task *task, struct nodes *objects, struct needs needs)
 {
     sort_array(objects->items, objects->count, sizeof(struct node *), compare_pointers);
     size_t count = 0;
@@ -425,10 +425,7 @@ static void look_closer(struct task *task, struct nodes *objects)
         if (!count || objects->items[count - 1] != objects->items[i])
             objects->items[count++] = objects->items[i];
     if (count)
-        load_subtrees(objects->items, count,
-                      &(struct load_options){
-                          .needs.of = {&loose_digests, &loop_summaries, &shared_memory_use}},
-                      goes_on, task);
+        load_subtrees(objects->items, count, &(struct load_options){.needs = needs}, goes_on, task);
 }
 
 /* Objects sort before all kernels, so what is known of images is there when kernels need it. */
@@ -452,7 +449,9 @@ static void compare_runs(struct pairer *pairer)
         arena_reset(&pairer->scratch);
     }
     if (!pairer->is_partial)
-        look_closer(pairer->task, &objects);
+        derive_for_objects(
+            pairer->task, &objects,
+            (struct needs){.of = {&loose_digests, &loop_summaries, &shared_memory_use}});
     for (size_t i = 0; i < suspects.count && !task_is_cancelled(pairer->task); i++) {
         compare_copies(pairer, entries->items + suspects.items[i].offset, suspects.items[i].size);
         arena_reset(&pairer->scratch);

@@ -2,6 +2,7 @@
 #ifndef SRC_DIFF_PAIRING_H
 #define SRC_DIFF_PAIRING_H
 
+#include "src/engine/derive.h"
 #include "src/tree/select.h"
 
 enum side { OLD = 0, NEW = 1, SIDES };
@@ -36,6 +37,8 @@ struct pairing {
 void pair_builds(struct task *task, struct arena *arena, const struct selection builds[SIDES],
                  bool ignores_targets, struct pairing *pairing);
 void pairing_free(struct pairing *pairing);
+/* On the workers of both builds. An object may be named often; the list is reordered. Blocks. */
+void derive_for_objects(struct task *task, struct nodes *objects, struct needs needs);
 
 /* By positions and sizes alone. */
 int compare_layouts(const struct node *a, const struct node *b, enum slot_role role);

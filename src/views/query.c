@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "src/code/kernel_counts.h"
+#include "src/code/regions.h"
 #include "src/keys/keys.h"
 #include "src/support/kernel_verdicts.h"
 #include "src/table/table.h"
@@ -64,6 +65,8 @@ static void needs_add_listed(struct needs *needs, const char *text, enum key_lis
 struct needs query_needs(const struct query *query)
 {
     struct needs needs = query->grouping->needs;
+    if (query->has_loop)
+        needs_add(&needs, &loop_regions);
     if (!takes_kernel_keys(query))
         return needs;
     if (query->where) {

@@ -41,6 +41,8 @@ struct query {
     struct gpu gpu;                /* of no vendor if none is asked about */
     VECTOR(struct named_gpu) gpus; /* from the command line; `gpu` is then the last */
     VECTOR(struct requirement) requirements;
+    bool has_loop;
+    uint64_t loop; /* the offset at which it starts */
 
     /* For a view that compares builds. */
     struct node *old_root;
@@ -72,6 +74,7 @@ enum view_option {
     TAKES_REQUIREMENTS = 1 << 5, /* and needs one, or a GPU */
     TAKES_GPUS = 1 << 6,         /* several */
     TAKES_PAIRING = 1 << 7,      /* a target for each build, and the listings of pairs */
+    TAKES_LOOP = 1 << 8,
 };
 
 enum view_inputs { INPUTS_MANY = 0, INPUTS_ONE, INPUTS_OLD_AND_NEW };
