@@ -189,7 +189,7 @@ static void pick_new(struct task *task, const char *folder, struct nodes code)
         for (size_t at = 0; at + WORD_SIZE <= lease.bytes.size; at += WORD_SIZE) {
             const struct word word = {span_uint(lease.bytes, at, 8),
                                       span_uint(lease.bytes, at + 8, 8)};
-            if (is_new(seen, word))
+            if (word.low && is_new(seen, word)) /* zeros are padding */
                 fwrite(&word, sizeof word, 1, seen->file);
         }
         lease_end(&lease);

@@ -33,8 +33,8 @@ static void count_kernel(void *facts, struct kernel_visit *visit)
         return;
     const struct counts inside = counts_in_loops(&decoded->loops);
     struct loop_summary *summary = &summaries[decoded->kernel->ordinal];
-    *summary =
-        (struct loop_summary){(uint32_t)decoded->loops.count, inside.of[CLASS_FP64], inside.spills};
+    *summary = (struct loop_summary){(uint32_t)decoded->loops.count, counts_of(&inside, CLASS_FP64),
+                                     inside.spills};
     if (inside.spills && !decoded->knows_spills)
         summary->spills = FIGURE_UNKNOWN;
 }
@@ -77,7 +77,8 @@ static const enum op_class stored_classes[] = {
     CLASS_INTEGER,  CLASS_SPECIAL,     CLASS_CONVERT,      CLASS_MOVE,    CLASS_UNIFORM,
     CLASS_CONSTANT, CLASS_GLOBAL_LOAD, CLASS_GLOBAL_STORE, CLASS_GENERIC, CLASS_SHARED,
     CLASS_LOCAL,    CLASS_ASYNC_COPY,  CLASS_ATOMIC,       CLASS_TEXTURE, CLASS_OTHER_MEMORY,
-    CLASS_WARP,     CLASS_BARRIER,     CLASS_WAIT,         CLASS_CONTROL, CLASS_OTHER};
+    CLASS_WARP,     CLASS_BARRIER,     CLASS_WAIT,         CLASS_CONTROL, CLASS_OTHER,
+    CLASS_FILLER,   CLASS_FP64_TENSOR};
 static const uint16_t stored_uses[] = {
     1 << USE_MMA_SYNC, 1 << USE_WGMMA,      1 << USE_TCGEN05, 1 << USE_MFMA,    1 << USE_WMMA,
     1 << USE_TMA,      1 << USE_CP_ASYNC,   1 << USE_FP64,    1 << USE_ATOMICS, 1 << USE_TEXTURE,
@@ -142,12 +143,15 @@ static const void *unpack_summaries(struct node *object, struct reader *in, uint
     struct loop_summary *loops = kernel_facts_create(object, sizeof *loops);
     const size_t count = node_code_count(object),
                  mark_count = version == 1 ? MARKS_OF_VERSION_1 : COUNT(stored_marks);
-    unpack_length(in, version, CLASSES_OF_VERSION_1, COUNT(stored_classes));
+    /* Classes were added by splitting others, where an older file counts their instructions. */
+    const uint64_t class_count = version == 1 ? CLASSES_OF_VERSION_1 : read_varint(in);
+    if (class_count < CLASSES_OF_VERSION_1 || class_count > COUNT(stored_classes))
+        in->failed = true;
     unpack_length(in, version, USES_OF_VERSION_1, COUNT(stored_uses));
     unpack_length(in, version, MARKS_OF_VERSION_1, mark_count);
     for (size_t i = 0; i < count; i++)
         unpack_state(in, mark_count, &all[i]);
-    for (size_t i = 0; i < COUNT(stored_classes); i++)
+    for (size_t i = 0; i < class_count && !in->failed; i++)
         unpack_column(in, STRIDED(all, counts.of[stored_classes[i]], count));
     unpack_column(in, STRIDED(loops, loops, count));
     unpack_column(in, STRIDED(loops, fp64_ops, count));

@@ -54,7 +54,8 @@ static struct value fp64_creeps_in(struct step step)
 {
     const struct kernel_counts *old = kernel_counts_of(step.pair[OLD]);
     const uint32_t *of = old ? old->counts.of : NULL;
-    if (of && of[CLASS_FP64] > (uint64_t)of[CLASS_FP32] + of[CLASS_FP16] + of[CLASS_CONVERT])
+    if (of && counts_of(&old->counts, CLASS_FP64) >
+                  (uint64_t)of[CLASS_FP32] + of[CLASS_FP16] + of[CLASS_CONVERT])
         return flag_value(false);
     return grows(step);
 }

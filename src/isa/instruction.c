@@ -33,6 +33,8 @@ static const struct {
     [CLASS_WAIT] = {"wait", GROUP_OTHER},
     [CLASS_CONTROL] = {"control", GROUP_OTHER},
     [CLASS_OTHER] = {"other", GROUP_OTHER},
+    [CLASS_FILLER] = {"filler", GROUP_OTHER},
+    [CLASS_FP64_TENSOR] = {"fp64_tensor", GROUP_TENSOR},
     [CLASS_PADDING] = {"padding", GROUP_OTHER},
 };
 
@@ -122,6 +124,8 @@ void counts_add_run(struct counts *counts, const struct instruction *run, size_t
         if (next->width)
             count_access(counts, next);
     }
+    if (counts->of[CLASS_FP64_TENSOR])
+        uses |= 1U << USE_FP64;
     counts->spills += spills;
     counts->uses |= (uint16_t)(uses & ~(1U << USE_NONE));
     counts->marks |= (uint8_t)marks;
@@ -139,6 +143,12 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->uses |= part->uses;
     sum->marks |= part->marks;
     sum->widest_load = (uint8_t)max_u64(sum->widest_load, part->widest_load);
+}
+
+uint32_t counts_of(const struct counts *counts, enum op_class class)
+{
+    const bool takes_both = class == CLASS_FP64 || class == CLASS_TENSOR;
+    return counts->of[class] + (takes_both ? counts->of[CLASS_FP64_TENSOR] : 0);
 }
 
 uint64_t counts_in_group(const struct counts *counts, enum op_group group)

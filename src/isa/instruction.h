@@ -34,7 +34,9 @@ enum op_class {
     CLASS_WAIT,
     CLASS_CONTROL,
     CLASS_OTHER,
-    CLASS_PADDING, /* after the end of the code, and not counted */
+    CLASS_FILLER,      /* its guard is never true, so it only passes time */
+    CLASS_FP64_TENSOR, /* see counts_of */
+    CLASS_PADDING,     /* after the end of the code, and not counted */
     CLASS_COUNT
 };
 
@@ -148,6 +150,8 @@ struct counts {
 
 void counts_add_run(struct counts *counts, const struct instruction *run, size_t length);
 void counts_add(struct counts *sum, const struct counts *part);
+/* With CLASS_FP64_TENSOR counted both as CLASS_FP64 and as CLASS_TENSOR. */
+uint32_t counts_of(const struct counts *counts, enum op_class class);
 /* Without padding. */
 uint64_t counts_total(const struct counts *counts);
 uint64_t counts_in_group(const struct counts *counts, enum op_group group);

@@ -9,6 +9,7 @@
 static const struct meaning meanings[] = {
     {"UTC*MMA", .class = CLASS_TENSOR, .use = USE_TCGEN05},
     {"*GMMA", .class = CLASS_TENSOR, .use = USE_WGMMA},
+    {"DMMA", .class = CLASS_FP64_TENSOR, .use = USE_MMA_SYNC},
     {"*MMA", .class = CLASS_TENSOR, .use = USE_MMA_SYNC},
     {"DADD DMUL DFMA DSETP DSET DMNMX", .class = CLASS_FP64, .use = USE_FP64},
     {"LDG", .class = CLASS_GLOBAL_LOAD, .marks = MARK_GLOBAL},
@@ -38,6 +39,7 @@ static const struct meaning meanings[] = {
     {"BSSY BSYNC BREAK BMOV ENDCOLLECTIVE", .class = CLASS_CONTROL},
     {"SHFL VOTE* MATCH *REDUX ELECT MOVM", .class = CLASS_WARP},
     {"USETMAXREG", .class = CLASS_OTHER, .use = USE_SETMAXNREG},
+    {"UTCATOMSWS", .class = CLASS_OTHER, .use = USE_TCGEN05},
     {"UTC* UTMA* UGETNEXTWORKID UVIRTCOUNT", .class = CLASS_OTHER},
     {"U*", .class = CLASS_UNIFORM},
     {"MUFU", .class = CLASS_SPECIAL},

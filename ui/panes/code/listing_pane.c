@@ -71,7 +71,7 @@ static enum role role_of(const struct listing *listing, const struct listing_lin
     const struct instruction *instruction = line->instruction;
     if (line->is_label)
         return ROLE_STRONG;
-    if (instruction->class == CLASS_PADDING)
+    if (instruction->class == CLASS_PADDING || instruction->class == CLASS_FILLER)
         return ROLE_DIM;
     if (instruction->class == CLASS_FP64)
         return ROLE_NUMBER;

@@ -98,7 +98,7 @@ static const char *note_of(struct arena *arena, const struct region *line, bool 
         text_print(&note, "%" PRIu32 " %s", spills, knows_spills ? "sp" : "lo");
     else if (spills)
         text_put(&note, spills_text(arena, &line->counts, knows_spills));
-    if (line->counts.of[CLASS_FP64]) {
+    if (counts_of(&line->counts, CLASS_FP64)) {
         text_separate(&note, " ");
         text_put(&note, "fp64");
     }
@@ -114,7 +114,7 @@ static void draw_line(const struct source_pane *self, const struct listing *list
     const struct counts *all = &listing->decoded.counts;
     const int width = self->pane.rect.width < WIDTH_FOR_NOTES ? BRIEF_NOTE_WIDTH : NOTE_WIDTH;
     pen_put(pen, sum ? ROLE_NUMBER : ROLE_DIM, arena_print(arena, "%4" PRIu32 " ", line));
-    if (!self->is_ptx && (all->spills || all->of[CLASS_FP64])) {
+    if (!self->is_ptx && (all->spills || counts_of(all, CLASS_FP64))) {
         const char *note = note_of(arena, sum, listing->decoded.knows_spills, width < NOTE_WIDTH);
         pen_put(pen, ROLE_WARNING, arena_print(arena, "%*s ", all->spills ? width : 4, note));
     }
