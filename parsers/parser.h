@@ -209,6 +209,14 @@ struct parse {
 typedef void digest_fn(void *context, struct span bytes);
 typedef void normalise_fn(struct span code, digest_fn *digest, void *context);
 
+/* What running some code comes to. Snapshots hold these numbers. */
+enum work {
+    WORK_UNKNOWN = 0,
+    WORK_NONE,  /* it touches no global memory */
+    WORK_TRAPS, /* nor can it end without a trap */
+    WORK_DONE,
+};
+
 /* Any function may be missing, except that a format has `expand` or `delimit`. */
 struct format {
     const char *name;
@@ -245,6 +253,8 @@ struct format {
                         struct span *name);
     /* For code that holds build-specific text: passes on the rest. */
     normalise_fn *normalise;
+    /* For code that is text: what one kernel or function does, without its callees. */
+    enum work (*work_of)(struct span code);
     /* Why some figures are unknown for every kernel of this format. */
     const char *kernel_caveat;
 };

@@ -536,6 +536,61 @@ static void ptx_normalise(struct span code, digest_fn *digest, void *context)
     flush(&out);
 }
 
+/* ---- What a function's instructions come to ---- */
+
+static bool contains_any(struct span word, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (span_find(word, span_of(parts[i])) != NOT_FOUND)
+            return true;
+    return false;
+}
+
+/* `rest` is the text after the opcode. An access that names no space may lead to any. */
+static bool may_touch_global_memory(struct span opcode, struct span rest)
+{
+    static const char *const accesses[] = {"ld",    "ldu",  "st",      "atom", "red",
+                                           "cp",    "tex",  "tld4",    "suld", "sust",
+                                           "sured", "wmma", "multimem"};
+    static const char *const other_spaces[] = {".param", ".local", ".shared", ".const"};
+    bool is_access = false;
+    for (size_t i = 0; i < COUNT(accesses); i++)
+        is_access |= span_is(span_until(opcode, '.'), accesses[i]);
+    if (!is_access)
+        return false;
+    if (span_find(opcode, SPAN(".global")) != NOT_FOUND)
+        return true;
+    enum { MAX_OPERANDS_SIZE = 256 };
+    const struct span operands = span_until(span_slice(rest, 0, MAX_OPERANDS_SIZE), ';');
+    return !contains_any(opcode, other_spaces, COUNT(other_spaces)) &&
+           span_find(operands, SPAN("[%SP")) == NOT_FOUND;
+}
+
+static enum work ptx_work(struct span code)
+{
+    bool traps = false, ends_otherwise = false, is_guarded = false, follows_trap = false;
+    for (struct ptx_token token = ptx_token_at(code, 0); token.class != PTX_END;
+         token = ptx_token_at(code, extent_end(token.at))) {
+        const struct span word = span_at(code, token.at),
+                          rest = span_from(code, extent_end(token.at));
+        if (token.class == PTX_PREPROCESSOR)
+            return WORK_UNKNOWN;
+        if (span_is(word, "@") || span_is(word, ";"))
+            is_guarded = span_is(word, "@");
+        if (token.class != PTX_WORD)
+            continue;
+        if (may_touch_global_memory(word, rest))
+            return WORK_DONE;
+        if (span_is(word, "trap") && !is_guarded)
+            traps = follows_trap = true;
+        else if (span_is(span_until(word, '.'), "ret") || span_is(word, "exit"))
+            ends_otherwise |= !follows_trap;
+        else if (span_byte(rest, 0) == ':' && !is_debug_label(word))
+            follows_trap = false;
+    }
+    return traps && !ends_otherwise ? WORK_TRAPS : WORK_NONE;
+}
+
 const struct format ptx_format = {
     .name = "PTX",
     .kind = KIND_PTX,
@@ -548,6 +603,7 @@ const struct format ptx_format = {
     .describe_child = describe_child,
     .list_variables = list_variables,
     .normalise = ptx_normalise,
+    .work_of = ptx_work,
     .kernel_caveat = "PTX has virtual registers only: registers, stack, spills, barriers and "
                      "reserved shared memory are decided when it is compiled",
 };

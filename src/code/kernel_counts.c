@@ -1,13 +1,10 @@
 #include "src/code/kernel_counts.h"
 
-#include <stdlib.h>
-
 #include "src/code/decode.h"
 #include "src/engine/document.h"
-#include "src/engine/open.h"
+#include "src/engine/lease.h"
 #include "src/engine/packing.h"
 #include "src/isa/isa.h"
-#include "src/tree/kernel_id.h"
 
 /* ---- Counts and loops ---- */
 
@@ -18,16 +15,30 @@ struct object_counts {
     size_t working_count;
 };
 
+static enum work work_of_counts(const struct counts *counts, bool always_traps)
+{
+    if (counts->marks & MARK_GLOBAL)
+        return WORK_DONE;
+    if (!counts_are_exact(counts))
+        return WORK_UNKNOWN;
+    return always_traps ? WORK_TRAPS : WORK_NONE;
+}
+
+static enum work work_of_code(struct decoded_kernel *decoded)
+{
+    const struct counts *counts = &decoded->counts;
+    if ((counts->marks & MARK_GLOBAL) || !(counts->uses >> USE_TRAP & 1))
+        return work_of_counts(counts, false);
+    const struct blocks blocks = find_blocks(&decoded->arena, &decoded->code);
+    return work_of_counts(counts, always_traps(&decoded->code, &blocks));
+}
+
 /* The context is the object's loop summaries, or NULL if they are not asked for. */
 static void count_kernel(void *facts, struct kernel_visit *visit)
 {
     struct decoded_kernel *decoded = &visit->decoded;
     struct kernel_counts *counted = facts;
-    *counted = (struct kernel_counts){decoded->counts, .is_decoded = true};
-    if (!(decoded->counts.marks & MARK_GLOBAL) && (decoded->counts.uses >> USE_TRAP & 1)) {
-        const struct blocks blocks = find_blocks(&decoded->arena, &decoded->code);
-        counted->always_traps = always_traps(&decoded->code, &blocks);
-    }
+    *counted = (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
     struct loop_summary *summaries = visit->context;
     if (!summaries)
         return;
@@ -49,14 +60,35 @@ static const struct object_counts *object_counts_of(const struct node *object,
     *found = (struct object_counts){counts, loops,
                                     .working = kernel_facts_create(object, sizeof(struct name *))};
     for (size_t i = 0, count = node_code_count(object); i < count; i++)
-        if (counts[i].counts.marks & MARK_GLOBAL)
+        if (counts[i].work == WORK_DONE)
             found->working[found->working_count++] = node_child(object, i)->name;
     sort_array(found->working, found->working_count, sizeof(struct name *), compare_pointers);
     return found;
 }
 
+/* For code that is text. */
+static struct kernel_counts *read_work(struct task *task, struct node *object)
+{
+    const struct place contents = node_contents(object);
+    struct lease lease;
+    if (!lease_begin(task, contents, &lease))
+        return NULL;
+    struct kernel_counts *all = kernel_facts_create(object, sizeof *all);
+    for (size_t i = 0, count = node_code_count(object); i < count && !task_is_cancelled(task);
+         i++) {
+        const struct extent at = node_child(object, i)->at;
+        if (at.size)
+            all[i].work = (uint8_t)node_format(object)->work_of(
+                span_slice(lease.bytes, at.offset - contents.at.offset, at.size));
+    }
+    lease_end(&lease);
+    return all;
+}
+
 static const void *derive_counts(struct task *task, struct node *object)
 {
+    if (!object_is_decodable(object))
+        return object_counts_of(object, read_work(task, object), NULL);
     static const struct kernel_facts facts = {sizeof(struct kernel_counts), WITH_COUNTS,
                                               .derive = count_kernel};
     return object_counts_of(object, derive_kernel_facts(task, object, &facts, NULL), NULL);
@@ -64,6 +96,8 @@ static const void *derive_counts(struct task *task, struct node *object)
 
 static const void *derive_summaries(struct task *task, struct node *object)
 {
+    if (!object_is_decodable(object))
+        return derive_counts(task, object);
     static const struct kernel_facts facts = {sizeof(struct kernel_counts),
                                               WITH_COUNTS | WITH_SPILLS | WITH_LOOPS,
                                               .derive = count_kernel};
@@ -89,12 +123,23 @@ _Static_assert(COUNT(stored_uses) == USE_COUNT - 1, "a snapshot has every use");
 
 /* A kernel's state is these two bits, then its marks, and then its uses. */
 enum { IS_DECODED = 1, ALWAYS_TRAPS = 2, STATE_BITS = 2 };
+enum { STORED_ACCESSES = ACCESS_KINDS * ACCESS_WIDTHS };
 enum { CLASSES_OF_VERSION_1 = 25, USES_OF_VERSION_1 = 13, MARKS_OF_VERSION_1 = 1 };
+
+static struct strided accesses_column(struct kernel_counts *all, size_t index, size_t count)
+{
+    return STRIDED(all, counts.accesses[index / ACCESS_WIDTHS][index % ACCESS_WIDTHS], count);
+}
 
 static void pack_summaries(struct text *out, const struct node *object, const void *facts)
 {
     const struct object_counts *found = facts;
     const size_t count = node_code_count(object);
+    if (!object_is_decodable(object)) {
+        for (size_t i = 0; i < count; i++)
+            pack_number(out, found->of[i].work);
+        return;
+    }
     pack_number(out, COUNT(stored_classes));
     pack_number(out, COUNT(stored_uses));
     pack_number(out, COUNT(stored_marks));
@@ -104,7 +149,7 @@ static void pack_summaries(struct text *out, const struct node *object, const vo
         uint64_t state = (uses << COUNT(stored_marks) | marks) << STATE_BITS;
         if (each->is_decoded)
             state |= IS_DECODED;
-        if (each->always_traps)
+        if (each->work == WORK_TRAPS)
             state |= ALWAYS_TRAPS;
         pack_number(out, state);
         pack_number(out, each->counts.widest_load);
@@ -114,13 +159,18 @@ static void pack_summaries(struct text *out, const struct node *object, const vo
     pack_column(out, STRIDED(found->loops, loops, count));
     pack_column(out, STRIDED(found->loops, fp64_ops, count));
     pack_column(out, STRIDED(found->loops, spills, count));
+    /* What an older snapshot lacked, one that is made from it lacks too. */
+    const size_t accesses = count && found->of->counts.lacks_widths ? 0 : STORED_ACCESSES;
+    pack_number(out, accesses);
+    for (size_t i = 0; i < accesses; i++)
+        pack_column(out, accesses_column(found->of, i, count));
 }
 
 static void unpack_state(struct reader *in, size_t mark_count, struct kernel_counts *counted)
 {
     const uint64_t state = read_varint(in);
     counted->is_decoded = state & IS_DECODED;
-    counted->always_traps = state & ALWAYS_TRAPS;
+    counted->work = state & ALWAYS_TRAPS ? WORK_TRAPS : WORK_NONE;
     counted->counts.marks = (uint8_t)unpack_flags(state >> STATE_BITS, stored_marks, mark_count);
     counted->counts.uses =
         (uint16_t)unpack_flags(state >> STATE_BITS >> mark_count, stored_uses, COUNT(stored_uses));
@@ -137,8 +187,20 @@ static void assume_unsized(const struct node *object, struct kernel_counts *all)
             all[i].counts.marks |= MARK_UNSIZED;
 }
 
+static const void *unpack_work(const struct node *object, struct reader *in)
+{
+    struct kernel_counts *all = kernel_facts_create(object, sizeof *all);
+    for (size_t i = 0, count = node_code_count(object); i < count; i++) {
+        const uint64_t work = read_varint(in);
+        all[i].work = work <= WORK_DONE ? (uint8_t)work : WORK_UNKNOWN;
+    }
+    return object_counts_of(object, all, NULL);
+}
+
 static const void *unpack_summaries(struct node *object, struct reader *in, uint32_t version)
 {
+    if (!object_is_decodable(object))
+        return unpack_work(object, in);
     struct kernel_counts *all = kernel_facts_create(object, sizeof *all);
     struct loop_summary *loops = kernel_facts_create(object, sizeof *loops);
     const size_t count = node_code_count(object),
@@ -156,20 +218,35 @@ static const void *unpack_summaries(struct node *object, struct reader *in, uint
     unpack_column(in, STRIDED(loops, loops, count));
     unpack_column(in, STRIDED(loops, fp64_ops, count));
     unpack_column(in, STRIDED(loops, spills, count));
+    const bool has_widths = version > 1 && read_varint(in) == STORED_ACCESSES;
+    for (size_t i = 0; has_widths && i < STORED_ACCESSES; i++)
+        unpack_column(in, accesses_column(all, i, count));
+    for (struct kernel_counts *each = all; each < all + count; each++) {
+        each->counts.lacks_widths = !has_widths;
+        each->work = each->is_decoded
+                         ? (uint8_t)work_of_counts(&each->counts, each->work == WORK_TRAPS)
+                         : WORK_UNKNOWN;
+    }
     if (version == 1)
         assume_unsized(object, all);
     return object_counts_of(object, all, loops);
 }
 
+bool object_is_countable(const struct node *node)
+{
+    return object_is_decodable(node) ||
+           (kind_is_object(node_kind(node)) && node_was_read(node) && node_format(node)->work_of);
+}
+
 const struct derivation loop_summaries = {.is_about_kernels = true,
                                           .includes = &instruction_counts,
-                                          .applies = object_is_decodable,
+                                          .applies = object_is_countable,
                                           .derive = derive_summaries,
                                           .record_name = "counts",
                                           .pack = pack_summaries,
                                           .unpack = unpack_summaries};
 const struct derivation instruction_counts = {.is_about_kernels = true,
-                                              .applies = object_is_decodable,
+                                              .applies = object_is_countable,
                                               .derive = derive_counts,
                                               .record_name = "counts",
                                               .unpack = unpack_summaries};
@@ -182,8 +259,13 @@ const struct kernel_counts *kernel_counts_of(const struct node *kernel)
     return &found->of[kernel->ordinal];
 }
 
-/* Whether an object that has counts holds a kernel of that name which touches global memory. */
-static bool object_works_in(const struct node *object, const struct name *kernel)
+enum work kernel_work(const struct node *kernel)
+{
+    const struct object_counts *found = node_derived(kernel->parent, &instruction_counts);
+    return found ? found->of[kernel->ordinal].work : WORK_UNKNOWN;
+}
+
+bool object_works_in(const struct node *object, const struct name *kernel)
 {
     const struct object_counts *found = node_derived(object, &instruction_counts);
     return find_sorted(&kernel, found->working, found->working_count, sizeof(struct name *),
@@ -281,182 +363,4 @@ bool kernel_avoids_shared(const struct node *kernel)
 {
     const bool *avoids = node_derived(kernel->parent, &shared_memory_use);
     return avoids && avoids[kernel->ordinal];
-}
-
-/* ---- Stubs ---- */
-
-/* So that the work for a kernel is bounded. No fatbin comes near it. */
-enum { MAX_SIBLINGS = 256 };
-
-static size_t sibling_count(const struct node *object)
-{
-    return object->parent ? node_child_count(object->parent) : 0;
-}
-
-/* Whether the same kernel touches global memory when it is built for another target. */
-static enum truth works_for_other_target(const struct node *kernel)
-{
-    struct node *object = kernel->parent;
-    if (sibling_count(object) > MAX_SIBLINGS)
-        return TRUTH_UNKNOWN;
-    struct node *with_name[MAX_SIBLINGS + 1];
-    struct nodes objects = {with_name, 1, COUNT(with_name)};
-    with_name[0] = object;
-    bool works = false, may_work = false, may_be_namesake = false;
-    for (size_t i = 0; i < sibling_count(object); i++) {
-        struct node *other = node_child(object->parent, i);
-        if (!kind_is_machine_code(node_kind(other)))
-            continue;
-        const bool is_other_target = node_target(other).data != node_target(object).data;
-        if (!node_derived(other, &instruction_counts)) {
-            const bool is_pending = !node_was_read(other) || object_is_decodable(other);
-            may_work |= is_pending && is_other_target;
-            may_be_namesake |= is_pending;
-        } else if (object_works_in(other, kernel->name)) {
-            if (is_other_target && have_same_id(other, object, ID_MODULE))
-                return TRUTH_TRUE;
-            works |= is_other_target;
-            with_name[objects.count++] = other;
-        }
-    }
-    if (may_work || (works && may_be_namesake))
-        return TRUTH_UNKNOWN;
-    /* What works is in another module, and so counts unless the modules have namesakes. */
-    return works && !are_namesakes(&(struct task){0}, &objects) ? TRUTH_TRUE : TRUTH_FALSE;
-}
-
-enum truth kernel_is_stub(const struct node *kernel)
-{
-    const struct kernel_counts *counted = kernel_counts_of(kernel);
-    if (counted && (kernel->kind != KIND_KERNEL || (counted->counts.marks & MARK_GLOBAL)))
-        return TRUTH_FALSE;
-    if (!counted || !counts_are_exact(&counted->counts))
-        return TRUTH_UNKNOWN;
-    return counted->always_traps ? TRUTH_TRUE : works_for_other_target(kernel);
-}
-
-enum truth derive_is_stub(struct task *task, struct node *kernel)
-{
-    struct node *object = kernel->parent;
-    node_derive(task, object, &instruction_counts);
-    const size_t count = sibling_count(object) <= MAX_SIBLINGS ? sibling_count(object) : 0;
-    for (size_t i = 0; i < count && kernel_is_stub(kernel) == TRUTH_UNKNOWN; i++) {
-        struct node *other = node_child(object->parent, i);
-        if (kind_is_machine_code(node_kind(other)) && node_open(task, other) == OUTCOME_DONE)
-            node_derive(task, other, &instruction_counts);
-    }
-    return kernel_is_stub(kernel);
-}
-
-/* ---- Opcodes ---- */
-
-struct opcode_tally {
-    uint32_t counts[MAX_OPCODES]; /* all 0 between kernels */
-    uint16_t seen[MAX_OPCODES];
-};
-
-static void count_opcodes(void *histogram, struct kernel_visit *visit)
-{
-    const struct decoded_kernel *decoded = &visit->decoded;
-    struct opcode_tally *tally = visit->context;
-    size_t count = 0;
-    for (size_t i = 0; i < decoded->code.count; i++) {
-        const struct instruction *instruction = &decoded->code.items[i];
-        if (instruction->class != CLASS_PADDING && !tally->counts[instruction->opcode]++)
-            tally->seen[count++] = instruction->opcode;
-    }
-    struct opcode_count *items =
-        store_allocate(decoded->kernel->document->store, count * sizeof *items);
-    for (size_t i = 0; i < count; i++) {
-        items[i] = (struct opcode_count){tally->counts[tally->seen[i]], tally->seen[i]};
-        tally->counts[tally->seen[i]] = 0;
-    }
-    *(struct histogram *)histogram = (struct histogram){items, count};
-}
-
-static const void *derive_histograms(struct task *task, struct node *object)
-{
-    static const struct kernel_facts facts = {sizeof(struct histogram), .derive = count_opcodes};
-    struct opcode_tally tally = {0};
-    return derive_kernel_facts(task, object, &facts, &tally);
-}
-
-/* An object's opcodes, by name, in the order in which they first stand. */
-struct vocabulary {
-    uint16_t place_of[MAX_OPCODES]; /* from 1 */
-    uint16_t opcodes[MAX_OPCODES];
-    size_t count;
-};
-
-static void pack_histograms(struct text *out, const struct node *object, const void *facts)
-{
-    const struct histogram *all = facts;
-    const size_t count = node_code_count(object);
-    const struct isa *isa = isa_of(node_kind(object));
-    struct vocabulary words = {0};
-    for (const struct histogram *each = all; each < all + count; each++) {
-        pack_number(out, each->items != NULL);
-        for (size_t i = 0; each->items && i < each->count; i++) {
-            const uint16_t opcode = each->items[i].opcode;
-            if (words.place_of[opcode])
-                continue;
-            const uint16_t first = opcode_named(isa, span_of(isa->opcode_name(opcode)));
-            if (!words.place_of[first]) {
-                words.opcodes[words.count++] = first;
-                words.place_of[first] = (uint16_t)words.count;
-            }
-            words.place_of[opcode] = words.place_of[first];
-        }
-    }
-    pack_number(out, words.count);
-    uint32_t *table = allocate(words.count * count, sizeof *table);
-    for (size_t k = 0; k < count; k++)
-        for (size_t i = 0; all[k].items && i < all[k].count; i++)
-            table[(words.place_of[all[k].items[i].opcode] - 1U) * count + k] +=
-                all[k].items[i].count;
-    for (size_t w = 0; w < words.count; w++)
-        pack_bytes(out, span_of(isa->opcode_name(words.opcodes[w])));
-    pack_column(out, (struct strided){table, sizeof *table, words.count * count});
-    free(table);
-}
-
-static const void *unpack_histograms(struct node *object, struct reader *in, uint32_t version)
-{
-    (void)version;
-    struct histogram *all = kernel_facts_create(object, sizeof *all);
-    const size_t count = node_code_count(object);
-    const struct span are_decoded = read_bytes(in, count);
-    const uint64_t words = read_varint(in);
-    in->failed |= words > MAX_OPCODES || words * count > in->bytes.size;
-    if (in->failed)
-        return NULL;
-    uint16_t opcodes[MAX_OPCODES];
-    for (size_t w = 0; w < words; w++)
-        opcodes[w] = opcode_named(isa_of(node_kind(object)), unpack_bytes(in));
-    uint32_t *table = allocate(words * count, sizeof *table);
-    unpack_column(in, (struct strided){table, sizeof *table, words * count});
-    for (size_t k = 0; k < are_decoded.size; k++) {
-        struct opcode_count found[MAX_OPCODES];
-        for (size_t w = 0; w < words; w++)
-            if (table[w * count + k] && are_decoded.data[k])
-                found[all[k].count++] = (struct opcode_count){table[w * count + k], opcodes[w]};
-        const size_t size = all[k].count * sizeof *found;
-        if (are_decoded.data[k])
-            all[k].items = memcpy(store_allocate(object->document->store, size), found, size);
-    }
-    free(table);
-    return all;
-}
-
-const struct derivation histograms = {.is_about_kernels = true,
-                                      .applies = object_is_decodable,
-                                      .derive = derive_histograms,
-                                      .record_name = "opcodes",
-                                      .pack = pack_histograms,
-                                      .unpack = unpack_histograms};
-
-const struct histogram *histogram_of(const struct node *kernel)
-{
-    const struct histogram *all = node_derived(kernel->parent, &histograms);
-    return all && all[kernel->ordinal].items ? &all[kernel->ordinal] : NULL;
 }

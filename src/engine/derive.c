@@ -13,7 +13,9 @@ struct memo {
 
 static bool serves_for(const struct derivation *derivation, const struct derivation *wanted)
 {
-    return derivation == wanted || derivation->includes == wanted;
+    while (derivation && derivation != wanted)
+        derivation = derivation->includes;
+    return derivation != NULL;
 }
 
 static const struct memo *find_memo(const struct node *node, const struct derivation *derivation)
@@ -72,7 +74,9 @@ void needs_add(struct needs *needs, const struct derivation *derivation)
 {
     if (needs->of[place_in(needs, derivation)])
         return;
-    const size_t place = place_in(needs, derivation->includes ? derivation->includes : derivation);
+    size_t place = 0; /* of one that it serves for, or else the end */
+    while (needs->of[place] && !serves_for(derivation, needs->of[place]))
+        place++;
     assert(place < MAX_NEEDS);
     needs->of[place] = derivation;
 }

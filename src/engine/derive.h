@@ -26,7 +26,7 @@ struct derivation {
     const void *(*unpack)(struct node *object, struct reader *in, uint32_t version);
 };
 
-enum { MAX_NEEDS = 6 };
+enum { MAX_NEEDS = 10 };
 
 /* A set of derivations. Zeroed, it is empty. */
 struct needs {

@@ -4,6 +4,7 @@
 
 #include "src/code/decode.h"
 #include "src/code/kernel_counts.h"
+#include "src/code/stubs.h"
 #include "src/codec/codec.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/occupancy.h"
@@ -384,14 +385,18 @@ static struct value loop_fp64_ops(struct arena *arena, struct node *node)
 
 static struct value stub(struct arena *arena, struct node *node)
 {
+    if (!is_in_machine_code(node) && !object_is_countable(node->parent))
+        return (struct value){0};
     const enum truth is_stub = kernel_is_stub(node);
     if (is_stub != TRUTH_UNKNOWN)
         return flag_value(is_stub == TRUTH_TRUE);
-    if (!kernel_counts_of(node))
-        return undecoded(arena, node);
-    if (!counts_are_exact(&kernel_counts_of(node)->counts))
-        return unknown_value(LACKS_OPCODES);
-    return unknown_value("its copies for other targets were not decoded");
+    if (kernel_work(node) != WORK_UNKNOWN)
+        return unknown_value("its copies for other targets were not decoded");
+    if (snapshot_lacks_work(node))
+        return unknown_value(STUB_UNRECORDED);
+    if (!is_in_machine_code(node))
+        return unknown_value("its instructions were not read");
+    return kernel_counts_of(node) ? unknown_value(LACKS_OPCODES) : undecoded(arena, node);
 }
 
 /* ---- The words of the keys that have few ---- */

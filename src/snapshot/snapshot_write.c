@@ -5,6 +5,7 @@
 
 #include "parsers/snapshot/snapshot.h"
 #include "src/code/digests.h"
+#include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
 #include "src/engine/packing.h"
 #include "src/engine/slots.h"

@@ -47,7 +47,7 @@ static bool touches_any(const struct kernel_verdicts *verdicts, const bool *left
 static const char *impact_in_words(struct arena *arena, const struct kernel_verdicts *before,
                                    const struct kernel_verdicts *after, const bool *left_out)
 {
-    size_t lost = 0, doubtful = 0, left = 0;
+    size_t lost = 0, stubbed = 0, doubtful = 0, left = 0;
     const char *fallback = NULL;
     for (size_t i = 0; i < min_u64(before->kernels.count, after->kernels.count); i++) {
         const struct kernel_verdict *was = &before->kernels.items[i],
@@ -56,7 +56,9 @@ static const char *impact_in_words(struct arena *arena, const struct kernel_verd
         if (!is_touched(was, left_out))
             continue;
         const struct node *old_image = was->copy->parent, *image = is->copy->parent;
-        if (verdict_loads(was->verdict) && is->verdict == VERDICT_ABSENT)
+        if (verdict_loads(was->verdict) && is->is_placeholder)
+            stubbed++;
+        else if (verdict_loads(was->verdict) && is->verdict == VERDICT_ABSENT)
             lost++;
         else if (!verdict_loads(is->verdict))
             doubtful++;
@@ -64,7 +66,7 @@ static const char *impact_in_words(struct arena *arena, const struct kernel_verd
                                !span_equal(node_target(image), node_target(old_image))))
             fallback = image_name(arena, image);
     }
-    if (lost && !left)
+    if (lost && !stubbed && !left)
         return "nothing loads";
     struct text words = {.arena = arena};
     if (fallback)
@@ -72,6 +74,10 @@ static const char *impact_in_words(struct arena *arena, const struct kernel_verd
     if (lost) {
         text_separate(&words, ", ");
         text_print(&words, "lose %s", format_count(arena, lost, "kernel"));
+    }
+    if (stubbed) {
+        text_separate(&words, ", ");
+        text_print(&words, "lose %s to stubs", format_count(arena, stubbed, "kernel"));
     }
     if (doubtful) {
         text_separate(&words, ", ");

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/code/kernel_counts.h"
 #include "src/engine/document.h"
 #include "src/isa/isa.h"
 #include "src/tree/images.h"
@@ -11,6 +12,9 @@
 #include "src/tree/unread.h"
 
 /* ---- The index ---- */
+
+/* So that the work for a stub is bounded. One fatbin's copies stand together, and are far fewer. */
+enum { MAX_COPIES_SEARCHED = 1024 };
 
 static bool is_selected(const struct selection *selection, struct arena *scratch,
                         const struct nodes *code, struct group copies)
@@ -115,6 +119,67 @@ static int compare_targets(const void *a, const void *b, void *objects)
                           node_target(group_first(objects, *(const struct group *)b)));
 }
 
+/* Whether some copy works that is built for the same target as this one, or for another. */
+static bool has_working_copy(const struct nodes *code, struct group copies, const struct node *copy,
+                             bool for_same_target)
+{
+    for (size_t i = 0; i < min_u64(copies.count, MAX_COPIES_SEARCHED); i++) {
+        const struct node *other = code->items[copies.members[i]];
+        if (kernel_work(other) == WORK_DONE &&
+            (node_target(other).data == node_target(copy).data) == for_same_target)
+            return true;
+    }
+    return false;
+}
+
+/* For each object: whether all the kernels of its program are stubs. */
+static const bool *find_hollow_programs(const struct task *task, struct arena *arena,
+                                        const struct nodes *objects)
+{
+    bool *is_hollow = arena_allocate(arena, objects->count, sizeof *is_hollow);
+    const struct groups programs = group_nodes(task, arena, objects, ID_PROGRAM);
+    for (const struct group *program = programs.items; program < programs.items + programs.count;
+         program++) {
+        bool has_only_stubs = true;
+        for (size_t i = 0; i < program->count && has_only_stubs; i++) {
+            const struct node *object = objects->items[program->members[i]];
+            for (size_t k = 0; k < node_child_count(object) && has_only_stubs; k++)
+                has_only_stubs = node_child(object, k)->kind != KIND_KERNEL ||
+                                 kernel_is_stub(node_child(object, k)) == TRUTH_TRUE;
+        }
+        for (size_t i = 0; i < program->count; i++)
+            is_hollow[program->members[i]] = has_only_stubs;
+    }
+    return is_hollow;
+}
+
+static enum truth is_placeholder(const struct nodes *code, struct group copies,
+                                 const struct node *copy, bool is_hollow)
+{
+    const enum truth is_stub = kernel_is_stub(copy);
+    if (is_stub == TRUTH_TRUE && (is_hollow || has_working_copy(code, copies, copy, false)))
+        return TRUTH_TRUE;
+    /* PTX does what the machine code does that was compiled from it. */
+    if (is_stub == TRUTH_UNKNOWN && snapshot_lacks_work(copy) &&
+        has_working_copy(code, copies, copy, false) && !has_working_copy(code, copies, copy, true))
+        return TRUTH_UNKNOWN;
+    return TRUTH_FALSE;
+}
+
+static void find_placeholders(const struct task *task, struct arena *arena,
+                              struct image_index *index)
+{
+    const bool *is_hollow = find_hollow_programs(task, arena, &index->objects);
+    index->is_placeholder = arena_allocate(arena, index->code.count, sizeof(uint8_t));
+    for (size_t i = 0; i < index->kernels.count && !task_is_cancelled(task); i++) {
+        const struct group copies = index->kernels.items[i];
+        for (const uint32_t *copy = copies.members; copy < copies.members + copies.count; copy++)
+            index->is_placeholder[*copy] =
+                (uint8_t)is_placeholder(&index->code, copies, index->code.items[*copy],
+                                        is_hollow[index->object_of.items[*copy]]);
+    }
+}
+
 /* With no kernels in it yet. */
 static struct image_index index_objects(const struct task *task, struct arena *arena,
                                         struct node *root)
@@ -139,6 +204,7 @@ struct image_index image_index_of(const struct task *task, struct arena *arena,
 {
     struct image_index index = index_objects(task, arena, selection->root);
     gather_kernels(task, arena, selection, &index);
+    find_placeholders(task, arena, &index);
     if (selection_is_whole(selection)) {
         gather_unlisted(arena, &index);
         gather_emptied(arena, selection->root, &index.emptied);
@@ -295,6 +361,24 @@ static struct kernel_verdict verdict_by(const struct judging *judging, uint32_t 
                                    .reason = judged->reason};
 }
 
+/* A program may hold a kernel twice, so another copy that loads may do the work. */
+static uint32_t rather_than_stub(const struct judging *judging, struct group copies, uint32_t stub)
+{
+    const struct image_index *index = judging->index;
+    for (const uint32_t *copy = copies.members; copy < copies.members + copies.count; copy++)
+        if (index->is_placeholder[*copy] == TRUTH_FALSE &&
+            verdict_loads(judging->judged[index->object_of.items[*copy]].verdict))
+            return *copy;
+    return stub;
+}
+
+static bool loads_placeholder(const struct judging *judging, uint32_t copy)
+{
+    const struct image_index *index = judging->index;
+    return index->is_placeholder && index->is_placeholder[copy] != TRUTH_FALSE &&
+           verdict_loads(judging->judged[index->object_of.items[copy]].verdict);
+}
+
 static struct kernel_verdict judge_kernel(const struct judging *judging, struct group copies)
 {
     const uint32_t *object_of = judging->index->object_of.items;
@@ -307,7 +391,15 @@ static struct kernel_verdict judge_kernel(const struct judging *judging, struct 
         below = min_u64(below, judging->judged[object].steps_below);
         above = min_u64(above, judging->judged[object].steps_above);
     }
+    if (loads_placeholder(judging, best))
+        best = rather_than_stub(judging, copies, best);
     struct kernel_verdict kernel = verdict_by(judging, object_of[best]);
+    if (loads_placeholder(judging, best)) {
+        kernel.is_placeholder = judging->index->is_placeholder[best] == TRUTH_TRUE;
+        kernel.verdict = kernel.is_placeholder ? VERDICT_ABSENT : VERDICT_UNKNOWN;
+        kernel.reason = kernel.is_placeholder ? "the copy that loads is a stub, which does no work"
+                                              : STUB_UNRECORDED;
+    }
     kernel.copies = copies;
     kernel.copy = judging->index->code.items[best];
     kernel.distance = (uint32_t)(below + above);
@@ -372,7 +464,8 @@ struct nodes code_for_gpu(const struct task *task, const struct selection *selec
         return select_code(task, &with_functions);
     }
     struct arena arena = {0};
-    const struct image_index index = image_index_of(task, &arena, selection);
+    struct image_index index = index_objects(task, &arena, selection->root);
+    gather_kernels(task, &arena, selection, &index);
     const struct kernel_verdicts verdicts = kernel_verdicts_of(task, &arena, &index, gpu, NULL);
     struct nodes copies = {0};
     for (size_t i = 0; i < verdicts.kernels.count; i++)

@@ -5,6 +5,7 @@
 #ifndef SRC_SUPPORT_KERNEL_VERDICTS_H
 #define SRC_SUPPORT_KERNEL_VERDICTS_H
 
+#include "src/code/stubs.h"
 #include "src/gpus/gpus.h"
 #include "src/gpus/verdict.h"
 #include "src/tree/kernel_id.h"
@@ -23,6 +24,7 @@ struct image_index {
     struct nodes objects, code;
     struct indexed_image *images; /* for each of `objects` */
     VECTOR(uint32_t) object_of;   /* for each of `code` */
+    uint8_t *is_placeholder;      /* likewise, an enum truth: it is a stub that counts as absent */
     struct groups units;          /* of `objects` */
     struct groups targets;        /* of `objects`, from the oldest target to the newest */
     struct groups kernels;        /* of `code`; only those that are selected */
@@ -31,7 +33,11 @@ struct image_index {
     struct nodes emptied;   /* units that have no image, as pruning leaves them */
 };
 
-/* The selection picks the kernels to report. Their verdicts rest on all of their copies. */
+/*
+ * The selection picks the kernels to report. Their verdicts rest on all of their copies, and on the
+ * instruction_counts of those: a stub counts as absent if another copy works, or if its program has
+ * only stubs.
+ */
 struct image_index image_index_of(const struct task *task, struct arena *arena,
                                   const struct selection *selection);
 
@@ -42,6 +48,7 @@ struct kernel_verdict {
     uint32_t object;     /* of that copy, among the index's */
     enum verdict verdict;
     enum obstacle obstacle;
+    bool is_placeholder; /* it is absent, as the copy that loads is a stub */
     const char *reason;
     uint32_t distance; /* small for an absent kernel that the targets on both sides have */
 };

@@ -1,6 +1,5 @@
 #include "src/support/program_verdicts.h"
 
-#include "src/code/kernel_counts.h"
 #include "src/gpus/devices.h"
 #include "src/tree/images.h"
 #include "src/tree/programs.h"
@@ -72,7 +71,8 @@ struct relatives {
 static bool is_specialised(const struct image_index *index, struct group copies)
 {
     for (size_t i = 0; i < copies.count; i++)
-        if (!gpu_from_target(node_target(index->code.items[copies.members[i]])).suffix)
+        if (index->is_placeholder[copies.members[i]] != TRUTH_TRUE &&
+            !gpu_from_target(node_target(index->code.items[copies.members[i]])).suffix)
             return false;
     return true;
 }
@@ -177,6 +177,8 @@ static bool is_better_example(const struct kernel_verdict *a, const struct kerne
 {
     if (a->obstacle != b->obstacle)
         return a->obstacle > b->obstacle;
+    if (a->is_placeholder != b->is_placeholder)
+        return b->is_placeholder;
     return a->distance < b->distance;
 }
 
@@ -199,6 +201,7 @@ static void add_kernel(struct arena *arena, struct program_verdict *outcome, con
         add_lack(&outcome->unknown, kernel);
     } else if (kernel->verdict == VERDICT_ABSENT) {
         add_lack(&outcome->absent, kernel);
+        outcome->absent_stubs += kernel->is_placeholder;
     } else if (kernel->copies.count) {
         add_loaded(arena, kernel->verdict == VERDICT_JIT ? &outcome->jit : &outcome->machine_code,
                    gpu, kernel->copy->parent);

@@ -34,7 +34,7 @@ struct program_verdict {
     enum support verdict;
     struct loaded_kernels machine_code, jit;
     struct lack absent, unknown, other_back_end;
-    size_t stubs;
+    size_t stubs, absent_stubs; /* among the kernels that count as loading, and as absent */
 };
 
 struct program {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/code/kernel_counts.h"
+#include "src/code/stubs.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/verdict.h"
 #include "src/keys/keys.h"
@@ -124,6 +125,9 @@ static void check_requirement(const struct task *task, struct table *table,
 static const char *why_absent(struct arena *arena, const struct image_index *image_index,
                               const struct kernel_verdict *kernel)
 {
+    if (kernel->is_placeholder)
+        return arena_print(arena, "absent; only a stub loads, from %s",
+                           image_name(arena, kernel->copy->parent));
     if (kernel->obstacle || !kernel->copies.count)
         return arena_print(arena, "absent; %s", kernel->reason);
     return arena_print(arena, "absent; built for %s",

@@ -3,6 +3,7 @@
 
 #include "src/base/long_sort.h"
 #include "src/code/kernel_counts.h"
+#include "src/code/stubs.h"
 #include "src/engine/node_id.h"
 #include "src/gpus/verdict.h"
 #include "src/keys/keys.h"
@@ -74,7 +75,7 @@ static void add_verdict(struct table *table, const struct image_index *index,
         [TARGETS] = string_value(image_names(arena, &index->code, kernel->copies)),
         [REASON] = string_value(kernel->reason),
     };
-    if (verdict_loads(kernel->verdict)) {
+    if (verdict_loads(kernel->verdict) || kernel->is_placeholder) {
         cells[STUB] = key_value(arena, kernel->copy, key_named("stub"));
         cells[IMAGE] = string_value(image_name(arena, kernel->copy->parent));
         cells[IMAGE_ID] = text_value(node_id(arena, kernel->copy->parent));
@@ -151,7 +152,8 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
     for (size_t i = 0; i < verdicts.kernels.count && !task_is_cancelled(task); i++) {
         const struct kernel_verdict *kernel = &verdicts.kernels.items[i];
         add_verdict(table, &index, kernel);
-        stubs += verdict_loads(kernel->verdict) && kernel_is_stub(kernel->copy) == TRUTH_TRUE;
+        stubs += kernel->is_placeholder ||
+                 (verdict_loads(kernel->verdict) && kernel_is_stub(kernel->copy) == TRUTH_TRUE);
         counts[kernel->verdict]++;
     }
     table_note(table, "on %s, of %s: %s", query->gpu.name,
@@ -160,8 +162,8 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
     table_show(table, stubs ? "demangled,verdict,stub,image,targets,reason"
                             : "demangled,verdict,image,targets,reason");
     if (stubs)
-        table_note(table, "%s of those that load only print or trap: --where stub lists them",
-                   format_number(arena, stubs));
+        table_note(table, "for %s only a stub loads, which does no work: --where stub lists them",
+                   format_count(arena, stubs, "kernel"));
     note_images(task, table, &index, &verdicts);
     note_opaque_code(table, selection);
     if (counts[VERDICT_ABSENT])

@@ -4,6 +4,7 @@
 #include "src/base/text.h"
 #include "src/code/kernel_counts.h"
 
+#include "src/code/histograms.h"
 #include "src/isa/isa.h"
 #include "src/keys/region_table.h"
 #include "src/table/table.h"

@@ -67,6 +67,10 @@ struct needs query_needs(const struct query *query)
     struct needs needs = query->grouping->needs;
     if (query->has_loop)
         needs_add(&needs, &loop_regions);
+    if ((query->view->options & TAKES_GPUS) && query->gpus.count) { /* for the stubs */
+        needs_add(&needs, &instruction_counts);
+        needs.of_siblings = true;
+    }
     if (!takes_kernel_keys(query))
         return needs;
     if (query->where) {

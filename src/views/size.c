@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/code/digests.h"
+#include "src/code/kernel_counts.h"
 #include "src/keys/node_json.h"
 #include "src/names/names.h"
 #include "src/size/overheads.h"
@@ -323,7 +324,8 @@ static const struct grouping groupings[] = {
     {.name = "file", .fill = fill_file_sizes, .ignores_family = true},
     {.name = "saving",
      .fill = fill_savings,
-     .needs.of = {&exact_digests, &object_overheads, &zstd_samples},
+     .needs = {{&exact_digests, &object_overheads, &zstd_samples, &instruction_counts},
+               .of_siblings = true},
      .ignores_family = true},
     {0},
 };

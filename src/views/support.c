@@ -63,6 +63,8 @@ static const char *why_not(struct arena *arena, const struct program *program,
 {
     if (outcome->absent.example.obstacle)
         return arena_print(arena, "%s", outcome->absent.example.reason);
+    if (outcome->absent_stubs)
+        return "only stubs load, which do no work";
     struct nodes of_vendor = {0};
     for (size_t i = 0; i < program->objects.count; i++)
         if (gpu_from_target(node_target(program->objects.items[i])).vendor == gpu->vendor)
@@ -97,7 +99,7 @@ static void describe_absent(struct text *text, const struct lack *absent)
         text_print(text, ", such as %.*s", SPAN_PRINT(node_family(example->copy)->text));
     if (example->obstacle || !example->copies.count)
         text_print(text, ": %s", example->reason);
-    else
+    else if (!example->is_placeholder)
         text_print(text, " (%s)", image_name(arena, example->copy->parent));
 }
 
@@ -126,8 +128,12 @@ static const char *what_loads(struct arena *arena, const struct image_index *ind
         describe_loaded(&text, outcome);
     if (is_lacking(&outcome->absent))
         describe_absent(&text, &outcome->absent);
+    if (outcome->absent_stubs)
+        text_print(&text, "; for %s of those, only a stub loads",
+                   format_number(arena, outcome->absent_stubs));
     if (outcome->stubs)
-        text_print(&text, "; %s only print or trap", format_number(arena, outcome->stubs));
+        text_print(&text, "; %s only print or trap on every GPU",
+                   format_number(arena, outcome->stubs));
     if (is_lacking(&outcome->unknown))
         text_print(&text, "; some is unknown: %s", outcome->unknown.example.reason);
     if (is_lacking(&outcome->other_back_end))
@@ -164,7 +170,7 @@ static void add_verdict(struct table *table, const struct image_index *index,
         cells[VERDICT] = verdict_value(outcome->verdict);
         cells[KERNELS] = number_value(loaded_kernel_count(outcome));
         cells[ABSENT] = number_value(outcome->absent.kernels);
-        cells[STUBS] = number_value(outcome->stubs);
+        cells[STUBS] = number_value(outcome->stubs + outcome->absent_stubs);
         set_release(arena, &cells[LEAST_CUDA], least_release(outcome));
         if (outcome->verdict == SUPPORT_NO)
             reason = why_not(arena, program, outcome, gpu);

@@ -61,7 +61,7 @@ TEST(an_unknown_opcode_makes_counts_null)
                         "unknown,1\n");
 }
 
-TEST(marks_stubs_and_keeps_their_verdicts)
+TEST(marks_stubs_and_counts_them_as_absent)
 {
     assert_string_equal(
         rows_of(0, "kernels " KINDS " --target sm_80 --where stub --columns family"),
@@ -70,7 +70,7 @@ TEST(marks_stubs_and_keeps_their_verdicts)
                         "never\nnewer\n");
     assert_string_equal(
         rows_of(0, "compat " KINDS " --gpu A100 --kernel newer --columns verdict,stub"),
-        "native,true\n");
+        "absent,true\n");
     assert_string_equal(
         rows_of(0, "compat " KINDS " --gpu H100 --kernel newer --columns verdict,stub"),
         "native,false\n");
@@ -146,7 +146,7 @@ int main(void)
         SAMPLE_TEST(a_key_is_there_only_when_named),
         SAMPLE_TEST(a_rule_on_instructions_is_a_gate),
         SAMPLE_TEST(an_unknown_opcode_makes_counts_null),
-        SAMPLE_TEST(marks_stubs_and_keeps_their_verdicts),
+        SAMPLE_TEST(marks_stubs_and_counts_them_as_absent),
         SAMPLE_TEST(mix_goes_by_class_opcode_and_loop),
         SAMPLE_TEST(a_name_is_found_in_any_spelling),
         SAMPLE_TEST(every_command_takes_a_kernel),

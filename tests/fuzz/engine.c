@@ -8,6 +8,7 @@
 #include "src/app/export.h"
 #include "src/app/settings.h"
 #include "src/code/digests.h"
+#include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/regions.h"
 #include "src/engine/inputs.h"

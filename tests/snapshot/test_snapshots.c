@@ -3,6 +3,7 @@
 
 #include "parsers/snapshot/snapshot.h"
 #include "src/code/digests.h"
+#include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
 #include "src/size/overheads.h"
 #include "src/size/zstd_sample.h"
@@ -41,30 +42,46 @@ static const char *unsized_code(void)
     return write_temporary("blur.co", sample_bytes(object));
 }
 
-static void assert_same_answers(const char *snapshot, const char *paths)
+static void assert_same_answer(const char *command, const char *snapshot, const char *paths)
+{
+    const struct result binary = gpudig("%s %s --format jsonl", command, paths);
+    assert_string_equal(out_of(binary.status, gpudig("%s %s --format jsonl", command, snapshot)),
+                        binary.out);
+}
+
+/* Those that need nothing that version 1 lacks. */
+static void assert_same_basic_answers(const char *snapshot, const char *paths)
 {
     static const char *const commands[] = {
         "summary",
         "summary --by file",
-        "kernels --functions",
-        "kernels --by family",
+        "kernels --functions --columns id,name,target,location,limitations,registers,shared_bytes,"
+        "code_bytes,barriers,max_threads,parameters,occupancy,compiler",
+        "kernels --where 'local_ops == 0' --target sm_80",
         "size",
         "size --by family",
         "size --by duplicate",
-        "size --by saving",
-        "support",
         "support --gpu H100",
         "compat --gpu gfx942",
-        "check --require 'loop_spills == 0'",
         "mix",
         "mix --by opcode",
+        "kernels --kind cubin --columns id,spills,instructions,fp64_ops,loops,uses,stub"};
+    for (size_t i = 0; i < COUNT(commands); i++)
+        assert_same_answer(commands[i], snapshot, paths);
+}
+
+static void assert_same_answers(const char *snapshot, const char *paths)
+{
+    static const char *const commands[] = {
+        "kernels --functions",
+        "kernels --by family",
+        "size --by saving",
+        "support",
+        "check --require 'loop_spills == 0'",
         "kernels --columns id,instructions,fp64_ops,widest_load,loops,uses,stub"};
-    for (size_t i = 0; i < COUNT(commands); i++) {
-        const struct result binary = gpudig("%s %s --format jsonl", commands[i], paths);
-        assert_string_equal(
-            out_of(binary.status, gpudig("%s %s --format jsonl", commands[i], snapshot)),
-            binary.out);
-    }
+    assert_same_basic_answers(snapshot, paths);
+    for (size_t i = 0; i < COUNT(commands); i++)
+        assert_same_answer(commands[i], snapshot, paths);
 }
 
 TEST(every_table_gives_the_same_answer)
@@ -78,7 +95,7 @@ TEST(every_table_gives_the_same_answer)
 
 TEST(the_sample_of_version_1_opens_whole)
 {
-    assert_same_answers(SAMPLE, SAMPLED);
+    assert_same_basic_answers(SAMPLE, SAMPLED);
     assert_contains(out_of(0, gpudig("diff " SAMPLE " %s", snapshot_of(SAMPLED))), "the same");
 }
 

@@ -28,6 +28,9 @@ static void rename_all(struct sample bytes, const char *old, const char *new)
         sample_patch(bytes, span_of(old), span_of(new));
 }
 
+/* An empty body would be a stub. */
+#define WORK "{ st.global.u32 [0], 1; ret; }\n"
+
 static struct span payload_of(struct image image, unsigned serial)
 {
     enum { SM_IN_ELF_FLAGS = 49 };
@@ -36,8 +39,7 @@ static struct span payload_of(struct image image, unsigned serial)
     if (image.kind == FORGED_LTO_IR)
         return SPAN("opaque");
     if (image.kind == FORGED_PTX)
-        return span_of(print(".version %u.%u\n.target sm_%u\n.entry %s() { ret; }\n"
-                             ".entry %s() { ret; }\n",
+        return span_of(print(".version %u.%u\n.target sm_%u\n.entry %s() " WORK ".entry %s() " WORK,
                              image.version / 100, image.version % 100, image.sm, first, second));
     const struct sample cubin = sample_file("nvidia/spill-before.cubin");
     sample_put(cubin, SM_IN_ELF_FLAGS, image.sm, 1);

@@ -1,0 +1,25 @@
+/*
+ * A stub stands in for a kernel that was not written for its target, as when `#if __CUDA_ARCH__`
+ * leaves only a printf and a trap. Neither it nor its callees touch global memory, and it either
+ * always traps, or does touch that memory when it is built for another target.
+ */
+#ifndef SRC_CODE_STUBS_H
+#define SRC_CODE_STUBS_H
+
+#include "src/engine/task.h"
+#include "src/tree/recorded.h"
+
+enum truth { TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, TRUTH_COUNT };
+
+/* It rests on the instruction_counts of the kernel's object, and of the objects beside that. */
+enum truth kernel_is_stub(const struct node *kernel);
+/* The same, with the counts that it takes worked out first. Blocks. */
+enum truth derive_is_stub(struct task *task, struct node *kernel);
+
+#define STUB_UNRECORDED                                                                            \
+    "a snapshot of version 1 does not tell whether it is a stub; " MAKE_SNAPSHOT_ANEW
+
+/* Whether only the age of its snapshot leaves its work unknown. */
+bool snapshot_lacks_work(const struct node *kernel);
+
+#endif
