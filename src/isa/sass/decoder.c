@@ -4,16 +4,14 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "src/gpus/gpus.h"
+#include "src/isa/sass/tables.h"
 
 enum {
     FIRST_SM_WITH_LONG_BRANCHES = 90,
     FIRST_SM_WITH_SHORT_COPY_WIDTH = 100,
-    OPCODE_BITS = 12,
-    OPCODE_MASK = (1 << OPCODE_BITS) - 1,
+    SPLIT_FROM = 63,
     /* Those whose name does not say enough. */
     RELATIVE_CALL = 0x944,
     UNIFORM_BRANCH = 0x547,
@@ -28,26 +26,34 @@ enum {
 
 /* ---- The tables ---- */
 
-static const char *const architectures[] = {
-#define GENERATION(numbers) numbers,
-#define OP(...)
-#define SPLIT_OP(...)
-#include "src/isa/sass/opcodes.def"
-#undef GENERATION
-#undef OP
-#undef SPLIT_OP
+#define FIELD(...)
+#define FORM(...)
+#define OWN(...)
+
+static const uint32_t targets[] = {
+#define SM(number) number,
+#define INSTRUCTION(name)
+#define OPCODE(...)
+#define SPLIT(...)
+#include "src/isa/sass/forms.def"
+#undef SM
+#undef OPCODE
+#undef SPLIT
 };
+_Static_assert(COUNT(targets) <= MAX_TARGETS, "there is a bit for each target");
 
 static const struct entry {
     const char *name;
-    uint16_t generations, key;
-    bool is_split;
+    uint32_t targets;
+    uint16_t key;
+    uint64_t mask,
+        value; /* if the key has several names: the bits from SPLIT_FROM that say which */
 } entries[] = {
-    {"unknown", 0, 0, false},
-#define GENERATION(...)
-#define OP(generations, key, name) {name, generations, key, false},
-#define SPLIT_OP(generations, key, name) {name, generations, key, true},
-#include "src/isa/sass/opcodes.def"
+    {"unknown", 0, 0, 0, 0},
+#define SM(number)
+#define OPCODE(targets, key, name) {#name, targets, key, 0, 0},
+#define SPLIT(targets, key, name, mask, value) {#name, targets, key, mask, value},
+#include "src/isa/sass/forms.def"
 };
 _Static_assert(COUNT(entries) <= MAX_OPCODES, "there is a number for each opcode");
 
@@ -62,40 +68,13 @@ enum detail {
     DETAIL_ROUNDING
 };
 
-struct sass_generation {
-    uint16_t bit; /* in a set of generations */
-    uint32_t first_sm;
-    uint16_t entry_of[1 << OPCODE_BITS];
-};
-
 /* The last is for those that have no table. */
-static struct sass_generation generations[COUNT(architectures) + 1];
+static struct sass_generation generations[COUNT(targets) + 1];
 static struct instruction prototypes[COUNT(entries)];
 static uint8_t details[COUNT(entries)];
+static uint16_t rivals[COUNT(entries)]; /* of a split entry: the one before it with its key */
 
 /* ---- Decoding ---- */
-
-struct word {
-    uint64_t low, high;
-};
-
-static inline struct word word_at(struct span bytes, size_t offset)
-{
-    return (struct word){span_uint(bytes, offset, 8), span_uint(bytes, offset + 8, 8)};
-}
-
-static uint64_t bits(struct word word, unsigned first, unsigned count)
-{
-    const uint64_t shifted = first >= 64 ? word.high >> (first - 64)
-                                         : word.low >> first | word.high << 1 << (63 - first);
-    return shifted & ((UINT64_C(1) << count) - 1);
-}
-
-static int64_t signed_bits(struct word word, unsigned first, unsigned count)
-{
-    const int64_t sign = INT64_C(1) << (count - 1);
-    return ((int64_t)bits(word, first, count) ^ sign) - sign;
-}
 
 static void aim(struct instruction *instruction, int64_t words)
 {
@@ -114,19 +93,19 @@ static void read_flow(const struct sass_generation *generation, struct word word
     if (!is_branch && opcode != RELATIVE_CALL)
         return;
     int64_t words = signed_bits(word, 34, 48);
-    if (generation->first_sm >= FIRST_SM_WITH_LONG_BRANCHES)
+    if (generation->sm >= FIRST_SM_WITH_LONG_BRANCHES)
         words = words * 256 + (int64_t)bits(word, 16, 8);
     aim(instruction, words);
 }
 
 static uint16_t split_entry(const struct sass_generation *generation, struct word word)
 {
-    const uint64_t key =
-        (word.low & OPCODE_MASK) | bits(word, 72, 2) << 12 | bits(word, 63, 1) << 14;
-    for (size_t i = 0; i < COUNT(entries); i++)
-        if (entries[i].key == key && (entries[i].generations & generation->bit))
-            return (uint16_t)i;
-    return 0;
+    const uint64_t telling = bits(word, SPLIT_FROM, 64);
+    uint16_t index = generation->entry_of[word.low & OPCODE_MASK];
+    while (index && (!(entries[index].targets & generation->bit) ||
+                     (telling & entries[index].mask) != entries[index].value))
+        index = rivals[index];
+    return index;
 }
 
 static void read_detail(const struct sass_generation *generation, struct word word,
@@ -143,7 +122,7 @@ static void read_detail(const struct sass_generation *generation, struct word wo
     }
     case DETAIL_WIDTH:
         if (instruction->class == CLASS_ASYNC_COPY &&
-            generation->first_sm >= FIRST_SM_WITH_SHORT_COPY_WIDTH)
+            generation->sm >= FIRST_SM_WITH_SHORT_COPY_WIDTH)
             instruction->width = (uint8_t)(4 << bits(word, 74, 2));
         else
             instruction->width = widths[bits(word, 73, 3)];
@@ -205,9 +184,6 @@ uint32_t sass_register_limit(struct span instruction)
 
 /* ---- The schedule: what the compiler tells the scheduler, in bits 105 to 125 ---- */
 
-enum { STALL = 105, NO_YIELD = 109, WRITE_BARRIER = 110, READ_BARRIER = 113, WAITS = 116 };
-enum { BARRIERS = 6, NO_BARRIER = 7 };
-
 static const char *barrier_text(struct arena *arena, char letter, uint64_t barrier)
 {
     return barrier == NO_BARRIER ? " -" : arena_print(arena, "%c%" PRIu64, letter, barrier);
@@ -241,7 +217,7 @@ void sass_clear_schedule(uint8_t *bytes, const struct instructions *code)
 
 static enum detail detail_of(const struct entry *entry, const struct instruction *prototype)
 {
-    if (entry->is_split)
+    if (entry->mask)
         return DETAIL_SPLIT;
     if (prototype->flow != FLOW_ON)
         return DETAIL_FLOW;
@@ -266,17 +242,21 @@ static void prepare_entry(uint16_t index)
     if (fits_any("U* S2UR CS2UR LDCU", entry->name) || entry->key == UNIFORM_SYNC)
         prototype->marks |= MARK_UNIFORM;
     details[index] = (uint8_t)detail_of(entry, prototype);
-    for (size_t i = 0; i < COUNT(architectures); i++)
-        if (entry->generations >> i & 1)
-            generations[i].entry_of[entry->key & OPCODE_MASK] = index;
+    for (uint16_t i = 0; entry->mask && i < index; i++)
+        if (entries[i].mask && entries[i].key == entry->key)
+            rivals[index] = i;
+    for (size_t i = 0; i < COUNT(targets); i++)
+        if (entry->targets >> i & 1)
+            generations[i].entry_of[entry->key] = index;
 }
 
 static void prepare(void)
 {
     for (size_t i = 0; i < COUNT(generations); i++) {
-        generations[i].bit = (uint16_t)(1 << i);
-        if (i < COUNT(architectures))
-            generations[i].first_sm = (uint32_t)strtoul(architectures[i], NULL, 10);
+        generations[i].number = (uint8_t)i;
+        generations[i].bit = UINT32_C(1) << i;
+        if (i < COUNT(targets))
+            generations[i].sm = targets[i];
     }
     for (size_t i = 0; i < COUNT(entries); i++)
         prepare_entry((uint16_t)i);
@@ -290,10 +270,8 @@ const void *sass_generation(struct span target)
     if (sm < SASS_FIRST_SM)
         return NULL;
     pthread_once(&once, prepare);
-    char number[16];
-    snprintf(number, sizeof number, "%" PRIu32, sm);
     size_t index = 0;
-    while (index < COUNT(architectures) && !fits_any(architectures[index], number))
+    while (index < COUNT(targets) && targets[index] != sm)
         index++;
     return &generations[index];
 }

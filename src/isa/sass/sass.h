@@ -11,6 +11,10 @@ extern const struct isa sass_isa;
 
 const void *sass_generation(struct span target);
 void sass_decode(const void *tables, struct span bytes, struct instructions *code);
+void sass_read_operands(const void *generation, struct span bytes,
+                        const struct instruction *instruction, struct operands *operands,
+                        struct text *text);
+void sass_print_register(struct text *out, enum register_file file, uint16_t number);
 size_t sass_opcode_count(void);
 const char *sass_opcode_name(uint16_t opcode);
 void sass_clear_schedule(uint8_t *bytes, const struct instructions *code);
