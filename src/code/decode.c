@@ -44,10 +44,21 @@ const char *why_undecodable(struct arena *arena, const struct node *kernel)
                                           : "its code is missing, or over the limit of 256 MiB";
 }
 
+/* A function does not say the size of its waves, but can be called only by kernels of the same. */
+static uint64_t wave_size_of(const struct node *kernel)
+{
+    if (!figure_known(&kernel->info.figures, FIGURE_WAVE_SIZE))
+        kernel = node_child(kernel->parent, 0);
+    return kernel->info.figures.of[FIGURE_WAVE_SIZE];
+}
+
 static void decode(struct decoded_kernel *decoded, struct decoder decoder, struct span bytes,
                    unsigned decoding)
 {
     struct instructions *code = &decoded->code;
+    if (decoder.isa->for_wave)
+        decoder.generation =
+            decoder.isa->for_wave(decoder.generation, wave_size_of(decoded->kernel));
     decoded->decoder = decoder;
     decode_instructions(decoder, bytes, code);
     if (decoding & WITH_SPILLS)

@@ -31,6 +31,8 @@ struct isa {
 
     /* The tables for a target, such as "sm_90". NULL where not even lengths can be told. */
     const void *(*generation)(struct span target);
+    /* If the size of a kernel's waves changes its operands: the tables for that size. */
+    const void *(*for_wave)(const void *generation, uint64_t wave_size);
     /* Appends to `code`. See decode_instructions. */
     void (*decode)(const void *generation, struct span bytes, struct instructions *code);
     size_t (*opcode_count)(void);

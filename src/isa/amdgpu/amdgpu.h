@@ -6,12 +6,44 @@
 
 enum { DWORD = 4 };
 
+/* The numbers of REGISTERS_SPECIAL. Those before m0 are pairs, with the low half first. */
+enum amd_special {
+    SPECIAL_VCC = 0,
+    SPECIAL_EXEC = 2,
+    SPECIAL_FLAT_SCRATCH = 4,
+    SPECIAL_XNACK_MASK = 6,
+    SPECIAL_TBA = 8,
+    SPECIAL_TMA = 10,
+    SPECIAL_M0 = 12,
+    SPECIAL_SCC = 13,
+    SPECIAL_TTMP = 16, /* there are 16 */
+};
+
+/* The counters of struct operands, by their names on gfx12. */
+enum amd_counter {
+    COUNTER_LOAD = 0, /* vmcnt, which also counts stores before gfx10 */
+    COUNTER_STORE,    /* vscnt */
+    COUNTER_LDS,      /* lgkmcnt, which also counts what kmcnt does later */
+    COUNTER_SCALAR,   /* kmcnt */
+    COUNTER_EXPORT,
+    COUNTER_SAMPLE,
+    COUNTER_RAYS,
+    /* gfx1250 has these in place of the last two. */
+    COUNTER_ASYNC = COUNTER_SAMPLE,
+    COUNTER_TENSOR = COUNTER_RAYS,
+};
+
 extern const struct isa amdgpu_isa;
 
 const void *amdgpu_generation(struct span target);
+const void *amdgpu_for_wave(const void *tables, uint64_t wave_size);
 void amdgpu_decode(const void *tables, struct span bytes, struct instructions *code);
 size_t amdgpu_opcode_count(void);
 const char *amdgpu_opcode_name(uint16_t opcode);
+void amdgpu_read_operands(const void *generation, struct span bytes,
+                          const struct instruction *instruction, struct operands *operands,
+                          struct text *text);
+void amdgpu_print_register(struct text *out, enum register_file file, uint16_t number);
 void amdgpu_clear_schedule(uint8_t *bytes, const struct instructions *code);
 bool amdgpu_clear_addresses(uint8_t *bytes, const struct instructions *code);
 

@@ -1,273 +1,14 @@
-/* Decodes AMD's machine code, where an instruction's encoding and operands decide its length. */
-#include "src/isa/amdgpu/amdgpu.h"
-
-#include <pthread.h>
+/*
+ * Decodes AMD's machine code as far as counting needs: each instruction's length, which its
+ * encoding and operands decide, its class, and where control goes from it.
+ */
 #include <stdlib.h>
 
-#include "src/gpus/gpus.h"
-
-/* ---- The tables ---- */
-
-enum amd_form {
-    FORM_PLAIN = 0, /* nothing follows it, and no bit matters but the opcode's */
-    FORM_SOP1,
-    FORM_SOPC,
-    FORM_SOPP,
-    FORM_SOPK,
-    FORM_SOP2,
-    FORM_VOP1,
-    FORM_VOPC,
-    FORM_VOP2,
-    FORM_VOP3P,
-    FORM_VOP3,
-    FORM_VOPD,
-    FORM_SMEM,
-    FORM_DS,
-    FORM_FLAT,
-    FORM_SCRATCH,
-    FORM_GLOBAL,
-    FORM_BUFFER,
-    FORM_IMAGE,
-};
-
-/* Opcodes that the decoder treats apart. */
-enum amd_quirk {
-    QUIRK_NONE = 0,
-    QUIRK_LITERAL, /* one always follows */
-    QUIRK_SCALE,   /* it is the first half of a scaled matrix instruction */
-    QUIRK_GET_PC,
-    QUIRK_ADD_LOW, /* to the low half of an address */
-    QUIRK_ADD,     /* any other scalar addition */
-    QUIRK_GO_TO_REGISTER,
-    QUIRK_WRITE_LANE,
-    QUIRK_READ_LANE,
-    QUIRK_BUFFER_WORD, /* before there were scratch instructions, spills used these */
-};
-
-struct amd_opcode {
-    struct instruction prototype;
-    enum amd_quirk quirk;
-};
-
-struct amd_generation {
-    const char *processors; /* patterns */
-    uint32_t major;
-};
-
-struct amd_match {
-    const struct amd_opcode *opcode;
-    enum amd_form form;
-    uint8_t size; /* without what may follow; 0 if no encoding fits */
-};
-
-enum { TOP_BITS = 9, MAX_OPCODE_BITS = 10 };
-
-static const struct amd_generation generations[] = {
-#define GENERATION(processors, major) {processors, major},
-#define ENCODING(...)
-#define OP(...)
-#include "src/isa/amdgpu/opcodes.def"
-#undef GENERATION
-#undef ENCODING
-};
-
-static const struct encoding {
-    uint64_t mask, match;
-    enum amd_form form;
-    uint16_t generations;
-    uint8_t shift, bits, size;
-} encodings[] = {
-#define GENERATION(...)
-#define ENCODING(generations, form, mask, match, shift, bits, size)                                \
-    {mask, match, form, generations, shift, bits, size},
-#include "src/isa/amdgpu/opcodes.def"
-#undef ENCODING
-#undef OP
-};
-
-static const struct entry {
-    const char *name;
-    uint16_t generations, opcode;
-    uint8_t encoding;
-} entries[] = {
-    {"unknown", 0, 0, 0},
-#define ENCODING(...)
-#define OP(generations, encoding, opcode, name) {name, generations, opcode, encoding},
-#include "src/isa/amdgpu/opcodes.def"
-};
-_Static_assert(COUNT(entries) <= MAX_OPCODES, "there is a number for each opcode");
-
-static struct amd_opcode opcodes[COUNT(entries)];
-
-/* One for each generation. */
-static struct index {
-    uint8_t first_encoding[1 << TOP_BITS]; /* that the top bits of a word allow */
-    uint16_t entry_of[COUNT(encodings)][1 << MAX_OPCODE_BITS];
-} indices[COUNT(generations)];
-
-/* ---- Setting up, and looking up ---- */
-
-/* The bytes that a load or store moves, which the end of its name says. */
-static uint8_t width_in(const char *name)
-{
-    static const struct {
-        const char *patterns;
-        uint8_t width;
-    } widths[] = {
-        {"*byte* *_[biu]8 *_[biu]8_*", 1},
-        {"*short* *_[biu]16 *_[biu]16_*", 2},
-        {"*dword *_b32", 4},
-        {"*dwordx2 *_b64", 8},
-        {"*dwordx3 *_b96", 12},
-        {"*dwordx4 *_b128", 16},
-        {"*d16*_x", 2},
-        {"*_x *d16*_xy", 4},
-        {"*d16*_xyz", 6},
-        {"*_xy *d16*_xyzw", 8},
-        {"*_xyz", 12},
-        {"*_xyzw", 16},
-    };
-    if (!fits_any("*_load* *_store* ds_read* ds_write*", name) || fits_any("s_*", name))
-        return 0;
-    for (size_t i = 0; i < COUNT(widths); i++)
-        if (fits_any(widths[i].patterns, name))
-            return widths[i].width;
-    return 0;
-}
-
-static enum amd_quirk quirk_of(const char *name)
-{
-    static const char *const patterns[] = {
-        [QUIRK_NONE] = "",
-        [QUIRK_LITERAL] = "*ma[am]k_* v_mad[am]k_* s_setreg_imm32_b32",
-        [QUIRK_SCALE] = "v_mfma_ld_scale_b32",
-        [QUIRK_GET_PC] = "s_getpc_b64",
-        [QUIRK_ADD_LOW] = "s_add_u32 s_add_co_u32",
-        [QUIRK_ADD] = "s_add*",
-        [QUIRK_GO_TO_REGISTER] = "s_setpc_b64 s_swappc_b64",
-        [QUIRK_WRITE_LANE] = "v_writelane_b32",
-        [QUIRK_READ_LANE] = "v_readlane_b32",
-        [QUIRK_BUFFER_WORD] = "buffer_load_dword buffer_store_dword",
-    };
-    for (enum amd_quirk quirk = 0; quirk < COUNT(patterns); quirk++)
-        if (fits_any(patterns[quirk], name))
-            return quirk;
-    return QUIRK_NONE;
-}
-
-static bool has_encoding(size_t generation, size_t encoding)
-{
-    return encodings[encoding].generations >> generation & 1;
-}
-
-/* VOP3 repeats the opcodes of the short encodings, each from some number on. */
-static void index_long_form(size_t generation, uint16_t index)
-{
-    const struct entry *entry = &entries[index];
-    const enum amd_form form = encodings[entry->encoding].form;
-    size_t opcode = entry->opcode, vop3 = 0;
-    if (form == FORM_VOP1)
-        opcode += generations[generation].major < 10 ? 0x140 : 0x180;
-    else if (form == FORM_VOP2)
-        opcode += 0x100;
-    else if (form != FORM_VOPC)
-        return;
-    while (encodings[vop3].form != FORM_VOP3 || !has_encoding(generation, vop3))
-        vop3++;
-    if (!indices[generation].entry_of[vop3][opcode])
-        indices[generation].entry_of[vop3][opcode] = index;
-}
-
-static void index_generation(size_t generation)
-{
-    struct index *index = &indices[generation];
-    for (uint64_t top = 0; top < COUNT(index->first_encoding); top++) {
-        const uint64_t bits = top << (32 - TOP_BITS), known = UINT32_MAX << (32 - TOP_BITS);
-        uint8_t first = 0;
-        while (first < COUNT(encodings) &&
-               (!has_encoding(generation, first) ||
-                ((bits ^ encodings[first].match) & encodings[first].mask & known)))
-            first++;
-        index->first_encoding[top] = first;
-    }
-    for (size_t i = 0; i < COUNT(entries); i++) {
-        if (entries[i].generations >> generation & 1) {
-            index->entry_of[entries[i].encoding][entries[i].opcode] = (uint16_t)i;
-            index_long_form(generation, (uint16_t)i);
-        }
-    }
-}
-
-static void prepare(void)
-{
-    opcodes[0].prototype.guard = GUARD_NONE;
-    for (size_t i = 1; i < COUNT(entries); i++) {
-        const char *name = entries[i].name;
-        opcodes[i] = (struct amd_opcode){instruction_named(&amdgpu_isa, span_of(name), (uint16_t)i),
-                                         quirk_of(name)};
-        if (class_group(opcodes[i].prototype.class) == GROUP_MEMORY)
-            opcodes[i].prototype.width = width_in(name);
-    }
-    for (size_t i = 0; i < COUNT(generations); i++)
-        index_generation(i);
-}
-
-const void *amdgpu_generation(struct span target)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare);
-    const struct gpu gpu = gpu_from_target(target);
-    for (size_t i = 0; i < COUNT(generations); i++)
-        if (fits_any(generations[i].processors, gpu.processor))
-            return &generations[i];
-    return NULL;
-}
-
-/* `bits` are the instruction's first eight bytes. */
-static struct amd_match amd_match(const struct amd_generation *generation, uint64_t bits)
-{
-    const size_t number = (size_t)(generation - generations);
-    const struct index *index = &indices[number];
-    for (size_t i = index->first_encoding[(uint32_t)bits >> (32 - TOP_BITS)]; i < COUNT(encodings);
-         i++) {
-        const struct encoding *encoding = &encodings[i];
-        if (!has_encoding(number, i) || (bits & encoding->mask) != encoding->match)
-            continue;
-        const uint64_t opcode = bits >> encoding->shift & ((1U << encoding->bits) - 1);
-        return (struct amd_match){&opcodes[index->entry_of[i][opcode]], encoding->form,
-                                  encoding->size};
-    }
-    return (struct amd_match){opcodes, FORM_PLAIN, 0};
-}
-
-const char *amdgpu_opcode_name(uint16_t opcode)
-{
-    return entries[opcode].name;
-}
-
-size_t amdgpu_opcode_count(void)
-{
-    return COUNT(entries);
-}
-
-/* ---- Reading the bits ---- */
+#include "src/isa/amdgpu/tables.h"
 
 enum {
-    /* Sources that stand for a further word. */
-    SOURCE_DPP8 = 233,
-    SOURCE_DPP8_FETCHING = 234,
-    SOURCE_SDWA = 249,
-    SOURCE_DPP = 250,
-    SOURCE_LITERAL = 255,
-    /* Others. */
-    SOURCE_ZERO = 128,
-    SOURCE_LAST_LANE = SOURCE_ZERO + 63,
-    SOURCE_FIRST_VGPR = 256,
-    VGPRS = 256,
-    DUAL_FMAAK = 1,
-    DUAL_FMAMK = 2,
-    NO_ADDRESS = 0x7f,
-    NULL_REGISTER = 0x7d,
+    SGPRS = 128,
+    LANES = 64,
     TRAP_THAT_ENDS = 2,
     ADDRESS_REACH = 4, /* the instructions after s_getpc_b64 that may add to its result */
 };
@@ -277,6 +18,10 @@ struct far_address {
     enum { ADDRESS_NONE = 0, ADDRESS_BEGUN, ADDRESS_WHOLE } state;
     uint32_t sgpr;
     int64_t offset;
+    /* Tensile first puts the distance in a register, and subtracts it if it is negative. */
+    uint32_t distance_sgpr; /* SGPRS if there is none */
+    int64_t distance;
+    bool is_absolute;
 };
 
 struct walk {
@@ -284,63 +29,77 @@ struct walk {
     bool is_cdna3; /* or later */
     struct span bytes;
     struct far_address far;
+    struct far_address far_at_target; /* of the last branch that was met while it was begun */
+    int64_t target;
     size_t address_end; /* the index of the first instruction beyond ADDRESS_REACH */
+    bool has_buffers, has_matrices, has_agpr_moves;
     bool holds_sgprs[VGPRS];
     VECTOR(size_t) lane_reads; /* judged last, since the write may stand further down */
 };
 
-static uint32_t field(uint64_t bits, unsigned first, unsigned count)
+static struct amd_match match_of(const struct walk *walk, const struct instruction *instruction)
 {
-    return (uint32_t)(bits >> first) & ((1U << count) - 1);
-}
-
-static uint64_t bits_at(struct span bytes, uint64_t offset)
-{
-    return span_uint(bytes, offset, DWORD) | span_uint(bytes, offset + DWORD, DWORD) << 32;
+    return amd_match(walk->generation, walk->bytes, instruction->offset,
+                     bits_at(walk->bytes, instruction->offset));
 }
 
 /* ---- Length ---- */
 
-static bool is_dpp(uint32_t major, uint32_t source)
+static uint32_t literal_words(uint32_t level, uint32_t source)
 {
-    return source == SOURCE_DPP ||
-           (major >= 10 && (source == SOURCE_DPP8 || source == SOURCE_DPP8_FETCHING));
+    if (source == SOURCE_LONG_LITERAL && level == GFX1250)
+        return 2;
+    return source == SOURCE_LITERAL;
 }
 
-static bool has_further_word(uint32_t major, enum amd_form form, uint64_t bits)
+static bool is_dpp(uint32_t level, uint32_t source)
 {
-    const uint32_t first = field(bits, 0, 9), second = field(bits, 32, 9);
-    switch (form) {
-    case FORM_SOP1:
-        return field(bits, 0, 8) == SOURCE_LITERAL;
-    case FORM_SOP2:
-    case FORM_SOPC:
-        return field(bits, 0, 8) == SOURCE_LITERAL || field(bits, 8, 8) == SOURCE_LITERAL;
-    case FORM_VOP1:
-    case FORM_VOP2:
-    case FORM_VOPC:
-        return first == SOURCE_LITERAL || is_dpp(major, first) ||
-               (major <= 10 && first == SOURCE_SDWA);
-    case FORM_VOP3:
-    case FORM_VOP3P:
-        return (major >= 11 && is_dpp(major, second)) ||
-               (major >= 10 && (second == SOURCE_LITERAL || field(bits, 41, 9) == SOURCE_LITERAL ||
-                                field(bits, 50, 9) == SOURCE_LITERAL));
-    case FORM_VOPD:
+    return source == SOURCE_DPP ||
+           (level >= 10 && (source == SOURCE_DPP8 || source == SOURCE_DPP8_FETCHING));
+}
+
+/* Those that follow the encoding's own. */
+static uint32_t further_words(uint32_t level, enum amd_format format, uint64_t bits)
+{
+    enum { DUAL_FMAAK = 1, DUAL_FMAMK = 2 };
+    const uint32_t first = bit_field(bits, 0, 9), second = bit_field(bits, 32, 9);
+    switch (format) {
+    case FORMAT_SOP1:
+        return literal_words(level, bit_field(bits, 0, 8));
+    case FORMAT_SOP2:
+    case FORMAT_SOPC:
+        return (uint32_t)max_u64(literal_words(level, bit_field(bits, 0, 8)),
+                                 literal_words(level, bit_field(bits, 8, 8)));
+    case FORMAT_VOP1:
+    case FORMAT_VOP2:
+    case FORMAT_VOPC:
+        if (is_dpp(level, first) || (level <= 10 && first == SOURCE_SDWA))
+            return 1;
+        return literal_words(level, first);
+    case FORMAT_VOP3:
+        return (level >= 11 && is_dpp(level, second)) ||
+               (level >= 10 &&
+                (second == SOURCE_LITERAL || bit_field(bits, 41, 9) == SOURCE_LITERAL ||
+                 bit_field(bits, 50, 9) == SOURCE_LITERAL));
+    case FORMAT_VOPD:
         return first == SOURCE_LITERAL || second == SOURCE_LITERAL ||
-               field(bits, 17, 5) == DUAL_FMAAK || field(bits, 17, 5) == DUAL_FMAMK;
+               bit_field(bits, 17, 5) == DUAL_FMAAK || bit_field(bits, 17, 5) == DUAL_FMAMK;
+    case FORMAT_IMAGE: /* addresses that are not in a row */
+        if (level < 10)
+            return 0;
+        return level == 10 ? bit_field(bits, 1, 2) : bit_field(bits, 0, 1);
     default:
-        return false;
+        return 0;
     }
 }
 
-static uint8_t size_of(uint32_t major, struct amd_match match, uint64_t bits)
+static uint8_t size_of(uint32_t level, struct amd_match match, uint64_t bits)
 {
-    uint32_t words =
-        match.opcode->quirk == QUIRK_LITERAL || has_further_word(major, match.form, bits);
-    if (match.form == FORM_IMAGE && major >= 10) /* addresses that are not in a row */
-        words = major == 10 ? field(bits, 1, 2) : field(bits, 0, 1);
-    return (uint8_t)(match.size + DWORD * words);
+    if (match.opcode->quirk == QUIRK_LITERAL)
+        return match.size + DWORD;
+    if (match.opcode->quirk == QUIRK_LONG_LITERAL)
+        return match.size + 2 * DWORD;
+    return (uint8_t)(match.size + DWORD * further_words(level, match.format, bits));
 }
 
 /* ---- Memory ---- */
@@ -348,65 +107,153 @@ static uint8_t size_of(uint32_t major, struct amd_match match, uint64_t bits)
 /* A spill's address is the same for every lane. */
 static bool has_lane_address(const struct walk *walk, uint64_t bits)
 {
-    switch (walk->generation->major) {
+    enum { NO_ADDRESS = 0x7f, NULL_REGISTER = 0x7d };
+    switch (walk->generation->level) {
     case 9:
-        return walk->is_cdna3 ? field(bits, 13, 1) : field(bits, 48, 7) == NO_ADDRESS;
+        return walk->is_cdna3 ? bit_field(bits, 13, 1) : bit_field(bits, 48, 7) == NO_ADDRESS;
     case 10:
-        return field(bits, 48, 7) == NULL_REGISTER;
+        return bit_field(bits, 48, 7) == NULL_REGISTER;
     case 11:
-        return field(bits, 55, 1);
+        return bit_field(bits, 55, 1);
     default:
-        return field(bits, 49, 1);
+        return bit_field(bits, 49, 1);
     }
 }
 
 static void read_memory(const struct walk *walk, struct amd_match match, uint64_t bits,
                         struct instruction *instruction)
 {
-    const bool may_go_to_lds =
-        instruction->class == CLASS_GLOBAL_LOAD && walk->generation->major <= 10;
-    if (may_go_to_lds && field(bits, match.form == FORM_BUFFER ? 16 : 13, 1))
+    const bool has_lds_bit =
+        match.opcode->quirk == QUIRK_MAY_LOAD_TO_LDS && walk->generation->level <= 10;
+    if (has_lds_bit && bit_field(bits, match.format == FORMAT_BUFFER ? 16 : 13, 1))
         instruction->class = CLASS_ASYNC_COPY;
-    else if (match.form == FORM_SCRATCH && has_lane_address(walk, bits))
+    else if (match.format == FORMAT_SCRATCH && has_lane_address(walk, bits))
         instruction->marks &= (uint8_t)~MARK_SPILL;
-    else if (match.opcode->quirk == QUIRK_BUFFER_WORD && !field(bits, 12, 2))
-        instruction->marks |= MARK_SPILL;
+}
+
+/* Amends which SGPRs hold a copy of some value. */
+static void follow_copies(const struct walk *walk, const struct instruction *instruction,
+                          bool holds[SGPRS])
+{
+    struct operands operands;
+    amdgpu_read_operands(walk->generation, walk->bytes, instruction, &operands, NULL);
+    const struct operand *from = &operands.items[1];
+    const bool copies = operands.is_known &&
+                        match_of(walk, instruction).opcode->quirk == QUIRK_COPY_SCALARS &&
+                        from->kind == OPERAND_REGISTER && from->registers.file == REGISTERS_UNIFORM;
+    for (const struct operand *to = operands.items; to < operands.items + operands.count; to++)
+        if ((to->flags & OPERAND_WRITTEN) && to->registers.file == REGISTERS_UNIFORM)
+            for (uint32_t i = 0; i < to->registers.count; i++)
+                holds[to->registers.first + i] = copies && holds[from->registers.first + i];
+}
+
+static uint32_t descriptor_of(uint64_t bits)
+{
+    return 4 * bit_field(bits, 48, 5);
+}
+
+/*
+ * Before gfx940 and gfx11, the stack is a buffer. Code that has one starts with its descriptor in
+ * s[0:3], may move that, and changes only the address in it. SGPRS if no access uses it.
+ */
+static uint32_t find_stack_descriptor(const struct walk *walk, const struct instructions *code)
+{
+    bool holds_last_word[SGPRS] = {[3] = true};
+    for (size_t i = 0; i < code->count && memchr(holds_last_word, true, SGPRS); i++) {
+        const uint32_t descriptor = descriptor_of(bits_at(walk->bytes, code->items[i].offset));
+        if (code->items[i].width && match_of(walk, &code->items[i]).format == FORMAT_BUFFER &&
+            holds_last_word[descriptor + 3])
+            return descriptor;
+        follow_copies(walk, &code->items[i], holds_last_word);
+    }
+    return SGPRS;
+}
+
+static void mark_stack_buffer(const struct walk *walk, struct instructions *code)
+{
+    const uint32_t descriptor = find_stack_descriptor(walk, code);
+    for (size_t i = 0; i < code->count && descriptor < SGPRS; i++) {
+        struct instruction *access = &code->items[i];
+        if (!access->width || match_of(walk, access).format != FORMAT_BUFFER)
+            continue;
+        const uint64_t bits = bits_at(walk->bytes, access->offset);
+        if (descriptor_of(bits) == descriptor) {
+            access->class = CLASS_LOCAL;
+            access->marks = bit_field(bits, 12, 2) ? 0 : MARK_SPILL; /* offen and idxen */
+        }
+    }
 }
 
 /* Spilled SGPRs go to fixed lanes of a VGPR. */
 static bool names_lane(uint64_t bits)
 {
-    return field(bits, 41, 9) >= SOURCE_ZERO && field(bits, 41, 9) <= SOURCE_LAST_LANE;
+    return bit_field(bits, 41, 9) >= SOURCE_ZERO && bit_field(bits, 41, 9) < SOURCE_ZERO + LANES;
 }
 
 static void mark_lane_reads(const struct walk *walk, struct instructions *code)
 {
     for (size_t i = 0; i < walk->lane_reads.count; i++) {
         struct instruction *read = &code->items[walk->lane_reads.items[i]];
-        const uint32_t source = field(bits_at(walk->bytes, read->offset), 32, 9);
+        const uint32_t source = bit_field(bits_at(walk->bytes, read->offset), 32, 9);
         if (source >= SOURCE_FIRST_VGPR && walk->holds_sgprs[source - SOURCE_FIRST_VGPR])
             read->marks |= MARK_SPILL | MARK_SCALAR;
     }
 }
 
+/* Only matrix instructions compute with AGPRs. Without any, they hold what VGPRs cannot. */
+static void mark_agpr_moves(const struct walk *walk, struct instructions *code)
+{
+    for (struct instruction *each = code->items; each < code->items + code->count; each++)
+        if (each->class == CLASS_MOVE && match_of(walk, each).opcode->quirk == QUIRK_MOVE_AGPR)
+            each->marks |= MARK_SPILL;
+}
+
 /* ---- Control ---- */
+
+/* Of a scalar instruction's source. False if that is no number, or none that is known here. */
+static bool read_number(const struct walk *walk, const struct instruction *instruction,
+                        uint32_t source, int64_t *number)
+{
+    const uint64_t literal = bits_at(walk->bytes, instruction->offset + DWORD);
+    if (literal_words(walk->generation->level, source))
+        *number = source == SOURCE_LITERAL ? (int32_t)literal : (int64_t)literal;
+    else if (source >= SOURCE_ZERO && source < SOURCE_MINUS_ONE)
+        *number = source - SOURCE_ZERO;
+    else
+        return false;
+    return *number >= INT32_MIN && *number <= INT32_MAX;
+}
 
 static void read_flow(struct walk *walk, struct amd_match match, uint64_t bits,
                       struct instruction *instruction)
 {
+    const uint32_t next = instruction->offset + instruction->size;
+    int64_t distance;
     if (instruction->flow == FLOW_TRAP) {
-        if (field(bits, 0, 16) != TRAP_THAT_ENDS)
+        if (bit_field(bits, 0, 16) != TRAP_THAT_ENDS)
             instruction->marks |= MARK_CONDITIONAL;
+    } else if (match.opcode->quirk == QUIRK_ADD_TO_PC) {
+        if (read_number(walk, instruction, bit_field(bits, 0, 8), &distance))
+            instruction_aim(instruction, next + distance);
+        if (instruction->marks & MARK_TARGET)
+            instruction->flow = FLOW_BRANCH;
     } else if (match.opcode->quirk == QUIRK_GO_TO_REGISTER) {
-        if (walk->far.state == ADDRESS_WHOLE && walk->far.sgpr == field(bits, 0, 8))
+        if (walk->far.state == ADDRESS_WHOLE && walk->far.sgpr == bit_field(bits, 0, 8))
             instruction_aim(instruction, walk->far.offset);
         if (instruction->flow == FLOW_END && (instruction->marks & MARK_TARGET))
             instruction->flow = FLOW_BRANCH;
     } else if (instruction->flow != FLOW_END) {
         instruction_aim(instruction, amdgpu_branch_target(instruction->offset, bits));
     }
-    if (instruction->flow != FLOW_CALL) /* a callee leaves the registers of the next call alone */
+
+    if (walk->far.state == ADDRESS_BEGUN && (instruction->marks & MARK_CONDITIONAL)) {
+        walk->far_at_target = walk->far;
+        walk->target = instruction->target;
+    } else if (!instruction_goes_on(instruction) && next == walk->target) {
+        walk->far = walk->far_at_target;
+    } else if (instruction->flow != FLOW_CALL) { /* a callee leaves the next call's address alone */
         walk->far.state = ADDRESS_NONE;
+    }
 }
 
 /* An address is s_getpc_b64's result plus a literal, which is added in two halves. */
@@ -415,26 +262,58 @@ static void mark_address(struct walk *walk, enum amd_quirk quirk, size_t index,
 {
     if (quirk == QUIRK_GET_PC)
         walk->address_end = index + 1 + ADDRESS_REACH;
-    else if (index < walk->address_end && instruction->size == 2 * DWORD &&
+    else if (index < walk->address_end && instruction->size > DWORD &&
              (quirk == QUIRK_ADD_LOW || quirk == QUIRK_ADD))
         instruction->marks |= MARK_ADDRESS;
+}
+
+/* Of the instruction that writes the address's low half. */
+static bool add_distance(struct walk *walk, enum amd_quirk quirk, uint64_t bits,
+                         const struct instruction *instruction)
+{
+    struct far_address *far = &walk->far;
+    const bool subtracts = quirk == QUIRK_SUBTRACT_LOW;
+    const uint32_t first = bit_field(bits, 0, 8), second = bit_field(bits, 8, 8);
+    if ((quirk != QUIRK_ADD_LOW && !subtracts) ||
+        (first != far->sgpr && (subtracts || second != far->sgpr)))
+        return false;
+    const uint32_t term = first == far->sgpr ? second : first;
+    int64_t distance = far->distance;
+    if (term < SGPRS ? term != far->distance_sgpr
+                     : !read_number(walk, instruction, term, &distance))
+        return false;
+    /* Where both ways are written out, the one that is not taken counts as the one that is. */
+    const bool was_negated = term < SGPRS && far->is_absolute;
+    far->offset += subtracts == was_negated ? distance : -distance;
+    return true;
 }
 
 static void follow_far_address(struct walk *walk, struct amd_match match, uint64_t bits,
                                const struct instruction *instruction)
 {
     struct far_address *far = &walk->far;
-    const uint32_t written = match.form == FORM_SMEM ? field(bits, 6, 7) : field(bits, 16, 7);
-    if (match.opcode->quirk == QUIRK_GET_PC) {
-        *far = (struct far_address){ADDRESS_BEGUN, written, instruction->offset + DWORD};
-    } else if (written != far->sgpr || instruction->flow != FLOW_ON) {
+    const enum amd_quirk quirk = match.opcode->quirk;
+    const uint32_t written = bit_field(bits, match.format == FORMAT_SMEM ? 6 : 16, 7);
+    int64_t first, second;
+    if (quirk == QUIRK_GET_PC) {
+        *far = (struct far_address){ADDRESS_BEGUN, written, instruction->offset + DWORD,
+                                    .distance_sgpr = SGPRS};
+    } else if (!far->state || instruction->flow != FLOW_ON) {
         return;
-    } else if (match.opcode->quirk == QUIRK_ADD_LOW && far->state == ADDRESS_BEGUN &&
-               (instruction->marks & MARK_ADDRESS)) {
-        far->offset += (int32_t)(bits >> 32);
-        far->state = ADDRESS_WHOLE;
-    } else {
-        far->state = ADDRESS_NONE;
+    } else if (written == far->sgpr) {
+        const bool is_whole =
+            far->state == ADDRESS_BEGUN && add_distance(walk, quirk, bits, instruction);
+        far->state = is_whole ? ADDRESS_WHOLE : ADDRESS_NONE;
+    } else if (quirk == QUIRK_ADD &&
+               read_number(walk, instruction, bit_field(bits, 0, 8), &first) &&
+               read_number(walk, instruction, bit_field(bits, 8, 8), &second)) {
+        far->distance_sgpr = written;
+        far->distance = first + second;
+        far->is_absolute = false;
+    } else if (written == far->distance_sgpr) {
+        far->is_absolute = quirk == QUIRK_ABSOLUTE && bit_field(bits, 0, 8) == written;
+        if (!far->is_absolute)
+            far->distance_sgpr = SGPRS;
     }
 }
 
@@ -442,24 +321,15 @@ static void follow_far_address(struct walk *walk, struct amd_match match, uint64
 
 static struct instruction read_instruction(struct walk *walk, uint32_t offset, size_t index)
 {
-    const uint64_t bits = bits_at(walk->bytes, offset);
-    const struct amd_match match = amd_match(walk->generation, bits);
-    struct instruction instruction = match.opcode->prototype;
-    uint8_t size = size_of(walk->generation->major, match, bits);
-    if (match.opcode->quirk == QUIRK_SCALE) {
-        const struct amd_match scaled =
-            amd_match(walk->generation, bits_at(walk->bytes, offset + size));
-        if (scaled.opcode->prototype.class == CLASS_TENSOR) {
-            instruction = scaled.opcode->prototype;
-            size += scaled.size;
-        }
-    }
-    const uint64_t left = walk->bytes.size - offset;
+    const uint64_t bits = bits_at(walk->bytes, offset), left = walk->bytes.size - offset;
+    const struct amd_match match = amd_match(walk->generation, walk->bytes, offset, bits);
+    const uint8_t size = size_of(walk->generation->level, match, bits);
     if (!size || size > left)
         return (struct instruction){.offset = offset,
                                     .size = (uint8_t)(size ? left : min_u64(left, DWORD)),
                                     .marks = MARK_UNSIZED,
                                     .guard = GUARD_NONE};
+    struct instruction instruction = match.opcode->prototype;
     instruction.offset = offset;
     instruction.size = size;
 
@@ -467,14 +337,17 @@ static struct instruction read_instruction(struct walk *walk, uint32_t offset, s
         read_flow(walk, match, bits, &instruction);
     else if (instruction.width)
         read_memory(walk, match, bits, &instruction);
-    if (match.form == FORM_SOP1 || match.form == FORM_SOP2 || match.form == FORM_SMEM) {
+    if (match.format == FORMAT_SOP1 || match.format == FORMAT_SOP2 || match.format == FORMAT_SMEM) {
         mark_address(walk, match.opcode->quirk, index, &instruction);
         follow_far_address(walk, match, bits, &instruction);
     }
+    walk->has_buffers |= match.format == FORMAT_BUFFER && instruction.width;
+    walk->has_matrices |= instruction.use == USE_MFMA;
+    walk->has_agpr_moves |= match.opcode->quirk == QUIRK_MOVE_AGPR;
     if (match.opcode->quirk == QUIRK_READ_LANE && names_lane(bits))
         PUSH(&walk->lane_reads, index);
     if (match.opcode->quirk == QUIRK_WRITE_LANE && names_lane(bits)) {
-        walk->holds_sgprs[field(bits, 0, 8)] = true;
+        walk->holds_sgprs[bit_field(bits, 0, 8)] = true;
         instruction.marks |= MARK_SPILL | MARK_SCALAR;
     }
     return instruction;
@@ -482,15 +355,29 @@ static struct instruction read_instruction(struct walk *walk, uint32_t offset, s
 
 static bool is_named(const struct instruction *instruction, const char *name)
 {
-    return strcmp(entries[instruction->opcode].name, name) == 0;
+    return strcmp(amdgpu_opcode_name(instruction->opcode), name) == 0;
 }
 
-static void mark_padding(struct instructions *code)
+/* A compiler fills the gap after a kernel with s_nop or s_code_end, and a linker with zeros. */
+static void mark_padding(struct span bytes, struct instructions *code)
 {
-    for (size_t i = code->count; i--;) {
-        if (!is_named(&code->items[i], "s_nop") && !is_named(&code->items[i], "s_code_end"))
-            return;
+    size_t end = code->count;
+    bool has_zeros = false;
+    for (; end; end--) {
+        const struct instruction *last = &code->items[end - 1];
+        if (!span_uint(bytes, last->offset, min_u64(last->size, DWORD)))
+            has_zeros = true;
+        else if (is_named(last, "s_nop") || is_named(last, "s_code_end"))
+            continue;
+        else
+            break;
+    }
+    /* Zeros that control can run into are code, and may be an instruction. */
+    if (has_zeros && (!end || instruction_goes_on(&code->items[end - 1])))
+        return;
+    for (size_t i = end; i < code->count; i++) {
         code->items[i].class = CLASS_PADDING;
+        code->items[i].marks = 0;
     }
 }
 
@@ -505,8 +392,12 @@ void amdgpu_decode(const void *tables, struct span bytes, struct instructions *c
         PUSH(code, instruction);
         offset += instruction.size;
     }
+    if (walk.has_buffers && generation->level <= 10 && !walk.is_cdna3)
+        mark_stack_buffer(&walk, code);
+    if (walk.has_agpr_moves && !walk.has_matrices)
+        mark_agpr_moves(&walk, code);
     mark_lane_reads(&walk, code);
-    mark_padding(code);
+    mark_padding(bytes, code);
     free(walk.lane_reads.items);
 }
 
@@ -517,7 +408,7 @@ bool amdgpu_clear_addresses(uint8_t *bytes, const struct instructions *code)
     bool has_any = false;
     for (const struct instruction *each = code->items; each < code->items + code->count; each++) {
         if (each->marks & MARK_ADDRESS) {
-            memset(bytes + each->offset + DWORD, 0, DWORD);
+            memset(bytes + each->offset + DWORD, 0, each->size - (size_t)DWORD);
             has_any = true;
         }
     }
