@@ -135,13 +135,13 @@ static struct instructions instructions_of(const struct body_reader *reader, str
 
 static uint32_t opcode_of(const struct body_reader *reader, const struct instruction *instruction)
 {
-    return instruction->class == CLASS_PADDING ? reader->filler : instruction->opcode;
+    return instruction->class == CLASS_FILLER ? reader->filler : instruction->opcode;
 }
 
 static const char *name_of(const struct body_reader *reader, uint32_t opcode)
 {
     if (opcode == reader->filler)
-        return class_name(CLASS_PADDING);
+        return class_name(CLASS_FILLER);
     return reader->decoder.isa->opcode_name((uint16_t)opcode);
 }
 
@@ -237,7 +237,7 @@ static void read_body(struct body_reader *reader, const struct parts *parts, str
     reader->own_length = 0;
     reader->tallied.count = 0;
     reader->outline = (struct text){.arena = reader->arena};
-    body->has_stalls = reader->decoder.isa->schedule_text && reader->decoder.isa->read_operands;
+    body->has_stalls = reader->decoder.isa->schedule_text != NULL;
     for (size_t i = 0; i < parts->count; i++)
         count_part(reader, parts->items[i], body);
     for (size_t i = 0; i < parts->count; i++)

@@ -159,9 +159,9 @@ static int costliest_first(const void *left, const void *right)
     const struct region *a = left, *b = right;
     if (a->counts.spills != b->counts.spills)
         return compare_u64(b->counts.spills, a->counts.spills);
-    if (a->counts.of[CLASS_FP64] != b->counts.of[CLASS_FP64])
-        return compare_u64(b->counts.of[CLASS_FP64], a->counts.of[CLASS_FP64]);
-    const int order = compare_u64(counts_total(&b->counts), counts_total(&a->counts));
+    int order = compare_u64(counts_of(&b->counts, CLASS_FP64), counts_of(&a->counts, CLASS_FP64));
+    if (!order)
+        order = compare_u64(counts_total(&b->counts), counts_total(&a->counts));
     return order ? order : compare_u64(a->start, b->start);
 }
 

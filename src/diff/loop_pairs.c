@@ -21,6 +21,7 @@ static uint64_t weight_of(enum op_class class)
 {
     switch (class) {
     case CLASS_PADDING:
+    case CLASS_FILLER:
     case CLASS_WAIT:
     case CLASS_LOCAL:
         return 0;

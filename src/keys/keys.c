@@ -314,8 +314,6 @@ static struct value spirv_version(struct arena *arena, struct node *node)
 
 /* ---- From the instructions ---- */
 
-#define LACKS_OPCODES "the tables lack some of its opcodes"
-
 /* An unknown instruction could be anything, so beside one a count is only the least. */
 static struct value counted(const struct counts *counts, uint64_t count)
 {

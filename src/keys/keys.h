@@ -11,6 +11,8 @@
 #include "src/isa/instruction.h"
 #include "src/table/expr.h"
 
+#define LACKS_OPCODES "the tables lack some of its opcodes"
+
 struct key {
     const char *name;
     const char *heading; /* for people, if the name will not do */

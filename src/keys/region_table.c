@@ -1,45 +1,83 @@
 #include "src/keys/region_table.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "src/base/printable.h"
 #include "src/code/listing.h"
 #include "src/keys/keys.h"
 
-enum { START, END, DEPTH, SPILLS, PATH, LINE, SUMS, MAX_CELLS = 32 };
+enum {
+    START,
+    END,
+    DEPTH,
+    SPILLS,
+    PATH,
+    LINE,
+    STALLS,
+    OUTLINE,
+    WIDTHS,
+    SUMS = WIDTHS + ACCESS_KINDS
+};
 
-static void add_line_columns(struct table *table)
+const struct column region_start = CELL(START, "start", NULL, COLUMN_OFFSET);
+
+static void list_columns(struct arena *arena, struct column_list *list,
+                         const struct column *columns, size_t count)
 {
-    /* Not the kernel's `file`, which is the binary. */
-    table_add_column(table, (struct column)CELL(PATH, "file", "source", COLUMN_PATH));
-    table_add_column(table, (struct column)CELL(LINE, "line", NULL, COLUMN_PLAIN_NUMBER));
+    for (size_t i = 0; i < count; i++)
+        PUSH_IN(arena, list, &columns[i]);
 }
 
 /* The spills stand after the first of them. */
-static void add_sum_columns(struct table *table)
+static void list_sum_columns(struct arena *arena, struct column_list *list)
 {
+    static const struct column spills = CELL(SPILLS, "spills", NULL, COLUMN_NUMBER);
     uint16_t cell = SUMS;
     for (const struct key *key = kernel_keys; key->name; key++) {
         if (!key->of_counts)
             continue;
-        table_add_column(table, (struct column)CELL(cell, key->name, key->heading, key->type));
+        struct column *column = arena_allocate(arena, 1, sizeof *column);
+        *column = (struct column)CELL(cell, key->name, key->heading, key->type);
+        PUSH_IN(arena, list, column);
         if (cell++ == SUMS)
-            table_add_column(table, (struct column)CELL(SPILLS, "spills", NULL, COLUMN_NUMBER));
+            PUSH_IN(arena, list, &spills);
     }
 }
 
-void table_add_region_columns(struct table *table, enum region_kind kind)
+struct column_list region_columns(struct arena *arena, enum region_kind kind)
 {
-    if (kind == REGION_LINE) {
-        add_line_columns(table);
-        add_sum_columns(table);
-        return;
+    static const struct column of_loop[] = {CELL(END, "end", NULL, COLUMN_OFFSET),
+                                            CELL(DEPTH, "depth", NULL, COLUMN_NUMBER)};
+    /* Not the kernel's `file`, which is the binary. */
+    static const struct column of_line[] = {CELL(PATH, "file", "source", COLUMN_PATH),
+                                            CELL(LINE, "line", NULL, COLUMN_PLAIN_NUMBER)};
+    struct column_list list = {0};
+    if (kind == REGION_LOOP) {
+        PUSH_IN(arena, &list, &region_start);
+        list_columns(arena, &list, of_loop, COUNT(of_loop));
+        list_sum_columns(arena, &list);
     }
-    table_add_column(table, (struct column)CELL(START, "start", NULL, COLUMN_OFFSET));
-    table_add_column(table, (struct column)CELL(END, "end", NULL, COLUMN_OFFSET));
-    table_add_column(table, (struct column)CELL(DEPTH, "depth", NULL, COLUMN_NUMBER));
-    add_sum_columns(table);
-    add_line_columns(table);
+    list_columns(arena, &list, of_line, COUNT(of_line));
+    if (kind == REGION_LINE)
+        list_sum_columns(arena, &list);
+    return list;
+}
+
+struct column_list region_detail_columns(struct arena *arena, enum region_kind kind)
+{
+    static const struct column widths[] = {
+        CELL(WIDTHS + ACCESS_LOAD, "load_widths", NULL, COLUMN_TEXT),
+        CELL(WIDTHS + ACCESS_STORE, "store_widths", NULL, COLUMN_TEXT),
+        CELL(WIDTHS + ACCESS_SHARED, "shared_widths", NULL, COLUMN_TEXT),
+    };
+    static const struct column of_loop[] = {CELL(STALLS, "stalls", NULL, COLUMN_NUMBER),
+                                            CELL(OUTLINE, "outline", NULL, COLUMN_PROSE)};
+    struct column_list list = {0};
+    list_columns(arena, &list, widths, COUNT(widths));
+    if (kind == REGION_LOOP)
+        list_columns(arena, &list, of_loop, COUNT(of_loop));
+    return list;
 }
 
 /* Unless the compiler says which instructions spill, it is at most those that could. */
@@ -54,24 +92,66 @@ static struct value spills_value(const struct counts *counts, bool knows_spills)
     return with_severity(number_value(counts->spills), SEVERITY_WARNING);
 }
 
-void table_add_region(struct table *table, void *subject, const struct region *region,
-                      bool knows_spills)
+static struct value widths_value(struct arena *arena, const struct counts *counts,
+                                 enum access_kind kind)
 {
-    struct value cells[MAX_CELLS] = {
-        [START] = number_value(region->start),
-        [END] = number_value(region->end),
-        [DEPTH] = number_value(region->depth),
-        [SPILLS] = spills_value(&region->counts, knows_spills),
-    };
+    if (!counts_are_exact(counts))
+        return unknown_value(LACKS_OPCODES);
+    return known_text_value(span_of(widths_text(arena, counts, kind)));
+}
+
+size_t region_cells(struct arena *arena, const struct region *region, bool knows_spills,
+                    struct value *cells)
+{
+    cells[START] = number_value(region->start);
+    cells[END] = number_value(region->end);
+    cells[DEPTH] = number_value(region->depth);
+    cells[SPILLS] = spills_value(&region->counts, knows_spills);
     if (region->file)
         cells[PATH] = lasting_value(span_of(region->file->path));
     if (region->line)
         cells[LINE] = number_value(region->line);
+    if (region->body.has_stalls)
+        cells[STALLS] = number_value(region->body.stalls);
+    if (region->body.outline)
+        cells[OUTLINE] = string_value(region->body.outline);
+    else
+        cells[STALLS] = cells[OUTLINE] = unknown_value(LOOPS_TOO_DEEP);
+    for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++)
+        cells[WIDTHS + kind] = widths_value(arena, &region->counts, kind);
     size_t count = SUMS;
-    for (const struct key *key = kernel_keys; key->name && count < MAX_CELLS; key++)
+    for (const struct key *key = kernel_keys; key->name; key++) {
+        assert(count < REGION_CELLS);
         if (key->of_counts)
-            cells[count++] = key_of_counts(&table->arena, &region->counts, key);
-    table_add_row(table, subject, cells, count);
+            cells[count++] = key_of_counts(arena, &region->counts, key);
+    }
+    return count;
+}
+
+/* ---- In words ---- */
+
+const char *all_widths_text(struct arena *arena, const struct counts *counts)
+{
+    struct text text = {.arena = arena};
+    for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++) {
+        const char *widths = widths_text(arena, counts, kind);
+        if (*widths) {
+            text_separate(&text, "; ");
+            text_print(&text, "%s %s", access_kind_name(kind), widths);
+        }
+    }
+    return span_chars(text_span(&text));
+}
+
+const char *loop_totals_text(struct arena *arena, const struct region *loop, bool knows_spills)
+{
+    struct text text = {.arena = arena};
+    text_put(&text, format_count(arena, counts_total(&loop->counts), "instruction"));
+    if (loop->body.has_stalls)
+        text_print(&text, ", %s of stall", format_count(arena, loop->body.stalls, "cycle"));
+    if (spill_count(&loop->counts, knows_spills))
+        text_print(&text, ", %s", spills_text(arena, &loop->counts, knows_spills));
+    return span_chars(text_span(&text));
 }
 
 /* ---- For a narrow pane ---- */
@@ -101,13 +181,6 @@ static struct value line_label(struct arena *arena, void *subject, const struct 
     return string_value(arena_print(arena, "%.*s%s", SPAN_PRINT(shown), number));
 }
 
-static struct value loads(struct arena *arena, void *subject, const struct column *column)
-{
-    (void)column;
-    const struct counts *counts = &((const struct region *)subject)->counts;
-    return known_text_value(span_of(widths_text(arena, counts, ACCESS_LOAD)));
-}
-
 struct table *region_table(const struct regions *regions, enum region_kind kind)
 {
     static const struct column labels[REGION_KINDS] = {
@@ -115,15 +188,24 @@ struct table *region_table(const struct regions *regions, enum region_kind kind)
         [REGION_LINE] = {"label", "line", COLUMN_TEXT, .compute = line_label},
     };
     struct table *table = table_create(1, NULL);
-    table_add_region_columns(table, kind);
+    struct arena *arena = &table->arena;
+    const struct column_list details = region_detail_columns(arena, kind);
+    table->columns = region_columns(arena, kind);
+    for (size_t i = 0; i < details.count; i++)
+        PUSH_IN(arena, &table->columns, details.items[i]);
     table_add_column(table, labels[kind]);
-    table_add_column(table, (struct column){"loads", NULL, COLUMN_TEXT, .compute = loads});
-    bool has_lines = false;
-    for (size_t i = 0; i < regions->count; i++) {
-        table_add_region(table, &regions->items[i], &regions->items[i], regions->knows_spills);
-        has_lines |= regions->items[i].line != 0;
+    table_add_column(table, (struct column)CELL(WIDTHS + ACCESS_LOAD, "loads", NULL, COLUMN_TEXT));
+    bool has_lines = false, has_stalls = false;
+    for (struct region *region = regions->items; region != regions->items + regions->count;
+         region++) {
+        struct value cells[REGION_CELLS] = {0};
+        table_add_row(table, region, cells,
+                      region_cells(arena, region, regions->knows_spills, cells));
+        has_lines |= region->line != 0;
+        has_stalls |= region->body.has_stalls;
     }
     table_show(table, kind == REGION_LOOP && has_lines ? "label,line" : "label");
-    table_show(table, "instructions,spills,tensor_ops,fp64_ops,loads");
+    table_show(table, has_stalls ? "instructions,stalls" : "instructions");
+    table_show(table, "spills,tensor_ops,fp64_ops,loads");
     return table;
 }

@@ -8,10 +8,22 @@
 #include "src/code/regions.h"
 #include "src/table/table.h"
 
-void table_add_region_columns(struct table *table, enum region_kind kind);
-/* The subject is for the columns that the caller has added besides. */
-void table_add_region(struct table *table, void *subject, const struct region *region,
-                      bool knows_spills);
+enum { REGION_CELLS = 40 };
+
+/* Its place and its counts. */
+struct column_list region_columns(struct arena *arena, enum region_kind kind);
+/* Its widths, and a loop's stalls and outline. */
+struct column_list region_detail_columns(struct arena *arena, enum region_kind kind);
+/* The one for a region's start. */
+extern const struct column region_start;
+/* Sets the cells of all those, which are at most REGION_CELLS. Returns how many there are. */
+size_t region_cells(struct arena *arena, const struct region *region, bool knows_spills,
+                    struct value *cells);
+
+/* "loads 8×128 bit; shared 32×128 bit". Empty if there is no access. */
+const char *all_widths_text(struct arena *arena, const struct counts *counts);
+/* "425 instructions, 1,270 cycles of stall, 56 spills". */
+const char *loop_totals_text(struct arena *arena, const struct region *loop, bool knows_spills);
 
 /*
  * Of one kernel, with few enough columns shown for a narrow pane. A row's subject is its region,

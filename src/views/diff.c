@@ -9,6 +9,7 @@
 #include "src/tree/label.h"
 #include "src/tree/unread.h"
 #include "src/views/columns.h"
+#include "src/views/diff_loops.h"
 #include "src/views/query.h"
 #include "src/views/registry.h"
 
@@ -47,6 +48,22 @@ static void sort_by_importance(struct table *table, uint16_t cell, const char *t
     table_sort_by(table, &columns, arena_print(arena, "-importance,%s", then_by));
 }
 
+/* Tells the gate of what was not read or compared. */
+static void note_doubts(const struct query *query, const struct pairing *pairing,
+                        struct table *table)
+{
+    struct arena *arena = &table->arena;
+    if (pairing->uncompared.count) {
+        struct node *first = pairing->uncompared.items[0];
+        table_doubt(table, arena_print(arena, "%s cannot be compared, such as %s in %s: %s",
+                                       format_count(arena, pairing->uncompared.count, "object"),
+                                       image_name(arena, first), path_label(arena, first),
+                                       why_digest_unknown(first)));
+    }
+    table->cannot_say_yes =
+        has_unread_parts(query->old_root) || has_unread_parts(query->selection.root);
+}
+
 /* Adds the notes, and what the gate needs to know. */
 static void finish_diff(const struct query *query, const struct pairing *pairing,
                         struct table *table)
@@ -57,15 +74,7 @@ static void finish_diff(const struct query *query, const struct pairing *pairing
         removed += !pairing->differences.items[i].pair[NEW];
         added += !pairing->differences.items[i].pair[OLD];
     }
-    if (pairing->uncompared.count) {
-        struct node *first = pairing->uncompared.items[0];
-        table_doubt(table, arena_print(arena, "%s cannot be compared, such as %s in %s: %s",
-                                       format_count(arena, pairing->uncompared.count, "object"),
-                                       image_name(arena, first), path_label(arena, first),
-                                       why_digest_unknown(first)));
-    }
-    table->cannot_say_yes =
-        has_unread_parts(query->old_root) || has_unread_parts(query->selection.root);
+    note_doubts(query, pairing, table);
     if (table->rows.count)
         table_note(table, "%s removed, %s changed, %s added", format_number(arena, removed),
                    format_number(arena, pairing->differences.count - removed - added),
@@ -328,6 +337,20 @@ static void fill_families(struct task *task, const struct query *query, struct t
     fill_sums(task, query, table, ID_FAMILY);
 }
 
+/* ---- By loop ---- */
+
+static void fill_loops(struct task *task, const struct query *query, struct table *table)
+{
+    struct pairing pairing;
+    pair_for_query(task, &table->arena, query, &pairing);
+    add_loop_changes(task, &pairing, table);
+    if (pairing.differences.count)
+        note_doubts(query, &pairing, table);
+    else
+        finish_diff(query, &pairing, table);
+    pairing_free(&pairing);
+}
+
 /* ---- The view ---- */
 
 static void open_file(struct query *query, struct node *node)
@@ -359,6 +382,7 @@ static const struct grouping groupings[] = {
     {.name = "file", .fill = fill_files, BY_DIGESTS, .drill = open_file},
     {.name = "target", .fill = fill_targets, BY_DIGESTS, .drill = open_target},
     {.name = "family", .fill = fill_families, BY_DIGESTS, .drill = open_family},
+    {.name = "loop", .fill = fill_loops, BY_DIGESTS, .write_for_people = write_loop_changes},
     {0},
 };
 

@@ -1,14 +1,18 @@
 /* What the instructions of some kernels are, and where they stand. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "src/base/text.h"
 #include "src/code/kernel_counts.h"
 
 #include "src/code/histograms.h"
+#include "src/engine/node_id.h"
 #include "src/isa/isa.h"
 #include "src/keys/region_table.h"
 #include "src/table/table.h"
+#include "src/tree/images.h"
 #include "src/tree/label.h"
+#include "src/tree/recorded.h"
 #include "src/views/columns.h"
 #include "src/views/registry.h"
 
@@ -19,7 +23,130 @@ static struct nodes select_mixed(const struct task *task, const struct query *qu
     return select_code(task, &selection);
 }
 
-/* ---- By class and by opcode ---- */
+/* ---- The loop that --loop names ---- */
+
+struct named_loop {
+    struct node *kernel; /* NULL if the table has been refused */
+    const struct regions *loops;
+    uint32_t index;
+    const struct region *region;
+};
+
+static const char *why_no_such_loop(struct arena *arena, const struct nodes *kernels,
+                                    uint64_t offset)
+{
+    enum { MAX_NAMED = 12 };
+    if (kernels->count != 1)
+        return arena_print(arena,
+                           "no selected kernel has a loop that starts at 0x%" PRIx64
+                           "; --by loop lists them",
+                           offset);
+    if (node_is_restored(kernels->items[0]))
+        return NO_CODE_IN_SNAPSHOT;
+    const struct kernel_regions *found = kernel_regions_of(kernels->items[0], REGION_LOOP);
+    const char *reason = why_undecodable(arena, kernels->items[0]);
+    if (!found)
+        return reason ? reason : "the kernel's instructions were not read";
+    if (!found->regions.count)
+        return "this kernel has no loop";
+    struct text text = {.arena = arena};
+    text_print(&text, "no loop starts at 0x%" PRIx64 "; the loops of this kernel start at ",
+               offset);
+    for (size_t i = 0; i < min_u64(found->regions.count, MAX_NAMED); i++)
+        text_print(&text, "%s0x%" PRIx32, i ? ", " : "", found->regions.items[i].start);
+    if (found->regions.count > MAX_NAMED)
+        text_put(&text, " and more, which --by loop lists");
+    return span_chars(text_span(&text));
+}
+
+static void note_loop(struct table *table, const struct named_loop *loop)
+{
+    struct arena *arena = &table->arena;
+    const struct region *region = loop->region;
+    const char *widths = all_widths_text(arena, &region->counts), *place = "";
+    if (region->file && region->line)
+        place =
+            arena_print(arena, ", at %s:%" PRIu32, source_base_name(region->file), region->line);
+    table_note(table, "the loop from 0x%" PRIx32 " to 0x%" PRIx32 "%s: %s", region->start,
+               region->end, place, loop_totals_text(arena, region, loop->loops->knows_spills));
+    if (region->body.outline)
+        table_note(table, "%s", region->body.outline);
+    if (*widths)
+        table_note(table, "%s", widths);
+}
+
+/* An offset means something in one kernel only. Describes the loop in the notes, or refuses. */
+static struct named_loop find_named_loop(const struct task *task, const struct query *query,
+                                         struct table *table)
+{
+    struct arena *arena = &table->arena;
+    const struct nodes kernels = select_mixed(task, query);
+    struct named_loop loop = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < kernels.count; i++) {
+        const struct kernel_regions *found = kernel_regions_of(kernels.items[i], REGION_LOOP);
+        const uint32_t index = found ? loop_starting_at(&found->regions, query->loop) : NO_LOOP;
+        if (index != NO_LOOP && !count++)
+            loop = (struct named_loop){kernels.items[i], &found->regions, index,
+                                       &found->regions.items[index]};
+    }
+    if (!count)
+        table->refusal = why_no_such_loop(arena, &kernels, query->loop);
+    else if (count > 1)
+        table->refusal =
+            arena_print(arena,
+                        "%s have a loop that starts at 0x%" PRIx64
+                        "; choose one with --kernel and --target, or as with --node %.*s",
+                        format_count(arena, count, "kernel"), query->loop,
+                        SPAN_PRINT(node_id(arena, loop.kernel)));
+    free(kernels.items);
+    if (table->refusal)
+        return (struct named_loop){0};
+    note_loop(table, &loop);
+    if (kernels.count > 1)
+        table_note(table, "in %s, for %s", brief_name(arena, loop.kernel, 80),
+                   image_name(arena, loop.kernel->parent));
+    return loop;
+}
+
+/* ---- By class, opcode and width ---- */
+
+struct sum {
+    uint64_t of[CLASS_COUNT], accesses[ACCESS_KINDS][ACCESS_WIDTHS];
+    size_t kernels; /* 0 for a loop */
+    bool lacks_widths;
+};
+
+static void add_to_sum(struct sum *sum, const struct counts *counts)
+{
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        sum->of[i] += counts->of[i];
+    for (size_t kind = 0; kind < ACCESS_KINDS; kind++)
+        for (size_t i = 0; i < ACCESS_WIDTHS; i++)
+            sum->accesses[kind][i] += counts->accesses[kind][i];
+    sum->lacks_widths |= counts->lacks_widths;
+}
+
+static struct sum sum_selected(const struct task *task, const struct query *query,
+                               struct table *table)
+{
+    struct sum sum = {0};
+    if (query->has_loop) {
+        const struct named_loop loop = find_named_loop(task, query, table);
+        if (loop.kernel)
+            add_to_sum(&sum, &loop.region->counts);
+        return sum;
+    }
+    const struct nodes selected = select_mixed(task, query);
+    for (size_t i = 0; i < selected.count; i++) {
+        const struct kernel_counts *counted = kernel_counts_of(selected.items[i]);
+        sum.kernels += counted != NULL;
+        if (counted)
+            add_to_sum(&sum, &counted->counts);
+    }
+    free(selected.items);
+    return sum;
+}
 
 enum { NAME, AMOUNT, SHARE_CELLS };
 
@@ -70,24 +197,34 @@ static void add_shares(struct table *table, struct share *shares, size_t count, 
 
 static void fill_classes(struct task *task, const struct query *query, struct table *table)
 {
-    const struct nodes selected = select_mixed(task, query);
+    const struct sum sum = sum_selected(task, query, table);
     struct share shares[CLASS_COUNT];
-    size_t kernels = 0;
     for (enum op_class class = 0; class < CLASS_COUNT; class ++)
-        shares[class] = (struct share){class_name(class), 0};
-    for (size_t i = 0; i < selected.count; i++) {
-        const struct kernel_counts *counted = kernel_counts_of(selected.items[i]);
-        kernels += counted != NULL;
-        for (size_t k = 0; counted && k < CLASS_COUNT; k++)
-            shares[k].count += counted->counts.of[k];
-    }
+        shares[class] = (struct share){class_name(class), sum.of[class]};
     shares[CLASS_PADDING].count = 0;
-    add_shares(table, shares, CLASS_COUNT, kernels);
-    free(selected.items);
+    add_shares(table, shares, CLASS_COUNT, sum.kernels);
+}
+
+static void fill_opcodes_of_loop(struct task *task, const struct query *query, struct table *table)
+{
+    const struct named_loop loop = find_named_loop(task, query, table);
+    struct mnemonic_counts mnemonics = {0};
+    if (loop.kernel && !loop.region->body.outline)
+        table_doubt(table, "the opcodes are not known, as " LOOPS_TOO_DEEP);
+    else if (loop.kernel)
+        mnemonics = loop.region->body.mnemonics;
+    struct share *shares = arena_allocate(&table->arena, mnemonics.count, sizeof *shares);
+    for (size_t i = 0; i < mnemonics.count; i++)
+        shares[i] = (struct share){mnemonics.items[i].name, mnemonics.items[i].count};
+    add_shares(table, shares, mnemonics.count, 0);
 }
 
 static void fill_opcodes(struct task *task, const struct query *query, struct table *table)
 {
+    if (query->has_loop) {
+        fill_opcodes_of_loop(task, query, table);
+        return;
+    }
     const struct nodes selected = select_mixed(task, query);
     VECTOR(struct share) shares = {0};
     size_t kernels = 0;
@@ -112,49 +249,124 @@ static void fill_opcodes(struct task *task, const struct query *query, struct ta
     free(selected.items);
 }
 
+static const char *access_words(struct arena *arena)
+{
+    return arena_print(arena, "%s %s %s", access_kind_name(ACCESS_LOAD),
+                       access_kind_name(ACCESS_STORE), access_kind_name(ACCESS_SHARED));
+}
+
+static void fill_widths(struct task *task, const struct query *query, struct table *table)
+{
+    enum { BITS = SHARE_CELLS, WIDTH_CELLS };
+    static const struct column columns[] = {
+        WORD_CELL(NAME, "access", access_words),
+        CELL(BITS, "bits", NULL, COLUMN_NUMBER),
+        CELL(AMOUNT, "count", NULL, COLUMN_NUMBER),
+        CELL(AMOUNT, "share", NULL, COLUMN_BAR),
+    };
+    add_columns(table, columns, COUNT(columns));
+    table_show(table, "access,bits,count,share");
+    const struct sum sum = sum_selected(task, query, table);
+    for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++) {
+        for (size_t i = ACCESS_WIDTHS; i--;) {
+            const uint64_t count = sum.accesses[kind][i];
+            const struct value cells[WIDTH_CELLS] = {
+                [NAME] = string_value(access_kind_name(kind)),
+                [AMOUNT] = number_value(count),
+                [BITS] = number_value(UINT64_C(8) * access_widths[i])};
+            if (count)
+                table_add_row(table, NULL, cells, WIDTH_CELLS);
+        }
+    }
+    table_scale_bars(table, AMOUNT);
+    if (sum.kernels)
+        table_note(table,
+                   "the accesses of %s, by the bits that each thread moves; copies and generic "
+                   "ones count as global",
+                   format_count(&table->arena, sum.kernels, "kernel"));
+    if (sum.lacks_widths)
+        table_doubt(table, WIDTHS_UNRECORDED);
+}
+
 /* ---- By loop and by line ---- */
 
 struct regions_added {
     size_t kernels, without_lines;
     const char *no_lines; /* why, for the first of those */
     const char *unread;   /* why a line table was not read, for the first such */
-    bool has_unknown_spills;
+    bool has_unknown_spills, has_stalls;
 };
 
-static struct regions_added add_regions(const struct task *task, struct table *table,
+static void add_region_columns(struct table *table, enum region_kind kind)
+{
+    static const struct column of_kernel[] = {NAME_COLUMNS, OF_NODE("target"), OF_NODE("id"),
+                                              OF_NODE("module"), OF_NODE("fingerprint")};
+    const struct column_list details = region_detail_columns(&table->arena, kind);
+    table->columns = region_columns(&table->arena, kind);
+    add_columns(table, of_kernel, COUNT(of_kernel));
+    for (size_t i = 0; i < details.count; i++)
+        PUSH_IN(&table->arena, &table->columns, details.items[i]);
+    table->offset = &region_start;
+}
+
+/* `is_wanted` has a flag for each region, or is NULL for all. */
+static void add_regions_of(struct table *table, struct node *kernel,
+                           const struct kernel_regions *found, const bool *is_wanted,
+                           struct regions_added *added)
+{
+    if (!found)
+        return;
+    added->kernels++;
+    if (found->no_lines && !added->without_lines++)
+        added->no_lines = found->no_lines;
+    if (found->lines_are_unread && !added->unread)
+        added->unread = found->no_lines;
+    const struct regions *regions = &found->regions;
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct region *region = &regions->items[i];
+        struct value cells[REGION_CELLS] = {0};
+        if (is_wanted && !is_wanted[i])
+            continue;
+        table_add_row(table, kernel, cells,
+                      region_cells(&table->arena, region, regions->knows_spills, cells));
+        added->has_unknown_spills |= !regions->knows_spills && region->counts.spills;
+        added->has_stalls |= region->body.has_stalls;
+    }
+}
+
+static struct regions_added add_regions(struct task *task, struct table *table,
                                         const struct query *query, enum region_kind kind)
 {
-    static const struct column of_kernel[] = {NAME_COLUMNS, OF_NODE("target"), OF_NODE("id")};
-    table_add_region_columns(table, kind);
-    add_columns(table, of_kernel, COUNT(of_kernel));
-    const struct nodes kernels = select_mixed(task, query);
+    add_region_columns(table, kind);
     struct regions_added added = {0};
-    for (size_t i = 0; i < kernels.count && !task_is_cancelled(task); i++) {
-        const struct kernel_regions *found = kernel_regions_of(kernels.items[i], kind);
-        if (!found)
-            continue;
-        added.kernels++;
-        if (found->no_lines && !added.without_lines++)
-            added.no_lines = found->no_lines;
-        if (found->lines_are_unread && !added.unread)
-            added.unread = found->no_lines;
-        const struct regions *regions = &found->regions;
-        for (size_t k = 0; k < regions->count; k++) {
-            table_add_region(table, kernels.items[i], &regions->items[k], regions->knows_spills);
-            added.has_unknown_spills |= !regions->knows_spills && regions->items[k].counts.spills;
-        }
+    if (query->has_loop) {
+        const struct named_loop loop = find_named_loop(task, query, table);
+        if (loop.kernel && kind == REGION_LINE)
+            add_regions_of(table, loop.kernel, lines_of_loop(task, loop.kernel, loop.index), NULL,
+                           &added);
+        else if (loop.kernel)
+            add_regions_of(table, loop.kernel, kernel_regions_of(loop.kernel, kind),
+                           loops_within(&table->arena, loop.loops, loop.index), &added);
+        return added;
     }
+    const struct nodes kernels = select_mixed(task, query);
+    for (size_t i = 0; i < kernels.count && !task_is_cancelled(task); i++)
+        add_regions_of(table, kernels.items[i], kernel_regions_of(kernels.items[i], kind), NULL,
+                       &added);
     free(kernels.items);
     return added;
 }
 
 static void show_sums(struct table *table, const struct regions_added *added)
 {
-    table_show(table, "instructions,spills,tensor_ops,fp64_ops,global_loads,widest_load");
-    if (!added->has_unknown_spills)
-        return;
-    table_show(table, "local_ops");
-    table_note(table, "where the compiler does not tell spills from local arrays, both are local");
+    table_show(table, added->has_stalls ? "instructions,stalls" : "instructions");
+    table_show(table, "spills,tensor_ops,fp64_ops");
+    if (added->has_unknown_spills) {
+        table_show(table, "local_ops");
+        table_note(table,
+                   "where the compiler does not tell spills from local arrays, both are local");
+    }
+    table_show(table, "load_widths");
 }
 
 static void fill_loops(struct task *task, const struct query *query, struct table *table)
@@ -164,8 +376,7 @@ static void fill_loops(struct task *task, const struct query *query, struct tabl
     show_sums(table, &added);
     if (added.without_lines < added.kernels)
         table_show(table, "line,file");
-    if (added.kernels > 1)
-        table_show(table, "target,demangled");
+    table_show(table, added.kernels > 1 ? "target,demangled" : "outline");
     table_note(table, "%s in %s; a loop's counts take in the loops within it",
                format_count(&table->arena, table->rows.count, "loop"),
                format_count(&table->arena, added.kernels, "kernel"));
@@ -201,6 +412,7 @@ static const struct grouping groupings[] = {
      .fill = fill_lines,
      .needs.of = {&line_regions, &instruction_counts},
      .filters_rows = true},
+    {.name = "width", .fill = fill_widths, .needs.of = {&instruction_counts}},
     {0},
 };
 
@@ -216,8 +428,8 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view mix_view = {
     .command = "mix",
     .operands = "PATH...",
-    .purpose = "instructions by class, opcode, loop or line",
-    .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
+    .purpose = "instructions by class, opcode, loop, line or width",
+    .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_LOOP,
     .groupings = groupings,
     .filters_kernels = true,
     .tab = "Mix",

@@ -59,6 +59,8 @@ struct grouping {
     struct needs needs;
     /* Narrows the query to what the row of that node stands for. NULL if rows lead no deeper. */
     void (*drill)(struct query *query, struct node *node);
+    /* For the command, if aligned columns will not do; or NULL. */
+    void (*write_for_people)(struct output *out, const struct table *table, size_t width);
     bool ignores_family;  /* its rows are larger than kernels */
     bool filters_rows;    /* its rows are parts of kernels, so an expression is about them */
     bool has_kernel_keys; /* as its columns */

@@ -20,7 +20,9 @@ TEST(an_offset_leads_to_its_line_and_its_loop)
     assert_shown("blur.cu:22, inlined at blur.cu:32");
     assert_shown("132 of 278 spills in loops");
     assert_contains(pane_text(PANE_SOURCE), "▌  32");
-    assert_contains(pane_text(PANE_LOOPS), "▌ 0008e0    31    213     125       0     1  1×16 bit");
+    assert_contains(pane_text(PANE_LOOPS),
+                    "▌ 0008e0    31    213     567     125       0     1  1×16 bit");
+    assert_contains(pane_text(PANE_LOOPS), "outline 63×LDL, 62×STL, LDG, DMUL, 71×FFMA");
     press("i");
     assert_contains(pane_text(PANE_SOURCE), "▌  22");
     press(":8d0" ENTER);
@@ -42,7 +44,7 @@ TEST(an_old_cubins_arrays_are_local)
     assert_cursor_on("STL.32  // local");
     assert_shown("1 of 3 local in loops");
     assert_lacks(pane_text(PANE_LISTING), "spill");
-    assert_contains(pane_text(PANE_LOOPS), "9     ≤ 1       0");
+    assert_contains(pane_text(PANE_LOOPS), "33     ≤ 1       0");
 }
 
 TEST(shaders_of_one_name_are_not_one_kernel)

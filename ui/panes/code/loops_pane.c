@@ -1,4 +1,8 @@
-/* The table beside the listing: the kernel's loops, or its source lines, the costliest first. */
+/*
+ * The table beside the listing: the kernel's loops, with what the current one holds; or its source
+ * lines, the costliest first.
+ */
+#include "src/keys/region_table.h"
 #include "ui/model/code_view.h"
 #include "ui/panes/pane.h"
 #include "ui/widgets/table_widget.h"
@@ -65,6 +69,51 @@ static const char *why_no_rows(const struct loops_pane *self, const struct listi
     return self->kind == REGION_LINE ? listing->no_lines : "this kernel has no loop";
 }
 
+/* ---- The current loop ---- */
+
+/* The rows for the table. The description of a loop has the rest, if that is worth having. */
+static int table_height(const struct loops_pane *self, const struct table *table)
+{
+    enum { LEAST_HEIGHT_FOR_BOTH = 6 };
+    const int height = self->pane.rect.height;
+    if (self->kind != REGION_LOOP || height < LEAST_HEIGHT_FOR_BOTH)
+        return height;
+    return clamp((int64_t)table->rows.count + 1, 0, clamp(height * 2 / 5, 3, height));
+}
+
+/* Takes the rows that it fills off the top of the area. */
+static void draw_paragraph(struct arena *arena, struct rect *area, const char *label,
+                           const char *text)
+{
+    enum { LABEL_COLUMNS = 9 };
+    for (struct span rest = printable(arena, span_of(text)); rest.size && area->height > 0;
+         area->top++, area->height--) {
+        struct pen pen = pen_in(*area, 0);
+        pen.x++;
+        pen_put(&pen, ROLE_DIM, label);
+        pen_skip_to(&pen, area->left + LABEL_COLUMNS);
+        pen_write(&pen, ROLE_PLAIN,
+                  area->height > 1 ? wrap_next(&rest, pen_room(&pen))
+                                   : text_clipped(arena, rest, pen_room(&pen)));
+        label = "";
+    }
+}
+
+static void draw_loop(struct arena *arena, struct rect area, const struct region *loop)
+{
+    enum { HEIGHT_FOR_GAP = 8 };
+    if (area.height >= HEIGHT_FOR_GAP) {
+        area.top++;
+        area.height--;
+    }
+    draw_paragraph(arena, &area, "outline",
+                   loop->body.outline ? loop->body.outline : "unknown, as " LOOPS_TOO_DEEP);
+    draw_paragraph(arena, &area, "widths", all_widths_text(arena, &loop->counts));
+    draw_paragraph(arena, &area, "mix", mnemonics_text(arena, loop->body.mnemonics));
+}
+
+/* ---- The pane ---- */
+
 static struct captions draw(struct pane *pane, bool has_focus)
 {
     static const char *const titles[REGION_KINDS] = {
@@ -76,8 +125,12 @@ static struct captions draw(struct pane *pane, bool has_focus)
         draw_notice(&pane->model->frame, pane->rect, ROLE_DIM, why_no_rows(self, listing));
         return (struct captions){titles[self->kind], NULL};
     }
+    struct rect rect = pane->rect, below = rect;
+    rect.height = table_height(self, table);
+    below.top += rect.height;
+    below.height -= rect.height;
     const struct table_widget widget = {.arena = &pane->model->frame,
-                                        .rect = pane->rect,
+                                        .rect = rect,
                                         .table = table,
                                         .order = "",
                                         .kept = &self->columns,
@@ -87,8 +140,11 @@ static struct captions draw(struct pane *pane, bool has_focus)
                                         .role_of = role_of};
     /* The loops follow the listing. Of the lines, the top of the ranking stays in sight. */
     if (!has_focus && self->kind == REGION_LOOP && widget.marked_row != NOT_FOUND)
-        scroller_jump(&self->scroller, widget.marked_row, pane->rect.height - 1);
+        scroller_jump(&self->scroller, widget.marked_row, rect.height - 1);
     table_widget_draw(&widget);
+    const size_t current = has_focus ? self->scroller.cursor : widget.marked_row;
+    if (below.height && current < table->rows.count)
+        draw_loop(widget.arena, below, table->rows.items[current].subject);
     return (struct captions){titles[self->kind], NULL};
 }
 
@@ -124,7 +180,7 @@ static enum reply act(struct pane *pane, enum action action)
     const struct table *table = current_table(self);
     if (!table)
         return REPLY_DONE;
-    const int height = pane->rect.height - 1;
+    const int height = table_height(self, table) - 1;
     scroller_move(&self->scroller, rows_moved_by(action, height), table->rows.count, height);
     if (action == ACT_ENTER)
         go_to_row(self, table);
@@ -136,7 +192,7 @@ static void click(struct pane *pane, int row, int column)
     struct loops_pane *self = (struct loops_pane *)pane;
     (void)column;
     const struct table *table = current_table(self);
-    if (!row || !table)
+    if (!row || !table || row >= table_height(self, table))
         return;
     scroller_click(&self->scroller, row - 1, table->rows.count);
     go_to_row(self, table);

@@ -4,6 +4,7 @@
 
 #include "src/keys/keys.h"
 #include "src/views/registry.h"
+#include "ui/model/code_view.h"
 #include "ui/model/save.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/table/tab.h"
@@ -203,6 +204,32 @@ static enum reply pass_on_row(struct model *model, const struct row *row, enum a
     return action == ACT_ENTER ? REPLY_DONE : REPLY_PASS;
 }
 
+/* The cell, if the table has that column. */
+static struct value offset_in(struct model *model, const struct row *row,
+                              const struct column *column)
+{
+    return column ? row_value(&model->frame, row, column) : (struct value){0};
+}
+
+/* For a row that is a place in code, such as a loop. False for any other. */
+static bool go_to_place(struct model *model, const struct table *table, const struct row *row)
+{
+    struct navigation *navigation = &model->navigation;
+    const struct value own = offset_in(model, row, table->offset),
+                       other = offset_in(model, row, table->counterpart_offset);
+    if (value_is_null(own) && value_is_null(other))
+        return false;
+    const uint64_t offset = (uint64_t)(value_is_null(own) ? other.number : own.number);
+    if (!row->counterpart) {
+        jump_to_node(navigation, row->subject);
+        open_code_at(model, offset);
+        return true;
+    }
+    show_comparison(navigation, row->counterpart, row->subject);
+    navigation->at.cursor += offset;
+    return true;
+}
+
 static enum reply act_on_rows(struct table_pane *self, enum action action)
 {
     const struct table_job *done = current_table_job(self);
@@ -219,6 +246,9 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
     if ((action == ACT_ENTER || action == ACT_RIGHT) && tab_drill(tab, row_at_cursor(&widget)))
         return REPLY_DONE;
     const struct row *row = row_at_cursor(&widget);
+    if ((action == ACT_ENTER || action == ACT_DISASSEMBLE) && row &&
+        go_to_place(self->pane.model, widget.table, row))
+        return REPLY_DONE;
     if (action == ACT_DISASSEMBLE && row && row->counterpart) {
         show_comparison(&self->pane.model->navigation, row->counterpart, row->subject);
         return REPLY_DONE;

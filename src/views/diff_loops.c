@@ -1,0 +1,379 @@
+#include "src/views/diff_loops.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "src/base/printable.h"
+#include "src/diff/loop_pairs.h"
+#include "src/engine/node_id.h"
+#include "src/keys/keys.h"
+#include "src/keys/region_table.h"
+#include "src/table/cells.h"
+#include "src/tree/images.h"
+#include "src/tree/label.h"
+#include "src/tree/recorded.h"
+#include "src/views/columns.h"
+
+/* ---- The loops that differ ---- */
+
+struct loop_change {
+    struct node *kernels[SIDES];
+    struct loop_pair loops;
+    bool knows_spills[SIDES];
+    uint64_t weight; /* the rows stand by this */
+    size_t number;   /* and then in the order of finding */
+};
+
+struct loop_changes {
+    VECTOR(struct loop_change) found;
+    size_t same;
+    /* Of the differences whose loops are not known on some side. */
+    size_t unknown;
+    struct node *first_unknown;
+};
+
+static bool has_machine_code(const struct node *node)
+{
+    return node && kind_is_code(node->kind) && kind_is_machine_code(node_kind(node->parent));
+}
+
+static void derive_loops(struct task *task, const struct pairing *pairing)
+{
+    struct nodes objects = {0};
+    for (size_t i = 0; i < pairing->differences.count; i++)
+        for (size_t side = 0; side < SIDES; side++)
+            if (has_machine_code(pairing->differences.items[i].pair[side]))
+                PUSH(&objects, pairing->differences.items[i].pair[side]->parent);
+    derive_for_objects(task, &objects, (struct needs){.of = {&loop_regions}});
+    free(objects.items);
+}
+
+/* NULL if they are known. An unknown instruction could be a branch. */
+static const char *why_loops_unknown(struct arena *arena, struct node *kernel)
+{
+    if (node_is_restored(kernel))
+        return NO_CODE_IN_SNAPSHOT;
+    const struct kernel_regions *found = kernel_regions_of(kernel, REGION_LOOP);
+    if (!found) {
+        const char *reason = why_undecodable(arena, kernel);
+        return reason ? reason : "its instructions were not read";
+    }
+    if (found->has_unknown_opcodes)
+        return LACKS_OPCODES;
+    if (found->regions.count && !found->regions.items[0].body.outline)
+        return LOOPS_TOO_DEEP;
+    return NULL;
+}
+
+static uint64_t sum_of(struct mnemonic_counts mnemonics)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < mnemonics.count; i++)
+        sum += mnemonics.items[i].count;
+    return sum;
+}
+
+/* What that side's loop has, and the other's lacks. */
+static struct mnemonic_counts own_mnemonics(struct arena *arena, struct loop_pair loops,
+                                            enum side side)
+{
+    struct mnemonic_counts of[SIDES] = {0};
+    for (size_t i = 0; i < SIDES; i++)
+        if (loops.of[i])
+            of[i] = loops.of[i]->body.mnemonics;
+    return mnemonics_beyond(arena, of[side], of[side == OLD ? NEW : OLD]);
+}
+
+static bool have_same_figures(const struct region *a, const struct region *b)
+{
+    return a->counts.spills == b->counts.spills && a->body.stalls == b->body.stalls &&
+           a->depth == b->depth &&
+           memcmp(a->counts.accesses, b->counts.accesses, sizeof a->counts.accesses) == 0;
+}
+
+static void compare_loops(struct arena *scratch, struct node *const kernels[SIDES],
+                          struct loop_changes *changes)
+{
+    struct regions loops[SIDES] = {0};
+    for (size_t side = 0; side < SIDES; side++) {
+        if (!has_machine_code(kernels[side]))
+            continue;
+        const char *reason = why_loops_unknown(scratch, kernels[side]);
+        if (reason) {
+            if (!changes->unknown++)
+                changes->first_unknown = kernels[side];
+            return;
+        }
+        loops[side] = kernel_regions_of(kernels[side], REGION_LOOP)->regions;
+    }
+    const struct loop_pairs pairs = pair_loops(scratch, &loops[OLD], &loops[NEW]);
+    for (size_t i = 0; i < pairs.count; i++) {
+        const struct loop_pair pair = pairs.items[i];
+        uint64_t weight =
+            sum_of(own_mnemonics(scratch, pair, OLD)) + sum_of(own_mnemonics(scratch, pair, NEW));
+        if (!weight && have_same_figures(pair.of[OLD], pair.of[NEW])) {
+            changes->same++;
+            continue;
+        }
+        /* The loops of a kernel that comes or goes say little. */
+        if (kernels[OLD] && kernels[NEW])
+            weight += UINT32_MAX;
+        PUSH(&changes->found,
+             ((struct loop_change){{kernels[OLD], kernels[NEW]},
+                                   pair,
+                                   {loops[OLD].knows_spills, loops[NEW].knows_spills},
+                                   weight,
+                                   changes->found.count}));
+    }
+}
+
+static int weightiest_first(const void *left, const void *right)
+{
+    const struct loop_change *a = left, *b = right;
+    return a->weight != b->weight ? compare_u64(b->weight, a->weight)
+                                  : compare_u64(a->number, b->number);
+}
+
+/* ---- What has changed in a pair, in words ---- */
+
+static void describe_filler(struct text *details, const struct counts *old,
+                            const struct counts *new)
+{
+    const int64_t growth = (int64_t)counts_total(new) - (int64_t)counts_total(old),
+                  filler = (int64_t) new->of[CLASS_FILLER] - old->of[CLASS_PADDING];
+    if (growth * filler <= 0)
+        return;
+    const char *all = format_number(details->arena, (uint64_t)imaxabs(growth)),
+               *which = growth > 0 ? "extra" : "saved";
+    if (imaxabs(filler) >= imaxabs(growth))
+        text_print(details, "filler makes up all %s %s instructions", all, which);
+    else
+        text_print(details, "%s of %s %s instructions are filler",
+                   format_number(details->arena, (uint64_t)imaxabs(filler)), all, which);
+}
+
+static void describe_step(struct text *details, const char *name, uint32_t before, uint32_t after)
+{
+    if (before == after)
+        return;
+    text_separate(details, ", ");
+    text_print(details, "%s %" PRIu32 " -> %" PRIu32, name, before, after);
+}
+
+/* What the opcodes do not tell. */
+static struct value details_of(struct arena *arena, const struct loop_change *change)
+{
+    const struct region *old = change->loops.of[OLD], *new = change->loops.of[NEW];
+    if (!old || !new)
+        return string_value(change->kernels[old ? NEW : OLD] ? NULL : "with its kernel");
+    struct text details = {.arena = arena};
+    describe_filler(&details, &old->counts, &new->counts);
+    if (change->knows_spills[OLD] && change->knows_spills[NEW])
+        describe_step(&details, "spills", old->counts.spills, new->counts.spills);
+    for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++) {
+        const char *before = widths_text(arena, &old->counts, kind),
+                   *after = widths_text(arena, &new->counts, kind);
+        if (strcmp(before, after) == 0)
+            continue;
+        text_separate(&details, ", ");
+        text_print(&details, "%s %s -> %s", access_kind_name(kind), *before ? before : "none",
+                   *after ? after : "none");
+    }
+    describe_step(&details, "depth", old->depth, new->depth);
+    return text_value(text_span(&details));
+}
+
+/* ---- The table ---- */
+
+enum { CHANGE, GAINED, LOST, DETAILS, IDS, REGIONS = IDS + SIDES };
+enum { LOOP_CELLS = REGIONS + SIDES * REGION_CELLS };
+
+static const char *loop_change_words(struct arena *arena)
+{
+    (void)arena;
+    return "added removed changed";
+}
+
+static struct value change_value(struct loop_pair loops)
+{
+    if (!loops.of[OLD])
+        return string_value("added");
+    return string_value(loops.of[NEW] ? "changed" : "removed");
+}
+
+static void add_paired_columns(struct table *table, struct column_list columns)
+{
+    static const char *const prefixes[SIDES] = {"old", "new"};
+    for (size_t i = 0; i < columns.count; i++) {
+        for (size_t side = 0; side < SIDES; side++) {
+            struct column column = *columns.items[i];
+            column.key = arena_print(&table->arena, "%s_%s", prefixes[side], column.key);
+            column.heading = arena_print(&table->arena, "%s %s", prefixes[side],
+                                         column_heading(columns.items[i]));
+            column.index = (uint16_t)(column.index + REGIONS + side * REGION_CELLS);
+            table_add_column(table, column);
+        }
+    }
+}
+
+static void add_loop_columns(struct table *table)
+{
+    static const struct column columns[] = {
+        NAME_COLUMNS,
+        OF_NODE("target"),
+        WORD_CELL(CHANGE, "change", loop_change_words),
+        CELL(GAINED, "gained", NULL, COLUMN_PROSE),
+        CELL(LOST, "lost", NULL, COLUMN_PROSE),
+        CELL(DETAILS, "details", NULL, COLUMN_PROSE),
+        CELL(IDS + OLD, "old_id", NULL, COLUMN_TEXT),
+        CELL(IDS + NEW, "new_id", NULL, COLUMN_TEXT),
+    };
+    add_columns(table, columns, COUNT(columns));
+    add_paired_columns(table, region_columns(&table->arena, REGION_LOOP));
+    add_paired_columns(table, region_detail_columns(&table->arena, REGION_LOOP));
+    table->offset = column_named(&table->columns, SPAN("new_start"));
+    table->counterpart_offset = column_named(&table->columns, SPAN("old_start"));
+}
+
+static void add_loop_change(struct table *table, struct arena *scratch,
+                            const struct loop_change *change)
+{
+    struct arena *arena = &table->arena;
+    const struct region *const *loops = change->loops.of;
+    struct value cells[LOOP_CELLS] = {
+        [CHANGE] = change_value(change->loops),
+        [DETAILS] = details_of(arena, change),
+    };
+    for (enum side side = OLD; side < SIDES; side++) {
+        cells[side == OLD ? LOST : GAINED] = known_text_value(
+            span_of(mnemonics_text(arena, own_mnemonics(scratch, change->loops, side))));
+        if (change->kernels[side])
+            cells[IDS + side] = text_value(node_id(arena, change->kernels[side]));
+        if (loops[side])
+            region_cells(arena, loops[side], change->knows_spills[side],
+                         cells + REGIONS + (size_t)side * REGION_CELLS);
+    }
+    table_add_row(table, change->kernels[change->kernels[NEW] ? NEW : OLD], cells, LOOP_CELLS);
+    if (change->kernels[NEW])
+        table->rows.items[table->rows.count - 1].counterpart = change->kernels[OLD];
+}
+
+static void note_changes(struct table *table, const struct pairing *pairing,
+                         const struct loop_changes *changes)
+{
+    struct arena *arena = &table->arena;
+    size_t removed = 0, added = 0;
+    for (size_t i = 0; i < changes->found.count; i++) {
+        removed += !changes->found.items[i].loops.of[NEW];
+        added += !changes->found.items[i].loops.of[OLD];
+    }
+    if (pairing->differences.count)
+        table_note(table,
+                   "of the loops in %s, %s removed, %s changed, %s added; %s with the same "
+                   "opcodes, widths and stalls",
+                   format_count(arena, pairing->differences.count, "differing kernel"),
+                   format_number(arena, removed),
+                   format_number(arena, changes->found.count - removed - added),
+                   format_number(arena, added), format_number(arena, changes->same));
+    struct node *first = changes->first_unknown;
+    if (first)
+        table_doubt(table,
+                    arena_print(arena, "the loops of %s cannot be compared, such as %s for %s: %s",
+                                format_count(arena, changes->unknown, "kernel"),
+                                brief_name(arena, first, 60), image_name(arena, first->parent),
+                                why_loops_unknown(arena, first)));
+}
+
+void add_loop_changes(struct task *task, const struct pairing *pairing, struct table *table)
+{
+    add_loop_columns(table);
+    derive_loops(task, pairing);
+    struct arena scratch = {0};
+    struct loop_changes changes = {0};
+    for (size_t i = 0; i < pairing->differences.count && !task_is_cancelled(task); i++) {
+        compare_loops(&scratch, pairing->differences.items[i].pair, &changes);
+        arena_reset(&scratch);
+    }
+    sort_array(changes.found.items, changes.found.count, sizeof(struct loop_change),
+               weightiest_first);
+    for (size_t i = 0; i < changes.found.count && !task_is_cancelled(task); i++) {
+        add_loop_change(table, &scratch, &changes.found.items[i]);
+        arena_reset(&scratch);
+    }
+    table_show(table, "old_start,new_start,old_instructions,new_instructions,gained,lost,details");
+    if (pairing->differences.count > 1)
+        table_show(table, "target,demangled");
+    note_changes(table, pairing, &changes);
+    free(changes.found.items);
+    arena_free(&scratch);
+}
+
+/* ---- As text ---- */
+
+struct paragraph {
+    struct arena arena;
+    struct text text;
+    const struct table *table;
+    size_t row;
+};
+
+/* Printable; empty for a value that does not apply. */
+static const char *cell_named(struct paragraph *paragraph, const char *key, size_t width)
+{
+    const struct table *table = paragraph->table;
+    const struct column *column = column_named(&table->columns, span_of(key));
+    if (row_value(&paragraph->arena, &table->rows.items[paragraph->row], column).type == VALUE_NONE)
+        return "";
+    const struct span cell = cell_text(&paragraph->arena, table, paragraph->row, column, width);
+    return span_chars(arena_copy(&paragraph->arena, cell));
+}
+
+/* "12 -> 39", or the one side that there is. */
+static const char *step_of(struct paragraph *paragraph, const char *old_key, const char *new_key)
+{
+    const char *before = cell_named(paragraph, old_key, SIZE_MAX),
+               *after = cell_named(paragraph, new_key, SIZE_MAX);
+    if (!*after || strcmp(before, after) == 0)
+        return before;
+    return arena_print(&paragraph->arena, "%s%s%s", before, *before ? " -> " : "", after);
+}
+
+static void add_line(struct paragraph *paragraph, const char *label, const char *text)
+{
+    if (*text)
+        text_print(&paragraph->text, "  %-8s %s\n", label, text);
+}
+
+static void add_paragraph(struct paragraph *paragraph, size_t width)
+{
+    enum { ROOM_BEFORE_NAME = 48, LEAST_NAME_WIDTH = 32 };
+    const size_t name_width =
+        width ? max_u64(width, ROOM_BEFORE_NAME + LEAST_NAME_WIDTH) - ROOM_BEFORE_NAME : SIZE_MAX;
+    text_print(&paragraph->text, "\n%s  %s  %s  %s\n", cell_named(paragraph, "change", SIZE_MAX),
+               step_of(paragraph, "old_start", "new_start"),
+               cell_named(paragraph, "target", SIZE_MAX),
+               cell_named(paragraph, "demangled", name_width));
+    add_line(paragraph, "line", step_of(paragraph, "old_line", "new_line"));
+    add_line(paragraph, "instr", step_of(paragraph, "old_instructions", "new_instructions"));
+    add_line(paragraph, "stalls", step_of(paragraph, "old_stalls", "new_stalls"));
+    add_line(paragraph, "details", cell_named(paragraph, "details", SIZE_MAX));
+    add_line(paragraph, "gained", cell_named(paragraph, "gained", SIZE_MAX));
+    add_line(paragraph, "lost", cell_named(paragraph, "lost", SIZE_MAX));
+}
+
+void write_loop_changes(struct output *out, const struct table *table, size_t width)
+{
+    struct paragraph paragraph = {.table = table};
+    for (size_t i = 0; i < table->notes.count; i++) {
+        text_printable(&paragraph.text, span_of(table->notes.items[i]), terminal_charset());
+        text_put(&paragraph.text, "\n");
+    }
+    for (; paragraph.row < table->rows.count && output_drain(out, &paragraph.text, true);
+         paragraph.row++) {
+        add_paragraph(&paragraph, width);
+        arena_reset(&paragraph.arena);
+    }
+    output_drain(out, &paragraph.text, false);
+    text_free(&paragraph.text);
+    arena_free(&paragraph.arena);
+}
