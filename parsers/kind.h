@@ -104,6 +104,12 @@ static inline bool kind_is_code(enum kind kind)
     return kind_table[kind].role == KIND_ROLE_CODE;
 }
 
+/* Its name may be a mangled one. */
+static inline bool kind_is_mangled(enum kind kind)
+{
+    return kind_is_code(kind) || kind == KIND_VARIABLE;
+}
+
 /* Such a node only gathers things that lie all over its object, and has no bytes of its own. */
 static inline bool kind_is_group(enum kind kind)
 {

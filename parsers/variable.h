@@ -20,6 +20,8 @@ enum variable_flag {
     VARIABLE_EXTERNAL = 1 << 1, /* another object defines it */
     VARIABLE_STRING = 1 << 2,
     VARIABLE_UNREAD = 1 << 3, /* it has an initial value, which is damaged or not understood */
+    /* The loader fills it, as it does a GOT. To use an entry counts as using what that leads to. */
+    VARIABLE_ADDRESS_TABLE = 1 << 4,
 };
 
 /* An address that PTX's initialiser gives by name. An ELF file has relocations for that. */

@@ -11,6 +11,8 @@ static bool read_data_section(const struct elf *elf, const struct elf_section *s
     const bool is_fixed_on_load =
         span_starts(whole->name, SPAN(".data.rel.ro")) || span_starts(whole->name, SPAN(".got"));
     const bool is_writable = (section->flags & SECTION_IS_WRITABLE) && !is_fixed_on_load;
+    if (span_starts(whole->name, SPAN(".got\0")))
+        whole->flags |= VARIABLE_ADDRESS_TABLE;
     whole->space = is_writable ? MEMORY_GLOBAL : MEMORY_CONSTANT;
     return (section->type == SECTION_PROGBITS || section->type == SECTION_NOBITS) &&
            (section->flags & (SECTION_IS_LOADED | SECTION_IS_CODE)) == SECTION_IS_LOADED &&
@@ -65,7 +67,7 @@ static struct variable shared_memory_of(struct parse *parse, const struct variab
     const struct function *kernel =
         find_sorted(&key, functions->items, functions->count, sizeof key, by_name);
     const char *name =
-        arena_print(parse->scratch, "%.*s.lds", (int)key.name.size, span_chars(key.name));
+        arena_print(parse->scratch, ".lds.%.*s", (int)key.name.size, span_chars(key.name));
     return (struct variable){.name = span_of(name),
                              .space = MEMORY_SHARED,
                              .flags = VARIABLE_NAMELESS,

@@ -7,9 +7,12 @@
 #include "src/base/output.h"
 #include "src/base/text.h"
 #include "src/code/kernel_counts.h"
+#include "src/code/users.h"
 #include "src/engine/lease.h"
 #include "src/keys/keys.h"
 #include "src/keys/node_json.h"
+#include "src/keys/variable_keys.h"
+#include "src/tree/variables.h"
 
 /* ---- Fields and hashes ---- */
 
@@ -48,6 +51,8 @@ static const void *derive(struct task *task, struct node *node)
 {
     struct arena arena = {0};
     struct export_fields found = {0};
+    if (node->kind == KIND_DATA || node->kind == KIND_VARIABLE) /* a load goes only downwards */
+        node_derive(task, object_around(node), &kernel_users);
     if (!document_tree_is_full(node->document))
         node_fields(task, node, &arena, &found.fields);
     found.hashed =
@@ -75,7 +80,7 @@ struct exported {
 struct load_options export_load_options(const struct outline *outline)
 {
     return (struct load_options){.depth = outline->depth,
-                                 .needs.of = {&export_fields, &shared_memory_use},
+                                 .needs.of = {&export_fields, &shared_memory_use, &kernel_users},
                                  .auxiliary = outline->all};
 }
 
@@ -139,6 +144,50 @@ static void add_branch(struct text *json, struct arena *scratch, struct node *no
     text_put(json, "]");
 }
 
+static bool is_key_of_any_node(const char *name)
+{
+    for (const struct key *key = kernel_keys; key->name; key++)
+        if (key->is_of_any_node && strcmp(key->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A variable that is exported as a node has all its bytes. */
+static void add_variable(struct text *json, struct arena *scratch, struct node *variable)
+{
+    for (const struct column *column = variable_columns; column->key; column++)
+        if (!is_key_of_any_node(column->key))
+            row_json_member(json, scratch, &(struct row){.subject = variable}, column);
+}
+
+/* The rows that `data` would print for the object. */
+static void add_data(struct text *json, struct node *object, struct name_filter name_filter)
+{
+    json_key(json, "data");
+    if (node_is_restored(object) || !object_has_references(object)) {
+        text_put(json, "null");
+        return;
+    }
+    const struct selection selection = {.root = object, .name_filter = name_filter};
+    const struct node *data = node_data(object);
+    struct arena scratch = {0};
+    text_put(json, "[");
+    for (size_t i = 0; data && i < node_child_count(data); i++) {
+        const struct row row = {.subject = node_child(data, i)};
+        arena_reset(&scratch);
+        if (!selection_has_variable(&selection, &scratch, row.subject))
+            continue;
+        json_item(json);
+        text_put(json, "{");
+        for (const struct column *column = variable_columns; column->key; column++)
+            if (!column->is_on_request)
+                row_json_member(json, &scratch, &row, column);
+        text_put(json, "}");
+    }
+    text_put(json, "]");
+    arena_free(&scratch);
+}
+
 /* One node a line. A line ends by closing the nodes that have no more children to come. */
 static void format_node(const void *context, size_t index, struct arena *scratch, struct text *json)
 {
@@ -152,6 +201,10 @@ static void format_node(const void *context, size_t index, struct arena *scratch
             value_json_member(json, key->name, key_value(scratch, row->node, key));
     if (!is_code)
         add_branch(json, scratch, row->node);
+    if (row->node->kind == KIND_VARIABLE)
+        add_variable(json, scratch, row->node);
+    if (kind_is_object(node_kind(row->node)))
+        add_data(json, row->node, exported->outline->name_filter);
     if (row->depth == exported->outline->depth &&
         outline_has_children(exported->outline, row->node))
         text_put(json, ",\"children_omitted\":true");

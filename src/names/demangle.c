@@ -279,18 +279,38 @@ static bool append_callee(struct output *output, struct span name)
     return callee_is_mangled || kernel_is_mangled;
 }
 
+/* A kernel's own section, such as ".nv.shared._Z4workPf". */
+static bool append_section(struct output *output, struct span name)
+{
+    const size_t dot = span_find(name, SPAN("._Z"));
+    if (dot == NOT_FOUND)
+        return false;
+    append(output, span_slice(name, 0, dot + 1));
+    return append_demangled(output, span_from(name, dot + 1));
+}
+
+static bool append_symbol(struct output *output, struct span name)
+{
+    if (span_byte(name, 0) == '.')
+        return append_section(output, name);
+    if (span_starts(name, SPAN("$___Z"))) { /* ptxas calls a shared variable "$__NAME__121" */
+        name = span_from(name, strlen("$__"));
+        return append_demangled(output, span_slice(name, 0, span_find_last(name, '_') - 1));
+    }
+    return name_is_nested(name) ? append_callee(output, name) : append_demangled(output, name);
+}
+
 struct span demangle_within(struct arena *arena, struct span name, size_t longest, size_t *spent)
 {
     const bool is_nested = name_is_nested(name);
     *spent = 0;
-    if (name.size > MAX_MANGLED_SIZE || (span_byte(name, 0) != '_' && !is_nested))
+    if (name.size > MAX_MANGLED_SIZE || !name.size || !strchr("_$.", name.data[0]))
         return name;
     struct output output;
     output.size = 0;
     output.longest = min_u64(longest, MAX_DEMANGLED_SIZE);
     output.is_unfinished = false;
-    const bool is_mangled =
-        is_nested ? append_callee(&output, name) : append_demangled(&output, name);
+    const bool is_mangled = append_symbol(&output, name);
     *spent = output.is_unfinished ? output.longest : output.size;
     /* A full buffer may have lost the end of a suffix. */
     if (!is_mangled || (output.size == output.longest && (is_nested || span_count(name, '.'))))

@@ -122,6 +122,10 @@ const char *size_label(struct arena *arena, struct node *node)
 {
     if (!node_space(node))
         return "";
+    if (node->kind == KIND_VARIABLE) /* it may take no bytes of the file, or be spelled out */
+        return node->branch.variable->size == UNKNOWN
+                   ? ""
+                   : format_size(arena, node->branch.variable->size);
     const char *stored = format_size(arena, node->at.size);
     if (node_codec(node) == CODEC_NONE)
         return stored;
@@ -163,7 +167,7 @@ const char *unread_label(struct arena *arena, struct node *node)
 
 const char *brief_name(struct arena *arena, const struct node *node, size_t width)
 {
-    if (kind_is_code(node->kind))
+    if (kind_is_mangled(node->kind))
         return span_chars(
             arena_copy(arena, name_shorten(arena, printable(arena, node_demangled(node)->text),
                                            &(struct spans){0}, width, span_of(glyph("…", "..")))));

@@ -57,7 +57,7 @@ bool node_mentions(const struct node *node, struct name_filter name_filter)
                                                                  !node_tally(node, TALLY_KERNELS));
     if (stands_for_module && strcasestr(span_chars(node_module(node)), name_filter.text))
         return true;
-    if (!kind_is_code(node->kind))
+    if (!kind_is_mangled(node->kind))
         return false;
     if (node_demangled(node) != node->name &&
         strcasestr(span_chars(node_demangled(node)->text), name_filter.text))

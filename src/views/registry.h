@@ -10,6 +10,7 @@
     X(support_view)                                                                                \
     X(diff_view)                                                                                   \
     X(mix_view)                                                                                    \
+    X(data_view)                                                                                   \
     X(check_view)                                                                                  \
     X(compat_view)                                                                                 \
     X(summary_view)                                                                                \

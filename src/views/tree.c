@@ -3,6 +3,7 @@
 
 #include "src/base/output.h"
 #include "src/base/printable.h"
+#include "src/code/users.h"
 #include "src/engine/node_id.h"
 #include "src/names/names.h"
 #include "src/tree/label.h"
@@ -49,7 +50,7 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     free(rows.items);
 }
 
-enum { MAX_ID_WIDTH = 48, MIN_NAME_WIDTH = 24 };
+enum { MAX_ID_WIDTH = 48, MIN_NAME_WIDTH = 24, VALUE_WIDTH = 40 };
 
 struct outlining {
     const struct table *tree;
@@ -64,6 +65,13 @@ static void add_word(struct text *line, const char *word)
     }
 }
 
+static void add_value(struct text *facts, struct arena *scratch, struct node *variable)
+{
+    add_word(facts, memory_space_name(variable->branch.variable->space));
+    text_put(facts, "  ");
+    text_add(facts, value_preview(scratch, variable, NULL, VALUE_WIDTH));
+}
+
 static void add_facts(struct text *facts, struct arena *scratch, struct node *node)
 {
     const bool is_code = kind_is_code(node->kind);
@@ -72,6 +80,8 @@ static void add_facts(struct text *facts, struct arena *scratch, struct node *no
     add_word(facts, node->flags & CHILD_BY_SCAN ? span_chars(node_module(node)) : "");
     add_word(facts, is_code ? "" : targets_label(scratch, node));
     add_word(facts, size_label(scratch, node));
+    if (node->kind == KIND_VARIABLE)
+        add_value(facts, scratch, node);
     add_word(facts, node->flags & CHILD_BY_SCAN ? "by scan" : "");
     const struct diagnostics *diagnostics = node_diagnostics(node);
     if (diagnostics->inspection != COMPLETE)
@@ -91,10 +101,11 @@ static void format_node(const void *context, size_t index, struct arena *scratch
                2 * (int)row->cells[DEPTH].number, "", kind_label(node));
     add_facts(&facts, scratch, node);
 
-    const bool is_code = kind_is_code(node->kind);
-    struct span name = printable(scratch, is_code ? node_demangled(node)->text : node_name(node));
+    const bool is_mangled = kind_is_mangled(node->kind);
+    struct span name =
+        printable(scratch, is_mangled ? node_demangled(node)->text : node_name(node));
     const size_t used = line.size + text_width(text_span(&facts)) + 4;
-    if (is_code && outlining->width)
+    if (is_mangled && outlining->width)
         name = name_shorten(
             scratch, name, &(struct spans){0},
             max_u64(outlining->width - min_u64(outlining->width, used), MIN_NAME_WIDTH),

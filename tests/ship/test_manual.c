@@ -100,6 +100,7 @@ TEST(the_reference_has_every_column)
                                   span_chars(read_file("assets/docs/instructions.md")));
     for (size_t i = 0; i < COUNT(tables); i++)
         assert_keys_are_listed(reference, tables[i]);
+    assert_keys_are_listed(span_chars(read_file("assets/docs/data.md")), "data");
 }
 
 int main(void)

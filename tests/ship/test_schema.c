@@ -87,6 +87,7 @@ TEST(every_shape_of_export_meets_the_schema)
         {"--all " GOLDEN "input.a", "\"kind\":\"symbol\""},
         {"--all tests/fixtures/host/wheel.zip", "\"compression\":\"deflate\""},
         {"--all tests/fixtures/host/small.dll", "\"kind\":\"pe\""},
+        {"--all tests/fixtures/data/data.fatbin", "\"kind\":\"variable\""},
         {"--depth 0 " DEMO, "\"children_omitted\":true"},
         {"--depth 2 " DEMO, "\"children_omitted\":true"},
         {"--no-scan --max-object 1K " DEMO, "\"inspection\":\"capacity\""},

@@ -1,0 +1,58 @@
+/*
+ * Who uses a function or a variable: the graph of references (references.h) read backwards, and in
+ * terms of nodes.
+ */
+#ifndef SRC_CODE_USERS_H
+#define SRC_CODE_USERS_H
+
+#include "src/base/numbers.h"
+#include "src/code/references.h"
+#include "src/tree/select.h"
+
+enum {
+    ANY_CALL = 1 << REFERENCE_CALL | 1 << REFERENCE_POINTER_CALL,
+    ANY_REFERENCE = ANY_CALL | 1 << REFERENCE_ADDRESS,
+};
+
+/* The graph of the object of a kernel, function or variable. NULL unless it has been derived. */
+const struct references *graph_around(struct node *node);
+/* Such a node in that graph; or NULL. */
+const struct referent *referent_of(struct node *node);
+/* The node of a referent. NULL for what is no node, and for a variable whose group has not been
+ * opened. */
+struct node *referent_node(const struct node *object, const struct references *graph,
+                           uint32_t number);
+
+/* variable_preview; but for a variable that holds addresses, what they lead to. */
+struct span value_preview(struct arena *arena, struct node *variable,
+                          const struct number_type *picked, size_t width);
+
+/* For each function and variable of an object, the kernels that can reach it. It also derives the
+ * graph, and opens the variables. */
+extern const struct derivation kernel_users;
+
+struct users {
+    struct nodes kernels; /* in the object's order */
+    const char *doubt;    /* NULL, or why there may be more */
+};
+
+/* Of a function or a variable. */
+struct users kernels_using(struct arena *arena, struct node *used);
+/* Whether it is used by a kernel of the selection's name and family. True if it names neither. */
+bool selection_has_variable(const struct selection *selection, struct arena *scratch,
+                            struct node *variable);
+
+struct uses {
+    struct use {
+        uint32_t by;     /* the number of a referent, which is no set */
+        uint32_t offset; /* of its first reference */
+        uint32_t count;  /* 0 if it only belongs to that, as a kernel's shared memory does */
+        uint8_t kind;    /* enum reference_kind */
+    } * items;
+    size_t count, capacity;
+};
+
+/* What refers to it at first hand, or to a set that has it. */
+struct uses uses_of(struct arena *arena, const struct references *graph, uint32_t used);
+
+#endif
