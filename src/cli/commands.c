@@ -15,7 +15,8 @@ const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_KERNEL] = {"kernel", "TEXT", 0, TAKES_COMMON,
                      "only kernels with this in their name, in any spelling", SELECT_SEVERAL},
     [FLAG_DEPTH] = {"depth", "N", 0, TAKES_OUTLINE, "go N levels down at most", NULL},
-    [FLAG_ALL] = {"all", NULL, 0, TAKES_OUTLINE, "also sections, symbols and host files", NULL},
+    [FLAG_ALL] = {"all", NULL, 0, TAKES_OUTLINE | TAKES_OFFSET,
+                  "also sections, symbols and host files", NULL},
     [FLAG_TARGET] = {"target", "TARGET", 0, TAKES_IMAGE,
                      "only code for this target, such as sm_90a", SELECT_SEVERAL},
     [FLAG_KIND] = {"kind", "KIND", 0, TAKES_IMAGE, "only ", SELECT_SEVERAL},
@@ -49,7 +50,7 @@ const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_STORED] = {"stored", NULL, 0, TAKES_STORED, "the bytes as stored, not decoded", NULL},
     [FLAG_OUTPUT] = {"output", "FILE", 'o', TAKES_OUTPUT, "write to a file", NULL},
     [FLAG_DISASSEMBLER] = {"disassembler", "PROGRAM", 0, TAKES_DISASSEMBLER,
-                           "the nvdisasm, llvm-objdump or spirv-dis to run", NULL},
+                           "show the text of this nvdisasm, llvm-objdump or spirv-dis", NULL},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", 0, TAKES_DISASSEMBLER,
                       "for the disassembler (default 60)", NULL},
     [FLAG_SOURCE_MAP] = {"source-map", "OLD=NEW", 0, TAKES_DISASSEMBLER,
@@ -209,7 +210,10 @@ static void add_flag(struct text *text, struct arena *arena, const struct comman
     if (info->letter)
         text_print(&usage, "-%c, ", info->letter);
     text_print(&usage, "--%s %s", info->name, info->argument ? info->argument : "");
-    text_print(text, "  %-*s %s%s\n", FLAG_WIDTH, span_chars(text_span(&usage)), info->purpose,
+    const char *purpose = info->purpose;
+    if (flag == FLAG_ALL && command->type == COMMAND_DISASM)
+        purpose = "every kernel and function that is selected";
+    text_print(text, "  %-*s %s%s\n", FLAG_WIDTH, span_chars(text_span(&usage)), purpose,
                choices_of(arena, command, flag));
 }
 

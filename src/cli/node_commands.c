@@ -9,7 +9,7 @@
 #include "src/app/messages.h"
 #include "src/base/printable.h"
 #include "src/cli/run.h"
-#include "src/code/listing.h"
+#include "src/code/listing_all.h"
 #include "src/code/listing_write.h"
 #include "src/engine/node_id.h"
 #include "src/names/names.h"
@@ -35,10 +35,11 @@ static void print_why_none(struct selection selection)
     arena_free(&arena);
 }
 
-static void print_candidates(struct arena *arena, const struct nodes *code)
+static void print_candidates(struct arena *arena, const struct nodes *code, bool offers_all)
 {
-    print_diagnostic("%s fit; choose one with --kernel, --target, --gpu or --node:",
-                     format_count(arena, code->count, "kernel"));
+    print_diagnostic("%s fit; choose one with --kernel, --target, --gpu or --node%s:",
+                     format_count(arena, code->count, "kernel"),
+                     offers_all ? ", or give --all" : "");
     struct spans names = {0};
     for (size_t i = 0; i < min_u64(code->count, MAX_LISTED); i++)
         PUSH_IN(arena, &names, printable(arena, node_demangled(code->items[i])->text));
@@ -68,7 +69,7 @@ static bool choose_one_kernel(struct input *input, const struct options *options
     if (code.count == 1) {
         input->root = code.items[0];
     } else if (code.count) {
-        print_candidates(&arena, &code);
+        print_candidates(&arena, &code, options->command.type == COMMAND_DISASM);
     } else {
         print_unread(input->root);
         print_damage(input->root);
@@ -151,17 +152,13 @@ static bool choose_if_named(struct input *input, const struct options *options)
 static void write_rows(struct output *out, const struct options *options, struct task *task,
                        const struct listing *listing, struct extent lines)
 {
-    struct arena arena = {0};
-    const struct liveness live = liveness_of(task, &arena, listing, &options->disassembler);
-    if (live.refusal && !listing->error)
-        print_diagnostic("live registers are unknown: %s", live.refusal);
-    if (listing->source_lines.table.fault)
-        print_diagnostic("%s", listing->source_lines.table.fault);
-    struct table *table = listing_table(task, listing, &live, lines);
-    table_show(table, "offset,loop_depth,live_registers,line,text,remark");
+    if (listing->live.refusal && !listing->error)
+        print_diagnostic("live registers are unknown: %s", listing->live.refusal);
+    if (listing->object->source_lines.table.fault)
+        print_diagnostic("%s", listing->object->source_lines.table.fault);
+    struct table *table = listing_table(task, listing, lines, false);
     options->format->write(out, table, 0);
     table_free(table);
-    arena_free(&arena);
 }
 
 static void write_listing(struct output *out, const struct options *options, struct task *task,
@@ -178,16 +175,70 @@ static void write_listing(struct output *out, const struct options *options, str
         listing_write(out, listing);
 }
 
+/* Machine code wins over its text and over code that has no listing. The rest is said. */
+static void keep_listable(struct arena *arena, struct nodes *code, bool takes_text)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < code->count; i++)
+        if (isa_of(node_kind(code->items[i]->parent)))
+            code->items[kept++] = code->items[i];
+    if (!kept && takes_text)
+        return;
+    if (kept < code->count)
+        print_diagnostic("left out: %s with no machine code; --kind ptx prints PTX as text",
+                         format_count(arena, code->count - kept, "kernel"));
+    code->count = kept;
+}
+
+static enum exit_status write_all_code(struct output *out, const struct options *options,
+                                       const struct input *input, struct task *task)
+{
+    struct arena arena = {0};
+    struct selection selection = query_selection(&arena, &options->query);
+    selection.root = input->root;
+    struct listings_request request = {code_for_gpu(task, &selection, &options->query.gpu),
+                                       options->format, options->disassembler,
+                                       input->document->settings.threads};
+    if (!request.code.count)
+        print_why_none(selection);
+    keep_listable(&arena, &request.code, options->format == table_formats);
+    struct listings_outcome outcome = {0};
+    if (request.code.count)
+        outcome = write_all_listings(out, &arena, &request);
+    if (outcome.failures)
+        print_diagnostic("%s not listed in full, the first %s: %s",
+                         format_count(&arena, outcome.failures, "kernel"),
+                         span_chars(node_id(&arena, outcome.first_failure)), outcome.first_error);
+    free(request.code.items);
+    arena_free(&arena);
+    const enum exit_status status = input_verdict(input);
+    if (!outcome.has_written)
+        return EXIT_UNUSABLE;
+    return outcome.failures ? EXIT_DAMAGED : status;
+}
+
+static const char *write_code_text(struct output *out, const struct options *options,
+                                   struct node *kernel, struct task *task)
+{
+    if (options->format != table_formats || options->given[FLAG_AT])
+        return "this kernel is text, so --at and --format do not apply";
+    struct text text = {0};
+    const char *error = add_code_text(task, &text, node_contents(kernel));
+    output_drain(out, &text, false);
+    text_free(&text);
+    return error;
+}
+
 static enum exit_status write_code(struct output *out, const struct options *options,
                                    const struct input *input, struct task *task)
 {
+    if (options->given[FLAG_ALL])
+        return write_all_code(out, options, input, task);
     struct node *kernel = input->root;
     struct listing listing = {0};
     const char *error;
     if (kind_is_text(node_kind(kernel->parent))) {
-        const bool is_plain = options->format == table_formats && !options->given[FLAG_AT];
-        error = is_plain ? listing_write_text(task, out, node_contents(kernel))
-                         : "this kernel is text, so --at and --format do not apply";
+        error = write_code_text(out, options, kernel, task);
     } else if (options->given[FLAG_AT] && options->at >= kernel->at.size) {
         error = arena_print(&listing.arena,
                             "--at lies past the kernel's code, which ends at 0x%" PRIx64,
@@ -209,6 +260,8 @@ static enum exit_status write_code(struct output *out, const struct options *opt
 
 static bool choose_unless_kernel(struct input *input, const struct options *options)
 {
+    if (options->given[FLAG_ALL])
+        return input_load(input, &(struct load_options){.depth = ANY_DEPTH});
     if (!options->given[FLAG_NODE])
         return choose_one_kernel(input, options);
     if (!choose_if_named(input, options))

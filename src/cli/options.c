@@ -248,6 +248,8 @@ static const char *missing_or_surplus(const struct options *options)
         return "only `support` and `check` take several GPUs";
     if (options->given[FLAG_DRIVER] && !options->given[FLAG_GPU] && command->view != &support_view)
         return "--driver needs --gpu";
+    if (options->given[FLAG_ALL] && options->given[FLAG_AT])
+        return "--at is a place in one kernel, so it does not go with --all";
     if (options->given[FLAG_NODE] && paths > 1)
         return "--node needs a single path";
     return command->flag_groups & TAKES_PAIRING ? pairing_fault(options) : NULL;

@@ -5,8 +5,8 @@
 #include "parsers/elf/elf.h"
 #include "src/code/source_file.h"
 #include "src/engine/beside.h"
+#include "src/engine/describe.h"
 #include "src/engine/document.h"
-#include "src/engine/lease.h"
 #include "src/engine/mapped_file.h"
 #include "src/names/names.h"
 #include "src/tree/slot_lists.h"
@@ -26,6 +26,32 @@ size_t listing_line_at(const struct listing *listing, uint64_t offset)
     const size_t after = lower_bound(&offset, listing->lines.items, listing->lines.count,
                                      sizeof(struct listing_line), compare_with_line);
     return after ? after - 1 : 0;
+}
+
+size_t line_of_instruction(const struct listing *listing, size_t index)
+{
+    return listing_line_at(listing, listing->decoded.code.items[index].offset);
+}
+
+struct line_operands line_operands(const struct listing *listing, const struct listing_line *line)
+{
+    if (line->index >= listing->flow.effects.count)
+        return (struct line_operands){0};
+    return (struct line_operands){effect_operands(&listing->flow, line->index),
+                                  listing->flow.effects.items[line->index].count};
+}
+
+uint32_t line_live_count(const struct listing *listing, const struct listing_line *line)
+{
+    if (listing->live.refusal || line->index == NOT_DECODED)
+        return FIGURE_UNKNOWN;
+    return listing->live.counts[line->index];
+}
+
+size_t guard_width_in(struct span text)
+{
+    enum { WIDEST = sizeof "@!UP0" - 1 };
+    return span_byte(text, 0) == '@' ? span_until(span_slice(text, 0, WIDEST), ' ').size + 1 : 0;
 }
 
 uint32_t line_loop_depth(const struct listing *listing, const struct listing_line *line)
@@ -77,7 +103,7 @@ const char *frame_chain(struct arena *arena, struct frame frame)
     return span_chars(text_span(&chain));
 }
 
-/* ---- The lines ---- */
+/* ---- Remarks: the parameter that an instruction reads, and whom it calls ---- */
 
 /* A label by its name, or a line by the name that it refers to. */
 struct named_line {
@@ -88,9 +114,13 @@ struct named_line {
 struct builder {
     struct listing *listing;
     struct arena scratch;
+    struct slot_list parameters;
+    struct text text;         /* our own, of the instruction in hand */
+    struct operands operands; /* likewise */
+
+    /* If an outside tool has given text: */
     const struct disassembly *printed;
     size_t next_printed;
-    uint64_t reached;     /* the end of the last line */
     struct span *symbols; /* for each line, as in its printed_line */
     VECTOR(struct named_line) labels;
 };
@@ -101,81 +131,326 @@ static bool leads_within(const struct listing *listing, const struct instruction
            (uint64_t)instruction->target < listing->kernel->at.size;
 }
 
-/* `instruction` is NULL for a label. */
-static void add_line(struct builder *builder, const struct instruction *instruction,
-                     struct extent at, struct span text)
+static int compare_with_slot(const void *key, const void *item)
+{
+    const struct slot *slot = item;
+    const uint64_t offset = *(const uint64_t *)key;
+    if (extent_holds((struct extent){slot->position, slot->size}, offset))
+        return 0;
+    return offset < slot->position ? -1 : 1;
+}
+
+/* Parameters lie in the first bank of constants. UNKNOWN if it reads none of that. */
+static uint64_t constant_address(const struct listing *listing, const struct listing_line *line,
+                                 const struct operands *operands)
+{
+    if (!operands && listing->isa->parameter_address)
+        return listing->isa->parameter_address(line->text);
+    for (size_t i = 0; operands && i < operands->count; i++)
+        if (operands->items[i].kind == OPERAND_CONSTANT && operands->items[i].bank == 0)
+            return (uint64_t)operands->items[i].value;
+    return UNKNOWN;
+}
+
+/* "param 2 (float*)", and "+0x4" for a part of it. */
+static void add_parameter(struct text *remark, const struct builder *builder, uint64_t address)
+{
+    const struct slot_list *parameters = &builder->parameters;
+    const uint64_t base = builder->listing->decoded.origin.parameter_base, offset = address - base;
+    if (!base || address == UNKNOWN || address < base)
+        return;
+    const struct slot *slot =
+        find_sorted(&offset, parameters->items, parameters->count, sizeof *slot, compare_with_slot);
+    if (!slot)
+        return;
+    text_put(remark, "param ");
+    text_number(remark, (uint64_t)(slot - parameters->items));
+    if (offset > slot->position) {
+        text_put(remark, "+0x");
+        text_hex_number(remark, offset - slot->position, 1);
+    }
+    if (slot->type.size) {
+        text_put(remark, " (");
+        text_add(remark, slot->type);
+        text_put(remark, ")");
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return span_compare((*(struct node *const *)a)->name->text,
+                        (*(struct node *const *)b)->name->text);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    return compare_u64((*(struct node *const *)a)->at.offset,
+                       (*(struct node *const *)b)->at.offset);
+}
+
+static void list_functions(struct listed_object *object, const struct node *node)
+{
+    struct nodes *by_name = &object->functions_by_name, *by_place = &object->functions_by_place;
+    for (size_t i = 0; i < node_child_count(node); i++) {
+        if (node_child(node, i)->kind == KIND_FUNCTION) {
+            PUSH_IN(&object->arena, by_name, node_child(node, i));
+            PUSH_IN(&object->arena, by_place, node_child(node, i));
+        }
+    }
+    sort_array(by_name->items, by_name->count, sizeof(struct node *), compare_names);
+    sort_array(by_place->items, by_place->count, sizeof(struct node *), compare_places);
+}
+
+static struct node *find_function(const struct nodes *sorted, struct node like,
+                                  int (*compare)(const void *, const void *))
+{
+    const struct node *key = &like;
+    struct node *const *found =
+        find_sorted(&key, sorted->items, sorted->count, sizeof(struct node *), compare);
+    return found ? *found : NULL;
+}
+
+/* The function that a line calls, jumps into, or is the label of. */
+static struct node *callee_of(const struct listing *listing, const struct listing_line *line,
+                              struct span symbol)
+{
+    const struct instruction *instruction = line->instruction;
+    if (symbol.size)
+        return find_function(&listing->object->functions_by_name,
+                             (struct node){.name = &(struct name){.text = symbol}}, compare_names);
+    const bool leaves = (instruction->marks & MARK_TARGET) && instruction->flow != FLOW_ON &&
+                        (instruction->flow == FLOW_CALL || !leads_within(listing, instruction));
+    if (!leaves && !line->is_label)
+        return NULL;
+    const uint64_t offset = leaves ? (uint64_t)instruction->target : line->at.offset;
+    return find_function(&listing->object->functions_by_place,
+                         (struct node){.at.offset = listing->kernel->at.offset + offset},
+                         compare_places);
+}
+
+static void add_callee(struct text *remark, struct builder *builder, const struct node *callee,
+                       struct span symbol)
+{
+    const struct span name =
+        callee ? node_demangled(callee)->text : demangle(&builder->scratch, symbol);
+    if (!span_equal(name, symbol))
+        text_add(remark, span_slice(name, 0, span_find(name, SPAN(" [in "))));
+}
+
+/*
+ * Every remark is made here. `operands` is NULL if they are unknown, and `symbol` is empty unless a
+ * tool's text has one.
+ */
+static void add_remark(struct builder *builder, struct listing_line *line,
+                       const struct operands *operands, struct span symbol)
+{
+    struct listing *listing = builder->listing;
+    struct text remark = {.arena = &listing->arena};
+    if (line->instruction->class == CLASS_CONTROL || (line->is_label && line->at.offset)) {
+        line->callee = callee_of(listing, line, symbol);
+        if (line->callee || symbol.size)
+            add_callee(&remark, builder, line->callee, symbol);
+    } else {
+        add_parameter(&remark, builder, constant_address(listing, line, operands));
+    }
+    if (remark.size)
+        line->remark = span_chars(text_span(&remark));
+}
+
+/* ---- The lines ---- */
+
+/* There is room for it. `instruction` is NULL for a label. */
+static struct listing_line *add_line(struct listing *listing, const struct instruction *instruction,
+                                     struct extent at, struct span text)
 {
     static const struct instruction label = {.class = CLASS_OTHER, .guard = GUARD_NONE};
-    struct listing *listing = builder->listing;
-    struct listing_line line = {.instruction = &label,
-                                .at = at,
-                                .text = arena_copy(&listing->arena, text),
-                                .is_label = !instruction,
-                                .branch_to = NOT_FOUND};
-    if (instruction) {
-        line.instruction = &listing->code.items[listing->code.count];
-        PUSH(&listing->code, *instruction);
+    struct listing_line *line = &listing->lines.items[listing->lines.count++];
+    *line = (struct listing_line){.instruction = instruction ? instruction : &label,
+                                  .at = at,
+                                  .text = arena_copy(&listing->arena, text),
+                                  .is_label = !instruction,
+                                  .index = NOT_DECODED,
+                                  .loop = NO_LOOP,
+                                  .bracket = NO_LOOP,
+                                  .branch_to = NOT_FOUND};
+    listing->guard_width = (uint32_t)max_u64(listing->guard_width, guard_width_in(text));
+    return line;
+}
+
+static const struct operands *known_operands(const struct builder *builder)
+{
+    return builder->operands.is_known ? &builder->operands : NULL;
+}
+
+/* The index of the instruction that one leads to, or NOT_FOUND. */
+static size_t target_of(const struct listing *listing, const struct instruction *instruction)
+{
+    if (!leads_within(listing, instruction))
+        return NOT_FOUND;
+    return instruction_index(&listing->decoded.code, instruction->target);
+}
+
+static void add_label_name(struct text *text, uint64_t offset)
+{
+    text_put(text, ".L");
+    text_hex_number(text, offset, 1);
+}
+
+/* A target is the last of the operands that the text shows. */
+static void name_target(struct builder *builder, const struct instruction *instruction)
+{
+    struct text *text = &builder->text;
+    for (size_t i = 0; i < builder->operands.count; i++) {
+        struct operand *target = &builder->operands.items[i];
+        if (target->kind != OPERAND_TARGET || target->value != instruction->target ||
+            !target->text_size)
+            continue;
+        const struct span rest = arena_copy(
+            &builder->scratch, span_from(text_span(text), target->text_start + target->text_size));
+        text->size = target->text_start;
+        add_label_name(text, (uint64_t)instruction->target);
+        target->text_size = (uint16_t)(text->size - target->text_start);
+        text_add(text, rest);
     }
-    PUSH(&listing->lines, line);
-    builder->reached = extent_end(at);
+}
+
+/* Marks the instructions that get a label. Returns how many do. */
+static size_t find_targets(const struct listing *listing, bool *is_target)
+{
+    const struct instructions *code = &listing->decoded.code;
+    size_t count = 0;
+    for (size_t i = 0; i < code->count; i++) {
+        const size_t target = target_of(listing, &code->items[i]);
+        if (target != NOT_FOUND && !is_target[target]) {
+            is_target[target] = true;
+            count++;
+        }
+    }
+    return count;
+}
+
+static void add_own_label(struct builder *builder, uint64_t offset)
+{
+    struct text name = {.arena = &builder->scratch};
+    add_label_name(&name, offset);
+    text_put(&name, ":");
+    add_remark(builder,
+               add_line(builder->listing, NULL, (struct extent){offset, 0}, text_span(&name)), NULL,
+               (struct span){0});
+}
+
+static void add_own_line(struct builder *builder, size_t index)
+{
+    struct listing *listing = builder->listing;
+    const struct instruction *instruction = &listing->decoded.code.items[index];
+    if (listing->isa->text_ending)
+        text_put(&builder->text, listing->isa->text_ending);
+    struct listing_line *line =
+        add_line(listing, instruction, (struct extent){instruction->offset, instruction->size},
+                 text_span(&builder->text));
+    line->index = (uint32_t)index;
+    line->has_places = true;
+    if (!builder->operands.is_known && instruction->class != CLASS_PADDING)
+        listing->unspelt += memchr(line->text.data, '?', line->text.size) != NULL;
+    add_remark(builder, line, known_operands(builder), (struct span){0});
 }
 
 /* The text is asked what an instruction is only where the decoder cannot say. */
-static struct instruction instruction_for(const struct listing *listing,
-                                          const struct printed_line *printed)
+static const struct instruction *told_by(struct listing *listing,
+                                         const struct printed_line *printed)
 {
-    const struct instructions *decoded = &listing->decoded.code;
-    const size_t index = instruction_index(decoded, (int64_t)printed->at.offset);
-    if (index != NOT_FOUND && decoded->items[index].class != CLASS_UNKNOWN)
-        return decoded->items[index];
-    struct instruction named =
-        instruction_named(listing->isa, listing->isa->mnemonic_in(printed->text), 0);
-    named.offset = (uint32_t)printed->at.offset;
-    named.size = (uint8_t)min_u64(printed->at.size, UINT8_MAX);
-    return named;
+    struct instruction *told = &listing->told.items[listing->told.count++];
+    *told = instruction_named(listing->isa, listing->isa->mnemonic_in(printed->text), 0);
+    told->offset = (uint32_t)printed->at.offset;
+    told->size = (uint8_t)min_u64(printed->at.size, UINT8_MAX);
+    return told;
 }
 
-static void add_printed_before(struct builder *builder, uint64_t end)
+/* Whether the tool's text has the operands where ours has them. */
+static bool is_spelt_alike(const struct builder *builder, struct span text)
 {
-    for (; builder->next_printed < builder->printed->lines.count; builder->next_printed++) {
-        const struct printed_line *printed = &builder->printed->lines.items[builder->next_printed];
-        const size_t index = builder->listing->lines.count;
-        if (printed->at.offset >= end)
-            return;
-        builder->symbols[index] = printed->symbol;
-        if (printed->is_label) {
-            PUSH_IN(&builder->scratch, &builder->labels,
-                    ((struct named_line){printed->symbol, index}));
-            add_line(builder, NULL, printed->at, printed->text);
-        } else {
-            const struct instruction instruction = instruction_for(builder->listing, printed);
-            add_line(builder, &instruction, printed->at, printed->text);
-        }
+    size_t end = 0;
+    for (size_t i = 0; i < builder->operands.count; i++) {
+        const struct operand *operand = &builder->operands.items[i];
+        if (operand->kind != OPERAND_TARGET)
+            end = max_u64(end, operand->text_start + operand->text_size);
     }
+    return span_starts(text, span_slice(text_span(&builder->text), 0, end));
 }
 
-/* An instruction that the tool has given no text gets our own, which has no operands. */
-static void add_lines(struct builder *builder)
+/* `index` is that of the instruction in hand, if the line starts where that does. */
+static void add_printed_line(struct builder *builder, const struct printed_line *printed,
+                             size_t index)
 {
     struct listing *listing = builder->listing;
-    const struct instructions *decoded = &listing->decoded.code;
-    const size_t most = decoded->count + builder->printed->lines.count;
-    builder->symbols = arena_allocate(&builder->scratch, most, sizeof *builder->symbols);
-    RESERVE_IN(NULL, &listing->code, most); /* so that it stays where the lines point */
-    struct text text = {.arena = &builder->scratch};
-    for (size_t i = 0; i < decoded->count; i++) {
-        const struct instruction *instruction = &decoded->items[i];
-        const struct extent at = {instruction->offset, instruction->size};
-        add_printed_before(builder, extent_end(at));
-        if (builder->reached > at.offset)
-            continue;
-        text.size = 0;
-        listing->isa->print(&text, instruction);
-        if (leads_within(listing, instruction))
-            text_print(&text, " 0x%" PRIx32, (uint32_t)instruction->target);
-        add_line(builder, instruction, at, text_span(&text));
+    const struct instruction *instruction = NULL;
+    builder->symbols[listing->lines.count] = printed->symbol;
+    if (printed->is_label)
+        PUSH_IN(&builder->scratch, &builder->labels,
+                ((struct named_line){printed->symbol, listing->lines.count}));
+    else if (index != NOT_FOUND && listing->decoded.code.items[index].class != CLASS_UNKNOWN)
+        instruction = &listing->decoded.code.items[index];
+    else
+        instruction = told_by(listing, printed);
+    struct listing_line *line = add_line(listing, instruction, printed->at, printed->text);
+    const bool is_decoded = instruction && index != NOT_FOUND;
+    if (is_decoded) {
+        line->index = (uint32_t)index;
+        line->has_places = is_spelt_alike(builder, line->text);
     }
-    add_printed_before(builder, UINT64_MAX);
+    add_remark(builder, line, is_decoded ? known_operands(builder) : NULL, printed->symbol);
+}
+
+/* Adds the tool's lines up to the end of an instruction, or all if `index` is past the last. */
+static void add_printed_lines(struct builder *builder, size_t index)
+{
+    const struct instructions *code = &builder->listing->decoded.code;
+    struct extent at = {UINT64_MAX, 0};
+    if (index < code->count)
+        at = (struct extent){code->items[index].offset, code->items[index].size};
+    for (; builder->next_printed < builder->printed->lines.count; builder->next_printed++) {
+        const struct printed_line *printed = &builder->printed->lines.items[builder->next_printed];
+        if (printed->at.offset >= extent_end(at))
+            return;
+        add_printed_line(builder, printed, printed->at.offset == at.offset ? index : NOT_FOUND);
+    }
+}
+
+static uint64_t end_of_lines(const struct listing *listing)
+{
+    return listing->lines.count ? extent_end(listing->lines.items[listing->lines.count - 1].at) : 0;
+}
+
+/* An instruction that no tool has given a text gets our own. */
+static void add_lines(struct builder *builder, struct span bytes, const atomic_bool *cancel)
+{
+    struct listing *listing = builder->listing;
+    const struct instructions *code = &listing->decoded.code;
+    const size_t printed = builder->printed->lines.count;
+    bool *is_target = arena_allocate(&builder->scratch, code->count, sizeof *is_target);
+    const size_t most = code->count + (printed ? printed : find_targets(listing, is_target));
+    if (printed)
+        builder->symbols = arena_allocate(&builder->scratch, most, sizeof *builder->symbols);
+    RESERVE_IN(NULL, &listing->lines, most);
+    RESERVE_IN(&listing->arena, &listing->told, printed); /* so that it stays where lines point */
+
+    struct operand_reader reader = {listing->decoded.decoder, bytes, 0};
+    for (size_t i = 0; i < code->count && !is_cancelled(cancel); i++) {
+        const struct instruction *instruction = &code->items[i];
+        builder->text.size = 0;
+        read_next_operands(&reader, instruction, &builder->operands, &builder->text);
+        if (printed)
+            add_printed_lines(builder, i);
+        else if (target_of(listing, instruction) != NOT_FOUND)
+            name_target(builder, instruction);
+        if (is_target[i])
+            add_own_label(builder, instruction->offset);
+        if (end_of_lines(listing) <= instruction->offset)
+            add_own_line(builder, i);
+        if (listing->flow.code)
+            data_flow_add(&listing->flow, &builder->operands);
+    }
+    add_printed_lines(builder, code->count);
 }
 
 static int by_label(const void *a, const void *b)
@@ -183,12 +458,14 @@ static int by_label(const void *a, const void *b)
     return span_compare(((const struct named_line *)a)->name, ((const struct named_line *)b)->name);
 }
 
-/* A call's bits may wait for the linker, so the name in its text is surer. */
+/* A call's bits may wait for the linker, so the name in a tool's text is surer. */
 static size_t destination(const struct builder *builder, size_t index)
 {
     const struct listing *listing = builder->listing;
     const struct instruction *instruction = listing->lines.items[index].instruction;
-    const struct named_line key = {.name = builder->symbols[index]};
+    struct named_line key = {0};
+    if (builder->symbols)
+        key.name = builder->symbols[index];
     if (leads_within(listing, instruction) && !(instruction->flow == FLOW_CALL && key.name.size)) {
         const size_t line = listing_line_at(listing, (uint64_t)instruction->target);
         return listing->lines.items[line].at.offset == (uint64_t)instruction->target ? line
@@ -232,151 +509,32 @@ static void place_in_loops(struct listing *listing)
         listing->loop_depth = (uint32_t)max_u64(listing->loop_depth, loops->items[i].depth);
 }
 
-/* ---- Remarks: the parameter that an instruction reads, and whom it calls ---- */
-
-static int compare_with_slot(const void *key, const void *item)
-{
-    const struct slot *slot = item;
-    const uint64_t offset = *(const uint64_t *)key;
-    if (extent_holds((struct extent){slot->position, slot->size}, offset))
-        return 0;
-    return offset < slot->position ? -1 : 1;
-}
-
-/* "param 2 (float*)", and "+0x4" for a part of it. */
-static const char *parameter_remark(struct listing *listing, const struct slot_list *parameters,
-                                    struct span text)
-{
-    const uint64_t base = listing->decoded.origin.parameter_base;
-    if (!base || !parameters->count || !listing->isa->parameter_address)
-        return NULL;
-    const uint64_t address = listing->isa->parameter_address(text), offset = address - base;
-    if (address == UNKNOWN || address < base)
-        return NULL;
-    const struct slot *slot =
-        find_sorted(&offset, parameters->items, parameters->count, sizeof *slot, compare_with_slot);
-    if (!slot)
-        return NULL;
-    struct text remark = {.arena = &listing->arena};
-    text_print(&remark, "param %td", slot - parameters->items);
-    if (offset > slot->position)
-        text_print(&remark, "+0x%" PRIx64, offset - slot->position);
-    if (slot->type.size)
-        text_print(&remark, " (%.*s)", SPAN_PRINT(slot->type));
-    return span_chars(text_span(&remark));
-}
-
-/* The functions of the kernel's object, in two orders. */
-struct functions {
-    struct nodes by_name, by_place;
-};
-
-static int compare_names(const void *a, const void *b)
-{
-    return span_compare((*(struct node *const *)a)->name->text,
-                        (*(struct node *const *)b)->name->text);
-}
-
-static int compare_places(const void *a, const void *b)
-{
-    return compare_u64((*(struct node *const *)a)->at.offset,
-                       (*(struct node *const *)b)->at.offset);
-}
-
-static struct functions functions_of(struct arena *arena, const struct node *object)
-{
-    struct functions functions = {0};
-    for (size_t i = 0; i < node_child_count(object); i++) {
-        if (node_child(object, i)->kind == KIND_FUNCTION) {
-            PUSH_IN(arena, &functions.by_name, node_child(object, i));
-            PUSH_IN(arena, &functions.by_place, node_child(object, i));
-        }
-    }
-    sort_array(functions.by_name.items, functions.by_name.count, sizeof(struct node *),
-               compare_names);
-    sort_array(functions.by_place.items, functions.by_place.count, sizeof(struct node *),
-               compare_places);
-    return functions;
-}
-
-static struct node *find_function(const struct nodes *sorted, struct node like,
-                                  int (*compare)(const void *, const void *))
-{
-    const struct node *key = &like;
-    struct node *const *found =
-        find_sorted(&key, sorted->items, sorted->count, sizeof(struct node *), compare);
-    return found ? *found : NULL;
-}
-
-static struct node *callee_of(const struct listing *listing, const struct functions *functions,
-                              const struct instruction *instruction, struct span symbol)
-{
-    if (symbol.size)
-        return find_function(&functions->by_name,
-                             (struct node){.name = &(struct name){.text = symbol}}, compare_names);
-    if (!(instruction->marks & MARK_TARGET) || instruction->flow == FLOW_ON)
-        return NULL;
-    if (instruction->flow != FLOW_CALL && leads_within(listing, instruction))
-        return NULL;
-    const uint64_t offset = listing->kernel->at.offset + (uint64_t)instruction->target;
-    return find_function(&functions->by_place, (struct node){.at.offset = offset}, compare_places);
-}
-
-static const char *callee_remark(struct listing *listing, const struct node *callee,
-                                 struct span symbol)
-{
-    struct span name = callee ? node_demangled(callee)->text : demangle(&listing->arena, symbol);
-    if (span_equal(name, symbol))
-        return NULL;
-    name = span_slice(name, 0, span_find(name, SPAN(" [in ")));
-    return arena_print(&listing->arena, "%.*s", SPAN_PRINT(name));
-}
-
-static void add_remarks(struct builder *builder)
-{
-    struct listing *listing = builder->listing;
-    const struct slot_list parameters = kernel_parameters(&builder->scratch, listing->kernel);
-    const struct functions functions = functions_of(&builder->scratch, listing->kernel->parent);
-    for (size_t i = 0; i < listing->lines.count; i++) {
-        struct listing_line *line = &listing->lines.items[i];
-        if (line->instruction->class == CLASS_CONTROL || (line->is_label && line->at.offset)) {
-            line->callee = callee_of(listing, &functions, line->instruction, builder->symbols[i]);
-            line->remark = callee_remark(listing, line->callee, builder->symbols[i]);
-        } else {
-            line->remark = parameter_remark(listing, &parameters, line->text);
-        }
-    }
-}
-
 /* ---- Source lines, and the texts that they lie in ---- */
 
-/* Returns whether any has a file. A line that the decoder lacks is traced by itself. */
-static bool give_lines_frames(struct listing *listing, const struct frame *frames)
+/* Returns whether any has a file. */
+static bool give_lines_frames(struct listing *listing)
 {
-    const struct decoded_kernel *decoded = &listing->decoded;
     bool has_lines = false;
-    for (size_t i = 0, next = 0; i < listing->lines.count; i++) {
+    for (size_t i = 0; listing->decoded.lines->starts.count && i < listing->lines.count; i++) {
         struct listing_line *line = &listing->lines.items[i];
-        while (next < decoded->code.count && decoded->code.items[next].offset < line->at.offset)
-            next++;
-        if (next < decoded->code.count && decoded->code.items[next].offset == line->at.offset)
-            line->frame = frames[next];
-        else
-            line->frame =
-                kernel_frame(decoded->lines, listing->kernel, &decoded->origin, line->at.offset);
+        line->frame = kernel_frame(listing->decoded.lines, listing->kernel,
+                                   &listing->decoded.origin, line->at.offset);
         has_lines |= line->frame.file != NULL;
     }
     return has_lines;
 }
 
-static void sum_lines(struct listing *listing, const struct frame *frames)
+static void sum_lines(struct listing *listing)
 {
     const struct decoded_kernel *decoded = &listing->decoded;
+    struct arena scratch = {0};
+    const struct frame *frames = trace_frames(&scratch, decoded);
     listing->regions[REGION_LINE] =
         regions_by_line(&listing->arena, decoded, frames, AT_OUTERMOST_CALL);
     regions_sort_costliest_first(&listing->regions[REGION_LINE]);
     listing->lines_at_every_frame =
         regions_by_line(&listing->arena, decoded, frames, AT_EVERY_FRAME);
+    arena_free(&scratch);
 }
 
 static void read_source(struct listing *listing, const struct source_name *name,
@@ -448,19 +606,18 @@ bool has_ptx_of_its_own(struct task *task, struct node *object)
     return has_some;
 }
 
-static void add_ptx(struct listing *listing, struct span object)
+static void add_ptx(struct listing *listing)
 {
     const struct node *kernel = listing->kernel;
-    object_lines_read(&listing->ptx_lines, kernel->parent, object, listing->isa->ptx_lines_section);
     const struct source_name *name = NULL;
     for (size_t i = 0; i < listing->lines.count; i++) {
         struct listing_line *line = &listing->lines.items[i];
-        line->ptx =
-            kernel_frame(&listing->ptx_lines, kernel, &listing->decoded.origin, line->at.offset);
+        line->ptx = kernel_frame(&listing->object->ptx_lines, kernel, &listing->decoded.origin,
+                                 line->at.offset);
         if (!name)
             name = line->ptx.file;
     }
-    read_embedded_ptx(listing, object, name);
+    read_embedded_ptx(listing, listing->object->lease.bytes, name);
     if (listing->ptx.count)
         return;
     const struct source_text beside = ptx_beside(&listing->arena, kernel->parent);
@@ -468,189 +625,180 @@ static void add_ptx(struct listing *listing, struct span object)
         PUSH_IN(&listing->arena, &listing->ptx, beside);
 }
 
-static void add_sources(struct listing *listing, struct span object, const struct source_maps *maps)
+static void add_sources(struct listing *listing)
 {
-    const struct node *kernel = listing->kernel;
-
-    if (kind_is_machine_code(node_kind(kernel->parent)))
-        object_lines_read(&listing->source_lines, kernel->parent, object, SOURCE_LINES_SECTION);
-    listing->decoded.lines = &listing->source_lines;
-    listing->regions[REGION_LOOP] = regions_by_loop(&listing->arena, &listing->decoded);
-    struct arena scratch = {0};
-    const struct frame *frames = trace_frames(&scratch, &listing->decoded);
-    const bool has_lines = give_lines_frames(listing, frames);
-    if (!has_lines || listing->source_lines.table.fault)
-        listing->no_lines = why_no_lines(&listing->source_lines, kernel->parent);
-    if (has_lines) {
-        sum_lines(listing, frames);
-        read_sources(listing, maps);
+    const struct listed_object *object = listing->object;
+    listing->decoded.lines = &object->source_lines;
+    const bool has_lines = give_lines_frames(listing);
+    if (!has_lines || object->source_lines.table.fault)
+        listing->no_lines = why_no_lines(&object->source_lines, listing->kernel->parent);
+    if (object->parts & LIST_REGIONS) {
+        listing->regions[REGION_LOOP] = regions_by_loop(&listing->arena, &listing->decoded);
+        if (has_lines)
+            sum_lines(listing);
+        if (listing->isa->ptx_lines_section)
+            add_ptx(listing);
     }
-    arena_free(&scratch);
-    if (listing->isa->ptx_lines_section)
-        add_ptx(listing, object);
+    if (has_lines && (object->parts & LIST_SOURCE_TEXTS))
+        read_sources(listing, &object->choice.source_maps);
 }
 
 /* ---- Making a listing ---- */
 
-static struct disasm_request request_for(const struct task *task, const struct listing *listing,
-                                         struct span object,
-                                         const struct disassembler_choice *choice)
+void listed_object_open(struct task *task, struct node *node,
+                        const struct disassembler_choice *choice, unsigned parts,
+                        struct listed_object *object)
 {
-    const struct node *kernel = listing->kernel;
-    return (struct disasm_request){
-        .object = object,
-        .target = node_target(kernel),
-        .code = {kernel->at.offset - node_contents(kernel->parent).at.offset, kernel->at.size},
-        .origin = listing->decoded.origin,
-        .choice = *choice,
-        .cancel = task->cancel,
-    };
+    const struct isa *isa = isa_of(node_kind(node));
+    *object = (struct listed_object){.parts = parts, .choice = *choice};
+    struct lease lease;
+    if (!lease_begin(task, node_contents(node), &lease)) {
+        object->refusal = lease.refusal ? lease.refusal : "cancelled";
+        return;
+    }
+    object->lease = lease;
+    if (!isa) {
+        object->refusal = arena_print(&object->arena, "there is no disassembler for %s",
+                                      kind_name(node_kind(node)));
+        return;
+    }
+    object->origins = node_origins(task, node, &object->arena);
+    list_functions(object, node);
+    if (kind_is_machine_code(node_kind(node)))
+        object_lines_read(&object->source_lines, node, lease.bytes, SOURCE_LINES_SECTION);
+    if (isa->ptx_lines_section && (parts & LIST_REGIONS))
+        object_lines_read(&object->ptx_lines, node, lease.bytes, isa->ptx_lines_section);
 }
 
-static void list_instructions(struct listing *listing, const struct disasm_request *request)
+static void let_bytes_go(struct listed_object *object)
 {
-    struct disassembly printed = disassemble(listing->isa->tool, request);
+    if (object->lease.space)
+        lease_end(&object->lease);
+    object->lease = (struct lease){0};
+}
+
+void listed_object_close(struct listed_object *object)
+{
+    let_bytes_go(object);
+    object_lines_free(&object->source_lines);
+    object_lines_free(&object->ptx_lines);
+    arena_free(&object->arena);
+}
+
+/* Of a GPU that is newer than the tables, every instruction is unknown. */
+static bool needs_tool(const struct listing *listing)
+{
+    const char *program = listing->object->choice.program;
+    const struct counts *counts = &listing->decoded.counts;
+    return (program && *program) || counts->of[CLASS_UNKNOWN] == counts_total(counts);
+}
+
+static struct disassembly run_tool(const struct task *task, struct listing *listing,
+                                   struct extent code)
+{
+    const struct disasm_request request = {
+        .object = listing->object->lease.bytes,
+        .target = node_target(listing->kernel),
+        .code = code,
+        .origin = listing->decoded.origin,
+        .choice = listing->object->choice,
+        .cancel = task->cancel,
+    };
+    const struct disassembly printed = disassemble(listing->isa->tool, &request);
     if (printed.error)
         listing->error = arena_print(&listing->arena, "%s", printed.error);
     listing->is_partial = printed.is_partial;
-
-    struct builder builder = {.listing = listing, .printed = &printed};
-    add_lines(&builder);
-    link_branches(&builder);
-    place_in_loops(listing);
-    add_remarks(&builder);
-    arena_free(&builder.scratch);
-    disassembly_free(&printed);
-
-    listing->knows_spills =
-        settle_spills(&listing->code, &listing->kernel->info.figures, &request->origin);
-    counts_add_run(&listing->counts, listing->code.items, listing->code.count);
-    listing->has_schedules = !listing->decoded.refusal && listing->isa->schedule_text;
-    if (listing->has_schedules)
-        listing->bytes = arena_copy(&listing->arena, span_at(request->object, request->code));
+    return printed;
 }
 
-void listing_make(struct task *task, struct node *kernel, const struct disassembler_choice *choice,
-                  struct listing *listing)
+static void count_lines(struct listing *listing)
 {
-    const enum kind kind = node_kind(kernel->parent);
-    *listing = (struct listing){.kernel = kernel, .isa = isa_of(kind)};
-    struct lease lease;
-    if (!lease_begin(task, node_contents(kernel->parent), &lease)) {
-        listing->error = lease.refusal ? lease.refusal : "cancelled";
+    listing->knows_spills =
+        settle_spills(&listing->told, &listing->kernel->info.figures, &listing->decoded.origin);
+    if (!listing->told.count) {
+        counts_add_run(&listing->counts, listing->decoded.code.items, listing->decoded.code.count);
         return;
     }
-    decode_kernel(task, kernel, &listing->decoded);
-    if (listing->isa) {
-        const struct disasm_request request = request_for(task, listing, lease.bytes, choice);
-        list_instructions(listing, &request);
-    } else {
-        listing->error =
-            arena_print(&listing->arena, "there is no disassembler for %s", kind_name(kind));
-    }
+    for (size_t i = 0; i < listing->lines.count; i++)
+        if (!listing->lines.items[i].is_label)
+            counts_add_run(&listing->counts, listing->lines.items[i].instruction, 1);
+}
+
+static void list_instructions(const struct task *task, struct listing *listing, struct extent code)
+{
+    const struct span bytes = span_at(listing->object->lease.bytes, code);
+    const bool wants_flow = listing->object->parts & LIST_FLOW;
+    unsigned decoding = WITH_COUNTS | WITH_SPILLS;
+    if (wants_flow)
+        decoding |= WITH_LOOPS;
+    if (listing->object->parts & LIST_REGIONS)
+        decoding |= WITH_LOOP_BODIES;
+    decode_kernel_bytes(&listing->decoded, bytes, decoding);
+    if (wants_flow && listing->decoded.code.count)
+        listing->flow = data_flow_begin(&listing->arena, listing->isa, &listing->decoded.code);
+    listing->flow.allocated = listing->kernel->info.figures.of[FIGURE_REGISTERS];
+
+    struct disassembly printed = {0};
+    if (needs_tool(listing))
+        printed = run_tool(task, listing, code);
+    struct builder builder = {.listing = listing, .printed = &printed};
+    builder.parameters = kernel_parameters(&builder.scratch, listing->kernel);
+    builder.text.arena = &builder.scratch;
+    add_lines(&builder, bytes, task->cancel);
+    if (wants_flow)
+        link_branches(&builder);
+    arena_free(&builder.scratch);
+    disassembly_free(&printed);
+    count_lines(listing);
+
+    listing->live.refusal = listing->decoded.refusal ? listing->decoded.refusal : "not asked for";
+    if (!listing->flow.code || task_is_cancelled(task))
+        return;
+    place_in_loops(listing);
+    data_flow_finish(&listing->flow, listing->kernel->kind == KIND_KERNEL);
+    listing->live = count_live_registers(&listing->flow, task->cancel);
+    listing->has_schedules = listing->isa->schedule_text;
+    if (listing->has_schedules)
+        listing->bytes = arena_copy(&listing->arena, bytes);
+}
+
+void listing_make_in(struct task *task, const struct listed_object *object, struct node *kernel,
+                     struct listing *listing)
+{
+    *listing = (struct listing){.kernel = kernel,
+                                .isa = isa_of(node_kind(kernel->parent)),
+                                .object = object,
+                                .error = object->refusal,
+                                .decoded.kernel = kernel};
+    if (object->refusal)
+        return;
+    listing->decoded.origin = object->origins[kernel->ordinal];
+    const uint64_t offset = kernel->at.offset - node_contents(kernel->parent).at.offset;
+    list_instructions(task, listing, (struct extent){offset, kernel->at.size});
     if (listing->lines.count && !task_is_cancelled(task))
-        add_sources(listing, lease.bytes, &choice->source_maps);
-    lease_end(&lease);
+        add_sources(listing);
     if (task_is_cancelled(task)) {
         listing_free(listing);
         *listing = (struct listing){.kernel = kernel, .error = "cancelled"};
     }
 }
 
+void listing_make(struct task *task, struct node *kernel, const struct disassembler_choice *choice,
+                  struct listing *listing)
+{
+    struct listed_object *object = allocate(1, sizeof *object);
+    listed_object_open(task, kernel->parent, choice, LIST_EVERYTHING, object);
+    listing_make_in(task, object, kernel, listing);
+    let_bytes_go(object);
+    listing->own_object = object;
+}
+
 void listing_free(struct listing *listing)
 {
     decoded_kernel_free(&listing->decoded);
     free(listing->lines.items);
-    free(listing->code.items);
-    object_lines_free(&listing->source_lines);
-    object_lines_free(&listing->ptx_lines);
     arena_free(&listing->arena);
-}
-
-/* ---- Live registers ---- */
-
-/* A kernel ends with a branch, and only padding follows it. */
-static bool is_counted_to_the_end(const struct listing *listing, const uint32_t *live)
-{
-    for (size_t i = listing->lines.count; i--;)
-        if (listing->lines.items[i].instruction->class == CLASS_CONTROL)
-            return live[i] != FIGURE_UNKNOWN;
-    return false;
-}
-
-static const char *ask_tool_for_live(struct task *task, struct arena *arena,
-                                     const struct listing *listing,
-                                     const struct disassembler_choice *choice, uint32_t *live)
-{
-    struct lease lease;
-    if (!lease_begin(task, node_contents(listing->kernel->parent), &lease))
-        return lease.refusal ? lease.refusal : "cancelled";
-    struct disasm_request request = request_for(task, listing, lease.bytes, choice);
-    request.wants_live = true;
-    struct disassembly counted = disassemble(listing->isa->tool, &request);
-    lease_end(&lease);
-    for (size_t i = 0; i < counted.lines.count; i++)
-        if (!counted.lines.items[i].is_label)
-            live[listing_line_at(listing, counted.lines.items[i].at.offset)] =
-                counted.lines.items[i].live;
-    /* When it counts registers, a tool may print neither padding nor unreachable code. */
-    if (counted.is_partial && is_counted_to_the_end(listing, live))
-        counted.error = NULL;
-    const char *refusal = counted.error ? arena_print(arena, "%s", counted.error) : NULL;
-    disassembly_free(&counted);
-    return refusal;
-}
-
-static const char *count_live_from_text(const struct listing *listing, uint32_t *live)
-{
-    const struct instructions *code = &listing->code;
-    const struct listing_line *lines = listing->lines.items;
-    struct register_use *uses = allocate(code->count, sizeof *uses);
-    uint32_t *counts = allocate(code->count, sizeof *counts);
-    struct registers seen = {0};
-    for (size_t i = 0; i < listing->lines.count; i++)
-        if (!lines[i].is_label)
-            uses[lines[i].instruction - code->items] =
-                listing->isa->register_use(lines[i].text, &seen);
-    const bool is_settled = count_live(code, uses, counts);
-    for (size_t i = 0; is_settled && i < listing->lines.count; i++)
-        if (!lines[i].is_label)
-            live[i] = counts[lines[i].instruction - code->items];
-    free(counts);
-    free(uses);
-    return is_settled ? NULL : "its loops are nested too deeply";
-}
-
-/* At a call, a tool may count all that the callee could use. */
-static size_t peak_of(const struct listing *listing, const uint32_t *live)
-{
-    size_t peak = NOT_FOUND;
-    for (size_t i = 0; i < listing->lines.count; i++) {
-        if (live[i] == FIGURE_UNKNOWN ||
-            listing->lines.items[i].instruction->class == CLASS_CONTROL)
-            continue;
-        if (peak == NOT_FOUND || live[i] > live[peak])
-            peak = i;
-    }
-    return peak;
-}
-
-struct liveness liveness_of(struct task *task, struct arena *arena, const struct listing *listing,
-                            const struct disassembler_choice *choice)
-{
-    struct liveness live = {.of = arena_allocate(arena, listing->lines.count, sizeof *live.of)};
-    for (size_t i = 0; i < listing->lines.count; i++)
-        live.of[i] = FIGURE_UNKNOWN;
-    if (listing->error)
-        live.refusal = "they need the disassembler";
-    else if (listing->isa->tool->counts_live)
-        live.refusal = ask_tool_for_live(task, arena, listing, choice, live.of);
-    else if (listing->isa->register_use && !listing->decoded.refusal)
-        live.refusal = count_live_from_text(listing, live.of);
-    else
-        live.refusal = listing->decoded.refusal;
-    live.peak = peak_of(listing, live.of);
-    if (!live.refusal && live.peak == NOT_FOUND)
-        live.refusal = "the disassembler does not count them";
-    return live;
+    if (listing->own_object)
+        listed_object_close(listing->own_object);
+    free(listing->own_object);
 }

@@ -3,7 +3,7 @@
 #include "src/base/json.h"
 #include "src/base/printable.h"
 #include "src/engine/document.h"
-#include "src/engine/lease.h"
+#include "src/engine/node_id.h"
 
 enum { NEIGHBOURS = 4, MAX_BRACKETS = 6, OFFSET_WIDTH = 6, LIVE_WIDTH = 5, LINE_WIDTH = 7 };
 
@@ -92,19 +92,22 @@ static struct value loop_depth_value(const struct listing_view *view, size_t lin
 
 static struct value live_value(const struct listing_view *view, size_t line)
 {
-    const uint32_t count = view->live->of[line];
+    const uint32_t count = line_live_count(view->listing, line_in(view, line));
     return number_value(count == FIGURE_UNKNOWN ? UNKNOWN : count);
 }
 
 static struct margin_column fit_live(const struct listing_view *view, struct extent lines)
 {
     (void)lines;
-    return (struct margin_column){.heading = "live", .width = view->live ? LIVE_WIDTH : 0};
+    return (struct margin_column){.heading = "live",
+                                  .width = view->listing->live.refusal ? 0 : LIVE_WIDTH};
 }
 
 static struct margin_cell live_cell(const struct listing_view *view, size_t line)
 {
-    const uint32_t count = view->live->of[line], most = view->live->of[view->live->peak];
+    const struct liveness *live = &view->listing->live;
+    const uint32_t count = line_live_count(view->listing, line_in(view, line)),
+                   most = live->counts[live->peak];
     if (count == FIGURE_UNKNOWN)
         return (struct margin_cell){.text = ""};
     return (struct margin_cell){arena_print(view->arena, "%" PRIu32, count),
@@ -186,10 +189,83 @@ static struct margin_cell schedule_cell(const struct listing_view *view, size_t 
                                 .tone = TONE_SCHEDULE};
 }
 
+/* Whether one of the first operands reads or writes the register, as `use` says. */
+static bool has_register(const struct operand *operands, size_t count, enum operand_flag use,
+                         uint8_t file, unsigned number)
+{
+    for (const struct operand *next = operands; next < operands + count; next++)
+        if ((next->flags & use) && next->registers.file == file &&
+            number - next->registers.first < next->registers.count)
+            return true;
+    return false;
+}
+
+static struct value registers_value(const struct listing_view *view, size_t index,
+                                    enum operand_flag use)
+{
+    const struct listing *listing = view->listing;
+    const struct listing_line *line = line_in(view, index);
+    if (line->index >= listing->flow.effects.count ||
+        !listing->flow.effects.items[line->index].is_known)
+        return unknown_value("the tables lack its operands");
+    const struct line_operands operands = line_operands(listing, line);
+    struct text json = {.arena = view->arena};
+    text_put(&json, "[");
+    for (size_t i = 0; i < operands.count; i++) {
+        const struct register_run run = operands.items[i].registers;
+        if ((operands.items[i].flags & (use | OPERAND_ASSUMED)) != use)
+            continue;
+        for (unsigned number = run.first; number < run.first + run.count; number++) {
+            if (has_register(operands.items, i, use, run.file, number))
+                continue;
+            json_item(&json);
+            text_put(&json, "\"");
+            listing->isa->print_register(&json, run.file, (uint16_t)number);
+            text_put(&json, "\"");
+        }
+    }
+    text_put(&json, "]");
+    return json_value(text_span(&json));
+}
+
+static struct value reads_value(const struct listing_view *view, size_t line)
+{
+    return registers_value(view, line, OPERAND_READ);
+}
+
+static struct value writes_value(const struct listing_view *view, size_t line)
+{
+    return registers_value(view, line, OPERAND_WRITTEN);
+}
+
+static struct value access_bytes_value(const struct listing_view *view, size_t line)
+{
+    const uint8_t width = line_in(view, line)->instruction->width;
+    return width ? number_value(width) : (struct value){0};
+}
+
+static struct value name_value(const struct listing_view *view, size_t line)
+{
+    (void)line;
+    return text_value(view->listing->kernel->name->text);
+}
+
+static struct value target_value(const struct listing_view *view, size_t line)
+{
+    (void)line;
+    return text_value(node_target(view->listing->kernel));
+}
+
+static struct value id_value(const struct listing_view *view, size_t line)
+{
+    (void)line;
+    return text_value(node_id(view->arena, view->listing->kernel));
+}
+
 /* In the order of both the margin and the rows. Scripts rely on that, so a new key goes last. */
 static const struct listing_column columns[] = {
     {.fit = fit_loops, .cell = loops_cell, .passes_labels = true},
-    {"offset", offset_value, fit_offset, offset_cell, .type = COLUMN_OFFSET, .is_in_text = true},
+    {"offset", offset_value, fit_offset, offset_cell, .type = COLUMN_OFFSET},
     {"text", instruction_value, .type = COLUMN_TEXT},
     {"class", class_value, .type = COLUMN_TEXT},
     {"spill", spill_value, .type = COLUMN_FLAG},
@@ -199,16 +275,21 @@ static const struct listing_column columns[] = {
     {"line", source_line_value, fit_source_line, source_line_cell, .type = COLUMN_PLAIN_NUMBER},
     {"inlined", inlined_value, .type = COLUMN_JSON},
     {"remark", remark_value, .type = COLUMN_TEXT},
+    {"reads", reads_value, .type = COLUMN_JSON},
+    {"writes", writes_value, .type = COLUMN_JSON},
+    {"access_bytes", access_bytes_value, .type = COLUMN_NUMBER},
+    {"name", name_value, .type = COLUMN_TEXT, .is_of_kernel = true},
+    {"target", target_value, .type = COLUMN_TARGET, .is_of_kernel = true},
+    {"id", id_value, .type = COLUMN_TEXT, .is_of_kernel = true},
     {.fit = fit_schedule, .cell = schedule_cell},
 };
 
-static struct margin fit_margin(const struct listing_view *view, struct extent lines,
-                                bool is_for_text)
+struct margin listing_margin(const struct listing_view *view, struct extent lines)
 {
     struct margin margin = {0};
     for (const struct listing_column *column = columns; column < columns + COUNT(columns);
          column++) {
-        if (!column->fit || (is_for_text && !column->is_in_text))
+        if (!column->fit)
             continue;
         struct margin_column fitted = column->fit(view, lines);
         fitted.column = column;
@@ -218,23 +299,43 @@ static struct margin fit_margin(const struct listing_view *view, struct extent l
     return margin;
 }
 
-struct margin listing_margin(const struct listing_view *view, struct extent lines)
+static void add_line_comment(struct text *text, const struct listing *listing,
+                             const struct listing_line *line, enum charset charset)
 {
-    return fit_margin(view, lines, false);
+    const char *spill = spill_word(listing, line);
+    if (spill) {
+        text_put(text, "  // ");
+        text_put(text, spill);
+    }
+    if (line->remark) {
+        text_put(text, spill ? "; " : "  // ");
+        text_printable(text, span_of(line->remark), charset);
+    }
 }
 
 const char *listing_comment(struct arena *arena, const struct listing *listing, size_t line)
 {
-    const char *remark = listing->lines.items[line].remark;
     struct text text = {.arena = arena};
-    const char *spill = spill_word(listing, &listing->lines.items[line]);
-    if (spill)
-        text_print(&text, "  // %s", spill);
-    if (remark) {
-        text_put(&text, text.size ? "; " : "  // ");
-        text_printable(&text, span_of(remark), terminal_charset());
-    }
+    add_line_comment(&text, listing, &listing->lines.items[line], terminal_charset());
     return span_chars(text_span(&text));
+}
+
+void add_register_run(struct text *text, const struct isa *isa, struct register_run run)
+{
+    isa->print_register(text, run.file, run.first);
+    if (run.count > 1) {
+        text_put(text, "-");
+        isa->print_register(text, run.file, (uint16_t)(run.first + run.count - 1));
+    }
+}
+
+const char *unspelt_note(struct arena *arena, const struct listing *listing)
+{
+    if (!listing->unspelt || listing->error)
+        return NULL;
+    return arena_print(arena, "%s shown by ? and the bits; --disassembler %s may know more",
+                       format_count(arena, listing->unspelt, "unknown instruction"),
+                       listing->isa->tool->name);
 }
 
 const char *instruction_mix(struct arena *arena, const struct listing *listing)
@@ -267,8 +368,11 @@ static void add_head(struct text *text, struct arena *scratch, const struct list
                                   instruction_mix(scratch, listing)));
     if (listing->is_partial)
         add_comment(text, listing->error);
-    if (listing->source_lines.table.fault)
-        add_comment(text, listing->source_lines.table.fault);
+    const char *note = unspelt_note(scratch, listing);
+    if (note)
+        add_comment(text, note);
+    if (listing->object->source_lines.table.fault)
+        add_comment(text, listing->object->source_lines.table.fault);
     for (size_t i = 0; i < listing->sources.count; i++) {
         const struct source_text *source = &listing->sources.items[i];
         if (source->fault || source->warning)
@@ -289,22 +393,17 @@ static void add_source(struct text *text, struct arena *scratch, const struct li
     text_print(text, "%s%.*s\n", line.size ? "  " : "", SPAN_PRINT(line));
 }
 
-static void add_line(struct text *text, const struct listing_view *view,
-                     const struct margin *margin, size_t index, const char *mark)
+/* Whole libraries pass through here, so it calls no printf. The offset is as LISTING_OFFSET. */
+static void add_line(struct text *text, const struct listing *listing,
+                     const struct listing_line *line, bool is_marked, enum charset charset)
 {
-    const struct listing_line *line = line_in(view, index);
     if (!line->is_label) {
-        text_put(text, mark);
-        for (const struct margin_column *next = margin->items; next < margin->items + margin->count;
-             next++) {
-            const struct span cell = span_of(next->column->cell(view, index).text);
-            text_repeat(text, " ", next->width - min_u64(next->width, text_width(cell)));
-            text_add(text, cell);
-            text_put(text, "  ");
-        }
+        text_add(text, is_marked ? SPAN("> 0") : SPAN("  0"));
+        text_hex_number(text, line->at.offset, OFFSET_WIDTH - 1);
+        text_put(text, "  ");
     }
-    text_printable(text, line->text, terminal_charset());
-    text_put(text, listing_comment(view->arena, view->listing, index));
+    text_printable(text, line->text, charset);
+    add_line_comment(text, listing, line, charset);
     text_put(text, "\n");
 }
 
@@ -315,28 +414,42 @@ static bool is_same_frame(struct frame a, struct frame b)
            x.line == y.line;
 }
 
+/* With an output, the text is written as it grows. */
+static void add_lines(struct text *text, const struct listing *listing, struct output *out)
+{
+    const enum charset charset = terminal_charset();
+    struct arena scratch = {0};
+    struct frame last = {0};
+    for (size_t i = 0; i < listing->lines.count && (!out || output_drain(out, text, true)); i++) {
+        const struct listing_line *line = &listing->lines.items[i];
+        if ((line->frame.file || last.file) && !line->is_label &&
+            !is_same_frame(line->frame, last)) {
+            last = line->frame;
+            add_source(text, &scratch, listing, frame_chain(&scratch, last), outermost_frame(last));
+            arena_reset(&scratch);
+        }
+        add_line(text, listing, line, false, charset);
+    }
+    arena_free(&scratch);
+}
+
 void listing_write(struct output *out, const struct listing *listing)
 {
-    struct arena kept = {0}, scratch = {0};
-    struct listing_view view = {.arena = &kept, .listing = listing};
-    const struct margin margin = fit_margin(&view, (struct extent){0, listing->lines.count}, true);
-    view.arena = &scratch;
-    struct text text = {0};
-    struct frame last = {0};
+    struct arena scratch = {0};
+    struct text text = {.arena = &scratch};
     add_head(&text, &scratch, listing);
-    for (size_t i = 0; i < listing->lines.count && output_drain(out, &text, true); i++) {
-        const struct frame frame = listing->lines.items[i].frame;
-        if (!listing->lines.items[i].is_label && !is_same_frame(frame, last)) {
-            add_source(&text, &scratch, listing, frame_chain(&scratch, frame),
-                       outermost_frame(frame));
-            last = frame;
-        }
-        add_line(&text, &view, &margin, i, "  ");
-        arena_reset(&scratch);
-    }
+    add_lines(&text, listing, out);
     output_drain(out, &text, false);
-    text_free(&text);
-    arena_free(&kept);
+    arena_free(&scratch);
+}
+
+void listing_add_text(struct text *text, const struct listing *listing)
+{
+    struct arena scratch = {0};
+    add_head(text, &scratch, listing);
+    add_comment(text,
+                arena_print(&scratch, "id %s", span_chars(node_id(&scratch, listing->kernel))));
+    add_lines(text, listing, NULL);
     arena_free(&scratch);
 }
 
@@ -346,7 +459,7 @@ void listing_write_around(struct output *out, const struct listing *listing, siz
     struct text text = {.arena = &scratch};
     add_head(&text, &scratch, listing);
     const struct frame *frame = &listing->lines.items[line].frame;
-    if (listing->no_lines && !listing->source_lines.table.fault)
+    if (listing->no_lines && !listing->object->source_lines.table.fault)
         add_comment(&text, listing->no_lines);
     for (size_t depth = 0; !listing->no_lines && depth < MAX_INLINE_DEPTH; depth++) {
         const char *place = frame_chain(&scratch, (struct frame){frame->file, frame->line, NULL});
@@ -358,31 +471,27 @@ void listing_write_around(struct output *out, const struct listing *listing, siz
     }
     const size_t first = line - min_u64(line, NEIGHBOURS),
                  end = min_u64(line + NEIGHBOURS + 1, listing->lines.count);
-    const struct listing_view view = {.arena = &scratch, .listing = listing};
-    const struct margin margin = fit_margin(&view, (struct extent){first, end - first}, true);
     for (size_t i = first; i < end; i++)
-        add_line(&text, &view, &margin, i, i == line ? "> " : "  ");
+        add_line(&text, listing, &listing->lines.items[i], i == line, terminal_charset());
     output_drain(out, &text, false);
     arena_free(&scratch);
 }
 
-const char *listing_write_text(struct task *task, struct output *out, struct place place)
+const char *add_code_text(struct task *task, struct text *text, struct place place)
 {
     struct lease lease;
     if (!lease_begin(task, place, &lease))
         return lease.refusal;
-    struct text text = {0};
-    for (struct span rest = lease.bytes; rest.size && output_drain(out, &text, true);) {
+    const enum charset charset = terminal_charset();
+    for (struct span rest = lease.bytes; rest.size;) {
         struct span line = span_split(&rest, '\n');
         line.size -= span_ends(line, SPAN("\r"));
         while (line.size) {
-            text_printable(&text, span_split(&line, '\t'), terminal_charset());
-            text_put(&text, line.size ? "\t" : "");
+            text_printable(text, span_split(&line, '\t'), charset);
+            text_put(text, line.size ? "\t" : "");
         }
-        text_put(&text, "\n");
+        text_put(text, "\n");
     }
-    output_drain(out, &text, false);
-    text_free(&text);
     lease_end(&lease);
     return NULL;
 }
@@ -390,25 +499,30 @@ const char *listing_write_text(struct task *task, struct output *out, struct pla
 /* ---- As rows ---- */
 
 struct table *listing_table(const struct task *task, const struct listing *listing,
-                            const struct liveness *live, struct extent lines)
+                            struct extent lines, bool names_kernel)
 {
     struct table *table = table_create(1, task->cancel);
     const struct listing_column *keyed[COUNT(columns)];
     uint16_t count = 0;
     for (size_t i = 0; i < COUNT(columns); i++) {
-        if (!columns[i].key)
+        if (!columns[i].key || (columns[i].is_of_kernel && !names_kernel))
             continue;
         table_add_column(table, (struct column)CELL(count, columns[i].key, NULL, columns[i].type));
         keyed[count++] = &columns[i];
     }
-    const struct listing_view view = {.arena = &table->arena, .listing = listing, .live = live};
+    table_show(table, "offset,loop_depth,live_registers,line,text,remark");
+    if (names_kernel)
+        table_show(table, "name,target");
+
+    const struct listing_view view = {.arena = &table->arena, .listing = listing};
+    struct value cells[COUNT(columns)];
     for (size_t line = lines.offset; line < min_u64(extent_end(lines), listing->lines.count);
          line++) {
         if (!listing->lines.items[line].at.size)
             continue;
-        struct value cells[COUNT(columns)];
         for (size_t i = 0; i < count; i++)
-            cells[i] = keyed[i]->value(&view, line);
+            if (!keyed[i]->is_of_kernel || !table->rows.count)
+                cells[i] = keyed[i]->value(&view, line);
         table_add_row(table, NULL, cells, count);
     }
     return table;

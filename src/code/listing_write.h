@@ -15,7 +15,6 @@
 struct listing_view {
     struct arena *arena;
     const struct listing *listing;
-    const struct liveness *live; /* NULL if they are not known */
     bool shows_schedule;
 };
 
@@ -41,7 +40,7 @@ struct listing_column {
     struct margin_column (*fit)(const struct listing_view *view, struct extent lines);
     struct margin_cell (*cell)(const struct listing_view *view, size_t line);
     enum column_type type;
-    bool is_in_text;    /* in the margin of the command's text, and not only of the explorer */
+    bool is_of_kernel; /* it is the same for every line, and in the rows only among other kernels */
     bool passes_labels; /* it is also drawn on the line of a label */
 };
 
@@ -54,19 +53,28 @@ struct margin {
 struct margin listing_margin(const struct listing_view *view, struct extent lines);
 /* Printable: "  // spill; param 2 (float*)", or empty. */
 const char *listing_comment(struct arena *arena, const struct listing *listing, size_t line);
+/* Adds "R4", or "R4-R7". */
+void add_register_run(struct text *text, const struct isa *isa, struct register_run run);
+/* That some instructions are shown by their bits, and what to do; or NULL. */
+const char *unspelt_note(struct arena *arena, const struct listing *listing);
 /* "412 instructions: 61 memory, 0 tensor, 2 barrier, 349 other; 12 spills". */
 const char *instruction_mix(struct arena *arena, const struct listing *listing);
 
 /* ---- Text and rows ---- */
 
 void listing_write(struct output *out, const struct listing *listing);
+/* The same in memory, and with the kernel's id, as it stands among others. */
+void listing_add_text(struct text *text, const struct listing *listing);
 /* One instruction, with its source and a few neighbours. */
 void listing_write_around(struct output *out, const struct listing *listing, size_t line);
-/* A row for each instruction among so many lines. Free it before the listing. */
+/*
+ * A row for each instruction among so many lines, which may name the kernel. Free it before the
+ * listing.
+ */
 struct table *listing_table(const struct task *task, const struct listing *listing,
-                            const struct liveness *live, struct extent lines);
+                            struct extent lines, bool names_kernel);
 
 /* For code that is text already. Returns NULL, or why the bytes cannot be had. */
-const char *listing_write_text(struct task *task, struct output *out, struct place place);
+const char *add_code_text(struct task *task, struct text *text, struct place place);
 
 #endif

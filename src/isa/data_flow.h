@@ -13,7 +13,7 @@ struct effect {
     uint32_t first; /* of its operands, among those of the flow */
     uint8_t count;
     bool is_known;
-    uint8_t guard, masking; /* as data_flow.c numbers them */
+    uint8_t guard, masking; /* see flow_graph.h */
     uint8_t signals;        /* as in struct operands */
     uint8_t waits[MAX_COUNTERS];
 };
@@ -25,6 +25,7 @@ struct data_flow {
     VECTOR(struct effect) effects; /* for each instruction */
     VECTOR(struct operand) operands;
     struct flow_graph *graph;
+    uint32_t allocated; /* if the caller sets it: the vector registers, where an indexed run ends */
 };
 
 /* Add the operands of each instruction in turn, and then finish. The code must not be empty. */

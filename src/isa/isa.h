@@ -9,7 +9,6 @@
 #include "src/base/text.h"
 #include "src/disasm/disassembly.h"
 #include "src/isa/instruction.h"
-#include "src/isa/liveness.h"
 #include "src/isa/operands.h"
 
 #define MAX_CODE_SIZE (256 * MIB)
@@ -46,6 +45,7 @@ struct isa {
     void (*read_operands)(const void *generation, struct span bytes,
                           const struct instruction *instruction, struct operands *operands,
                           struct text *text);
+    const char *text_ending; /* if the vendor's listings end each instruction so: " ;" */
     /*
      * If an instruction can change what the operands of later ones mean: amends the operands, which
      * come in the order of the code. `mode` starts at 0, and is this function's to keep.
@@ -53,7 +53,8 @@ struct isa {
     void (*follow_modes)(uint32_t *mode, const struct instruction *instruction,
                          struct operands *operands);
     uint16_t launch_registers; /* so many vector registers may hold a value when a kernel starts */
-    /* By the calling convention: at most 64 that pass arguments and results, and one if any. */
+    /* By the calling convention: those that pass arguments and results, among the first 64 vector
+     * registers; and one, if any. */
     struct register_run arguments, stack_pointer;
     /* Adds "R2", "v4" or "vcc". */
     void (*print_register)(struct text *out, enum register_file file, uint16_t number);
@@ -85,11 +86,6 @@ struct isa {
     const char *operand_hint;
     /* If parameters are read from a bank of constants: the address in it, or UNKNOWN. */
     uint64_t (*parameter_address)(struct span text);
-    /*
-     * If live registers can be told from the text: what an instruction reads and writes. `seen`
-     * gathers the registers of the instructions before it, and starts empty.
-     */
-    struct register_use (*register_use)(struct span text, struct registers *seen);
 
     /* ---- Line tables, if its objects have them ---- */
 

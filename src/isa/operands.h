@@ -24,6 +24,11 @@ struct register_run {
     uint16_t first, count;
 };
 
+static inline bool runs_overlap(struct register_run a, struct register_run b)
+{
+    return a.file == b.file && a.first < b.first + b.count && b.first < a.first + a.count;
+}
+
 enum operand_kind {
     OPERAND_REGISTER = 0,
     OPERAND_FIXED,     /* a register that keeps nothing: RZ, PT, null, off */
@@ -48,7 +53,7 @@ enum operand_flag {
     OPERAND_LOW = 1 << 4,     /* only its low 16 bits are read, or written with the rest kept */
     OPERAND_HIGH = 1 << 5,    /* likewise */
     OPERAND_INDEXED = 1 << 6, /* an index picks one of the run */
-    OPERAND_ASSUMED = 1 << 7, /* by the calling convention; only data_flow.c adds such */
+    OPERAND_ASSUMED = 1 << 7, /* by the calling convention; only data flow adds such */
 };
 
 struct operand {

@@ -196,11 +196,9 @@ static void format_json(const void *context, size_t index, struct arena *scratch
 {
     const struct writing *writing = context;
     text_put(json, "{");
-    for (size_t i = 0; i < writing->columns.count; i++) {
-        const struct column *column = writing->columns.items[i];
-        value_json_member(json, column->key,
-                          row_value(scratch, &writing->table->rows.items[index], column));
-    }
+    for (size_t i = 0; i < writing->columns.count; i++)
+        row_json_member(json, scratch, &writing->table->rows.items[index],
+                        writing->columns.items[i]);
     const bool goes_on = writing->is_array && index + 1 < writing->table->rows.count;
     text_put(json, goes_on ? "},\n" : "}\n");
 }

@@ -129,14 +129,14 @@ TEST(a_command_for_one_kernel_lists_the_choices)
                     "of that target");
 }
 
-TEST(without_a_tool_there_are_no_operands)
+TEST(a_missing_tool_leaves_our_own_text)
 {
     const struct result result =
         gpudig("disasm " KINDS " --kernel checked --gpu sm_86 --disassembler absent");
     assert_contains(err_of(2, result), "absent was not found");
     assert_contains(result.out, "// sm_80, 6 instructions");
-    assert_contains(result.out, "P0 EXIT\n");
-    assert_contains(result.out, "  000050  BRA 0x50\n");
+    assert_contains(result.out, "P0 EXIT ;\n");
+    assert_contains(result.out, "  000050  BRA .L50 ;\n");
 }
 
 int main(void)
@@ -151,7 +151,7 @@ int main(void)
         SAMPLE_TEST(a_name_is_found_in_any_spelling),
         SAMPLE_TEST(every_command_takes_a_kernel),
         SAMPLE_TEST(a_command_for_one_kernel_lists_the_choices),
-        SAMPLE_TEST(without_a_tool_there_are_no_operands),
+        SAMPLE_TEST(a_missing_tool_leaves_our_own_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,16 +4,16 @@
 
 #include "tests/harness/command.h"
 
-#define BLUR "disasm code/blur.cubin --kernel blur --disassembler absent "
+#define BLUR "disasm code/blur.cubin --kernel blur "
 #define OLD_CUBIN "nvidia/demo-lz4.fatbin --kernel stencil --target sm_80 --kind cubin "
 
 TEST(an_offset_from_a_listing_leads_to_its_instruction)
 {
     static const char *const spellings[] = {"000280", "0x280", "0X280", "0280"};
     for (size_t i = 0; i < COUNT(spellings); i++)
-        assert_contains(out_of(2, gpudig(BLUR "--at %s", spellings[i])), "\n> 000280  STL");
-    assert_contains(out_of(2, gpudig(BLUR "--at 9d0")), "\n> 0009d0  F2F");
-    assert_contains(out_of(2, gpudig(BLUR "--at 8")), "\n> 000000  ");
+        assert_contains(out_of(0, gpudig(BLUR "--at %s", spellings[i])), "\n> 000280  STL");
+    assert_contains(out_of(0, gpudig(BLUR "--at 9d0")), "\n> 0009d0  F2F");
+    assert_contains(out_of(0, gpudig(BLUR "--at 8")), "\n> 000000  ");
 }
 
 TEST(digits_that_could_be_hex_or_decimal_are_refused)
@@ -26,11 +26,11 @@ TEST(digits_that_could_be_hex_or_decimal_are_refused)
 
 TEST(an_old_cubins_arrays_are_no_spills)
 {
-    const char *text = out_of(2, gpudig("disasm " OLD_CUBIN "--disassembler absent"));
+    const char *text = out_of(0, gpudig("disasm " OLD_CUBIN));
     assert_contains(text, "; 3 local\n");
     assert_int_equal(count_of(text, "// local\n"), 3);
     assert_lacks(text, "spill");
-    text = out_of(2, gpudig("disasm " OLD_CUBIN "--disassembler absent --format jsonl"));
+    text = out_of(0, gpudig("disasm " OLD_CUBIN "--format jsonl"));
     assert_int_equal(count_of(text, "\"spill\":null"), 3);
     assert_lacks(text, "\"spill\":true");
 }
@@ -60,7 +60,7 @@ static struct result list_through(const char *filter)
                   tool(print("../ui/stand-in \"$@\" | grep '/[*][0-9a-f]*[*]/' | %s", filter)));
 }
 
-TEST(what_nvdisasm_leaves_out_is_shown_by_its_mnemonic)
+TEST(what_nvdisasm_leaves_out_has_our_own_text)
 {
     static const char *const cuts[][2] = {
         {"sed -n 1,2p", "0x20"},
@@ -75,27 +75,7 @@ TEST(what_nvdisasm_leaves_out_is_shown_by_its_mnemonic)
         assert_contains(result.out, "000010  S2R R0, SR_TID.X ;");
         assert_contains(result.err, print("the first at %s ", cuts[i][1]));
     }
-    assert_contains(out_of(3, list_through("sed -n 1,2p")), "000cc0  LDL.32  // spill\n");
-}
-
-/* Plays nvdisasm, and passes the lines with its live registers through a filter. */
-static struct result count_through(const char *filter)
-{
-    return gpudig(
-        "disasm code/blur.cubin --kernel halve --format csv --disassembler %s",
-        tool(print("case $* in\n*life*) ../ui/stand-in \"$@\" | grep '/[*][0-9a-f]*[*]/' | %s ;;\n"
-                   "*) ../ui/stand-in \"$@\" ;;\nesac",
-                   filter)));
-}
-
-TEST(live_registers_may_skip_code_but_not_stop_early)
-{
-    struct result result = count_through("sed 2d");
-    assert_contains(out_of(0, result), "move,false,0,,");
-    assert_contains(result.out, "constant,false,0,4,");
-    assert_lacks(result.err, "live registers");
-    result = count_through("sed -n 1,2p");
-    assert_contains(result.err, "live registers are unknown");
+    assert_contains(out_of(3, list_through("sed -n 1,2p")), "000cc0  LDL");
 }
 
 TEST(every_tool_is_held_to_the_whole_kernel)
@@ -128,8 +108,7 @@ int main(void)
         cmocka_unit_test(digits_that_could_be_hex_or_decimal_are_refused),
         cmocka_unit_test(an_old_cubins_arrays_are_no_spills),
         cmocka_unit_test(an_old_cubins_spills_have_a_bound),
-        cmocka_unit_test(what_nvdisasm_leaves_out_is_shown_by_its_mnemonic),
-        cmocka_unit_test(live_registers_may_skip_code_but_not_stop_early),
+        cmocka_unit_test(what_nvdisasm_leaves_out_has_our_own_text),
         cmocka_unit_test(every_tool_is_held_to_the_whole_kernel),
         cmocka_unit_test(a_comparison_of_part_does_not_pass_for_whole),
     };

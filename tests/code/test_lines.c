@@ -52,7 +52,7 @@ TEST(one_instruction_comes_with_its_source)
     const char *text = out_of(2, gpudig(DISASM "code/blur.cubin --kernel blur --at 0x9d4"));
     assert_contains(
         text, "// blur.cu:22  return x * DAMPING;\n// inlined at blur.cu:32  const float weight");
-    assert_contains(text, "> 0009d0  F2F\n");
+    assert_contains(text, "> 0009d0  F2F.F64.F32 R14, R14 ;\n");
     assert_int_equal(count_of(text, "  0009"), 6);
     assert_contains(err_of(2, gpudig(DISASM "code/blur.cubin --kernel blur --at 0x2000")),
                     "ends at 0x2000");

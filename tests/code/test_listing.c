@@ -137,10 +137,7 @@ TEST(the_margin_has_the_columns_that_have_something_to_show)
 {
     list("code/blur.cubin", "");
     struct listing_view view = {.arena = test_arena(), .listing = &listing};
-    assert_string_equal(headings_of(&view), "|offset|line|");
-    const struct liveness live = {
-        .of = arena_allocate(test_arena(), listing.lines.count, sizeof(uint32_t))};
-    view.live = &live;
+    assert_string_equal(headings_of(&view), "|offset|live|line|");
     view.shows_schedule = true;
     assert_string_equal(headings_of(&view), "|offset|live|line|waits  R  W stall|");
 }

@@ -97,7 +97,6 @@ void fuzz_listing(struct span input)
         struct disassembly result = {0};
         isa->tool->read_output(&(struct tool_reader){.request = &request, .result = &result},
                                input);
-        struct registers seen = {0};
         uint64_t reached = 0;
         for (size_t i = 0; i < result.lines.count; i++) {
             const struct printed_line *line = &result.lines.items[i];
@@ -108,8 +107,6 @@ void fuzz_listing(struct span input)
             touch(isa->mnemonic_in(text));
             if (isa->parameter_address)
                 isa->parameter_address(text);
-            if (isa->register_use)
-                isa->register_use(text, &seen);
         }
         disassembly_free(&result);
     }

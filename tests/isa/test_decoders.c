@@ -4,13 +4,13 @@
 #include "src/isa/isa.h"
 #include "tests/harness/test.h"
 
-static const char *guard_of(const struct isa *isa, const struct instruction *instruction)
+static const char *guard_of(const struct instruction *instruction)
 {
-    struct text text = {.arena = test_arena()};
-    isa->print(&text, instruction);
-    if (!span_starts(text_span(&text), SPAN("@")))
+    if (instruction->guard == GUARD_NONE)
         return "";
-    return print("%.*s", SPAN_PRINT(span_until(text_span(&text), ' ')));
+    return print("@%s%sP%c", instruction->guard & GUARD_NEGATED ? "!" : "",
+                 instruction->marks & MARK_UNIFORM ? "U" : "",
+                 "0123456T"[instruction->guard & GUARD_NONE]);
 }
 
 /* "@P0 BRA control >32", and so on for each. */
@@ -22,7 +22,7 @@ static const char *decoded(const char *target, const void *bytes, size_t size)
     decode_instructions(decoder, (struct span){bytes, size}, &code);
     const char *text = "";
     for (const struct instruction *next = code.items; next < code.items + code.count; next++)
-        text = print("%s%s%s%s %s%s%s%s%s%s", text, *text ? "; " : "", guard_of(decoder.isa, next),
+        text = print("%s%s%s%s %s%s%s%s%s%s", text, *text ? "; " : "", guard_of(next),
                      decoder.isa->opcode_name(next->opcode), class_name(next->class),
                      next->width ? print(" %dB", next->width) : "",
                      next->marks & MARK_TARGET ? print(" >%d", next->target) : "",

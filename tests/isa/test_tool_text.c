@@ -145,36 +145,6 @@ TEST(an_encodings_suffix_does_not_change_the_class)
     assert_int_equal(instruction_in(KIND_AMDGPU, SPAN("v_mul_f64_e32")).class, CLASS_FP64);
 }
 
-TEST(amd_registers_are_live_from_their_write_to_their_last_read)
-{
-    static const char output[] = " v_mov_b32_e32 v1, 0 // 0: 7E020280\n"
-                                 " v_mov_b64_e32 v[2:3], 0 // 4: 7E047080\n"
-                                 " v_fmac_f32_e32 v1, v2, v3 // 8: 76020702\n"
-                                 " s_cbranch_scc0 65534 // C: BF84FFFE\n"
-                                 " v_mov_b32_e32 v4, -|v1| // 10: 7E080301\n"
-                                 " ds_write_b32 v0, v4 // 14: D81A0000 00000400\n"
-                                 " s_endpgm // 1C: BF810000\n";
-    const uint32_t words[] = {0x7e020280, 0x7e047080, 0x76020702, 0xbf84fffe,
-                              0x7e080301, 0xd81a0000, 0x400,      0xbf810000};
-    struct instructions code = {0};
-    decode_instructions(decoder_for(KIND_AMDGPU, SPAN("gfx942")),
-                        (struct span){(const uint8_t *)words, sizeof words}, &code);
-    struct disassembly printed =
-        read_text(KIND_AMDGPU, &(struct disasm_request){.code = {0, sizeof words}}, output);
-    struct register_use uses[7];
-    struct registers seen = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < printed.lines.count; i++)
-        if (!printed.lines.items[i].is_label)
-            uses[count++] = isa_of(KIND_AMDGPU)->register_use(printed.lines.items[i].text, &seen);
-    assert_int_equal(count, code.count);
-    uint32_t live[COUNT(uses)];
-    assert_true(count_live(&code, uses, live));
-    assert_memory_equal(live, ((uint32_t[]){2, 4, 4, 4, 2, 2, 0}), sizeof live);
-    disassembly_free(&printed);
-    free(code.items);
-}
-
 TEST(reads_spirv)
 {
     static const char output[] = "     OpSource \"a ; 0x\" ; 0x00000000\n"
@@ -201,7 +171,6 @@ int main(void)
         cmocka_unit_test(trusts_the_compilers_record_of_spills),
         cmocka_unit_test(reads_amdgpu),
         cmocka_unit_test(an_encodings_suffix_does_not_change_the_class),
-        cmocka_unit_test(amd_registers_are_live_from_their_write_to_their_last_read),
         cmocka_unit_test(reads_spirv),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,8 +4,7 @@
 #include "tests/harness/screen.h"
 
 #define OPEN_CODE(columns, rows, name)                                                             \
-    SCREEN_OPEN(columns, rows, FIXTURE(name), "--disassembler", "absent", "--source-map",          \
-                "/build=tests/fixtures/code")
+    SCREEN_OPEN(columns, rows, FIXTURE(name), "--source-map", "/build=tests/fixtures/code")
 
 static uint64_t cursor_offset(void)
 {
@@ -16,7 +15,7 @@ TEST(an_offset_leads_to_its_line_and_its_loop)
 {
     OPEN_CODE(160, 50, "code/blur.cubin");
     press(":blur+0x9d0" ENTER);
-    assert_cursor_on("││ 0009d0   22◂32  F2F");
+    assert_cursor_on("││ 0009d0  30 █   22◂32       F2F");
     assert_shown("blur.cu:22, inlined at blur.cu:32");
     assert_shown("132 of 278 spills in loops");
     assert_contains(pane_text(PANE_SOURCE), "▌  32");
@@ -41,7 +40,7 @@ TEST(an_old_cubins_arrays_are_local)
 {
     OPEN_CODE(160, 50, "nvidia/demo-lz4.fatbin");
     press("/stencil" ENTER "ds");
-    assert_cursor_on("STL.32  // local");
+    assert_cursor_on("STL [R0], R3 ;  // local");
     assert_shown("1 of 3 local in loops");
     assert_lacks(pane_text(PANE_LISTING), "spill");
     assert_contains(pane_text(PANE_LOOPS), "33     ≤ 1       0");
@@ -87,7 +86,7 @@ TEST(a_call_is_named_and_followed)
 {
     OPEN_CODE(160, 50, "code/blur.co");
     press("/halve" ENTER "d/sw.ppc" ENTER);
-    assert_cursor_on("s_swappc_b64  // halved(float, int)");
+    assert_cursor_on("s_swappc_b64 s[30:31], s[0:1]  // halved(float, int)");
     press(ENTER);
     assert_contains(screen_row(1), "halved");
     press("[");
@@ -103,7 +102,7 @@ TEST(ptx_and_the_schedule_follow_the_cursor)
     press("S");
     assert_shown("waits  R  W stall");
     press("p");
-    assert_shown("live registers are unknown: they need the disassembler");
+    assert_cursor_on("30 █");
 }
 
 TEST(the_listing_is_saved_under_a_typed_name)

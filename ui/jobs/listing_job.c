@@ -2,7 +2,7 @@
 
 #include "src/keys/region_table.h"
 
-static void run_disassembler(struct job *job, struct task *task)
+static void run_listing(struct job *job, struct task *task)
 {
     struct listing_job *work = (struct listing_job *)job;
     listing_make(task, work->kernel, &work->choice, &work->result);
@@ -27,31 +27,10 @@ static bool satisfies(const struct job *job, const struct job *request)
 struct listing_job listing_job_request(struct node *kernel, struct disassembler_choice choice)
 {
     static const struct job_type type = {.size = sizeof(struct listing_job),
-                                         .run = run_disassembler,
+                                         .run = run_listing,
                                          .release = release_result,
                                          .satisfies = satisfies};
     return (struct listing_job){.job.type = &type, .kernel = kernel, .choice = choice};
-}
-
-/* ---- Live registers ---- */
-
-static void run_count(struct job *job, struct task *task)
-{
-    const struct listing_job *input = (struct listing_job *)job->input;
-    ((struct live_count *)job)->result =
-        liveness_of(task, &job->arena, &input->result, &input->choice);
-}
-
-static bool has_same_input(const struct job *job, const struct job *request)
-{
-    return job->input == request->input;
-}
-
-struct live_count live_count_request(struct listing_job *listing)
-{
-    static const struct job_type type = {
-        .size = sizeof(struct live_count), .run = run_count, .satisfies = has_same_input};
-    return (struct live_count){.job = {.type = &type, .input = &listing->job}};
 }
 
 /* ---- Two listings side by side ---- */

@@ -1,7 +1,4 @@
-/*
- * The jobs that may run a disassembler: making a kernel's listing, counting its live registers, and
- * setting it beside another's.
- */
+/* The jobs that make a kernel's listing, and set it beside another's. */
 #ifndef UI_JOBS_LISTING_JOB_H
 #define UI_JOBS_LISTING_JOB_H
 
@@ -19,14 +16,6 @@ struct listing_job {
 
 /* For job_want. */
 struct listing_job listing_job_request(struct node *kernel, struct disassembler_choice choice);
-
-struct live_count {
-    struct job job;
-    struct liveness result;
-};
-
-/* For job_want. */
-struct live_count live_count_request(struct listing_job *listing);
 
 struct comparison_job {
     struct job job;

@@ -23,9 +23,7 @@ static void write_listing(struct save_job *saving, struct task *task, struct out
     } else if (format_of(saving)->is_for_people) {
         listing_write(out, &listing);
     } else {
-        const struct liveness live =
-            liveness_of(task, &saving->job.arena, &listing, &saving->content.choice);
-        struct table *table = listing_table(task, &listing, &live, (struct extent){0, SIZE_MAX});
+        struct table *table = listing_table(task, &listing, (struct extent){0, SIZE_MAX}, false);
         format_of(saving)->write(out, table, 0);
         table_free(table);
     }

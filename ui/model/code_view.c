@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "src/code/listing_write.h"
 #include "ui/jobs/line_search.h"
 #include "ui/model/save.h"
 #include "ui/term/canvas.h"
@@ -19,21 +20,9 @@ const struct listing *current_listing(struct model *model)
     return done && done->result.lines.count ? &done->result : NULL;
 }
 
-const struct liveness *current_liveness(struct model *model)
-{
-    if (!current_listing(model)) {
-        job_cancel(&model->live);
-        return NULL;
-    }
-    const struct live_count request = live_count_request(current_listing_job(model));
-    const struct live_count *done = job_want(&model->live, &request.job);
-    return done ? &done->result : NULL;
-}
-
 void suspend_listing_jobs(struct model *model)
 {
     job_cancel(&model->listing);
-    job_cancel(&model->live);
     if (model->listing.result && ((struct listing_job *)model->listing.result)->result.error)
         job_forget_result(&model->listing);
 }
@@ -100,6 +89,7 @@ void search_listing(struct model *model, const char *text, bool backwards)
     const struct listing *listing = current_listing(model);
     if (!listing)
         return;
+    model->trail.count = 0;
     struct line_search *search =
         search_lines(current_listing_job(model), text, cursor_line(model, listing), backwards);
     search->job.finish = go_to_found;
@@ -107,19 +97,231 @@ void search_listing(struct model *model, const char *text, bool backwards)
     job_start(&model->search, &search->job);
 }
 
+/* ---- The cursor among the registers of its line ---- */
+
+struct stops {
+    const struct operand *items[MAX_OPERANDS];
+    int count;
+    int first; /* the one after a guard */
+};
+
+static struct stops stops_at_cursor(const struct model *model, const struct listing *listing)
+{
+    const struct line_operands operands =
+        line_operands(listing, &listing->lines.items[cursor_line(model, listing)]);
+    struct stops stops = {0};
+    for (size_t i = 0; i < operands.count; i++) {
+        const struct operand *operand = &operands.items[i];
+        if (operand->kind != OPERAND_REGISTER || (operand->flags & OPERAND_ASSUMED))
+            continue;
+        stops.first += operand->role == ROLE_GUARD;
+        stops.items[stops.count++] = operand;
+    }
+    return stops;
+}
+
+static int stop_of_cursor(const struct model *model, const struct stops *stops)
+{
+    return clamp(stops->first + model->navigation.at.operand, 0, stops->count - 1);
+}
+
+const struct operand *cursor_operand(const struct model *model, const struct listing *listing)
+{
+    const struct stops stops = stops_at_cursor(model, listing);
+    return stops.count ? stops.items[stop_of_cursor(model, &stops)] : NULL;
+}
+
+void move_to_operand(struct model *model, const struct listing *listing,
+                     const struct operand *operand)
+{
+    const struct stops stops = stops_at_cursor(model, listing);
+    for (int i = 0; i < stops.count; i++)
+        if (stops.items[i] == operand)
+            model->navigation.at.operand = i - stops.first;
+}
+
+bool step_to_operand(struct model *model, const struct listing *listing, bool backwards)
+{
+    const struct stops stops = stops_at_cursor(model, listing);
+    const int next = stop_of_cursor(model, &stops) + (backwards ? -1 : 1);
+    if (next < 0 || next >= stops.count)
+        return false;
+    model->navigation.at.operand = next - stops.first;
+    if (!stops.items[next]->text_size)
+        show_message(&model->message, ROLE_PLAIN, "%s, though the text does not show it",
+                     cursor_operand_text(model, listing));
+    return true;
+}
+
+static const char *run_text(struct model *model, const struct listing *listing,
+                            struct register_run run)
+{
+    struct text text = {.arena = &model->frame};
+    add_register_run(&text, listing->isa, run);
+    return span_chars(text_span(&text));
+}
+
+const char *cursor_operand_text(struct model *model, const struct listing *listing)
+{
+    static const char *const uses[] = {"not used", "read", "written", "read and written"};
+    const struct operand *operand = cursor_operand(model, listing);
+    if (!operand)
+        return "";
+    return arena_print(&model->frame, "%s %s", run_text(model, listing, operand->registers),
+                       uses[operand->flags & (OPERAND_READ | OPERAND_WRITTEN)]);
+}
+
+/* ---- Following data flow ---- */
+
+/* The first of the cursor's line that reads or writes any of the registers; or NULL. */
+static const struct operand *operand_with(const struct model *model, const struct listing *listing,
+                                          struct register_run run, uint8_t use)
+{
+    const struct stops stops = stops_at_cursor(model, listing);
+    for (int i = 0; i < stops.count; i++)
+        if ((stops.items[i]->flags & use) && runs_overlap(stops.items[i]->registers, run))
+            return stops.items[i];
+    return NULL;
+}
+
+static void go_along_trail(struct model *model, const struct listing *listing)
+{
+    const struct trail *trail = &model->trail;
+    const uint32_t index = trail->found[trail->at];
+    move_to_line(model, listing, (int64_t)line_of_instruction(listing, index), false);
+    model->navigation.at.operand = 0;
+    move_to_operand(model, listing, operand_with(model, listing, trail->registers, trail->use));
+
+    struct text text = {.arena = &model->frame};
+    const char *verb = trail->use == OPERAND_READ ? "read" : "written";
+    if (!trail->registers.count)
+        text_put(&text, "it waits for this");
+    else if (listing->flow.effects.items[index].is_known)
+        text_print(&text, "%s is %s here", run_text(model, listing, trail->registers), verb);
+    else
+        text_print(&text, "%s may be %s by this unknown instruction",
+                   run_text(model, listing, trail->registers), verb);
+    if (trail->count > 1)
+        text_print(&text, ": %zu of %zu%s; n goes to the next", trail->at + 1, trail->count,
+                   trail->count == MAX_TRAIL ? " or more" : "");
+    show_message(&model->message, ROLE_PLAIN, "%s; [ comes back", span_chars(text_span(&text)));
+}
+
+static void start_trail(struct model *model, const struct listing *listing,
+                        struct found_instructions found, struct register_run registers, uint8_t use)
+{
+    struct trail *trail = &model->trail;
+    *trail =
+        (struct trail){listing->kernel, registers, use, .count = min_u64(found.count, MAX_TRAIL)};
+    memcpy(trail->found, found.items, trail->count * sizeof *trail->found);
+    remember_position(&model->navigation);
+    go_along_trail(model, listing);
+}
+
+/* False if the cursor has left the trail. One [ goes back to where it began. */
+static bool step_along_trail(struct model *model, const struct listing *listing, bool backwards)
+{
+    struct trail *trail = &model->trail;
+    if (trail->kernel != listing->kernel || trail->count < 2 ||
+        trail->found[trail->at] != listing->lines.items[cursor_line(model, listing)].index)
+        return false;
+    trail->at = (trail->at + (backwards ? trail->count - 1 : 1)) % trail->count;
+    go_along_trail(model, listing);
+    return true;
+}
+
+/* From a result, the way back leads through the first source. */
+static const struct operand *source_at_cursor(const struct model *model,
+                                              const struct listing *listing)
+{
+    const struct stops stops = stops_at_cursor(model, listing);
+    for (int i = stop_of_cursor(model, &stops); i < stops.count; i++) {
+        const struct operand *operand = stops.items[i];
+        if (operand == cursor_operand(model, listing) || operand->role != ROLE_DESCRIPTOR)
+            if (operand->flags & OPERAND_READ)
+                return operand;
+    }
+    return NULL;
+}
+
+static void go_to_writer(struct model *model, const struct listing *listing, size_t index)
+{
+    const struct operand *operand = source_at_cursor(model, listing);
+    if (!operand) {
+        show_message(&model->message, ROLE_PLAIN, "this value comes from no other register");
+        return;
+    }
+    const struct found_instructions found =
+        find_writers(&model->frame, &listing->flow, index, operand);
+    if (found.count)
+        start_trail(model, listing, found, operand->registers, OPERAND_WRITTEN);
+    else
+        show_message(&model->message, ROLE_PLAIN, "nothing has written %s since this code began",
+                     run_text(model, listing, operand->registers));
+}
+
+/* A value that an instruction replaces goes on as its result. */
+static void go_to_next_use(struct model *model, const struct listing *listing, size_t index)
+{
+    const struct operand *operand = cursor_operand(model, listing);
+    const struct operand *result =
+        operand_with(model, listing, operand->registers, OPERAND_WRITTEN);
+    if (result && !(operand->flags & OPERAND_WRITTEN))
+        operand = result;
+    const struct found_instructions found =
+        find_next_uses(&model->frame, &listing->flow, index, operand);
+    if (found.count)
+        start_trail(model, listing, found, operand->registers, OPERAND_READ);
+    else
+        show_message(&model->message, ROLE_PLAIN, "nothing reads this value of %s after here",
+                     run_text(model, listing, operand->registers));
+}
+
+static void go_to_awaited(struct model *model, const struct listing *listing, size_t index)
+{
+    const struct found_instructions found = find_awaited(&model->frame, &listing->flow, index);
+    if (found.count)
+        start_trail(model, listing, found, (struct register_run){0}, 0);
+    else
+        show_message(&model->message, ROLE_PLAIN, "this instruction waits for no earlier one");
+}
+
+static void follow_flow(struct model *model, const struct listing *listing, enum action action)
+{
+    const uint32_t index = listing->lines.items[cursor_line(model, listing)].index;
+    if (index >= listing->flow.effects.count || !listing->flow.effects.items[index].is_known)
+        show_message(&model->message, ROLE_WARNING, "the operands here are unknown");
+    else if (action == ACT_AWAITED)
+        go_to_awaited(model, listing, index);
+    else if (!cursor_operand(model, listing))
+        show_message(&model->message, ROLE_PLAIN, "this instruction has no register");
+    else if (action == ACT_WRITER)
+        go_to_writer(model, listing, index);
+    else
+        go_to_next_use(model, listing, index);
+}
+
 /* ---- Actions ---- */
 
-static enum reply go_to_peak(struct model *model, const struct listing *listing)
+static void follow_branch(struct model *model, const struct listing *listing)
 {
-    const struct liveness *live = current_liveness(model);
-    if (!live)
-        return REPLY_WAIT;
-    if (live->refusal)
-        show_message(&model->message, ROLE_WARNING, "live registers are unknown: %s",
-                     live->refusal);
+    const struct listing_line *line = &listing->lines.items[cursor_line(model, listing)];
+    if (line->branch_to != NOT_FOUND)
+        jump_to_line(model, listing, line->branch_to);
+    else if (line->callee)
+        jump_to_node(&model->navigation, line->callee);
     else
-        jump_to_line(model, listing, live->peak);
-    return REPLY_DONE;
+        show_message(&model->message, ROLE_PLAIN,
+                     "this is no branch or call to code in this object");
+}
+
+static void go_to_peak(struct model *model, const struct listing *listing)
+{
+    if (listing->live.refusal)
+        show_message(&model->message, ROLE_WARNING, "live registers are unknown: %s",
+                     listing->live.refusal);
+    else
+        jump_to_line(model, listing, line_of_instruction(listing, listing->live.peak));
 }
 
 static void toggle_schedule(struct model *model, const struct listing *listing)
@@ -138,8 +340,9 @@ static void toggle_schedule(struct model *model, const struct listing *listing)
 static bool needs_listing(enum action action)
 {
     static const enum action actions[] = {
-        ACT_ENTER, ACT_SEARCH,   ACT_NEXT_MATCH, ACT_PREVIOUS_MATCH, ACT_NEXT_SPILL,
-        ACT_PEAK,  ACT_SCHEDULE, ACT_NEXT_FRAME, ACT_TEXT,           ACT_EXPORT};
+        ACT_ENTER,  ACT_SEARCH,   ACT_NEXT_MATCH, ACT_PREVIOUS_MATCH, ACT_NEXT_SPILL,
+        ACT_PEAK,   ACT_SCHEDULE, ACT_NEXT_FRAME, ACT_TEXT,           ACT_EXPORT,
+        ACT_WRITER, ACT_NEXT_USE, ACT_AWAITED};
     for (size_t i = 0; i < COUNT(actions); i++)
         if (actions[i] == action)
             return true;
@@ -155,9 +358,18 @@ enum reply act_on_code(struct model *model, enum action action)
     const struct listing *listing = current_listing(model);
     if (!listing)
         return action == ACT_TEXT ? REPLY_PASS : REPLY_DONE;
-    if (action == ACT_PEAK)
-        return go_to_peak(model, listing);
-    if (action == ACT_NEXT_SPILL)
+    const enum pane_id pane = pane_in_focus(&model->navigation.at);
+    const bool is_on_code = pane != PANE_SOURCE && pane != PANE_LOOPS;
+    if (action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH)
+        return step_along_trail(model, listing, action == ACT_PREVIOUS_MATCH) ? REPLY_DONE
+                                                                              : REPLY_PASS;
+    if (action == ACT_ENTER && is_on_code)
+        follow_branch(model, listing);
+    else if (action == ACT_WRITER || action == ACT_NEXT_USE || action == ACT_AWAITED)
+        follow_flow(model, listing, action);
+    else if (action == ACT_PEAK)
+        go_to_peak(model, listing);
+    else if (action == ACT_NEXT_SPILL)
         search_listing(model, NULL, false);
     else if (action == ACT_SCHEDULE)
         toggle_schedule(model, listing);

@@ -13,8 +13,6 @@
 struct listing_job *current_listing_job(struct model *model);
 /* The same, but also NULL if it has no lines. */
 const struct listing *current_listing(struct model *model);
-/* Asks for them if need be. NULL until they are there. */
-const struct liveness *current_liveness(struct model *model);
 /* Stops the work. A failure is forgotten, so that opening the code again tries again. */
 void suspend_listing_jobs(struct model *model);
 
@@ -23,6 +21,15 @@ size_t cursor_line(const struct model *model, const struct listing *listing);
 void move_to_line(struct model *model, const struct listing *listing, int64_t line, bool backwards);
 /* The same, so that [ comes back. */
 void jump_to_line(struct model *model, const struct listing *listing, size_t line);
+/* The register operand that the cursor is on; NULL if its line has none. */
+const struct operand *cursor_operand(const struct model *model, const struct listing *listing);
+/* It must be one of the cursor's line. */
+void move_to_operand(struct model *model, const struct listing *listing,
+                     const struct operand *operand);
+/* To the next on its line. False if there is none. */
+bool step_to_operand(struct model *model, const struct listing *listing, bool backwards);
+/* "R4-R7 written", for that operand. May be empty. */
+const char *cursor_operand_text(struct model *model, const struct listing *listing);
 /* Opens the selected kernel's code, if the offset lies in it. Else says so. */
 void open_code_at(struct model *model, uint64_t offset);
 /* For the instructions; with no text, for a spill. */

@@ -2,10 +2,22 @@
 #ifndef UI_MODEL_MODEL_H
 #define UI_MODEL_MODEL_H
 
+#include "src/isa/operands.h"
 #include "ui/jobs/saving.h"
 #include "ui/model/builds.h"
 #include "ui/model/navigation.h"
 #include "ui/widgets/prompt.h"
+
+enum { MAX_TRAIL = 256 };
+
+/* The instructions that a key of data flow has found. While the cursor is on one, n goes on. */
+struct trail {
+    const struct node *kernel;
+    struct register_run registers; /* none for a wait */
+    uint8_t use;                   /* enum operand_flag: what they do to the registers */
+    uint32_t found[MAX_TRAIL];
+    size_t count, at;
+};
 
 struct model {
     struct arena frame; /* emptied after each turn of the loop */
@@ -20,8 +32,9 @@ struct model {
         bool shows_ptx;      /* in place of the source */
         bool shows_schedule; /* stalls and barriers */
     } code_view;
+    struct trail trail;
     struct job_queues jobs; /* these, and the panes' own */
-    struct job_queue window, search, deriving, saving, listing, live;
+    struct job_queue window, search, deriving, saving, listing;
     struct content to_save; /* while its prompt is open */
 };
 

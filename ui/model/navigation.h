@@ -28,6 +28,7 @@ struct position {
     struct node *against; /* a kernel that stands beside that one, in front of all else; or NULL */
     struct place highlight; /* in the space that the hex pane shows */
     uint64_t cursor;        /* one byte of that space, for the hex, text and listing panes */
+    int operand; /* among the registers of that instruction: 0 for the first, -1 for a guard */
 };
 
 enum pane_id pane_in_focus(const struct position *at);

@@ -14,13 +14,24 @@ enum role {
     ROLE_TARGET,
     ROLE_NUMBER,
     ROLE_KEYWORD,
+    ROLE_REGISTER,
+    ROLE_SHARED, /* these two are spaces of memory */
+    ROLE_LOCAL,
+    ROLE_LIT, /* these two have a background */
+    ROLE_LIT_WRITTEN,
     ROLE_WARNING,
     ROLE_ERROR,
     ROLE_COUNT
 };
 
 /* Laid over a role. None of these depends on colour. */
-enum emphasis { EMPHASIS_NONE = 0, EMPHASIS_SELECTED, EMPHASIS_BOLD, EMPHASIS_UNDERLINED };
+enum emphasis {
+    EMPHASIS_NONE = 0,
+    EMPHASIS_SELECTED,
+    EMPHASIS_BOLD,
+    EMPHASIS_UNDERLINED,
+    EMPHASIS_CURSOR, /* within a selected row */
+};
 
 void theme_start(void);
 attr_t theme_attributes(enum role role, enum emphasis emphasis);

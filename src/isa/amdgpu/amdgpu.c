@@ -1,4 +1,4 @@
-/* AMD's machine code: its mnemonics, the registers that its text names, and llvm-objdump. */
+/* AMD's machine code: its mnemonics, and llvm-objdump. */
 #include "src/isa/amdgpu/amdgpu.h"
 
 #include <inttypes.h>
@@ -48,11 +48,6 @@ static const struct meaning meanings[] = {
     {NULL, .class = CLASS_OTHER},
 };
 
-static void print(struct text *out, const struct instruction *instruction)
-{
-    text_put(out, amdgpu_opcode_name(instruction->opcode));
-}
-
 /* llvm-objdump adds the encoding to a mnemonic, as in v_mul_f64_e32 and v_add_f32_e64_dpp. */
 static struct span mnemonic_in(struct span text)
 {
@@ -62,94 +57,6 @@ static struct span mnemonic_in(struct span text)
         if (span_ends(mnemonic, span_of(suffixes[i])))
             mnemonic.size -= strlen(suffixes[i]);
     return mnemonic;
-}
-
-/* ---- The vector registers that an instruction reads and writes ---- */
-
-/* A set has the VGPRs, and then the AGPRs. */
-enum { FILE_SIZE = 256 };
-_Static_assert(2 * FILE_SIZE <= MAX_REGISTERS, "a set has room for both files");
-
-/* Takes "v4", "-|v4.l|", "a[0:3]" or "sext(v4)". Other operands add nothing. */
-static void add_operand(struct registers *set, struct span operand)
-{
-    operand = span_from(operand, span_find_last(operand, '(') + 1);
-    while (operand.size && strchr("-|[", operand.data[0]))
-        operand = span_from(operand, 1);
-    const uint8_t file = span_byte(operand, 0);
-    const bool is_range = span_byte(operand, 1) == '[';
-    uint64_t ends[2];
-    operand = span_from(operand, 1 + is_range);
-    for (size_t i = 0; i <= is_range; i++) {
-        const size_t digits = strspn(span_chars(operand), "0123456789");
-        if ((file != 'v' && file != 'a') ||
-            !span_number(span_slice(operand, 0, digits), 10, &ends[i]))
-            return;
-        operand = span_from(operand, digits + 1);
-    }
-    const uint64_t base = file == 'a' ? FILE_SIZE : 0;
-    for (uint64_t number = ends[0]; number <= ends[is_range] && number < FILE_SIZE; number++)
-        set->words[(base + number) / 64] |= UINT64_C(1) << number % 64;
-}
-
-enum first_operand { FIRST_IS_READ, FIRST_IS_WRITTEN, FIRST_IS_CHANGED };
-
-static bool has_word(struct span text, const char *word)
-{
-    return span_find(text, span_of(word)) != NOT_FOUND;
-}
-
-static enum first_operand first_operand_of(const char *name, struct span operands)
-{
-    if (fits_any("*_atomic_*", name)) {
-        if (fits_any("buffer_* image_*", name)) /* what they return replaces their data */
-            return FIRST_IS_READ;
-        const bool returns = has_word(operands, " glc") || has_word(operands, " sc0") ||
-                             has_word(operands, "ATOMIC_RETURN");
-        return returns ? FIRST_IS_WRITTEN : FIRST_IS_READ;
-    }
-    if (fits_any("*_store* *_load_lds* v_cmpx_* exp*", name) || has_word(operands, " lds"))
-        return FIRST_IS_READ;
-    if (fits_any("ds_*", name) &&
-        !fits_any("*read* *load* *rtn* *permute* *swizzle* *append *consume", name))
-        return FIRST_IS_READ;
-    const bool keeps_some =
-        fits_any("*mac_* v_dot?c_* *dot2acc* v_writelane* v_swap* v_permlane* *_d16* *_mix[lh]*",
-                 name) ||
-        has_word(operands, "UNUSED_PRESERVE") || has_word(span_until(operands, ','), ".");
-    return keeps_some ? FIRST_IS_CHANGED : FIRST_IS_WRITTEN;
-}
-
-static void add_uses(struct register_use *use, struct span text)
-{
-    char name[64] = {0};
-    const struct span mnemonic = next_operand(&text);
-    memcpy(name, span_chars(mnemonic), min_u64(mnemonic.size, sizeof name - 1));
-    const enum first_operand first = first_operand_of(name, text);
-    const struct span operand = next_operand(&text);
-    if (first != FIRST_IS_READ)
-        add_operand(&use->writes, operand);
-    if (first != FIRST_IS_WRITTEN)
-        add_operand(&use->reads, operand);
-    while (text.size)
-        add_operand(&use->reads, next_operand(&text));
-}
-
-/* A register that is filled in parts starts empty. Two instructions may be joined by " :: ". */
-static struct register_use register_use(struct span text, struct registers *seen)
-{
-    struct register_use use = {0};
-    const size_t second = span_find(text, SPAN(" :: "));
-    add_uses(&use, span_slice(text, 0, second));
-    if (second != NOT_FOUND)
-        add_uses(&use, span_from(text, second + 4));
-    const bool fills_lane = span_starts(text, SPAN("v_writelane")) || has_word(text, "_d16");
-    for (size_t i = 0; i < COUNT(seen->words); i++) {
-        if (fills_lane)
-            use.reads.words[i] &= seen->words[i] | ~use.writes.words[i];
-        seen->words[i] |= use.reads.words[i] | use.writes.words[i];
-    }
-    return use;
 }
 
 /* ---- llvm-objdump prints an instruction, then a comment with its address and its words ---- */
@@ -253,8 +160,10 @@ const struct isa amdgpu_isa = {
     .opcode_count = amdgpu_opcode_count,
     .opcode_name = amdgpu_opcode_name,
     .read_operands = amdgpu_read_operands,
+    .follow_modes = amdgpu_follow_modes,
+    .launch_registers = 3, /* the coordinates of the work-item */
+    .arguments = {REGISTERS_VECTOR, 0, 32},
     .print_register = amdgpu_print_register,
-    .print = print,
     .clear_schedule = amdgpu_clear_schedule,
     .clear_addresses = amdgpu_clear_addresses,
     .loop_tests = "s_cmp*", /* LLVM often gives a branch the line of the statement before it */
@@ -264,6 +173,5 @@ const struct isa amdgpu_isa = {
     .meanings = meanings,
     .stores = "*_store* ds_write*",
     .register_files = "v s a",
-    .register_use = register_use,
     .line_advice = "there is no line table: compile with -gline-tables-only",
 };

@@ -4,6 +4,7 @@
 #include "src/tree/label.h"
 #include "ui/model/code_view.h"
 #include "ui/panes/pane.h"
+#include "ui/widgets/code_line.h"
 #include "ui/widgets/scroller.h"
 
 enum { ROWS_FOR_HEAD = 9 };
@@ -11,6 +12,7 @@ enum { ROWS_FOR_HEAD = 9 };
 struct listing_pane {
     struct pane pane;
     struct scroller scroller; /* it follows the byte cursor */
+    struct extent text;       /* the columns that the instructions were last drawn in */
 };
 
 /* ---- Rows ---- */
@@ -62,61 +64,25 @@ static void draw_margin(const struct listing_view *view, const struct margin *ma
         pen_put(pen, ROLE_PLAIN, " ");
 }
 
-static enum role role_of(const struct listing *listing, const struct listing_line *line)
-{
-    static const enum role roles[GROUP_COUNT] = {[GROUP_OTHER] = ROLE_PLAIN,
-                                                 [GROUP_MEMORY] = ROLE_ACCENT,
-                                                 [GROUP_TENSOR] = ROLE_TARGET,
-                                                 [GROUP_BARRIER] = ROLE_KEYWORD};
-    const struct instruction *instruction = line->instruction;
-    if (line->is_label)
-        return ROLE_STRONG;
-    if (instruction->class == CLASS_PADDING || instruction->class == CLASS_FILLER)
-        return ROLE_DIM;
-    if (instruction->class == CLASS_FP64)
-        return ROLE_NUMBER;
-    if (listing->knows_spills && (instruction->marks & MARK_SPILL))
-        return ROLE_WARNING;
-    return roles[class_group(instruction->class)];
-}
-
-static void draw_text(const struct listing_view *view, struct pen *pen, size_t index,
-                      const struct scroller *scroller)
-{
-    const struct listing_line *line = &view->listing->lines.items[index];
-    const struct span text = printable(view->arena, line->text),
-                      comment = span_of(listing_comment(view->arena, view->listing, index));
-    const struct span whole =
-        span_of(arena_print(view->arena, "%s%s", span_chars(text), span_chars(comment)));
-    const size_t start = whole.size - scroller_text(scroller, whole).size;
-    const struct span shown = text_clipped(view->arena, span_from(whole, start), pen_room(pen));
-    const size_t plain = text_fitting(shown, text_width(span_from(text, start))).size;
-    pen_write(pen, role_of(view->listing, line), span_slice(shown, 0, plain));
-    pen_write(pen, spill_word(view->listing, line) ? ROLE_WARNING : ROLE_DIM,
-              span_from(shown, plain));
-    pen_skip_to(pen, pen->right);
-}
-
 /* ---- The head ---- */
 
 /* The live registers over the whole kernel, with the cursor's place marked. */
 static void draw_live_strip(const struct listing_view *view, struct pen pen, size_t cursor)
 {
-    const struct liveness *live = view->live;
+    const struct liveness *live = &view->listing->live;
+    const uint32_t peak = live->counts[live->peak];
     pen_put(&pen, ROLE_DIM, "live ");
-    pen_put_right(&pen, ROLE_NUMBER,
-                  arena_print(view->arena, " peak %" PRIu32 " ", live->of[live->peak]));
-    const size_t count = view->listing->lines.count, cells = min_u64(pen_room(&pen), count);
+    pen_put_right(&pen, ROLE_NUMBER, arena_print(view->arena, " peak %" PRIu32 " ", peak));
+    const size_t count = view->listing->decoded.code.count, cells = min_u64(pen_room(&pen), count);
     for (size_t cell = 0; cell < cells; cell++) {
         const struct extent lines = {cell * count / cells,
                                      (cell + 1) * count / cells - cell * count / cells};
         uint32_t most = 0;
         for (size_t i = lines.offset; i < extent_end(lines); i++)
-            if (live->of[i] != FIGURE_UNKNOWN && live->of[i] > most)
-                most = live->of[i];
+            most = (uint32_t)max_u64(most, live->counts[i]);
         const bool has_cursor = extent_holds(lines, cursor);
         pen.emphasis = has_cursor ? EMPHASIS_UNDERLINED : EMPHASIS_NONE;
-        pen_put(&pen, has_cursor ? ROLE_WARNING : ROLE_ACCENT, bar_for(most, live->of[live->peak]));
+        pen_put(&pen, has_cursor ? ROLE_WARNING : ROLE_ACCENT, bar_for(most, peak));
     }
 }
 
@@ -133,8 +99,7 @@ static struct pen head_pen(const struct pane *pane, int row)
     return pen;
 }
 
-static void draw_head(const struct pane *pane, const struct listing_view *view,
-                      const struct liveness *live, size_t cursor)
+static void draw_head(const struct pane *pane, const struct listing_view *view, size_t cursor)
 {
     struct arena *arena = view->arena;
     const struct decoded_kernel *decoded = &view->listing->decoded;
@@ -142,7 +107,7 @@ static void draw_head(const struct pane *pane, const struct listing_view *view,
         return;
     struct pen first = head_pen(pane, 0), second = head_pen(pane, 1);
     const char *error = view->listing->error;
-    const char *lack = view->listing->is_partial ? "incomplete" : "no operands";
+    const char *lack = view->listing->is_partial ? "incomplete" : "built-in text";
     if (!decoded->refusal)
         pen_write(&first, ROLE_PLAIN,
                   text_clipped(arena, span_of(decoded_kernel_headline(arena, decoded)),
@@ -156,11 +121,10 @@ static void draw_head(const struct pane *pane, const struct listing_view *view,
                   text_clipped(arena,
                                printable(arena, span_of(arena_print(arena, "%s: %s", lack, error))),
                                pen_room(&second)));
-    else if (view->live)
-        draw_live_strip(view, second, cursor);
+    else if (!view->listing->live.refusal)
+        draw_live_strip(view, second, view->listing->lines.items[cursor].index);
     else
-        pen_put(&second, ROLE_DIM,
-                live ? "live registers are unknown: p says why" : "counting live registers");
+        pen_put(&second, ROLE_DIM, "live registers are unknown: p says why");
 }
 
 /* ---- The pane ---- */
@@ -176,7 +140,6 @@ static struct captions draw(struct pane *pane, bool has_focus)
         arena_print(arena, "%s: %s", brief_name(arena, kernel->parent, 30),
                     brief_name(arena, kernel, (size_t)clamp(rect.width - 24, 10, INT16_MAX)));
     const struct listing *listing = current_listing(model);
-    const struct liveness *live = current_liveness(model);
     if (!listing) {
         const struct listing_job *failed = current_listing_job(model);
         if (failed)
@@ -188,33 +151,28 @@ static struct captions draw(struct pane *pane, bool has_focus)
 
     const size_t cursor = cursor_line(model, listing), count = listing->lines.count;
     const int height = rect.height - head_rows(pane);
-    const struct listing_view view = {arena, listing, live && !live->refusal ? live : NULL,
-                                      model->code_view.shows_schedule};
+    const struct listing_view view = {arena, listing, model->code_view.shows_schedule};
     scroller_jump(&self->scroller, cursor, height);
     const struct extent in_sight = scroller_view(&self->scroller, count, height);
     const struct margin margin = listing_margin(&view, in_sight);
-    draw_head(pane, &view, live, cursor);
+    draw_head(pane, &view, cursor);
     draw_headings(&view, &margin, head_pen(pane, head_rows(pane) - 1));
+    const struct code_look look = {cursor_operand(model, listing), self->scroller.skipped};
     for (size_t line = in_sight.offset; line < extent_end(in_sight); line++) {
         struct pen pen = pen_in(rect, head_rows(pane) + (int)(line - in_sight.offset));
         begin_row(&pen, line == cursor, has_focus);
         draw_margin(&view, &margin, &pen, line);
-        draw_text(&view, &pen, line, &self->scroller);
+        if (line == cursor)
+            self->text = (struct extent){(size_t)(pen.x - rect.left), pen_room(&pen)};
+        draw_code_line(arena, &pen, listing, line, look);
     }
-    return (struct captions){title, frame_chain(arena, listing->lines.items[cursor].frame)};
-}
-
-static void follow(struct model *model, const struct listing *listing)
-{
-    const size_t cursor = cursor_line(model, listing),
-                 target = listing->lines.items[cursor].branch_to;
-    if (target != NOT_FOUND)
-        jump_to_line(model, listing, target);
-    else if (listing->lines.items[cursor].callee)
-        jump_to_node(&model->navigation, listing->lines.items[cursor].callee);
-    else
-        show_message(&model->message, ROLE_PLAIN,
-                     "this is no branch or call to code in this object");
+    struct text status = {.arena = arena};
+    text_put(&status, cursor_operand_text(model, listing));
+    const char *source = frame_chain(arena, listing->lines.items[cursor].frame);
+    if (*source)
+        text_separate(&status, glyph(" · ", "; "));
+    text_put(&status, source);
+    return (struct captions){title, span_chars(text_span(&status))};
 }
 
 /* To where the scroller's cursor has gone. */
@@ -231,34 +189,53 @@ static void move_by(struct listing_pane *self, const struct listing *listing, in
     lead_cursor(self, listing, lines < 0);
 }
 
+/* From one register to the next, and past the last the text scrolls on. */
+static void move_sideways(struct listing_pane *self, const struct listing *listing, bool to_left)
+{
+    struct model *model = self->pane.model;
+    if (!step_to_operand(model, listing, to_left)) {
+        scroller_sideways(&self->scroller, to_left);
+        return;
+    }
+    const struct extent columns =
+        operand_columns(listing, cursor_line(model, listing), cursor_operand(model, listing));
+    const uint64_t end = extent_end(columns) + 1; /* an ellipsis may follow */
+    if (columns.size &&
+        (columns.offset < self->scroller.skipped || end > self->scroller.skipped + self->text.size))
+        self->scroller.skipped = end - min_u64(end, self->text.size);
+}
+
 static enum reply act(struct pane *pane, enum action action)
 {
     struct listing_pane *self = (struct listing_pane *)pane;
     struct model *model = pane->model;
     const enum reply reply = act_on_code(model, action);
-    if (reply != REPLY_PASS || !(action_is_move(action) || action == ACT_ENTER))
+    if (reply != REPLY_PASS || !action_is_move(action))
         return reply;
     const struct listing *listing = current_listing(model);
     const int height = pane->rect.height - head_rows(pane);
     const int64_t moved = rows_moved_by(action, height);
     if (moved)
         move_by(self, listing, moved, height);
-    else if (action == ACT_ENTER)
-        follow(model, listing);
     else
-        scroller_sideways(&self->scroller, action == ACT_LEFT);
+        move_sideways(self, listing, action == ACT_LEFT);
     return REPLY_DONE;
 }
 
 static void click(struct pane *pane, int row, int column)
 {
-    (void)column;
     const struct listing *listing = current_listing(pane->model);
     struct listing_pane *self = (struct listing_pane *)pane;
     if (!listing || row < head_rows(pane))
         return;
     scroller_click(&self->scroller, row - head_rows(pane), listing->lines.count);
     lead_cursor(self, listing, false);
+    const size_t line = cursor_line(pane->model, listing);
+    const struct line_operands operands = line_operands(listing, &listing->lines.items[line]);
+    for (size_t i = 0; i < operands.count; i++)
+        if (extent_holds(operand_columns(listing, line, &operands.items[i]),
+                         (size_t)column + self->scroller.skipped - self->text.offset))
+            move_to_operand(pane->model, listing, &operands.items[i]);
 }
 
 static void search(struct pane *pane, const char *text, bool backwards)
@@ -277,6 +254,11 @@ static void suspend(struct pane *pane)
     suspend_listing_jobs(pane->model);
 }
 
+static void forget_nodes(struct pane *pane)
+{
+    pane->model->trail.count = 0;
+}
+
 const struct pane_type listing_pane_type = {
     .size = sizeof(struct listing_pane),
     .draw = draw,
@@ -286,4 +268,5 @@ const struct pane_type listing_pane_type = {
     .search = search,
     .search_hint = "text in any case, or a pattern such as LD[GL].*U16",
     .suspend = suspend,
+    .forget_nodes = forget_nodes,
 };

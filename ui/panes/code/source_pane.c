@@ -130,7 +130,7 @@ static const char *title_of(const struct source_pane *self, const struct listing
     const struct listing_line *listed =
         &listing->lines.items[cursor_line(self->pane.model, listing)];
     const char *name = source_base_name(self->file);
-    if (self->is_ptx && listing->ptx_lines.starts.count)
+    if (self->is_ptx && listing->object->ptx_lines.starts.count)
         return "PTX";
     if (self->is_ptx)
         return arena_print(arena, "%s: -lineinfo would tie it to the code", name);

@@ -1,0 +1,113 @@
+/*
+ * The state that changes what AMD's later instructions do: the mask of active lanes, the indexing
+ * of registers on gfx9, and the high bits of their numbers on gfx1250. Compilers set each in
+ * straight-line code, so it is followed in the order of the instructions.
+ */
+#include "src/isa/amdgpu/amdgpu.h"
+
+#include <stdatomic.h>
+
+/* The longest array that LLVM keeps in registers, and the address of a texel in compute code. */
+enum { MAX_INDEXED = 32, MAX_COORDINATES = 4, VECTOR_BANK = 256 };
+
+/* A mode has two high bits for each slot, and above those a bit for each slot that is indexed. */
+enum { SLOT_DESTINATION = 3, SLOTS }; /* the sources come first */
+enum { HIGH_BITS = 0xff, INDEXING_SHIFT = 8 };
+
+enum mode_role {
+    MODE_NONE = 0,
+    MODE_SETS_HIGH_BITS,
+    MODE_SETS_INDEXING,
+    MODE_ENDS_INDEXING,
+    MODE_FIRST_IS_DESTINATION, /* even where it is only read */
+    MODE_DUAL,
+};
+
+static const struct rule {
+    const char *patterns;
+    enum masking masking; /* if it writes exec, or tests it */
+    enum mode_role role;
+} rules[] = {
+    {"s_cbranch_execz", .masking = MASK_TESTED},
+    {"s_and_saveexec_* v_cmpx_* s_and_b* s_andn2_b* s_and_not1_b* *_wrexec_*",
+     .masking = MASK_NARROWED},
+    {"s_xor_b* s_andn2_saveexec_* s_and_not1_saveexec_*", .masking = MASK_FLIPPED},
+    {"s_or_b*", .masking = MASK_WIDENED},
+    {"s_set_vgpr_msb", .role = MODE_SETS_HIGH_BITS},
+    {"s_set_gpr_idx_on s_set_gpr_idx_mode", .role = MODE_SETS_INDEXING},
+    {"s_set_gpr_idx_off", .role = MODE_ENDS_INDEXING},
+    {"*buffer_* *_async_to_lds*", .role = MODE_FIRST_IS_DESTINATION},
+    {"v_dual_*", .role = MODE_DUAL},
+    {NULL, .masking = MASK_REPLACED},
+};
+
+/* From 1. Each is looked up when it is first met, as most kernels use few opcodes. */
+static _Atomic uint8_t rule_numbers[MAX_OPCODES];
+
+static const struct rule *rule_for(uint16_t opcode)
+{
+    uint8_t number = atomic_load_explicit(&rule_numbers[opcode], memory_order_relaxed);
+    if (!number) {
+        while (rules[number].patterns &&
+               !fits_any(rules[number].patterns, amdgpu_opcode_name(opcode)))
+            number++;
+        atomic_store_explicit(&rule_numbers[opcode], ++number, memory_order_relaxed);
+    }
+    return &rules[number - 1];
+}
+
+static bool writes_exec(const struct operand *operand)
+{
+    return (operand->flags & OPERAND_WRITTEN) &&
+           runs_overlap(operand->registers,
+                        (struct register_run){REGISTERS_SPECIAL, SPECIAL_EXEC, 2});
+}
+
+/* The sources take their slots in the order of the text, whether or not they are registers. */
+static void apply_mode(uint32_t mode, enum mode_role role, struct operands *operands)
+{
+    unsigned sources = 0;
+    for (struct operand *next = operands->items; next < operands->items + operands->count; next++) {
+        const bool is_vector =
+            next->kind == OPERAND_REGISTER && next->registers.file == REGISTERS_VECTOR;
+        bool is_result = next->flags & OPERAND_WRITTEN;
+        if (next == operands->items)
+            is_result |= role == MODE_FIRST_IS_DESTINATION;
+        else if (is_vector)
+            is_result &= role == MODE_DUAL;
+        if (is_result)
+            sources = 0;
+        const unsigned slot = is_result ? SLOT_DESTINATION : sources++;
+        if (!is_vector || (!is_result && slot >= SLOT_DESTINATION))
+            continue;
+        next->registers.first += (uint16_t)((mode >> 2 * slot & 3) * VECTOR_BANK);
+        if (mode >> (INDEXING_SHIFT + slot) & 1)
+            next->flags |= OPERAND_INDEXED;
+    }
+}
+
+void amdgpu_follow_modes(uint32_t *mode, const struct instruction *instruction,
+                         struct operands *operands)
+{
+    const struct rule *rule = rule_for(instruction->opcode);
+    if (*mode)
+        apply_mode(*mode, rule->role, operands);
+    operands->masking = rule->masking == MASK_TESTED ? MASK_TESTED : MASK_KEPT;
+    const uint64_t longest = instruction->class == CLASS_TEXTURE ? MAX_COORDINATES : MAX_INDEXED;
+    uint32_t immediate = 0;
+    for (struct operand *next = operands->items; next < operands->items + operands->count; next++) {
+        if (next->kind == OPERAND_IMMEDIATE)
+            immediate = (uint32_t)next->value;
+        else if (writes_exec(next))
+            operands->masking = (uint8_t)rule->masking;
+        else if ((next->flags & OPERAND_INDEXED) && next->registers.first < VECTOR_BANK)
+            next->registers.count =
+                (uint16_t)min_u64(longest, (uint64_t)VECTOR_BANK - next->registers.first);
+    }
+    if (rule->role == MODE_SETS_HIGH_BITS)
+        *mode = immediate & HIGH_BITS;
+    else if (rule->role == MODE_SETS_INDEXING)
+        *mode = (immediate & ((1 << SLOTS) - 1)) << INDEXING_SHIFT;
+    else if (rule->role == MODE_ENDS_INDEXING)
+        *mode = 0;
+}

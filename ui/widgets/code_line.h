@@ -1,0 +1,24 @@
+/*
+ * Drawing the text of one line of a listing. Mnemonics, registers, constants and memory spaces have
+ * their colours, guards stand in a column of their own, and one run of registers is lit.
+ */
+#ifndef UI_WIDGETS_CODE_LINE_H
+#define UI_WIDGETS_CODE_LINE_H
+
+#include "src/code/listing.h"
+#include "ui/term/canvas.h"
+
+struct code_look {
+    const struct operand *cursor; /* whose registers are lit; or NULL */
+    size_t skipped;               /* columns that have scrolled off to the left */
+};
+
+/* With its comment, and up to the pen's right edge. */
+void draw_code_line(struct arena *arena, struct pen *pen, const struct listing *listing,
+                    size_t line, struct code_look look);
+/* The columns that an operand of the line takes, before any scroll off. Empty if it is not shown.
+ */
+struct extent operand_columns(const struct listing *listing, size_t line,
+                              const struct operand *operand);
+
+#endif
