@@ -5,7 +5,7 @@
 #include "src/isa/sass/sass.h"
 #include "src/isa/sass/tables.h"
 
-enum { RZ = 255, PT = 7, SYSTEM_REGISTER_PLACE = 72 };
+enum { SYSTEM_REGISTER_PLACE = 72 };
 
 /* One instruction, between its word and its text. */
 struct reading {

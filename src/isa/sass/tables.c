@@ -71,6 +71,7 @@ struct row {
 #define REUSE(bit) .reuse = bit
 #define PINNED .is_pinned = true
 #define PLAIN .is_plain = true
+#define PARTIAL .is_partial = true
 #define ZERO .is_zero = true
 #define NEXT .is_next = true
 #define ENCLOSED .is_enclosed = true
@@ -100,6 +101,7 @@ struct form {
     struct word rest;  /* the bits that are not its slots' */
     struct word fixed; /* those of the rest that are in no field either */
     VECTOR(const struct row *) fields;
+    uint16_t choosy; /* the slots that refuse some values, with a bit for each */
     uint8_t slot_count;
     uint8_t slot_at[PLACES]; /* by a mark's place: one more than the slot's index */
     struct form *next;       /* with the same opcode */
@@ -130,6 +132,8 @@ static void add_slots(struct form *form, uint32_t sm)
             clear_bits(&form->rest, slot->first, ones(slot_width(slot, sm)));
             clear_bits(&form->rest, slot->low_first, ones(slot->low_width));
         }
+        if (slot->is_plain || slot->is_partial || slot->is_zero)
+            form->choosy |= (uint16_t)(1U << i);
         if (slot->reuse)
             clear_bits(&form->rest, slot->reuse, 1);
         if (slot_is_in_bank(slot))
@@ -190,21 +194,28 @@ static const struct form_index *forms_of(const struct sass_generation *generatio
 
 /* ---- Matching ---- */
 
+static bool slot_fits(const struct sass_slot *slot, struct word word, uint32_t sm)
+{
+    const unsigned width = slot_width(slot, sm);
+    const uint64_t field = bits(word, slot->first, width) ^ (slot->is_reversed ? PT : 0);
+    uint64_t blank = 0;
+    if (slot->kind == SLOT_R || slot->kind == SLOT_UR)
+        blank = ones(width);
+    else if (slot->kind == SLOT_P || slot->kind == SLOT_UP)
+        blank = PT;
+    if (field == blank)
+        return !slot->is_plain;
+    return !slot->is_zero && !(slot->is_partial && field == ones(width));
+}
+
 static bool slots_fit(const struct form *form, struct word word, uint32_t sm)
 {
     /* An instruction that yields has no hints for reuse; what those bits mean then is not known. */
     if (!bits(word, NO_YIELD, 1) && (word.high & ~form->rest.high) >> (REUSE_HINTS - 64))
         return false;
-    for (const struct sass_slot *slot = form->row->slots;
-         slot < form->row->slots + form->slot_count; slot++) {
-        if (!slot->is_plain && !slot->is_zero)
-            continue;
-        const bool is_predicate = slot->kind == SLOT_P || slot->kind == SLOT_UP;
-        const unsigned width = is_predicate ? 3 : slot_width(slot, sm);
-        const bool counts_up = slot->kind <= SLOT_UP && !slot->is_reversed;
-        if ((bits(word, slot->first, width) == (counts_up ? ones(width) : 0)) != slot->is_zero)
+    for (unsigned rest = form->choosy; rest; rest &= rest - 1)
+        if (!slot_fits(&form->row->slots[__builtin_ctz(rest)], word, sm))
             return false;
-    }
     return true;
 }
 

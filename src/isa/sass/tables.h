@@ -53,6 +53,8 @@ enum {
     WIDE_PLACE = 32, /* of the operand that may be a register, a number or a constant */
     BANK_PLACE = 54,
     BANK_BITS = 5,
+    RZ = 255,
+    PT = 7,
     /* The schedule: what the compiler tells the scheduler. */
     STALL = 105,
     NO_YIELD = 109,
@@ -109,6 +111,7 @@ struct sass_slot {
     uint8_t reuse;                       /* the bit of its hint, or 0 */
     bool is_pinned : 1;   /* its place is in doubt, so its bits count as fixed, or as a field's */
     bool is_plain : 1;    /* it may not be RZ, PT or 0, which could be spelt in another way */
+    bool is_partial : 1;  /* nor !PT, or a number of all ones */
     bool is_zero : 1;     /* it must be RZ or URZ */
     bool is_next : 1;     /* the register after the one that the bits name */
     bool is_enclosed : 1; /* |R2.H1| rather than |R2|.H1, as all that is no R is anyway */
