@@ -6,6 +6,7 @@
 #include "src/base/json.h"
 #include "src/base/output.h"
 #include "src/base/text.h"
+#include "src/code/calls.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/users.h"
 #include "src/engine/lease.h"
@@ -79,9 +80,10 @@ struct exported {
 
 struct load_options export_load_options(const struct outline *outline)
 {
-    return (struct load_options){.depth = outline->depth,
-                                 .needs.of = {&export_fields, &shared_memory_use, &kernel_users},
-                                 .auxiliary = outline->all};
+    return (struct load_options){
+        .depth = outline->depth,
+        .needs.of = {&export_fields, &shared_memory_use, &kernel_users, &call_figures},
+        .auxiliary = outline->all};
 }
 
 static void add_field(struct text *json, struct arena *scratch, const struct placed_field *placed)

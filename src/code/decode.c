@@ -29,6 +29,11 @@ bool function_is_in_caller(const struct node *function)
            !figure_known(&function->info.figures, FIGURE_REGISTERS);
 }
 
+bool function_is_separate(const struct node *code)
+{
+    return code->kind == KIND_FUNCTION && !function_is_in_caller(code);
+}
+
 bool kernel_has_usable_size(const struct node *kernel)
 {
     return kernel->at.size && kernel->at.size <= MAX_CODE_SIZE;
@@ -68,8 +73,14 @@ static void decode(struct decoded_kernel *decoded, struct decoder decoder, struc
         decoded->counts = (struct counts){0};
         counts_add_run(&decoded->counts, code->items, code->count);
     }
-    if (decoding & WITH_LOOPS)
-        decoded->loops = find_loops(&decoded->arena, code);
+    if (decoding & WITH_LOOPS) {
+        const bool lacks_fp64 =
+            (decoding & WITH_COUNTS) && !counts_of(&decoded->counts, CLASS_FP64);
+        decoded->slow_paths = (struct extents){0};
+        if (decoder.isa->find_slow_paths && !lacks_fp64) /* each of them has some */
+            decoder.isa->find_slow_paths(&decoded->arena, bytes, code, &decoded->slow_paths);
+        decoded->loops = find_hot_loops(&decoded->arena, code, &decoded->slow_paths);
+    }
     if (decoding & WITH_LOOP_BODIES)
         decoded->loop_bodies =
             find_loop_bodies(&decoded->arena, decoder, bytes, code, &decoded->loops);
@@ -203,7 +214,7 @@ void *derive_kernel_facts(struct task *task, struct node *object, const struct k
 
     uint8_t *all = kernel_facts_create(object, facts->size);
     const struct decoder decoder = decoder_of(object);
-    struct kernel_visit visit = {.decoded.lines = &lines, .context = context};
+    struct kernel_visit visit = {.task = task, .decoded.lines = &lines, .context = context};
     uint64_t allowance = MAX_OVERLAP * (uint64_t)lease.bytes.size;
     for (size_t i = 0, count = node_code_count(object); i < count && !task_is_cancelled(task);
          i++) {

@@ -15,6 +15,8 @@
 bool object_is_decodable(const struct node *node);
 /* As in a cubin of a whole program. The caller's bytes and figures then include it. */
 bool function_is_in_caller(const struct node *function);
+/* Of a kernel or function: whether it is a function that any other may call. */
+bool function_is_separate(const struct node *code);
 bool kernel_has_usable_size(const struct node *kernel);
 /* Why a kernel's instructions cannot be had, as the end of a sentence; or NULL. */
 const char *why_undecodable(struct arena *arena, const struct node *kernel);
@@ -34,10 +36,13 @@ struct decoded_kernel {
     const char *refusal; /* NULL, or why there are no instructions */
     struct decoder decoder;
     struct instructions code;
-    struct code_origin origin;        /* where spills or lines need it */
-    struct counts counts;             /* WITH_COUNTS */
-    bool knows_spills;                /* WITH_SPILLS; if false, the marked ones only may spill */
-    struct loops loops;               /* WITH_LOOPS */
+    struct code_origin origin; /* where spills or lines need it */
+    struct counts counts;      /* WITH_COUNTS */
+    bool knows_spills;         /* WITH_SPILLS; if false, the marked ones only may spill */
+    struct loops loops;        /* WITH_LOOPS */
+    struct extents slow_paths; /* WITH_LOOPS: ranges of `code`, which loops leave out */
+    struct counts *called; /* for each loop, the sum of its callees; or NULL. See kernel_counts.h */
+    bool callees_lack_spills;         /* so the spills in `called` only may be such */
     struct loop_body *loop_bodies;    /* WITH_LOOP_BODIES */
     const struct object_lines *lines; /* WITH_LINES; else NULL */
     VECTOR(uint32_t) register_limits; /* that its warps change to, each once; by decode_kernel */
@@ -62,6 +67,7 @@ const char *spills_text(struct arena *arena, const struct counts *counts, bool k
 struct kernel_visit {
     struct decoded_kernel decoded; /* its arena is for scratch */
     struct span bytes;
+    struct task *task;
     void *context;
 };
 

@@ -1,19 +1,35 @@
 #include "src/code/kernel_counts.h"
 
+#include "src/code/calls.h"
 #include "src/code/decode.h"
 #include "src/engine/document.h"
 #include "src/engine/lease.h"
 #include "src/engine/packing.h"
 #include "src/isa/isa.h"
 
-/* ---- Counts and loops ---- */
+/* The fp64 instructions and the spills among some. */
+struct costs {
+    uint32_t fp64_ops, spills;
+};
+
+/* How a kernel or function bears on loops, without the functions within its bytes. */
+struct loop_share {
+    struct costs in_own_loops;
+    const struct counts *as_callee; /* what it adds to a loop that calls it; NULL for a kernel */
+    bool knows_spills;
+    struct referent_numbers called_in_loops; /* routines */
+};
 
 struct object_counts {
-    struct kernel_counts *of;
-    struct loop_summary *loops;  /* NULL unless they are asked for */
-    const struct name **working; /* the kernels that touch global memory, by address */
+    struct kernel_counts *of, *own; /* the same array, unless callees add to some */
+    struct loop_summary *loops;     /* NULL unless they are asked for */
+    struct loop_share *shares;      /* likewise, and in a snapshot */
+    const bool *is_slow_path;       /* for each routine, if there are shares */
+    const struct name **working;    /* the kernels that touch global memory, by address */
     size_t working_count;
 };
+
+/* ---- One kernel's own bytes ---- */
 
 static enum work work_of_counts(const struct counts *counts, bool always_traps)
 {
@@ -33,37 +49,80 @@ static enum work work_of_code(struct decoded_kernel *decoded)
     return work_of_counts(counts, always_traps(&decoded->code, &blocks));
 }
 
-/* The context is the object's loop summaries, or NULL if they are not asked for. */
+static int compare_with_block(const void *index, const void *block)
+{
+    const struct block *found = block;
+    return compare_u64(*(const size_t *)index, found->first + found->length - 1);
+}
+
+/* The innermost loop around the instruction at an offset, or NO_LOOP. */
+static uint32_t loop_around(const struct decoded_kernel *decoded, uint64_t offset)
+{
+    const struct blocks *blocks = &decoded->loops.blocks;
+    const size_t index = instruction_index(&decoded->code, (int64_t)offset);
+    const size_t block =
+        lower_bound(&index, blocks->items, blocks->count, sizeof(struct block), compare_with_block);
+    return block < blocks->count ? decoded->loops.innermost[block] : NO_LOOP;
+}
+
+static struct counts counts_without_slow_paths(const struct decoded_kernel *decoded, uint32_t size)
+{
+    const size_t end = min_u64(instruction_index(&decoded->code, size), decoded->code.count);
+    struct counts counts = {0};
+    size_t next = 0;
+    for (size_t i = 0; i <= decoded->slow_paths.count && next < end; i++) {
+        const struct extent path =
+            i < decoded->slow_paths.count ? decoded->slow_paths.items[i] : (struct extent){end, 0};
+        if (path.offset > next)
+            counts_add_run(&counts, decoded->code.items + next, min_u64(path.offset, end) - next);
+        next = extent_end(path);
+    }
+    return counts;
+}
+
+struct counting {
+    const struct calls *calls;
+    struct object_counts *found;
+    struct arena arena;
+};
+
+static void find_share(struct counting *counting, const struct decoded_kernel *decoded)
+{
+    const struct node *code = decoded->kernel;
+    const struct references *graph = counting->calls->graph;
+    const struct referent own =
+        graph ? graph->of[code->ordinal] : (struct referent){.own_size = UINT32_MAX};
+    struct loop_share *share = &counting->found->shares[code->ordinal];
+    share->knows_spills = decoded->knows_spills;
+    for (const struct loop *loop = decoded->loops.items;
+         loop < decoded->loops.items + decoded->loops.count; loop++) {
+        if (loop->parent == NO_LOOP && loop->start < own.own_size) {
+            share->in_own_loops.fp64_ops += counts_of(&loop->counts, CLASS_FP64);
+            share->in_own_loops.spills += loop->counts.spills;
+        }
+    }
+    for (size_t i = 0; i < own.count && decoded->loops.count; i++) {
+        const uint32_t callee = routine_called(counting->calls, &own.references[i]);
+        if (callee != UINT32_MAX && loop_around(decoded, own.references[i].offset) != NO_LOOP)
+            PUSH_IN(&counting->arena, &share->called_in_loops, callee);
+    }
+    if (code->kind == KIND_FUNCTION && !counting->found->is_slow_path[code->ordinal]) {
+        const struct counts hot = counts_without_slow_paths(decoded, own.own_size);
+        share->as_callee =
+            memcpy(store_allocate(code->document->store, sizeof hot), &hot, sizeof hot);
+    }
+}
+
 static void count_kernel(void *facts, struct kernel_visit *visit)
 {
     struct decoded_kernel *decoded = &visit->decoded;
-    struct kernel_counts *counted = facts;
-    *counted = (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
-    struct loop_summary *summaries = visit->context;
-    if (!summaries)
+    struct counting *counting = visit->context;
+    *(struct kernel_counts *)facts =
+        (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
+    if (!counting)
         return;
-    const struct counts inside = counts_in_loops(&decoded->loops);
-    struct loop_summary *summary = &summaries[decoded->kernel->ordinal];
-    *summary = (struct loop_summary){(uint32_t)decoded->loops.count, counts_of(&inside, CLASS_FP64),
-                                     inside.spills};
-    if (inside.spills && !decoded->knows_spills)
-        summary->spills = FIGURE_UNKNOWN;
-}
-
-static const struct object_counts *object_counts_of(const struct node *object,
-                                                    struct kernel_counts *counts,
-                                                    struct loop_summary *loops)
-{
-    if (!counts)
-        return NULL;
-    struct object_counts *found = store_allocate(object->document->store, sizeof *found);
-    *found = (struct object_counts){counts, loops,
-                                    .working = kernel_facts_create(object, sizeof(struct name *))};
-    for (size_t i = 0, count = node_code_count(object); i < count; i++)
-        if (counts[i].work == WORK_DONE)
-            found->working[found->working_count++] = node_child(object, i)->name;
-    sort_array(found->working, found->working_count, sizeof(struct name *), compare_pointers);
-    return found;
+    counting->found->loops[decoded->kernel->ordinal].loops = (uint32_t)decoded->loops.count;
+    find_share(counting, decoded);
 }
 
 /* For code that is text. */
@@ -85,25 +144,203 @@ static struct kernel_counts *read_work(struct task *task, struct node *object)
     return all;
 }
 
+/* ---- With its callees ---- */
+
+/* Whether a routine is a function that the caller's bytes do not hold. */
+static bool adds_to(const struct node *caller, const struct calls *calls, uint32_t routine)
+{
+    return routine < calls->code_count &&
+           (function_is_in_caller(caller) ||
+            !function_is_in_caller(node_child(caller->parent, routine)));
+}
+
+/* `own_loops` is NULL unless the loops are to be added up too. */
+static void add_callees_of(const struct node *code, struct object_counts *found,
+                           struct call_walk *walk, const struct loop_summary *own_loops)
+{
+    struct kernel_counts *sum = &found->of[code->ordinal];
+    uint8_t doubt = routine_at(walk->calls, code->ordinal).doubt;
+    if (!call_walk_from(walk, code->ordinal))
+        doubt = DOUBT_TOO_MANY;
+    bool may_work = false;
+    for (size_t i = 1; i < walk->reached.count; i++) {
+        const uint32_t routine = walk->reached.items[i];
+        if (!adds_to(code, walk->calls, routine))
+            continue;
+        const struct kernel_counts *callee = &found->own[routine];
+        counts_add(&sum->counts, &callee->counts);
+        if (sum->is_decoded && !callee->is_decoded)
+            doubt = first_doubt(doubt, DOUBT_UNREAD);
+        if (callee->work == WORK_DONE)
+            sum->work = WORK_DONE;
+        may_work |= callee->work == WORK_UNKNOWN;
+        if (own_loops)
+            found->loops[code->ordinal].loops += own_loops[routine].loops;
+    }
+    sum->counts.doubt = doubt;
+    if (sum->work != WORK_DONE && (doubt || may_work))
+        sum->work = WORK_UNKNOWN;
+}
+
+/* Most objects have only functions within their kernels, and then need no second array. */
+static bool callees_add_something(const struct node *object, const struct calls *calls)
+{
+    for (uint32_t i = 0; i < calls->code_count && calls->count; i++) {
+        const struct routine *routine = &calls->of[i];
+        for (size_t k = 0; k < routine->callee_count; k++)
+            if (adds_to(node_child(object, i), calls, routine->callees[k]))
+                return true;
+        if (routine->doubt)
+            return true;
+    }
+    return calls->is_unread;
+}
+
+static void *copy_of(void *copy, const void *original, size_t count, size_t size)
+{
+    return count ? memcpy(copy, original, count * size) : copy;
+}
+
+/* Takes the counts of each one's own bytes, and makes the facts that a derivation returns. */
+static const struct object_counts *with_all_callees(const struct task *task,
+                                                    const struct node *object,
+                                                    const struct calls *calls,
+                                                    struct object_counts found)
+{
+    if (!found.own)
+        return NULL;
+    const size_t count = node_code_count(object);
+    found.of = found.own;
+    if (callees_add_something(object, calls)) {
+        struct arena arena = {0};
+        struct call_walk walk = call_walk_of(&arena, calls);
+        const struct loop_summary *own_loops = NULL;
+        if (found.shares)
+            own_loops = copy_of(arena_allocate(&arena, count, sizeof *own_loops), found.loops,
+                                count, sizeof *own_loops);
+        found.of = copy_of(kernel_facts_create(object, sizeof *found.of), found.own, count,
+                           sizeof *found.of);
+        for (size_t i = 0; i < count && !task_is_cancelled(task); i++)
+            add_callees_of(node_child(object, i), &found, &walk, own_loops);
+        arena_free(&arena);
+    }
+    found.working = kernel_facts_create(object, sizeof(struct name *));
+    for (size_t i = 0; i < count; i++)
+        if (found.of[i].work == WORK_DONE)
+            found.working[found.working_count++] = node_child(object, i)->name;
+    sort_array(found.working, found.working_count, sizeof(struct name *), compare_pointers);
+    return memcpy(store_allocate(object->document->store, sizeof found), &found, sizeof found);
+}
+
+static void add_costs(struct loop_summary *summary, struct costs costs, bool knows_spills)
+{
+    summary->fp64_ops += costs.fp64_ops;
+    if (costs.spills && !knows_spills)
+        summary->spills = FIGURE_UNKNOWN;
+    else if (summary->spills != FIGURE_UNKNOWN)
+        summary->spills += costs.spills;
+}
+
+/* First the loops of all that it reaches, and then the rest of the functions that those call. */
+static void summarise_loops(const struct object_counts *found, uint32_t code,
+                            struct call_walk *callers, struct call_walk *looped)
+{
+    struct loop_summary *summary = &found->loops[code];
+    const uint32_t code_count = callers->calls->code_count;
+    add_costs(summary, found->shares[code].in_own_loops, found->shares[code].knows_spills);
+    call_walk_restart(callers);
+    call_walk_restart(looped);
+    call_walk_add(callers, code);
+    bool is_whole = call_walk_follow(callers, found->is_slow_path);
+    for (size_t i = 0; i < callers->reached.count && is_whole; i++) {
+        if (callers->reached.items[i] >= code_count)
+            continue;
+        const struct loop_share *share = &found->shares[callers->reached.items[i]];
+        if (i)
+            add_costs(summary, share->in_own_loops, share->knows_spills);
+        is_whole = call_walk_spend(looped, share->called_in_loops.count);
+        for (size_t k = 0; k < share->called_in_loops.count; k++)
+            if (!found->is_slow_path[share->called_in_loops.items[k]])
+                call_walk_add(looped, share->called_in_loops.items[k]);
+    }
+    is_whole = is_whole && call_walk_follow(looped, found->is_slow_path);
+    for (size_t i = 0; i < looped->reached.count; i++) {
+        if (looped->reached.items[i] >= code_count)
+            continue;
+        const struct loop_share *share = &found->shares[looped->reached.items[i]];
+        if (!share->as_callee)
+            continue;
+        const uint32_t fp64_ops = counts_of(share->as_callee, CLASS_FP64),
+                       spills = share->as_callee->spills;
+        add_costs(
+            summary,
+            (struct costs){fp64_ops - (uint32_t)min_u64(fp64_ops, share->in_own_loops.fp64_ops),
+                           spills - (uint32_t)min_u64(spills, share->in_own_loops.spills)},
+            share->knows_spills);
+    }
+    summary->doubt = is_whole ? DOUBT_NONE : DOUBT_TOO_MANY;
+}
+
+static bool is_slow_function(const struct node *code)
+{
+    const char *patterns = isa_of(node_kind(code->parent))->slow_functions;
+    return code->kind == KIND_FUNCTION && patterns &&
+           fits_any(patterns, span_chars(node_name(code)));
+}
+
+static const bool *find_slow_functions(const struct node *object, const struct calls *calls)
+{
+    const size_t count = node_code_count(object);
+    bool *is_slow = store_allocate(object->document->store, max_u64(calls->count, count));
+    for (size_t i = 0; i < count; i++)
+        is_slow[i] = is_slow_function(node_child(object, i));
+    return is_slow;
+}
+
+/* What text calls matters only for a kernel that does no work itself, so it is seldom looked up. */
+static const struct object_counts *derive_work(struct task *task, struct node *object)
+{
+    struct kernel_counts *own = read_work(task, object);
+    bool may_be_idle = false;
+    for (size_t i = 0, count = node_code_count(object); own && i < count; i++)
+        may_be_idle |= node_child(object, i)->kind == KIND_KERNEL && own[i].work != WORK_DONE;
+    const struct calls *calls = may_be_idle ? derive_call_lists(task, object) : &(struct calls){0};
+    return with_all_callees(task, object, calls, (struct object_counts){.own = own});
+}
+
 static const void *derive_counts(struct task *task, struct node *object)
 {
     if (!object_is_decodable(object))
-        return object_counts_of(object, read_work(task, object), NULL);
+        return derive_work(task, object);
     static const struct kernel_facts facts = {sizeof(struct kernel_counts), WITH_COUNTS,
                                               .derive = count_kernel};
-    return object_counts_of(object, derive_kernel_facts(task, object, &facts, NULL), NULL);
+    const struct object_counts found = {.own = derive_kernel_facts(task, object, &facts, NULL)};
+    return with_all_callees(task, object, derive_call_lists(task, object), found);
 }
 
 static const void *derive_summaries(struct task *task, struct node *object)
 {
     if (!object_is_decodable(object))
-        return derive_counts(task, object);
+        return derive_work(task, object);
     static const struct kernel_facts facts = {sizeof(struct kernel_counts),
                                               WITH_COUNTS | WITH_SPILLS | WITH_LOOPS,
                                               .derive = count_kernel};
-    struct loop_summary *loops = kernel_facts_create(object, sizeof *loops);
-    return object_counts_of(object, derive_kernel_facts(task, object, &facts, loops), loops);
+    const struct calls *calls = derive_call_lists(task, object);
+    struct object_counts found = {.loops = kernel_facts_create(object, sizeof *found.loops),
+                                  .shares = kernel_facts_create(object, sizeof *found.shares),
+                                  .is_slow_path = find_slow_functions(object, calls)};
+    struct counting counting = {.calls = calls, .found = &found};
+    found.own = derive_kernel_facts(task, object, &facts, &counting);
+    struct call_walk callers = call_walk_of(&counting.arena, calls),
+                     looped = call_walk_of(&counting.arena, calls);
+    for (uint32_t i = 0, count = (uint32_t)node_code_count(object);
+         i < count && !task_is_cancelled(task); i++)
+        summarise_loops(&found, i, &callers, &looped);
+    arena_free(&counting.arena);
+    return with_all_callees(task, object, calls, found);
 }
+
+/* ---- In a snapshot, which has the own counts and the whole summaries ---- */
 
 /* As a snapshot has them. */
 static const enum op_class stored_classes[] = {
@@ -137,13 +374,13 @@ static void pack_summaries(struct text *out, const struct node *object, const vo
     const size_t count = node_code_count(object);
     if (!object_is_decodable(object)) {
         for (size_t i = 0; i < count; i++)
-            pack_number(out, found->of[i].work);
+            pack_number(out, found->own[i].work);
         return;
     }
     pack_number(out, COUNT(stored_classes));
     pack_number(out, COUNT(stored_uses));
     pack_number(out, COUNT(stored_marks));
-    for (const struct kernel_counts *each = found->of; each < found->of + count; each++) {
+    for (const struct kernel_counts *each = found->own; each < found->own + count; each++) {
         const uint64_t marks = pack_flags(each->counts.marks, stored_marks, COUNT(stored_marks)),
                        uses = pack_flags(each->counts.uses, stored_uses, COUNT(stored_uses));
         uint64_t state = (uses << COUNT(stored_marks) | marks) << STATE_BITS;
@@ -155,15 +392,16 @@ static void pack_summaries(struct text *out, const struct node *object, const vo
         pack_number(out, each->counts.widest_load);
     }
     for (size_t i = 0; i < COUNT(stored_classes); i++)
-        pack_column(out, STRIDED(found->of, counts.of[stored_classes[i]], count));
+        pack_column(out, STRIDED(found->own, counts.of[stored_classes[i]], count));
     pack_column(out, STRIDED(found->loops, loops, count));
     pack_column(out, STRIDED(found->loops, fp64_ops, count));
     pack_column(out, STRIDED(found->loops, spills, count));
+    pack_column(out, STRIDED(found->loops, doubt, count));
     /* What an older snapshot lacked, one that is made from it lacks too. */
-    const size_t accesses = count && found->of->counts.lacks_widths ? 0 : STORED_ACCESSES;
+    const size_t accesses = count && found->own->counts.lacks_widths ? 0 : STORED_ACCESSES;
     pack_number(out, accesses);
     for (size_t i = 0; i < accesses; i++)
-        pack_column(out, accesses_column(found->of, i, count));
+        pack_column(out, accesses_column(found->own, i, count));
 }
 
 static void unpack_state(struct reader *in, size_t mark_count, struct kernel_counts *counted)
@@ -187,14 +425,33 @@ static void assume_unsized(const struct node *object, struct kernel_counts *all)
             all[i].counts.marks |= MARK_UNSIZED;
 }
 
-static const void *unpack_work(const struct node *object, struct reader *in)
+/* Version 1 has the functions within a kernel, but not that a loop calls them. */
+static void doubt_loops(const struct node *object, struct loop_summary *loops)
+{
+    const size_t count = node_code_count(object);
+    bool has_functions = false;
+    for (size_t i = 0; i < count; i++)
+        has_functions |= node_child(object, i)->kind == KIND_FUNCTION &&
+                         !is_slow_function(node_child(object, i));
+    for (size_t i = 0; i < count && has_functions; i++)
+        if (loops[i].loops)
+            loops[i].doubt = DOUBT_OLD_SNAPSHOT;
+}
+
+static const void *with_recorded_callees(struct node *object, struct object_counts found)
+{
+    struct task task = {0};
+    return with_all_callees(&task, object, derive_call_lists(&task, object), found);
+}
+
+static const void *unpack_work(struct node *object, struct reader *in)
 {
     struct kernel_counts *all = kernel_facts_create(object, sizeof *all);
     for (size_t i = 0, count = node_code_count(object); i < count; i++) {
         const uint64_t work = read_varint(in);
         all[i].work = work <= WORK_DONE ? (uint8_t)work : WORK_UNKNOWN;
     }
-    return object_counts_of(object, all, NULL);
+    return with_recorded_callees(object, (struct object_counts){.own = all});
 }
 
 static const void *unpack_summaries(struct node *object, struct reader *in, uint32_t version)
@@ -218,6 +475,10 @@ static const void *unpack_summaries(struct node *object, struct reader *in, uint
     unpack_column(in, STRIDED(loops, loops, count));
     unpack_column(in, STRIDED(loops, fp64_ops, count));
     unpack_column(in, STRIDED(loops, spills, count));
+    if (version == 1)
+        doubt_loops(object, loops);
+    else
+        unpack_column(in, STRIDED(loops, doubt, count));
     const bool has_widths = version > 1 && read_varint(in) == STORED_ACCESSES;
     for (size_t i = 0; has_widths && i < STORED_ACCESSES; i++)
         unpack_column(in, accesses_column(all, i, count));
@@ -229,7 +490,7 @@ static const void *unpack_summaries(struct node *object, struct reader *in, uint
     }
     if (version == 1)
         assume_unsized(object, all);
-    return object_counts_of(object, all, loops);
+    return with_recorded_callees(object, (struct object_counts){.own = all, .loops = loops});
 }
 
 bool object_is_countable(const struct node *node)
@@ -259,6 +520,12 @@ const struct kernel_counts *kernel_counts_of(const struct node *kernel)
     return &found->of[kernel->ordinal];
 }
 
+const struct counts *own_counts_of(const struct node *kernel)
+{
+    const struct object_counts *found = node_derived(kernel->parent, &instruction_counts);
+    return kernel_counts_of(kernel) ? &found->own[kernel->ordinal].counts : NULL;
+}
+
 enum work kernel_work(const struct node *kernel)
 {
     const struct object_counts *found = node_derived(kernel->parent, &instruction_counts);
@@ -281,6 +548,88 @@ const struct loop_summary *loop_summary_of(const struct node *kernel)
     return &found->loops[kernel->ordinal];
 }
 
+/* ---- Each loop ---- */
+
+static bool has_call_in_loop(const struct decoded_kernel *decoded)
+{
+    const struct loops *loops = &decoded->loops;
+    for (size_t i = 0; i < loops->blocks.count; i++) {
+        const struct block *block = &loops->blocks.items[i];
+        if (decoded->code.items[block->first + block->length - 1].flow == FLOW_CALL &&
+            loops->innermost[i] != NO_LOOP)
+            return true;
+    }
+    return false;
+}
+
+/* The routines that each loop calls, with those that the loops within it call. NULL if none. */
+static struct referent_numbers *calls_by_loop(struct arena *arena, struct call_walk *walk,
+                                              const struct decoded_kernel *decoded)
+{
+    const struct references *graph = walk->calls->graph;
+    const struct loops *loops = &decoded->loops;
+    struct referent_numbers *called = NULL;
+    for (size_t i = 0; graph && i < loops->blocks.count; i++) {
+        const struct block *block = &loops->blocks.items[i];
+        const struct instruction *end = &decoded->code.items[block->first + block->length - 1];
+        if (end->flow != FLOW_CALL || loops->innermost[i] == NO_LOOP)
+            continue;
+        const struct reference *call = reference_at(graph, decoded->kernel->ordinal, end->offset);
+        const uint32_t callee = call ? routine_called(walk->calls, call) : UINT32_MAX;
+        if (callee == UINT32_MAX || (callee < graph->code_count &&
+                                     is_slow_function(node_child(decoded->kernel->parent, callee))))
+            continue;
+        if (!called)
+            called = arena_allocate(arena, loops->count, sizeof *called);
+        for (uint32_t loop = loops->innermost[i]; loop != NO_LOOP && call_walk_spend(walk, 1);
+             loop = loops->items[loop].parent)
+            PUSH_IN(arena, &called[loop], callee);
+    }
+    return called;
+}
+
+static void add_up_called(const struct object_counts *found, struct call_walk *walk,
+                          struct counts *sum, bool *lacks_spills)
+{
+    if (!call_walk_follow(walk, found->is_slow_path) || !call_walk_spend(walk, 1))
+        sum->doubt = DOUBT_TOO_MANY;
+    for (size_t i = 0; i < walk->reached.count; i++) {
+        const uint32_t number = walk->reached.items[i];
+        const struct routine *routine = &walk->calls->of[number];
+        sum->doubt = first_doubt(sum->doubt, routine->doubt);
+        if (number < walk->calls->code_count && found->shares[number].as_callee) {
+            const struct loop_share *share = &found->shares[number];
+            counts_add(sum, share->as_callee);
+            *lacks_spills |= share->as_callee->spills && !share->knows_spills;
+        }
+    }
+}
+
+void find_called_in_loops(struct task *task, struct decoded_kernel *decoded)
+{
+    struct node *object = decoded->kernel->parent;
+    decoded->called = NULL;
+    decoded->callees_lack_spills = false;
+    if (!has_call_in_loop(decoded))
+        return;
+    struct arena scratch = {0};
+    struct call_walk walk = call_walk_of(&scratch, derive_call_lists(task, object));
+    const struct referent_numbers *called = calls_by_loop(&scratch, &walk, decoded);
+    if (called)
+        node_derive(task, object, &loop_summaries);
+    const struct object_counts *found = called ? node_derived(object, &loop_summaries) : NULL;
+    if (found)
+        decoded->called =
+            arena_allocate(&decoded->arena, decoded->loops.count, sizeof(struct counts));
+    for (size_t i = 0; found && i < decoded->loops.count; i++) {
+        call_walk_restart(&walk);
+        for (size_t k = 0; k < called[i].count; k++)
+            call_walk_add(&walk, called[i].items[k]);
+        add_up_called(found, &walk, &decoded->called[i], &decoded->callees_lack_spills);
+    }
+    arena_free(&scratch);
+}
+
 /* ---- Shared memory ---- */
 
 static bool may_avoid_shared(const struct node *node)
@@ -291,15 +640,9 @@ static bool may_avoid_shared(const struct node *node)
            (!figures->of[FIGURE_BARRIERS] || !figure_known(figures, FIGURE_BARRIERS));
 }
 
-/* Any kernel may call such a one. A function within its caller is decoded with that. */
-static bool is_separate_function(const struct node *code)
-{
-    return code->kind == KIND_FUNCTION && !function_is_in_caller(code);
-}
-
 static bool bears_on_shared_use(const struct node *code)
 {
-    return may_avoid_shared(code) || is_separate_function(code);
+    return may_avoid_shared(code) || function_is_separate(code);
 }
 
 static bool leaves_shared_open(const struct node *node)
@@ -327,10 +670,10 @@ static void judge_shared_use(void *avoids, struct kernel_visit *visit)
     *(bool *)avoids = avoids_shared(&visit->decoded.counts);
 }
 
-static const bool *with_callees(const struct node *object, const bool *avoids)
+static const bool *if_callees_avoid(const struct node *object, const bool *avoids)
 {
     for (size_t i = 0; i < node_code_count(object); i++)
-        if (is_separate_function(node_child(object, i)) && !avoids[i])
+        if (function_is_separate(node_child(object, i)) && !avoids[i])
             return NULL;
     return avoids;
 }
@@ -340,7 +683,7 @@ static const void *derive_shared_use(struct task *task, struct node *object)
     static const struct kernel_facts facts = {sizeof(bool), WITH_COUNTS, bears_on_shared_use,
                                               judge_shared_use};
     const bool *avoids = derive_kernel_facts(task, object, &facts, NULL);
-    return avoids ? with_callees(object, avoids) : NULL;
+    return avoids ? if_callees_avoid(object, avoids) : NULL;
 }
 
 static const void *unpack_shared_use(struct node *object, struct reader *in, uint32_t version)
@@ -348,9 +691,9 @@ static const void *unpack_shared_use(struct node *object, struct reader *in, uin
     const struct object_counts *found = unpack_summaries(object, in, version);
     bool *avoids = kernel_facts_create(object, sizeof *avoids);
     for (size_t i = 0; i < node_code_count(object); i++)
-        avoids[i] = bears_on_shared_use(node_child(object, i)) && found->of[i].is_decoded &&
-                    avoids_shared(&found->of[i].counts);
-    return with_callees(object, avoids);
+        avoids[i] = bears_on_shared_use(node_child(object, i)) && found->own[i].is_decoded &&
+                    avoids_shared(&found->own[i].counts);
+    return if_callees_avoid(object, avoids);
 }
 
 const struct derivation shared_memory_use = {.is_about_kernels = true,

@@ -6,11 +6,14 @@
 #define SRC_CODE_KERNEL_COUNTS_H
 
 #include "src/engine/derive.h"
-#include "src/engine/node.h"
-#include "src/engine/task.h"
 #include "src/isa/flow.h"
 
-/* The functions give NULL for a kernel that was not decoded. */
+struct decoded_kernel;
+
+/*
+ * Counts take in each function that the kernel can reach, once. The functions below give NULL for a
+ * kernel that was not decoded.
+ */
 
 struct kernel_counts {
     struct counts counts;
@@ -23,20 +26,27 @@ bool object_is_countable(const struct node *node);
 
 extern const struct derivation instruction_counts;
 const struct kernel_counts *kernel_counts_of(const struct node *kernel);
+/* Of its own bytes only. */
+const struct counts *own_counts_of(const struct node *kernel);
 /* These two are for PTX too, which has no counts. */
 enum work kernel_work(const struct node *kernel);
 /* Whether an object, which has been counted, has a kernel of that name with WORK_DONE. */
 bool object_works_in(const struct node *object, const struct name *kernel);
 
+/* What a loop calls is in the loop, but for the compiler's slow paths. */
 struct loop_summary {
     uint32_t loops, fp64_ops;
     uint32_t spills; /* or FIGURE_UNKNOWN */
+    uint32_t doubt;  /* enum doubt */
 };
 
 /* It gives the counts too. */
 extern const struct derivation loop_summaries;
 /* Also NULL beside an unknown instruction, which could be a branch. */
 const struct loop_summary *loop_summary_of(const struct node *kernel);
+
+/* Sets `called` of a kernel that was decoded with its loops. Blocks. */
+void find_called_in_loops(struct task *task, struct decoded_kernel *decoded);
 
 /* Finds the kernels that cannot reach shared memory, among those whose records leave that open. */
 extern const struct derivation shared_memory_use;

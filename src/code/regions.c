@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/code/kernel_counts.h"
 #include "src/engine/document.h"
 
 static struct frame frame_of(const struct decoded_kernel *decoded, size_t index)
@@ -44,8 +45,11 @@ struct regions regions_by_loop(struct arena *arena, const struct decoded_kernel 
         const struct frame frame = has_lines ? loop_frame(decoded, loop) : (struct frame){0};
         items[i] = (struct region){loop->start, loop->end,  loop->depth,  loop->parent,
                                    frame.line,  frame.file, loop->counts, decoded->loop_bodies[i]};
+        if (decoded->called)
+            counts_add(&items[i].counts, &decoded->called[i]);
     }
-    return (struct regions){items, count, count, decoded->knows_spills};
+    return (struct regions){items, count, count,
+                            decoded->knows_spills && !decoded->callees_lack_spills};
 }
 
 uint32_t loop_starting_at(const struct regions *loops, uint64_t offset)
@@ -219,6 +223,7 @@ static void store_regions(struct kernel_regions *stored, const struct kernel_vis
 
 static void store_loops(void *stored, struct kernel_visit *visit)
 {
+    find_called_in_loops(visit->task, &visit->decoded);
     store_regions(stored, visit, regions_by_loop(&visit->decoded.arena, &visit->decoded));
 }
 

@@ -1,5 +1,6 @@
 #include "src/code/stubs.h"
 
+#include "src/code/calls.h"
 #include "src/code/kernel_counts.h"
 #include "src/engine/open.h"
 #include "src/tree/kernel_id.h"
@@ -74,5 +75,8 @@ enum truth derive_is_stub(struct task *task, struct node *kernel)
 
 bool snapshot_lacks_work(const struct node *kernel)
 {
+    const struct kernel_counts *counted = kernel_counts_of(kernel);
+    if (counted)
+        return counted->counts.doubt == DOUBT_OLD_SNAPSHOT;
     return recorded_version(kernel->parent) == 1 && node_kind(kernel->parent) == KIND_PTX;
 }

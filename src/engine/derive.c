@@ -37,13 +37,15 @@ const void *node_derived(const struct node *node, const struct derivation *deriv
     return memo ? memo->facts : NULL;
 }
 
-static const void *recall(struct node *node, const struct derivation *derivation)
+static const void *recall(struct task *task, struct node *node, const struct derivation *derivation)
 {
     const struct extension *const *extensions = node->document->settings.extensions;
     const void *facts = NULL;
     for (size_t i = 0; extensions[i] && !facts; i++)
         if (extensions[i]->recall)
             facts = extensions[i]->recall(node, derivation);
+    if (!facts && derivation->presume)
+        facts = derivation->presume(task, node);
     return facts;
 }
 
@@ -53,7 +55,7 @@ void node_derive(struct task *task, struct node *node, const struct derivation *
     if (!node_awaits(node, derivation))
         return;
     const void *facts =
-        node_is_restored(node) ? recall(node, derivation) : derivation->derive(task, node);
+        node_is_restored(node) ? recall(task, node, derivation) : derivation->derive(task, node);
     if (task_is_cancelled(task))
         return;
     struct memo *memo = store_allocate(node->document->store, sizeof *memo);

@@ -24,6 +24,8 @@ struct derivation {
     void (*pack)(struct text *out, const struct node *object, const void *facts);
     /* Reads every version of the format. What it returns is dropped if the reader has failed. */
     const void *(*unpack)(struct node *object, struct reader *in, uint32_t version);
+    /* If set, it gives what its other facts allow, where a snapshot lacks these. */
+    const void *(*presume)(struct task *task, struct node *object);
 };
 
 enum { MAX_NEEDS = 10 };

@@ -249,6 +249,8 @@ static void search_depth_first(struct finder *finder)
         /* A branch's target first: where it skips the top of a loop, every round passes there. */
         const uint32_t next =
             block->successors.items[block->successors.count - ++vertices[at].successors_seen];
+        if (finder->blocks.items[next].is_slow_path)
+            continue;
         if (vertices[next].progress == UNSEEN) {
             vertices[next] = (struct vertex){ON_PATH, .parent = at};
             PUSH_IN(finder->arena, &finder->order, next);
@@ -379,11 +381,30 @@ static struct loops in_order(const struct finder *finder)
     return loops;
 }
 
+static void mark_slow_paths(const struct blocks *blocks, const struct extents *paths)
+{
+    for (size_t i = 0, next = 0; i < blocks->count && next < paths->count;) {
+        if (blocks->items[i].first >= extent_end(paths->items[next])) {
+            next++;
+        } else {
+            blocks->items[i].is_slow_path = blocks->items[i].first >= paths->items[next].offset;
+            i++;
+        }
+    }
+}
+
 struct loops find_loops(struct arena *arena, const struct instructions *code)
+{
+    return find_hot_loops(arena, code, &(struct extents){0});
+}
+
+struct loops find_hot_loops(struct arena *arena, const struct instructions *code,
+                            const struct extents *slow_paths)
 {
     if (!may_have_loops(code))
         return (struct loops){0};
     struct finder finder = {.arena = arena, .code = code, .blocks = find_blocks(arena, code)};
+    mark_slow_paths(&finder.blocks, slow_paths);
     const size_t count = finder.blocks.count;
     finder.vertices = arena_allocate(arena, count, sizeof *finder.vertices);
     finder.stands_in = single_sets(arena, count);

@@ -6,6 +6,7 @@
 #ifndef SRC_ISA_FLOW_H
 #define SRC_ISA_FLOW_H
 
+#include "parsers/parser.h"
 #include "src/isa/instruction.h"
 
 #define NO_BLOCK UINT32_MAX
@@ -17,6 +18,7 @@ struct block {
     uint32_t first, length;      /* its instructions */
     VECTOR(uint32_t) successors; /* the blocks that it falls through to, branches to, or calls */
     bool is_reached;
+    bool is_slow_path; /* so it belongs to no loop */
 };
 
 /* In order of offset. The first is the entry. */
@@ -51,6 +53,9 @@ struct loops {
 };
 
 struct loops find_loops(struct arena *arena, const struct instructions *code);
+/* The same, as if some slow paths were never taken. They are ranges of `code`, in order. */
+struct loops find_hot_loops(struct arena *arena, const struct instructions *code,
+                            const struct extents *slow_paths);
 /* The sum over all that lies in any loop. */
 struct counts counts_in_loops(const struct loops *loops);
 

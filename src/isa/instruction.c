@@ -139,6 +139,8 @@ void counts_add(struct counts *sum, const struct counts *part)
         for (size_t i = 0; i < ACCESS_WIDTHS; i++)
             sum->accesses[kind][i] += part->accesses[kind][i];
     sum->lacks_widths |= part->lacks_widths;
+    if (!sum->doubt)
+        sum->doubt = part->doubt;
     sum->spills += part->spills;
     sum->uses |= part->uses;
     sum->marks |= part->marks;

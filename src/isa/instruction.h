@@ -146,6 +146,7 @@ struct counts {
     uint8_t marks;       /* enum op_mark: those that any has */
     /* As in a snapshot of version 1: `accesses` is empty, and only plain loads are the widest. */
     bool lacks_widths;
+    uint8_t doubt; /* 0, or why callees may add to them: an enum doubt of calls.h */
 };
 
 void counts_add_run(struct counts *counts, const struct instruction *run, size_t length);

@@ -22,6 +22,9 @@ struct meaning {
     uint8_t marks; /* enum op_mark */
 };
 
+/* What a glance at some code can show. */
+enum code_sign { SIGN_ALLOCA = 1 << 0, SIGN_POINTER_CALL = 1 << 1 };
+
 /* A member that says "if" may be left out. */
 struct isa {
     enum kind kind; /* of the objects that hold such code */
@@ -71,6 +74,14 @@ struct isa {
     uint32_t (*register_limit)(struct span instruction);
     /* If a loop's test has a truer source line than its branch: the patterns of such mnemonics. */
     const char *loop_tests;
+    /* If objects do not record them: the set of enum code_sign, found without decoding. */
+    unsigned (*skim)(struct span bytes);
+    /* If its compilers inline paths for rare arguments: adds those, as ranges of `code`, in order.
+     */
+    void (*find_slow_paths)(struct arena *arena, struct span bytes, const struct instructions *code,
+                            struct extents *paths);
+    /* If they call functions for those: the patterns of their names. */
+    const char *slow_functions;
     bool has_varying_sizes; /* so after an unknown instruction, the next may be misread */
 
     /* ---- The outside disassembler, and its text ---- */

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "src/base/json.h"
+#include "src/code/calls.h"
 #include "src/code/decode.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/stubs.h"
@@ -314,10 +316,16 @@ static struct value spirv_version(struct arena *arena, struct node *node)
 
 /* ---- From the instructions ---- */
 
+static struct value unless_doubted(uint64_t count, enum doubt doubt)
+{
+    return doubt ? at_least(count, doubt_text(doubt)) : number_value(count);
+}
+
 /* An unknown instruction could be anything, so beside one a count is only the least. */
 static struct value counted(const struct counts *counts, uint64_t count)
 {
-    return counts_are_exact(counts) ? number_value(count) : at_least(count, LACKS_OPCODES);
+    return counts_are_exact(counts) ? unless_doubted(count, counts->doubt)
+                                    : at_least(count, LACKS_OPCODES);
 }
 
 static struct value total(struct arena *arena, const struct counts *counts, const struct key *key)
@@ -325,14 +333,14 @@ static struct value total(struct arena *arena, const struct counts *counts, cons
     (void)arena, (void)key;
     if (counts->marks & MARK_UNSIZED)
         return at_least(counts_total(counts) - counts->of[CLASS_UNKNOWN], LACKS_OPCODES);
-    return number_value(counts_total(counts));
+    return unless_doubted(counts_total(counts), counts->doubt);
 }
 
 static struct value class_count(struct arena *arena, const struct counts *counts,
                                 const struct key *key)
 {
     (void)arena;
-    const uint32_t count = counts->of[key->class];
+    const uint32_t count = counts_of(counts, key->class);
     return key->class == CLASS_UNKNOWN ? number_value(count) : counted(counts, count);
 }
 
@@ -350,6 +358,8 @@ static struct value uses(struct arena *arena, const struct counts *counts, const
     (void)key;
     if (!counts_are_exact(counts))
         return unknown_value(LACKS_OPCODES);
+    if (counts->doubt)
+        return unknown_value(doubt_text(counts->doubt));
     return known_text_value(span_of(uses_text(arena, counts->uses)));
 }
 
@@ -359,26 +369,43 @@ static struct value without_loops(struct arena *arena, const struct node *code)
     return kernel_counts_of(code) ? unknown_value(LACKS_OPCODES) : undecoded(arena, code);
 }
 
+static enum doubt doubt_of_loops(const struct node *code, const struct loop_summary *summary)
+{
+    const enum doubt doubt = summary->doubt < DOUBT_COUNT ? summary->doubt : DOUBT_UNREAD;
+    return first_doubt(kernel_counts_of(code)->counts.doubt, (uint8_t)doubt);
+}
+
 static struct value loops(struct arena *arena, struct node *node)
 {
     const struct loop_summary *summary = loop_summary_of(node);
-    return summary ? number_value(summary->loops) : without_loops(arena, node);
+    if (!summary)
+        return without_loops(arena, node);
+    return unless_doubted(summary->loops, kernel_counts_of(node)->counts.doubt);
 }
 
 static struct value loop_spills(struct arena *arena, struct node *node)
 {
     const struct loop_summary *summary = loop_summary_of(node);
-    if (summary && summary->spills != FIGURE_UNKNOWN)
-        return number_value(summary->spills);
-    if (node->info.figures.of[FIGURE_SPILLS] == 0)
-        return number_value(0);
-    return summary ? unknown_value(SPILLS_UNRECORDED) : without_loops(arena, node);
+    const struct value all =
+        with_callees(node, FIGURE_SPILLS, figure_of(arena, node, FIGURE_SPILLS));
+    if (all.type == VALUE_NUMBER && !all.number)
+        return all;
+    if (!summary)
+        return without_loops(arena, node);
+    if (summary->spills == FIGURE_UNKNOWN)
+        return unknown_value(SPILLS_UNRECORDED);
+    return unless_doubted(summary->spills, doubt_of_loops(node, summary));
 }
 
 static struct value loop_fp64_ops(struct arena *arena, struct node *node)
 {
     const struct loop_summary *summary = loop_summary_of(node);
-    return summary ? number_value(summary->fp64_ops) : without_loops(arena, node);
+    if (!summary)
+        return without_loops(arena, node);
+    /* No more can be in loops than there is in all. */
+    const struct counts *all = &kernel_counts_of(node)->counts;
+    const bool is_all = !all->doubt && counts_of(all, CLASS_FP64) == summary->fp64_ops;
+    return unless_doubted(summary->fp64_ops, is_all ? DOUBT_NONE : doubt_of_loops(node, summary));
 }
 
 static struct value stub(struct arena *arena, struct node *node)
@@ -393,8 +420,44 @@ static struct value stub(struct arena *arena, struct node *node)
     if (snapshot_lacks_work(node))
         return unknown_value(STUB_UNRECORDED);
     if (!is_in_machine_code(node))
-        return unknown_value("its instructions were not read");
-    return kernel_counts_of(node) ? unknown_value(LACKS_OPCODES) : undecoded(arena, node);
+        return unknown_value("not all that it may run is at hand");
+    if (!kernel_counts_of(node))
+        return undecoded(arena, node);
+    return unknown_value(counted(&kernel_counts_of(node)->counts, 0).reason);
+}
+
+/* Words, or for JSON an array. */
+static struct value listed_callees(struct arena *arena, const struct node *code, bool is_json)
+{
+    if (!object_has_references(code->parent))
+        return (struct value){0};
+    const struct callee_names names = callees_of(arena, code);
+    if (names.why_unknown)
+        return unknown_value(names.why_unknown);
+    struct text text = {.arena = arena};
+    text_put(&text, is_json ? "[" : "");
+    for (size_t i = 0; i < names.count; i++) {
+        if (is_json) {
+            json_item(&text);
+            json_text(&text, names.items[i]);
+        } else {
+            text_separate(&text, " ");
+            text_add(&text, names.items[i]);
+        }
+    }
+    text_put(&text, is_json ? "]" : "");
+    return is_json ? json_value(text_span(&text)) : known_text_value(text_span(&text));
+}
+
+static struct value callees(struct arena *arena, struct node *node)
+{
+    return listed_callees(arena, node, false);
+}
+
+static struct value callees_json(struct arena *arena, void *node, const struct column *column)
+{
+    (void)column;
+    return listed_callees(arena, node, true);
 }
 
 /* ---- The words of the keys that have few ---- */
@@ -462,10 +525,10 @@ const struct key kernel_keys[] = {
     {"shared_bytes", "shared", COLUMN_NUMBER, .figure = FIGURE_SHARED},
     {"shared_reserved_bytes", NULL, COLUMN_NUMBER, .figure = FIGURE_SHARED_RESERVED},
     {"dynamic_shared", NULL, COLUMN_FLAG, .value = dynamic_shared, .needs = &shared_memory_use},
-    {"stack_bytes", "stack", COLUMN_NUMBER, .figure = FIGURE_STACK},
-    {"local_bytes", NULL, COLUMN_NUMBER, .figure = FIGURE_LOCAL},
-    {"spills", NULL, COLUMN_NUMBER, .figure = FIGURE_SPILLS, .warns = true},
-    {"sgpr_spills", NULL, COLUMN_NUMBER, .figure = FIGURE_SGPR_SPILLS},
+    {"stack_bytes", "stack", COLUMN_NUMBER, .figure = FIGURE_STACK, .needs = &call_figures},
+    {"local_bytes", NULL, COLUMN_NUMBER, .figure = FIGURE_LOCAL, .needs = &call_figures},
+    {"spills", NULL, COLUMN_NUMBER, .figure = FIGURE_SPILLS, .needs = &call_figures, .warns = true},
+    {"sgpr_spills", NULL, COLUMN_NUMBER, .figure = FIGURE_SGPR_SPILLS, .needs = &call_figures},
     {"code_bytes", "code", COLUMN_BYTES, .value = code_bytes},
     {"barriers", NULL, COLUMN_NUMBER, .figure = FIGURE_BARRIERS},
     {"max_threads", NULL, COLUMN_NUMBER, .value = max_threads},
@@ -502,7 +565,7 @@ const struct key kernel_keys[] = {
     {"widest_load", NULL, COLUMN_NUMBER, SUM(widest_load)},
     {"loops", NULL, COLUMN_NUMBER, .value = loops, FROM_CODE(loop_summaries)},
     {"loop_spills", NULL, COLUMN_NUMBER, .value = loop_spills, FROM_CODE(loop_summaries),
-     .warns = true},
+     .also_needs = &call_figures, .warns = true},
     {"loop_fp64_ops", "loop_fp64", COLUMN_NUMBER, .value = loop_fp64_ops,
      FROM_CODE(loop_summaries)},
     {"uses", NULL, COLUMN_WORDS, SUM(uses), .words = use_words},
@@ -515,6 +578,8 @@ const struct key kernel_keys[] = {
     {"capabilities", NULL, COLUMN_PROSE, .value = capabilities},
     {"block_is_default", NULL, COLUMN_FLAG, .figure = FIGURE_BLOCK_IS_DEFAULT},
     {"specialisation_constants", NULL, COLUMN_JSON, .value = specialisation_constants},
+    {"callees", NULL, COLUMN_PROSE, .value = callees, .json = callees_json, .needs = &call_lists,
+     .is_on_request = true},
     {0},
 };
 
@@ -566,7 +631,8 @@ struct value key_value(struct arena *arena, struct node *node, const struct key 
         return undecoded(arena, node);
     if (key->of_counts)
         return key_of_counts(arena, &kernel_counts_of(node)->counts, key);
-    const struct value figure = figure_of(arena, node, key->figure);
+    const struct value figure =
+        with_callees(node, key->figure, figure_of(arena, node, key->figure));
     if (key->type == COLUMN_FLAG && !value_is_null(figure))
         return flag_value(figure.number);
     return with_warning(figure, key);
@@ -612,6 +678,7 @@ struct column key_column(const struct key *key)
                            .index = (uint16_t)(key - kernel_keys),
                            .is_on_request = key->is_on_request,
                            .compute = compute_key,
+                           .compute_json = key->json,
                            .words = key->words};
 }
 
@@ -663,6 +730,8 @@ void needs_add_keys(struct needs *needs, const struct column_list *keys)
         const struct key *key = key_of_column(keys->items[i]);
         if (key->needs)
             needs_add(needs, key->needs);
+        if (key->also_needs)
+            needs_add(needs, key->also_needs);
         needs->of_siblings |= key->needs_siblings;
     }
 }

@@ -26,6 +26,8 @@ struct key {
     /* A sum over instructions, which a loop or a source line has too. It may count a `class`. */
     struct value (*of_counts)(struct arena *arena, const struct counts *counts,
                               const struct key *key);
+    struct value (*json)(struct arena *arena, void *node,
+                         const struct column *column); /* see compute_json */
     enum op_class class;
     enum figure figure;
     bool warns; /* of any amount but 0 */
@@ -38,7 +40,7 @@ struct key {
     /* What must be worked out first. */
     bool is_on_request;  /* that costs time, so it is done and shown only where the key is named */
     bool needs_siblings; /* for the objects beside its own, too */
-    const struct derivation *needs;
+    const struct derivation *needs, *also_needs;
 };
 
 /* In the order of the columns. The list ends with one that has no name. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "src/base/printable.h"
+#include "src/code/calls.h"
 #include "src/code/listing.h"
 #include "src/keys/keys.h"
 
@@ -85,6 +86,8 @@ static struct value spills_value(const struct counts *counts, bool knows_spills)
 {
     if (!knows_spills && !counts_are_exact(counts))
         return unknown_value(SPILLS_UNRECORDED);
+    if (counts->doubt)
+        return at_least(knows_spills ? counts->spills : 0, doubt_text(counts->doubt));
     if (!counts->spills)
         return number_value(0);
     if (!knows_spills)
@@ -97,6 +100,8 @@ static struct value widths_value(struct arena *arena, const struct counts *count
 {
     if (!counts_are_exact(counts))
         return unknown_value(LACKS_OPCODES);
+    if (counts->doubt)
+        return unknown_value(doubt_text(counts->doubt));
     return known_text_value(span_of(widths_text(arena, counts, kind)));
 }
 

@@ -1,5 +1,6 @@
 #include "src/support/program_verdicts.h"
 
+#include "src/code/kernel_counts.h"
 #include "src/gpus/devices.h"
 #include "src/tree/images.h"
 #include "src/tree/programs.h"
@@ -62,18 +63,36 @@ struct design {
     /* For each other GPU: how many of its kernels this one lacks, and has no stand-in for. A kernel
      * that the other lacks stands in for REMNANT_DIVISOR of them. */
     int64_t *unreplaced;
+    int64_t *stubbed; /* those for which this GPU has a stub, which are not among the others */
 };
 
 struct relatives {
     struct gpu_set same, newer;
 };
 
-static bool is_specialised(const struct image_index *index, struct group copies)
+static bool has_placeholder(const struct image_index *index, struct group copies)
 {
     for (size_t i = 0; i < copies.count; i++)
-        if (index->is_placeholder[copies.members[i]] != TRUTH_TRUE &&
-            !gpu_from_target(node_target(index->code.items[copies.members[i]])).suffix)
+        if (index->is_placeholder[copies.members[i]] == TRUTH_TRUE)
+            return true;
+    return false;
+}
+
+/* Of a kernel that is a stub for some targets, a copy that cannot be decoded may well be one too.
+ */
+static bool shows_design(const struct node *copy, bool has_stubs)
+{
+    return !has_stubs || kernel_work(copy) == WORK_DONE;
+}
+
+static bool is_specialised(const struct image_index *index, struct group copies)
+{
+    const bool has_stubs = has_placeholder(index, copies);
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct node *copy = index->code.items[copies.members[i]];
+        if (shows_design(copy, has_stubs) && !gpu_from_target(node_target(copy)).suffix)
             return false;
+    }
     return true;
 }
 
@@ -122,9 +141,10 @@ static void add_to_design(struct design *design, const struct program_index *ind
         set_intersect(&design->get_ordinary, loaders);
         design->has_common_code |= !is_absent;
     }
+    int64_t *lacking = kernel->is_placeholder ? design->stubbed : design->unreplaced;
     for (size_t other = 0; other < index->gpus.count && !is_variant; other++) {
         if (is_absent && (loads_nowhere || set_has(loaders, other)))
-            design->unreplaced[other]++;
+            lacking[other]++;
         else if (verdict_loads(kernel->verdict) && !set_has(loaders, other))
             design->unreplaced[other] -= REMNANT_DIVISOR;
     }
@@ -142,9 +162,12 @@ static bool lacks_by_design(const struct program_verdict *outcome, const struct 
     const size_t loading = loaded_kernel_count(outcome) + outcome->unknown.kernels;
     if (outcome->absent.units || outcome->absent.example.obstacle)
         return false;
+    /* A stub is no forgotten flag, so a few need no stand-ins beside code for this GPU alone. */
+    const bool excuses_stubs = design->has_own_code && outcome->absent.kernels < loading;
     bool has_stand_ins = true;
     for (size_t other = 0; other < gpus; other++)
-        has_stand_ins &= design->unreplaced[other] <= 0;
+        has_stand_ins &=
+            design->unreplaced[other] + (excuses_stubs ? 0 : design->stubbed[other]) <= 0;
     if (outcome->absent.kernels < loading)
         return has_stand_ins || (design->has_own_code && set_is_empty(&design->get_ordinary));
     return has_stand_ins && design->has_own_code && design->has_common_code &&
@@ -238,6 +261,7 @@ struct program_verdict *program_verdicts_of(const struct task *task, struct aren
     for (size_t i = 0; i < count; i++) {
         memset(&designs[i].get_ordinary, 0xff, sizeof(struct gpu_set));
         designs[i].unreplaced = arena_allocate(arena, index->gpus.count, sizeof(int64_t));
+        designs[i].stubbed = arena_allocate(arena, index->gpus.count, sizeof(int64_t));
     }
     const struct relatives relatives = {gpus_that(gpus_share_architecture, &index->gpus, gpu),
                                         gpus_that(gpu_is_newer, &index->gpus, gpu)};
@@ -358,7 +382,8 @@ static void find_loaders(const struct task *task, struct arena *scratch,
         const struct kernel_verdict *kernel = &verdicts.kernels.items[i];
         if (!verdict_loads(kernel->verdict))
             continue;
-        set_add(&index->loaders[i], gpu);
+        if (shows_design(kernel->copy, has_placeholder(&index->image_index, kernel->copies)))
+            set_add(&index->loaders[i], gpu);
         served[index->program_of[kernel->object]]++;
     }
     for (size_t i = 0; i < index->programs.count; i++) {

@@ -1,6 +1,7 @@
 /* All kernels, and the same folded by family. */
 #include <stdlib.h>
 
+#include "src/code/calls.h"
 #include "src/keys/keys.h"
 #include "src/names/names.h"
 #include "src/tree/images.h"
@@ -135,8 +136,14 @@ static void fill_families(struct task *task, const struct query *query, struct t
 }
 
 static const struct grouping groupings[] = {
-    {.name = "kernel", .fill = fill_kernels, .has_kernel_keys = true},
-    {.name = "family", .fill = fill_families, .drill = query_open_family},
+    {.name = "kernel",
+     .fill = fill_kernels,
+     .needs.of = {&quick_call_figures},
+     .has_kernel_keys = true},
+    {.name = "family",
+     .fill = fill_families,
+     .needs.of = {&quick_call_figures},
+     .drill = query_open_family},
     {0},
 };
 

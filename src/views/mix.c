@@ -5,6 +5,7 @@
 #include "src/base/text.h"
 #include "src/code/kernel_counts.h"
 
+#include "src/code/calls.h"
 #include "src/code/histograms.h"
 #include "src/engine/node_id.h"
 #include "src/isa/isa.h"
@@ -21,6 +22,28 @@ static struct nodes select_mixed(const struct task *task, const struct query *qu
     struct selection selection = query->selection;
     selection.functions |= selection.root->kind == KIND_FUNCTION;
     return select_code(task, &selection);
+}
+
+/* The first `*selected` of them are the selected ones. A function that several call comes once. */
+static struct nodes select_with_callees(const struct task *task, const struct query *query,
+                                        size_t *selected)
+{
+    struct nodes code = select_mixed(task, query);
+    *selected = code.count;
+    add_callees(&code);
+    return code;
+}
+
+static void note_callees(struct table *table, const struct nodes *code, size_t selected)
+{
+    if (code->count > selected)
+        table_note(table, "with %s that they can reach",
+                   format_count(&table->arena, code->count - selected, "function"));
+    enum doubt doubt = DOUBT_NONE;
+    for (size_t i = 0; i < selected && !doubt; i++)
+        doubt = doubt_of_callees(code->items[i]);
+    if (doubt)
+        table_note(table, "some kernel may reach more code: %s", doubt_text(doubt));
 }
 
 /* ---- The loop that --loop names ---- */
@@ -137,13 +160,15 @@ static struct sum sum_selected(const struct task *task, const struct query *quer
             add_to_sum(&sum, &loop.region->counts);
         return sum;
     }
-    const struct nodes selected = select_mixed(task, query);
+    size_t callers;
+    const struct nodes selected = select_with_callees(task, query, &callers);
     for (size_t i = 0; i < selected.count; i++) {
-        const struct kernel_counts *counted = kernel_counts_of(selected.items[i]);
-        sum.kernels += counted != NULL;
-        if (counted)
-            add_to_sum(&sum, &counted->counts);
+        const struct counts *counts = own_counts_of(selected.items[i]);
+        sum.kernels += counts && i < callers;
+        if (counts)
+            add_to_sum(&sum, counts);
     }
+    note_callees(table, &selected, callers);
     free(selected.items);
     return sum;
 }
@@ -225,16 +250,17 @@ static void fill_opcodes(struct task *task, const struct query *query, struct ta
         fill_opcodes_of_loop(task, query, table);
         return;
     }
-    const struct nodes selected = select_mixed(task, query);
+    size_t kernels = 0, callers;
+    const struct nodes selected = select_with_callees(task, query, &callers);
+    note_callees(table, &selected, callers);
     VECTOR(struct share) shares = {0};
-    size_t kernels = 0;
     for (const struct isa *const *isa = instruction_sets; *isa; isa++) {
         uint64_t *counts = allocate(MAX_OPCODES, sizeof *counts);
         for (size_t i = 0; i < selected.count; i++) {
             if (node_kind(selected.items[i]->parent) != (*isa)->kind)
                 continue;
             const struct histogram *histogram = histogram_of(selected.items[i]);
-            kernels += histogram != NULL;
+            kernels += histogram && i < callers;
             for (size_t k = 0; histogram && k < histogram->count; k++)
                 counts[histogram->items[k].opcode] += histogram->items[k].count;
         }
@@ -403,7 +429,7 @@ static void fill_lines(struct task *task, const struct query *query, struct tabl
 
 static const struct grouping groupings[] = {
     {.name = "class", .fill = fill_classes, .needs.of = {&instruction_counts}},
-    {.name = "opcode", .fill = fill_opcodes, .needs.of = {&histograms}},
+    {.name = "opcode", .fill = fill_opcodes, .needs.of = {&histograms, &call_lists}},
     {.name = "loop",
      .fill = fill_loops,
      .needs.of = {&loop_regions, &instruction_counts},

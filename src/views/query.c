@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "src/code/calls.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/regions.h"
 #include "src/keys/keys.h"
@@ -247,7 +248,8 @@ const char *query_selects_nothing(const struct task *task, struct arena *arena,
 
 static bool needs_instructions(const struct query *query)
 {
-    const struct needs needs = query_needs(query), usual = {.of = {&shared_memory_use}};
+    const struct needs needs = query_needs(query),
+                       usual = {.of = {&shared_memory_use, &call_lists}};
     return !needs_cover(&usual, &needs);
 }
 

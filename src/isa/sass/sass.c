@@ -208,6 +208,10 @@ const struct isa sass_isa = {
     .schedule_text = sass_schedule_text,
     .schedule_heading = "waits  R  W stall",
     .register_limit = sass_register_limit,
+    .skim = sass_skim,
+    .find_slow_paths = sass_find_slow_paths,
+    .slow_functions =
+        "*__cuda_*_slowpath* *__cuda_*_mediumpath* *__cuda_*_f64_full *__internal_*_slowpath*",
     .tool = &nvdisasm,
     .mnemonic_in = mnemonic_in,
     .meanings = meanings,

@@ -1,0 +1,629 @@
+#include "src/code/calls.h"
+
+#include <stdlib.h>
+
+#include "src/code/decode.h"
+#include "src/code/histograms.h"
+#include "src/engine/lease.h"
+#include "src/engine/packing.h"
+#include "src/tree/recorded.h"
+
+#define CALL_KINDS (1U << REFERENCE_CALL | 1U << REFERENCE_POINTER_CALL)
+
+const char *doubt_text(enum doubt doubt)
+{
+    static const char *const texts[DOUBT_COUNT] = {
+        [DOUBT_POINTER] = "it calls a function through a pointer",
+        [DOUBT_UNLINKED] = "it calls a function that is not linked yet",
+        [DOUBT_UNREAD] = "what it calls could not be read in full",
+        [DOUBT_TOO_MANY] = "its object has too many calls to follow",
+        [DOUBT_OLD_SNAPSHOT] =
+            ("a snapshot of version 1 leaves out callees and alloca; " MAKE_SNAPSHOT_ANEW),
+        [DOUBT_RECURSION] = "its calls are recursive",
+        [DOUBT_ALLOCA] = "its stack grows at run time, with alloca",
+        [DOUBT_UNRECORDED_SPILLS] = "the spills of a function that it calls are not recorded",
+    };
+    return texts[doubt];
+}
+
+/* ---- Walks ---- */
+
+/* Real code reaches a few functions from each, or one table of them from a few kernels. */
+enum { FREE_STEPS = 1 << 22, STEPS_PER_ROUTINE = 1 << 10 };
+
+struct call_walk call_walk_of(struct arena *arena, const struct calls *calls)
+{
+    struct call_walk walk = {.calls = calls,
+                             .seen = arena_allocate(arena, calls->count, sizeof(uint32_t)),
+                             .round = 1,
+                             .allowance = FREE_STEPS + STEPS_PER_ROUTINE * (uint64_t)calls->count};
+    RESERVE_IN(arena, &walk.reached, calls->count);
+    return walk;
+}
+
+void call_walk_restart(struct call_walk *walk)
+{
+    walk->round++;
+    walk->reached.count = 0;
+}
+
+void call_walk_add(struct call_walk *walk, uint32_t routine)
+{
+    if (routine < walk->calls->count && walk->seen[routine] != walk->round) {
+        walk->seen[routine] = walk->round;
+        walk->reached.items[walk->reached.count++] = routine;
+    }
+}
+
+bool call_walk_spend(struct call_walk *walk, uint64_t steps)
+{
+    const bool has_enough = steps <= walk->allowance;
+    walk->allowance -= min_u64(steps, walk->allowance);
+    return has_enough;
+}
+
+bool call_walk_follow(struct call_walk *walk, const bool *avoided)
+{
+    for (size_t i = 0; i < walk->reached.count; i++) {
+        const struct routine *caller = &walk->calls->of[walk->reached.items[i]];
+        if (!call_walk_spend(walk, caller->callee_count))
+            return false;
+        for (size_t k = 0; k < caller->callee_count; k++)
+            if (!avoided || !avoided[caller->callees[k]])
+                call_walk_add(walk, caller->callees[k]);
+    }
+    return true;
+}
+
+bool call_walk_from(struct call_walk *walk, uint32_t routine)
+{
+    call_walk_restart(walk);
+    call_walk_add(walk, routine);
+    return call_walk_follow(walk, NULL);
+}
+
+/* ---- What an object's records tell ---- */
+
+static bool has_separate_functions(const struct node *object)
+{
+    const size_t count = node_function_count(object) ? node_code_count(object) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (function_is_separate(node_child(object, i)))
+            return true;
+    return false;
+}
+
+/* PTX has no stack yet. What will go there is its local memory. */
+static enum figure stack_figure(const struct node *object)
+{
+    return kind_is_machine_code(node_kind(object)) ? FIGURE_STACK : FIGURE_LOCAL;
+}
+
+static uint32_t least_figure(const struct node *code, enum figure figure, enum figure bound)
+{
+    const struct figures *figures = &code->info.figures;
+    if (figure_known(figures, figure))
+        return figures->of[figure];
+    return figure_known(figures, bound) ? figures->of[bound] : 0;
+}
+
+static uint32_t frame_of(const struct node *code)
+{
+    return least_figure(code, stack_figure(code->parent), FIGURE_LEAST_STACK);
+}
+
+/* Whether its figures may depend on code that they do not include. */
+static bool leaves_callees_out(const struct node *object)
+{
+    if (kind_is_machine_code(node_kind(object)))
+        return node_identity(object)->is_unlinked || has_separate_functions(object);
+    const size_t count = node_function_count(object) ? node_code_count(object) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (node_child(object, i)->kind == KIND_FUNCTION && frame_of(node_child(object, i)))
+            return true;
+    return false;
+}
+
+/* ---- Working them out ---- */
+
+struct finding {
+    struct task *task;
+    struct node *object;
+    struct arena arena;
+    bool leaves_callees_out;
+    uint8_t *signs; /* of each kernel and function: a set of enum code_sign */
+    struct calls calls;
+    struct routine *of;
+};
+
+/* Returns the signs that any of the code has. */
+static unsigned skim_code(struct finding *finding)
+{
+    struct node *object = finding->object;
+    const struct isa *isa = decoder_for(node_kind(object), node_target(object)).isa;
+    const struct place contents = node_contents(object);
+    struct lease lease;
+    if (!isa || !isa->skim || !lease_begin(finding->task, contents, &lease))
+        return 0;
+    unsigned all = 0;
+    uint64_t allowance = 2 * (uint64_t)lease.bytes.size; /* for symbols that overlap */
+    for (size_t i = 0; i < finding->calls.code_count && !task_is_cancelled(finding->task); i++) {
+        const struct node *code = node_child(object, i);
+        if (function_is_in_caller(code) || code->at.size > allowance)
+            continue;
+        allowance -= code->at.size;
+        all |= finding->signs[i] = (uint8_t)isa->skim(
+            span_slice(lease.bytes, code->at.offset - contents.at.offset, code->at.size));
+        lease_passed(&lease, code->at.size);
+    }
+    lease_end(&lease);
+    return all;
+}
+
+/* A routine's number is its referent's, with the variables left out. */
+static uint32_t routine_of(const struct references *graph, uint32_t referent)
+{
+    if (referent < graph->code_count)
+        return referent;
+    if (referent < graph->code_count + graph->variable_count)
+        return UINT32_MAX;
+    return referent - graph->variable_count;
+}
+
+uint32_t routine_called(const struct calls *calls, const struct reference *call)
+{
+    return CALL_KINDS >> call->kind & 1 ? routine_of(calls->graph, call->to) : UINT32_MAX;
+}
+
+static void list_callees(struct finding *finding, struct call_walk *walk,
+                         const struct referent *referent, uint32_t number)
+{
+    struct store *store = finding->object->document->store;
+    struct routine *routine = &finding->of[number];
+    call_walk_restart(walk);
+    for (size_t i = 0; i < referent->count; i++) {
+        const struct reference *call = &referent->references[i];
+        if (call->kind == REFERENCE_POINTER_CALL)
+            routine->doubt = DOUBT_POINTER;
+        call_walk_add(walk, routine_called(&finding->calls, call));
+    }
+    const size_t size = walk->reached.count * sizeof(uint32_t);
+    routine->callee_count = (uint32_t)walk->reached.count;
+    if (size)
+        routine->callees = memcpy(store_allocate(store, size), walk->reached.items, size);
+    if (referent->doubt && finding->leaves_callees_out)
+        routine->doubt = DOUBT_UNREAD;
+    if (referent->kind != REFERENT_EXTERNAL)
+        return;
+    routine->name = store_name(store, referent->name)->text;
+    if (!(referent->flags & REFERENT_IS_DRIVERS))
+        routine->doubt = DOUBT_UNLINKED;
+}
+
+static void note_spill_suspects(void *is_free_of_spills, struct kernel_visit *visit)
+{
+    const struct counts *counts = &visit->decoded.counts;
+    *(bool *)is_free_of_spills = counts_are_exact(counts) && !counts->spills;
+}
+
+static bool lacks_spill_record(const struct node *code)
+{
+    return function_is_separate(code) && !figure_known(&code->info.figures, FIGURE_SPILLS);
+}
+
+/* A function whose spills are not recorded has none if no instruction of it could be one. */
+static void doubt_unrecorded_spills(struct finding *finding)
+{
+    static const struct kernel_facts facts = {sizeof(bool), WITH_COUNTS, lacks_spill_record,
+                                              note_spill_suspects};
+    struct node *object = finding->object;
+    const bool *is_free = NULL;
+    for (size_t i = 0; i < finding->calls.code_count; i++) {
+        if (!lacks_spill_record(node_child(object, i)))
+            continue;
+        if (!is_free && object_is_decodable(object))
+            is_free = derive_kernel_facts(finding->task, object, &facts, NULL);
+        if (!is_free || !is_free[i])
+            finding->of[i].spills_doubt = DOUBT_UNRECORDED_SPILLS;
+    }
+}
+
+static void take_doubts(struct routine *caller, const struct routine *callee)
+{
+    caller->doubt = first_doubt(caller->doubt, callee->doubt);
+    caller->stack_doubt = first_doubt(caller->stack_doubt, callee->stack_doubt);
+    caller->spills_doubt = first_doubt(caller->spills_doubt, callee->spills_doubt);
+}
+
+/* For routines that reach each other, or for a single one. What else they call is settled. */
+static void settle_component(struct finding *finding, const uint32_t *members, size_t count)
+{
+    const struct calls *calls = &finding->calls;
+    struct routine all = {.stack_doubt = count > 1 ? DOUBT_RECURSION : DOUBT_NONE};
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t number = routine_of(calls->graph, members[i]);
+        if (number >= calls->count)
+            return;
+        const struct routine *member = &finding->of[number];
+        take_doubts(&all, member);
+        for (size_t k = 0; k < member->callee_count; k++) {
+            const struct routine *callee = &finding->of[member->callees[k]];
+            take_doubts(&all, callee);
+            all.stack = (uint32_t)max_u64(all.stack, callee->stack);
+            if (callee == member)
+                all.stack_doubt = DOUBT_RECURSION;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t number = routine_of(calls->graph, members[i]);
+        uint64_t stack = all.stack;
+        if (number < calls->code_count)
+            stack += frame_of(node_child(finding->object, number));
+        take_doubts(&finding->of[number], &all);
+        finding->of[number].stack = (uint32_t)min_u64(stack, UINT32_MAX);
+    }
+}
+
+static void add_up_spills(struct finding *finding, struct call_walk *walk, uint32_t number)
+{
+    struct routine *routine = &finding->of[number];
+    if (!call_walk_from(walk, number))
+        routine->spills_doubt = DOUBT_TOO_MANY;
+    uint64_t spills = 0;
+    for (size_t i = 1; i < walk->reached.count; i++)
+        if (walk->reached.items[i] < finding->calls.code_count)
+            spills += least_figure(node_child(finding->object, walk->reached.items[i]),
+                                   FIGURE_SPILLS, FIGURE_LEAST_SPILLS);
+    routine->callee_spills = (uint32_t)min_u64(spills, UINT32_MAX);
+}
+
+/* Code that may be missing may spill too. The linker has seen any that we merely cannot read. */
+static void settle_doubts(const struct finding *finding, struct routine *routine)
+{
+    routine->spills_doubt = first_doubt(routine->doubt, routine->spills_doubt);
+    if (routine->doubt != DOUBT_UNREAD)
+        routine->stack_doubt = first_doubt(routine->doubt, routine->stack_doubt);
+    /* Only what is declared counts as local memory, and recursion cannot multiply nothing. */
+    if (stack_figure(finding->object) == FIGURE_LOCAL &&
+        (!finding->leaves_callees_out || (!routine->stack && !routine->doubt)))
+        routine->stack_doubt = DOUBT_NONE;
+}
+
+static void follow_graph(struct finding *finding)
+{
+    const struct references *graph = finding->calls.graph;
+    struct call_walk walk = call_walk_of(&finding->arena, &finding->calls);
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (routine_of(graph, i) < finding->calls.count)
+            list_callees(finding, &walk, &graph->of[i], routine_of(graph, i));
+    if (kind_is_machine_code(node_kind(finding->object)))
+        doubt_unrecorded_spills(finding);
+    const struct components components = find_components(&finding->arena, graph, CALL_KINDS);
+    const uint32_t *order = components.order;
+    for (uint32_t first = 0, end = 0; first < graph->count; first = end) {
+        while (end < graph->count && components.of[order[end]] == components.of[order[first]])
+            end++;
+        settle_component(finding, order + first, end - first);
+    }
+    for (uint32_t i = 0; i < graph->code_count && !task_is_cancelled(finding->task); i++) {
+        add_up_spills(finding, &walk, i);
+        settle_doubts(finding, &finding->of[i]);
+    }
+}
+
+static struct routine *make_routines(const struct node *object, struct calls *calls, size_t count)
+{
+    struct routine *routines = store_allocate(object->document->store, count * sizeof *routines);
+    calls->of = routines;
+    calls->count = (uint32_t)count;
+    calls->code_count = (uint32_t)node_code_count(object);
+    return routines;
+}
+
+static const struct calls no_calls = {0}, unread = {.is_unread = true};
+
+static const struct calls *kept(const struct node *object, struct calls calls)
+{
+    if (!calls.count)
+        return &no_calls;
+    return memcpy(store_allocate(object->document->store, sizeof calls), &calls, sizeof calls);
+}
+
+/* Where the code cannot be skimmed, a call through a pointer has left a stack unknown. */
+static bool may_call_by_pointer(const struct node *object, unsigned signs)
+{
+    const struct isa *isa = isa_of(node_kind(object));
+    const size_t count = isa && !isa->skim ? node_code_count(object) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (!figure_known(&node_child(object, i)->info.figures, FIGURE_STACK))
+            return true;
+    return signs & SIGN_POINTER_CALL;
+}
+
+static const struct calls *find_calls(struct task *task, struct node *object, bool lists_all)
+{
+    const size_t code_count = node_code_count(object);
+    struct finding finding = {.task = task,
+                              .object = object,
+                              .leaves_callees_out = leaves_callees_out(object),
+                              .calls.code_count = (uint32_t)code_count};
+    finding.signs = arena_allocate(&finding.arena, code_count, sizeof *finding.signs);
+    const unsigned signs = skim_code(&finding);
+    const bool needs_graph =
+        lists_all || finding.leaves_callees_out || may_call_by_pointer(object, signs);
+    const struct references *graph =
+        needs_graph ? derive_references(task, object, &call_graph) : NULL;
+    finding.calls.graph = graph;
+    if (graph || (signs & SIGN_ALLOCA))
+        finding.of = make_routines(object, &finding.calls,
+                                   graph ? graph->count - graph->variable_count : code_count);
+    for (size_t i = 0; i < code_count && (signs & SIGN_ALLOCA); i++)
+        if (finding.signs[i] & SIGN_ALLOCA)
+            finding.of[i].stack_doubt = DOUBT_ALLOCA;
+    if (graph)
+        follow_graph(&finding);
+    arena_free(&finding.arena);
+    return needs_graph && !graph ? &unread : kept(object, finding.calls);
+}
+
+static const void *derive_figures(struct task *task, struct node *object)
+{
+    return find_calls(task, object, false);
+}
+
+static const void *derive_lists(struct task *task, struct node *object)
+{
+    return find_calls(task, object, true);
+}
+
+/* ---- In a snapshot ---- */
+
+static void pack_calls(struct text *out, const struct node *object, const void *facts)
+{
+    (void)object;
+    const struct calls *calls = facts;
+    if (calls->is_unread)
+        return;
+    pack_number(out, calls->count);
+    for (uint32_t i = 0; i < calls->count; i++) {
+        const struct routine *routine = &calls->of[i];
+        const uint64_t numbers[] = {routine->doubt, routine->stack_doubt,   routine->spills_doubt,
+                                    routine->stack, routine->callee_spills, routine->callee_count};
+        for (size_t k = 0; k < COUNT(numbers); k++)
+            pack_number(out, numbers[k]);
+        uint64_t last = i;
+        for (size_t k = 0; k < routine->callee_count; k++)
+            pack_step(out, &last, routine->callees[k]);
+        if (i >= calls->code_count)
+            pack_bytes(out, routine->name);
+    }
+}
+
+uint8_t unpack_doubt(struct reader *in)
+{
+    const uint64_t doubt = read_varint(in);
+    return doubt < DOUBT_COUNT ? (uint8_t)doubt : DOUBT_UNREAD;
+}
+
+static void unpack_routine(struct store *store, struct reader *in, const struct calls *calls,
+                           struct routine *routine)
+{
+    routine->doubt = unpack_doubt(in);
+    routine->stack_doubt = unpack_doubt(in);
+    routine->spills_doubt = unpack_doubt(in);
+    routine->stack = (uint32_t)read_varint(in);
+    routine->callee_spills = (uint32_t)read_varint(in);
+    routine->callee_count = (uint32_t)read_varint(in);
+    in->failed |= !span_has(in->bytes, in->at, routine->callee_count);
+    if (in->failed)
+        return;
+    uint32_t *callees = store_allocate(store, routine->callee_count * sizeof *callees);
+    uint64_t last = (uint64_t)(routine - calls->of);
+    for (size_t k = 0; k < routine->callee_count; k++) {
+        callees[k] = (uint32_t)unpack_step(in, &last);
+        in->failed |= callees[k] >= calls->count;
+    }
+    routine->callees = callees;
+    if (routine >= calls->of + calls->code_count)
+        routine->name = unpack_bytes(in);
+}
+
+static const void *unpack_calls(struct node *object, struct reader *in, uint32_t version)
+{
+    enum { LEAST_ROUTINE_SIZE = 6 };
+    (void)version;
+    const uint64_t count = read_varint(in);
+    if (count > in->bytes.size / LEAST_ROUTINE_SIZE || (count && count < node_code_count(object)))
+        return NULL;
+    struct calls calls = {0};
+    struct routine *routines = make_routines(object, &calls, count);
+    for (size_t i = 0; i < count && !in->failed; i++)
+        unpack_routine(object->document->store, in, &calls, &routines[i]);
+    return kept(object, calls);
+}
+
+/* Version 1 has no calls. Its opcodes tell which code could make any, or could grow its stack. */
+enum { MAY_CALL = 1, IS_LOCAL = 2, IS_LOOKED_UP = 4 };
+
+static unsigned traits_of(const struct isa *isa, const struct histogram *histogram,
+                          uint8_t known[MAX_OPCODES])
+{
+    unsigned traits = 0;
+    for (size_t i = 0; i < histogram->count; i++) {
+        const uint16_t opcode = histogram->items[i].opcode;
+        if (!known[opcode]) {
+            const struct instruction meaning =
+                instruction_named(isa, span_of(isa->opcode_name(opcode)), opcode);
+            known[opcode] = IS_LOOKED_UP;
+            if (!opcode || meaning.flow == FLOW_CALL)
+                known[opcode] |= MAY_CALL;
+            if (meaning.class == CLASS_LOCAL)
+                known[opcode] |= IS_LOCAL;
+        }
+        traits |= known[opcode];
+    }
+    return traits;
+}
+
+static const void *presume_calls(struct task *task, struct node *object)
+{
+    node_derive(task, object, &histograms);
+    const struct isa *isa = isa_of(node_kind(object));
+    const bool has_callees = leaves_callees_out(object), may_jump = node_function_count(object) > 1;
+    uint8_t known[MAX_OPCODES] = {0};
+    struct calls calls = {0};
+    struct routine *routines = make_routines(object, &calls, node_code_count(object));
+    for (size_t i = 0; i < calls.count; i++) {
+        const struct node *code = node_child(object, i);
+        const struct histogram *histogram = histogram_of(code);
+        const unsigned traits = histogram ? traits_of(isa, histogram, known) : MAY_CALL;
+        /* A function may end by jumping to another. */
+        if (has_callees && ((traits & MAY_CALL) || (may_jump && code->kind == KIND_FUNCTION)))
+            routines[i].doubt = routines[i].spills_doubt = routines[i].stack_doubt =
+                DOUBT_OLD_SNAPSHOT;
+        /* Neither alloca nor recursion works without local memory. */
+        if ((traits & IS_LOCAL) && isa->skim)
+            routines[i].stack_doubt = DOUBT_OLD_SNAPSHOT;
+    }
+    return kept(object, calls);
+}
+
+/* ---- The derivations ---- */
+
+static bool may_have_calls(const struct node *node)
+{
+    return object_has_references(node) && node_code_count(node);
+}
+
+static bool has_call_figures(const struct node *node)
+{
+    return may_have_calls(node) &&
+           (kind_is_machine_code(node_kind(node)) || leaves_callees_out(node));
+}
+
+/* No record tells of alloca, and reading all the code of a large library would slow its listing. */
+static bool has_quick_figures(const struct node *node)
+{
+    enum { MAX_SKIMMED_FILE = 32 * MIB };
+    return has_call_figures(node) && (node_is_restored(node) || leaves_callees_out(node) ||
+                                      node_file(node)->status.st_size <= MAX_SKIMMED_FILE);
+}
+
+#define KEPT_IN_SNAPSHOT .record_name = "calls", .unpack = unpack_calls, .presume = presume_calls
+
+const struct derivation quick_call_figures = {.is_about_kernels = true,
+                                              .applies = has_quick_figures,
+                                              .derive = derive_figures,
+                                              KEPT_IN_SNAPSHOT};
+const struct derivation call_figures = {.is_about_kernels = true,
+                                        .includes = &quick_call_figures,
+                                        .applies = has_call_figures,
+                                        .derive = derive_figures,
+                                        KEPT_IN_SNAPSHOT};
+const struct derivation call_lists = {.is_about_kernels = true,
+                                      .includes = &call_figures,
+                                      .applies = may_have_calls,
+                                      .derive = derive_lists,
+                                      .pack = pack_calls,
+                                      KEPT_IN_SNAPSHOT};
+
+/* Never NULL. Figures that were not worked out stay the compiler's own. */
+static const struct calls *calls_of(const struct node *object, const struct derivation *derivation)
+{
+    const struct calls *calls = node_derived(object, derivation);
+    if (calls)
+        return calls;
+    return node_is_restored(object) && object_has_references(object) ? &unread : &no_calls;
+}
+
+const struct calls *derive_call_lists(struct task *task, struct node *object)
+{
+    node_derive(task, object, &call_lists);
+    return calls_of(object, &call_lists);
+}
+
+/* ---- What follows for one kernel or function ---- */
+
+struct routine routine_at(const struct calls *calls, uint32_t number)
+{
+    if (calls->is_unread)
+        return (struct routine){
+            .doubt = DOUBT_UNREAD, .stack_doubt = DOUBT_UNREAD, .spills_doubt = DOUBT_UNREAD};
+    return calls->count ? calls->of[number] : (struct routine){0};
+}
+
+enum doubt doubt_of_callees(const struct node *code)
+{
+    return routine_at(calls_of(code->parent, &call_lists), code->ordinal).doubt;
+}
+
+static struct value raised(struct value own, uint64_t amount, enum doubt doubt)
+{
+    amount = max_u64(amount, (uint64_t)value_amount(own));
+    if (own.type == VALUE_UNKNOWN)
+        return at_least(amount, own.reason);
+    return doubt ? at_least(amount, doubt_text(doubt)) : number_value(amount);
+}
+
+struct value with_callees(const struct node *code, enum figure figure, struct value own)
+{
+    const bool is_stack = figure == stack_figure(code->parent);
+    if (own.type == VALUE_NONE ||
+        (!is_stack && figure != FIGURE_SPILLS && figure != FIGURE_SGPR_SPILLS))
+        return own;
+    const struct routine routine =
+        routine_at(calls_of(code->parent, &quick_call_figures), code->ordinal);
+    if (!is_stack)
+        return raised(own, (uint64_t)value_amount(own) + routine.callee_spills,
+                      routine.spills_doubt);
+    /* The linker has added up a kernel's frames already, if it could. */
+    const bool is_whole =
+        figure == FIGURE_STACK && code->kind == KIND_KERNEL && own.type == VALUE_NUMBER;
+    return raised(own, is_whole ? 0 : routine.stack, routine.stack_doubt);
+}
+
+struct callee_names callees_of(struct arena *arena, const struct node *code)
+{
+    const struct calls *calls = calls_of(code->parent, &call_lists);
+    const struct routine routine = routine_at(calls, code->ordinal);
+    struct callee_names names = {0};
+    if (calls->is_unread || recorded_version(code->parent) == 1)
+        names.why_unknown = doubt_text(calls->is_unread ? DOUBT_UNREAD : DOUBT_OLD_SNAPSHOT);
+    if (!routine.callee_count)
+        return names;
+    struct arena scratch = {0};
+    struct call_walk walk = call_walk_of(&scratch, calls);
+    for (size_t i = 0; i < routine.callee_count; i++)
+        call_walk_add(&walk, routine.callees[i]);
+    if (!call_walk_follow(&walk, NULL))
+        names.why_unknown = doubt_text(DOUBT_TOO_MANY);
+    for (size_t i = 0; i < walk.reached.count; i++) {
+        const uint32_t number = walk.reached.items[i];
+        if (number < calls->code_count)
+            PUSH_IN(arena, &names, node_name(node_child(code->parent, number)));
+        else if (calls->of[number].name.size)
+            PUSH_IN(arena, &names, calls->of[number].name);
+    }
+    arena_free(&scratch);
+    return names;
+}
+
+void add_callees(struct nodes *code)
+{
+    struct arena arena = {0};
+    for (size_t first = 0, end = 0, count = code->count; first < count; first = end) {
+        const struct node *object = code->items[first]->parent;
+        struct call_walk walk = call_walk_of(&arena, calls_of(object, &call_lists));
+        for (; end < count && code->items[end]->parent == object; end++)
+            call_walk_add(&walk, code->items[end]->ordinal);
+        const size_t callers = walk.reached.count;
+        call_walk_follow(&walk, NULL);
+        for (size_t i = callers; i < walk.reached.count; i++) {
+            const uint32_t number = walk.reached.items[i];
+            if (number < walk.calls->code_count && function_is_separate(node_child(object, number)))
+                PUSH(code, node_child(object, number));
+        }
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+}

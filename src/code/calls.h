@@ -1,0 +1,108 @@
+/*
+ * What the kernels and functions of an object call, and the figures that follow from it: a kernel's
+ * spills are its own and its callees', and its stack is its deepest chain of frames. This is the
+ * part of the graph of references that a snapshot keeps.
+ */
+#ifndef SRC_CODE_CALLS_H
+#define SRC_CODE_CALLS_H
+
+#include "src/code/references.h"
+#include "src/table/value.h"
+
+/* Why an amount is only a lower bound. Snapshots hold these numbers, so a new one goes last. */
+enum doubt {
+    DOUBT_NONE = 0,
+    DOUBT_POINTER,
+    DOUBT_UNLINKED,
+    DOUBT_UNREAD,
+    DOUBT_TOO_MANY,
+    DOUBT_OLD_SNAPSHOT,
+    DOUBT_RECURSION,
+    DOUBT_ALLOCA,
+    DOUBT_UNRECORDED_SPILLS,
+    DOUBT_COUNT
+};
+
+/* "it calls a function through a pointer". */
+const char *doubt_text(enum doubt doubt);
+
+static inline uint8_t first_doubt(uint8_t doubt, uint8_t other)
+{
+    return doubt ? doubt : other;
+}
+
+/* One that is newer than this gpudig is DOUBT_UNREAD. */
+uint8_t unpack_doubt(struct reader *in);
+
+/* What can call or be called: code, a function from elsewhere, or all that a pointer may reach. */
+struct routine {
+    const uint32_t *callees; /* the numbers of routines, each once */
+    uint32_t callee_count;
+    uint32_t stack;         /* its frame, and the deepest chain of frames below that */
+    uint32_t callee_spills; /* but for those of the functions within its bytes */
+    /* Each is an enum doubt: why it may reach more code, have more stack, or spill more. */
+    uint8_t doubt, stack_doubt, spills_doubt;
+    struct span name; /* of a function from elsewhere */
+};
+
+/* The kernels and functions come first, each at its node's ordinal. */
+struct calls {
+    const struct routine *of;
+    uint32_t count, code_count;     /* both 0 if there is nothing to tell */
+    const struct references *graph; /* that they come from; NULL for a snapshot's */
+    bool is_unread;                 /* so any code may call any */
+};
+
+/* Each gives a struct calls, serves for the one before it, and costs more. */
+extern const struct derivation quick_call_figures; /* in a large file, it overlooks alloca */
+extern const struct derivation call_figures;
+extern const struct derivation call_lists;
+
+struct routine routine_at(const struct calls *calls, uint32_t number);
+/* Takes the value of a figure as the compiler has recorded it. Most figures stay as they are. */
+struct value with_callees(const struct node *code, enum figure figure, struct value own);
+
+/* ---- These draw on call_lists ---- */
+
+/* Blocks. */
+const struct calls *derive_call_lists(struct task *task, struct node *object);
+/* Why a kernel or function may reach more code than is known. */
+enum doubt doubt_of_callees(const struct node *code);
+/* The number of the routine that a reference of the graph calls; else UINT32_MAX. */
+uint32_t routine_called(const struct calls *calls, const struct reference *call);
+
+/* For finding what one routine after another reaches, in time that is linear in all. */
+struct call_walk {
+    const struct calls *calls;
+    struct referent_numbers reached; /* each once, the nearest first */
+    uint32_t *seen, round;
+    uint64_t allowance;
+};
+
+struct call_walk call_walk_of(struct arena *arena, const struct calls *calls);
+/* Forgets what was reached. */
+void call_walk_restart(struct call_walk *walk);
+/* Adds a routine to what is reached, unless it is there. */
+void call_walk_add(struct call_walk *walk, uint32_t routine);
+/*
+ * Adds all that those call, but for routines that `avoided` marks; it may be NULL. False if the
+ * object has too many calls, so that some are missing.
+ */
+bool call_walk_follow(struct call_walk *walk, const bool *avoided);
+/* For other steps that the input can multiply. False once there have been too many. */
+bool call_walk_spend(struct call_walk *walk, uint64_t steps);
+/* Restarts, adds and follows one routine, which is then the first that is reached. */
+bool call_walk_from(struct call_walk *walk, uint32_t routine);
+
+/* The functions that a kernel or function can reach, the nearest first. */
+struct callee_names {
+    struct span *items;
+    size_t count, capacity;
+    const char *why_unknown; /* or NULL */
+};
+
+struct callee_names callees_of(struct arena *arena, const struct node *code);
+/* Adds the functions that some code reaches, unless they are among it or within its bytes. */
+void add_callees(struct nodes *code);
+
+#endif

@@ -1,0 +1,105 @@
+/* What NVIDIA's compilers make of alloca and of rare arguments, which no record tells. */
+#include "src/isa/sass/sass.h"
+
+enum {
+    OPCODE_MASK = 0xfff,
+    GUARD_MASK = 0xf000,
+    ALIGN_STACK = 0x01010812, /* the first 32 bits of LOP3 R1, R1, mask */
+    CALL_BY_REGISTER = 0x344,
+    CALL_BY_UNIFORM_REGISTER = 0xd44,
+    FSETP_WITH_IMMEDIATE = 0x80b,
+    STACK_POINTER = 1,
+};
+
+static uint32_t word_of(struct span bytes, size_t offset)
+{
+    return (uint32_t)span_uint(bytes, offset, 4);
+}
+
+/*
+ * R1 is the stack pointer, and alloca aligns it after it has taken its bytes. So does a function
+ * that aligns its frame, but that has subtracted an immediate.
+ */
+static bool aligns_for_alloca(struct span bytes, size_t offset)
+{
+    enum { MOST_STEPS_BACK = 64, OPERATION_MASK = 0x1ff, FORM_MASK = 0xe00, OF_IMMEDIATE = 0x800 };
+    enum { IADD3 = 0x10, LEA = 0x11, IMAD = 0x24, IADD = 0x35, VIADD = 0x36 };
+    for (size_t steps = 0; offset && steps < MOST_STEPS_BACK; steps++) {
+        offset -= SASS_SIZE;
+        const uint32_t head = word_of(bytes, offset), operation = head & OPERATION_MASK;
+        if ((head >> 16 & 0xff) != STACK_POINTER)
+            continue;
+        if (operation == IADD3 || operation == IADD || operation == VIADD)
+            return (head & FORM_MASK) != OF_IMMEDIATE || head >> 24 != STACK_POINTER;
+        if (operation == LEA || operation == IMAD)
+            return true;
+    }
+    return true;
+}
+
+unsigned sass_skim(struct span bytes)
+{
+    unsigned signs = 0;
+    for (size_t offset = 0; span_has(bytes, offset, SASS_SIZE); offset += SASS_SIZE) {
+        const uint32_t head = word_of((struct span){bytes.data + offset, SASS_SIZE}, 0);
+        const uint32_t opcode = head & OPCODE_MASK;
+        if (opcode == CALL_BY_REGISTER || opcode == CALL_BY_UNIFORM_REGISTER)
+            signs |= SIGN_POINTER_CALL;
+        else if ((head & ~(uint32_t)GUARD_MASK) == ALIGN_STACK && aligns_for_alloca(bytes, offset))
+            signs |= SIGN_ALLOCA;
+    }
+    return signs;
+}
+
+/*
+ * sinf, cosf and tanf reduce an argument of 105615 or more by the method of Payne and Hanek: a loop
+ * over a table of the bits of 2/pi, and at last a conversion to fp64, a product, and a conversion
+ * back. It is always inlined, and a branch leads round it.
+ */
+enum { LARGE_ARGUMENT = 0x47ce4780, LONGEST_REDUCTION = 256 };
+
+static bool tests_for_large_argument(struct span bytes)
+{
+    for (size_t offset = 0; offset < bytes.size; offset += SASS_SIZE)
+        if (word_of(bytes, offset + 4) == LARGE_ARGUMENT &&
+            (word_of(bytes, offset) & OPCODE_MASK) == FSETP_WITH_IMMEDIATE)
+            return true;
+    return false;
+}
+
+/* The branch that leads round a reduction whose product is at that index, or NULL. */
+static const struct instruction *way_round(const struct instructions *code, size_t product)
+{
+    bool has_loop = false, reads_table = false;
+    size_t fp64_ops = 0;
+    for (size_t i = product; i-- && product - i < LONGEST_REDUCTION && fp64_ops <= 1;) {
+        const struct instruction *each = &code->items[i];
+        const bool branches = each->flow == FLOW_BRANCH && (each->marks & MARK_TARGET);
+        if (branches && each->target > (int64_t)code->items[product].offset)
+            return has_loop && reads_table ? each : NULL;
+        has_loop |= branches && each->target <= (int64_t)each->offset;
+        reads_table |= each->class == CLASS_GLOBAL_LOAD || each->class == CLASS_CONSTANT;
+        fp64_ops += each->use == USE_FP64;
+    }
+    return NULL;
+}
+
+void sass_find_slow_paths(struct arena *arena, struct span bytes, const struct instructions *code,
+                          struct extents *paths)
+{
+    for (size_t i = 0; i < code->count; i++) {
+        if (code->items[i].use != USE_FP64 ||
+            strcmp(sass_opcode_name(code->items[i].opcode), "DMUL") != 0)
+            continue;
+        const struct instruction *branch = way_round(code, i);
+        if (!branch)
+            continue;
+        if (!paths->count && !tests_for_large_argument(bytes))
+            return;
+        while (i + 1 < code->count && code->items[i].flow == FLOW_ON &&
+               code->items[i + 1].offset != (uint32_t)branch->target)
+            i++;
+        const size_t first = (size_t)(branch + 1 - code->items);
+        PUSH_IN(arena, paths, ((struct extent){first, i + 1 - first}));
+    }
+}

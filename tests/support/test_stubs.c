@@ -1,0 +1,79 @@
+/* A stub whose namesake works counts as absent, in every verdict. See tests/fixtures/calls. */
+#include "tests/harness/command.h"
+
+static const char *const builds[] = {"calls/stubs.fatbin", "calls/stubs-ptx.fatbin",
+                                     "calls/stubs-rdc.fatbin"};
+
+TEST(a_kernel_that_works_through_a_function_is_no_stub)
+{
+    for (size_t i = 0; i < COUNT(builds); i++)
+        assert_string_equal(
+            rows_of(0, "kernels %s --target sm_75 --where stub --sort name --columns name",
+                    builds[i]),
+            "empty\nnever\ntraps\n");
+}
+
+TEST(the_three_verdicts_agree)
+{
+    for (size_t i = 0; i < 2; i++) {
+        assert_string_equal(rows_of(0,
+                                    "compat %s --gpu T4 --where 'verdict == \"absent\"' --sort "
+                                    "name --columns name,stub",
+                                    builds[i]),
+                            "empty,true\ntraps,true\n");
+        assert_string_equal(rows_of(1, "check %s --gpu T4 --sort name --columns name", builds[i]),
+                            "empty\ntraps\n");
+        assert_string_equal(
+            rows_of(0, "support %s --gpu T4 --gpu A100 --columns kernels,absent,stubs", builds[i]),
+            "3,2,3\n5,0,1\n");
+        out_of(0, gpudig("check %s --gpu A100", builds[i]));
+    }
+}
+
+TEST(a_library_that_only_traps_does_not_run)
+{
+    assert_string_equal(rows_of(1, "support calls/only-traps.fatbin --gpu T4 --columns verdict"),
+                        "no\n");
+    assert_lacks(rows_of(0, "support calls/only-traps.fatbin --columns native_gpus"), "sm_75");
+    /* Nor where no other build of it is at hand. */
+    const char *alone = temporary_path("alone.cubin");
+    out_of(0, gpudig("extract calls/only-traps.fatbin --target sm_75 -o %s", alone));
+    assert_string_equal(rows_of(1, "support %s --gpu T4 --columns verdict", alone), "no\n");
+    out_of(1, gpudig("check %s --gpu T4", alone));
+}
+
+TEST(a_saving_says_what_would_become_a_stub)
+{
+    assert_contains(rows_of(0, "size calls/stubs-ptx.fatbin --by saving --where 'name == \"drop "
+                               "sm_80\"' --columns cost"),
+                    "fall back to sm_75 PTX, lose 2 kernels to stubs");
+}
+
+TEST(version_1_does_not_vouch_for_ptx)
+{
+    const char *question = "check calls/version-1.snap --kernel traps --gpu";
+    assert_contains(out_of(3, gpudig("%s T4", question)), "anew");
+    out_of(0, gpudig("%s A100", question));
+}
+
+TEST(static_kernels_of_one_name_are_two)
+{
+    assert_string_equal(
+        rows_of(
+            0,
+            "compat calls/statics.fatbin --gpu T4 --sort family,verdict --columns family,verdict"),
+        "scale,absent\nscale,native\nshared,native\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kernel_that_works_through_a_function_is_no_stub),
+        cmocka_unit_test(the_three_verdicts_agree),
+        cmocka_unit_test(a_library_that_only_traps_does_not_run),
+        cmocka_unit_test(a_saving_says_what_would_become_a_stub),
+        cmocka_unit_test(version_1_does_not_vouch_for_ptx),
+        cmocka_unit_test(static_kernels_of_one_name_are_two),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
