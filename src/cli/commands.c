@@ -24,6 +24,8 @@ const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_FAMILY] = {"family", "NAME", 0, TAKES_FAMILY, "only the kernels of this family",
                      SELECT_SEVERAL},
     [FLAG_BY] = {"by", "WHAT", 0, TAKES_GROUPING, "", NULL},
+    [FLAG_LOOP] = {"loop", "OFFSET", 0, TAKES_LOOP, "only the loop that starts there, as 0x13b0",
+                   ""},
     [FLAG_GPU] = {"gpu", "GPU", 0, TAKES_GPU, "sm_86, 8.6, gfx90a:xnack-, H100, MI300X...", NULL},
     [FLAG_DRIVER] = {"driver", "VERSION", 0, TAKES_GPU,
                      "NVIDIA's: 535, 535.104.05, or its CUDA release, 12.2", ""},

@@ -28,6 +28,7 @@ enum flag {
     FLAG_FUNCTIONS,
     FLAG_FAMILY,
     FLAG_BY,
+    FLAG_LOOP,
     FLAG_GPU,
     FLAG_DRIVER,
     FLAG_REQUIRE,

@@ -40,10 +40,11 @@ static bool refuse(enum flag flag, const char *argument, const char *expected)
     return false;
 }
 
-static bool read_offset(struct options *options, const char *argument)
+static bool read_offset(struct options *options, enum flag flag, const char *argument,
+                        uint64_t *offset)
 {
-    const char *expected = offset_from_text(&options->arena, span_of(argument), &options->at);
-    return !expected || refuse(FLAG_AT, argument, expected);
+    const char *expected = offset_from_text(&options->arena, span_of(argument), offset);
+    return !expected || refuse(flag, argument, expected);
 }
 
 static bool read_count(enum flag flag, const char *argument, uint32_t least, uint32_t most,
@@ -131,7 +132,10 @@ static bool read_flag(struct options *options, enum flag flag, const char *argum
         options->format = table_format_named(span_of(argument));
         return options->format || refuse(flag, argument, format_choices(&options->arena));
     case FLAG_AT:
-        return read_offset(options, argument);
+        return read_offset(options, flag, argument, &options->at);
+    case FLAG_LOOP:
+        query->has_loop = true;
+        return read_offset(options, flag, argument, &query->loop);
     case FLAG_SOURCE_MAP:
         PUSH_IN(&options->arena, &options->disassembler.source_maps, argument);
         return (*argument != '=' && strchr(argument, '=')) ||

@@ -1,9 +1,12 @@
 #include "src/code/loop_body.h"
 
+#include <inttypes.h>
+
 enum {
     MAX_DEPTH = 64, /* an instruction is counted once for each loop around it */
     MAX_OUTLINE_SIZE = 600,
     MAX_INNER_OUTLINE_SIZE = 120,
+    MAX_SPIN_LENGTH = 8,
     /* Plain arithmetic is outlined if its opcode stands so often, and makes an eighth of the loop.
      */
     LEAST_COMMON = 4,
@@ -171,6 +174,12 @@ static void count_part(struct body_reader *reader, struct part part, struct loop
         PUSH_IN(reader->arena, &body->mnemonics, inner->mnemonics.items[i]);
 }
 
+bool loop_only_spins(const struct counts *counts)
+{
+    return counts->of[CLASS_BARRIER] && counts_total(counts) <= MAX_SPIN_LENGTH &&
+           !counts_in_group(counts, GROUP_MEMORY) && !counts_in_group(counts, GROUP_TENSOR);
+}
+
 static bool is_outlined(const struct body_reader *reader, const struct instruction *instruction)
 {
     switch (instruction->class) {
@@ -199,13 +208,12 @@ static void end_phase(struct body_reader *reader)
 }
 
 /* A compiler interleaves what lies between two barriers, so its order within says little. */
-static void outline_instruction(struct body_reader *reader, const struct instruction *instruction)
+static void outline_term(struct body_reader *reader, const char *name, bool is_barrier)
 {
-    const bool is_barrier = instruction->class == CLASS_BARRIER;
     if (is_barrier != reader->is_at_barrier)
         end_phase(reader);
     reader->is_at_barrier = is_barrier;
-    const struct mnemonic_count term = {name_of(reader, instruction->opcode), 1};
+    const struct mnemonic_count term = {name, 1};
     for (size_t i = reader->phase.count; i--;) {
         struct mnemonic_count *earlier = &reader->phase.items[i];
         if (earlier->name[0] == term.name[0] && by_name(earlier, &term) == 0) {
@@ -221,14 +229,22 @@ static void outline_part(struct body_reader *reader, struct part part)
     const struct instructions run = instructions_of(reader, part);
     for (size_t i = 0; i < run.count && reader->outline.size <= MAX_OUTLINE_SIZE; i++)
         if (is_outlined(reader, &run.items[i]))
-            outline_instruction(reader, &run.items[i]);
+            outline_term(reader, name_of(reader, run.items[i].opcode),
+                         run.items[i].class == CLASS_BARRIER);
     if (part.loop == NO_LOOP || reader->outline.size > MAX_OUTLINE_SIZE)
         return;
+    const struct loop *loop = &reader->loops->items[part.loop];
+    if (loop_only_spins(&loop->counts)) {
+        outline_term(reader, "spin", true);
+        return;
+    }
     end_phase(reader);
-    const char *inner = reader->bodies[part.loop].outline;
     text_separate(&reader->outline, ", ");
-    text_print(&reader->outline, "loop(%s)",
-               strlen(inner) <= MAX_INNER_OUTLINE_SIZE ? inner : "...");
+    const char *inner = reader->bodies[part.loop].outline;
+    if (strlen(inner) <= MAX_INNER_OUTLINE_SIZE)
+        text_print(&reader->outline, "loop(%s)", inner);
+    else
+        text_print(&reader->outline, "loop at 0x%" PRIx32, loop->start);
 }
 
 /* The loops within it have been read. */

@@ -25,7 +25,8 @@ struct mnemonic_counts {
 struct loop_body {
     /*
      * The accesses, the tensor operations and the commonest arithmetic, summed from one barrier to
-     * the next. A loop within it is "loop(2×LDS, FFMA)". NULL if the body is not known.
+     * the next. A loop within it is "loop(2×LDS, FFMA)", "loop at 0x4200" or "spin". NULL if the
+     * body is not known.
      */
     const char *outline;
     struct mnemonic_counts mnemonics;
@@ -36,6 +37,9 @@ struct loop_body {
 /* One for each loop. They are not known if LOOPS_TOO_DEEP. */
 struct loop_body *find_loop_bodies(struct arena *arena, struct decoder decoder, struct span bytes,
                                    const struct instructions *code, const struct loops *loops);
+
+/* Whether a loop with these counts only tries a barrier again and again. */
+bool loop_only_spins(const struct counts *counts);
 
 /* What the first has more of than the second. */
 struct mnemonic_counts mnemonics_beyond(struct arena *arena, struct mnemonic_counts more,
