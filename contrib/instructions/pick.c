@@ -1,10 +1,12 @@
 /*
  * Usage: pick new FOLDER PATH...
  *        pick sample FOLDER COUNT PATH
+ *        pick count PATH
  * Copies machine code out of open projects, for a vendor's disassembler, which is too slow to be
  * given all of it.
  *
- * `new` adds to FOLDER/sm_NN.words the SASS instructions that show something which that file lacks.
+ * `new` adds to FOLDER/sm_NN.words the SASS instructions that show something which that file lacks,
+ * or that the tables cannot spell. `count` only counts the latter, and the kernels that have one.
  * `sample` writes whole kernels, about COUNT instructions for each target, to FOLDER/TARGET.code,
  * and prints the target, size and name of each.
  */
@@ -24,13 +26,18 @@
     "fmha_v2_* fmha_mhca_* fused_mha_* *xmma* *cublas* *cusparse* *cudnn* *cusolver* *cufft* "     \
     "*gen_sequenced* *cudaCDP* *_3d_device* volta_* turing_* ampere_* nvjet_*"
 
-enum { WORD_SIZE = 16, OPCODES = 1 << 12, FIRST_SM = 70, LAST_SM = 255 };
+enum { WORD_SIZE = 16, OPCODES = 1 << 12, FIRST_SM = 70, LAST_SM = 255, UNKNOWNS_OF_A_SHAPE = 4 };
 /* Between these lies the schedule, which is not in an instruction's text. */
 enum { FIRST_SCHEDULE_BIT = 105, FIRST_REUSE_BIT = 122, WORD_BITS = 128 };
 
 struct word {
     uint64_t low, high;
 };
+
+static struct word word_in(struct span bytes, size_t offset)
+{
+    return (struct word){span_uint(bytes, offset, 8), span_uint(bytes, offset + 8, 8)};
+}
 
 static FILE *open_in(const char *folder, const char *name, const char *mode)
 {
@@ -53,6 +60,7 @@ struct pairs {
 
 struct architecture {
     FILE *file;
+    struct decoder decoder;
     struct pairs pairs[OPCODES];
     uint8_t features[1 << 24]; /* a set of hashes, with a bit for each */
     uint64_t recent[1 << 20];  /* hashes of words, most of which come many times */
@@ -106,10 +114,26 @@ static uint64_t shape_of(struct word word)
     return mix(mix(mix(shape, bits(word, 62, 2)), ones < 2), bits(word, 32, 32) < 2);
 }
 
-static bool is_new(struct architecture *seen, struct word word)
+static bool is_unknown(struct decoder decoder, struct word word)
+{
+    static struct instructions code;
+    const struct span bytes = {(const uint8_t *)&word, sizeof word};
+    struct operands operands;
+    decode_instructions(decoder, bytes, &code);
+    decoder.isa->read_operands(decoder.generation, bytes, code.items, &operands, NULL);
+    return !operands.is_known;
+}
+
+static struct word without_schedule(struct word word)
 {
     word.high &= ~(((UINT64_C(1) << (FIRST_REUSE_BIT - FIRST_SCHEDULE_BIT)) - 1)
                    << (FIRST_SCHEDULE_BIT - 64));
+    return word;
+}
+
+static bool is_new(struct architecture *seen, struct word whole)
+{
+    const struct word word = without_schedule(whole);
     const uint64_t hash = mix(mix(0, word.low), word.high), opcode = word.low % OPCODES;
     uint64_t *recent = &seen->recent[hash % COUNT(seen->recent)];
     if (*recent == hash)
@@ -119,10 +143,12 @@ static bool is_new(struct architecture *seen, struct word word)
     fresh |= add_feature(seen, shape_of(word));
     for (unsigned first = 12; first < FIRST_SCHEDULE_BIT; first += 2)
         fresh |= add_feature(seen, mix(mix(opcode << 8, first), bits(word, first, 5)));
+    if (is_unknown(seen->decoder, whole))
+        fresh |= add_feature(seen, mix(shape_of(word), 1 + hash % UNKNOWNS_OF_A_SHAPE));
     return fresh;
 }
 
-static struct architecture *architecture_in(const char *folder, uint32_t sm)
+static struct architecture *architecture_in(const char *folder, uint32_t sm, struct span target)
 {
     static struct architecture *all[LAST_SM + 1];
     if (all[sm])
@@ -132,13 +158,14 @@ static struct architecture *architecture_in(const char *folder, uint32_t sm)
     struct architecture *seen = all[sm] = calloc(1, sizeof *seen);
     if (!seen)
         abort();
+    seen->decoder = decoder_for(KIND_CUBIN, target);
     seen->file = open_in(folder, name, "a+b");
     for (struct word word; fread(&word, sizeof word, 1, seen->file);)
         is_new(seen, word);
     return seen;
 }
 
-/* ---- The two commands ---- */
+/* ---- The commands ---- */
 
 static bool is_usable(struct arena *arena, const struct node *object)
 {
@@ -185,15 +212,41 @@ static void pick_new(struct task *task, const char *folder, struct nodes code)
         struct lease lease;
         if (sm < FIRST_SM || sm > LAST_SM || !lease_begin(task, node_stored(code.items[i]), &lease))
             continue;
-        struct architecture *seen = architecture_in(folder, sm);
+        struct architecture *seen = architecture_in(folder, sm, node_target(code.items[i]));
         for (size_t at = 0; at + WORD_SIZE <= lease.bytes.size; at += WORD_SIZE) {
-            const struct word word = {span_uint(lease.bytes, at, 8),
-                                      span_uint(lease.bytes, at + 8, 8)};
+            const struct word word = word_in(lease.bytes, at);
             if (word.low && is_new(seen, word)) /* zeros are padding */
                 fwrite(&word, sizeof word, 1, seen->file);
         }
         lease_end(&lease);
     }
+}
+
+static void count_unknown(struct task *task, struct nodes code)
+{
+    static uint64_t known[1 << 20]; /* hashes of words */
+    uint64_t words = 0, unknown_words = 0, kernels = 0, unknown_kernels = 0;
+    for (size_t i = 0; i < code.count; i++) {
+        const struct decoder decoder = decoder_for(KIND_CUBIN, node_target(code.items[i]));
+        struct lease lease;
+        if (!decoder.isa || !lease_begin(task, node_stored(code.items[i]), &lease))
+            continue;
+        const uint64_t before = unknown_words;
+        for (size_t at = 0; at + WORD_SIZE <= lease.bytes.size; at += WORD_SIZE, words++) {
+            const struct word word = word_in(lease.bytes, at);
+            const uint64_t hash = mix(mix((uintptr_t)decoder.generation, word.low), word.high);
+            if (known[hash % COUNT(known)] != hash && is_unknown(decoder, word))
+                unknown_words++;
+            else
+                known[hash % COUNT(known)] = hash;
+        }
+        kernels++;
+        unknown_kernels += unknown_words > before;
+        lease_end(&lease);
+    }
+    printf("%" PRIu64 " of %" PRIu64 " instructions are unknown, in %" PRIu64 " of %" PRIu64
+           " kernels and functions\n",
+           unknown_words, words, unknown_kernels, kernels);
 }
 
 /* Every kernel of a target has the same chance, by a hash of its place in the list. */
@@ -240,8 +293,10 @@ int main(int count, char **arguments)
     } else if (count == 5 && strcmp(arguments[1], "sample") == 0) {
         pick_sample(&task, arguments[2], strtoull(arguments[3], NULL, 10),
                     code_in(&task, arguments + 4, 1));
+    } else if (count == 3 && strcmp(arguments[1], "count") == 0) {
+        count_unknown(&task, code_in(&task, arguments + 2, 1));
     } else {
-        fputs("Usage: pick new FOLDER PATH...\n       pick sample FOLDER COUNT PATH\n", stderr);
+        fputs("Usage: pick new FOLDER PATH... | sample FOLDER COUNT PATH | count PATH\n", stderr);
         return EXIT_FAILURE;
     }
     return fflush(NULL) ? EXIT_FAILURE : EXIT_SUCCESS;

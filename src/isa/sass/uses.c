@@ -442,12 +442,13 @@ static unsigned address_span(const struct sass_parts *parts, size_t index, unsig
     return parts->suffixes[index] == MOD_64 || sass_has(parts, MOD_E) ? 2 : 1;
 }
 
-static unsigned descriptor_span(const struct sass_parts *parts, size_t index)
+static unsigned descriptor_span(const struct sass_parts *parts, size_t index, uint16_t first)
 {
     switch (parts->brackets[index]) {
     case BRACKET_CX:
-    case BRACKET_DESC:
         return 2;
+    case BRACKET_DESC: /* LDGSTS may have its shared address as the first of the pair */
+        return first % 2 ? 1 : 2;
     case BRACKET_GDESC: /* on Hopper, those of A and B together */
         return parts->sm < 100 ? 4 : 2;
     case BRACKET_TMEM: /* the last has the scales of A and B */
@@ -481,7 +482,7 @@ static void apply(const struct sass_parts *parts, const struct spans *spans,
             addresses += is_last_term;
             results = 0;
         } else {
-            count = descriptor_span(parts, i);
+            count = descriptor_span(parts, i, item->registers.first);
             results = 0;
         }
         if (item->kind == OPERAND_REGISTER)
