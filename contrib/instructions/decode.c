@@ -1,7 +1,7 @@
 /*
  * Usage: decode TARGET FILE
- * What the built-in decoder makes of bare machine code, for contrib/instructions/compare. A line
- * has the offset, size, mnemonic, class, width, text and target, with tabs between them.
+ * What the built-in decoder makes of bare machine code, for contrib/instructions/compare-sass. A
+ * line has the offset, size, mnemonic, class, width, text and target, with tabs between them.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,11 +12,13 @@
 
 #include "src/isa/isa.h"
 
-static void print_instruction(struct arena *arena, const struct isa *isa,
+static void print_instruction(struct arena *arena, struct decoder decoder, struct span bytes,
                               const struct instruction *instruction)
 {
+    const struct isa *isa = decoder.isa;
     struct text text = {.arena = arena};
-    isa->print(&text, instruction);
+    struct operands operands;
+    isa->read_operands(decoder.generation, bytes, instruction, &operands, &text);
     printf("%" PRIu32 "\t%d\t%s\t%s\t%d\t%s\t%s\n", instruction->offset, instruction->size,
            isa->opcode_name(instruction->opcode), class_name(instruction->class),
            instruction->width, span_chars(text_span(&text)),
@@ -46,7 +48,7 @@ int main(int count, char **arguments)
     struct instructions code = {0};
     decode_instructions(decoder, bytes, &code);
     for (size_t i = 0; i < code.count; i++) {
-        print_instruction(&arena, decoder.isa, &code.items[i]);
+        print_instruction(&arena, decoder, bytes, &code.items[i]);
         arena_reset(&arena);
     }
     arena_free(&arena);

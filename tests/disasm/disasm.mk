@@ -1,2 +1,2 @@
-# test_tools runs contrib/instructions/compare, which needs this.
-$(BUILD)/tests/disasm/test_tools: | $(BUILD)/decode
+# test_tools runs contrib/instructions/compare-sass, which needs these.
+$(BUILD)/tests/disasm/test_tools: | $(BUILD)/decode $(BUILD)/pick

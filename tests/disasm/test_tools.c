@@ -137,14 +137,14 @@ static const char *compared(const char *variable, const char *tool, const char *
 
 TEST(the_decoder_agrees_with_nvdisasm)
 {
-    assert_string_equal(compared("NVDISASM", need_tool(KIND_CUBIN),
-                                 "code/kinds.fatbin code/blur.cubin nvidia/demo.so "
-                                 "nvidia/tiny.fatbin gates/tensor-memory.cubin"),
-                        "kinds.fatbin all: 1,180 instructions, 0 wrong, 0 unknown\n"
-                        "blur.cubin all: 566 instructions, 0 wrong, 0 unknown\n"
-                        "demo.so all: 1,469 instructions, 0 wrong, 0 unknown\n"
-                        "tiny.fatbin all: 8 instructions, 0 wrong, 0 unknown\n"
-                        "tensor-memory.cubin all: 118 instructions, 0 wrong, 0 unknown\n");
+    const char *totals = out_of(
+        0, run_shell(
+               "GPUDIG='%s'; cd tests/fixtures && NVDISASM='%s' PICK=\"${GPUDIG%%/*}/pick\" "
+               "DECODE=\"${GPUDIG%%/*}/decode\" python3 -B ../../contrib/instructions/compare-sass "
+               "code/kinds.fatbin code/blur.cubin nvidia/demo.so gates/tensor-memory.cubin "
+               "idioms/idioms.fatbin",
+               gpudig_path(), need_tool(KIND_CUBIN)));
+    assert_contains(totals, "all: 4,888 instructions, 0 wrong, 0 unknown\n");
 }
 
 TEST(the_decoder_agrees_with_llvm_objdump)

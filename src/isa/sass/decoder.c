@@ -20,8 +20,12 @@ enum {
     STORE_256 = 0x97f,
     /* Values of modifiers. */
     FIRST_DIVERGENCE_TEST = 2, /* BRA.DIV and BRA.CONV */
+    RECIPROCAL = 4,
     RECIPROCAL_64 = 6,
-    ROUND_UP = 2,
+    TYPE_64 = 3,
+    MATRIX_16_BY_16 = 4,
+    FIRST_LOGICAL_ATOMIC = 5, /* AND, OR and XOR */
+    NEVER = GUARD_NONE | GUARD_NEGATED,
 };
 
 /* ---- The tables ---- */
@@ -65,7 +69,11 @@ enum detail {
     DETAIL_FLOW,
     DETAIL_JOIN,
     DETAIL_FUNCTION,
-    DETAIL_ROUNDING
+    DETAIL_MATRIX_WIDTH,
+    DETAIL_FROM_FLOAT,
+    DETAIL_TO_FLOAT,
+    DETAIL_FLOAT_TO_FLOAT,
+    DETAIL_ALLOCATION
 };
 
 /* The last is for those that have no table. */
@@ -108,11 +116,49 @@ static uint16_t split_entry(const struct sass_generation *generation, struct wor
     return index;
 }
 
-static void read_detail(const struct sass_generation *generation, struct word word,
+/*
+ * No instruction divides. The sequences that do start with a rough reciprocal, and then correct it:
+ * for integers by adding to its bits, for 1 / x by a step of Newton's method. FCHK marks x / y.
+ */
+static bool starts_division(struct word word, struct span rest)
+{
+    enum { REACH = 128, FMUL = 0x220, FMUL_UNIFORM = 0xc20, FFMA_NUMBER = 0x423 };
+    enum { IADD3_NUMBER = 0x810, IADD_NUMBER = 0x835, VIADD_NUMBER = 0x836 };
+    enum { FOR_16_BITS = 2, FOR_32_BITS = 0xffffffe, FOR_64_BITS = 0x1ffffffe };
+    const uint64_t minus_one = 0xbf800000, divisor = bits(word, 32, 8);
+    if (bits(word, 74, 4) != RECIPROCAL)
+        return bits(word, 74, 4) == RECIPROCAL_64;
+    uint64_t reciprocal = bits(word, 16, 8);
+    bool is_scaled = false;
+    for (size_t i = 0; i < min_u64(REACH, rest.size / SASS_SIZE); i++) {
+        const struct word next = word_at(rest, i * SASS_SIZE);
+        const uint64_t opcode = next.low & OPCODE_MASK, a = bits(next, 24, 8),
+                       b = bits(next, 32, 32), c = bits(next, 64, 8);
+        if (opcode == IADD3_NUMBER || opcode == IADD_NUMBER || opcode == VIADD_NUMBER) {
+            if (a == reciprocal)
+                return b == FOR_32_BITS || b == FOR_64_BITS || (b == FOR_16_BITS && is_scaled);
+        } else if (opcode == FFMA_NUMBER && (a == reciprocal || c == reciprocal)) {
+            return b == minus_one && (a == divisor || c == divisor);
+        } else if ((opcode == FMUL && (a == reciprocal || (uint8_t)b == reciprocal)) ||
+                   (opcode == FMUL_UNIFORM && a == reciprocal)) {
+            if (is_scaled)
+                return false;
+            is_scaled = true;
+            reciprocal = bits(next, 16, 8);
+        } else if (is_scaled && bits(next, 16, 8) == reciprocal) {
+            return false;
+        }
+    }
+    return false;
+}
+
+static void read_detail(const struct sass_generation *generation, struct span bytes,
                         struct instruction *instruction)
 {
     static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
-    switch (details[instruction->opcode]) {
+    const struct word word = word_at(bytes, instruction->offset);
+    const enum detail detail = details[instruction->opcode];
+    switch (detail) {
     case DETAIL_SPLIT: {
         struct instruction named = prototypes[split_entry(generation, word)];
         named.offset = instruction->offset;
@@ -133,15 +179,66 @@ static void read_detail(const struct sass_generation *generation, struct word wo
     case DETAIL_JOIN:
         aim(instruction, signed_bits(word, 34, 30));
         break;
-    /* There is no instruction that divides. These two start the sequences for fp64 and integers. */
     case DETAIL_FUNCTION:
-        instruction->use = bits(word, 74, 4) == RECIPROCAL_64 ? USE_DIVISION : USE_NONE;
+        if (starts_division(word, span_from(bytes, instruction->offset + SASS_SIZE)))
+            instruction->use = USE_DIVISION;
         break;
-    case DETAIL_ROUNDING:
-        instruction->use = bits(word, 78, 2) == ROUND_UP ? USE_DIVISION : USE_NONE;
+    case DETAIL_MATRIX_WIDTH:
+        instruction->width =
+            (uint8_t)(4 << bits(word, 72, 2) << (bits(word, 78, 3) == MATRIX_16_BY_16));
+        break;
+    case DETAIL_FROM_FLOAT:
+    case DETAIL_TO_FLOAT:
+    case DETAIL_FLOAT_TO_FLOAT:
+        if ((detail != DETAIL_TO_FLOAT && bits(word, 84, 3) == TYPE_64) ||
+            (detail != DETAIL_FROM_FLOAT && bits(word, 75, 3) == TYPE_64)) {
+            instruction->class = CLASS_FP64;
+            instruction->use = USE_FP64;
+        }
         break;
     default:
         break;
+    }
+}
+
+/* ptxas fills slots with instructions that are never carried out, such as "@!PT LDS RZ, [RZ]". */
+static void make_filler(struct instruction *instruction)
+{
+    if (instruction->opcode)
+        *instruction = (struct instruction){.offset = instruction->offset,
+                                            .opcode = instruction->opcode,
+                                            .size = SASS_SIZE,
+                                            .class = CLASS_FILLER,
+                                            .marks = instruction->marks & MARK_UNIFORM,
+                                            .guard = NEVER};
+}
+
+/*
+ * Around each allocation of tensor memory, ptxas sets and clears bits of its own in shared memory,
+ * and calls functions that only trap if those are wrong. Neither is the author's atomic or trap.
+ */
+static void excuse_bookkeeping(struct span bytes, struct instruction *code, size_t count)
+{
+    enum { REACH = 64 };
+    size_t done = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (code[i].flow == FLOW_TRAP && i && i + 2 < count && code[i + 2].flow == FLOW_END &&
+            code[i + 1].flow == FLOW_ON && !instruction_goes_on(&code[i - 1]) &&
+            strcmp(entries[code[i + 2].opcode].name, "RET") == 0)
+            code[i].use = USE_NONE;
+        if (details[code[i].opcode] != DETAIL_ALLOCATION)
+            continue;
+        for (done = max_u64(done, i - min_u64(i, REACH)); done < min_u64(i + REACH, count);
+             done++) {
+            struct instruction *near = &code[done];
+            const struct word word = word_at(bytes, near->offset);
+            if (near->class == CLASS_ATOMIC && !(near->marks & MARK_GLOBAL) &&
+                bits(word, 16, 8) == RZ && bits(word, 87, 4) >= FIRST_LOGICAL_ATOMIC &&
+                bits(word, 87, 4) < FIRST_LOGICAL_ATOMIC + 3) {
+                near->class = CLASS_OTHER_MEMORY;
+                near->use = USE_TCGEN05;
+            }
+        }
     }
 }
 
@@ -159,6 +256,7 @@ void sass_decode(const void *tables, struct span bytes, struct instructions *cod
     code->items =
         vector_room(NULL, code->items, code->count + count, &code->capacity, sizeof *code->items);
     struct instruction *next = code->items + code->count;
+    bool allocates = false;
     for (size_t offset = 0; offset < count * SASS_SIZE; offset += SASS_SIZE, next++) {
         const uint64_t head =
             span_uint((struct span){bytes.data + offset, SASS_SIZE}, 0, 4) & 0xffff;
@@ -166,9 +264,15 @@ void sass_decode(const void *tables, struct span bytes, struct instructions *cod
         *next = prototypes[entry];
         next->offset = (uint32_t)offset;
         next->guard = (uint8_t)(head >> OPCODE_BITS);
-        if (details[entry] != DETAIL_NONE)
-            read_detail(generation, word_at(bytes, offset), next);
+        if (details[entry] != DETAIL_NONE) {
+            read_detail(generation, bytes, next);
+            allocates |= details[entry] == DETAIL_ALLOCATION;
+        }
+        if (next->guard == NEVER)
+            make_filler(next);
     }
+    if (allocates)
+        excuse_bookkeeping(bytes, code->items + code->count, count);
     code->count += count;
     if (bytes.size % SASS_SIZE)
         PUSH(code, ((struct instruction){.offset = (uint32_t)(count * SASS_SIZE),
@@ -217,17 +321,28 @@ void sass_clear_schedule(uint8_t *bytes, const struct instructions *code)
 
 static enum detail detail_of(const struct entry *entry, const struct instruction *prototype)
 {
+    static const struct {
+        const char *patterns;
+        enum detail detail;
+    } named[] = {
+        {"BSSY", DETAIL_JOIN},
+        {"MUFU", DETAIL_FUNCTION},
+        {"LDSM STSM", DETAIL_MATRIX_WIDTH},
+        {"F2I", DETAIL_FROM_FLOAT},
+        {"I2F", DETAIL_TO_FLOAT},
+        {"F2F FRND", DETAIL_FLOAT_TO_FLOAT},
+        {"UTCATOMSWS", DETAIL_ALLOCATION},
+    };
     if (entry->mask)
         return DETAIL_SPLIT;
     if (prototype->flow != FLOW_ON)
         return DETAIL_FLOW;
     if (fits_any("LD ST LD[GSL] ST[GSL] LDGSTS", entry->name) && !prototype->width)
         return DETAIL_WIDTH;
-    if (fits_any("I2F UI2F", entry->name))
-        return DETAIL_ROUNDING;
-    if (fits_any("BSSY", entry->name))
-        return DETAIL_JOIN;
-    return fits_any("MUFU", entry->name) ? DETAIL_FUNCTION : DETAIL_NONE;
+    for (size_t i = 0; i < COUNT(named); i++)
+        if (fits_any(named[i].patterns, entry->name))
+            return named[i].detail;
+    return DETAIL_NONE;
 }
 
 static void prepare_entry(uint16_t index)
