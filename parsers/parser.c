@@ -290,3 +290,12 @@ void identity_keep(struct identity *identity, keep_fn *keep, void *context)
     const struct span bytes = {(const uint8_t *)&triton, sizeof triton};
     identity->triton = (const void *)keep(context, bytes).data;
 }
+
+void origin_add_mode(struct code_origin *origin, enum mode_group group, const char *name,
+                     uint64_t value)
+{
+    struct span *modes = &origin->modes[group];
+    if (value)
+        *modes = span_of(arena_print(origin->arena, "%s%s%s=%" PRIu64, span_chars(*modes),
+                                     modes->size ? " " : "", name, value));
+}

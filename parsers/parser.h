@@ -115,6 +115,7 @@ typedef uint64_t resident_waves_fn(struct span target, const struct figures *fig
                                    uint32_t threads);
 
 struct parse;
+struct object_map; /* see links.h */
 
 /* What the engine does for a parser. */
 struct parse_services {
@@ -172,15 +173,23 @@ struct host_symbols {
     size_t count, capacity;
 };
 
+/* What the hardware is told to do for a kernel: how it computes, and what it sets up first. */
+enum mode_group { MODES_OF_ARITHMETIC, MODES_OF_LAUNCH, MODE_GROUPS };
+
 /* What a disassembler must know of a kernel, beyond its bytes. */
 struct code_origin {
-    uint64_t symbol_index;   /* in the object's symbol table */
-    uint64_t address;        /* of the first instruction */
-    uint64_t parameter_base; /* in constant bank 0; 0 if it is not known */
-    bool marks_spills;       /* the compiler has listed the instructions that spill: */
-    VECTOR(uint64_t) spills; /* their offsets in the kernel */
+    uint64_t symbol_index;          /* in the object's symbol table */
+    uint64_t address;               /* of the first instruction */
+    uint64_t parameter_base;        /* in constant bank 0; 0 if it is not known */
+    bool marks_spills;              /* the compiler has listed the instructions that spill: */
+    VECTOR(uint64_t) spills;        /* their offsets in the kernel */
+    struct span modes[MODE_GROUPS]; /* those that are not 0: "denorm_mode_32=3 ieee_mode=1" */
     struct arena *arena;
 };
+
+/* Adds one of the modes. */
+void origin_add_mode(struct code_origin *origin, enum mode_group group, const char *name,
+                     uint64_t value);
 
 struct parse {
     struct span bytes;
@@ -247,6 +256,8 @@ struct format {
     void (*list_symbols)(struct parse *parse, struct host_symbols *symbols);
     /* For a code object: adds its variables, in the scratch arena. It needs no services. */
     void (*list_variables)(struct parse *parse, struct variables *variables);
+    /* Likewise its relocations, or what it has in their place. */
+    void (*list_links)(struct parse *parse, struct object_map *map);
     /* For an archive that is read from its start: the next name from `*offset` on, if it is all
      * there. */
     bool (*next_member)(struct arena *arena, struct span bytes, uint64_t *offset,

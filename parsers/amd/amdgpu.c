@@ -4,6 +4,7 @@
 #include "parsers/amd/object.h"
 #include "parsers/amd/target.h"
 #include "parsers/amd/variables.h"
+#include "parsers/elf/relocations.h"
 #include "parsers/elf/tables.h"
 #include "parsers/registry.h"
 #include "parsers/triton/metadata.h"
@@ -275,6 +276,7 @@ const struct format amdgpu_format = {
     .describe = describe,
     .describe_child = describe_child,
     .list_variables = amdgpu_list_variables,
+    .list_links = elf_list_links,
     .kernel_caveat = "AMD metadata shows dynamic shared memory only where an argument stands for "
                      "it, and counts AGPRs only on processors that have them",
 };

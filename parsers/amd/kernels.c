@@ -12,6 +12,7 @@ struct descriptor {
     uint64_t shared, stack, parameter_bytes, wave_size, wgp_mode, registers, sgprs;
     uint64_t allocated_vgprs, allocated_sgprs, vgpr_granule; /* these count in whole blocks */
     uint64_t code_offset; /* from the record to the first instruction; it wraps */
+    uint64_t rsrc1, rsrc2, rsrc3, properties, preload;
 };
 
 enum { RSRC1_WGP_MODE = 29, PROPERTY_WAVE32 = 10, SGPR_GRANULE = 8 };
@@ -70,19 +71,23 @@ static uint64_t field_word(struct reader *r, const char *key, size_t width,
     return word;
 }
 
-/* Returns rsrc1. */
-static uint64_t read_resources(struct reader *r, const struct elf *elf)
+static const struct bits *further_rsrc1_bits(const struct elf *elf)
 {
-    const uint64_t at = r->at, rsrc1 = field_word(r, "rsrc1", 4, rsrc1_bits);
-    if (r->sink)
-        show_parts(r, at, rsrc1,
-                   processor_generation(elf) >= 12 ? gfx12_rsrc1_bits : older_rsrc1_bits);
-    field_word(r, "rsrc2", 4, rsrc2_bits);
-    return rsrc1;
+    return processor_generation(elf) >= 12 ? gfx12_rsrc1_bits : older_rsrc1_bits;
 }
 
-static void take_resources(struct descriptor *d, const struct elf *elf, uint64_t rsrc1)
+static void read_resources(struct reader *r, const struct elf *elf, struct descriptor *d)
 {
+    const uint64_t at = r->at;
+    d->rsrc1 = field_word(r, "rsrc1", 4, rsrc1_bits);
+    if (r->sink)
+        show_parts(r, at, d->rsrc1, further_rsrc1_bits(elf));
+    d->rsrc2 = field_word(r, "rsrc2", 4, rsrc2_bits);
+}
+
+static void take_resources(struct descriptor *d, const struct elf *elf)
+{
+    const uint64_t rsrc1 = d->rsrc1;
     const unsigned generation = processor_generation(elf);
     d->wgp_mode = generation >= 10 ? rsrc1 >> RSRC1_WGP_MODE & 1 : UNKNOWN;
     d->vgpr_granule = vgpr_granule(elf, d->wave_size);
@@ -104,20 +109,22 @@ static struct descriptor read_descriptor(const struct elf *elf, uint64_t at,
     read_bytes(&r, 4);
     d.code_offset = field_hex(&r, "entry_offset", 8);
     read_bytes(&r, 20);
-    field_word(&r, "rsrc3", 4, sink && has_unified_registers(elf) ? unified_rsrc3_bits : NULL);
-    const uint64_t rsrc1 = read_resources(&r, elf);
-    d.wave_size = field_word(&r, "properties", 2, property_bits) >> PROPERTY_WAVE32 & 1 ? 32 : 64;
-    field_word(&r, "kernarg_preload", 2, preload_bits);
+    d.rsrc3 =
+        field_word(&r, "rsrc3", 4, sink && has_unified_registers(elf) ? unified_rsrc3_bits : NULL);
+    read_resources(&r, elf, &d);
+    d.properties = field_word(&r, "properties", 2, property_bits);
+    d.wave_size = d.properties >> PROPERTY_WAVE32 & 1 ? 32 : 64;
+    d.preload = field_word(&r, "kernarg_preload", 2, preload_bits);
     /* Assemblers leave it at zero unless told. */
     if (!d.parameter_bytes)
         d.parameter_bytes = UNKNOWN;
-    take_resources(&d, elf, rsrc1);
+    take_resources(&d, elf);
     return d;
 }
 
 static struct descriptor read_v2_header(const struct elf *elf, uint64_t at, struct field_sink *sink)
 {
-    struct descriptor d;
+    struct descriptor d = {0};
     struct reader r = reader_at(elf->bytes, at, sink, "descriptor");
     field_uint(&r, "version_major", 4);
     field_uint(&r, "version_minor", 4);
@@ -127,8 +134,8 @@ static struct descriptor read_v2_header(const struct elf *elf, uint64_t at, stru
     field_uint(&r, "machine_stepping", 2);
     d.code_offset = field_hex(&r, "entry_offset", 8);
     read_bytes(&r, 24);
-    const uint64_t rsrc1 = read_resources(&r, elf);
-    field_hex(&r, "properties", 4);
+    read_resources(&r, elf, &d);
+    d.properties = field_hex(&r, "properties", 4);
     d.stack = field_uint(&r, "scratch_bytes", 4);
     d.shared = field_uint(&r, "lds_bytes", 4);
     field_uint(&r, "gds_bytes", 4);
@@ -139,8 +146,43 @@ static struct descriptor read_v2_header(const struct elf *elf, uint64_t at, stru
     read_bytes(&r, 15);
     const uint64_t wave_log2 = field_uint(&r, "wave_size_log2", 1);
     d.wave_size = wave_log2 == 5 || wave_log2 == 6 ? 1U << wave_log2 : UNKNOWN;
-    take_resources(&d, elf, rsrc1);
+    take_resources(&d, elf);
     return d;
+}
+
+/* Adds the parts of a word that the list names, and returns the bits that are left. */
+static uint64_t add_named_modes(struct code_origin *origin, enum mode_group group, uint64_t word,
+                                const struct bits *parts)
+{
+    for (const struct bits *part = parts; part && part->key; part++) {
+        const uint64_t mask = ((UINT64_C(1) << part->count) - 1) << part->first;
+        origin_add_mode(origin, group, part->key, (word & mask) >> part->first);
+        word &= ~mask;
+    }
+    return word;
+}
+
+/* All of the descriptor that is not among a kernel's figures. */
+static void add_modes(struct code_origin *origin, const struct elf *elf, const struct descriptor *d)
+{
+    enum { RSRC1_REGISTERS = 0x3ff };
+    uint64_t rsrc1 = d->rsrc1 & ~(RSRC1_REGISTERS | UINT64_C(1) << RSRC1_WGP_MODE);
+    rsrc1 = add_named_modes(origin, MODES_OF_ARITHMETIC, rsrc1, rsrc1_bits);
+    rsrc1 = add_named_modes(origin, MODES_OF_ARITHMETIC, rsrc1, further_rsrc1_bits(elf));
+    const struct {
+        const char *name; /* for the bits that have none of their own */
+        uint64_t word;
+        const struct bits *parts;
+    } words[] = {
+        {"rsrc1", rsrc1, NULL},
+        {"rsrc2", d->rsrc2, rsrc2_bits},
+        {"rsrc3", d->rsrc3, has_unified_registers(elf) ? unified_rsrc3_bits : NULL},
+        {"properties", d->properties & ~(UINT64_C(1) << PROPERTY_WAVE32), property_bits},
+        {"kernarg_preload", d->preload, preload_bits},
+    };
+    for (size_t i = 0; i < COUNT(words); i++)
+        origin_add_mode(origin, MODES_OF_LAUNCH, words[i].name,
+                        add_named_modes(origin, MODES_OF_LAUNCH, words[i].word, words[i].parts));
 }
 
 /* ---- Settling the figures between the metadata and the descriptor ---- */
@@ -395,6 +437,8 @@ static void add_symbols(struct code_object *object, const struct named_symbol *n
     if (is_whole) {
         descriptor = read_either(object, named, at.offset);
         take_descriptor(object, &descriptor);
+        if (object->parse->origin)
+            add_modes(object->parse->origin, &object->elf, &descriptor);
     } else {
         report(object->parse, &kernel->diagnostics, MALFORMED, named->row,
                "the kernel descriptor does not lie within its section");

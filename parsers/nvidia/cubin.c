@@ -1,6 +1,7 @@
 /* A cubin: machine code for one NVIDIA architecture, in an ELF file of either of two ABIs. */
 #include "parsers/nvidia/cubin.h"
 
+#include "parsers/elf/relocations.h"
 #include "parsers/elf/tables.h"
 #include "parsers/elf/variables.h"
 #include "parsers/nvidia/nv_info.h"
@@ -487,6 +488,7 @@ const struct format cubin_format = {
     .describe = describe,
     .describe_child = describe_child,
     .list_variables = list_variables,
+    .list_links = elf_list_links,
     .kernel_caveat =
         "a cubin cannot show that a kernel uses dynamic shared memory, only that it does not",
 };

@@ -27,7 +27,8 @@ struct function {
     struct parse *parse;
     struct kernel *kernel;
     bool records_lost;
-    bool awaits_shared; /* linking may give it more shared memory */
+    bool needs_clusters, counts_clusters; /* a launch must have them; its grid is of them */
+    bool awaits_shared;                   /* linking may give it more shared memory */
     uint64_t shared_alignment;
     uint64_t parameter_count;
     /* Without a record these are zero, so they are stored only when all records are read. */
@@ -170,6 +171,12 @@ static bool read_attribute(struct function *f, const struct attribute *attribute
     case ATTRIBUTE_MAX_REGISTERS:
         if (number_of(f, attribute).value != NO_REGISTER_CAP)
             record(f, FIGURE_MAX_REGISTERS, number_of(f, attribute));
+        break;
+    case ATTRIBUTE_EXPLICIT_CLUSTER:
+        f->needs_clusters = true;
+        break;
+    case ATTRIBUTE_BLOCKS_ARE_CLUSTERS:
+        f->counts_clusters = true;
         break;
     case ATTRIBUTE_ANNOTATIONS:
         read_annotations(f, attribute->value);
@@ -474,8 +481,11 @@ bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kerne
     }
     const struct elf_section header = elf_section(&cubin->elf, symbol.section, NULL);
     read_figures(&f, symbol.section, &header, &cubin->records[index]);
-    if (parse->origin)
+    if (parse->origin) {
         parse->origin->marks_spills = figure_known(&kernel->figures, FIGURE_SPILLS);
+        origin_add_mode(parse->origin, MODES_OF_LAUNCH, "explicit_cluster", f.needs_clusters);
+        origin_add_mode(parse->origin, MODES_OF_LAUNCH, "blocks_are_clusters", f.counts_clusters);
+    }
     if (f.records_lost)
         diagnose(&kernel->diagnostics, PARTIAL, "figures whose records may be lost are unknown");
     return true;

@@ -1,6 +1,7 @@
 /* PTX: NVIDIA's virtual instruction set, as text. This file reads a module as a whole. */
 
 #include "parsers/nvidia/ptx_function.h"
+#include "parsers/nvidia/ptx_links.h"
 #include "parsers/nvidia/ptx_module.h"
 #include "parsers/nvidia/ptx_shared.h"
 #include "parsers/nvidia/ptx_syntax.h"
@@ -602,6 +603,7 @@ const struct format ptx_format = {
     .describe = describe,
     .describe_child = describe_child,
     .list_variables = list_variables,
+    .list_links = ptx_list_links,
     .normalise = ptx_normalise,
     .work_of = ptx_work,
     .kernel_caveat = "PTX has virtual registers only: registers, stack, spills, barriers and "

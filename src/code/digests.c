@@ -1,5 +1,6 @@
 #include "src/code/digests.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 #include "parsers/intel/target.h"
@@ -32,6 +33,36 @@ static size_t digest_count(const struct node *object)
     return is_compared_whole(object) ? 1 : node_code_count(object);
 }
 
+static int by_offset(const void *a, const void *b)
+{
+    return compare_u64(((const struct extent *)a)->offset, ((const struct extent *)b)->offset);
+}
+
+/* The code has been hashed already, so only what lies between is read. */
+static uint64_t digest_whole(struct task *task, struct node *object, const struct lease *lease,
+                             const uint64_t *digests)
+{
+    const size_t count = node_code_count(object);
+    struct extent *code = allocate(count + 1, sizeof *code);
+    uint64_t hash = 0, done = 0;
+    for (size_t i = 0; i < count; i++) {
+        code[i] = node_child(object, i)->at;
+        code[i].offset -= node_contents(object).at.offset;
+        hash = hash * UINT64_C(0x9e3779b97f4a7c15) + digests[i];
+    }
+    sort_array(code, count, sizeof *code, by_offset);
+    code[count].offset = lease->bytes.size;
+    for (size_t i = 0; i <= count && !task_is_cancelled(task); i++) {
+        const struct span gap = span_from(span_slice(lease->bytes, 0, code[i].offset), done);
+        hash = XXH3_64bits_withSeed(span_chars(gap), gap.size, hash);
+        done = max_u64(done, extent_end(code[i]));
+        lease_passed(lease, gap.size);
+    }
+    free(code);
+    return short_digest(hash, DIGEST_BYTES);
+}
+
+/* One for each kernel and function, and then one for the object. */
 static const void *derive_exact(struct task *task, struct node *object)
 {
     struct lease lease;
@@ -41,7 +72,7 @@ static const void *derive_exact(struct task *task, struct node *object)
     const size_t count = digest_count(object);
     /* A shader is all of its module: its constants and functions lie outside its own code. */
     const uint64_t shader = node_own_kernels(object) == 1 ? node_identity(object)->fingerprint : 0;
-    uint64_t *digests = store_allocate(object->document->store, count * sizeof *digests);
+    uint64_t *digests = store_allocate(object->document->store, (count + 1) * sizeof *digests);
     for (size_t i = 0; i < count && !task_is_cancelled(task); i++) {
         const struct span code =
             is_compared_whole(object) ? lease.bytes : code_in(&lease, node_child(object, i));
@@ -51,13 +82,15 @@ static const void *derive_exact(struct task *task, struct node *object)
             XXH3_64bits_withSeed(span_chars(code), code.size, is_entry ? shader : 0), DIGEST_BYTES);
         lease_passed(&lease, code.size);
     }
+    if (!is_compared_whole(object))
+        digests[count] = digest_whole(task, object, &lease, digests);
     lease_end(&lease);
     return digests;
 }
 
 static void pack_exact(struct text *out, const struct node *object, const void *facts)
 {
-    for (size_t i = 0, count = digest_count(object); i < count; i++)
+    for (size_t i = 0, count = digest_count(object); i <= count; i++)
         pack_fixed(out, ((const uint64_t *)facts)[i], DIGEST_BYTES);
 }
 
@@ -65,9 +98,10 @@ static const void *unpack_exact(struct node *object, struct reader *in, uint32_t
 {
     (void)version;
     const size_t count = digest_count(object);
-    uint64_t *digests = store_allocate(object->document->store, count * sizeof *digests);
+    uint64_t *digests = store_allocate(object->document->store, (count + 1) * sizeof *digests);
     for (size_t i = 0; i < count; i++)
         digests[i] = read_uint(in, DIGEST_BYTES);
+    digests[count] = span_uint(in->bytes, in->at, DIGEST_BYTES); /* version 1 has none */
     return digests;
 }
 
@@ -199,6 +233,11 @@ uint64_t exact_digest(const struct node *node)
     const bool is_code = kind_is_code(node->kind);
     const uint64_t *found = node_derived(is_code ? node->parent : node, &exact_digests);
     return found[is_code ? node->ordinal : 0];
+}
+
+uint64_t object_digest(const struct node *object)
+{
+    return ((const uint64_t *)node_derived(object, &exact_digests))[digest_count(object)];
 }
 
 const struct code_hashes *kernel_hashes(const struct node *kernel)

@@ -13,6 +13,13 @@ static int compare_with_offset(const void *offset, const void *reference)
     return compare_u64(*(const uint64_t *)offset, ((const struct reference *)reference)->offset);
 }
 
+const struct reference *references_from(const struct referent *referent, uint64_t offset)
+{
+    const size_t index = lower_bound(&offset, referent->references, referent->count,
+                                     sizeof *referent->references, compare_with_offset);
+    return index < referent->count ? &referent->references[index] : NULL;
+}
+
 /* A host ends with its references to the functions within it, in their order. */
 static const struct referent *inner_at(const struct references *graph, const struct referent *host,
                                        uint64_t offset)
@@ -34,8 +41,8 @@ const struct reference *reference_at(const struct references *graph, uint32_t fr
             return NULL;
         offset -= referent->start;
     }
-    return find_sorted(&offset, referent->references, referent->count, sizeof *referent->references,
-                       compare_with_offset);
+    const struct reference *found = references_from(referent, offset);
+    return found && found->offset == offset ? found : NULL;
 }
 
 static void print_text(struct text *out, struct span text)

@@ -1,7 +1,5 @@
 #include "src/code/references.h"
 
-#include "parsers/elf/relocations.h"
-#include "parsers/nvidia/ptx_links.h"
 #include "src/code/decode.h"
 #include "src/engine/lease.h"
 #include "src/isa/addresses.h"
@@ -632,7 +630,7 @@ static struct survey survey(struct surveyor *s)
     if (!s->wants_only_calls || !kind_is_machine_code(node_kind(s->object)))
         format->list_variables(&parse, &s->map->variables);
     add_variables(s);
-    (node_kind(s->object) == KIND_PTX ? ptx_list_links : elf_list_links)(&parse, s->map);
+    format->list_links(&parse, s->map);
     s->map->lacks_links |= parse.stopped;
     for (size_t i = 0; i < s->map->sections.count; i++)
         if (s->map->sections.items[i].holds_addresses)
@@ -703,8 +701,7 @@ static const void *derive_calls(struct task *task, struct node *object)
 
 bool object_has_references(const struct node *node)
 {
-    return kind_is_object(node_kind(node)) && node_was_read(node) &&
-           node_format(node)->list_variables;
+    return kind_is_object(node_kind(node)) && node_was_read(node) && node_format(node)->list_links;
 }
 
 const struct derivation call_graph = {

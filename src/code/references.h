@@ -90,6 +90,8 @@ struct survey {
 struct survey survey_object(struct task *task, struct arena *arena, struct node *object,
                             struct span bytes);
 
+/* The first at or after an offset; or NULL. */
+const struct reference *references_from(const struct referent *referent, uint64_t offset);
 /* What is at an offset of a referent, or of a function within it, refers to; or NULL. */
 const struct reference *reference_at(const struct references *graph, uint32_t from,
                                      uint64_t offset);

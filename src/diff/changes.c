@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include "src/code/digests.h"
+#include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
+#include "src/diff/reach_changes.h"
 #include "src/keys/launch_config.h"
 
 /* A figure of a kernel in the old build and the new. */
@@ -270,6 +272,8 @@ static bool add_detail(struct text *details, bool applies, const char *detail)
 
 static bool has_same_code(const struct node *old, const struct node *new)
 {
+    if (fingerprint_of(old) && fingerprint_of(new))
+        return fingerprint_of(old)->own == fingerprint_of(new)->own;
     if (has_digest(old, &loose_digests) && has_digest(new, &loose_digests))
         return stable_digest(old) == stable_digest(new);
     return exact_digest(old) == exact_digest(new);
@@ -284,20 +288,49 @@ static enum code_change code_change_of(const struct node *old, const struct node
                                    : change_between(kernel_hashes(old), kernel_hashes(new));
 }
 
-static struct change change_of_pair(struct arena *arena, struct node *const pair[SIDES])
+/* Where the instructions are the same, or only scheduled otherwise, this decides the kind. */
+static void describe_what_it_reaches(struct text *details, struct node *const pair[SIDES],
+                                     struct change *change)
 {
+    if (!fingerprint_of(pair[OLD]) || !fingerprint_of(pair[NEW]))
+        return;
+    const bool is_alike = change->has_same_code || change->code == CODE_SCHEDULING;
+    const struct reach_change reach = describe_reach(details, pair, is_alike);
+    /* The hash without scheduling takes in the functions within the kernel. */
+    const bool is_rescheduled =
+        reach.has_other_within && change->code != CODE_UNKNOWN &&
+        change_between(kernel_hashes(pair[OLD]), kernel_hashes(pair[NEW])) == CODE_SCHEDULING;
+    if (is_alike && (reach.has_other_callees || (reach.has_other_within && !is_rescheduled)))
+        change->code = CODE_CALLEE;
+    else if (is_alike && reach.has_other_data)
+        change->code = CODE_DATA;
+    else if (is_rescheduled)
+        change->code = CODE_SCHEDULING;
+    change->has_same_code &= !reach.has_other_callees && !reach.has_other_within;
+}
+
+static struct change change_of_pair(struct arena *arena, const struct difference *difference)
+{
+    struct node *const *pair = difference->pair;
     const struct node *old = pair[OLD], *new = pair[NEW];
     struct change change = {.code = code_change_of(old, new),
                             .has_same_code = has_same_code(old, new),
                             .is_worse = flag_value(false)};
+    const bool has_other_bytes = !change.has_same_code;
+    struct text details = {.arena = arena}, reach = {.arena = arena};
+    describe_what_it_reaches(&reach, pair, &change);
     change.importance = importance(RANK_CHANGED, change.code);
-    struct text details = {.arena = arena};
+    if (difference->is_renamed) {
+        text_put(&details, "was ");
+        text_add(&details, span_slice(node_demangled(pair[OLD])->text, 0, 200));
+    }
     describe_figures(&details, pair, &change);
     if (add_detail(&details, compare_layouts(old, new, SLOT_PARAMETER), "parameter layout"))
         change.importance = importance(RANK_LAYOUT, 0);
     if (add_detail(&details, compare_layouts(old, new, SLOT_BINDING), "bindings"))
         change.importance = importance(RANK_LAYOUT, 0);
-    add_detail(&details, old->at.size == new->at.size && !change.has_same_code,
+    add_detail(&details, reach.size, span_chars(text_span(&reach)));
+    add_detail(&details, old->at.size == new->at.size &&has_other_bytes,
                "other code of the same size");
     add_detail(&details,
                old->info.figures.of[FIGURE_WGP_MODE] != new->info.figures.of[FIGURE_WGP_MODE],
@@ -317,7 +350,16 @@ struct change change_of(struct arena *arena, const struct difference *difference
 {
     const struct node *old = difference->pair[OLD];
     if (old && difference->pair[NEW] && kind_is_code(old->kind))
-        return change_of_pair(arena, difference->pair);
+        return change_of_pair(arena, difference);
+    if (difference->variable.size) {
+        struct change change =
+            ranked(RANK_CHANGED,
+                   arena_print(arena, "data %.*s, which no kernel beside it names",
+                               SPAN_PRINT(difference->variable)),
+                   flag_value(false));
+        change.code = CODE_DATA;
+        return change;
+    }
     if (old && difference->pair[NEW])
         return ranked(RANK_CHANGED, "other bytes; its kernels cannot be listed",
                       unknown_value("the kernels of opaque code cannot be listed"));

@@ -1,10 +1,12 @@
 #include "src/diff/pairing.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "parsers/intel/target.h"
 #include "src/base/long_sort.h"
 #include "src/code/digests.h"
+#include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
 #include "src/engine/load.h"
 #include "src/engine/slots.h"
@@ -22,6 +24,7 @@ struct entry {
     uint32_t order;
     uint8_t side;       /* enum side */
     bool has_namesakes; /* only then does its module count */
+    bool has_own_name;  /* which the other build has for no image */
 };
 
 struct entries {
@@ -36,6 +39,10 @@ struct pairer {
     struct pairing *result;
     struct entries entries;
     struct entries own[SIDES], damaged[SIDES]; /* images that one build lacks, or has in part */
+    struct entries unequal;                    /* objects that have no equal in the other build */
+    struct nodes unequal_nodes;                /* the same, by address */
+    struct entries lone;                       /* kernels, each with its difference as its order */
+    bool has_functions;                        /* they are compared like kernels */
     bool is_narrowed;                          /* to some kernels, by name */
     bool is_partial;                           /* the builds are still being read */
 };
@@ -220,6 +227,9 @@ static void pair_across_platforms(struct pairer *pairer, struct spellings *spell
 {
     keep_one_sided(pairer, spellings);
     const struct spelling *all = spellings->items;
+    for (size_t i = 0; i < spellings->count; i++)
+        for (size_t k = 0; k < all[i].entries.size; k++)
+            pairer->entries.items[all[i].entries.offset + k].has_own_name = true;
     sort_array(spellings->items, spellings->count, sizeof *all, by_spelling);
     for (size_t first = 0, end = 0; first < spellings->count; first = end) {
         size_t names[SIDES] = {0};
@@ -334,6 +344,11 @@ static void add_one_sided(struct pairer *pairer, const struct entry *entry)
         difference.absence = ABSENCE_OF_TARGET;
     else if (has_image_of(&pairer->damaged[entry->side == OLD ? NEW : OLD], entry))
         difference.absence = ABSENCE_DOUBTFUL;
+    if (!difference.absence && entry->has_own_name) {
+        PUSH(&pairer->lone, *entry);
+        pairer->lone.items[pairer->lone.count - 1].order =
+            (uint32_t)pairer->result->differences.count;
+    }
     PUSH_IN(pairer->arena, &pairer->result->differences, difference);
 }
 
@@ -362,13 +377,36 @@ static void add_unmatched(struct pairer *pairer, const struct entry *run,
     }
 }
 
+/* An old snapshot has only the bytes of the code. A binary can show that there is no more to it. */
+static void doubt_old_snapshots(struct pairer *pairer, const struct entry *run, size_t count)
+{
+    bool is_there[SIDES] = {false}, is_known = false, looks_out = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct fingerprint *print = fingerprint_of(run[i].node);
+        is_there[run[i].side] = true;
+        is_known |= print != NULL;
+        looks_out |= print && (print->flags & PRINT_LOOKS_OUT);
+    }
+    for (size_t i = 0; is_there[OLD] && is_there[NEW] && (looks_out || !is_known) && i < count; i++)
+        if (!fingerprint_of(run[i].node) && node_is_restored(run[i].node->parent) &&
+            object_has_references(run[i].node->parent))
+            PUSH_IN(pairer->arena, &pairer->result->uncompared, run[i].node->parent);
+}
+
 static void compare_copies(struct pairer *pairer, struct entry *run, size_t count)
 {
-    bool has_hashes = true;
-    for (size_t i = 0; i < count; i++)
+    bool has_prints = true, has_hashes = true;
+    for (size_t i = 0; i < count; i++) {
+        has_prints &= fingerprint_of(run[i].node) != NULL;
         has_hashes &= has_digest(run[i].node, &loose_digests);
-    for (size_t i = 0; has_hashes && i < count; i++)
-        run[i].digest = stable_digest(run[i].node);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (has_prints)
+            run[i].digest = max_u64(whole_print(fingerprint_of(run[i].node)), 1);
+        else if (has_hashes)
+            run[i].digest = stable_digest(run[i].node);
+    if (!has_prints && !pairer->is_partial)
+        doubt_old_snapshots(pairer, run, count);
     qsort_r(run, count, sizeof *run, compare_entries, NULL);
     const struct leftovers left = leftovers_of(&pairer->scratch, run, count);
     const bool is_one_pair = left.unmatched[OLD].count == 1 && left.unmatched[NEW].count == 1;
@@ -378,6 +416,30 @@ static void compare_copies(struct pairer *pairer, struct entry *run, size_t coun
         add_pairs(pairer, &left, SIZE_MAX);
     else
         add_one_sided(pairer, run);
+}
+
+/* Only in these need a kernel be followed to its callees and data. */
+static void find_unequal(struct pairer *pairer, const struct entry *run, size_t count)
+{
+    struct entries objects = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!object_has_references(run[i].node) || !has_digest(run[i].node, &exact_digests))
+            continue;
+        PUSH_IN(&pairer->scratch, &objects, run[i]);
+        objects.items[objects.count - 1].digest = object_digest(run[i].node);
+    }
+    if (objects.count)
+        qsort_r(objects.items, objects.count, sizeof *run, compare_entries, NULL);
+    for (size_t first = 0, end = 0; first < objects.count; first = end) {
+        bool has[SIDES] = {false};
+        for (; end < objects.count && objects.items[end].digest == objects.items[first].digest;
+             end++)
+            has[objects.items[end].side] = true;
+        for (size_t i = first; i < end && !(has[OLD] && has[NEW] && objects.items[i].digest); i++) {
+            PUSH(&pairer->unequal, objects.items[i]);
+            PUSH(&pairer->unequal_nodes, objects.items[i].node);
+        }
+    }
 }
 
 static void compare_image(struct pairer *pairer, const struct entry *run, size_t count)
@@ -401,6 +463,7 @@ static void compare_image(struct pairer *pairer, const struct entry *run, size_t
     if (left.any[OLD] && left.any[NEW]) {
         /* Of bitcode and the like, we can tell only whether both builds have the same bytes. */
         add_pairs(pairer, &left, can_compare ? 1 : 0);
+        find_unequal(pairer, run, count);
         return;
     }
     PUSH_IN(pairer->arena, &pairer->own[run->side], *run);
@@ -409,55 +472,250 @@ static void compare_image(struct pairer *pairer, const struct entry *run, size_t
         add_one_sided(pairer, run);
 }
 
-/* ---- A closer look ---- */
+/* ---- What no kernel of its object reaches ---- */
 
-static bool goes_on(void *task, struct progress progress)
+/* Each entry is of a function or variable, and has the number of its fingerprint as its order. */
+static void add_unreached(struct pairer *pairer, const struct entry *object, struct entries *all)
 {
-    (void)progress;
-    return !task_is_cancelled(task);
+    const struct fingerprints *prints = node_derived(object->node, &all_fingerprints);
+    for (uint32_t i = 0; prints && i < prints->count; i++) {
+        const struct fingerprint *print = &prints->of[i];
+        const bool is_code = i < node_code_count(object->node);
+        if (!(print->flags & PRINT_IS_UNREACHED) ||
+            (is_code ? pairer->has_functions : !print->label))
+            continue;
+        const struct span name =
+            is_code ? node_name(node_child(object->node, i)) : print->label->text;
+        struct entry entry = *object;
+        entry.name =
+            span_chars(store_name(pairer->store, name_stable(&pairer->scratch, name))->text);
+        entry.digest = whole_print(print);
+        entry.order = i;
+        PUSH(all, entry);
+        arena_reset(&pairer->scratch);
+    }
 }
 
-void derive_for_objects(struct task *task, struct nodes *objects, struct needs needs)
+static int by_name_and_digest(const void *left, const void *right)
 {
-    sort_array(objects->items, objects->count, sizeof(struct node *), compare_pointers);
-    size_t count = 0;
-    for (size_t i = 0; i < objects->count; i++)
-        if (!count || objects->items[count - 1] != objects->items[i])
-            objects->items[count++] = objects->items[i];
-    if (count)
-        load_subtrees(objects->items, count, &(struct load_options){.needs = needs}, goes_on, task);
+    const struct entry *a = left, *b = right;
+    const int order = compare_ids(a, b);
+    return order ? order : compare_u64(a->digest, b->digest);
+}
+
+/* Another object may call such a function, and the host may pass the address of such a variable. */
+static void compare_unreached(struct pairer *pairer)
+{
+    struct entries all = {0};
+    for (size_t i = 0; i < pairer->unequal.count && !task_is_cancelled(pairer->task); i++)
+        add_unreached(pairer, &pairer->unequal.items[i], &all);
+    sort_array(all.items, all.count, sizeof *all.items, by_name_and_digest);
+    for (size_t first = 0, count; first < all.count; first += count) {
+        count = run_length(&all, first);
+        const struct entry *run = &all.items[first], *changed[SIDES] = {NULL};
+        for (size_t start = 0, end = 0; start < count; start = end) {
+            bool has[SIDES] = {false};
+            for (; end < count && run[end].digest == run[start].digest; end++)
+                has[run[end].side] = true;
+            if (has[OLD] != has[NEW])
+                changed[run[start].side] = &run[start];
+        }
+        if (!changed[OLD] || !changed[NEW])
+            continue;
+        struct difference difference = {.pair = {changed[OLD]->node, changed[NEW]->node}};
+        const bool is_code = changed[OLD]->order < node_code_count(changed[OLD]->node) &&
+                             changed[NEW]->order < node_code_count(changed[NEW]->node);
+        for (size_t side = 0; is_code && side < SIDES; side++)
+            difference.pair[side] = node_child(changed[side]->node, changed[side]->order);
+        if (!is_code)
+            difference.variable =
+                fingerprint_label(pairer->arena, changed[NEW]->node, changed[NEW]->order);
+        PUSH_IN(pairer->arena, &pairer->result->differences, difference);
+    }
+    free(all.items);
+}
+
+/* ---- Renamed kernels ---- */
+
+/* What two kernels of different names can have in common, the most telling first. */
+enum likeness { LIKE_IN_ALL, LIKE_IN_CODE, LIKE_IN_FAMILY, LIKE_IN_IMAGE, LIKENESSES };
+
+static uint64_t likeness_of(struct pairer *pairer, const struct entry *entry,
+                            enum likeness likeness)
+{
+    const struct fingerprint *print = fingerprint_of(entry->node);
+    if (likeness == LIKE_IN_ALL)
+        return print ? whole_print(print) : exact_digest(entry->node);
+    if (likeness == LIKE_IN_CODE)
+        return print ? print->own : exact_digest(entry->node);
+    if (likeness == LIKE_IN_IMAGE)
+        return 0;
+    const struct span family = name_stable(&pairer->scratch, node_family(entry->node)->text);
+    const uint64_t hash = XXH3_64bits(span_chars(family), family.size);
+    arena_reset(&pairer->scratch);
+    return hash;
+}
+
+static int by_likeness(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    const int order = compare_images(a, b);
+    if (order || a->node->kind != b->node->kind)
+        return order ? order : compare_u64(a->node->kind, b->node->kind);
+    return compare_u64(a->digest, b->digest);
+}
+
+/* All kernels that do nothing are alike, and most have no parameters. */
+static bool may_be_empty(const struct node *code)
+{
+    return code->kind == KIND_KERNEL && !code->info.figures.of[FIGURE_PARAMETER_COUNT];
+}
+
+/* One for int is no new name of one for float. */
+static bool are_of_one_template(struct node *a, struct node *b)
+{
+    const struct span family = node_family(a)->text, name = node_demangled(a)->text;
+    const size_t at = span_find(name, family);
+    return span_equal(family, node_family(b)->text) &&
+           (at == NOT_FOUND || span_byte(name, at + family.size) == '<');
+}
+
+/* Two are a pair if no third is like them. In a family or an image, any kernel can be the third. */
+static void pair_alike(struct pairer *pairer, enum likeness likeness)
+{
+    struct difference *differences = pairer->result->differences.items;
+    struct entries pool = {0};
+    for (size_t i = 0; i < pairer->lone.count; i++) {
+        const struct entry *lone = &pairer->lone.items[i];
+        if (likeness >= LIKE_IN_FAMILY
+                ? lone->node->kind == KIND_KERNEL
+                : !differences[lone->order].is_renamed && !may_be_empty(lone->node))
+            PUSH(&pool, *lone);
+    }
+    for (size_t i = 0; likeness >= LIKE_IN_FAMILY && i < pairer->entries.count;
+         i += run_length(&pairer->entries, i))
+        if (pairer->entries.items[i].node->kind == KIND_KERNEL &&
+            !pairer->entries.items[i].has_own_name)
+            PUSH(&pool, pairer->entries.items[i]);
+    for (size_t i = 0; i < pool.count && !task_is_cancelled(pairer->task); i++)
+        pool.items[i].digest = likeness_of(pairer, &pool.items[i], likeness);
+    sort_array(pool.items, pool.count, sizeof *pool.items, by_likeness);
+    for (size_t first = 0, end = 0; first < pool.count && !task_is_cancelled(pairer->task);
+         first = end) {
+        while (end < pool.count && !by_likeness(&pool.items[first], &pool.items[end]))
+            end++;
+        const struct entry *a = &pool.items[first], *b = &pool.items[end - 1];
+        if (end - first != 2 || a->side == b->side || !a->has_own_name || !b->has_own_name ||
+            differences[a->order].is_renamed || differences[b->order].is_renamed ||
+            (likeness >= LIKE_IN_FAMILY && are_of_one_template(a->node, b->node)))
+            continue;
+        differences[a->order].pair[b->side] = b->node;
+        differences[a->order].is_renamed = true;
+        differences[b->order] = (struct difference){.is_renamed = true};
+    }
+    free(pool.items);
+}
+
+static void pair_renamed(struct pairer *pairer)
+{
+    bool has[SIDES] = {false};
+    for (size_t i = 0; i < pairer->lone.count; i++)
+        has[pairer->lone.items[i].side] = true;
+    for (enum likeness likeness = 0; has[OLD] && has[NEW] && likeness < LIKENESSES; likeness++)
+        pair_alike(pairer, likeness);
+    struct difference *differences = pairer->result->differences.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < pairer->result->differences.count; i++)
+        if (subject_of(&differences[i]))
+            differences[kept++] = differences[i];
+    pairer->result->differences.count = kept;
+}
+
+/* ---- The whole ---- */
+
+static bool is_unequal(const struct pairer *pairer, const struct node *object)
+{
+    return find_sorted(&object, pairer->unequal_nodes.items, pairer->unequal_nodes.count,
+                       sizeof(struct node *), compare_pointers);
+}
+
+static void look_closer(struct pairer *pairer, struct nodes *objects, struct needs needs)
+{
+    if (!pairer->is_partial)
+        derive_for_objects(pairer->task, objects, needs);
+    objects->count = 0;
+}
+
+/* Each look decodes an object again, so one that is sure to differ gets all that it needs at once.
+ */
+static void compare_kernels(struct pairer *pairer, size_t first)
+{
+    static const struct needs all = {
+        .of = {&all_fingerprints, &loose_digests, &loop_summaries, &shared_memory_use}};
+    struct entries *entries = &pairer->entries;
+    VECTOR(struct extent) suspects = {0};
+    struct nodes changed = {0}, others = {0};
+    for (size_t count; first < entries->count && !task_is_cancelled(pairer->task); first += count) {
+        const struct entry *run = &entries->items[first];
+        count = run_length(entries, first);
+        const struct leftovers left = leftovers_of(&pairer->scratch, run, count);
+        const bool differs = left.unmatched[OLD].count || left.unmatched[NEW].count;
+        bool may_differ = differs;
+        for (size_t i = 0; i < count && !may_differ; i++)
+            may_differ = is_unequal(pairer, run[i].node->parent);
+        for (size_t i = 0; may_differ && i < count; i++)
+            PUSH(differs ? &changed : &others, run[i].node->parent);
+        if (may_differ)
+            PUSH(&suspects, ((struct extent){first, count}));
+        arena_reset(&pairer->scratch);
+    }
+    for (size_t i = 0; !pairer->is_narrowed && i < pairer->unequal_nodes.count; i++)
+        PUSH(&others, pairer->unequal_nodes.items[i]);
+    look_closer(pairer, &changed, all);
+    look_closer(pairer, &others, (struct needs){.of = {&all_fingerprints}});
+    for (size_t i = 0; i < suspects.count && !task_is_cancelled(pairer->task); i++) {
+        compare_copies(pairer, entries->items + suspects.items[i].offset, suspects.items[i].size);
+        arena_reset(&pairer->scratch);
+    }
+    if (!pairer->is_narrowed)
+        compare_unreached(pairer);
+    for (size_t i = 0; i < pairer->result->differences.count; i++)
+        for (size_t side = 0; side < SIDES; side++) {
+            struct node *node = pairer->result->differences.items[i].pair[side];
+            if (node && kind_is_code(node->kind))
+                PUSH(&changed, node->parent);
+        }
+    look_closer(pairer, &changed, all);
+    free(changed.items);
+    free(others.items);
+    free(suspects.items);
 }
 
 /* Objects sort before all kernels, so what is known of images is there when kernels need it. */
 static void compare_runs(struct pairer *pairer)
 {
-    struct entries *entries = &pairer->entries;
-    VECTOR(struct extent) suspects = {0};
-    struct nodes objects = {0};
-    for (size_t first = 0, count; first < entries->count && !task_is_cancelled(pairer->task);
+    const struct entries *entries = &pairer->entries;
+    size_t first = 0;
+    for (size_t count;
+         first < entries->count && !entries->items[first].name && !task_is_cancelled(pairer->task);
          first += count) {
-        const struct entry *run = &entries->items[first];
         count = run_length(entries, first);
-        const struct leftovers left = leftovers_of(&pairer->scratch, run, count);
-        if (!run->name) {
-            compare_image(pairer, run, count);
-        } else if (left.unmatched[OLD].count || left.unmatched[NEW].count) {
-            PUSH(&suspects, ((struct extent){first, count}));
-            for (size_t i = 0; i < count; i++)
-                PUSH(&objects, run[i].node->parent);
-        }
+        compare_image(pairer, &entries->items[first], count);
         arena_reset(&pairer->scratch);
     }
+    nodes_keep_distinct(&pairer->unequal_nodes);
+    compare_kernels(pairer, first);
     if (!pairer->is_partial)
-        derive_for_objects(
-            pairer->task, &objects,
-            (struct needs){.of = {&loose_digests, &loop_summaries, &shared_memory_use}});
-    for (size_t i = 0; i < suspects.count && !task_is_cancelled(pairer->task); i++) {
-        compare_copies(pairer, entries->items + suspects.items[i].offset, suspects.items[i].size);
-        arena_reset(&pairer->scratch);
-    }
-    free(objects.items);
-    free(suspects.items);
+        pair_renamed(pairer);
+    /* The first is the one that the user is told of, so the order must not be that of addresses. */
+    struct nodes *uncompared = &pairer->result->uncompared;
+    struct node *example = uncompared->count ? uncompared->items[0] : NULL;
+    nodes_keep_distinct(uncompared);
+    for (size_t i = 0; i < uncompared->count; i++)
+        if (uncompared->items[i] == example) {
+            uncompared->items[i] = uncompared->items[0];
+            uncompared->items[0] = example;
+        }
 }
 
 void pair_builds(struct task *task, struct arena *arena, const struct selection builds[SIDES],
@@ -468,6 +726,7 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
                             .arena = arena,
                             .store = store_create(sizeof(struct name)),
                             .result = pairing,
+                            .has_functions = builds[NEW].functions,
                             .is_narrowed = builds[NEW].family.size || builds[NEW].name_filter.text};
     struct spellings spellings = {0};
     add_build(&pairer, &builds[OLD], OLD, &spellings);
@@ -482,8 +741,17 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
     separate_namesakes(&pairer);
     compare_runs(&pairer);
     free(pairer.entries.items);
+    free(pairer.unequal.items);
+    free(pairer.unequal_nodes.items);
+    free(pairer.lone.items);
     arena_free(&pairer.scratch);
     store_destroy(pairer.store);
+}
+
+const char *why_uncompared(const struct node *object)
+{
+    const char *why = why_digest_unknown(object);
+    return why ? why : "its snapshot has no record of callees, data and modes: " MAKE_SNAPSHOT_ANEW;
 }
 
 void pairing_free(struct pairing *pairing)

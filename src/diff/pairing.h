@@ -3,6 +3,7 @@
 #define SRC_DIFF_PAIRING_H
 
 #include "src/engine/derive.h"
+#include "src/engine/load.h"
 #include "src/tree/select.h"
 
 enum side { OLD = 0, NEW = 1, SIDES };
@@ -14,6 +15,8 @@ enum absence { ABSENCE_PLAIN = 0, ABSENCE_OF_TARGET, ABSENCE_DOUBTFUL };
 struct difference {
     struct node *pair[SIDES];
     enum absence absence;
+    bool is_renamed;
+    struct span variable; /* if objects differ in one that no kernel of theirs reaches: its name */
 };
 
 /* The node that stands for it: the new one, unless that is gone. */
@@ -26,7 +29,7 @@ struct pairing {
     bool ignores_targets;
     struct nodes objects[SIDES], code[SIDES]; /* that were compared */
     VECTOR(struct difference) differences;
-    struct nodes uncompared;        /* objects that may or may not differ: see why_digest_unknown */
+    struct nodes uncompared;        /* objects that may or may not differ: see why_uncompared */
     struct nodes own_images[SIDES]; /* an object of each image that the other build lacks */
 };
 
@@ -37,8 +40,8 @@ struct pairing {
 void pair_builds(struct task *task, struct arena *arena, const struct selection builds[SIDES],
                  bool ignores_targets, struct pairing *pairing);
 void pairing_free(struct pairing *pairing);
-/* On the workers of both builds. An object may be named often; the list is reordered. Blocks. */
-void derive_for_objects(struct task *task, struct nodes *objects, struct needs needs);
+/* Of one of `uncompared`, with what to do about it. */
+const char *why_uncompared(const struct node *object);
 
 /* By positions and sizes alone. */
 int compare_layouts(const struct node *a, const struct node *b, enum slot_role role);

@@ -442,3 +442,27 @@ enum outcome load_subtrees(struct node *const *roots, size_t count,
     free(loads);
     return outcome;
 }
+
+void nodes_keep_distinct(struct nodes *nodes)
+{
+    sort_array(nodes->items, nodes->count, sizeof(struct node *), compare_pointers);
+    size_t count = 0;
+    for (size_t i = 0; i < nodes->count; i++)
+        if (!count || nodes->items[count - 1] != nodes->items[i])
+            nodes->items[count++] = nodes->items[i];
+    nodes->count = count;
+}
+
+static bool goes_on(void *task, struct progress progress)
+{
+    (void)progress;
+    return !task_is_cancelled(*(const struct task **)task);
+}
+
+void derive_for_objects(const struct task *task, struct nodes *objects, struct needs needs)
+{
+    nodes_keep_distinct(objects);
+    if (objects->count)
+        load_subtrees(objects->items, objects->count, &(struct load_options){.needs = needs},
+                      goes_on, &task);
+}

@@ -52,6 +52,12 @@ static inline enum outcome load_subtree(struct node *root, const struct load_opt
     return load_subtrees(&root, 1, options, on_progress, context);
 }
 
+/* Sorts them by address, and keeps each once. */
+void nodes_keep_distinct(struct nodes *nodes);
+/* On the workers of their documents. An object may be named often; the list is reordered. Blocks.
+ */
+void derive_for_objects(const struct task *task, struct nodes *objects, struct needs needs);
+
 struct pool *pool_create(struct document *document);
 void pool_destroy(struct pool *pool);
 

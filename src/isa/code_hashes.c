@@ -55,6 +55,8 @@ const char *code_change_name(enum code_change change)
 {
     static const char *const names[] = {[CODE_SAME] = "same",
                                         [CODE_SCHEDULING] = "scheduling",
+                                        [CODE_DATA] = "data",
+                                        [CODE_CALLEE] = "callee",
                                         [CODE_OPERANDS] = "operands",
                                         [CODE_ORDER] = "order",
                                         [CODE_INSTRUCTIONS] = "instructions"};

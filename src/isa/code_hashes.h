@@ -22,6 +22,8 @@ enum code_change {
     CODE_UNKNOWN,
     CODE_SAME,
     CODE_SCHEDULING,
+    CODE_DATA, /* the same instructions, but not what they lead to; as is the next */
+    CODE_CALLEE,
     CODE_OPERANDS,
     CODE_ORDER,
     CODE_INSTRUCTIONS

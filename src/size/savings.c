@@ -4,6 +4,7 @@
 
 #include "parsers/nvidia/fatbin.h"
 #include "src/code/digests.h"
+#include "src/code/fingerprints.h"
 #include "src/size/overheads.h"
 #include "src/size/zstd_sample.h"
 #include "src/support/drop_impact.h"
@@ -11,11 +12,24 @@
 
 /* ---- Duplicates ---- */
 
+/* Two copies are identical if their bytes are, and all that they reach. */
+static uint64_t digest_of(const struct node *copy)
+{
+    const struct fingerprints *prints = node_derived(copy->parent, &reach_fingerprints);
+    return exact_digest(copy) ^ (prints ? prints->of[copy->ordinal].reach << 16 : 0);
+}
+
+static bool is_comparable(const struct node *copy)
+{
+    return has_digest(copy, &exact_digests) &&
+           (!object_has_references(copy->parent) || has_digest(copy, &reach_fingerprints));
+}
+
 static int by_digest(const void *left, const void *right, void *copies)
 {
     struct node *const *items = copies;
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const int order = compare_u64(exact_digest(items[a]), exact_digest(items[b]));
+    const int order = compare_u64(digest_of(items[a]), digest_of(items[b]));
     return order ? order : compare_u64(a, b);
 }
 
@@ -25,11 +39,11 @@ static void find_identical(struct arena *arena, struct duplicate *duplicate)
     uint32_t *sorted = allocate(duplicate->copies.count, sizeof *sorted);
     size_t count = 0;
     for (uint32_t i = 0; i < duplicate->copies.count; i++)
-        if (has_digest(copies[i], &exact_digests))
+        if (is_comparable(copies[i]))
             sorted[count++] = i;
     qsort_r(sorted, count, sizeof *sorted, by_digest, copies);
     for (size_t first = 0, i = 1; i < count; i++) {
-        if (exact_digest(copies[sorted[i]]) == exact_digest(copies[sorted[first]])) {
+        if (digest_of(copies[sorted[i]]) == digest_of(copies[sorted[first]])) {
             PUSH_IN(arena, &duplicate->redundant, copies[sorted[i]]);
             duplicate->identical = max_u64(duplicate->identical, i - first + 1);
         } else {

@@ -5,6 +5,7 @@
 
 #include "parsers/snapshot/snapshot.h"
 #include "src/code/digests.h"
+#include "src/code/fingerprints.h"
 #include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
 #include "src/engine/packing.h"
@@ -300,9 +301,9 @@ static void write_compressed(struct output *out, struct span payload)
 
 struct needs snapshot_facts(void)
 {
-    static const struct derivation *const kept[] = {&exact_digests,    &loose_digests,
-                                                    &loop_summaries,   &histograms,
-                                                    &object_overheads, &zstd_samples};
+    static const struct derivation *const kept[] = {
+        &exact_digests,    &loose_digests, &loop_summaries,  &histograms,
+        &object_overheads, &zstd_samples,  &all_fingerprints};
     _Static_assert(COUNT(kept) <= MAX_NEEDS, "one load works out all that a snapshot keeps");
     struct needs needs = {0};
     for (size_t i = 0; i < COUNT(kept); i++)

@@ -58,7 +58,7 @@ static void note_doubts(const struct query *query, const struct pairing *pairing
         table_doubt(table, arena_print(arena, "%s cannot be compared, such as %s in %s: %s",
                                        format_count(arena, pairing->uncompared.count, "object"),
                                        image_name(arena, first), path_label(arena, first),
-                                       why_digest_unknown(first)));
+                                       why_uncompared(first)));
     }
     table->cannot_say_yes =
         has_unread_parts(query->old_root) || has_unread_parts(query->selection.root);
@@ -69,16 +69,19 @@ static void finish_diff(const struct query *query, const struct pairing *pairing
                         struct table *table)
 {
     struct arena *arena = &table->arena;
-    size_t removed = 0, added = 0;
+    size_t removed = 0, added = 0, renamed = 0;
     for (size_t i = 0; i < pairing->differences.count; i++) {
         removed += !pairing->differences.items[i].pair[NEW];
         added += !pairing->differences.items[i].pair[OLD];
+        renamed += pairing->differences.items[i].is_renamed;
     }
     note_doubts(query, pairing, table);
     if (table->rows.count)
-        table_note(table, "%s removed, %s changed, %s added", format_number(arena, removed),
-                   format_number(arena, pairing->differences.count - removed - added),
-                   format_number(arena, added));
+        table_note(table, "%s removed, %s changed, %s added%s", format_number(arena, removed),
+                   format_number(arena, pairing->differences.count - removed - added - renamed),
+                   format_number(arena, added),
+                   renamed ? arena_print(arena, ", %s renamed", format_number(arena, renamed))
+                           : "");
     else if (table->cannot_say_yes)
         table_note(table, "what could be read is the same, but not all was read");
     else if (table->doubts.count)
@@ -110,7 +113,7 @@ enum { FIGURES = IDS + SIDES, DIFF_CELLS = FIGURES + SIDES * COUNT(paired_keys) 
 static const char *change_words(struct arena *arena)
 {
     (void)arena;
-    return "added removed changed";
+    return "added removed changed renamed";
 }
 
 static const char *code_words(struct arena *arena)
@@ -154,13 +157,15 @@ static void add_diff_columns(struct table *table)
     }
 }
 
-static struct value change_value(struct node *const pair[SIDES])
+static struct value change_value(const struct difference *difference)
 {
+    struct node *const *pair = difference->pair;
     if (!pair[OLD])
         return with_severity(string_value("added"), SEVERITY_GOOD);
     if (!pair[NEW])
         return with_severity(string_value("removed"), SEVERITY_ERROR);
-    return with_severity(string_value("changed"), SEVERITY_WARNING);
+    return with_severity(string_value(difference->is_renamed ? "renamed" : "changed"),
+                         SEVERITY_WARNING);
 }
 
 static struct value code_value(struct node *const pair[SIDES], enum code_change code)
@@ -182,7 +187,7 @@ static void add_difference(struct table *table, const struct key *const *keys,
     struct value cells[DIFF_CELLS] = {
         [NAME] = is_code ? text_value(node_name(node)) : string_value(image_name(arena, node)),
         [KIND] = string_value(kind_name(node_kind(object_of(node)))),
-        [CHANGE] = change_value(pair),
+        [CHANGE] = change_value(difference),
         [DETAILS] = with_severity(string_value(change.details),
                                   value_low(change.is_worse) ? SEVERITY_WARNING : SEVERITY_NONE),
         [CODE] = code_value(pair, change.code),
@@ -190,6 +195,8 @@ static void add_difference(struct table *table, const struct key *const *keys,
         [IMPORTANCE] = number_value(change.importance),
     };
     cells[DEMANGLED] = is_code ? text_value(node_demangled(node)->text) : cells[NAME];
+    if (difference->variable.size)
+        cells[NAME] = cells[DEMANGLED] = text_value(arena_copy(arena, difference->variable));
     for (enum side side = OLD; side < SIDES; side++) {
         if (!pair[side])
             continue;

@@ -96,7 +96,7 @@ TEST(every_table_gives_the_same_answer)
 TEST(the_sample_of_version_1_opens_whole)
 {
     assert_same_basic_answers(SAMPLE, SAMPLED);
-    assert_contains(out_of(0, gpudig("diff " SAMPLE " %s", snapshot_of(SAMPLED))), "the same");
+    assert_string_equal(rows_of(3, "diff " SAMPLE " %s", snapshot_of(SAMPLED)), "");
 }
 
 TEST(the_sample_of_version_2_opens_whole)
@@ -119,7 +119,8 @@ TEST(where_version_1_lacks_something_diff_cannot_say_yes)
                     "anew");
     assert_contains(err_of(3, gpudig("diff " LACKING " intel/chips.a --target dg2 --format csv")),
                     "chips apart");
-    assert_string_equal(rows_of(0, "diff " LACKING " %s --kind amdgpu", build), "");
+    assert_contains(err_of(3, gpudig("diff " LACKING " %s --kind amdgpu --format csv", build)),
+                    "callees, data and modes: make the snapshot anew");
     assert_string_equal(rows_of(0, "diff " LACKING " %s --kind cubin", build), "");
 }
 
