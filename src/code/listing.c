@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "parsers/elf/elf.h"
+#include "src/code/kernel_counts.h"
 #include "src/code/source_file.h"
 #include "src/engine/beside.h"
 #include "src/engine/describe.h"
@@ -625,7 +626,7 @@ static void add_ptx(struct listing *listing)
         PUSH_IN(&listing->arena, &listing->ptx, beside);
 }
 
-static void add_sources(struct listing *listing)
+static void add_sources(struct task *task, struct listing *listing)
 {
     const struct listed_object *object = listing->object;
     listing->decoded.lines = &object->source_lines;
@@ -633,6 +634,7 @@ static void add_sources(struct listing *listing)
     if (!has_lines || object->source_lines.table.fault)
         listing->no_lines = why_no_lines(&object->source_lines, listing->kernel->parent);
     if (object->parts & LIST_REGIONS) {
+        find_called_in_loops(task, &listing->decoded);
         listing->regions[REGION_LOOP] = regions_by_loop(&listing->arena, &listing->decoded);
         if (has_lines)
             sum_lines(listing);
@@ -776,7 +778,7 @@ void listing_make_in(struct task *task, const struct listed_object *object, stru
     const uint64_t offset = kernel->at.offset - node_contents(kernel->parent).at.offset;
     list_instructions(task, listing, (struct extent){offset, kernel->at.size});
     if (listing->lines.count && !task_is_cancelled(task))
-        add_sources(listing);
+        add_sources(task, listing);
     if (task_is_cancelled(task)) {
         listing_free(listing);
         *listing = (struct listing){.kernel = kernel, .error = "cancelled"};

@@ -125,25 +125,22 @@ static void note_left_out(struct tool_reader *reader, uint64_t end)
     reader->left_out += end - reader->reached;
 }
 
-struct printed_line *add_printed(struct tool_reader *reader, struct span text, struct extent at,
-                                 struct span symbol)
+bool add_printed(struct tool_reader *reader, struct span text, struct extent at, struct span symbol)
 {
     const uint64_t size = reader->request->code.size;
     if (at.offset < reader->reached || at.offset >= size || at.size > size - at.offset)
-        return NULL;
+        return false;
     note_left_out(reader, at.offset);
     reader->reached = extent_end(at);
-    struct disassembly *result = reader->result;
-    PUSH(&result->lines, ((struct printed_line){text, at, symbol, .live = FIGURE_UNKNOWN}));
-    return &result->lines.items[result->lines.count - 1];
+    PUSH(&reader->result->lines, ((struct printed_line){text, at, symbol, false}));
+    return true;
 }
 
 void add_printed_label(struct tool_reader *reader, struct span text, struct extent at,
                        struct span name)
 {
-    struct printed_line *line = add_printed(reader, text, at, name);
-    if (line)
-        line->is_label = true;
+    if (add_printed(reader, text, at, name))
+        reader->result->lines.items[reader->result->lines.count - 1].is_label = true;
 }
 
 /* ---- Running it ---- */

@@ -24,7 +24,6 @@ struct disasm_request {
     struct code_origin origin;
     struct disassembler_choice choice;
     const atomic_bool *cancel;
-    bool wants_live; /* which takes longer, and which some tools refuse */
 };
 
 /* An instruction or a label, as the tool wrote it. It is not yet safe to print. */
@@ -33,7 +32,6 @@ struct printed_line {
     struct extent at;   /* in the kernel; a label of machine code has size 0 */
     struct span symbol; /* a label's name, or the one that an instruction refers to; may be empty */
     bool is_label;
-    uint32_t live; /* the registers in use there, if the tool counted them; or FIGURE_UNKNOWN */
 };
 
 struct disassembly {
@@ -55,9 +53,9 @@ struct tool_reader {
     uint64_t left_out, first_left_out; /* how many bytes, and the offset of the first */
 };
 
-/* Appends a line, valid until the next. NULL if it is outside the kernel or out of order. */
-struct printed_line *add_printed(struct tool_reader *reader, struct span text, struct extent at,
-                                 struct span symbol);
+/* Appends a line, unless it is outside the kernel or out of order. Returns whether it did. */
+bool add_printed(struct tool_reader *reader, struct span text, struct extent at,
+                 struct span symbol);
 void add_printed_label(struct tool_reader *reader, struct span text, struct extent at,
                        struct span name);
 /* Takes the next word off the front of `rest`. Commas count as spaces. */
@@ -78,7 +76,6 @@ struct disassembler {
     const char *variable; /* names the user's choice */
     const char *package;  /* what to install */
     bool has_versioned_names;
-    bool counts_live; /* if a request wants it */
     struct install_folder folders[MAX_INSTALL_FOLDERS];
     /* Adds those between the program's path and its input. */
     void (*add_arguments)(struct arena *arena, const struct disasm_request *request,

@@ -6,6 +6,7 @@
 #include "src/code/calls.h"
 #include "src/code/decode.h"
 #include "src/code/kernel_counts.h"
+#include "src/code/live_peaks.h"
 #include "src/code/stubs.h"
 #include "src/codec/codec.h"
 #include "src/engine/node_id.h"
@@ -18,6 +19,7 @@
 #include "src/tree/kernel_id.h"
 #include "src/tree/label.h"
 #include "src/tree/programs.h"
+#include "src/tree/recorded.h"
 #include "src/tree/triton.h"
 
 /* ---- What applies, and why it is unknown ---- */
@@ -408,6 +410,16 @@ static struct value loop_fp64_ops(struct arena *arena, struct node *node)
     return unless_doubted(summary->fp64_ops, is_all ? DOUBT_NONE : doubt_of_loops(node, summary));
 }
 
+static struct value peak_live_registers(struct arena *arena, struct node *node)
+{
+    const struct live_peak *peak = live_peak_of(node);
+    if (peak)
+        return peak->refusal ? unknown_value(peak->refusal) : number_value(peak->count);
+    if (is_in_machine_code(node) && node_is_restored(node))
+        return unknown_value(NO_CODE_IN_SNAPSHOT);
+    return undecoded(arena, node);
+}
+
 static struct value stub(struct arena *arena, struct node *node)
 {
     if (!is_in_machine_code(node) && !object_is_countable(node->parent))
@@ -580,6 +592,8 @@ const struct key kernel_keys[] = {
     {"specialisation_constants", NULL, COLUMN_JSON, .value = specialisation_constants},
     {"callees", NULL, COLUMN_PROSE, .value = callees, .json = callees_json, .needs = &call_lists,
      .is_on_request = true},
+    {"peak_live_registers", "peak_live", COLUMN_NUMBER, .value = peak_live_registers,
+     FROM_CODE(live_peaks)},
     {0},
 };
 

@@ -105,6 +105,18 @@ TEST(an_unknown_instruction_is_shown_as_unknown)
     assert_contains(out_of(0, rows), "\"live_registers\":null");
     assert_contains(rows.out, "\"reads\":null,\"writes\":null");
     assert_contains(rows.err, "operands are unknown");
+    assert_contains(
+        err_of(3, gpudig("check %s --require 'peak_live_registers < 255' --format csv", path)),
+        "operands are unknown");
+}
+
+TEST(the_key_is_the_peak_of_the_listing)
+{
+    assert_string_equal(
+        rows_of(0, "kernels code/blur.cubin --kernel halve --columns peak_live_registers"), "6\n");
+    assert_string_equal(rows_of(0, "kernels nvidia/demo.so --kind cubin --where "
+                                   "'!(peak_live_registers <= registers)' --columns name"),
+                        "");
 }
 
 TEST(all_has_the_rows_of_each_kernel)
@@ -153,6 +165,7 @@ int main(void)
         cmocka_unit_test(rows_list_the_registers_one_by_one),
         cmocka_unit_test(live_registers_are_those_that_nvdisasm_counted),
         cmocka_unit_test(an_unknown_instruction_is_shown_as_unknown),
+        cmocka_unit_test(the_key_is_the_peak_of_the_listing),
         cmocka_unit_test(all_has_the_rows_of_each_kernel),
         cmocka_unit_test(all_says_what_it_leaves_out),
     };

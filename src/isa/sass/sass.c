@@ -55,17 +55,6 @@ static const struct meaning meanings[] = {
 
 /* ---- Its spelling ---- */
 
-static void print(struct text *out, const struct instruction *instruction)
-{
-    if (instruction->guard != GUARD_NONE)
-        text_print(out, "@%s%sP%c ", instruction->guard & GUARD_NEGATED ? "!" : "",
-                   instruction->marks & MARK_UNIFORM ? "U" : "",
-                   "0123456T"[instruction->guard & GUARD_NONE]);
-    text_put(out, sass_opcode_name(instruction->opcode));
-    if (instruction->width)
-        text_print(out, ".%d", 8 * instruction->width);
-}
-
 /* Before it may stand a brace, for dual issue, and a predicate. */
 static struct span mnemonic_in(struct span text)
 {
@@ -118,7 +107,7 @@ static struct span symbol_in(struct span text)
     return symbol.size && span_is(mnemonic_in(text), "RET") ? (struct span){0} : symbol;
 }
 
-static void read_instruction(struct printout *printout, struct span line, struct span comment)
+static void read_instruction(struct printout *printout, struct span line)
 {
     line = span_from(line, 2);
     uint64_t offset;
@@ -135,14 +124,9 @@ static void read_instruction(struct printout *printout, struct span line, struct
                           span_slice(label, 0, label.size - 1));
     }
 
-    const struct span text = span_trim(span_from(line, 1)),
-                      count = span_trim(span_until(comment, '|'));
-    struct printed_line *added =
-        add_printed(printout->reader, text, (struct extent){offset, printout->instruction_size},
-                    symbol_in(text));
-    uint64_t live = 0; /* a blank is none */
-    if (added && comment.size && (!count.size || span_number(count, 10, &live)))
-        added->live = (uint32_t)min_u64(live, UINT16_MAX);
+    const struct span text = span_trim(span_from(line, 1));
+    add_printed(printout->reader, text, (struct extent){offset, printout->instruction_size},
+                symbol_in(text));
 }
 
 static void read_output(struct tool_reader *reader, struct span output)
@@ -161,11 +145,9 @@ static void read_output(struct tool_reader *reader, struct span output)
         reader->slack = OLD_SIZE; /* words of scheduling stand between the instructions */
     }
     while (output.size) {
-        const struct span whole = span_split(&output, '\n'), mark = SPAN("// |");
-        const size_t comment = min_u64(span_find(whole, mark), whole.size);
-        const struct span line = span_trim(span_slice(whole, 0, comment));
+        const struct span line = span_trim(span_split(&output, '\n'));
         if (span_starts(line, SPAN("/*")))
-            read_instruction(&printout, line, span_from(whole, comment + mark.size));
+            read_instruction(&printout, line);
         else if (span_ends(line, SPAN(":")) && !span_starts(line, SPAN(".text.")))
             PUSH_IN(&scratch, &printout.labels, line);
     }
@@ -176,7 +158,7 @@ static void add_arguments(struct arena *arena, const struct disasm_request *requ
                           struct arguments *arguments)
 {
     PUSH_IN(arena, arguments, "--print-code");
-    PUSH_IN(arena, arguments, request->wants_live ? "--life-range-mode=count" : "--no-dataflow");
+    PUSH_IN(arena, arguments, "--no-dataflow");
     PUSH_IN(arena, arguments, "--cuda-function-index");
     PUSH_IN(arena, arguments, arena_print(arena, "%" PRIu64, request->origin.symbol_index));
 }
@@ -185,7 +167,6 @@ static const struct disassembler nvdisasm = {
     .name = "nvdisasm",
     .variable = "GPUDIG_NVDISASM",
     .package = "the CUDA toolkit's cuda-nvdisasm package",
-    .counts_live = true,
     .folders = {{"CUDA_HOME", "/bin"},
                 {"CUDA_PATH", "/bin"},
                 {NULL, "/usr/local/cuda/bin"},
@@ -202,8 +183,10 @@ const struct isa sass_isa = {
     .opcode_count = sass_opcode_count,
     .opcode_name = sass_opcode_name,
     .read_operands = sass_read_operands,
+    .text_ending = " ;",
+    .arguments = {REGISTERS_VECTOR, 4, 18}, /* the last two have the address to return to */
+    .stack_pointer = {REGISTERS_VECTOR, 1, 1},
     .print_register = sass_print_register,
-    .print = print,
     .clear_schedule = sass_clear_schedule,
     .schedule_text = sass_schedule_text,
     .schedule_heading = "waits  R  W stall",
