@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "parsers/snapshot/snapshot.h"
+#include "src/code/calls.h"
 #include "src/code/digests.h"
 #include "src/code/fingerprints.h"
 #include "src/code/histograms.h"
@@ -302,8 +303,8 @@ static void write_compressed(struct output *out, struct span payload)
 struct needs snapshot_facts(void)
 {
     static const struct derivation *const kept[] = {
-        &exact_digests,    &loose_digests, &loop_summaries,  &histograms,
-        &object_overheads, &zstd_samples,  &all_fingerprints};
+        &exact_digests, &loose_digests,    &call_lists,   &loop_summaries,
+        &histograms,    &object_overheads, &zstd_samples, &all_fingerprints};
     _Static_assert(COUNT(kept) <= MAX_NEEDS, "one load works out all that a snapshot keeps");
     struct needs needs = {0};
     for (size_t i = 0; i < COUNT(kept); i++)
