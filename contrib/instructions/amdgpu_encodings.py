@@ -31,8 +31,8 @@ GENERATIONS = [
     *both_waves("gfx1012", "gfx101? gfx10-1-generic", 10, "+gfx10_a-encoding"),
     *both_waves("gfx1030", "gfx103? gfx10-3-generic", 10),
     *both_waves("gfx1150", "gfx11[05]? gfx11-generic", 11),
-    *both_waves("gfx1201", "gfx120? gfx12-generic", 12),
-    Generation("gfx1251", "gfx125?", 13, 32),
+    *both_waves("gfx1201", "gfx120? gfx12-generic", 12, "+real-true16"),
+    Generation("gfx1251", "gfx125?", 13, 32, "+real-true16"),
 ]
 
 
@@ -176,13 +176,13 @@ def scalar(level):
     value = Number("imm32", (32, 32), style="CONSTANT")
     yield Encoding("SOPK", "SOPK", *top(4, 0xB), (23, 5), 4, [
         Case([sdst, value, *whole], *fixed(((6, 10), 31 << 5)), "s_setreg_imm32", 4),
-        Case([sdst, value, *part], only="s_setreg_imm32", more=4),
+        Case([sdst, value, *part], only="s_setreg_imm32", more=4, seeds=(1 << 6,)),
         Case([sdst, *whole], *fixed(((6, 10), 31 << 5)), "s_[gs]etreg"),
-        Case([sdst, *part], only="s_[gs]etreg"),
+        Case([sdst, *part], only="s_[gs]etreg", seeds=(1 << 6,)),
         Case([Words("version", (0, 4), (13, 2))], only="s_version", seeds=(4,), spelled=" UC_"),
         Case([sdst, target, Number("simm16", (0, 16))], only="(?!s_[gs]etreg|s_version)")])
     yield Encoding("SOP2", "SOP2", *top(2, 2), (23, 7), 4, [
-        Case([sdst, first, second, Number("k", (32, 32))], only=WITH_CONSTANT, more=4), Case([sdst, first, second])])
+        Case([sdst, first, second, Number("k", (32, 32), style="HEX")], only=WITH_CONSTANT, more=4), Case([sdst, first, second])])
 
 
 def scalar_memory(level):
@@ -232,7 +232,7 @@ def short_vector(level):
 
         plain = fields(lambda: Register("src0", 0, 9, marks=(7,)))
         cases = [Case(plain + [Number("k", (32, 32), (64, 32), style="DOUBLE")], only=WITH_CONSTANT + "f64", more=8),
-                 Case(plain + [Number("k", (32, 32))], only=WITH_CONSTANT, more=4), *lane_cases(level, fields, (0, 9), 32)]
+                 Case(plain + [Number("k", (32, 32), style="HEX")], only=WITH_CONSTANT, more=4), *lane_cases(level, fields, (0, 9), 32)]
         if level <= 10:
             parts = fields(lambda *marks: Register("src0", 32, 8, marks=marks), (55, 51, 52, 53), (63, 59, 60, 61))
             parts += [Words("src0_sel", (48, 3), values=range(7)), Words("src1_sel", (56, 3), values=range(7))]
@@ -321,9 +321,9 @@ def dual(level):
 
 def with_returns(cases, bit):
     """With that bit, an atomic returns the old value."""
-    atomics = [replace(case, mask=case.mask | 1 << bit, match=case.match | returns << bit, only=".*_atomic_", returns=returns)
+    atomics = [replace(case, mask=case.mask | 1 << bit, match=case.match | returns << bit, only="(?=.*_atomic_)" + case.only, returns=returns)
                for returns in (True, False) for case in cases]
-    return atomics + [replace(case, only="(?!.*_atomic_)") for case in cases]
+    return atomics + [replace(case, only="(?!.*_atomic_)" + case.only) for case in cases]
 
 
 def shared(level):
@@ -395,10 +395,13 @@ def images(level):
                   Words("dmask", (dmask, 4)), Words("tfe", tfe), Words("d16", d16), Words("a16", a16), *[Words("dim", (dim, 3))] * (level >= 10), *fields]
         unorm = {11: 1 << 7, 12: 0}.get(level, 1 << 12)
         r128 = 1 << (4 if level == 12 else 15)
-        seeds = [3 << dmask | kind << dim for kind in range(8 if level >= 10 else 1)]
+        # Where the mask does not suit the opcode, LLVM prints any number of registers.
+        dims = [kind << dim for kind in range(8 if level >= 10 else 1)]
+        seeds = {".*bvh": [15 << dmask | unorm | r128], ".*cmpswap": [3 << dmask | each for each in dims],
+                 "(?!.*bvh|.*cmpswap)": [1 << dmask | each for each in dims]}
         # With a list of addresses, a16 decides which dimensions are allowed.
         choices = [[(a16, 0)], [(a16, 1)]] if len(slots) > 1 else [[]]
-        return [Case(fields, *fixed(*pairs, *choice), more=more, seeds=(*seeds, 15 << dmask | unorm | r128)) for choice in choices]
+        return [Case(fields, *fixed(*pairs, *choice), only, more, seeds[only]) for choice in choices for only in seeds]
 
     if level == 13:
         groups = [Register("group", 64 + 8 * i, 8) for i in range(4)]

@@ -394,8 +394,10 @@ static bool read_vector(struct reading *reading, const struct amd_piece *piece, 
         is_accumulator ? REGISTERS_ACCUMULATOR : REGISTERS_VECTOR, (uint16_t)number, count};
     if (reading->text)
         print_run(reading->text, operand->registers);
-    if (piece->spells_half)
-        put(reading, operand->flags & OPERAND_HIGH ? ".h" : ".l");
+    if (piece->halves && (operand->flags & OPERAND_HIGH))
+        put(reading, ".h");
+    else if (piece->halves == HALVES_BOTH)
+        put(reading, ".l");
     /* On gfx1250 a run may go on into the next 256 registers. */
     return (piece->takes & TAKES_VECTOR) &&
            (number + count <= VGPRS || reading->generation->level == GFX1250);

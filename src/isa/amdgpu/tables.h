@@ -140,6 +140,9 @@ enum amd_type {
     TYPE_BF16X2,
 };
 
+/* Which halves of a register are named, as in v1.l and v1.h. */
+enum amd_halves { HALVES_NONE = 0, HALVES_HIGH, HALVES_BOTH };
+
 enum amd_style {
     STYLE_DECIMAL = 0,
     STYLE_SIGNED,
@@ -173,7 +176,8 @@ struct amd_piece {
     uint8_t count; /* or else the one of `counts` that the bits `by` choose */
     uint16_t counts;
     struct amd_bits by;
-    bool is_accumulator, spells_half;
+    uint8_t halves; /* enum amd_halves */
+    bool is_accumulator;
     bool is_paired; /* its lowest bit is the opposite of that of the first half's result */
     /* The places of the bits that change it, or 0. */
     uint8_t negate, absolute, extend, high, accumulator, scalar;
