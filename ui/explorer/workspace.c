@@ -164,8 +164,8 @@ bool workspace_open(struct workspace *workspace, const struct exploration *explo
     model->navigation = (struct navigation){.listener = on_move, .context = workspace};
     model->disassembler = exploration->disassembler;
     model->gpu = exploration->gpu;
-    struct job_queue *const shared[] = {&model->window, &model->search, &model->deriving,
-                                        &model->saving, &model->listing};
+    struct job_queue *const shared[] = {&model->window, &model->search,  &model->deriving,
+                                        &model->saving, &model->listing, &model->comparison};
     for (size_t i = 0; i < COUNT(shared); i++)
         job_queues_add(&model->jobs, shared[i]);
     for (enum pane_id id = 0; id < PANE_COUNT; id++)

@@ -29,12 +29,13 @@ struct model {
 
     struct gpu gpu; /* that the command line names; may be of no vendor */
     struct code_view_options {
-        bool shows_ptx;      /* in place of the source */
-        bool shows_schedule; /* stalls and barriers */
+        bool shows_ptx;          /* in place of the source */
+        bool shows_schedule;     /* stalls and barriers */
+        bool compares_registers; /* side by side, their numbers count too */
     } code_view;
     struct trail trail;
     struct job_queues jobs; /* these, and the panes' own */
-    struct job_queue window, search, deriving, saving, listing;
+    struct job_queue window, search, deriving, saving, listing, comparison;
     struct content to_save; /* while its prompt is open */
 };
 
