@@ -36,12 +36,12 @@ void text_number(struct text *text, uint64_t number)
 
 void text_hex_number(struct text *text, uint64_t number, size_t digits)
 {
-    uint8_t all[16];
-    size_t count = 0;
-    do
-        all[sizeof all - ++count] = (uint8_t) "0123456789abcdef"[number % 16];
-    while ((number /= 16) || count < digits);
-    text_add(text, (struct span){all + sizeof all - count, count});
+    const size_t count = max_u64(digits, 16 - (size_t)__builtin_clzll(number | 1) / 4);
+    text->bytes = vector_room(text->arena, text->bytes, text->size + count + 1, &text->capacity, 1);
+    uint8_t *first = text->bytes + text->size, *next = first + count;
+    text->size += count;
+    for (*next = '\0'; next > first; number /= 16)
+        *--next = (uint8_t) "0123456789abcdef"[number % 16];
 }
 
 void text_hex_bytes(struct text *text, struct span bytes)

@@ -39,7 +39,7 @@ static inline struct span text_span(const struct text *text)
 void text_print(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_repeat(struct text *text, const char *piece, size_t count);
 void text_number(struct text *text, uint64_t number);
-/* In lower case, with zeros before it up to so many digits: 16 at most. */
+/* In lower case, with zeros before it up to so many digits. */
 void text_hex_number(struct text *text, uint64_t number, size_t digits);
 void text_hex_bytes(struct text *text, struct span bytes);
 /* Puts `separator` first, unless the text is empty. */

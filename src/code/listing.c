@@ -13,7 +13,7 @@
 #include "src/tree/slot_lists.h"
 
 #define MAX_SOURCE_BYTES (64 * MIB)
-enum { MAX_SOURCES = 256 };
+enum { MAX_SOURCES = 256, USUAL_TEXT_SIZE = 40 };
 
 /* ---- Reading a listing ---- */
 
@@ -116,8 +116,9 @@ struct builder {
     struct listing *listing;
     struct arena scratch;
     struct slot_list parameters;
-    struct text text;         /* our own, of the instruction in hand */
-    struct operands operands; /* likewise */
+    struct text texts;        /* our own, each with its NUL. The lines point into it */
+    size_t text_start;        /* in there, of the instruction in hand */
+    struct operands operands; /* of that one */
 
     /* If an outside tool has given text: */
     const struct disassembly *printed;
@@ -242,8 +243,8 @@ static void add_callee(struct text *remark, struct builder *builder, const struc
  * Every remark is made here. `operands` is NULL if they are unknown, and `symbol` is empty unless a
  * tool's text has one.
  */
-static void add_remark(struct builder *builder, struct listing_line *line,
-                       const struct operands *operands, struct span symbol)
+static inline void add_remark(struct builder *builder, struct listing_line *line,
+                              const struct operands *operands, struct span symbol)
 {
     struct listing *listing = builder->listing;
     struct text remark = {.arena = &listing->arena};
@@ -260,15 +261,16 @@ static void add_remark(struct builder *builder, struct listing_line *line,
 
 /* ---- The lines ---- */
 
-/* There is room for it. `instruction` is NULL for a label. */
-static struct listing_line *add_line(struct listing *listing, const struct instruction *instruction,
-                                     struct extent at, struct span text)
+/* There is room for it, and the text lasts. `instruction` is NULL for a label. */
+static inline struct listing_line *add_line(struct listing *listing,
+                                            const struct instruction *instruction, struct extent at,
+                                            struct span text)
 {
     static const struct instruction label = {.class = CLASS_OTHER, .guard = GUARD_NONE};
     struct listing_line *line = &listing->lines.items[listing->lines.count++];
     *line = (struct listing_line){.instruction = instruction ? instruction : &label,
                                   .at = at,
-                                  .text = arena_copy(&listing->arena, text),
+                                  .text = text,
                                   .is_label = !instruction,
                                   .index = NOT_DECODED,
                                   .loop = NO_LOOP,
@@ -276,6 +278,11 @@ static struct listing_line *add_line(struct listing *listing, const struct instr
                                   .branch_to = NOT_FOUND};
     listing->guard_width = (uint32_t)max_u64(listing->guard_width, guard_width_in(text));
     return line;
+}
+
+static struct span own_text(const struct builder *builder)
+{
+    return span_from(text_span(&builder->texts), builder->text_start);
 }
 
 static const struct operands *known_operands(const struct builder *builder)
@@ -300,17 +307,18 @@ static void add_label_name(struct text *text, uint64_t offset)
 /* A target is the last of the operands that the text shows. */
 static void name_target(struct builder *builder, const struct instruction *instruction)
 {
-    struct text *text = &builder->text;
+    struct text *text = &builder->texts;
     for (size_t i = 0; i < builder->operands.count; i++) {
         struct operand *target = &builder->operands.items[i];
         if (target->kind != OPERAND_TARGET || target->value != instruction->target ||
             !target->text_size)
             continue;
-        const struct span rest = arena_copy(
-            &builder->scratch, span_from(text_span(text), target->text_start + target->text_size));
-        text->size = target->text_start;
+        const struct span rest =
+            arena_copy(&builder->scratch,
+                       span_from(own_text(builder), target->text_start + target->text_size));
+        text->size = builder->text_start + target->text_start;
         add_label_name(text, (uint64_t)instruction->target);
-        target->text_size = (uint16_t)(text->size - target->text_start);
+        target->text_size = (uint16_t)(own_text(builder).size - target->text_start);
         text_add(text, rest);
     }
 }
@@ -332,7 +340,7 @@ static size_t find_targets(const struct listing *listing, bool *is_target)
 
 static void add_own_label(struct builder *builder, uint64_t offset)
 {
-    struct text name = {.arena = &builder->scratch};
+    struct text name = {.arena = &builder->listing->arena};
     add_label_name(&name, offset);
     text_put(&name, ":");
     add_remark(builder,
@@ -344,13 +352,13 @@ static void add_own_line(struct builder *builder, size_t index)
 {
     struct listing *listing = builder->listing;
     const struct instruction *instruction = &listing->decoded.code.items[index];
-    if (listing->isa->text_ending)
-        text_put(&builder->text, listing->isa->text_ending);
+    text_add(&builder->texts, listing->isa->text_ending);
     struct listing_line *line =
         add_line(listing, instruction, (struct extent){instruction->offset, instruction->size},
-                 text_span(&builder->text));
+                 own_text(builder));
+    builder->text_start = builder->texts.size + 1;
     line->index = (uint32_t)index;
-    line->has_places = true;
+    line->is_own = line->has_places = true;
     if (!builder->operands.is_known && instruction->class != CLASS_PADDING)
         listing->unspelt += memchr(line->text.data, '?', line->text.size) != NULL;
     add_remark(builder, line, known_operands(builder), (struct span){0});
@@ -376,7 +384,7 @@ static bool is_spelt_alike(const struct builder *builder, struct span text)
         if (operand->kind != OPERAND_TARGET)
             end = max_u64(end, operand->text_start + operand->text_size);
     }
-    return span_starts(text, span_slice(text_span(&builder->text), 0, end));
+    return span_starts(text, span_slice(own_text(builder), 0, end));
 }
 
 /* `index` is that of the instruction in hand, if the line starts where that does. */
@@ -393,7 +401,8 @@ static void add_printed_line(struct builder *builder, const struct printed_line 
         instruction = &listing->decoded.code.items[index];
     else
         instruction = told_by(listing, printed);
-    struct listing_line *line = add_line(listing, instruction, printed->at, printed->text);
+    struct listing_line *line =
+        add_line(listing, instruction, printed->at, arena_copy(&listing->arena, printed->text));
     const bool is_decoded = instruction && index != NOT_FOUND;
     if (is_decoded) {
         line->index = (uint32_t)index;
@@ -435,11 +444,15 @@ static void add_lines(struct builder *builder, struct span bytes, const atomic_b
     RESERVE_IN(NULL, &listing->lines, most);
     RESERVE_IN(&listing->arena, &listing->told, printed); /* so that it stays where lines point */
 
+    struct text *texts = &builder->texts;
+    texts->arena = &listing->arena; /* which keeps what the texts outgrow */
+    texts->bytes =
+        vector_room(texts->arena, NULL, USUAL_TEXT_SIZE * code->count, &texts->capacity, 1);
     struct operand_reader reader = {listing->decoded.decoder, bytes, 0};
     for (size_t i = 0; i < code->count && !is_cancelled(cancel); i++) {
         const struct instruction *instruction = &code->items[i];
-        builder->text.size = 0;
-        read_next_operands(&reader, instruction, &builder->operands, &builder->text);
+        builder->texts.size = builder->text_start;
+        read_next_operands(&reader, instruction, &builder->operands, &builder->texts);
         if (printed)
             add_printed_lines(builder, i);
         else if (target_of(listing, instruction) != NOT_FOUND)
@@ -745,7 +758,6 @@ static void list_instructions(const struct task *task, struct listing *listing, 
         printed = run_tool(task, listing, code);
     struct builder builder = {.listing = listing, .printed = &printed};
     builder.parameters = kernel_parameters(&builder.scratch, listing->kernel);
-    builder.text.arena = &builder.scratch;
     add_lines(&builder, bytes, task->cancel);
     if (wants_flow)
         link_branches(&builder);

@@ -23,6 +23,7 @@ struct listing_line {
     struct extent at;                      /* in the kernel; a label of machine code has size 0 */
     struct span text;                      /* not yet safe to print; a NUL follows it */
     bool is_label;
+    bool is_own;         /* no tool gave the text, so it is printable as it is */
     bool has_places;     /* the text is spelt as the places of the operands say */
     uint32_t index;      /* among the decoded instructions, or NOT_DECODED */
     uint32_t loop;       /* the innermost that it belongs to, or NO_LOOP */

@@ -394,16 +394,20 @@ static void add_source(struct text *text, struct arena *scratch, const struct li
 }
 
 /* Whole libraries pass through here, so it calls no printf. The offset is as LISTING_OFFSET. */
-static void add_line(struct text *text, const struct listing *listing,
-                     const struct listing_line *line, bool is_marked, enum charset charset)
+static inline void add_line(struct text *text, const struct listing *listing,
+                            const struct listing_line *line, bool is_marked, enum charset charset)
 {
     if (!line->is_label) {
         text_add(text, is_marked ? SPAN("> 0") : SPAN("  0"));
         text_hex_number(text, line->at.offset, OFFSET_WIDTH - 1);
         text_put(text, "  ");
     }
-    text_printable(text, line->text, charset);
-    add_line_comment(text, listing, line, charset);
+    if (line->is_own)
+        text_add(text, line->text);
+    else
+        text_printable(text, line->text, charset);
+    if (line->remark || (line->instruction->marks & MARK_SPILL))
+        add_line_comment(text, listing, line, charset);
     text_put(text, "\n");
 }
 

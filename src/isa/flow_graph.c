@@ -316,7 +316,7 @@ void data_flow_finish(struct data_flow *flow, bool is_kernel)
     for (const struct block *block = blocks.items; block < blocks.items + blocks.count; block++)
         graph->nodes.items[graph->nodes.count++] =
             (struct flow_node){.first = block->first, .length = block->length};
-    graph->edges.count = 1;
+    PUSH_IN(flow->arena, &graph->edges, (struct edge){0});
     find_functions(flow, &blocks);
     for (uint32_t i = 0; i < blocks.count; i++)
         link_block(flow, &blocks, i);

@@ -48,7 +48,7 @@ struct isa {
     void (*read_operands)(const void *generation, struct span bytes,
                           const struct instruction *instruction, struct operands *operands,
                           struct text *text);
-    const char *text_ending; /* if the vendor's listings end each instruction so: " ;" */
+    struct span text_ending; /* if the vendor's listings end each instruction so: " ;" */
     /*
      * If an instruction can change what the operands of later ones mean: amends the operands, which
      * come in the order of the code. `mode` starts at 0, and is this function's to keep.
