@@ -409,6 +409,37 @@ static void use_bank(struct surveyor *s, const struct code_address *address)
     }
 }
 
+/*
+ * A term that is the start of a variable names the table, unless the rest leads beyond it. Else the
+ * fixed terms lead into the table; or just before it, as those of `table[i - 1]` do.
+ */
+static void use_table(struct surveyor *s, const struct code_address *address)
+{
+    const struct part_place start = bank_destination(s, address->bank, address->start),
+                            first = bank_destination(s, address->bank, (uint64_t)address->value);
+    const int64_t rest = address->value - address->start;
+    if (start.part != NO_PART && !start.addend && (rest < 0 || first.part == start.part)) {
+        const bool is_start = address->kind == ADDRESS_OF_TABLE;
+        use(s, address, (struct part_place){start.part, is_start ? 0 : rest}, 0);
+        if (is_start)
+            leave_hole(s, address);
+        return;
+    }
+    if (address->kind == ADDRESS_OF_TABLE)
+        return;
+    if (first.part == NO_PART) {
+        use_whole_bank(s, address);
+        return;
+    }
+    use(s, address, first, 0);
+    leave_hole(s, address);
+    const struct variable *table = &s->map->variables.items[first.part - s->map->code_count];
+    const bool has_next = table + 1 < s->map->variables.items + s->map->variables.count &&
+                          table[1].section == table->section;
+    if (has_next && (first.addend || table->size <= address->width))
+        use(s, address, (struct part_place){first.part + 1, 0}, 1);
+}
+
 static void use_link(struct surveyor *s, const struct link *link,
                      const struct code_address *address)
 {
@@ -438,20 +469,19 @@ static void use_relative(struct surveyor *s, const struct code_address *address)
 
 static void use_address(struct surveyor *s, const struct code_address *address)
 {
-    /* Until it is linked, each use of a constant has a relocation, here or where its index starts.
-     */
-    const bool has_banks = !node_identity(s->object)->is_unlinked;
     switch (address->kind) {
     case ADDRESS_RELATIVE:
         use_relative(s, address);
         break;
     case ADDRESS_IN_BANK:
-        if (has_banks)
-            use_bank(s, address);
+        use_bank(s, address);
+        break;
+    case ADDRESS_INDEXED:
+    case ADDRESS_OF_TABLE:
+        use_table(s, address);
         break;
     case ADDRESS_OF_BANK:
-        if (has_banks)
-            use_whole_bank(s, address);
+        use_whole_bank(s, address);
         break;
     case ADDRESS_FROM_EARLIER:
         call_earlier(s, address);
@@ -470,7 +500,7 @@ static void use_all(struct surveyor *s, uint64_t size, bool is_decoded)
     for (; link; link = if_before(s, link + 1, 0, s->start + size)) {
         const uint32_t offset = (uint32_t)(link->at.offset - s->start);
         for (; address < end && (address->offset + address->size <= offset ||
-                                 (address->offset <= offset && address->kind >= ADDRESS_OF_BANK));
+                                 (address->offset <= offset && address->kind >= ADDRESS_INDEXED));
              address++)
             use_address(s, address);
         const bool is_call = link->use == LINK_CALL || (!is_decoded && !link->at.size);
@@ -534,7 +564,7 @@ static void allow_for_unread_code(struct surveyor *s)
         doubt(s, CANNOT_DECODE);
         return;
     }
-    for (uint8_t bank = 1; bank < MAX_BANKS && !node_identity(s->object)->is_unlinked; bank++)
+    for (uint8_t bank = 1; bank < MAX_BANKS && s->addresses.has_banks; bank++)
         use_whole_bank(s, &(struct code_address){WHOLE_REFERENT, .bank = bank});
     s->referents.items[s->from].doubt = CANNOT_DECODE;
 }
@@ -625,7 +655,8 @@ static struct survey survey(struct surveyor *s)
     parse.cancel = s->task->cancel;
     s->map = &s->result.map;
     s->result.anything = NO_PART;
-    s->addresses = (struct code_addresses){s->arena, .wants_only_calls = s->wants_only_calls};
+    s->addresses = (struct code_addresses){s->arena, .wants_only_calls = s->wants_only_calls,
+                                           .has_banks = !node_identity(s->object)->is_unlinked};
     add_code(s);
     if (!s->wants_only_calls || !kind_is_machine_code(node_kind(s->object)))
         format->list_variables(&parse, &s->map->variables);

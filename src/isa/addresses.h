@@ -9,6 +9,8 @@ enum address_kind {
     ADDRESS_RELATIVE = 0, /* `value` counts from the start of the code */
     ADDRESS_ABSOLUTE,
     ADDRESS_IN_BANK,       /* at `value` in a bank of constants */
+    ADDRESS_INDEXED,       /* at `value` there, plus an index */
+    ADDRESS_OF_TABLE,      /* it holds the `start` of such a load */
     ADDRESS_OF_BANK,       /* anywhere in that bank */
     ADDRESS_FROM_EARLIER,  /* what the instruction at the offset `value` leads to */
     ADDRESS_FROM_ANYWHERE, /* a pointer that cannot be followed */
@@ -24,12 +26,14 @@ struct code_address {
     bool is_only_called;
     bool is_loaded; /* a call of what lies at the earlier address */
     int64_t value;
+    uint32_t start;   /* a term of an indexed address that may be the table's; else UINT32_MAX */
     uint64_t bits[2]; /* those of the instruction that hold the address, and move with a layout */
 };
 
 struct code_addresses {
     struct arena *arena;
     bool wants_only_calls;      /* then others may be left out */
+    bool has_banks;             /* before linking, relocations tell which constants are read */
     struct code_address *items; /* by offset */
     size_t count, capacity;
 };

@@ -5,10 +5,11 @@
 #include "src/isa/addresses.h"
 
 #include "src/gpus/gpus.h"
+#include "src/isa/sass/index_terms.h"
+#include "src/isa/sass/tables.h"
 
 enum {
     SIZE = 16,
-    OPCODE_MASK = 0xfff,
     MOVE = 0x202,
     MOVE_IMMEDIATE = 0x802,
     CALL_ABSOLUTE_REGISTER = 0x343,
@@ -28,30 +29,18 @@ enum {
     MOST_STEPS_BACK = 4096,
 };
 
-struct word {
-    uint64_t low, high;
-};
-
 struct scan {
     uint32_t sm;
     struct span bytes;
     struct code_addresses *found;
     uint64_t steps; /* that are left for looking back, so that time stays linear */
+    struct index_tracer tracer;
+    size_t last_load, last_move; /* of a slot whose index was found; many calls can share one */
 };
-
-static inline struct word word_at(const struct scan *scan, size_t offset)
-{
-    return (struct word){span_uint(scan->bytes, offset, 8), span_uint(scan->bytes, offset + 8, 8)};
-}
-
-static inline uint64_t field(uint64_t half, unsigned first, unsigned count)
-{
-    return half >> first & ((UINT64_C(1) << count) - 1);
-}
 
 static uint64_t mask(unsigned first, unsigned count)
 {
-    return field(UINT64_MAX, 0, count) << first;
+    return ones(count) << first;
 }
 
 static void add(struct scan *scan, size_t offset, struct code_address address)
@@ -68,13 +57,17 @@ static size_t find_move(struct scan *scan, size_t offset, uint64_t number)
 {
     for (size_t back = 0; offset && back < MOST_STEPS_BACK && scan->steps; back++, scan->steps--) {
         offset -= SIZE;
-        const uint64_t low = word_at(scan, offset).low, opcode = low & OPCODE_MASK;
-        if (field(low, 16, 8) != number)
+        const struct word word = word_at(scan->bytes, offset);
+        const uint64_t opcode = word.low & OPCODE_MASK;
+        if (offset && offset == scan->last_load && bits(word, 24, 8) == number &&
+            bits(word, 16, 8) != number)
+            return scan->last_move;
+        if (bits(word, 16, 8) != number)
             continue;
         if (opcode == MOVE_IMMEDIATE || opcode == LOAD_CONSTANT)
             return offset;
         if (opcode == MOVE)
-            number = field(low, 32, 8);
+            number = bits(word, 32, 8);
     }
     return NOT_FOUND;
 }
@@ -89,7 +82,7 @@ static uint64_t window_slot(uint32_t sm)
 
 static bool is_indexed(const struct scan *scan, struct word word)
 {
-    const uint64_t index = field(word.low, 24, 8);
+    const uint64_t index = bits(word, 24, 8);
     switch (word.low & OPCODE_MASK) {
     case LOAD_CONSTANT:
         return index != ZERO_REGISTER;
@@ -113,25 +106,50 @@ static inline bool has_constant(const struct scan *scan, struct word word)
     const uint64_t opcode = word.low & OPCODE_MASK, form = opcode >> 9;
     if (form != 3 && form != 5)
         return false;
-    return is_load(opcode) || (scan->sm < 100 && opcode != BARRIER && !field(word.high, 27, 1));
+    return is_load(opcode) || (scan->sm < 100 && opcode != BARRIER && !bits(word, 91, 1));
 }
 
 /* ptxas loads the address of a function of the driver as `MOV R2, 0x8; LDC.64 R2, c[0x4][R2]`. */
 static void read_slot_index(struct scan *scan, size_t offset, struct code_address *address)
 {
-    const struct word load = word_at(scan, offset);
+    const struct word load = word_at(scan->bytes, offset);
     const size_t move = (load.low & OPCODE_MASK) == LOAD_CONSTANT
-                            ? find_move(scan, offset, field(load.low, 24, 8))
+                            ? find_move(scan, offset, bits(load, 24, 8))
                             : NOT_FOUND;
-    if (move == NOT_FOUND || (word_at(scan, move).low & OPCODE_MASK) != MOVE_IMMEDIATE)
+    const struct word source = word_at(scan->bytes, move);
+    struct index_terms terms = {true, .sum = (int64_t)bits(source, 32, 32), .move_count = 1,
+                                .moves = {(uint32_t)move}};
+    if ((source.low & OPCODE_MASK) != MOVE_IMMEDIATE) /* it is set far off, on another way */
+        terms = trace_index(&scan->tracer, offset);
+    if (!terms.is_known || !terms.move_count)
         return;
     address->kind = ADDRESS_IN_BANK;
-    address->value += (int64_t)field(word_at(scan, move).low, 32, 32);
-    add(scan, move,
-        (struct code_address){.kind = ADDRESS_IN_BANK,
-                              .bank = ADDRESS_BANK,
-                              .value = address->value,
-                              .bits = {mask(32, 32)}});
+    address->value += terms.sum;
+    scan->last_load = offset;
+    scan->last_move = terms.moves[0];
+    for (size_t i = 0; i < terms.move_count; i++)
+        add(scan, terms.moves[i],
+            (struct code_address){.kind = ADDRESS_IN_BANK,
+                                  .bank = ADDRESS_BANK,
+                                  .value = address->value,
+                                  .bits = {mask(32, 32)}});
+}
+
+/* The instructions that move the start of the table into a register refer to it too. */
+static void read_table_index(struct scan *scan, size_t offset, struct code_address *address)
+{
+    const struct index_terms terms = trace_index(&scan->tracer, offset);
+    if (!terms.is_known || (terms.falls && !terms.move_count))
+        return;
+    address->kind = ADDRESS_INDEXED;
+    address->value = (int16_t)address->value + terms.sum;
+    address->start = terms.move_count ? terms.moved : UINT32_MAX;
+    for (size_t i = 0; i < terms.move_count; i++) {
+        struct code_address move = *address;
+        move.kind = ADDRESS_OF_TABLE;
+        move.bits[0] = mask(32, 32);
+        add(scan, terms.moves[i], move);
+    }
 }
 
 static void read_constant(struct scan *scan, size_t offset, struct word word)
@@ -140,21 +158,22 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
     const uint64_t opcode = word.low & OPCODE_MASK;
     const unsigned first = opcode == LOAD_UNIFORM_OF_SM_100 ? 37 : 38;
     struct code_address address = {.kind = ADDRESS_IN_BANK,
-                                   .bank = (uint8_t)field(word.low, 54, 5),
-                                   .value = (int64_t)field(word.low, first, 16)};
+                                   .bank = (uint8_t)bits(word, BANK_PLACE, BANK_BITS),
+                                   .value = (int64_t)bits(word, first, 16)};
     if (address.bank == PARAMETER_BANK) {
         if ((uint64_t)address.value == window_slot(scan->sm) && !is_indexed(scan, word))
             add(scan, offset, (struct code_address){.kind = ADDRESS_OF_BANK, .bank = USER_BANK});
         return;
     }
     if (is_load(opcode))
-        address.width = widths[field(word.high, 9, 3)];
-    if (!is_indexed(scan, word)) {
-        address.bits[0] = mask(first, 16);
-    } else {
+        address.width = widths[bits(word, 73, 3)];
+    address.bits[0] = mask(first, 16);
+    if (is_indexed(scan, word)) {
         address.kind = ADDRESS_OF_BANK;
         if (address.bank == ADDRESS_BANK)
             read_slot_index(scan, offset, &address);
+        else if (address.bank == USER_BANK)
+            read_table_index(scan, offset, &address);
     }
     add(scan, offset, address);
 }
@@ -166,11 +185,10 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
 static struct code_address relative_address(const struct scan *scan, size_t offset,
                                             struct word word)
 {
-    const int64_t sign = INT64_C(1) << 47;
-    int64_t words = ((int64_t)(word.low >> 34 | field(word.high, 0, 18) << 30) ^ sign) - sign;
+    int64_t words = signed_bits(word, 34, 48);
     struct code_address address = {.is_call = true, .bits = {mask(34, 30), mask(0, 18)}};
     if (scan->sm >= 90) {
-        words = words * 256 + (int64_t)field(word.low, 16, 8);
+        words = words * 256 + (int64_t)bits(word, 16, 8);
         address.bits[0] |= mask(16, 8);
     }
     address.value = (int64_t)offset + SIZE + 4 * words;
@@ -181,11 +199,11 @@ static void read_call_by_register(struct scan *scan, size_t offset, struct word 
 {
     struct code_address call = {.kind = ADDRESS_FROM_ANYWHERE, .is_call = true};
     const size_t load = (word.low & OPCODE_MASK) == CALL_ABSOLUTE_REGISTER
-                            ? find_move(scan, offset, field(word.low, 24, 8))
+                            ? find_move(scan, offset, bits(word, 24, 8))
                             : NOT_FOUND;
-    const struct word source = word_at(scan, load);
+    const struct word source = word_at(scan->bytes, load);
     if (load != NOT_FOUND && (source.low & OPCODE_MASK) == LOAD_CONSTANT &&
-        field(source.low, 54, 5) == ADDRESS_BANK) {
+        bits(source, BANK_PLACE, BANK_BITS) == ADDRESS_BANK) {
         call.kind = ADDRESS_FROM_EARLIER;
         call.value = (int64_t)load;
         if (scan->found->wants_only_calls)
@@ -203,19 +221,21 @@ static int by_offset(const void *a, const void *b)
 void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
 {
     struct scan scan = {gpu_from_target(target).sm, bytes, found,
-                        MOST_STEPS_BACK + 4 * (uint64_t)bytes.size};
-    const bool wants_constants = !found->wants_only_calls;
+                        MOST_STEPS_BACK + 4 * (uint64_t)bytes.size,
+                        .tracer = {decoder_for(KIND_CUBIN, target), .bytes = bytes}};
+    const bool wants_constants = !found->wants_only_calls && found->has_banks;
     for (size_t offset = 0; offset + SIZE <= bytes.size; offset += SIZE) {
         const uint64_t opcode =
             span_uint((struct span){bytes.data + offset, 2}, 0, 2) & OPCODE_MASK;
         if (opcode == CALL_RELATIVE)
-            add(&scan, offset, relative_address(&scan, offset, word_at(&scan, offset)));
+            add(&scan, offset, relative_address(&scan, offset, word_at(bytes, offset)));
         else if (opcode == CALL_ABSOLUTE)
             add(&scan, offset, (struct code_address){.kind = ADDRESS_ABSOLUTE, .is_call = true});
         else if (opcode == CALL_ABSOLUTE_REGISTER || opcode == CALL_RELATIVE_REGISTER)
-            read_call_by_register(&scan, offset, word_at(&scan, offset));
-        else if (wants_constants && has_constant(&scan, word_at(&scan, offset)))
-            read_constant(&scan, offset, word_at(&scan, offset));
+            read_call_by_register(&scan, offset, word_at(bytes, offset));
+        else if (wants_constants && has_constant(&scan, word_at(bytes, offset)))
+            read_constant(&scan, offset, word_at(bytes, offset));
     }
+    index_tracer_free(&scan.tracer);
     sort_array(found->items, found->count, sizeof *found->items, by_offset);
 }

@@ -1,0 +1,210 @@
+#include "src/isa/sass/index_terms.h"
+
+#include <stdlib.h>
+
+#include "src/isa/data_flow.h"
+#include "src/isa/sass/tables.h"
+
+/* Each search can take in all the code, so their number is limited. */
+enum { MAX_SEARCHES = 512, MAX_DEPTH = 16, INSTRUCTION_SIZE = 16 };
+
+/* What one instruction writes. */
+struct traced {
+    enum { TRACE_NOT_BEGUN = 0, TRACE_BEGUN, TRACE_DONE } state;
+    struct index_terms *terms; /* NULL if it only goes round a loop */
+};
+
+static const struct index_terms unknown, index_alone = {.is_known = true};
+
+static const struct index_terms *written_by(struct index_tracer *tracer, size_t index, int depth);
+
+static bool add_moves(struct index_terms *terms, const struct index_terms *more)
+{
+    for (size_t i = 0; i < more->move_count; i++) {
+        bool is_new = true;
+        for (size_t k = 0; k < terms->move_count; k++)
+            is_new &= terms->moves[k] != more->moves[i];
+        if (is_new && terms->move_count == MAX_MOVES)
+            return false;
+        if (is_new)
+            terms->moves[terms->move_count++] = more->moves[i];
+    }
+    return true;
+}
+
+/* All ways to the instruction must agree on where the index starts. False if they are all loops. */
+static bool read_register(struct index_tracer *tracer, size_t index, const struct operand *operand,
+                          int depth, struct index_terms *terms)
+{
+    *terms = unknown;
+    if (depth == MAX_DEPTH || tracer->searches++ >= MAX_SEARCHES)
+        return true;
+    struct arena scratch = {0};
+    const struct found_instructions writers = find_writers(&scratch, tracer->flow, index, operand);
+    size_t ways = 0;
+    for (size_t i = 0; i < writers.count && (!ways || terms->is_known); i++) {
+        const struct index_terms *way = written_by(tracer, writers.items[i], depth + 1);
+        if (!way)
+            continue;
+        if (!ways++)
+            *terms = *way;
+        const bool agrees = way->move_count ? terms->move_count && way->moved == terms->moved
+                                            : !terms->move_count && way->sum == terms->sum;
+        terms->is_known &= way->is_known && agrees && add_moves(terms, way);
+        terms->falls |= way->falls;
+    }
+    arena_free(&scratch);
+    return ways || !writers.count;
+}
+
+static bool add_term(struct index_tracer *tracer, size_t index, const struct operand *operand,
+                     int depth, struct index_terms *sum)
+{
+    struct index_terms term = index_alone;
+    if (operand->flags & OPERAND_NEGATED)
+        term.falls = true;
+    else if (operand->kind == OPERAND_IMMEDIATE)
+        term.sum = (int32_t)operand->value;
+    else if (operand->kind == OPERAND_CONSTANT && operand->bank)
+        term = unknown;
+    else if (operand->kind == OPERAND_REGISTER &&
+             !read_register(tracer, index, operand, depth, &term))
+        return false;
+    sum->is_known &=
+        term.is_known && !(sum->move_count && term.move_count) && add_moves(sum, &term);
+    sum->falls |= term.falls;
+    sum->sum += term.sum;
+    sum->moved |= term.moved;
+    return true;
+}
+
+/* The sources of an instruction that are added as they are, with a bit for each; or -1. */
+static int added_sources(const struct sass_parts *parts, const struct operand *const *sources,
+                         size_t count, struct index_terms *terms)
+{
+    enum { AND_OF_FIRST_TWO = 0xc0 };
+    const bool is_scaled = count == 3 && sources[1]->kind == OPERAND_IMMEDIATE;
+    switch (parts->mnemonic) {
+    case SASS_MOV:
+    case SASS_UMOV:
+    case SASS_R2UR:
+        return 1;
+    case SASS_IADD:
+    case SASS_IADD3:
+    case SASS_UIADD3:
+    case SASS_VIADD:
+        return 7;
+    case SASS_LEA:
+    case SASS_ULEA:
+        terms->falls = count && (sources[0]->flags & OPERAND_NEGATED);
+        return 2;
+    case SASS_IMAD:
+    case SASS_UIMAD:
+        terms->falls = is_scaled && (int32_t)sources[1]->value < 0;
+        return is_scaled && sources[1]->value == 1 ? 5 : 4;
+    case SASS_HFMA2: /* -0 * 0 + x is another way to move a number */
+        terms->sum = (int32_t)(parts->low >> 32);
+        return count > 2 && sources[0]->kind == OPERAND_FIXED &&
+                       sources[2]->kind == OPERAND_IMMEDIATE
+                   ? 0
+                   : -1;
+    case SASS_LOP3:
+    case SASS_ULOP3:
+        return count > 3 && sources[3]->value == AND_OF_FIRST_TWO ? 0 : -1;
+    case SASS_LDC:
+    case SASS_ULDC:
+    case SASS_LDCU:
+        return count && sources[0]->kind == OPERAND_CONSTANT && !sources[0]->bank ? 0 : -1;
+    case SASS_S2R:
+    case SASS_S2UR:
+    case SASS_SHF:
+    case SASS_USHF:
+    case SASS_PRMT:
+    case SASS_SGXT:
+    case SASS_F2I:
+    case SASS_LDG:
+    case SASS_LDS:
+        return 0;
+    default:
+        return -1;
+    }
+}
+
+static bool trace(struct index_tracer *tracer, size_t index, int depth, struct index_terms *terms)
+{
+    const struct instruction *instruction = &tracer->code.items[index];
+    struct operands operands;
+    struct sass_parts parts;
+    sass_read_parts(tracer->decoder.generation, tracer->bytes, instruction, &operands, &parts);
+    const struct operand *sources[MAX_OPERANDS];
+    size_t count = 0;
+    for (const struct operand *each = operands.items; each < operands.items + operands.count;
+         each++) {
+        const bool is_register = each->kind == OPERAND_REGISTER || each->kind == OPERAND_FIXED;
+        if (each->position && each->role != ROLE_GUARD && !(each->flags & OPERAND_WRITTEN) &&
+            (!is_register || each->registers.file < REGISTERS_PREDICATE))
+            sources[count++] = each;
+    }
+    *terms = index_alone;
+    const int added = operands.is_known ? added_sources(&parts, sources, count, terms) : -1;
+    terms->is_known = added >= 0;
+    for (size_t i = 0; i < min_u64(count, 3) && terms->is_known; i++)
+        if (added >> i & 1 && !add_term(tracer, index, sources[i], depth, terms))
+            return false;
+    if ((parts.mnemonic == SASS_MOV || parts.mnemonic == SASS_UMOV) && count &&
+        sources[0]->kind == OPERAND_IMMEDIATE && sources[0]->value >> 32 == 0) {
+        terms->moved = (uint32_t)sources[0]->value;
+        terms->moves[terms->move_count++] = instruction->offset;
+    }
+    return true;
+}
+
+static const struct index_terms *written_by(struct index_tracer *tracer, size_t index, int depth)
+{
+    struct traced *traced = &tracer->traced[index];
+    if (traced->state != TRACE_NOT_BEGUN)
+        return traced->terms;
+    traced->state = TRACE_BEGUN;
+    struct index_terms terms;
+    if (!trace(tracer, index, depth, &terms)) {
+        traced->state = TRACE_NOT_BEGUN; /* from outside the loop it may yet be known */
+        return NULL;
+    }
+    traced->state = TRACE_DONE;
+    return traced->terms =
+               memcpy(arena_allocate(&tracer->arena, 1, sizeof terms), &terms, sizeof terms);
+}
+
+static void read_code(struct index_tracer *tracer)
+{
+    decode_instructions(tracer->decoder, tracer->bytes, &tracer->code);
+    tracer->traced = arena_allocate(&tracer->arena, tracer->code.count, sizeof *tracer->traced);
+    tracer->flow = arena_allocate(&tracer->arena, 1, sizeof *tracer->flow);
+    *tracer->flow = data_flow_begin(&tracer->arena, tracer->decoder.isa, &tracer->code);
+    struct operand_reader reader = {tracer->decoder, tracer->bytes, 0};
+    for (size_t i = 0; i < tracer->code.count; i++) {
+        struct operands operands;
+        read_next_operands(&reader, &tracer->code.items[i], &operands, NULL);
+        data_flow_add(tracer->flow, &operands);
+    }
+    data_flow_finish(tracer->flow, false);
+}
+
+struct index_terms trace_index(struct index_tracer *tracer, size_t offset)
+{
+    if (!tracer->flow)
+        read_code(tracer);
+    const size_t index = offset / INSTRUCTION_SIZE;
+    const struct operand *operands = effect_operands(tracer->flow, index);
+    struct index_terms terms = unknown;
+    for (size_t i = 0; i < tracer->flow->effects.items[index].count; i++)
+        if (operands[i].role == ROLE_ADDRESS && operands[i].kind == OPERAND_REGISTER)
+            read_register(tracer, index, &operands[i], 0, &terms);
+    return terms;
+}
+
+void index_tracer_free(struct index_tracer *tracer)
+{
+    free(tracer->code.items);
+    arena_free(&tracer->arena);
+}

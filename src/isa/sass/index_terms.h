@@ -1,0 +1,37 @@
+/*
+ * Which variable an indexed load of a constant reads. Its address is a sum, such as the start of a
+ * table, a scaled index and a field's offset, and this finds the terms of it that are fixed.
+ */
+#ifndef SRC_ISA_SASS_INDEX_TERMS_H
+#define SRC_ISA_SASS_INDEX_TERMS_H
+
+#include "src/isa/isa.h"
+
+enum { MAX_MOVES = 8 };
+
+struct index_terms {
+    bool is_known;
+    bool falls;  /* an index is subtracted */
+    int64_t sum; /* of all that are fixed */
+    /* A term that has been moved into a register, as a linker's addresses are; and by which. */
+    uint8_t move_count;
+    uint32_t moved, moves[MAX_MOVES];
+};
+
+/* For one function. It reads the code only when it is first asked. Zero it but for the first two.
+ */
+struct index_tracer {
+    struct decoder decoder;
+    struct span bytes;
+    struct arena arena;
+    struct instructions code;
+    struct data_flow *flow;
+    struct traced *traced;
+    uint32_t searches;
+};
+
+/* Of the register by which the load at an offset is indexed. */
+struct index_terms trace_index(struct index_tracer *tracer, size_t offset);
+void index_tracer_free(struct index_tracer *tracer);
+
+#endif

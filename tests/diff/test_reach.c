@@ -1,0 +1,256 @@
+/* `diff` sees a change in anything that a kernel reaches, and none in where things lie. */
+#include "parsers/links.h"
+#include "tests/harness/command.h"
+#include "tests/harness/forge.h"
+#include "tests/harness/sample.h"
+
+#define HERE "references/"
+
+static const char *const machine_forms[] = {"sm_80.cubin",   "sm_120.cubin", "unlinked.cubin",
+                                            "one-two.cubin", "gfx90a.co",    "unlinked.co",
+                                            "two-one.co"};
+
+/* Who reaches what, as the sources say. */
+static const struct {
+    const char *name, *kernels;
+} users[] = {
+    {"coeffs", "dispatch\nwork\n"},
+    {"magic", "work\n"},
+    {"hits", "both\nwork\n"},
+    {"misses", "both\n"},
+    {"hook", "dispatch\n"},
+    {"bias", "amplify\nrecurse\n"},
+    {"gains", "amplify\n"},
+    {"total", "recurse\n"},
+    {".nv.constant2.scale", "scale\n"},
+    {"_Z4leaff", "dispatch\nwork\n"},
+    {"_Z6middlef", "work\n"},
+    {"_Z3lowf", "both\nchoose\n"},
+    {"_Z4highf", "both\n"},
+    {"_Z6shrinkd", "amplify\n"},
+    {"_Z10count_downi", "recurse\n"},
+};
+
+static const char *users_of(struct span name)
+{
+    for (size_t i = 0; i < COUNT(users); i++)
+        if (span_is(name, users[i].name))
+            return users[i].kernels;
+    return NULL;
+}
+
+static const char *changes(int status, struct span old, struct span new, const char *options)
+{
+    return rows_of(status, "diff %s %s --sort name %s", write_temporary("old", old),
+                   write_temporary("new", new), options);
+}
+
+static struct span patched(struct span bytes, const char *old, const char *new)
+{
+    const struct sample copy = sample_of(bytes);
+    sample_patch(copy, span_of(old), span_of(new));
+    return sample_bytes(copy);
+}
+
+/* The kernels that `diff` names after one bit of an extent has changed. */
+static const char *after_flip(struct span bytes, struct extent within, uint64_t *seed)
+{
+    const struct sample copy = sample_of(bytes);
+    const uint64_t offset = within.offset + next_random(seed) % within.size;
+    copy.items[offset] ^= (uint8_t)(1 << next_random(seed) % 8);
+    return changes(1, bytes, sample_bytes(copy), "--columns name");
+}
+
+TEST(any_changed_byte_of_data_is_found_in_the_kernels_that_reach_it)
+{
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT(machine_forms); i++) {
+        const struct span bytes = fixture(print(HERE "%s", machine_forms[i]));
+        struct parse parse = parse_alone(bytes, test_arena());
+        struct variables variables = {0};
+        node_format(sample_open(sample_of(bytes)))->list_variables(&parse, &variables);
+        size_t tried = 0;
+        for (const struct variable *each = variables.items;
+             each < variables.items + variables.count; each++) {
+            const char *kernels = users_of(each->name);
+            if (span_starts(each->value, SPAN("bad value")))
+                kernels = "report\n";
+            else if (span_starts(each->value, SPAN("another text")) ||
+                     span_find(each->value, SPAN("\x8b\x08\0\0\xa1\x19")) != NOT_FOUND)
+                kernels = "look_up\n";
+            for (int round = 0; kernels && round < 3; round++, tried++)
+                assert_string_equal(after_flip(bytes, each->at, &seed), kernels);
+        }
+        assert_true(tried >= 18);
+    }
+}
+
+/* A changed address can take that of another function, and so reach further kernels. */
+TEST(any_changed_byte_of_code_is_found_in_the_kernels_that_reach_it)
+{
+    uint64_t seed = 2;
+    for (size_t i = 0; i < COUNT(machine_forms); i++) {
+        const struct span bytes = fixture(print(HERE "%s", machine_forms[i]));
+        struct node *object = sample_open(sample_of(bytes));
+        for (size_t k = 0; k < node_code_count(object); k++) {
+            const struct node *code = node_child(object, k);
+            const char *kernels = code->kind == KIND_KERNEL
+                                      ? print("%s\n", span_text(node_name(code)))
+                                      : users_of(node_name(code));
+            for (int round = 0; kernels && round < 4; round++) {
+                const char *rows = after_flip(bytes, code->at, &seed);
+                for (struct span rest = span_of(kernels); rest.size;)
+                    assert_contains(rows, span_text(span_split(&rest, '\n')));
+            }
+        }
+    }
+}
+
+TEST(link_order_is_no_change)
+{
+    static const char *const kinds[] = {"cubin", "co"};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        const char *old = print(HERE "one-two.%s", kinds[i]),
+                   *new = print(HERE "two-one.%s", kinds[i]);
+        assert_false(span_equal(fixture(old), fixture(new)));
+        assert_string_equal(rows_of(0, "diff %s %s --functions", old, new), "");
+        const char *snapshot = temporary_path("old.snap");
+        out_of(0, gpudig("snapshot %s -o %s", old, snapshot));
+        assert_string_equal(rows_of(0, "diff %s %s --functions", snapshot, new), "");
+    }
+}
+
+#define WHAT "--columns name,code,details"
+
+TEST(says_which_function_and_variable_an_address_now_leads_to)
+{
+    static const char *const pairs[] = {"unlinked.cubin " HERE "changed.cubin",
+                                        "gfx90a.co " HERE "changed.co"};
+    for (size_t i = 0; i < COUNT(pairs); i++)
+        assert_string_equal(rows_of(1, "diff " HERE "%s --sort name " WHAT, pairs[i]),
+                            "choose,callee,callee low -> high\nwork,data,data hits -> misses\n");
+}
+
+TEST(a_mode_of_the_descriptor_is_a_change)
+{
+    const char *command = "diff " HERE "gfx90a.co " HERE "flushed.co --kernel plain " WHAT;
+    assert_string_equal(rows_of(1, "%s", command), "plain,data,denorm_mode_32 3 -> 0\n");
+}
+
+TEST(a_snapshot_says_the_same_as_its_binary)
+{
+    for (size_t i = 0; i < COUNT(machine_forms); i++) {
+        const struct span old = fixture(print(HERE "%s", machine_forms[i]));
+        const struct span new =
+            patched(patched(old, "value %d", "value %s"), "\xee\xff\xc0", "abc");
+        const char *expected =
+            "report,data,\"data \"\"bad value %d\\n\"\" -> \"\"bad value %s\\n\"\"\"\n"
+            "work,data,data magic\n";
+        assert_string_equal(changes(1, old, new, WHAT), expected);
+        const char *snapshot = temporary_path("old.snap");
+        out_of(0, gpudig("snapshot " HERE "%s -o %s", machine_forms[i], snapshot));
+        assert_string_equal(changes(1, read_file(snapshot), new, WHAT), expected);
+    }
+}
+
+TEST(ptx_is_followed_through_calls_pointers_and_initialisers)
+{
+    const struct span ptx = fixture(HERE "one.ptx");
+    assert_string_equal(changes(1, ptx, patched(ptx, "= {0, 0, 192", "= {1, 0, 192"), WHAT),
+                        "dispatch,data,data coeffs\nwork,data,data coeffs\n");
+    assert_string_equal(changes(1, ptx, patched(ptx, "0f40E00000", "0f40F00000"), WHAT),
+                        "both,callee,callee low\nchoose,callee,callee low\n");
+    assert_contains(changes(1, ptx, patched(ptx, "hook = _Z4leaff", "hook = _Z4highf"), WHAT),
+                    "dispatch,callee,");
+}
+
+#define READS(name) ".entry k(.param .u64 p) { .reg .u64 a; mov.u64 a, " name "; ret; }\n"
+
+TEST(the_number_of_a_literal_is_no_change)
+{
+    const struct span old = forge_ptx(".global .b8 $str[3] = {104, 105};\n" READS("$str"));
+    const struct span new = forge_ptx(".global .b8 $str$12[3] = {104, 105};\n" READS("$str$12"));
+    assert_string_equal(changes(0, old, new, WHAT), "");
+}
+
+TEST(a_change_anywhere_in_a_cycle_reaches_all_of_it)
+{
+    const struct span old = forge_ptx(".func b();\n.func a() { call b; }\n"
+                                      ".func b() { call a; bra X; }\n.alias c, a;\n"
+                                      ".entry k() { call c; }\n.entry other() { ret; }");
+    assert_string_equal(changes(1, old, patched(old, "bra X", "bra Y"), WHAT),
+                        "k,callee,callee b\n");
+}
+
+/* Another object may call the one, and the host may pass the other's address. */
+TEST(what_no_kernel_beside_it_reaches_has_a_row_of_its_own)
+{
+    const struct span old = forge_ptx(".visible .global .u32 limit = 5;\n"
+                                      ".visible .func f() { bra X; }\n.entry k() { ret; }");
+    const struct span new = patched(patched(old, "= 5", "= 6"), "bra X", "bra Y");
+    assert_string_equal(changes(1, old, new, "--columns name,change,code"),
+                        "f,changed,\nlimit,changed,data\n");
+    assert_string_equal(changes(0, old, new, "--kernel k"), "");
+}
+
+TEST(copies_that_read_other_constants_are_not_identical)
+{
+    const struct span one = fixture(HERE "sm_80.cubin");
+    const char *path = write_temporary("two", joined(one, patched(one, "\xee\xff\xc0", "abc")));
+    assert_string_equal(
+        rows_of(0, "size %s --by duplicate --where 'identical < 2' --columns name", path),
+        "work\n");
+}
+
+/* ---- Renamed kernels ---- */
+
+#define KERNEL(name, body) ".entry " name "(.param .u32 " name "_param_0) { " body " }\n"
+#define CHANGE "--columns change,name"
+
+TEST(the_same_code_under_another_name_is_renamed)
+{
+    const struct span old =
+        forge_ptx(KERNEL("a", "bra A;") KERNEL("b", "bra B;") KERNEL("c", "bra C;"));
+    const struct span new =
+        forge_ptx(KERNEL("a", "bra A;") KERNEL("y", "bra B;") KERNEL("z", "bra Z;"));
+    assert_string_equal(changes(1, old, new, CHANGE), "removed,c\nrenamed,y\nadded,z\n");
+    assert_contains(changes(1, old, new, WHAT), "y,,was b\n");
+}
+
+TEST(a_rename_that_could_be_another_is_none)
+{
+    const struct span old = forge_ptx(KERNEL("a", "bra A;") KERNEL("b", "bra A;"));
+    const struct span new = forge_ptx(KERNEL("y", "bra A;"));
+    assert_string_equal(changes(1, old, new, CHANGE), "removed,a\nremoved,b\nadded,y\n");
+}
+
+TEST(the_only_kernel_of_a_family_or_an_image_is_paired_though_its_code_differs)
+{
+    assert_string_equal(
+        changes(1, forge_ptx(KERNEL("a", "bra A;")), forge_ptx(KERNEL("b", "bra B;")), CHANGE),
+        "renamed,b\n");
+    const struct span old = forge_ptx(KERNEL("k", "ret;") KERNEL("_Z4gemmi", "bra A;"));
+    const struct span new = forge_ptx(KERNEL("k", "ret;") KERNEL("_Z4gemmj", "bra B;"));
+    assert_string_equal(changes(1, old, new, CHANGE), "renamed,_Z4gemmj\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SAMPLE_TEST(any_changed_byte_of_data_is_found_in_the_kernels_that_reach_it),
+        SAMPLE_TEST(any_changed_byte_of_code_is_found_in_the_kernels_that_reach_it),
+        SAMPLE_TEST(link_order_is_no_change),
+        SAMPLE_TEST(says_which_function_and_variable_an_address_now_leads_to),
+        SAMPLE_TEST(a_mode_of_the_descriptor_is_a_change),
+        SAMPLE_TEST(a_snapshot_says_the_same_as_its_binary),
+        SAMPLE_TEST(ptx_is_followed_through_calls_pointers_and_initialisers),
+        SAMPLE_TEST(the_number_of_a_literal_is_no_change),
+        SAMPLE_TEST(a_change_anywhere_in_a_cycle_reaches_all_of_it),
+        SAMPLE_TEST(what_no_kernel_beside_it_reaches_has_a_row_of_its_own),
+        SAMPLE_TEST(copies_that_read_other_constants_are_not_identical),
+        SAMPLE_TEST(the_same_code_under_another_name_is_renamed),
+        SAMPLE_TEST(a_rename_that_could_be_another_is_none),
+        SAMPLE_TEST(the_only_kernel_of_a_family_or_an_image_is_paired_though_its_code_differs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
