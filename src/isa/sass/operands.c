@@ -14,185 +14,133 @@ struct reading {
     struct sass_parts *parts;
     struct operands *operands;
     struct operand *items; /* one for each slot; the guard comes before them */
+    const char *line;      /* where its text starts */
 };
 
 /* ---- Operands ---- */
 
-static void read_register(struct operand *item, enum register_file file, uint64_t number,
-                          uint64_t fixed)
+/* The item comes with the number of its file's RZ or PT. */
+static inline void set_register(struct operand *item, uint64_t number)
 {
-    item->kind = number == fixed ? OPERAND_FIXED : OPERAND_REGISTER;
-    item->registers = (struct register_run){(uint8_t)file, (uint16_t)number, 1};
+    if (number == item->registers.first)
+        item->kind = OPERAND_FIXED;
+    item->registers.first = (uint16_t)number;
 }
 
-static void read_predicate(struct operand *item, bool is_uniform, uint64_t field)
+static inline void set_predicate(struct operand *item, uint64_t field)
 {
-    read_register(item, is_uniform ? REGISTERS_UNIFORM_PREDICATE : REGISTERS_PREDICATE, field & PT,
-                  PT);
+    set_register(item, field & PT);
     if (field & GUARD_NEGATED)
         item->flags |= OPERAND_NEGATED;
 }
 
-static int64_t number_in(struct word word, const struct sass_slot *slot)
+static inline int64_t number_in(struct word word, const struct sass_slot *slot)
 {
     const bool is_signed = slot->kind == SLOT_SIGNED || slot->kind == SLOT_TARGET;
-    const uint64_t upper = is_signed ? (uint64_t)signed_bits(word, slot->first, slot->width)
-                                     : bits(word, slot->first, slot->width);
-    return (int64_t)((upper << slot->low_width | bits(word, slot->low_first, slot->low_width))
-                     << slot->shift);
+    uint64_t number = is_signed ? (uint64_t)signed_bits(word, slot->first, slot->width)
+                                : bits(word, slot->first, slot->width);
+    if (slot->low_width)
+        number = number << slot->low_width | bits(word, slot->low_first, slot->low_width);
+    return (int64_t)(number << slot->shift);
 }
 
-static void read_word(const struct reading *reading, enum sass_modifier name, struct operand *item)
+/* PR is all the predicates, and a name that starts with SR is that of a system register. */
+static void read_word(struct word word, enum sass_modifier name, struct operand *item)
 {
     if (name == MOD_PR || name == MOD_UPR) {
-        read_predicate(item, name == MOD_UPR, 0);
-        item->registers.count = PT;
-        return;
-    }
-    item->kind = OPERAND_SYSTEM;
-    if (sass_modifier_name(name)[0] == 'S')
-        item->value = (int64_t)bits(reading->word, SYSTEM_REGISTER_PLACE, 8);
-}
-
-static void read_slot(const struct reading *reading, size_t index, uint32_t offset)
-{
-    const struct sass_slot *slot = &reading->match.slots[index];
-    struct operand *item = &reading->items[index];
-    const unsigned width = slot_width(slot, reading->parts->sm);
-    const uint64_t field = bits(reading->word, slot->first, width);
-    switch (slot->kind) {
-    case SLOT_R:
-        read_register(item, REGISTERS_VECTOR, field, RZ);
-        break;
-    case SLOT_UR:
-        read_register(
-            item, REGISTERS_UNIFORM,
-            (field << slot->low_width | bits(reading->word, slot->low_first, slot->low_width)) +
-                slot->is_next,
-            ones(width + slot->low_width));
-        break;
-    case SLOT_P:
-    case SLOT_UP:
-        read_predicate(item, slot->kind == SLOT_UP, slot->is_reversed ? field ^ PT : field);
-        break;
-    case SLOT_B:
-        read_register(item, REGISTERS_SPECIAL, field, UINT64_MAX);
-        break;
-    case SLOT_SB:
-        item->kind = OPERAND_SYSTEM;
-        item->value = (int64_t)field;
-        break;
-    case SLOT_WORD:
-        read_word(reading, reading->match.suffixes[index], item);
-        break;
-    case SLOT_TARGET:
-        item->kind = OPERAND_TARGET;
-        item->value = offset + SASS_SIZE + number_in(reading->word, slot);
-        break;
-    default:
-        item->kind = OPERAND_IMMEDIATE;
-        item->value = number_in(reading->word, slot);
-        break;
+        item->kind = OPERAND_REGISTER;
+        item->registers = (struct register_run){REGISTERS_PREDICATE, 0, PT};
+        if (name == MOD_UPR)
+            item->registers.file = REGISTERS_UNIFORM_PREDICATE;
+    } else if (span_starts(span_of(sass_modifier_name(name)), SPAN("SR"))) {
+        item->value = (int64_t)bits(word, SYSTEM_REGISTER_PLACE, 8);
     }
 }
 
-/* The brackets that a slot is in, given those of the slot before it. */
-static enum sass_bracket bracket_of(const struct sass_slot *slot, enum sass_bracket before)
+static void read_slots(const struct reading *reading, uint32_t offset)
 {
-    static const uint8_t opened[] = {[JOIN_ADDRESS] = BRACKET_ADDRESS,
-                                     [JOIN_BANK] = BRACKET_CONSTANT,
-                                     [JOIN_SPACED_BANK] = BRACKET_CONSTANT,
-                                     [JOIN_CX] = BRACKET_CX,
-                                     [JOIN_DESC] = BRACKET_DESC,
-                                     [JOIN_GDESC] = BRACKET_GDESC,
-                                     [JOIN_IDESC] = BRACKET_IDESC,
-                                     [JOIN_TMEM] = BRACKET_TMEM,
-                                     [JOIN_UNPRINTED] = BRACKET_DESC};
-    if (slot->join == JOIN_THEN || slot->join == JOIN_SPACED_THEN)
-        return before == BRACKET_CX ? BRACKET_CONSTANT : BRACKET_ADDRESS;
-    return slot->join == JOIN_PLUS ? before : opened[slot->join];
-}
-
-static bool starts_operand(const struct sass_slot *slot)
-{
-    return slot->join == JOIN_COMMA || slot->join >= JOIN_ADDRESS;
-}
-
-static void read_slots(struct reading *reading, uint32_t offset)
-{
-    static const uint8_t roles[] = {
-        [BRACKET_ADDRESS] = ROLE_ADDRESS,  [BRACKET_CONSTANT] = ROLE_ADDRESS,
-        [BRACKET_CX] = ROLE_DESCRIPTOR,    [BRACKET_DESC] = ROLE_DESCRIPTOR,
-        [BRACKET_GDESC] = ROLE_DESCRIPTOR, [BRACKET_IDESC] = ROLE_DESCRIPTOR,
-        [BRACKET_TMEM] = ROLE_ADDRESS};
     const struct sass_match *match = &reading->match;
-    struct sass_parts *parts = reading->parts;
-    enum sass_bracket bracket = BRACKET_NONE;
-    uint8_t position = 0;
-    for (size_t i = 0; i < match->slot_count; i++) {
-        const struct sass_slot *slot = &match->slots[i];
-        if (i && starts_operand(slot) && slot[-1].join != JOIN_UNPRINTED)
-            position++;
-        bracket = bracket_of(slot, bracket);
-        struct operand *item = &reading->items[i];
-        *item = (struct operand){.role = roles[bracket], .position = position};
-        read_slot(reading, i, offset);
-        if ((match->negated | match->inverted) >> i & 1)
-            item->flags |= OPERAND_NEGATED;
-        if (bracket == BRACKET_CONSTANT) {
-            item->bank = (uint8_t)bits(reading->word, BANK_PLACE, BANK_BITS);
-            if (item->kind == OPERAND_IMMEDIATE) {
-                item->kind = OPERAND_CONSTANT;
-                item->role = ROLE_VALUE;
-            }
-        }
-        const size_t index = reading->operands->count++;
-        parts->suffixes[index] = match->suffixes[i];
-        parts->brackets[index] = (uint8_t)bracket;
-        parts->places[index] = slot->first;
+    const struct sass_form *form = match->form;
+    const struct word word = reading->word;
+    const uint64_t halves[] = {word.low, word.high}; /* no register's number lies in both */
+    struct operand *item = reading->items;
+    for (size_t i = 0, count = form->slot_count; i < count; i++, item++) {
+        const struct sass_slot *slot = &form->slots[i];
+        *item = form->items[i];
+        const uint64_t field = halves[slot->first / 64] >> slot->first % 64;
+        if (slot->kind == SLOT_R)
+            set_register(item, field & RZ);
+        else if (slot->kind == SLOT_P || slot->kind == SLOT_UP)
+            set_predicate(item, (field & ones(slot->width)) ^ (slot->is_reversed ? PT : 0));
+        else if (slot->kind == SLOT_UR)
+            set_register(item, (uint64_t)number_in(word, slot) + slot->is_next);
+        else if (slot->kind == SLOT_B)
+            item->registers.first = (uint16_t)number_in(word, slot);
+        else if (slot->kind == SLOT_WORD)
+            read_word(word, match->suffixes[i], item);
+        else if (slot->kind == SLOT_TARGET)
+            item->value = offset + SASS_SIZE + number_in(word, slot);
+        else
+            item->value = number_in(word, slot);
+        if (form->brackets[i] == BRACKET_CONSTANT)
+            item->bank = (uint8_t)bits(word, BANK_PLACE, BANK_BITS);
     }
+    for (unsigned left = match->negated | match->inverted; left; left &= left - 1)
+        reading->items[__builtin_ctz(left)].flags |= OPERAND_NEGATED;
 }
 
-static void read_guard(struct reading *reading)
+static void read_items(struct reading *reading, uint32_t offset)
 {
-    const uint64_t guard = bits(reading->word, OPCODE_BITS, 4);
-    struct operands *operands = reading->operands;
-    if (guard != GUARD_NONE) {
-        operands->items[0] = (struct operand){.role = ROLE_GUARD, .flags = OPERAND_READ};
-        read_predicate(&operands->items[0], reading->match.guard == BY_UP, guard);
-        reading->parts->suffixes[0] = MOD_NONE;
-        reading->parts->brackets[0] = BRACKET_NONE;
-        reading->parts->places[0] = OPCODE_BITS;
-        operands->count = 1;
+    const struct sass_form *form = reading->match.form;
+    struct sass_parts *parts = reading->parts;
+    struct operand *guard = reading->operands->items;
+    const uint64_t field = bits(reading->word, OPCODE_BITS, GUARD_BITS);
+    const size_t first = field != GUARD_NONE;
+    if (first) {
+        *guard = (struct operand){
+            .role = ROLE_GUARD, .flags = OPERAND_READ, .registers = {REGISTERS_PREDICATE, PT, 1}};
+        if (form->guard == BY_UP)
+            guard->registers.file = REGISTERS_UNIFORM_PREDICATE;
+        set_predicate(guard, field);
+        parts->suffixes[0] = MOD_NONE;
+        parts->brackets[0] = BRACKET_NONE;
+        parts->places[0] = OPCODE_BITS;
     }
-    reading->items = operands->items + operands->count;
+    memcpy(parts->suffixes + first, reading->match.suffixes, sizeof reading->match.suffixes);
+    memcpy(parts->brackets + first, form->brackets, sizeof form->brackets);
+    memcpy(parts->places + first, form->places, sizeof form->places);
+    reading->items = guard + first;
+    reading->operands->count = (uint8_t)(first + form->slot_count);
+    read_slots(reading, offset);
 }
 
 /*
- * nvdisasm calls an IMAD that only moves, shifts or adds by that name, and its tables have no field
- * for it. Returns false for the factors whose spelling has not been seen.
+ * nvdisasm gives an IMAD that only moves, shifts or adds a modifier that says so, which has no
+ * bits. Returns false for the factors whose spelling has not been seen.
  */
 static bool name_multiplication(const struct reading *reading)
 {
     struct sass_parts *parts = reading->parts;
-    if (parts->mnemonic != SASS_IMAD || reading->match.slot_count != 4 ||
-        parts->modifier_count > sass_has(parts, MOD_U32))
-        return true;
     const struct operand *a = &reading->items[1], *b = a + 1, *c = b + 1;
-    if (b->registers.file == REGISTERS_UNIFORM || c->registers.file == REGISTERS_UNIFORM)
+    const bool is_unsigned = sass_has(parts, MOD_U32);
+    if (parts->modifier_count > is_unsigned || b->registers.file == REGISTERS_UNIFORM ||
+        c->registers.file == REGISTERS_UNIFORM)
         return true;
     const uint32_t factor = (uint32_t)b->value;
     const bool is_power = b->kind == OPERAND_IMMEDIATE && !(factor & (factor - 1));
+    const bool adds = c->kind != OPERAND_FIXED;
     enum sass_modifier name = MOD_NONE;
-    if (a->kind == OPERAND_FIXED || b->kind == OPERAND_FIXED || (is_power && !factor))
+    if (a->kind == OPERAND_FIXED && (b->kind == OPERAND_FIXED || b->kind == OPERAND_IMMEDIATE))
         name = MOD_MOV;
+    else if (a->kind == OPERAND_FIXED || b->kind == OPERAND_FIXED || (is_power && factor <= !adds))
+        return false;
     else if (is_power && factor == 1)
-        name = c->kind == OPERAND_FIXED ? MOD_MOV : MOD_IADD;
-    else if (is_power && c->kind == OPERAND_FIXED && factor != 1U << 16 && factor != 1U << 31)
+        name = MOD_IADD;
+    else if (is_power && !adds && factor != 1U << 16 && factor != 1U << 31)
         name = MOD_SHL;
     if (name != MOD_NONE) {
-        parts->modifiers[1] = parts->modifiers[0];
         parts->modifiers[0] = (uint16_t)name;
+        parts->modifiers[1] = MOD_U32;
         parts->modifier_count++;
     }
     return true;
@@ -214,11 +162,12 @@ static void read_schedule(struct word word, struct operands *operands)
 static void read_dependencies(const struct reading *reading)
 {
     uint8_t *waits = reading->operands->waits;
-    for (size_t i = 0; i < reading->match.slot_count; i++) {
+    for (size_t i = 0; i < reading->match.form->slot_count; i++) {
         const int64_t value = reading->items[i].value;
-        if (reading->match.slots[i].kind == SLOT_SB && waits[value])
+        if (reading->match.form->slots[i].kind == SLOT_SB && waits[value])
             waits[value] = (uint8_t)reading->items[i + 1].value;
-        for (unsigned bit = 0; reading->match.slots[i].kind == SLOT_SET && bit < BARRIERS; bit++)
+        for (unsigned bit = 0; reading->match.form->slots[i].kind == SLOT_SET && bit < BARRIERS;
+             bit++)
             if (value >> bit & 1)
                 waits[bit] = 0;
     }
@@ -242,9 +191,8 @@ static bool read_instruction(const struct sass_generation *generation, struct sp
     parts->modifier_count = 0;
     if (!instruction->opcode || !sass_match(generation, word, &reading->match, parts))
         return false;
-    read_guard(reading);
-    read_slots(reading, instruction->offset);
-    if (!name_multiplication(reading)) {
+    read_items(reading, instruction->offset);
+    if (parts->mnemonic == SASS_IMAD && !name_multiplication(reading)) {
         operands->count = 0;
         return false;
     }
@@ -253,259 +201,302 @@ static bool read_instruction(const struct sass_generation *generation, struct sp
     return true;
 }
 
-/* ---- Text ---- */
+/* ---- Text. Each function is given where to write, and returns where it has stopped. ---- */
 
-/* Longer than any instruction, and cheaper to add to than a struct text. */
-struct line {
-    size_t size;
-    char letters[512];
+/* A name is copied whole, with its padding, which is quicker than finding its end. */
+struct name {
+    char letters[31];
+    uint8_t size;
 };
 
-static inline void put_letter(struct line *line, char letter)
+/* clang-format off */
+#define NAME(text) {text, sizeof(text) - 1}
+/* clang-format on */
+
+/* No slot takes more than a name, a number, a suffix and some punctuation. */
+enum { MAX_TEXT_SIZE = (2 + MAX_MODIFIERS + 4 * MAX_SLOTS) * sizeof(struct name) };
+
+static const struct name mnemonic_names[] = {
+    NAME(""),
+#define MNEMONIC(name) NAME(#name),
+#define MODIFIER(name, text)
+#include "src/isa/sass/names.def"
+#undef MNEMONIC
+#undef MODIFIER
+};
+
+static const struct name modifier_names[] = {
+    NAME(""),
+#define MNEMONIC(name)
+#define MODIFIER(name, text) NAME(text),
+#include "src/isa/sass/names.def"
+};
+
+const char *sass_modifier_name(enum sass_modifier modifier)
 {
-    if (line->size < sizeof line->letters)
-        line->letters[line->size++] = letter;
+    return modifier_names[modifier].letters;
 }
 
-static inline void put(struct line *line, const char *text)
+static inline char *put_name(char *out, const struct name *name)
 {
-    while (*text)
-        put_letter(line, *text++);
+    memcpy(out, name, sizeof *name);
+    return out + name->size;
 }
 
-static inline void put_digits(struct line *line, uint64_t number, unsigned base)
+#define PUT(out, text) ((char *)memcpy(out, text, sizeof(text)) + sizeof(text) - 1)
+
+static inline char *put_suffix(char *out, enum sass_modifier name)
 {
-    char digits[20];
-    size_t count = 0;
-    do {
-        digits[count++] = "0123456789abcdef"[number % base];
-        number /= base;
-    } while (number);
-    while (count)
-        put_letter(line, digits[--count]);
+    return name == MOD_NONE ? out : put_name(PUT(out, "."), &modifier_names[name]);
 }
 
-static void put_hex(struct line *line, int64_t number, bool is_signed)
+/* Of at most three digits. It has no branches, which the processor would guess wrongly. */
+static inline char *put_small(char *out, unsigned number)
 {
-    const bool is_negative = is_signed && number < 0;
-    put(line, is_negative ? "-0x" : "0x");
-    put_digits(line, is_negative ? -(uint64_t)number : (uint64_t)number, 16);
+    const unsigned hundreds = number / 100, tens = number / 10;
+    *out = (char)('0' + hundreds);
+    out += hundreds != 0;
+    *out = (char)('0' + tens - 10 * hundreds);
+    out += tens != 0;
+    *out = (char)('0' + number - 10 * tens);
+    return out + 1;
 }
 
-static void put_suffix(struct line *line, enum sass_modifier name)
+static inline char *put_nibbles(char *out, uint64_t number, unsigned count)
 {
-    if (name != MOD_NONE) {
-        put_letter(line, '.');
-        put(line, sass_modifier_name(name));
-    }
+    for (char *digit = out + count; digit > out; number >>= 4)
+        *--digit = "0123456789abcdef"[number & 0xf];
+    return out + count;
 }
 
-static void put_register(struct line *line, enum register_file file, uint16_t number, bool is_fixed)
+static inline char *put_hex(char *out, uint64_t number)
 {
-    static const char *const names[REGISTER_FILES][2] = {
-        [REGISTERS_VECTOR] = {"R", "RZ"},
-        [REGISTERS_ACCUMULATOR] = {"?", "?"},
-        [REGISTERS_UNIFORM] = {"UR", "URZ"},
-        [REGISTERS_PREDICATE] = {"P", "PT"},
-        [REGISTERS_UNIFORM_PREDICATE] = {"UP", "UPT"},
-        [REGISTERS_SPECIAL] = {"B", "B"}};
-    put(line, names[file][is_fixed]);
-    if (!is_fixed)
-        put_digits(line, number, 10);
+    return put_nibbles(PUT(out, "0x"), number, (unsigned)(67 - __builtin_clzll(number | 1)) / 4);
+}
+
+static inline char *put_register(char *out, struct register_run run, bool is_fixed)
+{
+    static const struct {
+        char fixed[7];
+        uint8_t prefix; /* so many of its letters stand before a number */
+    } files[REGISTER_FILES] = {[REGISTERS_VECTOR] = {"RZ", 1},
+                               [REGISTERS_UNIFORM] = {"URZ", 2},
+                               [REGISTERS_PREDICATE] = {"PT", 1},
+                               [REGISTERS_UNIFORM_PREDICATE] = {"UPT", 2},
+                               [REGISTERS_SPECIAL] = {"B", 1}};
+    memcpy(out, &files[run.file], sizeof *files);
+    out += files[run.file].prefix;
+    return is_fixed ? out + 1 : put_small(out, run.first);
 }
 
 /* Of 16 or 32 bits, with an exponent of so many. What is no number has a space after it. */
-static void put_float(struct line *line, uint64_t field, unsigned width, unsigned exponent_width)
+static char *put_float(char *out, uint64_t field, unsigned width, unsigned exponent_width)
 {
     const unsigned precision = width - 1 - exponent_width;
     const uint64_t fraction = field & ones(precision);
     const uint64_t exponent = field >> precision & ones(exponent_width);
     const bool is_negative = field >> (width - 1);
     if (exponent == ones(exponent_width)) {
-        put_letter(line, is_negative ? '-' : '+');
-        if (fraction)
-            put(line, fraction >> (precision - 1) ? "QNAN " : "SNAN ");
-        else
-            put(line, "INF ");
-        return;
+        *out++ = is_negative ? '-' : '+';
+        if (!fraction)
+            return PUT(out, "INF ");
+        return fraction >> (precision - 1) ? PUT(out, "QNAN ") : PUT(out, "SNAN ");
     }
-    if (!exponent && !fraction) {
-        put(line, is_negative ? "-0.0 " : "0");
-        return;
-    }
+    if (!exponent && !fraction)
+        return is_negative ? PUT(out, "-0.0 ") : PUT(out, "0");
+    if (is_negative)
+        *out++ = '-';
     const int scale = (int)max_u64(exponent, 1) - (int)ones(exponent_width - 1) - (int)precision;
     const double size = ldexp((double)(fraction | (uint64_t)(exponent != 0) << precision), scale);
-    if (is_negative)
-        put_letter(line, '-');
-    char digits[32];
-    if (size >= 1e9)
-        snprintf(digits, sizeof digits, "%.20e", size);
-    else if (size != (double)(uint32_t)size)
-        snprintf(digits, sizeof digits, "%.20g", size);
-    else {
-        put_digits(line, (uint32_t)size, 10);
-        return;
-    }
-    put(line, digits);
+    if (size < 1000 && size == (unsigned)size)
+        return put_small(out, (unsigned)size);
+    return out + snprintf(out, sizeof(struct name), size < 1e9 ? "%.20g" : "%.20e", size);
 }
 
-static void put_set(struct line *line, int64_t set)
+static char *put_set(char *out, int64_t set)
 {
     char before = '{';
     for (unsigned bit = BARRIERS; bit--;) {
         if (set >> bit & 1) {
-            put_letter(line, before);
-            put_digits(line, bit, 10);
+            *out++ = before;
+            out = put_small(out, bit);
             before = ',';
         }
     }
-    put_letter(line, '}');
+    return PUT(out, "}");
 }
 
-static void put_value(struct line *line, const struct reading *reading, size_t index)
+static inline char *put_value(char *out, const struct reading *reading, size_t index)
 {
     enum { HALF_EXPONENT = 5, SINGLE_EXPONENT = 8, DOUBLE_EXPONENT = 11 };
-    const struct sass_slot *slot = &reading->match.slots[index];
+    const struct sass_slot *slot = &reading->match.form->slots[index];
     const struct operand *item = &reading->items[index];
+    const uint64_t value = (uint64_t)item->value;
+    if (slot->kind <= SLOT_B)
+        return put_register(out, item->registers, item->kind == OPERAND_FIXED);
     switch (slot->kind) {
     case SLOT_SB:
-        put(line, "SB");
-        put_digits(line, (uint64_t)item->value, 10);
-        break;
+        return put_small(PUT(out, "SB"), (unsigned)value);
     case SLOT_SET:
-        put_set(line, item->value);
-        break;
-    case SLOT_UNSIGNED:
+        return put_set(out, item->value);
     case SLOT_SIGNED:
     case SLOT_TARGET:
-        put_hex(line, item->value, slot->kind != SLOT_UNSIGNED);
-        break;
+        return item->value < 0 ? put_hex(PUT(out, "-"), -value) : put_hex(out, value);
     case SLOT_HALF:
-        put_float(line, (uint64_t)item->value, slot->width,
-                  sass_has(reading->parts, MOD_BF16_V2) ? SINGLE_EXPONENT : HALF_EXPONENT);
-        break;
+        return put_float(out, value, slot->width,
+                         sass_has(reading->parts, MOD_BF16_V2) ? SINGLE_EXPONENT : HALF_EXPONENT);
     case SLOT_BFLOAT:
     case SLOT_SINGLE:
-        put_float(line, (uint64_t)item->value, slot->width, SINGLE_EXPONENT);
-        break;
+        return put_float(out, value, slot->width, SINGLE_EXPONENT);
     case SLOT_DOUBLE:
-        put_float(line, (uint64_t)item->value, slot->width, DOUBLE_EXPONENT);
-        break;
+        return put_float(out, value, slot->width, DOUBLE_EXPONENT);
     case SLOT_WORD:
-        put(line, sass_modifier_name(reading->match.suffixes[index]));
-        break;
+        return put_name(out, &modifier_names[reading->match.suffixes[index]]);
     default:
-        put_register(line, item->registers.file, item->registers.first,
-                     item->kind == OPERAND_FIXED);
-        break;
+        return put_hex(out, value);
     }
 }
 
-static void put_term(struct line *line, const struct reading *reading, size_t index)
+static inline void set_text(struct operand *item, const char *line, const char *start,
+                            const char *end)
 {
-    static const char *const openings[] = {
-        [JOIN_COMMA] = "",     [JOIN_SPACE] = " ",         [JOIN_PLUS] = "+",
-        [JOIN_THEN] = "][",    [JOIN_SPACED_THEN] = "] [", [JOIN_ADDRESS] = "[",
-        [JOIN_BANK] = "][",    [JOIN_SPACED_BANK] = "] [", [JOIN_CX] = "cx[",
-        [JOIN_DESC] = "desc[", [JOIN_GDESC] = "gdesc[",    [JOIN_IDESC] = "idesc[",
-        [JOIN_TMEM] = "tmem["};
-    const struct sass_slot *slot = &reading->match.slots[index];
-    struct operand *item = &reading->items[index];
-    const bool is_number = item->kind == OPERAND_IMMEDIATE || item->kind == OPERAND_CONSTANT;
-    if (slot->join == JOIN_PLUS && is_number && !item->value)
-        return;
-    size_t start = line->size;
-    if (slot_is_in_bank(slot)) {
-        put(line, "c[");
-        put_hex(line, item->bank, false);
-    }
-    put(line, openings[slot->join]);
-    const bool is_whole = item->kind == OPERAND_CONSTANT && slot_is_in_bank(slot);
-    if (!is_whole)
-        start = line->size;
-    put_value(line, reading, index);
-    item->text_start = (uint16_t)start;
-    item->text_size = (uint16_t)(line->size - start + is_whole);
+    item->text_start = (uint16_t)(start - line);
+    item->text_size = (uint16_t)(end - start);
 }
 
-/* Up to the next comma. Returns the slot after it. */
-static size_t put_operand(struct line *line, const struct reading *reading, size_t first)
+/* A term of an operand, and what stands before it. A lone constant's text takes in its brackets. */
+static inline char *put_term(char *out, const struct reading *reading, size_t index)
+{
+    static const struct name openings[] = {
+        [JOIN_SPACE] = NAME(" "),         [JOIN_PLUS] = NAME("+"),
+        [JOIN_THEN] = NAME("]["),         [JOIN_SPACED_THEN] = NAME("] ["),
+        [JOIN_ADDRESS] = NAME("["),       [JOIN_BANK] = NAME("]["),
+        [JOIN_SPACED_BANK] = NAME("] ["), [JOIN_CX] = NAME("cx["),
+        [JOIN_DESC] = NAME("desc["),      [JOIN_GDESC] = NAME("gdesc["),
+        [JOIN_IDESC] = NAME("idesc["),    [JOIN_TMEM] = NAME("tmem[")};
+    const struct sass_slot *slot = &reading->match.form->slots[index];
+    struct operand *item = &reading->items[index];
+    const char *const opening = out;
+    if (slot->join != JOIN_COMMA) {
+        if (slot->join == JOIN_PLUS && slot->kind > SLOT_B && !item->value)
+            return out;
+        if (slot_is_in_bank(slot))
+            out = put_hex(PUT(out, "c["), item->bank);
+        out = put_name(out, &openings[slot->join]);
+    }
+    char *const end = put_value(out, reading, index);
+    if (item->kind == OPERAND_CONSTANT && slot_is_in_bank(slot))
+        set_text(item, reading->line, opening, end + 1);
+    else
+        set_text(item, reading->line, out, end);
+    return end;
+}
+
+static char sign_of(const struct reading *reading, size_t index)
+{
+    const enum slot_kind kind = reading->match.form->slots[index].kind;
+    if (kind == SLOT_P || kind == SLOT_UP)
+        return '!';
+    return reading->match.inverted >> index & 1 || sass_has(reading->parts, MOD_X) ? '~' : '-';
+}
+
+/* That which starts with the slot `*next`, which then becomes the one after it. */
+static inline char *put_operand(char *out, const struct reading *reading, size_t *next)
 {
     const struct sass_match *match = &reading->match;
-    const struct sass_slot *slot = &match->slots[first];
-    const bool has_brackets = slot->join != JOIN_COMMA, is_absolute = match->absolute >> first & 1;
-    const bool is_enclosed = slot->kind != SLOT_R || slot->is_enclosed;
+    const struct sass_form *form = match->form;
+    const size_t first = *next;
+    const struct sass_slot *slot = &form->slots[first];
+    const bool is_absolute = match->absolute >> first & 1;
+    const bool is_enclosed = is_absolute && (slot->kind != SLOT_R || slot->is_enclosed);
     const bool has_inner_suffix = slot->join == JOIN_ADDRESS;
-    if (reading->items[first].flags & OPERAND_NEGATED) {
-        if (slot->kind == SLOT_P || slot->kind == SLOT_UP)
-            put_letter(line, '!');
-        else if (match->inverted >> first & 1 || sass_has(reading->parts, MOD_X))
-            put_letter(line, '~');
-        else
-            put_letter(line, '-');
-    }
+    if (reading->items[first].flags & OPERAND_NEGATED)
+        *out++ = sign_of(reading, first);
     if (is_absolute)
-        put_letter(line, '|');
-    size_t next = first;
+        *out++ = '|';
+    size_t term = first;
     do {
-        put_term(line, reading, next);
-        if (next > first || has_inner_suffix)
-            put_suffix(line, match->suffixes[next]);
-    } while (++next < match->slot_count && !starts_operand(&match->slots[next]));
-    if (has_brackets)
-        put_letter(line, ']');
+        out = put_term(out, reading, term);
+        if (term > first || has_inner_suffix)
+            out = put_suffix(out, match->suffixes[term]);
+    } while (++term < form->slot_count && !slot_starts_operand(&form->slots[term]));
+    *next = term;
+    if (slot->join != JOIN_COMMA)
+        *out++ = ']';
     if (is_absolute && !is_enclosed)
-        put_letter(line, '|');
+        *out++ = '|';
     if (slot->reuse && bits(reading->word, slot->reuse, 1))
-        put(line, ".reuse");
+        out = PUT(out, ".reuse");
     if (!has_inner_suffix && slot->kind != SLOT_WORD)
-        put_suffix(line, match->suffixes[first]);
-    if (is_absolute && is_enclosed)
-        put_letter(line, '|');
-    return next;
+        out = put_suffix(out, match->suffixes[first]);
+    if (is_enclosed)
+        *out++ = '|';
+    return out;
 }
 
-static void put_known(struct line *line, const struct reading *reading, const char *mnemonic)
+/* Most operands are a register and no more, and take a short way. */
+static char *put_operands(char *out, const struct reading *reading)
 {
+    const struct sass_match *match = &reading->match;
+    const struct sass_slot *slots = match->form->slots;
+    const unsigned bare = match->form->lone_registers & ~(unsigned)match->marked;
+    const size_t count = match->form->slot_count;
+    const uint64_t high = reading->word.high;
+    const char *const line = reading->line;
+    struct operand *const items = reading->items;
+    for (size_t next = 0; next < count; out = PUT(out, ", ")) {
+        if (!(bare >> next & 1)) {
+            next += slots[next].join == JOIN_UNPRINTED;
+            out = put_operand(out, reading, &next);
+            continue;
+        }
+        struct operand *item = &items[next];
+        const unsigned reuse = slots[next++].reuse;
+        if (item->flags & OPERAND_NEGATED)
+            *out++ = '!';
+        char *const start = out;
+        out = put_register(start, item->registers, item->kind == OPERAND_FIXED);
+        set_text(item, line, start, out);
+        if (reuse && high >> (reuse - 64) & 1)
+            out = PUT(out, ".reuse");
+    }
+    out -= 2;
+    if (out[-1] == ' ') { /* after a last operand that is no number */
+        out--;
+        items[count - 1].text_size--;
+    }
+    return out;
+}
+
+static char *put_known(char *out, const struct reading *reading)
+{
+    const struct sass_form *form = reading->match.form;
     struct operand *guard = reading->operands->items;
     if (guard != reading->items) {
-        put(line, guard->flags & OPERAND_NEGATED ? "@!" : "@");
-        guard->text_start = (uint16_t)line->size;
-        put_register(line, guard->registers.file, guard->registers.first,
-                     guard->kind == OPERAND_FIXED);
-        guard->text_size = (uint16_t)(line->size - guard->text_start);
-        put_letter(line, ' ');
+        char *const start = guard->flags & OPERAND_NEGATED ? PUT(out, "@!") : PUT(out, "@");
+        out = put_register(start, guard->registers, guard->kind == OPERAND_FIXED);
+        set_text(guard, reading->line, start, out);
+        *out++ = ' ';
     }
-    put(line, mnemonic);
+    out = put_name(out, &mnemonic_names[form->mnemonic]);
     for (size_t i = 0; i < reading->parts->modifier_count; i++)
-        put_suffix(line, reading->parts->modifiers[i]);
-    const char *separator = " ";
-    for (size_t i = 0; i < reading->match.slot_count; separator = ", ") {
-        i += reading->match.slots[i].join == JOIN_UNPRINTED;
-        put(line, separator);
-        i = put_operand(line, reading, i);
-    }
-    if (line->letters[line->size - 1] == ' ')
-        line->size--;
+        out = put_suffix(out, reading->parts->modifiers[i]);
+    return form->slot_count ? put_operands(PUT(out, " "), reading) : out;
 }
 
-static void put_unknown(struct line *line, struct span bytes, const struct instruction *instruction)
+static char *put_unknown(char *out, struct span bytes, const struct instruction *instruction)
 {
-    if (instruction->opcode) {
-        put(line, sass_opcode_name(instruction->opcode));
-        put_letter(line, ' ');
-    }
-    put(line, "? 0x");
-    for (size_t i = instruction->size; i--;) {
-        const uint8_t byte = span_byte(bytes, instruction->offset + i);
-        put_digits(line, byte >> 4, 16);
-        put_digits(line, byte & 0xf, 16);
-    }
+    if (instruction->opcode)
+        out = PUT(stpcpy(out, sass_opcode_name(instruction->opcode)), " ");
+    out = PUT(out, "? 0x");
+    for (size_t i = min_u64(instruction->size, SASS_SIZE); i--;)
+        out = put_nibbles(out, span_byte(bytes, instruction->offset + i), 2);
+    return out;
 }
 
-static void add_line(struct text *text, const struct line *line)
+static void add_line(struct text *text, const char *line, const char *end)
 {
-    text_add(text, (struct span){(const uint8_t *)line->letters, line->size});
+    text_add(text, (struct span){(const uint8_t *)line, (size_t)(end - line)});
 }
 
 /* ---- What struct isa calls ---- */
@@ -528,21 +519,18 @@ void sass_read_operands(const void *generation, struct span bytes,
         sass_read_parts(generation, bytes, instruction, operands, &parts);
         return;
     }
-    struct reading reading = {.parts = &parts, .operands = operands};
-    struct line line;
-    line.size = 0;
+    char line[MAX_TEXT_SIZE];
+    struct reading reading = {.parts = &parts, .operands = operands, .line = line};
     if (read_instruction(generation, bytes, instruction, &reading)) {
-        put_known(&line, &reading, sass_opcode_name(instruction->opcode));
+        add_line(text, line, put_known(line, &reading));
         operands->is_known = sass_find_uses(&parts, operands);
     } else {
-        put_unknown(&line, bytes, instruction);
+        add_line(text, line, put_unknown(line, bytes, instruction));
     }
-    add_line(text, &line);
 }
 
 void sass_print_register(struct text *out, enum register_file file, uint16_t number)
 {
-    struct line line = {0};
-    put_register(&line, file, number, false);
-    add_line(out, &line);
+    char line[sizeof(struct name)];
+    add_line(out, line, put_register(line, (struct register_run){(uint8_t)file, number, 1}, false));
 }

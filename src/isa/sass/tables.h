@@ -50,6 +50,7 @@ static inline int64_t signed_bits(struct word word, unsigned first, unsigned cou
 enum {
     OPCODE_BITS = 12,
     OPCODE_MASK = (1 << OPCODE_BITS) - 1,
+    GUARD_BITS = 4,
     WIDE_PLACE = 32, /* of the operand that may be a register, a number or a constant */
     BANK_PLACE = 54,
     BANK_BITS = 5,
@@ -118,32 +119,27 @@ struct sass_slot {
     bool is_reversed : 1; /* the predicates are numbered downwards */
 };
 
-enum mark_kind {
-    MARK_NONE = 0,
-    MARK_MODIFIER,
-    MARK_SUFFIX,
-    MARK_NEGATE,
-    MARK_INVERT,
-    MARK_ABSOLUTE
-};
-
-struct sass_mark {
-    uint8_t kind;  /* enum mark_kind */
-    uint8_t place; /* a modifier's column, or a slot's first bit; a constant's is WIDE_PLACE */
-    uint16_t name; /* enum sass_modifier */
-};
-
 enum { MAX_SLOTS = 12, MAX_TARGETS = 31 };
 
 /* An UNGUARDED form has not been seen with a guard, which could be of either kind. */
 enum guard_kind { BY_P = 0, BY_UP, UNGUARDED };
 
-/* An instruction as its form's slots see it. The sets have a bit for each slot. */
-struct sass_match {
-    const struct sass_slot *slots;
+/* A form on one target, with all that its words have in common worked out beforehand. */
+struct sass_form {
+    enum sass_mnemonic mnemonic;
+    enum guard_kind guard;
     uint8_t slot_count;
-    uint8_t guard; /* enum guard_kind */
-    uint16_t negated, inverted, absolute;
+    uint16_t lone_registers;           /* the slots that are a register and a whole operand */
+    struct sass_slot slots[MAX_SLOTS]; /* a UR has this target's width */
+    uint8_t brackets[MAX_SLOTS];       /* enum sass_bracket */
+    uint8_t places[MAX_SLOTS];
+    struct operand *items; /* without their numbers; a register has that of RZ or PT */
+};
+
+/* What the fields of one word say of its form's slots. The sets have a bit for each slot. */
+struct sass_match {
+    const struct sass_form *form;
+    uint16_t marked, negated, inverted, absolute;
     uint16_t suffixes[MAX_SLOTS];
 };
 
@@ -159,12 +155,9 @@ struct sass_generation {
 bool sass_match(const struct sass_generation *generation, struct word word,
                 struct sass_match *match, struct sass_parts *parts);
 
-static inline unsigned slot_width(const struct sass_slot *slot, uint32_t sm)
+static inline bool slot_starts_operand(const struct sass_slot *slot)
 {
-    enum { FIRST_SM_WITH_WIDE_UR = 100, NARROW_UR = 6 };
-    if (slot->kind == SLOT_UR && sm < FIRST_SM_WITH_WIDE_UR)
-        return NARROW_UR;
-    return slot->width;
+    return slot->join == JOIN_COMMA || slot->join >= JOIN_ADDRESS;
 }
 
 static inline bool slot_is_in_bank(const struct sass_slot *slot)
