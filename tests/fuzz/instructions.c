@@ -1,8 +1,8 @@
 /* The built-in decoders, and all that is worked out from their instructions. */
 #include <stdlib.h>
 
+#include "src/isa/data_flow.h"
 #include "src/isa/flow.h"
-#include "src/isa/isa.h"
 #include "tests/fuzz/targets.h"
 #include "tests/harness/require.h"
 
@@ -20,6 +20,39 @@ static void check_loops(const struct instructions *code, const struct counts *al
     }
     const struct counts inside = counts_in_loops(&loops);
     REQUIRE(counts_total(&inside) <= counts_total(all));
+    arena_free(&arena);
+}
+
+static void check_found(struct found_instructions found, const struct instructions *code)
+{
+    for (size_t i = 0; i < found.count; i++)
+        REQUIRE(found.items[i] < code->count);
+}
+
+/* An unknown instruction is taken to do nothing, or there would seldom be a count. */
+static void check_data_flow(struct operand_reader reader, const struct instructions *code)
+{
+    enum { SEARCHES = 4 };
+    struct arena arena = {0};
+    struct data_flow flow = data_flow_begin(&arena, reader.decoder.isa, code);
+    for (size_t i = 0; i < code->count; i++) {
+        struct operands operands;
+        read_next_operands(&reader, &code->items[i], &operands, NULL);
+        if (!operands.is_known)
+            operands = (struct operands){.is_known = true};
+        data_flow_add(&flow, &operands);
+    }
+    data_flow_finish(&flow, code->count % 2);
+    const struct liveness live = count_live_registers(&flow, NULL);
+    for (size_t i = 0; !live.refusal && i < code->count; i++)
+        REQUIRE(live.counts[i] <= live.counts[live.peak]);
+    for (size_t i = 0; i < code->count; i += code->count / SEARCHES + 1) {
+        check_found(find_awaited(&arena, &flow, i), code);
+        for (size_t k = 0; k < flow.effects.items[i].count; k++) {
+            check_found(find_writers(&arena, &flow, i, effect_operands(&flow, i) + k), code);
+            check_found(find_next_uses(&arena, &flow, i, effect_operands(&flow, i) + k), code);
+        }
+    }
     arena_free(&arena);
 }
 
@@ -44,6 +77,7 @@ void fuzz_instructions(struct span input)
         struct counts counts = {0};
         counts_add_run(&counts, code.items, code.count);
         check_loops(&code, &counts);
+        check_data_flow((struct operand_reader){decoder, input, 0}, &code);
     }
     free(code.items);
 }

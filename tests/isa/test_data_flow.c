@@ -161,6 +161,13 @@ TEST(what_one_caller_keeps_does_not_reach_another)
     assert_string_equal(uses_in(text, 2), "9");
 }
 
+TEST(a_call_past_the_branch_back_is_a_way_out_of_a_loop)
+{
+    const char *text = "call 3; r2; end; r2=; @p0 call 6; jump 3; end s0";
+    assert_string_equal(live_in(text), "0 1 0 1 1 0 1");
+    assert_string_equal(writers_in(text, 1), "3");
+}
+
 TEST(a_call_of_other_code_takes_arguments_and_gives_results)
 {
     const char *text = "r4=; r5=; r6=; r6; call; r7; end";
@@ -298,6 +305,7 @@ int main(void)
         cmocka_unit_test(two_halves_make_a_whole),
         cmocka_unit_test(lanes_that_are_masked_off_keep_their_values),
         cmocka_unit_test(what_one_caller_keeps_does_not_reach_another),
+        cmocka_unit_test(a_call_past_the_branch_back_is_a_way_out_of_a_loop),
         cmocka_unit_test(a_call_of_other_code_takes_arguments_and_gives_results),
         cmocka_unit_test(an_unknown_instruction_spoils_the_count_and_ends_a_search),
         cmocka_unit_test(writers_and_uses_follow_branches),

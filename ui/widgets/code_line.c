@@ -106,7 +106,7 @@ struct extent operand_columns(const struct listing *listing, size_t line,
     return (struct extent){indent_of(listing, holder) + operand->text_start, operand->text_size};
 }
 
-void draw_code_line(struct arena *arena, struct pen *pen, const struct listing *listing,
+bool draw_code_line(struct arena *arena, struct pen *pen, const struct listing *listing,
                     size_t index, struct code_look look)
 {
     const struct listing_line *line = &listing->lines.items[index];
@@ -132,6 +132,7 @@ void draw_code_line(struct arena *arena, struct pen *pen, const struct listing *
     const size_t start = text_fitting(text_span(&text), look.skipped).size;
     const struct span shown =
         text_clipped(arena, span_from(text_span(&text), start), pen_room(pen));
+    const bool is_cut = text_width(span_from(text_span(&text), start)) > pen_room(pen);
     for (size_t at = 0; at < shown.size;) {
         const struct style style = styles[min_u64(start + at, text.size)];
         const size_t size = character_at(shown, at).size;
@@ -141,4 +142,5 @@ void draw_code_line(struct arena *arena, struct pen *pen, const struct listing *
     }
     pen->emphasis = row;
     pen_skip_to(pen, pen->right);
+    return is_cut;
 }

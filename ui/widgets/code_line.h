@@ -13,8 +13,8 @@ struct code_look {
     size_t skipped;               /* columns that have scrolled off to the left */
 };
 
-/* With its comment, and up to the pen's right edge. */
-void draw_code_line(struct arena *arena, struct pen *pen, const struct listing *listing,
+/* With its comment, and up to the pen's right edge. Returns whether it goes on beyond. */
+bool draw_code_line(struct arena *arena, struct pen *pen, const struct listing *listing,
                     size_t line, struct code_look look);
 /* The columns that an operand of the line takes, before any scroll off. Empty if it is not shown.
  */

@@ -13,6 +13,7 @@ struct listing_pane {
     struct pane pane;
     struct scroller scroller; /* it follows the byte cursor */
     struct extent text;       /* the columns that the instructions were last drawn in */
+    bool is_cut;              /* some were longer */
 };
 
 /* ---- Rows ---- */
@@ -157,6 +158,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
     const struct margin margin = listing_margin(&view, in_sight);
     draw_head(pane, &view, cursor);
     draw_headings(&view, &margin, head_pen(pane, head_rows(pane) - 1));
+    self->is_cut = false;
     const struct code_look look = {cursor_operand(model, listing), self->scroller.skipped};
     for (size_t line = in_sight.offset; line < extent_end(in_sight); line++) {
         struct pen pen = pen_in(rect, head_rows(pane) + (int)(line - in_sight.offset));
@@ -164,7 +166,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
         draw_margin(&view, &margin, &pen, line);
         if (line == cursor)
             self->text = (struct extent){(size_t)(pen.x - rect.left), pen_room(&pen)};
-        draw_code_line(arena, &pen, listing, line, look);
+        self->is_cut |= draw_code_line(arena, &pen, listing, line, look);
     }
     struct text status = {.arena = arena};
     text_put(&status, cursor_operand_text(model, listing));
@@ -194,7 +196,8 @@ static void move_sideways(struct listing_pane *self, const struct listing *listi
 {
     struct model *model = self->pane.model;
     if (!step_to_operand(model, listing, to_left)) {
-        scroller_sideways(&self->scroller, to_left);
+        if (to_left || self->is_cut)
+            scroller_sideways(&self->scroller, to_left);
         return;
     }
     const struct extent columns =
