@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-LEAST_ROUNDS, PROBES_FOR_A_LINE, REGISTERS_FOR_A_KERNEL = 1, 32, 200
+PROBES_FOR_A_LINE, REGISTERS_FOR_A_KERNEL = 32, 200
 TYPES = {"h": "b16", "r": "b32", "l": "b64", "q": "b128", "f": "f32", "d": "f64", "p": "pred"}
 TYPE = re.compile(r"(?<=\.)(?:[bsuf]\d+|[bt]f\d+|u?e\dm\d)(?:x\d)?\b")
 # What the rest of a kernel must agree on, and what it cannot be mixed with.
@@ -66,6 +66,7 @@ class Probe:
         text = ";".join(map(spelt_out, text.split(";")))
         self.kind = "".join(APART.findall(text)[:1])
         self.text = text
+        self.zeros = chance.choice([range(0), range(0), range(4, 8), range(8, 12), range(12, 20)])  # as a sum starts
         text = re.sub(r"%n\b", lambda _: str(chance.randrange(32)), text)
         text = re.sub(r"%([hrlqfdpc]\d+|[ugab])\b", rf"%\1_{number}", text)
         for name in dict.fromkeys(re.findall(r"%\w+_\d+\b", text)):
@@ -90,6 +91,8 @@ class Probe:
         kind = f"b{bits}"
         if source == "memory":
             return f"ld.volatile.global.{kind} {name}, [%at+{self.offset(1 << 12)}];"
+        if source == "zero":
+            return f"mov.{kind} {name}, 0;"
         if source == "number":
             value = self.chance.choice([0, 1, -1 % 2**bits, 1 << self.chance.randrange(bits), *[self.chance.getrandbits(bits)] * 4])
             return f"mov.{kind} {name}, {value & -1 << 32 if bits == 64 and self.chance.random() < 0.5 else value};"
@@ -111,6 +114,8 @@ class Probe:
     def register(self, name, is_alone):
         chance, letter, place = self.chance, name[1], f"[%at+{self.offset(1 << 12)}]"
         source = chance.choice(self.sources) if is_alone else "memory" if "memory" in self.sources else "uniform"
+        if not is_alone and int(re.search(r"\d+", name)[0]) in self.zeros:
+            source = "zero"
         self.registers += {"l": 2, "d": 2, "q": 4, "p": 8}.get(letter, 1)
         if letter == "p":
             self.before.append(f".reg .pred {name}; .reg .b32 {name}w; {self.start(name + 'w', 32, source)} setp.gt.s32 {name}, {name}w, 9;")
@@ -137,13 +142,13 @@ class Probe:
         self.after.append(f"st.volatile.global.b{bits} {place}, {name};")
 
 
-def probes_for(seed):
+def probes_for(seed, pattern):
     chance, probes = random.Random(seed), []
     mixes = [["memory"], ["parameter", "uniform", "uniform", "number"], *[["memory"] * 4 + ["parameter", "uniform", "number"]] * 3]
     for line in Path(__file__).with_name("probes.txt").read_text().splitlines():
-        texts = alternatives(line) if line and not line.startswith("#") else []
+        texts = alternatives(line) if re.match("[^#]", line) and re.search(pattern, line) else []
         for text in texts:
-            for turn in range(max(LEAST_ROUNDS, PROBES_FOR_A_LINE // len(texts))):
+            for _ in range(max(1, PROBES_FOR_A_LINE // len(texts))):
                 probes.append(Probe(len(probes), line, text, chance, chance.choice(mixes)))
     chance.shuffle(probes)
     return sorted(probes, key=lambda probe: probe.kind)
