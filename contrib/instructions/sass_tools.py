@@ -17,9 +17,9 @@ def number_of(target):
     return int(re.sub(r"\D", "", target))
 
 
-def nvdisasm(target, *arguments):
+def nvdisasm(target, *arguments, is_old=False):
     """CUDA 13 has dropped sm_70 and sm_72, and renamed sm_101."""
-    is_old = number_of(target) in (70, 72, 101)
+    is_old |= number_of(target) in (70, 72, 101)
     tool = os.environ.get("NVDISASM_12" if is_old else "NVDISASM", "nvdisasm")
     return subprocess.run([tool, *arguments], stdout=subprocess.PIPE, text=True, check=True).stdout
 
