@@ -24,7 +24,6 @@ enum {
     RECIPROCAL_64 = 6,
     TYPE_64 = 3,
     MATRIX_16_BY_16 = 4,
-    FIRST_LOGICAL_ATOMIC = 5, /* AND, OR and XOR */
     NEVER = GUARD_NONE | GUARD_NEGATED,
 };
 
@@ -213,39 +212,46 @@ static void make_filler(struct instruction *instruction)
                                             .guard = NEVER};
 }
 
+static bool is_named(const struct instruction *instruction, const char *name)
+{
+    return strcmp(entries[instruction->opcode].name, name) == 0;
+}
+
+/* ATOMS.AND, .OR or .XOR, without a result. */
+static bool only_changes_bits(struct span bytes, const struct instruction *instruction)
+{
+    enum { AND = 5, XOR = 7 };
+    if (instruction->class != CLASS_ATOMIC || !is_named(instruction, "ATOMS"))
+        return false;
+    const struct word word = word_at(bytes, instruction->offset);
+    return bits(word, 16, 8) == RZ && bits(word, 87, 4) >= AND && bits(word, 87, 4) <= XOR;
+}
+
 /*
- * Around each allocation of tensor memory, ptxas sets and clears bits of its own in shared memory,
- * and calls functions that only trap if those are wrong. Neither is the author's atomic or trap.
+ * After each allocation of tensor memory, and each release, ptxas changes bits of its own in shared
+ * memory. If those are wrong, it calls a function that only traps. Neither is the author's doing.
  */
 static void excuse_bookkeeping(struct span bytes, struct instruction *code, size_t count)
 {
-    enum { REACH = 64 };
-    size_t done = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (code[i].flow == FLOW_TRAP && i && i + 2 < count && code[i + 2].flow == FLOW_END &&
-            code[i + 1].flow == FLOW_ON && !instruction_goes_on(&code[i - 1]) &&
-            strcmp(entries[code[i + 2].opcode].name, "RET") == 0)
-            code[i].use = USE_NONE;
-        if (details[code[i].opcode] != DETAIL_ALLOCATION)
-            continue;
-        for (done = max_u64(done, i - min_u64(i, REACH)); done < min_u64(i + REACH, count);
-             done++) {
-            struct instruction *near = &code[done];
-            const struct word word = word_at(bytes, near->offset);
-            if (near->class == CLASS_ATOMIC && !(near->marks & MARK_GLOBAL) &&
-                bits(word, 16, 8) == RZ && bits(word, 87, 4) >= FIRST_LOGICAL_ATOMIC &&
-                bits(word, 87, 4) < FIRST_LOGICAL_ATOMIC + 3) {
-                near->class = CLASS_OTHER_MEMORY;
-                near->use = USE_TCGEN05;
-            }
+    enum { REACH = 128 };
+    size_t end = 0;
+    for (size_t i = 1; i + 2 < count; i++) {
+        struct instruction *each = &code[i];
+        if (details[each->opcode] == DETAIL_ALLOCATION) {
+            end = i + REACH;
+        } else if (i < end && only_changes_bits(bytes, each)) {
+            each->class = CLASS_OTHER_MEMORY;
+            each->use = USE_TCGEN05;
+        } else if (each->flow == FLOW_TRAP && !instruction_goes_on(each - 1) &&
+                   is_named(each + 2, "RET")) {
+            each->use = USE_NONE;
         }
     }
 }
 
 static void mark_padding(struct instructions *code)
 {
-    for (size_t i = code->count; i && strcmp(entries[code->items[i - 1].opcode].name, "NOP") == 0;
-         i--)
+    for (size_t i = code->count; i && is_named(&code->items[i - 1], "NOP"); i--)
         code->items[i - 1].class = CLASS_PADDING;
 }
 
