@@ -61,8 +61,6 @@ struct isa {
     struct register_run arguments, stack_pointer;
     /* Adds "R2", "v4" or "vcc". */
     void (*print_register)(struct text *out, enum register_file file, uint16_t number);
-    /* Adds what is known of an instruction without its operands: "@P0 LDG.128". */
-    void (*print)(struct text *out, const struct instruction *instruction);
     /* Zeroes the bits that only schedule the code, in a copy of its bytes. */
     void (*clear_schedule)(uint8_t *bytes, const struct instructions *code);
     /* If it has MARK_ADDRESS: zeroes the addresses likewise. Returns whether there are any. */
