@@ -52,8 +52,6 @@ static const void *derive(struct task *task, struct node *node)
 {
     struct arena arena = {0};
     struct export_fields found = {0};
-    if (node->kind == KIND_DATA || node->kind == KIND_VARIABLE) /* a load goes only downwards */
-        node_derive(task, object_around(node), &kernel_users);
     if (!document_tree_is_full(node->document))
         node_fields(task, node, &arena, &found.fields);
     found.hashed =
@@ -80,10 +78,12 @@ struct exported {
 
 struct load_options export_load_options(const struct outline *outline)
 {
-    return (struct load_options){
-        .depth = outline->depth,
-        .needs.of = {&export_fields, &shared_memory_use, &kernel_users, &call_figures},
-        .auxiliary = outline->all};
+    struct load_options options = {.depth = outline->depth,
+                                   .needs.of = {&export_fields, &shared_memory_use, &call_figures},
+                                   .auxiliary = outline->all};
+    if (!outline->name_filter.text) /* else few objects are written, and have_users sees to those */
+        needs_add(&options.needs, &kernel_users);
+    return options;
 }
 
 static void add_field(struct text *json, struct arena *scratch, const struct placed_field *placed)
@@ -154,15 +154,27 @@ static bool is_key_of_any_node(const char *name)
     return false;
 }
 
+/* For what the load has left out. It goes only downwards, so it misses a variable's object. */
+static void have_users(struct node *object)
+{
+    if (!node_awaits(object, &kernel_users))
+        return;
+    struct task task = task_begin(NULL);
+    node_derive(&task, object, &kernel_users);
+    task_end(&task);
+}
+
 /* A variable that is exported as a node has all its bytes. */
 static void add_variable(struct text *json, struct arena *scratch, struct node *variable)
 {
+    have_users(object_around(variable));
     for (const struct column *column = variable_columns; column->key; column++)
         if (!is_key_of_any_node(column->key))
             row_json_member(json, scratch, &(struct row){.subject = variable}, column);
 }
 
-/* The rows that `data` would print for the object. */
+/* Its rows of `data`. The kernels stand beside them, and to name those again in `used_by` would
+ * more than double the export of a C++ library. */
 static void add_data(struct text *json, struct node *object, struct name_filter name_filter)
 {
     json_key(json, "data");
@@ -170,6 +182,7 @@ static void add_data(struct text *json, struct node *object, struct name_filter 
         text_put(json, "null");
         return;
     }
+    have_users(object);
     const struct selection selection = {.root = object, .name_filter = name_filter};
     const struct node *data = node_data(object);
     struct arena scratch = {0};
@@ -182,7 +195,7 @@ static void add_data(struct text *json, struct node *object, struct name_filter 
         json_item(json);
         text_put(json, "{");
         for (const struct column *column = variable_columns; column->key; column++)
-            if (!column->is_on_request)
+            if (!column->is_on_request && strcmp(column->key, "used_by") != 0)
                 row_json_member(json, &scratch, &row, column);
         text_put(json, "}");
     }

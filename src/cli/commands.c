@@ -16,7 +16,7 @@ const struct flag_info flag_table[FLAG_COUNT] = {
                      "only kernels with this in their name, in any spelling", SELECT_SEVERAL},
     [FLAG_DEPTH] = {"depth", "N", 0, TAKES_OUTLINE, "go N levels down at most", NULL},
     [FLAG_ALL] = {"all", NULL, 0, TAKES_OUTLINE | TAKES_OFFSET,
-                  "also sections, symbols and host files", NULL},
+                  "also variables, sections, symbols and host files", NULL},
     [FLAG_TARGET] = {"target", "TARGET", 0, TAKES_IMAGE,
                      "only code for this target, such as sm_90a", SELECT_SEVERAL},
     [FLAG_KIND] = {"kind", "KIND", 0, TAKES_IMAGE, "only ", SELECT_SEVERAL},

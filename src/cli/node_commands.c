@@ -111,8 +111,10 @@ static bool lacks_kernel(struct node *root, const char *typed)
 
 static bool load_for_export(struct input *input, const struct options *options)
 {
-    const struct load_options load = export_load_options(
-        &(struct outline){.depth = options->query.depth, .all = options->query.all});
+    const struct load_options load =
+        export_load_options(&(struct outline){.depth = options->query.depth,
+                                              .all = options->query.all,
+                                              .name_filter.text = options->query.kernel});
     return input_load(input, &load) && !lacks_kernel(input->root, options->query.kernel);
 }
 

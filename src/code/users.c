@@ -3,24 +3,18 @@
 #include <stdlib.h>
 
 #include "src/base/printable.h"
+#include "src/engine/lease.h"
 #include "src/tree/variables.h"
 
 /* ---- Nodes and their numbers ---- */
 
-const struct references *graph_around(struct node *node)
+uint32_t referent_number(const struct references *graph, const struct node *node)
 {
-    return node_derived(object_around(node), &reference_graph);
-}
-
-const struct referent *referent_of(struct node *node)
-{
-    const struct references *graph = graph_around(node);
     if (!graph)
-        return NULL;
+        return NO_PART;
     if (node->kind != KIND_VARIABLE)
-        return &graph->of[node->ordinal];
-    return node->ordinal < graph->variable_count ? &graph->of[graph->code_count + node->ordinal]
-                                                 : NULL;
+        return node->ordinal;
+    return node->ordinal < graph->variable_count ? graph->code_count + node->ordinal : NO_PART;
 }
 
 struct node *referent_node(const struct node *object, const struct references *graph,
@@ -35,21 +29,6 @@ struct node *referent_node(const struct node *object, const struct references *g
     return node_child(data, index);
 }
 
-struct span value_preview(struct arena *arena, struct node *variable,
-                          const struct number_type *picked, size_t width)
-{
-    const struct referent *referent = referent_of(variable);
-    if (!referent || !referent->count)
-        return variable_preview(arena, variable->branch.variable, picked, width);
-    struct text text = {.arena = arena};
-    text_put(&text, glyph("→ ", "-> "));
-    for (uint32_t i = 0; i < min_u64(referent->count, width) && text.size < 4 * width; i++) {
-        text_put(&text, i ? ", " : "");
-        reference_print(&text, graph_around(variable), &referent->references[i]);
-    }
-    return text_clipped(arena, printable(arena, text_span(&text)), width);
-}
-
 /* ---- The kernels that reach each ---- */
 
 /* Every kernel may reach everything, so both the work and the result can grow by the square. */
@@ -59,6 +38,8 @@ enum { MAX_STEPS = 1 << 26, MAX_PAIRS = 1 << 23 };
 struct user_index {
     const uint32_t *starts, *kernels;
     const char *doubt;
+    struct references numbering;     /* the graph's counts, without its referents */
+    const struct pointers *pointers; /* for each variable */
 };
 
 struct pairs {
@@ -90,29 +71,9 @@ static void add_reached(struct pairs *pairs, const struct references *graph, uin
     arena_free(&arena);
 }
 
-/* A counting sort, which keeps the kernels in order. */
-static const struct user_index *index_pairs(struct store *store, const struct pairs *pairs,
-                                            uint32_t referents)
+static struct pairs find_pairs(const struct task *task, const struct node *object,
+                               const struct references *graph)
 {
-    uint32_t *starts = store_allocate(store, ((size_t)referents + 1) * sizeof *starts);
-    uint32_t *kernels = store_allocate(store, pairs->count * sizeof *kernels);
-    for (size_t i = 0; i < pairs->count; i++)
-        starts[pairs->items[i].used]++;
-    for (size_t i = 1; i <= referents; i++)
-        starts[i] += starts[i - 1];
-    for (size_t i = pairs->count; i--;)
-        kernels[--starts[pairs->items[i].used]] = pairs->items[i].kernel;
-    struct user_index *index = store_allocate(store, sizeof *index);
-    *index = (struct user_index){starts, kernels, pairs->doubt};
-    return index;
-}
-
-static const void *derive_users(struct task *task, struct node *object)
-{
-    node_derive(task, object, &variable_nodes);
-    const struct references *graph = derive_references(task, object, &reference_graph);
-    if (!graph)
-        return NULL;
     struct pairs pairs = {0};
     for (uint32_t i = 0; i < graph->code_count && !task_is_cancelled(task); i++) {
         if (pairs.steps > MAX_STEPS || pairs.count > MAX_PAIRS) {
@@ -122,8 +83,66 @@ static const void *derive_users(struct task *task, struct node *object)
         if (node_child(object, i)->kind == KIND_KERNEL)
             add_reached(&pairs, graph, i);
     }
-    const struct user_index *index = index_pairs(object->document->store, &pairs, graph->count);
+    return pairs;
+}
+
+static struct pointers keep_pointers(struct store *store, const struct references *graph,
+                                     const struct referent *variable)
+{
+    struct pointer *kept =
+        variable->count ? store_allocate(store, variable->count * sizeof *kept) : NULL;
+    struct text label = {0};
+    for (uint32_t i = 0; i < variable->count; i++) {
+        const struct reference *reference = &variable->references[i];
+        label.size = 0;
+        reference_print(&label, graph, reference);
+        kept[i] =
+            (struct pointer){reference->offset, store_name(store, graph->of[reference->to].name),
+                             store_name(store, text_span(&label))};
+    }
+    text_free(&label);
+    return (struct pointers){kept, variable->count, !variable->doubt};
+}
+
+static const struct user_index *index_users(const struct task *task, const struct node *object,
+                                            const struct references *graph)
+{
+    struct store *store = object->document->store;
+    const struct pairs pairs = find_pairs(task, object, graph);
+    /* A counting sort, which keeps the kernels in order. */
+    uint32_t *starts = store_allocate(store, ((size_t)graph->count + 1) * sizeof *starts);
+    uint32_t *kernels = store_allocate(store, pairs.count * sizeof *kernels);
+    for (size_t i = 0; i < pairs.count; i++)
+        starts[pairs.items[i].used]++;
+    for (size_t i = 1; i <= graph->count; i++)
+        starts[i] += starts[i - 1];
+    for (size_t i = pairs.count; i--;)
+        kernels[--starts[pairs.items[i].used]] = pairs.items[i].kernel;
     free(pairs.items);
+
+    struct pointers *pointers = store_allocate(store, graph->variable_count * sizeof *pointers);
+    for (uint32_t i = 0; i < graph->variable_count && !task_is_cancelled(task); i++)
+        pointers[i] = keep_pointers(store, graph, &graph->of[graph->code_count + i]);
+    struct user_index *index = store_allocate(store, sizeof *index);
+    *index = (struct user_index){starts, kernels, pairs.doubt, *graph, pointers};
+    index->numbering.of = NULL;
+    return index;
+}
+
+static const void *derive_users(struct task *task, struct node *object)
+{
+    node_derive(task, object, &variable_nodes);
+    if (node_derived(object, &reference_graph))
+        return index_users(task, object, node_derived(object, &reference_graph));
+    struct lease lease;
+    if (!lease_begin(task, node_contents(object), &lease))
+        return NULL;
+    struct arena arena = {0};
+    const struct survey survey = survey_object(task, &arena, object, lease.bytes);
+    const struct user_index *index = index_users(task, object, &survey.graph);
+    arena_free(&arena);
+    lease_passed(&lease, lease.bytes.size);
+    lease_end(&lease);
     return index;
 }
 
@@ -134,9 +153,9 @@ struct users kernels_using(struct arena *arena, struct node *used)
 {
     const struct node *object = object_around(used);
     const struct user_index *index = node_derived(object, &kernel_users);
-    if (!index || !referent_of(used))
+    const uint32_t number = index ? referent_number(&index->numbering, used) : NO_PART;
+    if (number == NO_PART)
         return (struct users){.doubt = "the object's code was not read"};
-    const size_t number = (size_t)(referent_of(used) - graph_around(used)->of);
     struct users users = {.doubt = index->doubt};
     for (uint32_t i = index->starts[number]; i < index->starts[number + 1]; i++)
         PUSH_IN(arena, &users.kernels, node_child(object, index->kernels[i]));
@@ -161,6 +180,31 @@ bool selection_has_variable(const struct selection *selection, struct arena *scr
     return false;
 }
 
+/* ---- Pointers ---- */
+
+struct pointers pointers_in(struct node *variable)
+{
+    const struct user_index *index = node_derived(object_around(variable), &kernel_users);
+    if (!index || variable->ordinal >= index->numbering.variable_count)
+        return (struct pointers){0};
+    return index->pointers[variable->ordinal];
+}
+
+struct span value_preview(struct arena *arena, struct node *variable,
+                          const struct number_type *picked, size_t width)
+{
+    const struct pointers pointers = pointers_in(variable);
+    if (!pointers.count)
+        return variable_preview(arena, variable->branch.variable, picked, width);
+    struct text text = {.arena = arena};
+    text_put(&text, glyph("→ ", "-> "));
+    for (uint32_t i = 0; i < pointers.count && text.size <= 2 * width; i++) {
+        text_put(&text, i ? ", " : "");
+        text_add(&text, pointers.items[i].label->text);
+    }
+    return text_clipped(arena, printable(arena, text_span(&text)), width);
+}
+
 /* ---- What refers to it at first hand ---- */
 
 /* Sums up the references of one referent to those that are marked. False if it has none. */
@@ -174,8 +218,11 @@ static bool find_use(const struct references *graph, uint32_t by, const bool *is
         if (!is_marked[reference->to])
             continue;
         is_found = true;
-        if (reference->offset != WHOLE_REFERENT)
-            *use = (struct use){by, reference->offset, use->count + 1, reference->kind};
+        if (reference->offset == WHOLE_REFERENT || (use->count && reference->kind > use->kind))
+            continue;
+        if (reference->kind != use->kind) /* a call says more than the address that it takes */
+            use->count = 0;
+        *use = (struct use){by, reference->offset, use->count + 1, reference->kind};
     }
     return is_found;
 }

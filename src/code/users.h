@@ -14,22 +14,35 @@ enum {
     ANY_REFERENCE = ANY_CALL | 1 << REFERENCE_ADDRESS,
 };
 
-/* The graph of the object of a kernel, function or variable. NULL unless it has been derived. */
-const struct references *graph_around(struct node *node);
-/* Such a node in that graph; or NULL. */
-const struct referent *referent_of(struct node *node);
+/* Of a kernel, function or variable, in its object's graph; or NO_PART. The graph may be NULL. */
+uint32_t referent_number(const struct references *graph, const struct node *node);
 /* The node of a referent. NULL for what is no node, and for a variable whose group has not been
  * opened. */
 struct node *referent_node(const struct node *object, const struct references *graph,
                            uint32_t number);
 
+/*
+ * For each function and variable of an object, the kernels that can reach it; and for each
+ * variable, its pointers. That is far smaller than the graph, which it does not keep. It also opens
+ * the object's variables.
+ */
+extern const struct derivation kernel_users;
+
+/* The addresses in a variable's initial value, by offset. */
+struct pointers {
+    const struct pointer {
+        uint32_t offset;
+        const struct name *symbol; /* of what it leads to */
+        const struct name *label;  /* for people: "coeffs+0x8" */
+    } * items;
+    uint32_t count;
+    bool are_known;
+};
+
+struct pointers pointers_in(struct node *variable);
 /* variable_preview; but for a variable that holds addresses, what they lead to. */
 struct span value_preview(struct arena *arena, struct node *variable,
                           const struct number_type *picked, size_t width);
-
-/* For each function and variable of an object, the kernels that can reach it. It also derives the
- * graph, and opens the variables. */
-extern const struct derivation kernel_users;
 
 struct users {
     struct nodes kernels; /* in the object's order */

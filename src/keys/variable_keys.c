@@ -3,6 +3,7 @@
 #include "src/base/json.h"
 #include "src/base/printable.h"
 #include "src/code/users.h"
+#include "src/engine/node_id.h"
 #include "src/keys/keys.h"
 #include "src/tree/variables.h"
 
@@ -94,7 +95,7 @@ static struct value readable_value(struct arena *arena, void *variable, const st
     const struct value brief = brief_value(arena, variable, column);
     if (value_is_null(brief))
         return brief;
-    if (referent_of(variable) && referent_of(variable)->count)
+    if (pointers_in(variable).count)
         return text_value(value_preview(arena, variable, NULL, POINTERS_WIDTH));
     struct text text = {.arena = arena};
     if (variable_text(info(variable)).data) {
@@ -164,20 +165,28 @@ static const char *list_users(struct name_list *list, struct node *variable)
     return users.kernels.count ? NULL : users.doubt;
 }
 
+static const char *list_user_ids(struct name_list *list, struct node *variable)
+{
+    const struct users users = kernels_using(list->text.arena, variable);
+    for (size_t i = 0; i < users.kernels.count; i++)
+        add_name(list, node_id(list->text.arena, users.kernels.items[i]));
+    return users.kernels.count ? NULL : users.doubt;
+}
+
 static const char *list_pointees(struct name_list *list, struct node *variable)
 {
-    const struct referent *referent = referent_of(variable);
-    if (!referent)
+    const struct pointers pointers = pointers_in(variable);
+    if (!pointers.are_known)
         return "the object's relocations were not read";
-    for (uint32_t i = 0; i < referent->count; i++)
-        add_name(list, graph_around(variable)->of[referent->references[i].to].name);
+    for (uint32_t i = 0; i < pointers.count; i++)
+        add_name(list, pointers.items[i].symbol->text);
     return NULL;
 }
 
 static struct value list_value(struct arena *arena, struct node *variable, lister_fn *lister,
                                bool is_json)
 {
-    if (lister == list_users && (info(variable)->flags & VARIABLE_ADDRESS_TABLE))
+    if (lister != list_pointees && (info(variable)->flags & VARIABLE_ADDRESS_TABLE))
         return (struct value){0};
     struct name_list list = {{.arena = arena}, is_json};
     const char *why_unknown = lister(&list, variable);
@@ -188,7 +197,10 @@ static struct value list_value(struct arena *arena, struct node *variable, liste
     return known_text_value(text_span(&list.text));
 }
 
-static lister_fn *const listers[] = {list_users, list_pointees};
+enum { USERS, USER_IDS, POINTEES };
+
+static lister_fn *const listers[] = {
+    [USERS] = list_users, [USER_IDS] = list_user_ids, [POINTEES] = list_pointees};
 
 static struct value as_words(struct arena *arena, void *variable, const struct column *column)
 {
@@ -218,11 +230,14 @@ const struct column variable_columns[] = {
     {"space", NULL, COLUMN_TEXT, .compute = space, .words = space_words},
     {"size", NULL, COLUMN_BYTES, .compute = size},
     {"value", NULL, COLUMN_PROSE, .compute = brief_value},
-    {"used_by", NULL, COLUMN_PROSE, .index = 0, .compute = as_words, .compute_json = as_array},
+    {"used_by", NULL, COLUMN_PROSE, .index = USERS, .compute = as_words, .compute_json = as_array},
     {"id", NULL, COLUMN_TEXT, .compute = as_for_kernel},
     {"is_string", NULL, COLUMN_FLAG, .compute = is_string},
     {"kernels", NULL, COLUMN_NUMBER, .compute = user_count},
-    {"points_to", NULL, COLUMN_PROSE, .index = 1, .compute = as_words, .compute_json = as_array},
+    {"points_to", NULL, COLUMN_PROSE, .index = POINTEES, .compute = as_words,
+     .compute_json = as_array},
+    {"user_ids", NULL, COLUMN_PROSE, .index = USER_IDS, .compute = as_words,
+     .compute_json = as_array},
     {"bytes", NULL, COLUMN_PROSE, .is_on_request = true, .compute = all_bytes},
     {0},
 };

@@ -6,6 +6,7 @@
 #include "src/code/calls.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/regions.h"
+#include "src/code/users.h"
 #include "src/keys/keys.h"
 #include "src/support/kernel_verdicts.h"
 #include "src/table/table.h"
@@ -66,6 +67,8 @@ static void needs_add_listed(struct needs *needs, const char *text, enum key_lis
 struct needs query_needs(const struct query *query)
 {
     struct needs needs = query->grouping->needs;
+    if (query->all) /* which shows variables, and so where their pointers lead */
+        needs_add(&needs, &kernel_users);
     if (query->has_loop)
         needs_add(&needs, &loop_regions);
     if ((query->view->options & TAKES_GPUS) && query->gpus.count) { /* for the stubs */

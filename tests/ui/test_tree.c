@@ -72,7 +72,7 @@ TEST(finds_either_spelling_and_goes_round)
     press("/stencil" ENTER "n");
     assert_cursor_on("stencil");
     press("/axpy" ENTER "/nowhere" ENTER);
-    assert_shown("no name holds \"nowhere\"");
+    assert_shown("no name or string holds \"nowhere\"");
     assert_cursor_on("axpy");
 }
 

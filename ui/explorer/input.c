@@ -62,6 +62,31 @@ static void switch_layer(struct model *model)
         show_message(&model->message, ROLE_PLAIN, "these bytes are not compressed");
 }
 
+static struct mistake accept_numbers(void *context, const char *typed)
+{
+    struct model *model = context;
+    const struct span name = span_trim(span_of(typed));
+    if (name.size && !number_type_named(name))
+        return (struct mistake){"expected a type such as i32, u8, x64, f16, bf16 or f32", 0, false};
+    model->numbers = number_type_named(name);
+    return (struct mistake){0};
+}
+
+static void ask_for_numbers(struct model *model)
+{
+    static const struct prompt_type type = {"Read as: ", .accept = accept_numbers};
+    struct text names = {.arena = &model->frame};
+    for (const struct number_type *each = number_types; each->name; each++) {
+        text_separate(&names, ", ");
+        text_put(&names, each->name);
+    }
+    prompt_open(&model->prompt, &type, model, model->numbers ? model->numbers->name : "",
+                arena_print(&model->frame,
+                            "x is hex; leave it empty for a guess. Tab completes: %s",
+                            span_chars(text_span(&names))));
+    model->prompt.completes = true;
+}
+
 static void toggle_code(struct workspace *workspace, enum pane_id wanted)
 {
     struct model *model = &workspace->model;
@@ -116,7 +141,7 @@ static void ask_for_search(struct workspace *workspace)
     static const struct prompt_type type = {"Search: ", .accept = accept_search};
     const char *hint = workspace_focus(workspace)->type->search_hint;
     if (!hint)
-        hint = "part of the name of a kernel, section or file, in any case; or a target";
+        hint = "part of a name, in any case; a target; or in \"quotes\", a variable or a string";
     prompt_open(&workspace->model.prompt, &type, workspace, "", hint);
 }
 
@@ -126,7 +151,7 @@ static void copy_to_clipboard(struct workspace *workspace, bool wants_id)
 {
     struct model *model = &workspace->model;
     const struct node *node = model->navigation.at.node;
-    struct span text = kind_is_code(node->kind) ? node_demangled(node)->text : node_name(node);
+    struct span text = kind_is_mangled(node->kind) ? node_demangled(node)->text : node_name(node);
     if (wants_id || !text.size)
         text = node_id(&model->frame, node);
     struct text safe = {.arena = &model->frame};
@@ -211,6 +236,9 @@ static void act_on_selection(struct workspace *workspace, enum action action)
         break;
     case ACT_STORED:
         switch_layer(model);
+        break;
+    case ACT_NUMBERS:
+        ask_for_numbers(model);
         break;
     case ACT_GO_TO:
         ask_where_to_go(model);

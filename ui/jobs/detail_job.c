@@ -8,6 +8,7 @@
 #include "src/keys/region_table.h"
 #include "src/tree/lookup.h"
 #include "src/tree/unread.h"
+#include "src/tree/variables.h"
 #include "src/views/registry.h"
 #include "ui/jobs/table_job.h"
 
@@ -29,6 +30,42 @@ static void read_kernel(struct detail_job *found, struct task *task)
         node_declaration(task, found->ptx_twin, &found->job.arena, &found->twin_fields);
 }
 
+static void mark_reached(struct detail_job *found, uint32_t from, unsigned kinds, enum route route)
+{
+    const struct referent_numbers reached =
+        referents_reached(&found->job.arena, found->graph, from, kinds);
+    for (size_t i = 0; i < reached.count; i++)
+        found->routes[reached.items[i]] = (uint8_t)route;
+}
+
+static void read_reached(struct detail_job *found, uint32_t number)
+{
+    const struct referent *code = &found->graph->of[number];
+    found->reached = referents_reached(&found->job.arena, found->graph, number, ANY_REFERENCE);
+    found->routes = arena_allocate(&found->job.arena, found->graph->count, sizeof *found->routes);
+    mark_reached(found, number, ANY_CALL, REACHED_BY_POINTER);
+    mark_reached(found, number, 1 << REFERENCE_CALL, REACHED_BY_CALLEE);
+    for (uint32_t i = 0; i < code->count; i++)
+        if (code->references[i].kind == REFERENCE_CALL)
+            found->routes[code->references[i].to] = REACHED_BY_CALL;
+}
+
+static void read_references(struct detail_job *found, struct task *task)
+{
+    struct node *node = found->node;
+    const struct references *graph = derive_references(task, object_around(node), &reference_graph);
+    const uint32_t number = referent_number(graph, node);
+    if (number == NO_PART)
+        return;
+    found->graph = graph;
+    node_derive(task, object_around(node), &kernel_users);
+    found->uses = uses_of(&found->job.arena, found->graph, number);
+    if (node->kind != KIND_KERNEL)
+        found->users = kernels_using(&found->job.arena, node);
+    if (kind_is_code(node->kind))
+        read_reached(found, number);
+}
+
 static void run(struct job *job, struct task *task)
 {
     struct detail_job *found = (struct detail_job *)job;
@@ -38,6 +75,11 @@ static void run(struct job *job, struct task *task)
     node_fields(task, node, &job->arena, &found->fields);
     if (kind_is_code(node->kind)) {
         read_kernel(found, task);
+        read_references(found, task);
+    } else if (node->kind == KIND_VARIABLE) {
+        read_references(found, task);
+    } else if (node->kind == KIND_DATA) { /* so that the tree can say where pointers lead */
+        node_derive(task, node->parent, &kernel_users);
     } else if (!kind_is_object(node_kind(node))) {
         struct table_request request = {.query = query_of(&summary_view)};
         request.query.selection.root = node;

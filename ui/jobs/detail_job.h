@@ -3,9 +3,13 @@
 #define UI_JOBS_DETAIL_JOB_H
 
 #include "src/code/decode.h"
+#include "src/code/users.h"
 #include "src/engine/describe.h"
 #include "src/table/table.h"
 #include "ui/jobs/job.h"
+
+/* How a kernel or function reaches something, by the most direct way. */
+enum route { REACHED_AS_DATA = 0, REACHED_BY_POINTER, REACHED_BY_CALLEE, REACHED_BY_CALL };
 
 struct detail_job {
     struct job job;
@@ -19,6 +23,13 @@ struct detail_job {
     struct decoded_kernel decoded; /* of a kernel */
     struct table *loops;           /* the first of them */
     bool is_stub;
+
+    /* Of a kernel, function or variable. The rest is set only with the graph. */
+    const struct references *graph;
+    struct referent_numbers reached;
+    uint8_t *routes; /* an enum route for each referent */
+    struct uses uses;
+    struct users users;
 };
 
 /* For job_want. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/code/listing.h"
+#include "src/code/users.h"
 #include "src/engine/document.h"
 #include "src/engine/load.h"
 #include "src/engine/node_id.h"
@@ -11,6 +12,7 @@
 #include "src/support/kernel_verdicts.h"
 #include "src/tree/lookup.h"
 #include "src/tree/select.h"
+#include "src/tree/variables.h"
 #include "ui/jobs/loading.h"
 
 static struct node_search *new_search(const struct job_type *type, struct node *start,
@@ -25,17 +27,24 @@ static struct node_search *new_search(const struct job_type *type, struct node *
 
 /* ---- A walk over all nodes, in the tree's order, round and round ---- */
 
-static size_t searched_children(struct task *task, struct node *node)
+static bool is_walked(const struct node_search *search, const struct node *node)
 {
-    if (node->flags & CHILD_AUXILIARY)
+    return !(node->flags & CHILD_AUXILIARY) || (node->kind == KIND_DATA && search->is_in_data);
+}
+
+static size_t searched_children(const struct node_search *search, struct task *task,
+                                struct node *node)
+{
+    if (!is_walked(search, node))
         return 0;
     node_open(task, node);
     return node_child_count(node);
 }
 
-static struct node *node_after(struct task *task, struct node *node)
+static struct node *node_after(const struct node_search *search, struct task *task,
+                               struct node *node)
 {
-    if (searched_children(task, node))
+    if (searched_children(search, task, node))
         return node_child(node, 0);
     for (; node->parent; node = node->parent)
         if ((size_t)node->ordinal + 1 < node_child_count(node->parent))
@@ -43,13 +52,14 @@ static struct node *node_after(struct task *task, struct node *node)
     return node;
 }
 
-static struct node *node_before(struct task *task, struct node *node)
+static struct node *node_before(const struct node_search *search, struct task *task,
+                                struct node *node)
 {
     if (node->parent && !node->ordinal)
         return node->parent;
     if (node->parent)
         node = node_child(node->parent, node->ordinal - 1);
-    while (searched_children(task, node))
+    while (searched_children(search, task, node))
         node = node_child(node, node_child_count(node) - 1);
     return node;
 }
@@ -58,16 +68,17 @@ static struct node *walk(struct node_search *search, struct task *task,
                          bool (*matches)(const struct node_search *, struct node *))
 {
     task->passing = true;
+    search->has_wrapped = false;
     struct node *start = search->start;
-    if (start->parent && kind_is_group(start->parent->kind))
+    if (start->parent && kind_is_group(start->parent->kind) && !is_walked(search, start->parent))
         start = start->parent; /* the walk does not go in there, so it would never come back */
     struct node *node = start;
     do {
         if (search->backwards) {
             search->has_wrapped |= !node->parent;
-            node = node_before(task, node);
+            node = node_before(search, task, node);
         } else {
-            node = node_after(task, node);
+            node = node_after(search, task, node);
             search->has_wrapped |= !node->parent;
         }
         if (matches(search, node))
@@ -107,6 +118,29 @@ static bool is_wanted_container(const struct node_search *search, struct node *n
            node_mentions(node, search->name_filter);
 }
 
+static bool is_wanted_variable(const struct node_search *search, struct node *node)
+{
+    if (node->kind != KIND_VARIABLE)
+        return false;
+    const struct span text = variable_text(node->branch.variable);
+    /* What no symbol names is called after its section or its kernel, which are found as such. */
+    const bool is_named =
+        !(node->branch.variable->flags & VARIABLE_NAMELESS) || *search->text == '.';
+    return (is_named && node_mentions(node, search->name_filter)) ||
+           (text.size && strcasestr(span_chars(text), search->text));
+}
+
+static struct node *find_variable(struct node_search *search, struct task *task)
+{
+    const struct load_options options = {.depth = ANY_DEPTH, .needs.of = {&variable_nodes}};
+    if (!load_urgently(task, search->start->document->root, options, &(struct shared_progress){0}))
+        return NULL;
+    search->is_in_data = true;
+    struct node *found = walk(search, task, is_wanted_variable);
+    search->is_in_data = false;
+    return found;
+}
+
 /* Which copy a GPU loads rests on all of them. */
 static struct nodes candidates(const struct node_search *search, struct task *task,
                                struct node *root, struct name_filter name_filter)
@@ -120,9 +154,8 @@ static struct nodes candidates(const struct node_search *search, struct task *ta
     return code;
 }
 
-static void run_by_text(struct job *job, struct task *task)
+static struct node *find_code(struct node_search *search, struct task *task)
 {
-    struct node_search *search = (struct node_search *)job;
     struct node *root = search->start->document->root;
     if (search->gpu.vendor != VENDOR_NONE || search->offset != UNKNOWN) {
         search->loaded = candidates(search, task, root, search->name_filter);
@@ -131,19 +164,40 @@ static void run_by_text(struct job *job, struct task *task)
     }
     const bool stays = search->offset != UNKNOWN && kind_is_code(search->start->kind) &&
                        is_wanted_code(search, search->start);
-    search->found = stays ? search->start : walk(search, task, is_wanted_code);
+    struct node *found = stays ? search->start : walk(search, task, is_wanted_code);
     free(search->loaded.items);
-    if (!search->found && search->offset == UNKNOWN) {
-        search->has_wrapped = false;
-        search->found = walk(search, task, is_wanted_container);
-    }
-    search->near = search->found ? "" : near_names(task, &job->arena, root, span_of(search->text));
+    if (!found && search->offset == UNKNOWN)
+        found = walk(search, task, is_wanted_container);
+    return found;
+}
+
+static void run_by_text(struct job *job, struct task *task)
+{
+    struct node_search *search = (struct node_search *)job;
+    const bool wants_data = search->offset == UNKNOWN;
+    const bool data_comes_first = search->is_quoted || search->start->kind == KIND_DATA ||
+                                  search->start->kind == KIND_VARIABLE;
+    if (wants_data && data_comes_first)
+        search->found = find_variable(search, task);
+    if (!search->found && !search->is_quoted)
+        search->found = find_code(search, task);
+    if (!search->found && wants_data && !data_comes_first)
+        search->found = find_variable(search, task);
+    search->near = "";
+    if (!search->found && !search->is_quoted)
+        search->near =
+            near_names(task, &job->arena, search->start->document->root, span_of(search->text));
 }
 
 struct node_search *search_by_text(struct node *start, const char *text, bool backwards)
 {
     static const struct job_type type = {.size = sizeof(struct node_search), .run = run_by_text};
-    struct node_search *search = new_search(&type, start, span_of(text));
+    const struct span typed = span_of(text);
+    const bool is_quoted =
+        typed.size > 2 && span_starts(typed, SPAN("\"")) && span_ends(typed, SPAN("\""));
+    struct node_search *search =
+        new_search(&type, start, is_quoted ? span_slice(typed, 1, typed.size - 2) : typed);
+    search->is_quoted = is_quoted;
     search->name_filter = name_filter_of(&search->job.arena, search->text);
     search->backwards = backwards;
     return search;
@@ -187,6 +241,38 @@ struct node_search *search_for_copy(struct node *kernel, enum copy_filter filter
     struct node_search *search = new_search(&type, kernel, SPAN(""));
     search->filter = filter;
     search->backwards = backwards;
+    return search;
+}
+
+static void run_for_referent(struct job *job, struct task *task)
+{
+    struct node_search *search = (struct node_search *)job;
+    struct node *object = search->start->parent;
+    const struct references *graph = derive_references(task, object, &reference_graph);
+    const struct reference *reference =
+        graph ? reference_at(graph, search->start->ordinal, search->offset) : NULL;
+    if (!reference)
+        return;
+    if (graph->of[reference->to].kind == REFERENT_SET && graph->of[reference->to].count == 1)
+        reference = graph->of[reference->to].references;
+    node_derive(task, object, &variable_nodes);
+    search->found = referent_node(object, graph, reference->to);
+    search->offset = (uint64_t)reference->addend;
+    const struct referent *referent = &graph->of[reference->to];
+    if (referent->kind == REFERENT_SET)
+        search->text = arena_print(&job->arena, "this may lead to any of %s; the details list them",
+                                   format_count(&job->arena, referent->count, "symbol"));
+    else
+        search->text =
+            arena_print(&job->arena, "%.*s is not in this object", SPAN_PRINT(referent->name));
+}
+
+struct node_search *search_for_referent(struct node *code, uint64_t offset)
+{
+    static const struct job_type type = {.size = sizeof(struct node_search),
+                                         .run = run_for_referent};
+    struct node_search *search = new_search(&type, code, SPAN(""));
+    search->offset = offset;
     return search;
 }
 

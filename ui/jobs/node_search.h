@@ -17,6 +17,8 @@ struct node_search {
     const char *text;
     struct name_filter name_filter; /* the same, as a name */
     bool backwards;
+    bool is_quoted;
+    bool is_in_data; /* the walk goes through variables */
     enum copy_filter filter;
     struct gpu gpu;      /* whose copies are wanted; may be of no vendor */
     struct nodes loaded; /* those, sorted by address */
@@ -32,11 +34,18 @@ struct node_search {
     bool has_ptx;     /* though no copy is text, its listing has some to show */
 };
 
-/* The next kernel whose name holds the text, or object of that target; else any such node. */
+/*
+ * The next kernel whose name holds the text, or object of that target; else any other such node;
+ * else a variable, by its name or its text. From within data, variables come first. A text in
+ * double quotes is looked for only there.
+ */
 struct node_search *search_by_text(struct node *start, const char *text, bool backwards);
 struct node_search *search_by_id(struct node *start, struct span id);
 /* The same kernel in another object. */
 struct node_search *search_for_copy(struct node *kernel, enum copy_filter filter, bool backwards);
+/* What the instruction at an offset of a kernel or function refers to. `offset` becomes how far
+ * into that it leads. If that is no one node, `text` says what it is; it is empty for nothing. */
+struct node_search *search_for_referent(struct node *code, uint64_t offset);
 /* The node again, in a tree that is read anew. It keeps nothing of the old one. */
 struct node_search *search_again(struct node *node, struct node *new_root);
 

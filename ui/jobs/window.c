@@ -34,6 +34,15 @@ static void mark_declaration(const struct marking *marking, struct node *node)
     mark_fields(marking->window, node, &fields);
 }
 
+/* Listing the variables of a text means reading all of it, which is left until someone asks. */
+static void mark_variables(const struct marking *marking, struct node *data)
+{
+    if (!kind_is_text(node_kind(data->parent)) && marking->described <= MAX_DESCRIBED)
+        node_open(marking->task, data);
+    for (size_t i = 0; i < node_child_count(data); i++)
+        add_mark(marking->window, node_child(data, i), NULL, node_child(data, i)->at);
+}
+
 /* Marks what the node's parser says of the window, and then the children that lie in it. */
 static void mark_contents(struct marking *marking, struct node *node)
 {
@@ -47,6 +56,8 @@ static void mark_contents(struct marking *marking, struct node *node)
     const uint64_t base = node_contents(node).at.offset;
     for (size_t i = 0; i < node_child_count(node) && !task_is_cancelled(marking->task); i++) {
         struct node *child = node_child(node, i);
+        if (child->kind == KIND_DATA)
+            mark_variables(marking, child);
         if (node_is_file(child) || (child->flags & CHILD_AUXILIARY))
             continue;
         add_mark(window, child, NULL, child->at);

@@ -29,6 +29,7 @@ enum action {
     ACT_PREVIOUS_MATCH,
     ACT_BYTES,
     ACT_STORED,
+    ACT_NUMBERS,
     ACT_GO_TO,
     ACT_BACK,
     ACT_FORWARD,

@@ -4,6 +4,7 @@
 
 #include "src/code/listing_write.h"
 #include "ui/jobs/line_search.h"
+#include "ui/jobs/node_search.h"
 #include "ui/model/save.h"
 #include "ui/term/canvas.h"
 
@@ -303,6 +304,28 @@ static void follow_flow(struct model *model, const struct listing *listing, enum
 
 /* ---- Actions ---- */
 
+static void go_to_referent(struct job *job, void *context)
+{
+    const struct node_search *search = (struct node_search *)job;
+    struct model *model = context;
+    if (!search->found) {
+        show_message(&model->message, ROLE_PLAIN, "%s",
+                     *search->text ? search->text : "this is no branch, and refers to nothing");
+        return;
+    }
+    jump_to_node(&model->navigation, search->found);
+    if (search->offset < search->found->at.size)
+        model->navigation.at.cursor += search->offset;
+}
+
+static void follow_reference(struct model *model, struct node *code, uint64_t offset)
+{
+    struct job *job = &search_for_referent(code, offset)->job;
+    job->finish = go_to_referent;
+    job->context = model;
+    job_start(&model->search, job);
+}
+
 static void follow_branch(struct model *model, const struct listing *listing)
 {
     const struct listing_line *line = &listing->lines.items[cursor_line(model, listing)];
@@ -311,8 +334,7 @@ static void follow_branch(struct model *model, const struct listing *listing)
     else if (line->callee)
         jump_to_node(&model->navigation, line->callee);
     else
-        show_message(&model->message, ROLE_PLAIN,
-                     "this is no branch or call to code in this object");
+        follow_reference(model, listing->kernel, line->at.offset);
 }
 
 static void go_to_peak(struct model *model, const struct listing *listing)

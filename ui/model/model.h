@@ -2,6 +2,7 @@
 #ifndef UI_MODEL_MODEL_H
 #define UI_MODEL_MODEL_H
 
+#include "src/base/numbers.h"
 #include "src/isa/operands.h"
 #include "ui/jobs/saving.h"
 #include "ui/model/builds.h"
@@ -27,7 +28,8 @@ struct model {
     struct message message;
     struct disassembler_choice disassembler;
 
-    struct gpu gpu; /* that the command line names; may be of no vendor */
+    struct gpu gpu;                    /* that the command line names; may be of no vendor */
+    const struct number_type *numbers; /* in which data is read; NULL for a guess */
     struct code_view_options {
         bool shows_ptx;          /* in place of the source */
         bool shows_schedule;     /* stalls and barriers */

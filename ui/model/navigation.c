@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "src/tree/variables.h"
+
 /* ---- Positions ---- */
 
 enum pane_id pane_in_focus(const struct position *at)
@@ -35,10 +37,7 @@ bool pane_is_in_use(const struct position *at, enum pane_id pane)
 
 struct node *selected_object(const struct position *at)
 {
-    struct node *node = at->node;
-    while (node && !kind_is_object(node_kind(node)))
-        node = node->parent;
-    return node;
+    return object_around(at->node);
 }
 
 enum pane_id code_pane(const struct position *at)

@@ -32,7 +32,7 @@ static void go_to_name(struct job *job, void *context)
     const struct node_search *search = (struct node_search *)job;
     struct model *model = context;
     if (!search->found) {
-        show_message(&model->message, ROLE_WARNING, "no name holds \"%.*s\"%s%s",
+        show_message(&model->message, ROLE_WARNING, "no name or string holds \"%.*s\"%s%s",
                      SPAN_PRINT(text_fitting(printable(&model->frame, span_of(search->text)), 30)),
                      *search->near ? "; near to it: " : "", search->near);
         return;

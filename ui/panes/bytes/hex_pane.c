@@ -1,5 +1,7 @@
 /* The hex pane. Its text column has one cell for each byte, whatever the characters are. */
+#include "src/code/users.h"
 #include "src/tree/label.h"
+#include "src/tree/variables.h"
 #include "ui/jobs/byte_search.h"
 #include "ui/model/cursor.h"
 #include "ui/model/search.h"
@@ -121,6 +123,59 @@ static void add_chain(struct text *chain, struct node *space, uint64_t offset)
                glyph("▸", ">"), offset);
 }
 
+static void add_number(struct text *status, const struct window *window, uint64_t offset,
+                       const struct number_type *type)
+{
+    const struct span bytes = window_bytes(window, (struct extent){offset, type->size});
+    if (bytes.size < type->size)
+        return;
+    text_print(status, "%s ", type->name);
+    text_number_in(status, bytes, type);
+}
+
+static const struct pointer *pointer_around(struct node *variable, uint64_t offset)
+{
+    const struct pointers pointers = pointers_in(variable);
+    for (uint32_t i = 0; i < pointers.count; i++)
+        if (offset - pointers.items[i].offset < sizeof(uint64_t))
+            return &pointers.items[i];
+    return NULL;
+}
+
+/* "[2] = f32 3.5", for the element that the cursor is in; or a string; or what it points to. */
+static void add_element(struct text *status, const struct hex_pane *hex,
+                        const struct window *window, struct node *variable)
+{
+    const struct number_type *picked = hex->pane.model->numbers;
+    const struct variable_info *info = variable->branch.variable;
+    const uint64_t within = hex->pane.at->cursor - variable->at.offset;
+    const struct pointer *pointer = picked ? NULL : pointer_around(variable, within);
+    if (pointer) {
+        text_print(status, "%s %s", glyph("→", "->"), span_chars(pointer->label->text));
+    } else if (variable_text(info).data && !picked) {
+        text_add(status, variable_preview(status->arena, info, NULL, (size_t)hex->pane.rect.width));
+    } else {
+        const struct number_type *type = variable_type(info, picked);
+        const uint64_t index = min_u64(within, info->size - type->size) / type->size;
+        if (info->size > type->size)
+            text_print(status, "[%" PRIu64 "] = ", index);
+        add_number(status, window, variable->at.offset + index * type->size, type);
+    }
+}
+
+static void add_value(struct text *status, const struct hex_pane *hex, const struct window *window,
+                      const struct mark *mark)
+{
+    struct text value = {.arena = status->arena};
+    if (mark->node->kind == KIND_VARIABLE && !mark->field &&
+        !kind_is_text(node_kind(object_around(mark->node))))
+        add_element(&value, hex, window, mark->node);
+    else if (hex->pane.model->numbers && !window->class_of)
+        add_number(&value, window, hex->pane.at->cursor, hex->pane.model->numbers);
+    if (value.size)
+        text_print(status, ": %s", span_chars(text_span(&value)));
+}
+
 static const char *status_of(struct hex_pane *hex, const struct window *window, int width)
 {
     struct arena *arena = &hex->pane.model->frame;
@@ -140,12 +195,14 @@ static const char *status_of(struct hex_pane *hex, const struct window *window, 
         text_print(&status, ": %s = %s", field->key, field_value_text(arena, field));
         return span_chars(text_span(&status));
     }
+    const size_t name_width = (size_t)clamp(width - 16 - (int64_t)status.size, 12, width);
+    const bool shows_value = mark->node->kind == KIND_VARIABLE || hex->pane.model->numbers;
     if (field)
         text_print(&status, "%s %.*s", field->key, SPAN_PRINT(field->text));
     else
-        text_put(&status, brief_name(arena, mark->node,
-                                     (size_t)clamp(width - 16 - (int64_t)status.size, 12, width)));
+        text_put(&status, brief_name(arena, mark->node, shows_value ? name_width / 2 : name_width));
     text_print(&status, " +0x%" PRIx64, cursor - mark->at.offset);
+    add_value(&status, hex, window, mark);
     return span_chars(text_span(&status));
 }
 

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "src/tree/label.h"
+#include "ui/panes/detail/data_lines.h"
 #include "ui/panes/detail/kernel_lines.h"
 #include "ui/panes/detail/lines.h"
 #include "ui/panes/pane.h"
@@ -41,7 +42,8 @@ static void refresh_lines(struct detail_pane *self)
     struct node *node = self->pane.at->node;
     const struct detail_job *job = current_job(self);
     if (detail->node == node && detail->job == job && detail->width == width &&
-        (kind_is_code(node->kind) || detail->generation == generation) &&
+        (kind_is_mangled(node->kind) || detail->generation == generation) &&
+        detail->numbers == self->pane.model->numbers &&
         memcmp(&detail->launch, &self->launch, sizeof(struct launch_config)) == 0)
         return;
     if (detail->node != node)
@@ -53,10 +55,15 @@ static void refresh_lines(struct detail_pane *self)
                               .width = width,
                               .generation = generation,
                               .launch = self->launch,
+                              .numbers = self->pane.model->numbers,
                               .shows_hidden = detail->shows_hidden,
                               .hidden_line = NOT_FOUND};
     if (kind_is_code(node->kind))
         detail_add_kernel(detail);
+    else if (node->kind == KIND_VARIABLE)
+        detail_add_variable(detail);
+    else if (node->kind == KIND_DATA)
+        detail_add_data(detail);
     else
         detail_add_branch(detail);
     self->scroller.cursor = min_u64(self->scroller.cursor, detail->lines.count - 1);

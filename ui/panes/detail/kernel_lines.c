@@ -11,6 +11,7 @@
 #include "src/tree/label.h"
 #include "src/tree/slot_lists.h"
 #include "src/tree/triton.h"
+#include "ui/panes/detail/data_lines.h"
 
 /* ---- What its instructions use, their mix, and its loops ---- */
 
@@ -203,7 +204,7 @@ static void detail_add_occupancy(struct detail *detail)
 
 /* ---- Resources, parameters and the rest ---- */
 
-enum { MAX_SLOTS_SHOWN = 2000, NAME_ROWS_AT_TOP = 2, TYPE_COLUMN = 19 };
+enum { MAX_SLOTS_SHOWN = 2000, TYPE_COLUMN = 19 };
 
 /* The bytes of one entry of a group of fields, such as parameter 2: from the first to the last. */
 static struct place entry_place(const struct fields *fields, const char *group, uint64_t ordinal)
@@ -523,11 +524,7 @@ void detail_add_kernel(struct detail *detail)
 {
     struct arena *arena = &detail->arena;
     struct node *kernel = detail->node;
-    const struct span demangled = node_demangled(kernel)->text;
-    /* A long name goes below, so that it does not push the figures out of sight. */
-    const bool is_long = demangled.size > NAME_ROWS_AT_TOP * detail->width;
-    detail_add_wrapped(detail, NULL, ROLE_STRONG,
-                       is_long ? span_of(brief_name(arena, kernel, detail->width)) : demangled);
+    detail_add_name(detail);
     detail_add_line(detail, "code")->place = node_stored(kernel);
     detail_add_piece(detail, ROLE_TARGET, "%s ", span_chars(node_target(kernel)));
     detail_add_piece(detail, ROLE_PLAIN, "%s, %s", kind_label(kernel->parent),
@@ -541,14 +538,12 @@ void detail_add_kernel(struct detail *detail)
     if (kernel->kind == KIND_KERNEL)
         detail_add_occupancy(detail);
     add_parameters(detail);
+    detail_add_references(detail);
     detail_add_mix_and_loops(detail);
     add_specialisation(detail);
     add_other_slots(detail);
     detail_add_whereabouts(detail, kernel);
-    if (is_long)
-        detail_add_wrapped(detail, "full name", ROLE_PLAIN, demangled);
-    if (node_demangled(kernel) != kernel->name)
-        detail_add_wrapped(detail, "symbol", ROLE_PLAIN, node_name(kernel));
+    detail_add_full_names(detail);
     detail_add_wrapped(detail, "note", ROLE_DIM,
                        span_of(node_format(kernel->parent)->kernel_caveat));
     detail_add_fields(detail, (const char *const[]){"figures", "parameter", "register", "binding",

@@ -80,6 +80,30 @@ struct extent detail_add_table(struct detail *detail, const struct table *table,
     return (struct extent){detail->lines.count - rows.size, rows.size};
 }
 
+/* Such a name goes below, so that it does not push the figures out of sight. */
+static bool has_long_name(const struct detail *detail)
+{
+    enum { NAME_ROWS_AT_TOP = 2 };
+    return node_demangled(detail->node)->text.size > NAME_ROWS_AT_TOP * detail->width;
+}
+
+void detail_add_name(struct detail *detail)
+{
+    struct span name = node_demangled(detail->node)->text;
+    if (has_long_name(detail))
+        name = span_of(brief_name(&detail->arena, detail->node, detail->width));
+    detail_add_wrapped(detail, NULL, ROLE_STRONG, name);
+}
+
+void detail_add_full_names(struct detail *detail)
+{
+    const struct node *node = detail->node;
+    if (has_long_name(detail))
+        detail_add_wrapped(detail, "full name", ROLE_PLAIN, node_demangled(node)->text);
+    if (node_demangled(node) != node->name)
+        detail_add_wrapped(detail, "symbol", ROLE_PLAIN, node_name(node));
+}
+
 void detail_add_diagnostics(struct detail *detail, const struct node *node)
 {
     static const char *const labels[] = {
@@ -103,7 +127,7 @@ void detail_add_module(struct detail *detail, const struct node *node)
 void detail_add_whereabouts(struct detail *detail, struct node *node)
 {
     const struct place place = node_stored(node);
-    if (place.space && !node_is_file(node)) {
+    if (place.space && !node_is_file(node) && (place.at.size || node->kind != KIND_VARIABLE)) {
         detail_add_line(detail, "at")->place = place;
         detail_add_piece(detail, ROLE_NUMBER, "0x%" PRIx64, place.at.offset);
         const char *space = node_is_file(place.space) ? "the file" : "the decoded bytes";

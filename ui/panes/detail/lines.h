@@ -33,6 +33,7 @@ struct detail {
     uint64_t generation;
     /* As the user has set it. With no threads, the one that suits the kernel is taken. */
     struct launch_config launch;
+    const struct number_type *numbers; /* as the user has picked; or NULL */
     bool shows_hidden;
     size_t hidden_line; /* the one that folds the hidden parameters, or NOT_FOUND */
     /* The one that the occupancy is shown for. It has no threads if there is none. */
@@ -49,6 +50,9 @@ void detail_add_wrapped(struct detail *detail, const char *label, enum role role
 /* Its headings and its first rows. Returns the lines that those rows are on. */
 struct extent detail_add_table(struct detail *detail, const struct table *table,
                                const char *indent);
+/* Of a kernel, function or variable: the top line, and further down what that has left out. */
+void detail_add_name(struct detail *detail);
+void detail_add_full_names(struct detail *detail);
 void detail_add_diagnostics(struct detail *detail, const struct node *node);
 /* The symbol that holds it, and what it asks of a driver. */
 void detail_add_module(struct detail *detail, const struct node *node);
@@ -56,7 +60,7 @@ void detail_add_whereabouts(struct detail *detail, struct node *node);
 /* Those of the groups that are not named in `except`, which ends with NULL. */
 void detail_add_fields(struct detail *detail, const char *const *except);
 
-/* All the lines of a node that is no kernel or function. */
+/* All the lines of a node that is no kernel, function or data. */
 void detail_add_branch(struct detail *detail);
 
 #endif

@@ -1,4 +1,5 @@
 /* The tree pane: a row for each unfolded node, with its marks, name, targets and size. */
+#include "src/code/users.h"
 #include "src/tree/label.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/tree/folds.h"
@@ -73,6 +74,33 @@ static void draw_kernel(struct tree_pane *tree, struct pen *pen, const struct no
         pen_put(pen, ROLE_DIM, "fn ");
     pen_put(pen, is_function ? ROLE_DIM : ROLE_PLAIN,
             kernel_label(&tree->labels, arena, kernel, pen_room(pen)));
+}
+
+static void draw_variable(struct tree_pane *tree, struct pen *pen, struct node *node)
+{
+    struct model *model = tree->pane.model;
+    const struct variable_info *variable = node->branch.variable;
+    const bool is_string = variable->flags & VARIABLE_STRING;
+    pen_put(pen, ROLE_DIM,
+            arena_print(&model->frame, "%-8s ",
+                        is_string ? "string" : memory_space_name(variable->space)));
+    /* What has a value gives half of the row to it. */
+    const size_t name_width = variable->has_value ? pen_room(pen) / 2 : pen_room(pen);
+    pen_put(pen, ROLE_PLAIN, brief_name(&model->frame, node, name_width));
+    if (!variable->has_value)
+        return;
+    pen_put(pen, ROLE_PLAIN, "  ");
+    pen_write(pen, ROLE_NUMBER, value_preview(&model->frame, node, model->numbers, pen_room(pen)));
+}
+
+static const char *row_size(struct arena *arena, struct node *node)
+{
+    if (!node_space(node) || kind_is_group(node->kind))
+        return "";
+    if (node->kind == KIND_VARIABLE)
+        return size_label(arena, node);
+    const uint64_t decoded = node_decoded_size(node);
+    return format_size(arena, decoded == UNKNOWN ? node->at.size : decoded);
 }
 
 /* A path is known by its end. */
@@ -156,15 +184,13 @@ static void draw_row(struct tree_pane *tree, struct pen pen, struct tree_row row
     if (row.is_hidden_row) {
         draw_hidden_row(tree, &pen, node);
     } else {
-        const bool has_size = node_space(node) && !kind_is_group(node->kind);
-        const uint64_t size =
-            node_decoded_size(node) == UNKNOWN ? node->at.size : node_decoded_size(node);
-        pen_put_right(
-            &pen, ROLE_DIM,
-            arena_print(arena, "%*s ", SIZE_COLUMNS - 1, has_size ? format_size(arena, size) : ""));
+        pen_put_right(&pen, ROLE_DIM,
+                      arena_print(arena, "%*s ", SIZE_COLUMNS - 1, row_size(arena, node)));
         draw_marks(&pen, node);
         if (kind_is_code(node->kind))
             draw_kernel(tree, &pen, node, width);
+        else if (node->kind == KIND_VARIABLE)
+            draw_variable(tree, &pen, node);
         else
             draw_branch(tree, &pen, node, width);
     }
