@@ -45,6 +45,9 @@ enum figure {
     (FIGURE_BIT(SHARED) | FIGURE_BIT(DYNAMIC_SHARED) | FIGURE_BIT(PARAMETER_COUNT) |               \
      FIGURE_BIT(PARAMETER_BYTES))
 
+/* AMD: the least that LLVM guesses for a stack that can grow, in code objects before version 5. */
+enum { LEAST_ASSUMED_STACK = 4096 };
+
 #define FIGURE_UNKNOWN UINT32_MAX
 #define UNKNOWN UINT64_MAX
 /* The largest integer that every JSON reader keeps exact. */

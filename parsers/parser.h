@@ -87,6 +87,7 @@ struct child {
 
 struct kernel {
     enum kind kind; /* KIND_KERNEL or KIND_FUNCTION */
+    bool is_static; /* so one of its name in another source file is another */
     struct span name;
     uint64_t anchor; /* the offset of its declaration: the id, and the way back for `describe` */
     struct extent code;

@@ -464,9 +464,36 @@ static void add_up_spills(struct code_object *object)
     show_number(&r, "spills", spills, object->spills_at);
 }
 
-static void bound_stack(struct kernel *kernel)
+/* From LLVM 20 on, symbols that are named after a kernel say whether its stack is fixed. */
+static bool symbols_fix_stack(const struct code_object *object)
 {
-    diagnose(&kernel->diagnostics, COMPLETE, "its stack can grow at run time");
+    static const char *const causes[] = {".has_dyn_sized_stack", ".has_recursion"};
+    const struct span name = object->kernel.name;
+    size_t ruled_out = 0;
+    for (uint64_t i = 1; i < object->table.count && parse_spend(object->parse, 1); i++) {
+        const struct elf_symbol symbol = elf_symbol(&object->elf, &object->table, i, NULL);
+        const struct span text = span_from(object->table.names, symbol.name);
+        if (symbol.section || symbol.value || span_byte(text, name.size) != '.' ||
+            !span_starts(text, name))
+            continue;
+        for (size_t k = 0; k < COUNT(causes); k++)
+            ruled_out += span_starts(span_from(text, name.size), span_of(causes[k]));
+    }
+    return ruled_out >= COUNT(causes);
+}
+
+/* Before version 5, LLVM adds a guess to a stack that can grow, and does not say so. */
+static bool may_have_assumed_stack(const struct code_object *object)
+{
+    enum { FIRST_TO_MARK_DYNAMIC_STACKS = 5 };
+    const struct figures *figures = &object->kernel.figures;
+    return object->version < FIRST_TO_MARK_DYNAMIC_STACKS && figure_known(figures, FIGURE_STACK) &&
+           figures->of[FIGURE_STACK] >= LEAST_ASSUMED_STACK && !symbols_fix_stack(object);
+}
+
+static void bound_stack(struct kernel *kernel, const char *cause)
+{
+    diagnose(&kernel->diagnostics, COMPLETE, cause);
     kernel->figures.of[FIGURE_LEAST_STACK] = kernel->figures.of[FIGURE_STACK];
     kernel_set(kernel, FIGURE_STACK, UNKNOWN);
 }
@@ -521,7 +548,10 @@ void finish_declared_kernel(struct code_object *object)
     check_arguments(kernel);
     rule_out_dynamic_lds(object);
     if (object->has_dynamic_stack)
-        bound_stack(kernel);
+        bound_stack(kernel, "its stack can grow at run time");
+    else if (may_have_assumed_stack(object))
+        bound_stack(kernel, "its stack may hold the compiler's guess for one that grows at run "
+                            "time; code object v5 would tell");
 }
 
 void read_undeclared(struct code_object *object, struct named_symbol *symbol)

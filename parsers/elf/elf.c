@@ -238,7 +238,9 @@ __attribute__((always_inline)) static inline struct elf_symbol read_symbol(struc
         symbol.value = field_hex(&r, "value", 4);
         symbol.size = field_uint(&r, "size", 4);
     }
-    symbol.type = field_hex(&r, "info", 1) & 0xf;
+    const uint64_t info = field_hex(&r, "info", 1);
+    symbol.type = info & 0xf;
+    symbol.is_local = info >> 4 == 0;
     symbol.other = (uint8_t)field_hex(&r, "other", 1);
     symbol.section = (uint32_t)field_uint(&r, "section", 2);
     if (word == 8) {

@@ -62,6 +62,7 @@ struct elf_segment {
 struct elf_symbol {
     uint32_t name, section; /* section is 0 unless the symbol is defined in one */
     uint8_t type, other;
+    bool is_local;
     uint64_t value, size;
     uint64_t gpu_address; /* in a cubin that was kept as loaded: what stood for `value`; else 0 */
 };

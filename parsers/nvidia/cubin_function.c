@@ -462,6 +462,7 @@ bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kerne
         return false;
     kernel_begin(kernel, symbol.other & SYMBOL_IS_KERNEL ? KIND_KERNEL : KIND_FUNCTION,
                  elf_symbol_row(&cubin->symbols, index).offset);
+    kernel->is_static = symbol.is_local;
     struct function f = {
         .cubin = cubin, .parse = parse, .kernel = kernel, .records_lost = cubin->records_lost};
     locate(&f, &symbol);

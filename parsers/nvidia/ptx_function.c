@@ -434,6 +434,7 @@ struct ptx_function ptx_read_function(struct ptx_module *module, enum ptx_linkag
     };
     kernel_begin(kernel, function.role == PTX_KERNEL ? KIND_KERNEL : KIND_FUNCTION,
                  function.anchor);
+    kernel->is_static = linkage == PTX_INTERNAL;
     read_head(module, kernel);
     function.name = kernel->name;
     /* A kernel that is not declared as another module's has more likely lost its body. */

@@ -481,8 +481,8 @@ static const void *presume_calls(struct task *task, struct node *object)
         if (has_callees && ((traits & MAY_CALL) || (may_jump && code->kind == KIND_FUNCTION)))
             routines[i].doubt = routines[i].spills_doubt = routines[i].stack_doubt =
                 DOUBT_OLD_SNAPSHOT;
-        /* Neither alloca nor recursion works without local memory. */
-        if ((traits & IS_LOCAL) && isa->skim)
+        /* A stack that grows uses local memory. Objects that record it have a guess for it. */
+        if (isa && (isa->skim ? traits & IS_LOCAL : frame_of(code) >= LEAST_ASSUMED_STACK))
             routines[i].stack_doubt = DOUBT_OLD_SNAPSHOT;
     }
     return kept(object, calls);
@@ -531,9 +531,7 @@ const struct derivation call_lists = {.is_about_kernels = true,
 static const struct calls *calls_of(const struct node *object, const struct derivation *derivation)
 {
     const struct calls *calls = node_derived(object, derivation);
-    if (calls)
-        return calls;
-    return node_is_restored(object) && object_has_references(object) ? &unread : &no_calls;
+    return calls ? calls : &no_calls;
 }
 
 const struct calls *derive_call_lists(struct task *task, struct node *object)

@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 
+#include "src/code/calls.h"
 #include "src/code/digests.h"
 #include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
 #include "src/diff/reach_changes.h"
 #include "src/keys/launch_config.h"
+#include "src/tree/recorded.h"
 
 /* A figure of a kernel in the old build and the new. */
 struct step {
@@ -42,10 +44,29 @@ static struct value vanishes(struct step step)
     return value_low(step.before) && !value_high(step.after) ? flag_value(true) : open_sign(step);
 }
 
+static bool is_doubted(struct value value, enum doubt doubt)
+{
+    return value.type == VALUE_UNKNOWN && value.reason == doubt_text(doubt);
+}
+
+/* Code that a call may reach outside of both builds is no part of the change between them. */
+static struct step within_builds(struct step step)
+{
+    if ((is_doubted(step.before, DOUBT_POINTER) && is_doubted(step.after, DOUBT_POINTER)) ||
+        (is_doubted(step.before, DOUBT_UNLINKED) && is_doubted(step.after, DOUBT_UNLINKED))) {
+        step.before = number_value(step.before.bound);
+        step.after = number_value(step.after.bound);
+    }
+    return step;
+}
+
 /* Where the whole stack is unknown, a larger frame of the kernel's own is sign enough. */
 static struct value stack_grows(struct step step)
 {
-    const bool had_frame = figure_known(&step.pair[OLD]->info.figures, FIGURE_LEAST_STACK);
+    bool had_frame = figure_known(&step.pair[OLD]->info.figures, FIGURE_LEAST_STACK) ||
+                     is_doubted(step.before, DOUBT_ALLOCA);
+    if (is_doubted(step.before, DOUBT_OLD_SNAPSHOT))
+        had_frame = step.after.type == VALUE_NUMBER || is_doubted(step.after, DOUBT_OLD_SNAPSHOT);
     if (had_frame && value_has_amount(step.after) && value_low(step.after) > value_low(step.before))
         return flag_value(true);
     return grows(step);
@@ -170,7 +191,12 @@ struct value paired_value(struct arena *arena, struct node *const pair[SIDES], e
 static bool is_worth_telling(const struct key *key, struct step step)
 {
     const bool has_amounts = value_has_amount(step.before) && value_has_amount(step.after);
-    return !values_are_equal(step.before, step.after) && (has_amounts || !key->needs);
+    const bool is_old = recorded_version(step.pair[OLD]->parent) == 1 ||
+                        recorded_version(step.pair[NEW]->parent) == 1;
+    if (is_old && key->needs && value_low(step.before) == value_low(step.after))
+        return false;
+    return !values_are_equal(step.before, step.after) &&
+           (has_amounts || !key->needs || key->needs == &call_figures);
 }
 
 static void weigh(struct change *change, unsigned index, struct step step, bool is_worse)
@@ -189,7 +215,7 @@ static struct value sign_of(unsigned index, struct step step, const struct chang
 {
     if (!compared[index].sign || step.before.type == VALUE_NONE || step.after.type == VALUE_NONE)
         return flag_value(false);
-    const struct value sign = compared[index].sign(step);
+    const struct value sign = compared[index].sign(within_builds(step));
     /* The same instructions have the same counts, whatever those are. */
     const bool is_settled = change->has_same_code && compared[index].sign != occupancy_falls;
     return sign.type == VALUE_UNKNOWN && is_settled ? flag_value(false) : sign;

@@ -5,6 +5,7 @@
 
 #include "parsers/intel/target.h"
 #include "src/base/long_sort.h"
+#include "src/code/calls.h"
 #include "src/code/digests.h"
 #include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
@@ -650,8 +651,8 @@ static void look_closer(struct pairer *pairer, struct nodes *objects, struct nee
  */
 static void compare_kernels(struct pairer *pairer, size_t first)
 {
-    static const struct needs all = {
-        .of = {&all_fingerprints, &loose_digests, &loop_summaries, &shared_memory_use}};
+    static const struct needs all = {.of = {&all_fingerprints, &loose_digests, &loop_summaries,
+                                            &call_figures, &shared_memory_use}};
     struct entries *entries = &pairer->entries;
     VECTOR(struct extent) suspects = {0};
     struct nodes changed = {0}, others = {0};

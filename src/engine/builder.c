@@ -136,6 +136,8 @@ struct node *builder_add_kernel(struct builder *builder, const struct kernel *ke
         return NULL;
     struct node *node = node_allocate(builder->document, builder->node, kernel->kind, kernel->name,
                                       &kernel->diagnostics, CHILD_LEAF);
+    if (kernel->is_static)
+        node->flags |= NODE_IS_STATIC;
     node->at = kernel->code;
     node->anchor = kernel->anchor;
     node->info.figures = kernel->figures;

@@ -12,10 +12,11 @@
 
 /* These go on from enum child_flag. */
 enum node_flag {
-    NODE_OVERLAPS = 1 << 8, /* it and its siblings claim more bytes than their parent has */
-    NODE_INPUT = 1 << 9,    /* the user named it */
-    NODE_REPEATS = 1 << 10, /* an earlier sibling is declared at the same place */
-    NODE_FIRST_EXTENSION_FLAG = 1 << 11,
+    NODE_OVERLAPS = 1 << 8,   /* it and its siblings claim more bytes than their parent has */
+    NODE_INPUT = 1 << 9,      /* the user named it */
+    NODE_REPEATS = 1 << 10,   /* an earlier sibling is declared at the same place */
+    NODE_IS_STATIC = 1 << 11, /* see struct kernel */
+    NODE_FIRST_EXTENSION_FLAG = 1 << 12,
 };
 
 /* What is known to lie in a subtree, its root included. */

@@ -338,11 +338,21 @@ static struct value total(struct arena *arena, const struct counts *counts, cons
     return unless_doubted(counts_total(counts), counts->doubt);
 }
 
+#define FP64_UNRECORDED                                                                            \
+    "a snapshot of version 1 does not count conversions and DMMA as fp64; " MAKE_SNAPSHOT_ANEW
+
+static bool may_hide_fp64(const struct counts *counts)
+{
+    return counts->lacks_widths && (counts->of[CLASS_CONVERT] || counts->of[CLASS_TENSOR]);
+}
+
 static struct value class_count(struct arena *arena, const struct counts *counts,
                                 const struct key *key)
 {
     (void)arena;
     const uint32_t count = counts_of(counts, key->class);
+    if (key->class == CLASS_FP64 && may_hide_fp64(counts))
+        return at_least(count, FP64_UNRECORDED);
     return key->class == CLASS_UNKNOWN ? number_value(count) : counted(counts, count);
 }
 
@@ -404,8 +414,10 @@ static struct value loop_fp64_ops(struct arena *arena, struct node *node)
     const struct loop_summary *summary = loop_summary_of(node);
     if (!summary)
         return without_loops(arena, node);
-    /* No more can be in loops than there is in all. */
     const struct counts *all = &kernel_counts_of(node)->counts;
+    if (summary->loops && may_hide_fp64(all))
+        return at_least(summary->fp64_ops, FP64_UNRECORDED);
+    /* No more can be in loops than there is in all. */
     const bool is_all = !all->doubt && counts_of(all, CLASS_FP64) == summary->fp64_ops;
     return unless_doubted(summary->fp64_ops, is_all ? DOUBT_NONE : doubt_of_loops(node, summary));
 }

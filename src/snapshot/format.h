@@ -37,6 +37,9 @@ enum {
     STORED_IS_OPAQUE_LEAF = 8, /* an object that was not opened, and has facts all the same */
 };
 
+/* What kind of code a kernel is. Version 1 has only the first. */
+enum { STORED_IS_FUNCTION = 1, STORED_IS_STATIC = 2 };
+
 /* A member of a struct. A text is stored as its number in the table of strings. */
 struct stored_field {
     enum { STORED_END, STORED_SPAN, STORED_TEXT, STORED_TEXT_OR_NULL, STORED_U32, STORED_U64 } type;

@@ -219,7 +219,9 @@ static void take_kernels(struct restorer *restorer, struct builder *builder,
     const uint64_t count = take_count(restorer);
     uint64_t anchor = 0, end = 0, slots = 0;
     for (uint64_t i = 0; i < count && !has_failed(restorer); i++) {
-        struct kernel kernel = {.kind = read_varint(&restorer->nodes) ? KIND_FUNCTION : KIND_KERNEL,
+        const uint64_t state = read_varint(&restorer->nodes);
+        struct kernel kernel = {.kind = state & STORED_IS_FUNCTION ? KIND_FUNCTION : KIND_KERNEL,
+                                .is_static = state & STORED_IS_STATIC,
                                 .figures = figures_unknown()};
         kernel.diagnostics = take_diagnostics(restorer);
         kernel.name =

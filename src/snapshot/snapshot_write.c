@@ -113,7 +113,10 @@ static void put_kernels(struct writer *writer, struct node *object)
     uint64_t anchor = 0, end = node_contents(object).at.offset, slots = 0;
     for (size_t i = 0; i < count; i++) {
         const struct node *kernel = node_child(object, i);
-        pack_number(nodes, kernel->kind == KIND_FUNCTION);
+        uint64_t state = kernel->kind == KIND_FUNCTION ? STORED_IS_FUNCTION : 0;
+        if (kernel->flags & NODE_IS_STATIC)
+            state |= STORED_IS_STATIC;
+        pack_number(nodes, state);
         put_diagnostics(writer, nodes, kernel->diagnostics);
         pack_step(names, &writer->last_name, number_of(writer, kernel->name));
         const bool is_as_before = i && kernel->info.slots == node_child(object, i - 1)->info.slots;

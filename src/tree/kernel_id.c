@@ -223,15 +223,30 @@ bool are_namesakes(const struct task *task, const struct nodes *kernels)
     return collide;
 }
 
-/* Adds the kernels of one name as one group, or as one for each module if they are namesakes. */
+/* Whether all are static, and are in several fatbins, each of which comes from one source file. */
+static bool are_static_namesakes(const struct nodes *code, struct group name)
+{
+    const struct node *first = group_first(code, name);
+    bool has_several = false;
+    for (size_t i = 0; i < name.count; i++) {
+        const struct node *kernel = code->items[name.members[i]], *unit = kernel->parent->parent;
+        if (!(kernel->flags & NODE_IS_STATIC) || object_is_unlinked(kernel->parent) || !unit ||
+            !kind_info(node_kind(unit))->picks_one_image)
+            return false;
+        has_several |= unit != first->parent->parent;
+    }
+    return has_several;
+}
+
+/* Adds the kernels of one name as one group, or as several if they are namesakes. */
 static void add_by_module(const struct task *task, struct arena *arena, struct groups *groups,
-                          const struct nodes *code, struct group name)
+                          const struct nodes *code, struct group name, bool are_static)
 {
     struct arena scratch = {0};
     const struct nodes kernels = group_members(&scratch, code, name);
     struct groups modules = {0};
-    if (are_namesakes(task, &kernels))
-        modules = group_equal_ids(task, &scratch, &kernels, ID_MODULE);
+    if (are_static || are_namesakes(task, &kernels))
+        modules = group_equal_ids(task, &scratch, &kernels, are_static ? ID_UNIT : ID_MODULE);
     else
         PUSH_IN(arena, groups, name);
     for (size_t i = 0; i < modules.count; i++) {
@@ -253,8 +268,9 @@ struct groups group_nodes(const struct task *task, struct arena *arena, const st
     struct groups groups = {0};
     RESERVE_IN(arena, &groups, names.count);
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++) {
-        if (has_several_modules(nodes, names.items[i]))
-            add_by_module(task, arena, &groups, nodes, names.items[i]);
+        const bool are_static = (parts & ID_PROGRAM) && are_static_namesakes(nodes, names.items[i]);
+        if (are_static || has_several_modules(nodes, names.items[i]))
+            add_by_module(task, arena, &groups, nodes, names.items[i], are_static);
         else
             PUSH_IN(arena, &groups, names.items[i]);
     }

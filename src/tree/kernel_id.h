@@ -5,6 +5,7 @@
  *
  * Kernels of one name are one kernel, unless two of them are built for the same image in different
  * modules. Those are namesakes: each module has a kernel of its own, as every shader has a "main".
+ * Where the program counts too, so has each of its fatbins if the kernels are `static`.
  */
 #ifndef SRC_TREE_KERNEL_ID_H
 #define SRC_TREE_KERNEL_ID_H

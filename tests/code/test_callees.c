@@ -55,7 +55,7 @@ TEST(slow_paths_stay_out_of_loops)
 {
     for (size_t i = 0; i < COUNT(cubins); i++) {
         out_of(0, checked(cubins[i], "sine", "loops == 1 && loop_fp64_ops == 0 && fp64_ops > 0"));
-        out_of(0, checked(cubins[i], "sine_and_fp64", "loop_fp64_ops == 3"));
+        out_of(0, checked(cubins[i], "sine_and_fp64", "loop_fp64_ops == fp64_ops - 3"));
         out_of(0,
                checked(cubins[i], "divides", "loop_fp64_ops > 0 && 2 * loop_fp64_ops < fp64_ops"));
     }

@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "parsers/snapshot/snapshot.h"
+#include "src/code/calls.h"
 #include "src/code/digests.h"
 #include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
@@ -63,9 +64,8 @@ static void assert_same_basic_answers(const char *snapshot, const char *paths)
         "size --by duplicate",
         "support --gpu H100",
         "compat --gpu gfx942",
-        "mix",
-        "mix --by opcode",
-        "kernels --kind cubin --columns id,spills,instructions,fp64_ops,loops,uses,stub"};
+        "mix --by opcode --kind cubin",
+        "kernels --kind cubin --columns id,spills,instructions,global_stores,loops,uses"};
     for (size_t i = 0; i < COUNT(commands); i++)
         assert_same_answer(commands[i], snapshot, paths);
 }
@@ -76,6 +76,8 @@ static void assert_same_answers(const char *snapshot, const char *paths)
         "kernels --functions",
         "kernels --by family",
         "size --by saving",
+        "mix",
+        "mix --by opcode",
         "support",
         "check --require 'loop_spills == 0'",
         "kernels --columns id,instructions,fp64_ops,widest_load,loops,uses,stub"};
@@ -186,8 +188,8 @@ TEST(damaged_bytes_do_not_become_an_object)
 static struct node *restored(struct span bytes)
 {
     struct node *root = sample_start(sample_of(bytes), settings_default());
-    const struct needs all = {.of = {&exact_digests, &loose_digests, &loop_summaries, &histograms,
-                                     &object_overheads, &zstd_samples}};
+    const struct needs all = {.of = {&exact_digests, &loose_digests, &call_lists, &loop_summaries,
+                                     &histograms, &object_overheads, &zstd_samples}};
     load_subtree(root, &(struct load_options){.depth = ANY_DEPTH, .needs = all}, NULL, NULL);
     return root;
 }

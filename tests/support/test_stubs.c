@@ -37,7 +37,7 @@ TEST(a_library_that_only_traps_does_not_run)
     assert_lacks(rows_of(0, "support calls/only-traps.fatbin --columns native_gpus"), "sm_75");
     /* Nor where no other build of it is at hand. */
     const char *alone = temporary_path("alone.cubin");
-    out_of(0, gpudig("extract calls/only-traps.fatbin --target sm_75 -o %s", alone));
+    out_of(0, gpudig("extract calls/only-traps.fatbin --node /o10 -o %s", alone));
     assert_string_equal(rows_of(1, "support %s --gpu T4 --columns verdict", alone), "no\n");
     out_of(1, gpudig("check %s --gpu T4", alone));
 }
@@ -59,10 +59,9 @@ TEST(version_1_does_not_vouch_for_ptx)
 TEST(static_kernels_of_one_name_are_two)
 {
     assert_string_equal(
-        rows_of(
-            0,
-            "compat calls/statics.fatbin --gpu T4 --sort family,verdict --columns family,verdict"),
-        "scale,absent\nscale,native\nshared,native\n");
+        rows_of(0,
+                "compat calls/statics.fatbin --gpu T4 --sort name,verdict --columns name,verdict"),
+        "_Z5scalePf,absent\n_Z5scalePf,native\n_Z6sharedPf,native\n");
 }
 
 int main(void)

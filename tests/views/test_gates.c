@@ -18,7 +18,7 @@ TEST(a_bound_settles_a_rule)
     assert_string_equal(
         rows_of(1,
                 "check gates/unlinked.cubin --require 'stack_bytes < 1024' --columns name,figures"),
-        "framed,stack_bytes>=16384\n");
+        "framed,stack_bytes>=16384\nrecursive,stack_bytes>=2088\n");
 }
 
 TEST(recursion_leaves_the_stack_open_on_any_target_and_behind_any_frame)
@@ -40,7 +40,7 @@ TEST(people_see_a_bound_and_programs_null)
     assert_contains(out_of(0, gpudig("%s --format json", ask)), "\"stack_bytes\":null");
     assert_string_equal(rows_of(0, "kernels gates/unlinked.cubin --by family --where 'stack > 99' "
                                    "--columns family,stack_bytes"),
-                        "framed,\n");
+                        "framed,\nrecursive,\n");
 }
 
 TEST(an_unknown_value_that_could_matter_gives_3_and_says_how_to_go_on)
@@ -57,7 +57,7 @@ TEST(an_unknown_value_that_could_matter_gives_3_and_says_how_to_go_on)
     out_of(1, gpudig("%s --require 'shared_bytes < 9999'", check));
     assert_contains(
         err_of(0, gpudig("kernels gates/unlinked.cubin --where 'stack > 9' --format csv")),
-        "cannot be decided for 4 kernels");
+        "cannot be decided for 3 kernels");
 }
 
 TEST(a_kernel_that_a_filter_might_select_matters_if_it_breaks_the_rule)
