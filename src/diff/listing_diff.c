@@ -287,9 +287,12 @@ static void read_listing(struct side_reader *reader)
         const struct listing_line *line = &listing->lines.items[i];
         if (line->is_label || line->instruction->class == CLASS_PADDING)
             continue;
-        const struct compared_line compared = {
-            line->text, line->at.offset, line_loop_depth(listing, line),
-            outermost_frame(line->frame).line, spill_word(listing, line)};
+        const struct compared_line compared = {line->text,
+                                               line->at.offset,
+                                               line_loop_depth(listing, line),
+                                               outermost_frame(line->frame).line,
+                                               spill_word(listing, line),
+                                               .in_listing = (uint32_t)i};
         const bool is_address =
             (line->instruction->marks & MARK_ADDRESS) || line->branch_to != NOT_FOUND;
         add_line(reader, compared,
@@ -360,6 +363,10 @@ static void add_rows(struct listing_diff *diff, const struct steps *steps)
         if (!differs)
             next[OLD] = next[NEW] = diff->rows.count;
     }
+    for (uint32_t row = 0; row < diff->rows.count; row++)
+        for (size_t side = 0; side < SIDES; side++)
+            if (diff->rows.items[row].lines[side] != NO_ITEM)
+                diff->sides[side].lines.items[diff->rows.items[row].lines[side]].row = row;
 }
 
 void compare_kernels(struct task *task, struct node *const pair[SIDES],
@@ -385,6 +392,26 @@ void listing_diff_free(struct listing_diff *diff)
     for (size_t side = 0; side < SIDES; side++)
         listing_free(&diff->sides[side].listing);
     arena_free(&diff->arena);
+}
+
+const struct compared_line *compared_line_in(const struct listing_diff *diff, size_t row,
+                                             enum side side)
+{
+    const uint32_t index = diff->rows.items[row].lines[side];
+    return index == NO_ITEM ? NULL : &diff->sides[side].lines.items[index];
+}
+
+static int compare_with_line(const void *offset, const void *line)
+{
+    return compare_u64(*(const uint64_t *)offset, ((const struct compared_line *)line)->offset);
+}
+
+const struct compared_line *compared_line_at(const struct compared_side *side, uint64_t offset)
+{
+    offset++;
+    const size_t after = lower_bound(&offset, side->lines.items, side->lines.count,
+                                     sizeof *side->lines.items, compare_with_line);
+    return &side->lines.items[after - min_u64(after, 1)];
 }
 
 /* ---- As text ---- */
@@ -420,13 +447,6 @@ static void add_heads(struct text *text, struct node *const pair[SIDES],
     arena_free(&arena);
 }
 
-static const struct compared_line *line_of(const struct listing_diff *diff, size_t row,
-                                           enum side side)
-{
-    const uint32_t index = diff->rows.items[row].lines[side];
-    return index == NO_ITEM ? NULL : &diff->sides[side].lines.items[index];
-}
-
 static void write_line(struct text *text, char mark, const struct compared_line *line)
 {
     if (!line)
@@ -442,7 +462,7 @@ static void add_place(struct text *text, const struct listing_diff *diff, size_t
 {
     text_put(text, "@@");
     for (enum side side = OLD; side < SIDES; side++) {
-        const struct compared_line *line = line_of(diff, row, side);
+        const struct compared_line *line = compared_line_in(diff, row, side);
         if (line && line->source_line)
             text_print(text, " %s line %" PRIu32, side == OLD ? "old" : "new", line->source_line);
         if (line && line->depth)
@@ -476,9 +496,9 @@ void listing_diff_write(struct output *out, struct node *const pair[SIDES],
         while (rows[row].differs && end < diff->rows.count && rows[end].differs)
             end++;
         for (size_t i = row; rows[row].differs && i < end; i++)
-            write_line(&text, '-', line_of(diff, i, OLD));
+            write_line(&text, '-', compared_line_in(diff, i, OLD));
         for (size_t i = row; i < end; i++)
-            write_line(&text, rows[row].differs ? '+' : ' ', line_of(diff, i, NEW));
+            write_line(&text, rows[row].differs ? '+' : ' ', compared_line_in(diff, i, NEW));
         shown_to = end;
     }
     output_drain(out, &text, false);

@@ -17,6 +17,8 @@ struct compared_line {
     uint32_t depth;       /* of loops */
     uint32_t source_line; /* or 0 */
     const char *spill;    /* see spill_word */
+    uint32_t in_listing;  /* its line there, if there is a listing */
+    uint32_t row;
 };
 
 struct compared_side {
@@ -44,6 +46,12 @@ void compare_kernels(struct task *task, struct node *const pair[SIDES],
                      const struct disassembler_choice *choice, bool with_registers,
                      struct listing_diff *diff);
 void listing_diff_free(struct listing_diff *diff);
+/* NULL if that side of the row is empty. */
+const struct compared_line *compared_line_in(const struct listing_diff *diff, size_t row,
+                                             enum side side);
+/* The last line of a side that starts at or before an offset, or else its first. It must have one.
+ */
+const struct compared_line *compared_line_at(const struct compared_side *side, uint64_t offset);
 void listing_diff_write(struct output *out, struct node *const pair[SIDES],
                         const struct listing_diff *diff);
 

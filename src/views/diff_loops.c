@@ -300,7 +300,7 @@ void add_loop_changes(struct task *task, const struct pairing *pairing, struct t
         add_loop_change(table, &scratch, &changes.found.items[i]);
         arena_reset(&scratch);
     }
-    table_show(table, "old_start,new_start,old_instructions,new_instructions,gained,lost,details");
+    table_show(table, "old_start,new_start,old_instructions,new_instructions,details,gained,lost");
     if (pairing->differences.count > 1)
         table_show(table, "target,demangled");
     note_changes(table, pairing, &changes);

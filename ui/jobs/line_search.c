@@ -46,13 +46,13 @@ static void run_search(struct job *job, struct task *task)
         pattern_free(pattern);
 }
 
-struct line_search *search_lines(struct listing_job *within, const char *text, size_t start,
-                                 bool backwards)
+struct line_search *search_lines(struct job *holder, const struct listing *listing,
+                                 const char *text, size_t start, bool backwards)
 {
     static const struct job_type type = {.size = sizeof(struct line_search), .run = run_search};
     struct line_search *search = job_create(&type);
-    search->job.input = &within->job;
-    search->listing = &within->result;
+    search->job.input = holder;
+    search->listing = listing;
     search->text = text ? arena_print(&search->job.arena, "%s", text) : NULL;
     search->start = start;
     search->backwards = backwards;

@@ -17,9 +17,9 @@ struct line_search {
 
 /*
  * Goes round to the next line that holds the text in any letter case, or matches it as a pattern.
- * It is still to be started.
+ * The holder is the job that made the listing. The search is still to be started.
  */
-struct line_search *search_lines(struct listing_job *within, const char *text, size_t start,
-                                 bool backwards);
+struct line_search *search_lines(struct job *holder, const struct listing *listing,
+                                 const char *text, size_t start, bool backwards);
 
 #endif

@@ -36,6 +36,8 @@ enum action {
     ACT_TEXT,
     ACT_DISASSEMBLE,
     ACT_NEXT_SPILL,
+    ACT_NEXT_LOOP,
+    ACT_PREVIOUS_LOOP,
     ACT_PEAK,
     ACT_WRITER,
     ACT_NEXT_USE,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "src/code/listing_write.h"
+#include "src/keys/region_table.h"
 #include "ui/jobs/line_search.h"
 #include "ui/jobs/node_search.h"
 #include "ui/model/save.h"
@@ -15,10 +16,38 @@ struct listing_job *current_listing_job(struct model *model)
     return job_want(&model->listing, &request.job);
 }
 
+enum side current_side(const struct model *model)
+{
+    return model->navigation.at.is_against_new ? OLD : NEW;
+}
+
+struct comparison_job *current_comparison_job(struct model *model)
+{
+    const struct position *at = &model->navigation.at;
+    struct node *pair[SIDES] = {at->against, at->against};
+    pair[current_side(model)] = at->node;
+    const struct comparison_job request = comparison_job_request(
+        pair[OLD], pair[NEW], model->disassembler, model->code_view.compares_registers);
+    return job_want(&model->comparison, &request.job);
+}
+
+/* The one that holds the current listing. NULL until it is done. */
+static struct job *current_job(struct model *model)
+{
+    if (model->navigation.at.against)
+        return (struct job *)current_comparison_job(model);
+    return (struct job *)current_listing_job(model);
+}
+
 const struct listing *current_listing(struct model *model)
 {
-    const struct listing_job *done = current_listing_job(model);
-    return done && done->result.lines.count ? &done->result : NULL;
+    if (!current_job(model))
+        return NULL;
+    const struct listing *listing =
+        model->navigation.at.against
+            ? &current_comparison_job(model)->result.sides[current_side(model)].listing
+            : &current_listing_job(model)->result;
+    return listing->lines.count ? listing : NULL;
 }
 
 void suspend_listing_jobs(struct model *model)
@@ -67,7 +96,8 @@ void open_code_at(struct model *model, uint64_t offset)
     } else {
         show_place(navigation, node_contents(kernel));
         navigation->at.cursor += offset;
-        focus_pane(navigation, PANE_LISTING);
+        if (!navigation->at.against)
+            focus_pane(navigation, PANE_LISTING);
     }
 }
 
@@ -92,7 +122,7 @@ void search_listing(struct model *model, const char *text, bool backwards)
         return;
     model->trail.count = 0;
     struct line_search *search =
-        search_lines(current_listing_job(model), text, cursor_line(model, listing), backwards);
+        search_lines(current_job(model), listing, text, cursor_line(model, listing), backwards);
     search->job.finish = go_to_found;
     search->job.context = model;
     job_start(&model->search, &search->job);
@@ -346,6 +376,29 @@ static void go_to_peak(struct model *model, const struct listing *listing)
         jump_to_line(model, listing, line_of_instruction(listing, listing->live.peak));
 }
 
+/* To the start of the next one that does more than spin, going round at the end. */
+static void go_to_loop(struct model *model, const struct listing *listing, bool backwards)
+{
+    const struct regions *loops = &listing->regions[REGION_LOOP];
+    if (!loops->count) {
+        show_message(&model->message, ROLE_PLAIN, "%s",
+                     listing->decoded.refusal ? listing->decoded.refusal
+                                              : "this kernel has no loop");
+        return;
+    }
+    const uint64_t offset = listing->lines.items[cursor_line(model, listing)].at.offset;
+    size_t passed = 0;
+    while (passed < loops->count && loops->items[passed].start + (uint64_t)backwards <= offset)
+        passed++;
+    const size_t step = backwards ? loops->count - 1 : 1;
+    size_t index = (passed + loops->count - backwards) % loops->count;
+    for (size_t i = 0; i < loops->count && loop_only_spins(&loops->items[index].counts); i++)
+        index = (index + step) % loops->count;
+    jump_to_line(model, listing, listing_line_at(listing, loops->items[index].start));
+    show_message(&model->message, ROLE_PLAIN, "loop %zu of %zu: %s", index + 1, loops->count,
+                 loop_totals_text(&model->frame, &loops->items[index], loops->knows_spills));
+}
+
 static void toggle_schedule(struct model *model, const struct listing *listing)
 {
     model->code_view.shows_schedule = listing->has_schedules && !model->code_view.shows_schedule;
@@ -364,7 +417,7 @@ static bool needs_listing(enum action action)
     static const enum action actions[] = {
         ACT_ENTER,  ACT_SEARCH,   ACT_NEXT_MATCH, ACT_PREVIOUS_MATCH, ACT_NEXT_SPILL,
         ACT_PEAK,   ACT_SCHEDULE, ACT_NEXT_FRAME, ACT_TEXT,           ACT_EXPORT,
-        ACT_WRITER, ACT_NEXT_USE, ACT_AWAITED};
+        ACT_WRITER, ACT_NEXT_USE, ACT_AWAITED,    ACT_NEXT_LOOP,      ACT_PREVIOUS_LOOP};
     for (size_t i = 0; i < COUNT(actions); i++)
         if (actions[i] == action)
             return true;
@@ -375,7 +428,7 @@ enum reply act_on_code(struct model *model, enum action action)
 {
     if (!needs_listing(action))
         return REPLY_PASS;
-    if (!current_listing_job(model))
+    if (!current_job(model))
         return REPLY_WAIT;
     const struct listing *listing = current_listing(model);
     if (!listing)
@@ -389,6 +442,8 @@ enum reply act_on_code(struct model *model, enum action action)
         follow_branch(model, listing);
     else if (action == ACT_WRITER || action == ACT_NEXT_USE || action == ACT_AWAITED)
         follow_flow(model, listing, action);
+    else if (action == ACT_NEXT_LOOP || action == ACT_PREVIOUS_LOOP)
+        go_to_loop(model, listing, action == ACT_PREVIOUS_LOOP);
     else if (action == ACT_PEAK)
         go_to_peak(model, listing);
     else if (action == ACT_NEXT_SPILL)

@@ -1,6 +1,6 @@
 /*
- * What the listing, source and loops panes share: the selected kernel's listing, and the line of it
- * that the byte cursor is on.
+ * What the listing, source, loops and comparison panes share: the selected kernel's listing, and
+ * the line of it that the byte cursor is on.
  */
 #ifndef UI_MODEL_CODE_VIEW_H
 #define UI_MODEL_CODE_VIEW_H
@@ -11,7 +11,11 @@
 
 /* Asks for it if need be. NULL until it is there. */
 struct listing_job *current_listing_job(struct model *model);
-/* The same, but also NULL if it has no lines. */
+/* Likewise, for the two kernels that stand side by side. */
+struct comparison_job *current_comparison_job(struct model *model);
+/* The side that is selected, and has the cursor. */
+enum side current_side(const struct model *model);
+/* The selected kernel's, from either job. NULL until it is there, or if it has no lines. */
 const struct listing *current_listing(struct model *model);
 /* Stops the work. A failure is forgotten, so that opening the code again tries again. */
 void suspend_listing_jobs(struct model *model);
@@ -35,7 +39,7 @@ void open_code_at(struct model *model, uint64_t offset);
 /* For the instructions; with no text, for a spill. */
 void search_listing(struct model *model, const char *text, bool backwards);
 
-/* The actions that the three have in common. REPLY_WAIT while one lacks the listing. */
+/* The actions that those panes have in common. REPLY_WAIT while one lacks the listing. */
 enum reply act_on_code(struct model *model, enum action action);
 
 #endif

@@ -134,6 +134,7 @@ static void jump_to_selection(struct navigation *navigation, struct node *node)
     if (navigation->at.view)
         focus_pane(navigation, PANE_TREE);
     navigation->at.view = NULL;
+    navigation->at.against = NULL;
     set_selection(navigation, node);
     announce(navigation, CHANGE_JUMP);
 }
@@ -173,4 +174,14 @@ void show_comparison(struct navigation *navigation, struct node *old, struct nod
     remember_position(navigation);
     select_node(navigation, new);
     navigation->at.against = old;
+    navigation->at.is_against_new = false;
+}
+
+void switch_sides(struct navigation *navigation)
+{
+    struct position *at = &navigation->at;
+    struct node *former = at->node;
+    select_node(navigation, at->against);
+    at->against = former;
+    at->is_against_new = !at->is_against_new;
 }

@@ -26,6 +26,7 @@ struct position {
     enum pane_id main;       /* the tree, or the code that has taken its place */
     struct node *node;
     struct node *against; /* a kernel that stands beside that one, in front of all else; or NULL */
+    bool is_against_new;  /* so the selected one is the old one of the two */
     struct place highlight; /* in the space that the hex pane shows */
     uint64_t cursor;        /* one byte of that space, for the hex, text and listing panes */
     int operand; /* among the registers of that instruction: 0 for the first, -1 for a guard */
@@ -82,6 +83,8 @@ void jump_to_node(struct navigation *navigation, struct node *node);
 void jump_to_owner(struct navigation *navigation, struct node *node);
 /* Selects the new one, and shows both side by side. */
 void show_comparison(struct navigation *navigation, struct node *old, struct node *new);
+/* Side by side: selects the other one, with the cursor at its start. */
+void switch_sides(struct navigation *navigation);
 /* False if there is no such jump. */
 bool retrace_jump(struct navigation *navigation, bool backwards);
 

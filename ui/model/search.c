@@ -238,6 +238,11 @@ static struct mistake go_to_byte(struct model *model, struct span text)
     return (struct mistake){0};
 }
 
+static bool shows_instructions(const struct position *at)
+{
+    return at->against || pane_is_of_listing(at->focus);
+}
+
 static struct mistake accept_place(void *context, const char *typed)
 {
     struct model *model = context;
@@ -251,7 +256,7 @@ static struct mistake accept_place(void *context, const char *typed)
         find_instruction(
             model, span_chars(arena_copy(&model->frame, span_trim(span_slice(text, 0, plus)))),
             offset);
-    else if (pane_is_of_listing(model->navigation.at.focus))
+    else if (shows_instructions(&model->navigation.at))
         return go_to_instruction(model, text);
     else
         return go_to_byte(model, text);
@@ -263,7 +268,7 @@ void ask_where_to_go(struct model *model)
     static const struct prompt_type type = {"Go to: ", .accept = accept_place};
     const char *hint =
         "an offset in the bytes shown (4096, 0x1000, +0x40, -16); kernel+0x13b0; or a node id";
-    if (pane_is_of_listing(model->navigation.at.focus))
+    if (shows_instructions(&model->navigation.at))
         hint = "an offset in this listing, in hex (0013b0, +40); kernel+0x13b0; or a node id";
     prompt_open(&model->prompt, &type, model, "", hint);
 }

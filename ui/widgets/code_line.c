@@ -137,7 +137,8 @@ bool draw_code_line(struct arena *arena, struct pen *pen, const struct listing *
         const struct style style = styles[min_u64(start + at, text.size)];
         const size_t size = character_at(shown, at).size;
         pen->emphasis = style.emphasis;
-        pen_write(pen, style.role, span_slice(shown, at, size));
+        pen_write(pen, look.tint == ROLE_PLAIN ? style.role : look.tint,
+                  span_slice(shown, at, size));
         at += size;
     }
     pen->emphasis = row;

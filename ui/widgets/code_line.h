@@ -11,6 +11,7 @@
 struct code_look {
     const struct operand *cursor; /* whose registers are lit; or NULL */
     size_t skipped;               /* columns that have scrolled off to the left */
+    enum role tint;               /* in place of all other colours, unless it is ROLE_PLAIN */
 };
 
 /* With its comment, and up to the pen's right edge. Returns whether it goes on beyond. */

@@ -159,7 +159,8 @@ static struct captions draw(struct pane *pane, bool has_focus)
     draw_head(pane, &view, cursor);
     draw_headings(&view, &margin, head_pen(pane, head_rows(pane) - 1));
     self->is_cut = false;
-    const struct code_look look = {cursor_operand(model, listing), self->scroller.skipped};
+    const struct code_look look = {cursor_operand(model, listing), self->scroller.skipped,
+                                   ROLE_PLAIN};
     for (size_t line = in_sight.offset; line < extent_end(in_sight); line++) {
         struct pen pen = pen_in(rect, head_rows(pane) + (int)(line - in_sight.offset));
         begin_row(&pen, line == cursor, has_focus);

@@ -12,6 +12,7 @@ struct loops_pane {
     enum region_kind kind;
     struct scroller scroller;
     struct table_widget_columns columns;
+    bool is_in_step; /* the cursor of the listing has not moved since the last draw */
 };
 
 static void start_over(struct loops_pane *self)
@@ -139,8 +140,10 @@ static struct captions draw(struct pane *pane, bool has_focus)
                                         .marked_row = row_of_cursor(self, listing),
                                         .role_of = role_of};
     /* The loops follow the listing. Of the lines, the top of the ranking stays in sight. */
-    if (!has_focus && self->kind == REGION_LOOP && widget.marked_row != NOT_FOUND)
+    if (!(has_focus && self->is_in_step) && self->kind == REGION_LOOP &&
+        widget.marked_row != NOT_FOUND)
         scroller_jump(&self->scroller, widget.marked_row, rect.height - 1);
+    self->is_in_step = true;
     table_widget_draw(&widget);
     const size_t current = has_focus ? self->scroller.cursor : widget.marked_row;
     if (below.height && current < table->rows.count)
@@ -205,8 +208,11 @@ static void search(struct pane *pane, const char *text, bool backwards)
 
 static void notice(struct pane *pane, enum model_change change)
 {
+    struct loops_pane *self = (struct loops_pane *)pane;
     if (change == CHANGE_SELECTION)
-        start_over((struct loops_pane *)pane);
+        start_over(self);
+    if (change == CHANGE_PLACE)
+        self->is_in_step = false;
 }
 
 const struct pane_type loops_pane_type = {

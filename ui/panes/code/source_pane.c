@@ -288,7 +288,8 @@ static void search(struct pane *pane, const char *wanted, bool backwards)
     if (!text)
         return;
     struct line_search *search =
-        search_lines(current_listing_job(pane->model), wanted, self->line - 1, backwards);
+        search_lines(&current_listing_job(pane->model)->job, current_listing(pane->model), wanted,
+                     self->line - 1, backwards);
     search->source = text;
     search->job.finish = go_to_found;
     search->job.context = self;

@@ -1,32 +1,30 @@
-/* Two kernels side by side: their figures, and their instructions lined up. */
+/*
+ * Two kernels side by side: their figures, and their instructions lined up. One of them is the
+ * selection and has the byte cursor, so the keys of the code view work on that side.
+ */
 #include "src/code/listing_write.h"
 #include "src/keys/keys.h"
 #include "src/keys/region_table.h"
 #include "src/table/cells.h"
 #include "src/tree/images.h"
 #include "src/tree/label.h"
-#include "ui/jobs/listing_job.h"
+#include "ui/model/code_view.h"
 #include "ui/panes/pane.h"
+#include "ui/widgets/code_line.h"
 #include "ui/widgets/scroller.h"
 
 enum { HEAD_ROWS = 5, ROWS_FOR_HEAD = 14, MAX_DEPTH_SHOWN = 3 };
-enum { WIDTH_FOR_SOURCE_LINES = 56, MAX_LOOPS_NAMED = 32 };
+enum { WIDTH_FOR_SOURCE_LINES = 56, WIDTH_FOR_LIVE = 70, MAX_LOOPS_NAMED = 32 };
 
 struct comparison_pane {
     struct pane pane;
-    struct job_queue queue;
     struct scroller scroller;
-    bool with_registers;
+    /* What the scroller's row was last in step with. It can rest where one side has no line. */
+    const struct node *kernel;
+    uint64_t cursor;
+    bool compared_registers;
+    bool is_searching; /* so n goes to the next match */
 };
-
-static const struct listing_diff *result_of(struct comparison_pane *self)
-{
-    const struct comparison_job request =
-        comparison_job_request(self->pane.at->against, self->pane.at->node,
-                               self->pane.model->disassembler, self->with_registers);
-    const struct comparison_job *done = job_want(&self->queue, &request.job);
-    return done ? &done->result : NULL;
-}
 
 static int head_rows(const struct pane *pane)
 {
@@ -43,6 +41,63 @@ static struct pen side_pen(struct rect rect, int row, enum side side)
         rect.width -= half;
     }
     return pen_in(rect, row);
+}
+
+/* ---- The row and the byte cursor ---- */
+
+static int body_rows(const struct pane *pane)
+{
+    return pane->rect.height - head_rows(pane);
+}
+
+static void note_cursor(struct comparison_pane *self)
+{
+    self->kernel = self->pane.at->node;
+    self->cursor = self->pane.at->cursor;
+    self->compared_registers = self->pane.model->code_view.compares_registers;
+}
+
+/* NULL until it is there. The row then follows the byte cursor, if a key has moved that. */
+static const struct listing_diff *current_comparison(struct comparison_pane *self)
+{
+    struct model *model = self->pane.model;
+    const struct position *at = self->pane.at;
+    const struct comparison_job *done = current_comparison_job(model);
+    if (!done)
+        return NULL;
+    const bool has_moved = self->kernel != at->node || self->cursor != at->cursor ||
+                           self->compared_registers != model->code_view.compares_registers;
+    const struct compared_side *side = &done->result.sides[current_side(model)];
+    if (has_moved && done->result.rows.count && side->lines.count) {
+        const uint64_t offset = at->cursor - min_u64(at->cursor, at->node->at.offset);
+        scroller_jump(&self->scroller, offset ? compared_line_at(side, offset)->row : 0,
+                      body_rows(&self->pane));
+    }
+    note_cursor(self);
+    return &done->result;
+}
+
+/* The line of a side in the cursor's row, or else the nearest above. NULL if there is none. */
+static const struct compared_line *line_near_cursor(const struct comparison_pane *self,
+                                                    const struct listing_diff *comparison,
+                                                    enum side side)
+{
+    for (size_t row = min_u64(self->scroller.cursor + 1, comparison->rows.count); row--;)
+        if (compared_line_in(comparison, row, side))
+            return compared_line_in(comparison, row, side);
+    return NULL;
+}
+
+/* To where the scroller's cursor has gone. */
+static void lead_cursor(struct comparison_pane *self, const struct listing_diff *comparison)
+{
+    struct model *model = self->pane.model;
+    const struct compared_line *line = line_near_cursor(self, comparison, current_side(model));
+    if (line && current_listing(model))
+        move_to_line(model, current_listing(model), line->in_listing, false);
+    else if (line)
+        model->navigation.at.cursor = self->pane.at->node->at.offset + line->offset;
+    note_cursor(self);
 }
 
 /* ---- The head ---- */
@@ -85,11 +140,25 @@ static const char *loops_text(struct arena *arena, struct regions loops)
     return span_chars(text_span(&text));
 }
 
-static void draw_head(const struct pane *pane, const struct listing_diff *comparison,
+/* Of the innermost loop that a line is in; NULL outside any. */
+static const char *current_loop_text(struct arena *arena, const struct listing *listing,
+                                     const struct compared_line *line)
+{
+    if (!line || !line->depth)
+        return NULL;
+    const struct regions *loops = &listing->regions[REGION_LOOP];
+    return arena_print(arena, "this loop: %s",
+                       loop_totals_text(arena,
+                                        &loops->items[listing->lines.items[line->in_listing].loop],
+                                        loops->knows_spills));
+}
+
+static void draw_head(const struct comparison_pane *self, const struct listing_diff *comparison,
                       enum side side)
 {
+    const struct pane *pane = &self->pane;
     struct arena *arena = &pane->model->frame;
-    struct node *kernel = side == OLD ? pane->at->against : pane->at->node;
+    struct node *kernel = side == current_side(pane->model) ? pane->at->node : pane->at->against;
     const struct listing *listing = &comparison->sides[side].listing;
 
     const size_t room = (size_t)clamp(pane->rect.width / 2 - 18, 10, INT16_MAX);
@@ -102,7 +171,9 @@ static void draw_head(const struct pane *pane, const struct listing_diff *compar
         rows[2] = instruction_mix(arena, listing);
     if (listing->lines.count && !listing->decoded.refusal) {
         rows[3] = decoded_kernel_headline(arena, &listing->decoded);
-        rows[4] = loops_text(arena, listing->regions[REGION_LOOP]);
+        rows[4] = current_loop_text(arena, listing, line_near_cursor(self, comparison, side));
+        if (!rows[4])
+            rows[4] = loops_text(arena, listing->regions[REGION_LOOP]);
     }
     for (int y = 0; y < head_rows(pane); y++) {
         struct pen pen = side_pen(pane->rect, y, side);
@@ -114,46 +185,78 @@ static void draw_head(const struct pane *pane, const struct listing_diff *compar
 
 /* ---- The rows ---- */
 
+static void draw_margin(struct model *model, struct pen *pen, const struct listing *listing,
+                        const struct compared_line *line)
+{
+    struct arena *arena = &model->frame;
+    const size_t width = pen_room(pen), depth = min_u64(line->depth, MAX_DEPTH_SHOWN);
+    const int digits = listing->kernel && listing->kernel->at.size <= 0x10000 ? 4 : 5;
+    pen_put(pen, ROLE_DIM, arena_print(arena, "0%0*" PRIx64, digits, line->offset));
+    if (width >= WIDTH_FOR_LIVE && listing->lines.count && !listing->live.refusal)
+        pen_put(pen, ROLE_NUMBER,
+                arena_print(arena, "%4" PRIu32,
+                            listing->live.counts[listing->lines.items[line->in_listing].index]));
+    if (width >= WIDTH_FOR_SOURCE_LINES && listing->regions[REGION_LINE].count)
+        pen_put(pen, ROLE_DIM,
+                line->source_line ? arena_print(arena, "%5" PRIu32, line->source_line) : "     ");
+    if (model->code_view.shows_schedule && listing->has_schedules)
+        pen_put(pen, ROLE_KEYWORD,
+                arena_print(
+                    arena, " %s",
+                    listing->isa->schedule_text(arena, span_from(listing->bytes, line->offset))));
+    const size_t deepest = min_u64(listing->loop_depth, MAX_DEPTH_SHOWN);
+    pen_repeat(pen, ROLE_ACCENT, glyph("│", "|"), depth);
+    pen_repeat(pen, ROLE_PLAIN, " ", deepest - depth + 1);
+}
+
 static void draw_side(const struct comparison_pane *self, const struct listing_diff *comparison,
-                      const struct compared_row *row, enum side side, struct pen *pen)
+                      size_t row, enum side side, struct code_look look, struct pen *pen)
 {
     struct arena *arena = &self->pane.model->frame;
-    if (row->lines[side] != NO_ITEM) {
-        const struct compared_line *line = &comparison->sides[side].lines.items[row->lines[side]];
-        const enum role changed = side == OLD ? ROLE_ERROR : ROLE_TARGET;
-        const char *sign = side == OLD ? "-" : "+";
-        const bool is_wide = pen_room(pen) >= WIDTH_FOR_SOURCE_LINES;
-        const size_t depth = min_u64(line->depth, MAX_DEPTH_SHOWN);
-        pen_put(pen, changed, row->differs ? sign : " ");
-        pen_put(pen, ROLE_DIM, arena_print(arena, "0%04" PRIx64, line->offset));
-        if (is_wide)
-            pen_put(pen, ROLE_DIM,
-                    line->source_line ? arena_print(arena, "%5" PRIu32 " ", line->source_line)
-                                      : "      ");
-        pen_repeat(pen, ROLE_ACCENT, glyph("│", "|"), depth);
-        pen_repeat(pen, ROLE_PLAIN, " ", MAX_DEPTH_SHOWN - depth);
-        const struct span text = scroller_text(&self->scroller, printable(arena, line->text));
-        pen_write(pen, row->differs ? changed : ROLE_PLAIN,
-                  text_clipped(arena, text, pen_room(pen)));
-        if (line->spill)
-            pen_put(pen, ROLE_WARNING, arena_print(arena, " %s", line->spill));
+    const struct compared_line *line = compared_line_in(comparison, row, side);
+    const struct listing *listing = &comparison->sides[side].listing;
+    const char *sign = " ";
+    if (comparison->rows.items[row].differs) {
+        look.tint = side == OLD ? ROLE_ERROR : ROLE_TARGET;
+        sign = side == OLD ? "-" : "+";
     }
+    if (line) {
+        pen_put(pen, look.tint, sign);
+        draw_margin(self->pane.model, pen, listing, line);
+    }
+    if (line && listing->lines.count)
+        draw_code_line(arena, pen, listing, line->in_listing, look);
+    else if (line)
+        pen_write(pen, look.tint,
+                  text_clipped(arena, scroller_text(&self->scroller, printable(arena, line->text)),
+                               pen_room(pen)));
     pen_skip_to(pen, pen->right);
+}
+
+/* NULL unless the cursor's row has a line of a listing on the selected side. */
+static const struct listing *listing_at_cursor(const struct comparison_pane *self,
+                                               const struct listing_diff *comparison)
+{
+    if (self->scroller.cursor >= comparison->rows.count ||
+        !compared_line_in(comparison, self->scroller.cursor, current_side(self->pane.model)))
+        return NULL;
+    return current_listing(self->pane.model);
 }
 
 static struct captions draw(struct pane *pane, bool has_focus)
 {
     struct comparison_pane *self = (struct comparison_pane *)pane;
     struct arena *arena = &pane->model->frame;
-    const struct listing_diff *comparison = result_of(self);
-    const char *title =
-        self->with_registers ? "Side by side, with register numbers" : "Side by side";
+    const struct listing_diff *comparison = current_comparison(self);
+    const char *title = pane->model->code_view.compares_registers
+                            ? "Side by side, with register numbers"
+                            : "Side by side";
     if (!comparison) {
         draw_notice(arena, pane->rect, ROLE_DIM, "disassembling; Esc stops it");
         return (struct captions){title, NULL};
     }
-    draw_head(pane, comparison, OLD);
-    draw_head(pane, comparison, NEW);
+    draw_head(self, comparison, OLD);
+    draw_head(self, comparison, NEW);
     const int head = head_rows(pane), height = pane->rect.height - head;
     const size_t count = comparison->rows.count;
     if (!count) {
@@ -163,14 +266,22 @@ static struct captions draw(struct pane *pane, bool has_focus)
         return (struct captions){title, NULL};
     }
     const struct extent view = scroller_view(&self->scroller, count, height);
-    for (size_t row = view.offset; row < extent_end(view); row++) {
-        for (enum side side = OLD; side < SIDES; side++) {
+    const struct listing *listing = listing_at_cursor(self, comparison);
+    for (enum side side = OLD; side < SIDES; side++) {
+        const bool is_current = side == current_side(pane->model);
+        struct code_look look = {.skipped = self->scroller.skipped, .tint = ROLE_PLAIN};
+        if (is_current && listing)
+            look.cursor = cursor_operand(pane->model, listing);
+        for (size_t row = view.offset; row < extent_end(view); row++) {
             struct pen pen = side_pen(pane->rect, head + (int)(row - view.offset), side);
-            begin_row(&pen, row == self->scroller.cursor, has_focus);
-            draw_side(self, comparison, &comparison->rows.items[row], side, &pen);
+            begin_row(&pen, row == self->scroller.cursor, has_focus && is_current);
+            draw_side(self, comparison, row, side, look, &pen);
         }
     }
     struct text status = {.arena = arena};
+    if (listing)
+        text_put(&status, cursor_operand_text(pane->model, listing));
+    text_separate(&status, glyph(" · ", "; "));
     text_print(&status, "%s removed, %s added", format_number(arena, comparison->alone[OLD]),
                format_number(arena, comparison->alone[NEW]));
     if (comparison->error)
@@ -189,62 +300,121 @@ static void go_to_difference(struct comparison_pane *self, const struct listing_
     for (size_t step = 1; step <= count; step++) {
         const size_t row = (self->scroller.cursor + (backwards ? count - step : step)) % count;
         if (rows[row].differs && (!row || !rows[row - 1].differs)) {
-            scroller_jump(&self->scroller, row, self->pane.rect.height - head_rows(&self->pane));
+            scroller_jump(&self->scroller, row, body_rows(&self->pane));
+            lead_cursor(self, comparison);
             return;
         }
     }
-    show_message(&self->pane.model->message, ROLE_PLAIN, "no instruction differs%s",
-                 self->with_registers ? "" : "; R counts register numbers too");
+    show_message(
+        &self->pane.model->message, ROLE_PLAIN, "no instruction differs%s",
+        self->pane.model->code_view.compares_registers ? "" : "; R counts register numbers too");
+}
+
+static void move_cursor(struct comparison_pane *self, const struct listing_diff *comparison,
+                        enum action action)
+{
+    const int height = body_rows(&self->pane);
+    const int64_t moved = rows_moved_by(action, height);
+    const struct listing *listing = listing_at_cursor(self, comparison);
+    if (moved) {
+        scroller_move(&self->scroller, moved, comparison->rows.count, height);
+        lead_cursor(self, comparison);
+    } else if (!listing || !step_to_operand(self->pane.model, listing, action == ACT_LEFT)) {
+        scroller_sideways(&self->scroller, action == ACT_LEFT);
+    }
+}
+
+/* Where both sides of the row call a function, those two come side by side. */
+static bool follow_calls(struct comparison_pane *self, const struct listing_diff *comparison)
+{
+    struct node *callees[SIDES] = {NULL};
+    for (enum side side = OLD; side < SIDES && listing_at_cursor(self, comparison); side++) {
+        const struct compared_line *line =
+            compared_line_in(comparison, self->scroller.cursor, side);
+        const struct listing *listing = &comparison->sides[side].listing;
+        if (line && listing->lines.count &&
+            listing->lines.items[line->in_listing].branch_to == NOT_FOUND)
+            callees[side] = listing->lines.items[line->in_listing].callee;
+    }
+    if (callees[OLD] && callees[NEW])
+        show_comparison(&self->pane.model->navigation, callees[OLD], callees[NEW]);
+    return callees[OLD] && callees[NEW];
+}
+
+/* The new kernel is left selected. */
+static void leave(struct navigation *navigation)
+{
+    if (navigation->at.is_against_new)
+        switch_sides(navigation);
+    navigation->at.against = NULL;
 }
 
 static enum reply act(struct pane *pane, enum action action)
 {
     struct comparison_pane *self = (struct comparison_pane *)pane;
-    const bool seeks = action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH;
+    struct model *model = pane->model;
+    if (action == ACT_CANCEL && self->is_searching) {
+        self->is_searching = false;
+        show_message(&model->message, ROLE_PLAIN, "n goes to the next difference again");
+        return REPLY_DONE;
+    }
     if (action == ACT_CANCEL || action == ACT_DISASSEMBLE) {
-        pane->model->navigation.at.against = NULL;
+        leave(&model->navigation);
         return REPLY_DONE;
     }
     if (action == ACT_REGISTERS) {
-        self->with_registers = !self->with_registers;
+        model->code_view.compares_registers = !model->code_view.compares_registers;
         return REPLY_DONE;
     }
-    if (!seeks && !action_is_move(action))
+    if (action == ACT_TEXT)
         return REPLY_PASS;
-    const struct listing_diff *comparison = result_of(self);
+    const bool seeks = action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH;
+    const struct listing_diff *comparison = current_comparison(self);
     if (!comparison)
-        return REPLY_WAIT;
-    const int height = pane->rect.height - head_rows(pane);
-    const int64_t moved = rows_moved_by(action, height);
-    if (seeks)
-        go_to_difference(self, comparison, action == ACT_PREVIOUS_MATCH);
-    else if (moved)
-        scroller_move(&self->scroller, moved, comparison->rows.count, height);
-    else
-        scroller_sideways(&self->scroller, action == ACT_LEFT);
+        return action == ACT_NEXT_PANE ? REPLY_WAIT : act_on_code(model, action);
+    if (action_is_move(action)) {
+        move_cursor(self, comparison, action);
+        return REPLY_DONE;
+    }
+    if (action == ACT_NEXT_PANE) {
+        switch_sides(&model->navigation);
+        lead_cursor(self, comparison);
+        return REPLY_DONE;
+    }
+    if (action == ACT_ENTER && follow_calls(self, comparison))
+        return REPLY_DONE;
+    if (!current_listing(model) && !seeks)
+        return action == ACT_SEARCH || action == ACT_GO_TO ? REPLY_DONE : REPLY_PASS;
+    const enum reply reply = current_listing(model) ? act_on_code(model, action) : REPLY_PASS;
+    if (reply != REPLY_PASS || !seeks || self->is_searching)
+        return reply;
+    go_to_difference(self, comparison, action == ACT_PREVIOUS_MATCH);
     return REPLY_DONE;
 }
 
 static void click(struct pane *pane, int row, int column)
 {
-    (void)column;
     struct comparison_pane *self = (struct comparison_pane *)pane;
-    const struct listing_diff *comparison = result_of(self);
-    if (comparison && row >= head_rows(pane))
-        scroller_click(&self->scroller, row - head_rows(pane), comparison->rows.count);
+    const struct listing_diff *comparison = current_comparison(self);
+    if (!comparison || row < head_rows(pane))
+        return;
+    if ((column < pane->rect.width / 2 ? OLD : NEW) != current_side(pane->model))
+        switch_sides(&pane->model->navigation);
+    scroller_click(&self->scroller, row - head_rows(pane), comparison->rows.count);
+    lead_cursor(self, comparison);
 }
 
-static void open_pane(struct pane *pane, const struct exploration *exploration)
+static void search(struct pane *pane, const char *text, bool backwards)
 {
-    (void)exploration;
-    job_queues_add(&pane->model->jobs, &((struct comparison_pane *)pane)->queue);
+    ((struct comparison_pane *)pane)->is_searching = true;
+    show_message(&pane->model->message, ROLE_PLAIN, "n goes to the next match, until Esc");
+    search_listing(pane->model, text, backwards);
 }
 
 static void suspend(struct pane *pane)
 {
-    struct comparison_pane *self = (struct comparison_pane *)pane;
-    job_cancel(&self->queue);
-    self->scroller = (struct scroller){0};
+    job_cancel(&pane->model->comparison);
+    *(struct comparison_pane *)pane = (struct comparison_pane){.pane = *pane};
 }
 
 const struct pane_type comparison_pane_type = {
@@ -252,6 +422,7 @@ const struct pane_type comparison_pane_type = {
     .draw = draw,
     .act = act,
     .click = click,
-    .open = open_pane,
+    .search = search,
+    .search_hint = "text in the instructions of this side, in any case, or a pattern",
     .suspend = suspend,
 };

@@ -226,6 +226,8 @@ static bool go_to_place(struct model *model, const struct table *table, const st
         return true;
     }
     show_comparison(navigation, row->counterpart, row->subject);
+    if (value_is_null(own))
+        switch_sides(navigation);
     navigation->at.cursor += offset;
     return true;
 }
