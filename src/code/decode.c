@@ -153,7 +153,7 @@ const char *spills_text(struct arena *arena, const struct counts *counts, bool k
 
 const char *decoded_kernel_headline(struct arena *arena, const struct decoded_kernel *decoded)
 {
-    const struct counts *counts = &decoded->counts;
+    const struct counts *counts = decoded->whole ? decoded->whole : &decoded->counts;
     const char *separator = glyph(" · ", "; ");
     struct text text = {.arena = arena};
     text_put(&text, uses_text(arena, counts->uses));
@@ -161,8 +161,14 @@ const char *decoded_kernel_headline(struct arena *arena, const struct decoded_ke
         text_separate(&text, separator);
         text_print(&text, "loads %s", widths_text(arena, counts, ACCESS_LOAD));
     }
-    if (spill_count(counts, decoded->knows_spills)) {
-        const struct counts in_loops = counts_in_loops(&decoded->loops);
+    const bool knows_spills = decoded->knows_spills && !decoded->callees_lack_spills;
+    if (spill_count(counts, knows_spills) && decoded->whole && !knows_spills) {
+        text_separate(&text, separator);
+        text_put(&text, spills_text(arena, counts, knows_spills));
+    } else if (spill_count(counts, knows_spills)) {
+        struct counts in_loops = counts_in_loops(&decoded->loops);
+        if (decoded->whole)
+            in_loops.spills = decoded->whole_loop_spills;
         text_separate(&text, separator);
         text_print(&text, "%s of %s in loops",
                    format_number(arena, spill_count(&in_loops, decoded->knows_spills)),
@@ -172,6 +178,12 @@ const char *decoded_kernel_headline(struct arena *arena, const struct decoded_ke
         text_separate(&text, separator);
         text_print(&text, "%s, so there may be more",
                    format_count(arena, counts->of[CLASS_UNKNOWN], "unknown instruction"));
+    }
+    if (counts_total(counts) > counts_total(&decoded->counts)) {
+        text_separate(&text, separator);
+        text_print(&text, "with %s in callees",
+                   format_count(arena, counts_total(counts) - counts_total(&decoded->counts),
+                                "instruction"));
     }
     return span_chars(printable(arena, text_span(&text)));
 }

@@ -42,7 +42,10 @@ struct decoded_kernel {
     struct loops loops;        /* WITH_LOOPS */
     struct extents slow_paths; /* WITH_LOOPS: ranges of `code`, which loops leave out */
     struct counts *called; /* for each loop, the sum of its callees; or NULL. See kernel_counts.h */
-    bool callees_lack_spills;         /* so the spills in `called` only may be such */
+    bool callees_lack_spills; /* so the spills in `called` only may be such */
+    const struct counts
+        *whole; /* with its callees; NULL if they add nothing, or were not asked for */
+    uint32_t whole_loop_spills;       /* likewise */
     struct loop_body *loop_bodies;    /* WITH_LOOP_BODIES */
     const struct object_lines *lines; /* WITH_LINES; else NULL */
     VECTOR(uint32_t) register_limits; /* that its warps change to, each once; by decode_kernel */

@@ -630,6 +630,29 @@ void find_called_in_loops(struct task *task, struct decoded_kernel *decoded)
     arena_free(&scratch);
 }
 
+void take_in_callees(struct task *task, struct decoded_kernel *decoded)
+{
+    struct node *object = decoded->kernel->parent;
+    const uint32_t code = decoded->kernel->ordinal;
+    const struct calls *calls = derive_call_lists(task, object);
+    const struct routine caller = routine_at(calls, code);
+    bool calls_much = caller.doubt;
+    for (size_t i = 0; i < caller.callee_count; i++)
+        calls_much |= caller.callees[i] < calls->code_count &&
+                      !is_slow_function(node_child(object, caller.callees[i]));
+    if (!calls_much || !decoded->code.count)
+        return;
+    find_called_in_loops(task, decoded);
+    node_derive(task, object, &loop_summaries);
+    const struct object_counts *found = node_derived(object, &loop_summaries);
+    if (!found || !found->of[code].is_decoded)
+        return;
+    decoded->whole = &found->of[code].counts;
+    decoded->whole_loop_spills = found->loops[code].spills;
+    decoded->callees_lack_spills |= caller.spills_doubt == DOUBT_UNRECORDED_SPILLS ||
+                                    decoded->whole_loop_spills == FIGURE_UNKNOWN;
+}
+
 /* ---- Shared memory ---- */
 
 static bool may_avoid_shared(const struct node *node)

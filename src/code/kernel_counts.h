@@ -47,6 +47,8 @@ const struct loop_summary *loop_summary_of(const struct node *kernel);
 
 /* Sets `called` of a kernel that was decoded with its loops. Blocks. */
 void find_called_in_loops(struct task *task, struct decoded_kernel *decoded);
+/* Sets `whole` too, and works out its object's call_figures. Blocks. */
+void take_in_callees(struct task *task, struct decoded_kernel *decoded);
 
 /* Finds the kernels that cannot reach shared memory, among those whose records leave that open. */
 extern const struct derivation shared_memory_use;

@@ -166,7 +166,11 @@ static void check_kernel(struct gpu_check *check, const struct kernel_verdict *k
         if (!check->score.of[TRUTH_UNKNOWN]++)
             check->unknown = kernel;
     } else if (kernel->verdict == VERDICT_ABSENT) {
-        fail_on_gpu(check, kernel->copy, why_absent(arena, check->index, kernel), true);
+        /* Triton makes a stub of a kernel that cannot launch, and that says more. */
+        const char *failure =
+            kernel->is_placeholder ? launch_failure(arena, kernel->copy, check->gpu) : NULL;
+        fail_on_gpu(check, kernel->copy,
+                    failure ? failure : why_absent(arena, check->index, kernel), !failure);
     } else if (kernel->copies.count) { /* a unit's image for this GPU may have no kernels */
         const char *failure = launch_failure(arena, kernel->copy, check->gpu);
         if (failure)

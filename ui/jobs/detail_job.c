@@ -18,6 +18,7 @@ static void read_kernel(struct detail_job *found, struct task *task)
 {
     struct node *kernel = found->node;
     decode_kernel(task, kernel, &found->decoded);
+    take_in_callees(task, &found->decoded);
     struct regions loops = regions_by_loop(&found->job.arena, &found->decoded);
     loops.count = min_u64(loops.count, MAX_LOOPS_LISTED);
     found->loops = region_table(&loops, REGION_LOOP);

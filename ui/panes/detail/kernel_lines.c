@@ -314,13 +314,13 @@ static void add_resources(struct detail *detail)
         add_registers(detail, &list);
     if (is_machine_code) {
         add_figure(detail, "spills", "spills", "");
-        if (figure(detail, FIGURE_SPILLS))
+        if (value_low(key_value(&detail->arena, detail->node, key_named("spills"))))
             text_put(&list, kind_info(kind)->spill_unit);
         mention(detail, &list, "", FIGURE_SGPR_SPILLS, " of them SGPRs");
         add_mentions(detail, &list);
         add_figure(detail, kind_info(kind)->stack_word, "stack_bytes", " B");
     }
-    if (figure(detail, FIGURE_LOCAL))
+    if (value_low(key_value(&detail->arena, detail->node, key_named("local_bytes"))))
         add_figure(detail, "local", "local_bytes", " B");
     add_figure(detail, "shared", "shared_bytes", " B static");
     mention(detail, &list, "+", FIGURE_SHARED_RESERVED, " reserved");

@@ -1,4 +1,5 @@
 /* The tree pane: a row for each unfolded node, with its marks, name, targets and size. */
+#include "src/code/calls.h"
 #include "src/code/users.h"
 #include "src/tree/label.h"
 #include "ui/panes/pane.h"
@@ -64,7 +65,9 @@ static void draw_kernel(struct tree_pane *tree, struct pen *pen, const struct no
 {
     struct arena *arena = &tree->pane.model->frame;
     const struct figures *figures = &kernel->info.figures;
-    const bool spills = figure_known(figures, FIGURE_SPILLS) && figures->of[FIGURE_SPILLS];
+    const bool spills =
+        figure_known(figures, FIGURE_SPILLS) &&
+        value_low(with_callees(kernel, FIGURE_SPILLS, number_value(figures->of[FIGURE_SPILLS])));
     if (width >= WIDTH_FOR_FACTS && figure_known(figures, FIGURE_REGISTERS))
         pen_put_right(pen, spills ? ROLE_WARNING : ROLE_NUMBER,
                       arena_print(arena, " %3" PRIu32 " regs%s", figures->of[FIGURE_REGISTERS],
