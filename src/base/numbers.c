@@ -146,9 +146,12 @@ const struct number_type *number_type_guessed(struct span bytes, uint64_t size)
 {
     enum { BYTES_SAMPLED = 256 };
     const struct number_type *const i32 = number_type_named(SPAN("i32")),
+                                    *const i64 = number_type_named(SPAN("i64")),
                                     *const f32 = number_type_named(SPAN("f32")),
                                     *const f64 = number_type_named(SPAN("f64"));
     bytes = span_slice(bytes, 0, BYTES_SAMPLED);
+    if (size == i64->size && reads_well_as(bytes, size, i64))
+        return i64;
     if (reads_well_as(bytes, size, i32))
         return i32;
     if (reads_well_as(bytes, size, f32) && has_low_words(bytes))

@@ -1,5 +1,6 @@
 #include "src/code/users.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "src/base/printable.h"
@@ -86,21 +87,19 @@ static struct pairs find_pairs(const struct task *task, const struct node *objec
     return pairs;
 }
 
-static struct pointers keep_pointers(struct store *store, const struct references *graph,
+static struct pointers keep_pointers(const struct node *object, const struct references *graph,
                                      const struct referent *variable)
 {
+    struct store *store = object->document->store;
     struct pointer *kept =
         variable->count ? store_allocate(store, variable->count * sizeof *kept) : NULL;
-    struct text label = {0};
     for (uint32_t i = 0; i < variable->count; i++) {
         const struct reference *reference = &variable->references[i];
-        label.size = 0;
-        reference_print(&label, graph, reference);
-        kept[i] =
-            (struct pointer){reference->offset, store_name(store, graph->of[reference->to].name),
-                             store_name(store, text_span(&label))};
+        struct node *to = referent_node(object, graph, reference->to);
+        const struct name *symbol =
+            to ? to->name : store_name(store, graph->of[reference->to].name);
+        kept[i] = (struct pointer){reference->offset, symbol->text, to, reference->addend};
     }
-    text_free(&label);
     return (struct pointers){kept, variable->count, !variable->doubt};
 }
 
@@ -122,7 +121,7 @@ static const struct user_index *index_users(const struct task *task, const struc
 
     struct pointers *pointers = store_allocate(store, graph->variable_count * sizeof *pointers);
     for (uint32_t i = 0; i < graph->variable_count && !task_is_cancelled(task); i++)
-        pointers[i] = keep_pointers(store, graph, &graph->of[graph->code_count + i]);
+        pointers[i] = keep_pointers(object, graph, &graph->of[graph->code_count + i]);
     struct user_index *index = store_allocate(store, sizeof *index);
     *index = (struct user_index){starts, kernels, pairs.doubt, *graph, pointers};
     index->numbering.of = NULL;
@@ -190,6 +189,25 @@ struct pointers pointers_in(struct node *variable)
     return index->pointers[variable->ordinal];
 }
 
+void pointer_print(struct text *out, const struct pointer *pointer)
+{
+    enum { MAX_SIZE = 256 };
+    const struct node *to = pointer->to;
+    const uint64_t addend = (uint64_t)pointer->addend;
+    if (to && to->kind == KIND_VARIABLE && addend < variable_text(to->branch.variable).size) {
+        text_quoted(out, span_slice(variable_text(to->branch.variable), addend, MAX_SIZE));
+        return;
+    }
+    struct span name = pointer->symbol;
+    if (to)
+        name = kind_is_code(to->kind) ? node_family(to)->text : node_demangled(to)->text;
+    text_add(out, span_slice(name, 0, MAX_SIZE));
+    if (pointer->addend > 0)
+        text_print(out, "+0x%" PRIx64, addend);
+    else if (pointer->addend < 0)
+        text_print(out, "-0x%" PRIx64, -addend);
+}
+
 struct span value_preview(struct arena *arena, struct node *variable,
                           const struct number_type *picked, size_t width)
 {
@@ -200,7 +218,7 @@ struct span value_preview(struct arena *arena, struct node *variable,
     text_put(&text, glyph("→ ", "-> "));
     for (uint32_t i = 0; i < pointers.count && text.size <= 2 * width; i++) {
         text_put(&text, i ? ", " : "");
-        text_add(&text, pointers.items[i].label->text);
+        pointer_print(&text, &pointers.items[i]);
     }
     return text_clipped(arena, printable(arena, text_span(&text)), width);
 }

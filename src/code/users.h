@@ -32,14 +32,17 @@ extern const struct derivation kernel_users;
 struct pointers {
     const struct pointer {
         uint32_t offset;
-        const struct name *symbol; /* of what it leads to */
-        const struct name *label;  /* for people: "coeffs+0x8" */
+        struct span symbol; /* of what it leads to */
+        struct node *to;    /* NULL if that is not in the object */
+        int64_t addend;
     } * items;
     uint32_t count;
     bool are_known;
 };
 
 struct pointers pointers_in(struct node *variable);
+/* Adds "coeffs+0x8", "leaf", or a string in quotes. */
+void pointer_print(struct text *out, const struct pointer *pointer);
 /* variable_preview; but for a variable that holds addresses, what they lead to. */
 struct span value_preview(struct arena *arena, struct node *variable,
                           const struct number_type *picked, size_t width);

@@ -179,7 +179,7 @@ static const char *list_pointees(struct name_list *list, struct node *variable)
     if (!pointers.are_known)
         return "the object's relocations were not read";
     for (uint32_t i = 0; i < pointers.count; i++)
-        add_name(list, pointers.items[i].symbol->text);
+        add_name(list, pointers.items[i].symbol);
     return NULL;
 }
 

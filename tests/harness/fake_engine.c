@@ -235,6 +235,8 @@ void parsed_exercise(struct parsed *node)
     for (size_t i = 0; format->describe && i < COUNT(windows); i++)
         described(node, windows[i]);
     describe_some_children(node);
+    if (format->list_variables)
+        emit_variables(&call_again(node)->parse, format->list_variables);
     if (format->list_symbols)
         check_symbols(call_again(node));
 }

@@ -63,6 +63,14 @@ TEST(an_operand_leads_into_its_variable)
     assert_shown("this is no branch, and refers to nothing");
 }
 
+TEST(a_name_in_ptx_leads_to_its_declaration)
+{
+    SCREEN_OPEN(160, 50, FIXTURE("references/one.ptx"));
+    press("/work" ENTER "t/agic]" ENTER ENTER);
+    assert_selected("magic");
+    assert_contains(pane_text(PANE_DETAIL), "0x00c0ffee");
+}
+
 TEST(callees_and_callers_lead_to_each_other)
 {
     static const char *const forms[] = {"one-two.cubin", "gfx90a.co", "one.ptx"};
@@ -144,6 +152,7 @@ int main(void)
         SCREEN_TEST(
             a_kernel_leads_to_its_format_its_bytes_the_other_users_of_a_table_and_an_export),
         SCREEN_TEST(an_operand_leads_into_its_variable),
+        SCREEN_TEST(a_name_in_ptx_leads_to_its_declaration),
         SCREEN_TEST(callees_and_callers_lead_to_each_other),
         SCREEN_TEST(the_user_picks_the_type_of_number),
         SCREEN_TEST(the_bytes_name_the_variable_and_enter_selects_it),

@@ -10,7 +10,6 @@
 
 /* The file's name gets what the tabs and the state leave. */
 enum { PROGRESS_WIDTH = 10, ROOM_FOR_STATE = 16, MIN_NAME_WIDTH = 12, MAX_NAME_WIDTH = 40 };
-enum { TAB_FRAME = sizeof " 1  " - 1 }; /* around a tab's name */
 
 /* Tab 0 is the tree. Past the last there is no name. */
 static const struct view *tab_view(size_t tab)
@@ -25,9 +24,15 @@ static const char *tab_name(size_t tab)
     return tab_view(tab) ? tab_view(tab)->tab : NULL;
 }
 
+/* On a narrow screen, one blank between tabs has to do. */
+static const char *tab_margin(void)
+{
+    return COLS < WIDE_COLUMNS ? "" : " ";
+}
+
 static int tab_width(size_t tab)
 {
-    return TAB_FRAME + (int)strlen(tab_name(tab));
+    return (int)(strlen(" 1 ") + strlen(tab_name(tab)) + strlen(tab_margin()));
 }
 
 /* Of the load; or when that is over, of the facts that a table is waiting for. */
@@ -103,7 +108,7 @@ static void draw_title_bar(struct model *model)
         pen.emphasis =
             tab_view(tab) == model->navigation.at.view ? EMPHASIS_SELECTED : EMPHASIS_NONE;
         pen_put(&pen, ROLE_ACCENT, arena_print(&model->frame, " %zu ", tab + 1));
-        pen_put(&pen, ROLE_PLAIN, arena_print(&model->frame, "%s ", tab_name(tab)));
+        pen_put(&pen, ROLE_PLAIN, arena_print(&model->frame, "%s%s", tab_name(tab), tab_margin()));
     }
 }
 

@@ -6,6 +6,7 @@
 #include "src/keys/region_table.h"
 #include "ui/jobs/line_search.h"
 #include "ui/jobs/node_search.h"
+#include "ui/model/cursor.h"
 #include "ui/model/save.h"
 #include "ui/term/canvas.h"
 
@@ -338,17 +339,21 @@ static void go_to_referent(struct job *job, void *context)
 {
     const struct node_search *search = (struct node_search *)job;
     struct model *model = context;
-    if (!search->found) {
-        show_message(&model->message, ROLE_PLAIN, "%s",
-                     *search->text ? search->text : "this is no branch, and refers to nothing");
-        return;
+    const bool is_text = kind_is_text(node_kind(search->start->parent));
+    if (search->found) {
+        jump_to_node(&model->navigation, search->found);
+        if (!is_text && search->offset < search->found->at.size)
+            model->navigation.at.cursor += search->offset;
+    } else if (*search->text) {
+        show_message(&model->message, ROLE_PLAIN, "%s", search->text);
+    } else if (is_text) {
+        select_cursor_owner(model);
+    } else {
+        show_message(&model->message, ROLE_PLAIN, "this is no branch, and refers to nothing");
     }
-    jump_to_node(&model->navigation, search->found);
-    if (search->offset < search->found->at.size)
-        model->navigation.at.cursor += search->offset;
 }
 
-static void follow_reference(struct model *model, struct node *code, uint64_t offset)
+void follow_reference(struct model *model, struct node *code, uint64_t offset)
 {
     struct job *job = &search_for_referent(code, offset)->job;
     job->finish = go_to_referent;

@@ -41,5 +41,8 @@ void search_listing(struct model *model, const char *text, bool backwards);
 
 /* The actions that those panes have in common. REPLY_WAIT while one lacks the listing. */
 enum reply act_on_code(struct model *model, enum action action);
+/* Goes to what an instruction refers to, or a name in PTX. In PTX, anything else selects its owner.
+ */
+void follow_reference(struct model *model, struct node *code, uint64_t offset);
 
 #endif

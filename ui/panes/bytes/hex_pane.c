@@ -151,7 +151,8 @@ static void add_element(struct text *status, const struct hex_pane *hex,
     const uint64_t within = hex->pane.at->cursor - variable->at.offset;
     const struct pointer *pointer = picked ? NULL : pointer_around(variable, within);
     if (pointer) {
-        text_print(status, "%s %s", glyph("→", "->"), span_chars(pointer->label->text));
+        text_put(status, glyph("→ ", "-> "));
+        pointer_print(status, pointer);
     } else if (variable_text(info).data && !picked) {
         text_add(status, variable_preview(status->arena, info, NULL, (size_t)hex->pane.rect.width));
     } else {

@@ -2,6 +2,7 @@
 
 #include "src/tree/label.h"
 #include "ui/jobs/window.h"
+#include "ui/model/code_view.h"
 #include "ui/model/cursor.h"
 #include "ui/model/search.h"
 #include "ui/panes/pane.h"
@@ -279,6 +280,23 @@ static void move_cursor(struct text_pane *text, const struct page *page, enum ac
     announce_code_step(&text->pane.model->navigation);
 }
 
+static enum reply follow_word(struct model *model)
+{
+    const struct window *window = cursor_window(model);
+    uint64_t start = model->navigation.at.cursor;
+    const struct mark *mark = window_mark(window, start);
+    if (!mark || !kind_is_code(mark->node->kind) || job_pending(&model->window))
+        return select_cursor_owner(model) ? REPLY_DONE : REPLY_WAIT;
+    while (start > max_u64(window->at.offset, mark->node->at.offset)) {
+        const uint8_t before = span_byte(window->bytes, start - 1 - window->at.offset);
+        if (!is_alphanumeric(before) && before != '_' && before != '$')
+            break;
+        start--;
+    }
+    follow_reference(model, mark->node, start - mark->node->at.offset);
+    return REPLY_DONE;
+}
+
 static enum reply act(struct pane *pane, enum action action)
 {
     struct text_pane *text = (struct text_pane *)pane;
@@ -292,7 +310,7 @@ static enum reply act(struct pane *pane, enum action action)
             pane->model->navigation.at.cursor = extent_end(whole.at) - 1;
         text->scroller.row = pane->rect.height;
     } else if (action == ACT_ENTER) {
-        return select_cursor_owner(pane->model) ? REPLY_DONE : REPLY_WAIT;
+        return follow_word(pane->model);
     } else if (!action_is_move(action)) {
         return REPLY_PASS;
     } else if (current_page(text, &page) && window_surrounds(page.window, pane->at->cursor)) {

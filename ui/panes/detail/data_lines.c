@@ -99,19 +99,25 @@ static void add_reached(struct detail *detail)
 {
     const struct detail_job *job = detail->job;
     const char *doubt = job->graph->of[detail->node->ordinal].doubt;
+    bool calls_by_pointer = false;
     struct entries callees = {0}, data = {0};
     for (size_t i = 0; i < job->reached.count; i++) {
         const uint32_t number = job->reached.items[i];
         const struct referent *referent = &job->graph->of[number];
         doubt = doubt ? doubt : referent->doubt;
-        if (referent->kind == REFERENT_VARIABLE)
+        if (referent->kind == REFERENT_SET)
+            calls_by_pointer |= job->routes[number] == REACHED_BY_POINTER;
+        else if (referent->kind == REFERENT_VARIABLE)
             PUSH_IN(&detail->arena, &data, ((struct entry){.to = number, .remark = ""}));
-        else if (referent->kind != REFERENT_SET && job->routes[number] != REACHED_AS_DATA)
+        else if (job->routes[number] != REACHED_AS_DATA)
             PUSH_IN(&detail->arena, &callees,
                     ((struct entry){.to = number,
                                     .remark = how_it_is_called(referent, job->routes[number])}));
     }
     add_counted_entries(detail, "callee", &callees);
+    if (calls_by_pointer)
+        detail_add_wrapped(detail, NULL, ROLE_DIM,
+                           SPAN("  and whatever its calls through pointers lead to"));
     add_counted_entries(detail, "variable", &data);
     add_doubt(detail, doubt);
 }

@@ -152,6 +152,8 @@ static void draw_branch(struct tree_pane *tree, struct pen *pen, struct node *no
     if (!*label && node_child_count(node) && node_tally(node, TALLY_OBJECTS) &&
         !node_tally(node, TALLY_UNOPENED))
         pen_put(pen, ROLE_DIM, format_count(arena, node_tally(node, TALLY_KERNELS), "kernel"));
+    if (kind == KIND_DATA && node_is_open(node))
+        pen_put(pen, ROLE_DIM, format_count(arena, node_child_count(node), "variable"));
     const char *distinct = counts ? "" : distinct_label(&tree->labels, arena, node, pen_room(pen));
     const enum role role = node_is_quiet(node) || is_image ? ROLE_DIM : ROLE_PLAIN;
     if (*distinct)
