@@ -632,6 +632,8 @@ void find_called_in_loops(struct task *task, struct decoded_kernel *decoded)
 
 void take_in_callees(struct task *task, struct decoded_kernel *decoded)
 {
+    if (!decoded->code.count)
+        return;
     struct node *object = decoded->kernel->parent;
     const uint32_t code = decoded->kernel->ordinal;
     const struct calls *calls = derive_call_lists(task, object);
@@ -640,7 +642,7 @@ void take_in_callees(struct task *task, struct decoded_kernel *decoded)
     for (size_t i = 0; i < caller.callee_count; i++)
         calls_much |= caller.callees[i] < calls->code_count &&
                       !is_slow_function(node_child(object, caller.callees[i]));
-    if (!calls_much || !decoded->code.count)
+    if (!calls_much)
         return;
     find_called_in_loops(task, decoded);
     node_derive(task, object, &loop_summaries);
