@@ -1,6 +1,7 @@
 /* The commands that write one node, or a subtree: export, extract, disasm and snapshot. */
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -192,6 +193,14 @@ static void keep_listable(struct arena *arena, struct nodes *code, bool takes_te
     code->count = kept;
 }
 
+/* Each kernel needs the memory that the last has freed. Handing it back takes a fifth of the time.
+ */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 static enum exit_status write_all_code(struct output *out, const struct options *options,
                                        const struct input *input, struct task *task)
 {
@@ -204,6 +213,7 @@ static enum exit_status write_all_code(struct output *out, const struct options 
     if (!request.code.count)
         print_why_none(selection);
     keep_listable(&arena, &request.code, options->format == table_formats);
+    keep_freed_memory();
     struct listings_outcome outcome = {0};
     if (request.code.count)
         outcome = write_all_listings(out, &arena, &request);
