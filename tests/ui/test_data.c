@@ -146,6 +146,18 @@ TEST(the_table_filters_by_text_and_leads_to_the_variable)
     assert_selected("banner");
 }
 
+TEST(a_reload_keeps_the_variable_by_its_name)
+{
+    const char *head = ".version 8.0\n.target sm_80\n";
+    const char *path =
+        write_temporary("build.ptx", span_of(print("%s.const .u32 rate = 7;", head)));
+    SCREEN_OPEN(160, 50, path);
+    press("/rate" ENTER);
+    write_temporary("build.ptx", span_of(print("%s.const .u32 bias = 1, rate = 9;", head)));
+    press("r");
+    assert_cursor_on("rate  9");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +170,7 @@ int main(void)
         SCREEN_TEST(the_bytes_name_the_variable_and_enter_selects_it),
         SCREEN_TEST(a_search_finds_names_and_texts_and_goes_on_through_the_data),
         SCREEN_TEST(the_table_filters_by_text_and_leads_to_the_variable),
+        SCREEN_TEST(a_reload_keeps_the_variable_by_its_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -290,10 +290,26 @@ static bool is_match(const struct node_search *search, struct node *node)
     return compare_kernel_ids(&id, wanted) == 0;
 }
 
+/* A variable's id moves with the next build, but that of its group does not. */
+static struct node *variable_again(struct task *task, struct node *data, const struct name *name)
+{
+    if (!data || data->kind != KIND_DATA)
+        return NULL;
+    node_open(task, data);
+    for (size_t i = 0; i < node_child_count(data); i++)
+        if (node_child(data, i)->name == name)
+            return node_child(data, i);
+    return NULL;
+}
+
 static void run_again(struct job *job, struct task *task)
 {
     struct node_search *search = (struct node_search *)job;
     struct node *in_place = node_resolve(task, search->start, span_of(search->id));
+    if (search->old_variable) {
+        search->found = variable_again(task, in_place, search->old_variable);
+        return;
+    }
     if (!*search->text) {
         search->found = in_place;
         return;
@@ -312,6 +328,10 @@ struct node_search *search_again(struct node *node, struct node *new_root)
     if (new_root->kind == KIND_INPUTS && input < node_child_count(new_root))
         new_root = node_child(new_root, input);
     struct node_search *search = new_search(&type, new_root, is_code ? node_name(node) : SPAN(""));
+    if (node->kind == KIND_VARIABLE) {
+        search->old_variable = store_name(new_root->document->store, node_name(node));
+        node = node->parent;
+    }
     search->id = span_chars(node_id(&search->job.arena, node));
     for (size_t i = 0; is_code && i < MATCH_COUNT; i++)
         search->old_ids[i] =

@@ -25,6 +25,7 @@ struct node_search {
     uint64_t offset;     /* in the kernel, to go on to; or UNKNOWN */
     /* What else was known of a node in a tree that has since been closed. */
     const char *id;
+    const struct name *old_variable; /* if it was one; the id is then its group's */
     struct kernel_id old_ids[MATCH_COUNT];
     size_t match; /* which of those is being tried */
 
