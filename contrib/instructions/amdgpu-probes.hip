@@ -114,7 +114,7 @@ typedef vector<int, 8> i8;
 MATRIX(mfma_f32_32x32x8f16, h4, f16, x, y, sum, 0, 0, 0)
 MATRIX(mfma_f32_4x4x1f32, float, f4, x, y, sum, 2, 1, 3)
 #endif
-#if HAS(mfma_f64_16x16x4f64)
+#if HAS(mfma_f64_16x16x4f64) && !__gfx908__
 MATRIX(mfma_f64_16x16x4f64, double, d4, x, y, sum, 0, 0, 0)
 #endif
 #if HAS(mfma_scale_f32_16x16x128_f8f6f4)
