@@ -7,7 +7,7 @@ from re import match
 ACCUMULATES = (r"v_(dual_|pk_)?f?mac_|v_(dual_)?dot\d(c|acc)_|v_s[mw][fm]mac_|v_cvt_pkaccum|v_swap|v_permlane\d+_swap"
                r"|s_(addk|mulk|cmovk?|bitset[01]|fmac|subvector)_")
 KEEPS_SOME = (r"v_writelane|v_permlanex?16_(var_)?b32|v_cvt_sr_(fp8|bf8)|v_cvt_sr_b?f16_f32|v_cvt_scalef32_(sr_)?(pk_)?(fp8|bf8|fp4)_|v_cvt_pk_(fp8|bf8)_f32$"
-              r"|v_cvt_scalef32_f16_|.*load_(format_d16|d16_format)_xyz$")
+              r"|v_cvt_scalef32_f16_|.*load_(format_d16|d16_format)_xyz$|.*_load_block")
 WRITES_HALF = r".*(load|read).*_d16(?!.*_xy)|v_(fma|mad)_mix(lo|hi)"
 READS_HALF = r".*(store|write).*_(byte|short|b8|b16|d16_(hi_)?(format_)?x)(_d16_hi)?$"
 SWAPS = r"v_swap|v_permlane\d+_swap"
@@ -28,7 +28,8 @@ def access_of(mnemonic, field, returns):
         flags += ["PARTIAL"] * bool(match(KEEPS_SOME, mnemonic))
     else:
         flags = ["READ"]
-        flags += ["WRITTEN"] * bool(field == "src0" and match(SWAPS, mnemonic) or field == "addr" and match("ds_bvh_stack", mnemonic))
+        flags += ["WRITTEN"] * bool(field == "src0" and match(SWAPS, mnemonic) or field == "addr" and match("ds_bvh_stack", mnemonic)
+                                    or field == "slot" and match("image_bvh(8|_dual)", mnemonic))
         flags += ["INDEXED"] * bool(field in ("src0", "ssrc0") and match(r"[sv]_movrels|v_swaprel", mnemonic))
     is_data = field in ("vdst", "vdata", "data0")
     if is_data and match(WRITES_HALF if "WRITTEN" in flags else READS_HALF, mnemonic):
@@ -57,7 +58,7 @@ SETS_SCC = (r"s_(cmpk?|bitcmp[01]|abs|absdiff|addk|addc|subb|min|max|and|or|xor|
 
 def implied_by(mnemonic, text, level):
     """The special registers that it reads, and those that it writes, without naming them."""
-    uses_m0 = (match(r"[sv]_movrel|v_swaprel|s_sendmsg(halt)?$|s_ttracedata$|s_set_gpr_idx_(on|idx|mode)|v_interp|cluster_|.*_load_lds_"
+    uses_m0 = (match(r"[sv]_movrel|v_swaprel|s_sendmsg(halt)?$|s_ttracedata$|s_set_gpr_idx_(on|idx|mode)|v_interp|cluster_|.*_load_lds_|.*_block$|s_barrier_init"
                      r"|ds_(append|consume|gws|ordered|.*addtid)", mnemonic)
                or " lds" in text or level == 8 and match("ds_(?!swizzle|b?permute|nop)", mnemonic))
     reads = {

@@ -32,7 +32,7 @@ GENERATIONS = [
     *both_waves("gfx1030", "gfx103? gfx10-3-generic", 10),
     *both_waves("gfx1150", "gfx11[05]? gfx11-generic", 11),
     *both_waves("gfx1201", "gfx120? gfx12-generic", 12, "+real-true16"),
-    Generation("gfx1251", "gfx125?", 13, 32, "+real-true16"),
+    Generation("gfx1251", "gfx125* gfx12-5-generic", 13, 32, "+real-true16"),
 ]
 
 
@@ -108,6 +108,7 @@ class Case:
     more: int = 0  # bytes beyond the encoding's
     seeds: tuple = (0,)  # bits to try beside the opcode, as LLVM refuses many combinations
     spelled: str = ""  # what the text must have, where LLVM falls back on bare numbers
+    witness: int = 0  # a bit that changes some register, unless LLVM has given up on them and prints defaults
     returns: bool = False  # of an atomic: the old value
 
 
@@ -278,7 +279,7 @@ def long_vector(level):
     scales = [Register("scale0", 32, 9), Register("scale1", 41, 9), Number("spare", (50, 9))]
     if level == 9:
         fields = matrix(64) + scales + packing(0)[:2]
-        yield Encoding("MFMA_SCALE", "PLAIN", *top(16, 0xD3AC), (80, 7), 16, [Case(fields, *fixed(((87, 9), 0x1A7)), "v_mfma_scale")])
+        yield Encoding("MFMA_SCALE", "PLAIN", *top(16, 0xD3AC), (80, 7), 16, [Case(fields, *fixed(((87, 9), 0x1A7)), "v_mfma_scale", seeds=(1 << 75,))])
     scales += [Words("a_scale", 11), Words("b_scale", (59, 2)), Words("a_format", (61, 3)), Words("b_format", (8, 3)), Words("reuse", (13, 2))]
     for name, code in (("WMMA_SCALE", 0xCC35), ("WMMA_SCALE16", 0xCC3A)) * (level == 13):
         yield Encoding(name, "PLAIN", *top(16, code), (80, 8), 16,
@@ -395,13 +396,12 @@ def images(level):
                   Words("dmask", (dmask, 4)), Words("tfe", tfe), Words("d16", d16), Words("a16", a16), *[Words("dim", (dim, 3))] * (level >= 10), *fields]
         unorm = {11: 1 << 7, 12: 0}.get(level, 1 << 12)
         r128 = 1 << (4 if level == 12 else 15)
-        # Where the mask does not suit the opcode, LLVM prints any number of registers.
         dims = [kind << dim for kind in range(8 if level >= 10 else 1)]
         seeds = {".*bvh": [15 << dmask | unorm | r128], ".*cmpswap": [3 << dmask | each for each in dims],
                  "(?!.*bvh|.*cmpswap)": [1 << dmask | each for each in dims]}
         # With a list of addresses, a16 decides which dimensions are allowed.
         choices = [[(a16, 0)], [(a16, 1)]] if len(slots) > 1 else [[]]
-        return [Case(fields, *fixed(*pairs, *choice), only, more, seeds[only]) for choice in choices for only in seeds]
+        return [Case(fields, *fixed(*pairs, *choice), only, more, seeds[only], witness=1 << tfe) for choice in choices for only in seeds]
 
     if level == 13:
         groups = [Register("group", 64 + 8 * i, 8) for i in range(4)]

@@ -116,6 +116,12 @@ static inline bool instruction_goes_on(const struct instruction *instruction)
            (instruction->marks & MARK_CONDITIONAL);
 }
 
+/* As AMD's code does with AGPRs. Such a spill is certain, though no compiler counts it. */
+static inline bool spills_to_register(const struct instruction *instruction)
+{
+    return (instruction->marks & MARK_SPILL) && instruction->class == CLASS_MOVE;
+}
+
 /* Gives it a target, unless that lies further off than any code. */
 static inline void instruction_aim(struct instruction *instruction, int64_t target)
 {

@@ -37,7 +37,7 @@ bool settle_spills(struct instructions *code, const struct figures *figures,
     const bool keeps_vector = !origin->marks_spills && figures->of[FIGURE_SPILLS];
     const bool keeps_scalar = figures->of[FIGURE_SGPR_SPILLS];
     for (struct instruction *next = code->items, *end = next + code->count; next < end; next++) {
-        if (!(next->marks & MARK_SPILL))
+        if (!(next->marks & MARK_SPILL) || spills_to_register(next))
             continue;
         const bool is_kept = next->marks & MARK_SCALAR ? keeps_scalar : keeps_vector;
         if (!is_kept)

@@ -123,18 +123,6 @@ TEST(spirv_dis_lists_a_module)
 
 /* ---- The decoders, instruction by instruction ---- */
 
-/* Returns the total of each file. The decoder's program is built beside gpudig. */
-static const char *compared(const char *variable, const char *tool, const char *fixtures)
-{
-    return out_of(
-        0,
-        run_shell(
-            "export GPUDIG='%s' %s='%s'; export DECODE=\"${GPUDIG%%/*}/decode\"; cd tests/fixtures "
-            "&& "
-            "totals=$(../../contrib/instructions/compare %s) && echo \"$totals\" | grep ' all: '",
-            gpudig_path(), variable, tool, fixtures));
-}
-
 TEST(the_decoder_agrees_with_nvdisasm)
 {
     const char *totals = out_of(
@@ -147,29 +135,18 @@ TEST(the_decoder_agrees_with_nvdisasm)
     assert_contains(totals, "all: 4,888 instructions, 0 wrong, 0 unknown\n");
 }
 
+/* LLVM's spelling changes from one release to the next. */
 TEST(the_decoder_agrees_with_llvm_objdump)
 {
-    assert_string_equal(compared("LLVM_OBJDUMP", need_tool(KIND_AMDGPU),
-                                 "amd/demo.co amd/v3.co amd/notes.co amd/v6.co"),
-                        "demo.co all: 406 instructions, 0 wrong, 0 unknown\n"
-                        "v3.co all: 25 instructions, 0 wrong, 0 unknown\n"
-                        "notes.co all: 72 instructions, 0 wrong, 0 unknown\n"
-                        "v6.co all: 20 instructions, 0 wrong, 0 unknown\n");
-}
-
-/* Debian 12's own LLVM knows none of gfx942, gfx1100 and gfx1201. */
-TEST(the_decoder_agrees_with_a_recent_llvm_objdump)
-{
     const char *tool = need_tool(KIND_AMDGPU);
-    if (run_shell("'%s' -d tests/fixtures/code/blur-gfx1201.co | grep -q s_endpgm", tool).status)
+    if (run_shell("'%s' --version | grep -q 'version 22\\.'", tool).status)
         skip();
-    assert_string_equal(
-        compared("LLVM_OBJDUMP", tool,
-                 "amd/demo.hipfb snapshots/calls.co code/blur.co code/blur-gfx1201.co"),
-        "demo.hipfb all: 1,459 instructions, 0 wrong, 0 unknown\n"
-        "calls.co all: 83 instructions, 0 wrong, 0 unknown\n"
-        "blur.co all: 344 instructions, 0 wrong, 0 unknown\n"
-        "blur-gfx1201.co all: 252 instructions, 0 wrong, 0 unknown\n");
+    const char *totals =
+        out_of(0, run_shell("GPUDIG='%s' LLVM_OBJDUMP='%s' contrib/instructions/compare-amdgpu "
+                            "tests/fixtures/operands tests/fixtures/amd/demo.hipfb",
+                            gpudig_path(), tool));
+    assert_contains(totals, "operands all: 189 instructions, 0 wrong, 0 unknown;");
+    assert_contains(totals, "demo.hipfb all: 1,459 instructions, 0 wrong, 0 unknown;");
 }
 
 int main(void)
@@ -181,7 +158,6 @@ int main(void)
         SAMPLE_TEST(spirv_dis_lists_a_module),
         cmocka_unit_test(the_decoder_agrees_with_nvdisasm),
         cmocka_unit_test(the_decoder_agrees_with_llvm_objdump),
-        cmocka_unit_test(the_decoder_agrees_with_a_recent_llvm_objdump),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

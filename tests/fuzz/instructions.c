@@ -6,6 +6,11 @@
 #include "tests/fuzz/targets.h"
 #include "tests/harness/require.h"
 
+static struct decoder decoder_of(const char *target)
+{
+    return decoder_for(*target == 's' ? KIND_CUBIN : KIND_AMDGPU, span_of(target));
+}
+
 static void check_loops(const struct instructions *code, const struct counts *all)
 {
     struct arena arena = {0};
@@ -56,14 +61,79 @@ static void check_data_flow(struct operand_reader reader, const struct instructi
     arena_free(&arena);
 }
 
-void fuzz_instructions(struct span input)
+/* A register is in range, and an operand's place is within the text. */
+static void check_operand(const struct isa *isa, const struct operand *operand, struct text *text)
 {
-    static const char *const targets[] = {"sm_75",  "sm_90",   "sm_100",  "sm_130", "gfx906",
-                                          "gfx950", "gfx1030", "gfx1100", "gfx1201"};
+    REQUIRE(operand->text_start + operand->text_size <= (int)text->size);
+    if (operand->kind != OPERAND_REGISTER)
+        return;
+    const struct register_run run = operand->registers;
+    REQUIRE(run.file < REGISTER_FILES && run.count);
+    const size_t size = text->size;
+    isa->print_register(text, run.file, (uint16_t)(run.first + run.count - 1));
+    REQUIRE(text->size > size);
+    text->size = size;
+}
+
+static bool are_alike(const struct operand *a, const struct operand *b)
+{
+    return a->kind == b->kind && a->role == b->role && a->flags == b->flags &&
+           a->value == b->value && a->registers.file == b->registers.file &&
+           a->registers.first == b->registers.first && a->registers.count == b->registers.count;
+}
+
+/* They are the same with and without the text, which is one line that shows what is unknown. */
+static void check_operands(struct decoder decoder, struct span bytes,
+                           const struct instructions *code)
+{
+    struct operand_reader spelling = {decoder, bytes, 0}, quick = spelling;
+    struct text text = {0};
+    for (size_t i = 0; i < code->count; i++) {
+        struct operands spelled, plain;
+        text.size = 0;
+        read_next_operands(&spelling, &code->items[i], &spelled, &text);
+        read_next_operands(&quick, &code->items[i], &plain, NULL);
+        REQUIRE(text.size && spelled.is_known == plain.is_known);
+        for (size_t k = 0; k < text.size; k++)
+            REQUIRE(text.bytes[k] >= ' ' && text.bytes[k] <= '~');
+        if (!spelled.is_known)
+            continue;
+        REQUIRE(!memchr(text.bytes, '?', text.size));
+        REQUIRE(spelled.count == plain.count && spelled.count <= MAX_OPERANDS);
+        REQUIRE(spelled.signals == plain.signals &&
+                memcmp(spelled.waits, plain.waits, sizeof plain.waits) == 0);
+        for (size_t k = 0; k < spelled.count; k++) {
+            REQUIRE(are_alike(&spelled.items[k], &plain.items[k]));
+            check_operand(decoder.isa, &spelled.items[k], &text);
+        }
+    }
+    text_free(&text);
+}
+
+void fuzz_operands(struct span input)
+{
+    static const char *const targets[] = {
+        "sm_70",  "sm_75",  "sm_80",  "sm_86",  "sm_89",   "sm_90",   "sm_100",  "sm_110", "sm_120",
+        "gfx803", "gfx906", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"};
+    input = span_slice(input, 0, 4096); /* each instruction is read by itself */
     struct instructions code = {0};
     for (size_t i = 0; i < COUNT(targets); i++) {
-        const struct decoder decoder =
-            decoder_for(*targets[i] == 's' ? KIND_CUBIN : KIND_AMDGPU, span_of(targets[i]));
+        struct decoder decoder = decoder_of(targets[i]);
+        if (decoder.isa->for_wave && span_byte(input, 0) % 2)
+            decoder.generation = decoder.isa->for_wave(decoder.generation, 64);
+        decode_instructions(decoder, input, &code);
+        check_operands(decoder, input, &code);
+    }
+    free(code.items);
+}
+
+void fuzz_instructions(struct span input)
+{
+    static const char *const targets[] = {"sm_75",  "sm_90",   "sm_100",  "sm_130",  "gfx906",
+                                          "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"};
+    struct instructions code = {0};
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        const struct decoder decoder = decoder_of(targets[i]);
         decode_instructions(decoder, input, &code);
         uint64_t offset = 0;
         for (size_t k = 0; k < code.count; k++) {

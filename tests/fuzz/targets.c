@@ -13,6 +13,7 @@ static const struct target others[] = {
     {"gpus", fuzz_gpus, NULL},
     {"listing", fuzz_listing, NULL},
     {"instructions", fuzz_instructions, NULL},
+    {"operands", fuzz_operands, NULL},
     {"lines", fuzz_lines, NULL},
     {"launch", fuzz_launch, NULL},
     {"expression", fuzz_expression, NULL},

@@ -19,6 +19,7 @@ void fuzz_parser(const struct format *format, struct span input);
 void fuzz_names(struct span input);
 void fuzz_gpus(struct span input);
 void fuzz_instructions(struct span input);
+void fuzz_operands(struct span input);
 void fuzz_lines(struct span input);
 void fuzz_launch(struct span input);
 void fuzz_listing(struct span input);

@@ -102,8 +102,38 @@ TEST(tells_spills_from_other_accesses)
                0xd2890004, 0x00010107, 0xd28a0007, 0x00010004, 0xd2890004, 0x00017f08);
     assert_amd("gfx1100", "scratch_store_b32 local 4B spill; scratch_load_b32 local 4B", 0xdc690004,
                0x007c0100, 0xdc510000, 0x01fc0002);
-    assert_amd("gfx906", "buffer_load_dword global_load 4B spill; buffer_load_dword async_copy 4B",
-               0xe0500000, 0x80000200, 0xe0510000, 0x80000000);
+}
+
+/* Only the descriptor that the code starts with is the stack's, wherever it is moved. */
+TEST(tells_the_stack_from_other_buffers)
+{
+    assert_amd("gfx906",
+               "buffer_load_dword local 4B spill; buffer_load_dword local 4B; buffer_load_dword "
+               "async_copy 4B",
+               0xe0500000, 0x80000200, 0xe0501000, 0x80000201, 0xe0510000, 0x80010000);
+    assert_amd("gfx906",
+               "s_mov_b64 uniform; s_load_dwordx4 constant; buffer_load_dword global_load 4B; "
+               "buffer_load_dword local 4B spill",
+               0xbe8a0102, 0xc00a0002, 0, 0xe0500000, 0x80000200, 0xe0500000, 0x80020200);
+    assert_amd("gfx942", "buffer_load_dword global_load 4B", 0xe0500000, 0x80000200);
+}
+
+TEST(amds_classes_are_as_nvidias)
+{
+    assert_amd(
+        "gfx942",
+        "ds_add_u32 atomic; ds_bpermute_b32 warp; ds_read2_b64 shared 16B; v_cvt_f64_f32 fp64",
+        0xd8000000, 0x0201, 0xd87e0000, 0x0201, 0xd8ee0100, 1, 0x7e002101);
+    /* The bit of idxen is where a plain load has that of lds. */
+    assert_amd("gfx90a", "tbuffer_load_format_xyzw global_load 16B", 0xea71a000, 0x80010000);
+}
+
+TEST(zeros_after_the_end_are_padding)
+{
+    assert_amd("gfx1100", "s_endpgm control; v_illegal padding; s_code_end padding", 0xbfb00000, 0,
+               0xbf9f0000);
+    assert_amd("gfx942", "s_endpgm control; v_cndmask_b32 padding", 0xbf810000, 0);
+    assert_amd("gfx1201", "s_mov_b32 uniform; v_illegal integer", 0xbe800001, 0);
 }
 
 TEST(follows_a_long_branch)
@@ -113,6 +143,16 @@ TEST(follows_a_long_branch)
                "s_setpc_b64 control >0",
                0xbe841c00, 0x8004ff04, 0xfffffffc, 0x8205ff05, 0xffffffff, 0xbe801d04);
     assert_amd("gfx942", "s_cbranch_scc0 control >0?; s_setpc_b64 control", 0xbf84ffff, 0xbe801d1e);
+    assert_amd("gfx1250", "s_nop wait; s_add_pc_i64 control >0", 0xbf800000, 0xbe804bff,
+               0xfffffff4);
+    /* Tensile's, which has a way for each sign of the distance. */
+    assert_amd("gfx942",
+               "s_getpc_b64 uniform; s_add_i32 uniform address; s_cmp_ge_i32 uniform; "
+               "s_cbranch_scc1 control >36?; "
+               "s_abs_i32 uniform; s_sub_u32 uniform; s_subb_u32 uniform; s_setpc_b64 control >0; "
+               "s_add_u32 uniform; s_addc_u32 uniform; s_setpc_b64 control >0",
+               0xbe841c00, 0x810684ff, 0xfffffff8, 0xbf038006, 0xbf850004, 0xbe863006, 0x80840604,
+               0x82858005, 0xbe801d04, 0x80040604, 0x82058005, 0xbe801d04);
 }
 
 int main(void)
@@ -125,6 +165,9 @@ int main(void)
         cmocka_unit_test(reads_the_schedule),
         cmocka_unit_test(a_literal_is_no_instruction),
         cmocka_unit_test(tells_spills_from_other_accesses),
+        cmocka_unit_test(tells_the_stack_from_other_buffers),
+        cmocka_unit_test(amds_classes_are_as_nvidias),
+        cmocka_unit_test(zeros_after_the_end_are_padding),
         cmocka_unit_test(follows_a_long_branch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
