@@ -293,8 +293,8 @@ static void read_listing(struct side_reader *reader)
                                                outermost_frame(line->frame).line,
                                                spill_word(listing, line),
                                                .in_listing = (uint32_t)i};
-        const bool is_address =
-            (line->instruction->marks & MARK_ADDRESS) || line->branch_to != NOT_FOUND;
+        const bool is_address = (line->instruction->marks & MARK_ADDRESS) ||
+                                line->branch_to != NOT_FOUND || line->instruction->flow == FLOW_END;
         add_line(reader, compared,
                  (struct line_context){.isa = listing->isa,
                                        .is_address = is_address,
