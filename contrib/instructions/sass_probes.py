@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PROBES_FOR_A_LINE, REGISTERS_FOR_A_KERNEL = 32, 200
+PROBES_FOR_A_LINE, REGISTERS_FOR_A_KERNEL, TILE_STEP = 32, 200, 100
 TYPES = {"h": "b16", "r": "b32", "l": "b64", "q": "b128", "f": "f32", "d": "f64", "p": "pred"}
 TYPE = re.compile(r"(?<=\.)(?:[bsuf]\d+|[bt]f\d+|u?e\dm\d)(?:x\d)?\b")
 # What the rest of a kernel must agree on, and what it cannot be mixed with.
@@ -20,7 +20,7 @@ APART = re.compile(r"cta_group::\d|wgmma|setmaxnreg|alloca|call|brx|exit|trap;|s
 def alternatives(line):
     """A brace without a bar of its own is PTX's."""
     if "%N" in line:
-        return [each for n in range(8, 257, 8) for each in alternatives(line.replace("%N", str(n)).replace(":N", f":{n // 2}"))]
+        return [each for n in range(8, 257, 8) for each in alternatives(line.replace("%N", str(n)).replace(":N", f":{n // 2}").replace(":H", f":{n // 4}"))]
     opened = []
     for index, letter in enumerate(line):
         if letter == "{":
@@ -57,12 +57,24 @@ def spelt_out(statement):
     return re.sub(r"%(\w)(\d+):(\d+)", run, re.sub(r"%([xy])(\d+)", typed, statement))
 
 
+def tile_of(product, chance):
+    """Several products, which share some of their factors, as in a real kernel."""
+    copies = [product]
+    for shift in range(TILE_STEP, 4 * TILE_STEP, TILE_STEP):
+        runs = re.split(r"(?<=%[rd])(\d+)", product)
+        runs[1::2] = [str(int(each) + shift * (each == "0" or chance.random() < 0.4)) for each in runs[1::2]]
+        copies.append("".join(runs))
+    return " ".join(copies)
+
+
 class Probe:
     """The PTX before, at and after one probe, each on one line, so that an error names it."""
 
     def __init__(self, number, line, text, chance, sources):
         self.line, self.chance, self.sources = line, chance, sources
         self.before, self.after, self.registers = [], [], 0
+        if text.startswith("mma") and chance.random() < 0.5:
+            text = tile_of(text, chance)
         text = ";".join(map(spelt_out, text.split(";")))
         self.kind = "".join(APART.findall(text)[:1])
         self.text = text
@@ -81,7 +93,7 @@ class Probe:
             self.register(guard := f"%p99_{number}", True)
             text = f"@{chance.choice(['', '!'])}{guard} {text}"
         if self.kind == "wgmma":
-            text = f"wgmma.fence.sync.aligned; {text} wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned {chance.choice([0, 0, 1, 2, 7])};"
+            text = f"wgmma.fence.sync.aligned; {text * chance.choice([1, 2])} wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned {chance.choice([0, 0, 1, 2, 7])};"
         self.parts = " ".join(self.before), "{ " + text + " }", " ".join(self.after)
 
     def offset(self, limit):
@@ -105,7 +117,7 @@ class Probe:
         self.registers += 2
         self.before.append(f".reg .b{bits} {name}, {name}i; .reg .b32 {name}w;")
         source = self.chance.choice(self.sources)
-        self.before.append(self.start(name, bits, "parameter" if source == "number" else source))
+        self.before.append(self.start(name, bits, "zero" if source == "number" else source))
         if form == 0 and "memory" in self.sources:
             scale = f"mul.{'wide' if bits == 64 else 'lo'}.u32 {name}i, {name}w, {self.chance.choice([1, 1, 4, 8, 16])};"
             self.before.append(f"{self.start(name + 'w', 32, 'memory')} {scale} add.s{bits} {name}, {name}, {name}i;")
@@ -114,7 +126,7 @@ class Probe:
     def register(self, name, is_alone):
         chance, letter, place = self.chance, name[1], f"[%at+{self.offset(1 << 12)}]"
         source = chance.choice(self.sources) if is_alone else "memory" if "memory" in self.sources else "uniform"
-        if not is_alone and int(re.search(r"\d+", name)[0]) in self.zeros:
+        if not is_alone and int(re.search(r"\d+", name)[0]) % TILE_STEP in self.zeros:
             source = "zero"
         self.registers += {"l": 2, "d": 2, "q": 4, "p": 8}.get(letter, 1)
         if letter == "p":
