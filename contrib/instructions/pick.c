@@ -23,7 +23,8 @@
 
 /* Open projects link these in, but they are NVIDIA's, whose licence forbids disassembling them. */
 #define CLOSED_KERNELS                                                                             \
-    "fmha_v2_* fmha_mhca_* fused_mha_* *xmma* *cublas* *cusparse* *cudnn* *cusolver* *cufft* "     \
+    "fmha_v2_* fmha_mhca_* fused_mha_* fused_multihead_attention_* *xmma* *cublas* *cusparse* "    \
+    "*cudnn* *cusolver* *cufft* "                                                                  \
     "*gen_sequenced* *cudaCDP* *_3d_device* volta_* turing_* ampere_* nvjet_*"
 
 enum { WORD_SIZE = 16, OPCODES = 1 << 12, FIRST_SM = 70, LAST_SM = 255, UNKNOWNS_OF_A_SHAPE = 4 };
