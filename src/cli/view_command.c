@@ -104,10 +104,8 @@ static void write_for_people(struct output *out, const struct view_run *run,
         node_is_top(root) && node_is_quiet(root) && !node_tally(root, TALLY_UNOPENED);
     if (has_nothing && !run->old.root && !query->all)
         return;
-    const bool is_as_usual = run->options->format == table_formats && !query->columns;
-    if (query->view->write_for_people && is_as_usual && !query->order)
-        query->view->write_for_people(out, table, terminal_width(out));
-    else if (query->grouping->write_for_people && is_as_usual)
+    if (query->grouping->write_for_people && run->options->format == table_formats &&
+        !query->columns && !query->order)
         query->grouping->write_for_people(out, table, terminal_width(out));
     else
         run->options->format->write(out, table, terminal_width(out));

@@ -112,8 +112,7 @@ static uint32_t frame_of(const struct node *code)
     return least_figure(code, stack_figure(code->parent), FIGURE_LEAST_STACK);
 }
 
-/* Whether its figures may depend on code that they do not include. */
-static bool leaves_callees_out(const struct node *object)
+bool leaves_callees_out(const struct node *object)
 {
     if (kind_is_machine_code(node_kind(object)))
         return node_identity(object)->is_unlinked || has_separate_functions(object);

@@ -104,5 +104,7 @@ struct callee_names {
 struct callee_names callees_of(struct arena *arena, const struct node *code);
 /* Adds the functions that some code reaches, unless they are among it or within its bytes. */
 void add_callees(struct nodes *code);
+/* Whether the figures of an object's kernels may depend on code that they do not include. */
+bool leaves_callees_out(const struct node *object);
 
 #endif

@@ -57,6 +57,13 @@ static uint64_t wave_size_of(const struct node *kernel)
     return kernel->info.figures.of[FIGURE_WAVE_SIZE];
 }
 
+static bool counts_suffice(struct counts *counts, struct decoder decoder, struct span bytes)
+{
+    *counts = (struct counts){0};
+    return decoder.isa->count && decoder.isa->count(decoder.generation, bytes, counts) &&
+           ((counts->marks & MARK_GLOBAL) || !(counts->uses >> USE_TRAP & 1));
+}
+
 static void decode(struct decoded_kernel *decoded, struct decoder decoder, struct span bytes,
                    unsigned decoding)
 {
@@ -65,6 +72,9 @@ static void decode(struct decoded_kernel *decoded, struct decoder decoder, struc
         decoder.generation =
             decoder.isa->for_wave(decoder.generation, wave_size_of(decoded->kernel));
     decoded->decoder = decoder;
+    code->count = 0;
+    if ((decoding & WITHOUT_CODE) && counts_suffice(&decoded->counts, decoder, bytes))
+        return;
     decode_instructions(decoder, bytes, code);
     if (decoding & WITH_SPILLS)
         decoded->knows_spills =

@@ -28,6 +28,8 @@ enum decoding {
     WITH_LOOPS = 1 << 2,
     WITH_LINES = 1 << 3,
     WITH_LOOP_BODIES = 1 << 4, /* needs the loops */
+    /* With counts alone: `code` may be empty, unless it has a trap and touches no global memory. */
+    WITHOUT_CODE = 1 << 5,
 };
 
 struct decoded_kernel {

@@ -113,14 +113,37 @@ static void find_share(struct counting *counting, const struct decoded_kernel *d
     }
 }
 
+static void count_own_code(struct kernel_counts *counted, struct decoded_kernel *decoded)
+{
+    *counted = (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
+}
+
+/* Where a kernel's bytes hold all its functions, only a call through a pointer leaves a doubt. */
+static bool may_need_callees(const struct kernel_visit *visit)
+{
+    const struct decoded_kernel *decoded = &visit->decoded;
+    const struct isa *isa = isa_of(node_kind(decoded->kernel->parent));
+    if (!counts_are_exact(&decoded->counts) || !isa->skim)
+        return true;
+    if (decoded->kernel->kind == KIND_FUNCTION)
+        return decoded->counts.makes_calls;
+    return decoded->counts.makes_calls && decoded->code.count &&
+           (isa->skim(visit->bytes) & SIGN_POINTER_CALL);
+}
+
+/* The context is a flag: whether the calls of the object have to be followed. */
 static void count_kernel(void *facts, struct kernel_visit *visit)
+{
+    bool *needs_calls = visit->context;
+    count_own_code(facts, &visit->decoded);
+    *needs_calls = *needs_calls || may_need_callees(visit);
+}
+
+static void count_kernel_and_loops(void *facts, struct kernel_visit *visit)
 {
     struct decoded_kernel *decoded = &visit->decoded;
     struct counting *counting = visit->context;
-    *(struct kernel_counts *)facts =
-        (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
-    if (!counting)
-        return;
+    count_own_code(facts, decoded);
     counting->found->loops[decoded->kernel->ordinal].loops = (uint32_t)decoded->loops.count;
     find_share(counting, decoded);
 }
@@ -312,10 +335,13 @@ static const void *derive_counts(struct task *task, struct node *object)
 {
     if (!object_is_decodable(object))
         return derive_work(task, object);
-    static const struct kernel_facts facts = {sizeof(struct kernel_counts), WITH_COUNTS,
-                                              .derive = count_kernel};
-    const struct object_counts found = {.own = derive_kernel_facts(task, object, &facts, NULL)};
-    return with_all_callees(task, object, derive_call_lists(task, object), found);
+    static const struct kernel_facts facts = {sizeof(struct kernel_counts),
+                                              WITH_COUNTS | WITHOUT_CODE, .derive = count_kernel};
+    bool needs_calls = leaves_callees_out(object);
+    const struct object_counts found = {
+        .own = derive_kernel_facts(task, object, &facts, &needs_calls)};
+    const struct calls *calls = needs_calls ? derive_call_lists(task, object) : &(struct calls){0};
+    return with_all_callees(task, object, calls, found);
 }
 
 static const void *derive_summaries(struct task *task, struct node *object)
@@ -324,7 +350,7 @@ static const void *derive_summaries(struct task *task, struct node *object)
         return derive_work(task, object);
     static const struct kernel_facts facts = {sizeof(struct kernel_counts),
                                               WITH_COUNTS | WITH_SPILLS | WITH_LOOPS,
-                                              .derive = count_kernel};
+                                              .derive = count_kernel_and_loops};
     const struct calls *calls = derive_call_lists(task, object);
     struct object_counts found = {.loops = kernel_facts_create(object, sizeof *found.loops),
                                   .shares = kernel_facts_create(object, sizeof *found.shares),

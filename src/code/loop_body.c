@@ -148,14 +148,6 @@ static const char *name_of(const struct body_reader *reader, uint32_t opcode)
     return reader->decoder.isa->opcode_name((uint16_t)opcode);
 }
 
-static uint8_t stall_of(const struct body_reader *reader, const struct instruction *instruction)
-{
-    struct operands operands;
-    reader->decoder.isa->read_operands(reader->decoder.generation, reader->bytes, instruction,
-                                       &operands, NULL);
-    return operands.stall;
-}
-
 static void count_part(struct body_reader *reader, struct part part, struct loop_body *body)
 {
     const struct instructions run = instructions_of(reader, part);
@@ -163,7 +155,7 @@ static void count_part(struct body_reader *reader, struct part part, struct loop
         if (!reader->tally[opcode_of(reader, next)]++)
             PUSH_IN(reader->arena, &reader->tallied, opcode_of(reader, next));
         if (body->has_stalls)
-            body->stalls += stall_of(reader, next);
+            body->stalls += reader->decoder.isa->stall(span_from(reader->bytes, next->offset));
     }
     reader->own_length += (uint32_t)run.count;
     if (part.loop == NO_LOOP)
@@ -253,7 +245,7 @@ static void read_body(struct body_reader *reader, const struct parts *parts, str
     reader->own_length = 0;
     reader->tallied.count = 0;
     reader->outline = (struct text){.arena = reader->arena};
-    body->has_stalls = reader->decoder.isa->schedule_text != NULL;
+    body->has_stalls = reader->decoder.isa->stall != NULL;
     for (size_t i = 0; i < parts->count; i++)
         count_part(reader, parts->items[i], body);
     for (size_t i = 0; i < parts->count; i++)

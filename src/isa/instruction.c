@@ -106,8 +106,8 @@ static void count_access(struct counts *counts, const struct instruction *access
              access->class != CLASS_GENERIC && access->class != CLASS_ASYNC_COPY)
         return;
     size_t index = 0;
-    while (index + 1 < ACCESS_WIDTHS && access_widths[index + 1] <= access->width)
-        index++;
+    for (size_t i = 1; i < ACCESS_WIDTHS; i++)
+        index += access_widths[i] <= access->width;
     counts->accesses[kind][index]++;
     if (kind == ACCESS_LOAD && access->width > counts->widest_load)
         counts->widest_load = access->width;
@@ -116,19 +116,22 @@ static void count_access(struct counts *counts, const struct instruction *access
 void counts_add_run(struct counts *counts, const struct instruction *run, size_t length)
 {
     uint32_t spills = 0, uses = 0, marks = 0;
+    bool calls = false;
     for (const struct instruction *next = run; next < run + length; next++) {
         counts->of[next->class]++;
         spills += (next->marks & MARK_SPILL) != 0;
         uses |= 1U << next->use;
         marks |= next->marks;
+        calls |= next->flow == FLOW_CALL;
         if (next->width)
             count_access(counts, next);
     }
     if (counts->of[CLASS_FP64_TENSOR])
         uses |= 1U << USE_FP64;
     counts->spills += spills;
+    counts->makes_calls |= calls;
     counts->uses |= (uint16_t)(uses & ~(1U << USE_NONE));
-    counts->marks |= (uint8_t)marks;
+    counts->marks |= (uint8_t)(marks & COUNTED_MARKS);
 }
 
 void counts_add(struct counts *sum, const struct counts *part)
@@ -143,6 +146,7 @@ void counts_add(struct counts *sum, const struct counts *part)
         sum->doubt = part->doubt;
     sum->spills += part->spills;
     sum->uses |= part->uses;
+    sum->makes_calls |= part->makes_calls;
     sum->marks |= part->marks;
     sum->widest_load = (uint8_t)max_u64(sum->widest_load, part->widest_load);
 }

@@ -142,6 +142,8 @@ const char *access_kind_name(enum access_kind kind);
 /* In bytes for each thread, the narrowest first. */
 extern const uint8_t access_widths[ACCESS_WIDTHS];
 
+enum { COUNTED_MARKS = MARK_GLOBAL | MARK_UNSIZED };
+
 /* Instructions in the code, not executions. Zeroed, it is the sum of none. */
 struct counts {
     uint32_t of[CLASS_COUNT];
@@ -149,7 +151,8 @@ struct counts {
     uint32_t accesses[ACCESS_KINDS][ACCESS_WIDTHS];
     uint16_t uses;       /* a set of enum op_use */
     uint8_t widest_load; /* of ACCESS_LOAD, in bytes */
-    uint8_t marks;       /* enum op_mark: those that any has */
+    uint8_t marks;       /* those of COUNTED_MARKS that any has */
+    bool makes_calls;    /* not kept in a snapshot */
     /* As in a snapshot of version 1: `accesses` is empty, and only plain loads are the widest. */
     bool lacks_widths;
     uint8_t doubt; /* 0, or why callees may add to them: an enum doubt of calls.h */

@@ -37,6 +37,12 @@ struct isa {
     const void *(*for_wave)(const void *generation, uint64_t wave_size);
     /* Appends to `code`. See decode_instructions. */
     void (*decode)(const void *generation, struct span bytes, struct instructions *code);
+    /*
+     * If that is quicker without keeping them: sets zeroed counts to those of the instructions that
+     * `decode` would give. Returns false for rare code that has to be decoded after all, as any
+     * that calls through a pointer.
+     */
+    bool (*count)(const void *generation, struct span bytes, struct counts *counts);
     size_t (*opcode_count)(void);
     /* The mnemonic without modifiers; "unknown" for 0. */
     const char *(*opcode_name)(uint16_t opcode);
@@ -68,6 +74,8 @@ struct isa {
     /* If instructions carry their schedule: that of one, in line with the heading and as wide. */
     const char *(*schedule_text)(struct arena *arena, struct span instruction);
     const char *schedule_heading;
+    /* With that: the cycles that the compiler has an instruction stall for. */
+    uint8_t (*stall)(struct span instruction);
     /* If it has USE_SETMAXNREG: the number of registers that such an instruction asks for. */
     uint32_t (*register_limit)(struct span instruction);
     /* If a loop's test has a truer source line than its branch: the patterns of such mnemonics. */

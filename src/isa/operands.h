@@ -88,7 +88,6 @@ struct operands {
     bool is_known; /* otherwise it could read or write any register, and the rest says nothing */
     uint8_t count;
     uint8_t masking;             /* enum masking; by follow_modes of struct isa */
-    uint8_t stall;               /* the cycles that the compiler has it stall for */
     uint8_t signals;             /* the counters that it adds to, with a bit for each */
     uint8_t waits[MAX_COUNTERS]; /* how many may still be pending when it goes on, or NO_WAIT */
     struct operand items[MAX_OPERANDS];

@@ -345,7 +345,7 @@ static void write_folded(struct output *out, const struct table *table, size_t w
     arena_free(&arena);
 }
 
-static const struct grouping groupings[] = {{.fill = fill}, {0}};
+static const struct grouping groupings[] = {{.fill = fill, .write_for_people = write_folded}, {0}};
 
 const struct view check_view = {
     .command = "check",
@@ -356,5 +356,4 @@ const struct view check_view = {
     .groupings = groupings,
     .filters_kernels = true,
     .conclude = conclude,
-    .write_for_people = write_folded,
 };

@@ -351,6 +351,8 @@ static void fill_loops(struct task *task, const struct query *query, struct tabl
     struct pairing pairing;
     pair_for_query(task, &table->arena, query, &pairing);
     add_loop_changes(task, &pairing, table);
+    sort_by_importance(table, LOOP_WEIGHT_CELL,
+                       "demangled,target,old_id,new_id,new_start,old_start");
     if (pairing.differences.count)
         note_doubts(query, &pairing, table);
     else

@@ -20,16 +20,13 @@ struct loop_change {
     struct node *kernels[SIDES];
     struct loop_pair loops;
     bool knows_spills[SIDES];
-    uint64_t weight; /* the rows stand by this */
-    size_t number;   /* and then in the order of finding */
+    struct mnemonic_counts own[SIDES]; /* what the other side's loop lacks */
 };
 
-struct loop_changes {
-    VECTOR(struct loop_change) found;
-    size_t same;
-    /* Of the differences whose loops are not known on some side. */
-    size_t unknown;
-    struct node *first_unknown;
+struct loop_tally {
+    size_t removed, changed, added, same;
+    size_t unknown;             /* kernels, of which one build's loops are not known */
+    struct node *first_unknown; /* by name */
 };
 
 static bool has_machine_code(const struct node *node)
@@ -91,47 +88,11 @@ static bool have_same_figures(const struct region *a, const struct region *b)
            memcmp(a->counts.accesses, b->counts.accesses, sizeof a->counts.accesses) == 0;
 }
 
-static void compare_loops(struct arena *scratch, struct node *const kernels[SIDES],
-                          struct loop_changes *changes)
+/* The loops of a kernel that comes or goes say little, and so weigh least. */
+static uint64_t weight_of(const struct loop_change *change)
 {
-    struct regions loops[SIDES] = {0};
-    for (size_t side = 0; side < SIDES; side++) {
-        if (!has_machine_code(kernels[side]))
-            continue;
-        const char *reason = why_loops_unknown(scratch, kernels[side]);
-        if (reason) {
-            if (!changes->unknown++)
-                changes->first_unknown = kernels[side];
-            return;
-        }
-        loops[side] = kernel_regions_of(kernels[side], REGION_LOOP)->regions;
-    }
-    const struct loop_pairs pairs = pair_loops(scratch, &loops[OLD], &loops[NEW]);
-    for (size_t i = 0; i < pairs.count; i++) {
-        const struct loop_pair pair = pairs.items[i];
-        uint64_t weight =
-            sum_of(own_mnemonics(scratch, pair, OLD)) + sum_of(own_mnemonics(scratch, pair, NEW));
-        if (!weight && have_same_figures(pair.of[OLD], pair.of[NEW])) {
-            changes->same++;
-            continue;
-        }
-        /* The loops of a kernel that comes or goes say little. */
-        if (kernels[OLD] && kernels[NEW])
-            weight += UINT32_MAX;
-        PUSH(&changes->found,
-             ((struct loop_change){{kernels[OLD], kernels[NEW]},
-                                   pair,
-                                   {loops[OLD].knows_spills, loops[NEW].knows_spills},
-                                   weight,
-                                   changes->found.count}));
-    }
-}
-
-static int weightiest_first(const void *left, const void *right)
-{
-    const struct loop_change *a = left, *b = right;
-    return a->weight != b->weight ? compare_u64(b->weight, a->weight)
-                                  : compare_u64(a->number, b->number);
+    const uint64_t weight = sum_of(change->own[OLD]) + sum_of(change->own[NEW]);
+    return change->kernels[OLD] && change->kernels[NEW] ? weight + UINT32_MAX : weight;
 }
 
 /* ---- What has changed in a pair, in words ---- */
@@ -185,7 +146,7 @@ static struct value details_of(struct arena *arena, const struct loop_change *ch
 
 /* ---- The table ---- */
 
-enum { CHANGE, GAINED, LOST, DETAILS, IDS, REGIONS = IDS + SIDES };
+enum { CHANGE = LOOP_WEIGHT_CELL + 1, GAINED, LOST, DETAILS, IDS, REGIONS = IDS + SIDES };
 enum { LOOP_CELLS = REGIONS + SIDES * REGION_CELLS };
 
 static const char *loop_change_words(struct arena *arena)
@@ -235,18 +196,18 @@ static void add_loop_columns(struct table *table)
     table->counterpart_offset = column_named(&table->columns, SPAN("old_start"));
 }
 
-static void add_loop_change(struct table *table, struct arena *scratch,
-                            const struct loop_change *change)
+static void add_loop_change(struct table *table, const struct loop_change *change)
 {
     struct arena *arena = &table->arena;
     const struct region *const *loops = change->loops.of;
     struct value cells[LOOP_CELLS] = {
+        [LOOP_WEIGHT_CELL] = number_value(weight_of(change)),
         [CHANGE] = change_value(change->loops),
         [DETAILS] = details_of(arena, change),
     };
     for (enum side side = OLD; side < SIDES; side++) {
-        cells[side == OLD ? LOST : GAINED] = known_text_value(
-            span_of(mnemonics_text(arena, own_mnemonics(scratch, change->loops, side))));
+        cells[side == OLD ? LOST : GAINED] =
+            known_text_value(span_of(mnemonics_text(arena, change->own[side])));
         if (change->kernels[side])
             cells[IDS + side] = text_value(node_id(arena, change->kernels[side]));
         if (loops[side])
@@ -258,28 +219,65 @@ static void add_loop_change(struct table *table, struct arena *scratch,
         table->rows.items[table->rows.count - 1].counterpart = change->kernels[OLD];
 }
 
-static void note_changes(struct table *table, const struct pairing *pairing,
-                         const struct loop_changes *changes)
+static void note_unknown(struct loop_tally *tally, struct node *kernel)
+{
+    const struct node *first = tally->first_unknown;
+    int order = first ? span_compare(node_name(kernel), node_name(first)) : -1;
+    if (!order)
+        order = span_compare(node_target(kernel), node_target(first));
+    if (order < 0)
+        tally->first_unknown = kernel;
+    tally->unknown++;
+}
+
+static void compare_loops(struct table *table, struct arena *scratch,
+                          struct node *const kernels[SIDES], struct loop_tally *tally)
+{
+    struct loop_change change = {.kernels = {kernels[OLD], kernels[NEW]}};
+    struct regions loops[SIDES] = {0};
+    for (size_t side = 0; side < SIDES; side++) {
+        if (!has_machine_code(kernels[side]))
+            continue;
+        if (why_loops_unknown(scratch, kernels[side])) {
+            note_unknown(tally, kernels[side]);
+            return;
+        }
+        loops[side] = kernel_regions_of(kernels[side], REGION_LOOP)->regions;
+        change.knows_spills[side] = loops[side].knows_spills;
+    }
+    const struct loop_pairs pairs = pair_loops(scratch, &loops[OLD], &loops[NEW]);
+    for (size_t i = 0; i < pairs.count; i++) {
+        const struct loop_pair pair = change.loops = pairs.items[i];
+        for (enum side side = OLD; side < SIDES; side++)
+            change.own[side] = own_mnemonics(scratch, pair, side);
+        const bool is_paired = pair.of[OLD] && pair.of[NEW];
+        if (is_paired && !change.own[OLD].count && !change.own[NEW].count &&
+            have_same_figures(pair.of[OLD], pair.of[NEW])) {
+            tally->same++;
+            continue;
+        }
+        tally->removed += !pair.of[NEW];
+        tally->added += !pair.of[OLD];
+        tally->changed += is_paired;
+        add_loop_change(table, &change);
+    }
+}
+
+static void note_tally(struct table *table, size_t kernels, const struct loop_tally *tally)
 {
     struct arena *arena = &table->arena;
-    size_t removed = 0, added = 0;
-    for (size_t i = 0; i < changes->found.count; i++) {
-        removed += !changes->found.items[i].loops.of[NEW];
-        added += !changes->found.items[i].loops.of[OLD];
-    }
-    if (pairing->differences.count)
+    if (kernels)
         table_note(table,
                    "of the loops in %s, %s removed, %s changed, %s added; %s with the same "
                    "opcodes, widths and stalls",
-                   format_count(arena, pairing->differences.count, "differing kernel"),
-                   format_number(arena, removed),
-                   format_number(arena, changes->found.count - removed - added),
-                   format_number(arena, added), format_number(arena, changes->same));
-    struct node *first = changes->first_unknown;
+                   format_count(arena, kernels, "differing kernel"),
+                   format_number(arena, tally->removed), format_number(arena, tally->changed),
+                   format_number(arena, tally->added), format_number(arena, tally->same));
+    struct node *first = tally->first_unknown;
     if (first)
         table_doubt(table,
                     arena_print(arena, "the loops of %s cannot be compared, such as %s for %s: %s",
-                                format_count(arena, changes->unknown, "kernel"),
+                                format_count(arena, tally->unknown, "kernel"),
                                 brief_name(arena, first, 60), image_name(arena, first->parent),
                                 why_loops_unknown(arena, first)));
 }
@@ -289,23 +287,16 @@ void add_loop_changes(struct task *task, const struct pairing *pairing, struct t
     add_loop_columns(table);
     derive_loops(task, pairing);
     struct arena scratch = {0};
-    struct loop_changes changes = {0};
+    struct loop_tally tally = {0};
     for (size_t i = 0; i < pairing->differences.count && !task_is_cancelled(task); i++) {
-        compare_loops(&scratch, pairing->differences.items[i].pair, &changes);
+        compare_loops(table, &scratch, pairing->differences.items[i].pair, &tally);
         arena_reset(&scratch);
     }
-    sort_array(changes.found.items, changes.found.count, sizeof(struct loop_change),
-               weightiest_first);
-    for (size_t i = 0; i < changes.found.count && !task_is_cancelled(task); i++) {
-        add_loop_change(table, &scratch, &changes.found.items[i]);
-        arena_reset(&scratch);
-    }
+    arena_free(&scratch);
     table_show(table, "old_start,new_start,old_instructions,new_instructions,details,gained,lost");
     if (pairing->differences.count > 1)
         table_show(table, "target,demangled");
-    note_changes(table, pairing, &changes);
-    free(changes.found.items);
-    arena_free(&scratch);
+    note_tally(table, pairing->differences.count, &tally);
 }
 
 /* ---- As text ---- */

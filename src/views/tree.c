@@ -131,7 +131,7 @@ static void write_outline(struct output *out, const struct table *tree, size_t w
     write_in_order(out, tree->threads, tree->rows.count, format_node, &outlining);
 }
 
-static const struct grouping groupings[] = {{.fill = fill}, {0}};
+static const struct grouping groupings[] = {{.fill = fill, .write_for_people = write_outline}, {0}};
 
 const struct view tree_view = {
     .command = "tree",
@@ -140,5 +140,4 @@ const struct view tree_view = {
     .inputs = INPUTS_ONE,
     .options = TAKES_OUTLINE,
     .groupings = groupings,
-    .write_for_people = write_outline,
 };

@@ -103,7 +103,6 @@ struct view {
     /* For the command. All may be NULL. */
     const char *shown_if_it_varies; /* a key that people are otherwise not shown */
     const char *(*why_empty)(const struct query *query);
-    void (*write_for_people)(struct output *out, const struct table *table, size_t width);
 };
 
 #endif

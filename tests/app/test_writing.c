@@ -57,7 +57,7 @@ TEST(an_outline_fits_the_terminal)
     struct table *tree =
         table_for(query_about(sample_open_file("nvidia/demo.so"), &tree_view, NULL));
     struct destination out = open_output();
-    tree_view.write_for_people(&out.output, tree, 100);
+    tree_view.groupings->write_for_people(&out.output, tree, 100);
     table_free(tree);
     assert_lines_fit(written_to(&out), 100);
 }

@@ -142,7 +142,6 @@ TEST(what_no_sample_explains_is_unknown)
     assert_string_equal(yielding.text, "FADD ? 0x040fc600000000000000000302017221");
     assert_false(yielding.operands.is_known);
     assert_int_equal(yielding.operands.count, 0);
-    assert_int_equal(yielding.operands.stall, 3);
 }
 
 /* "position:text" of each, with letters for its kind and role. */
@@ -191,11 +190,10 @@ TEST(parts_have_the_modifiers_in_order)
     assert_int_equal(parts.brackets[1], BRACKET_DESC);
 }
 
-TEST(reads_stalls_signals_and_waits)
+TEST(reads_signals_and_waits)
 {
     enum { N = NO_WAIT };
     const struct operands load = spell("sm_90", 0x0022a2000c1e1100, 0x0000000402077981).operands;
-    assert_int_equal(load.stall, 1);
     assert_int_equal(load.signals, 1 << 1 | 1 << 2);
     assert_memory_equal(load.waits, ((uint8_t[]){N, 0, N, N, N, N, N, N}), MAX_COUNTERS);
 
@@ -293,7 +291,7 @@ int main(void)
         cmocka_unit_test(what_no_sample_explains_is_unknown),
         cmocka_unit_test(each_operand_has_its_kind_role_and_place_in_the_text),
         cmocka_unit_test(parts_have_the_modifiers_in_order),
-        cmocka_unit_test(reads_stalls_signals_and_waits),
+        cmocka_unit_test(reads_signals_and_waits),
         cmocka_unit_test(any_bits_are_safe),
         cmocka_unit_test(the_script_learns_fields_and_forms),
     };

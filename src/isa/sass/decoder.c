@@ -249,10 +249,92 @@ static void excuse_bookkeeping(struct span bytes, struct instruction *code, size
     }
 }
 
+static bool is_nop(uint16_t entry)
+{
+    return strcmp(entries[entry].name, "NOP") == 0;
+}
+
 static void mark_padding(struct instructions *code)
 {
-    for (size_t i = code->count; i && is_named(&code->items[i - 1], "NOP"); i--)
+    for (size_t i = code->count; i && is_nop(code->items[i - 1].opcode); i--)
         code->items[i - 1].class = CLASS_PADDING;
+}
+
+/*
+ * Whole libraries are decoded and counted, and a branch for each instruction would often be
+ * mispredicted. So a first pass over a batch has none, and lists the few that need a second look.
+ */
+enum { BATCH = 256 };
+
+/* A glance is an opcode's class, with a flag for each job for which it needs the second look. */
+enum { GLANCE_CLASS = 0x3f, LOOK_TO_DECODE = 0x40, LOOK_TO_COUNT = 0x80 };
+_Static_assert(CLASS_COUNT <= GLANCE_CLASS + 1, "a glance has room for the class");
+
+static inline bool needs_look(uint32_t head, unsigned glance, unsigned job)
+{
+    return (glance & job) | (head >> OPCODE_BITS == NEVER);
+}
+
+/* The first 16 bits of an instruction: its key, and above that its guard. */
+static inline uint32_t head_at(struct span bytes, size_t index)
+{
+    return span_uint((struct span){bytes.data + index * SASS_SIZE, 4}, 0, 4) & 0xffff;
+}
+
+static inline void start_instruction(const struct sass_generation *generation, uint32_t head,
+                                     size_t index, struct instruction *instruction)
+{
+    *instruction = prototypes[generation->entry_of[head & OPCODE_MASK]];
+    instruction->offset = (uint32_t)(index * SASS_SIZE);
+    instruction->guard = (uint8_t)(head >> OPCODE_BITS);
+}
+
+/* Returns whether it allocates tensor memory. */
+static inline bool finish_instruction(const struct sass_generation *generation, struct span bytes,
+                                      struct instruction *instruction)
+{
+    const bool allocates = details[instruction->opcode] == DETAIL_ALLOCATION;
+    read_detail(generation, bytes, instruction);
+    if (instruction->guard == NEVER)
+        make_filler(instruction);
+    return allocates;
+}
+
+bool sass_count(const void *tables, struct span bytes, struct counts *counts)
+{
+    const struct sass_generation *generation = tables;
+    size_t count = bytes.size / SASS_SIZE;
+    for (; count && is_nop(generation->entry_of[head_at(bytes, count - 1) & OPCODE_MASK]); count--)
+        counts->of[CLASS_PADDING]++;
+    enum { TALLIES = 4 }; /* so that neighbours of one class do not wait for one counter */
+    uint32_t tallies[CLASS_COUNT][TALLIES] = {{0}};
+    bool is_rare = bytes.size % SASS_SIZE;
+    for (size_t first = 0; first < count; first += BATCH) {
+        uint32_t pending[BATCH];
+        size_t listed = 0;
+        for (size_t i = first, end = min_u64(first + BATCH, count); i < end; i++) {
+            const uint32_t head = head_at(bytes, i),
+                           glance = generation->glances[head & OPCODE_MASK];
+            tallies[glance & GLANCE_CLASS][i % TALLIES]++;
+            pending[listed] = (uint32_t)i;
+            listed += needs_look(head, glance, LOOK_TO_COUNT);
+        }
+        struct instruction code[BATCH];
+        for (size_t i = 0; i < listed; i++) {
+            const uint32_t head = head_at(bytes, pending[i]);
+            tallies[generation->glances[head & OPCODE_MASK] & GLANCE_CLASS][pending[i] % TALLIES]--;
+            start_instruction(generation, head, pending[i], &code[i]);
+            is_rare |= finish_instruction(generation, bytes, &code[i]);
+            if (code[i].flow == FLOW_CALL)
+                is_rare |=
+                    sass_skim(span_slice(bytes, code[i].offset, SASS_SIZE)) & SIGN_POINTER_CALL;
+        }
+        counts_add_run(counts, code, listed);
+    }
+    for (size_t class = 0; class < CLASS_COUNT; class ++)
+        for (size_t i = 0; i < TALLIES; i++)
+            counts->of[class] += tallies[class][i];
+    return !is_rare;
 }
 
 void sass_decode(const void *tables, struct span bytes, struct instructions *code)
@@ -261,21 +343,19 @@ void sass_decode(const void *tables, struct span bytes, struct instructions *cod
     const size_t count = bytes.size / SASS_SIZE;
     code->items =
         vector_room(NULL, code->items, code->count + count, &code->capacity, sizeof *code->items);
-    struct instruction *next = code->items + code->count;
+    struct instruction *items = code->items + code->count;
     bool allocates = false;
-    for (size_t offset = 0; offset < count * SASS_SIZE; offset += SASS_SIZE, next++) {
-        const uint64_t head =
-            span_uint((struct span){bytes.data + offset, SASS_SIZE}, 0, 4) & 0xffff;
-        const uint16_t entry = generation->entry_of[head & OPCODE_MASK];
-        *next = prototypes[entry];
-        next->offset = (uint32_t)offset;
-        next->guard = (uint8_t)(head >> OPCODE_BITS);
-        if (details[entry] != DETAIL_NONE) {
-            read_detail(generation, bytes, next);
-            allocates |= details[entry] == DETAIL_ALLOCATION;
+    for (size_t first = 0; first < count; first += BATCH) {
+        uint32_t pending[BATCH];
+        size_t listed = 0;
+        for (size_t i = first, end = min_u64(first + BATCH, count); i < end; i++) {
+            const uint32_t head = head_at(bytes, i);
+            start_instruction(generation, head, i, &items[i]);
+            pending[listed] = (uint32_t)i;
+            listed += needs_look(head, generation->glances[head & OPCODE_MASK], LOOK_TO_DECODE);
         }
-        if (next->guard == NEVER)
-            make_filler(next);
+        for (size_t i = 0; i < listed; i++)
+            allocates |= finish_instruction(generation, bytes, &items[pending[i]]);
     }
     if (allocates)
         excuse_bookkeeping(bytes, code->items + code->count, count);
@@ -351,6 +431,20 @@ static enum detail detail_of(const struct entry *entry, const struct instruction
     return DETAIL_NONE;
 }
 
+/* Counts need no branch's target. */
+static uint8_t glance_of(const struct instruction *prototype, enum detail detail)
+{
+    uint8_t glance = prototype->class;
+    if (detail != DETAIL_NONE)
+        glance |= LOOK_TO_DECODE;
+    const bool only_aims =
+        detail == DETAIL_JOIN || (detail == DETAIL_FLOW && prototype->flow != FLOW_CALL);
+    if ((detail != DETAIL_NONE && !only_aims) || prototype->use || prototype->width ||
+        (prototype->marks & (COUNTED_MARKS | MARK_SPILL)))
+        glance |= LOOK_TO_COUNT;
+    return glance;
+}
+
 static void prepare_entry(uint16_t index)
 {
     const struct entry *entry = &entries[index];
@@ -366,9 +460,12 @@ static void prepare_entry(uint16_t index)
     for (uint16_t i = 0; entry->mask && i < index; i++)
         if (entries[i].mask && entries[i].key == entry->key)
             rivals[index] = i;
-    for (size_t i = 0; i < COUNT(targets); i++)
-        if (entry->targets >> i & 1)
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        if (entry->targets >> i & 1) {
             generations[i].entry_of[entry->key] = index;
+            generations[i].glances[entry->key] = glance_of(prototype, details[index]);
+        }
+    }
 }
 
 static void prepare(void)

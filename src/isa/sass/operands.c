@@ -150,7 +150,6 @@ static bool name_multiplication(const struct reading *reading)
 
 static void read_schedule(struct word word, struct operands *operands)
 {
-    operands->stall = (uint8_t)bits(word, STALL, 4);
     operands->signals = (1U << bits(word, WRITE_BARRIER, 3) | 1U << bits(word, READ_BARRIER, 3)) &
                         ones(BARRIERS) & UINT8_MAX;
     memset(operands->waits, NO_WAIT, sizeof operands->waits);

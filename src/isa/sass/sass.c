@@ -1,6 +1,8 @@
 /* SASS, NVIDIA's machine code: its mnemonics, how it is spelt, and nvdisasm. */
 #include "src/isa/sass/sass.h"
 
+#include "src/isa/sass/tables.h"
+
 #include <inttypes.h>
 
 #include "parsers/elf/elf.h"
@@ -176,10 +178,16 @@ static const struct disassembler nvdisasm = {
     .read_output = read_output,
 };
 
+static uint8_t stall(struct span instruction)
+{
+    return (uint8_t)bits(word_at(instruction, 0), STALL, 4);
+}
+
 const struct isa sass_isa = {
     .kind = KIND_CUBIN,
     .generation = sass_generation,
     .decode = sass_decode,
+    .count = sass_count,
     .opcode_count = sass_opcode_count,
     .opcode_name = sass_opcode_name,
     .read_operands = sass_read_operands,
@@ -189,6 +197,7 @@ const struct isa sass_isa = {
     .print_register = sass_print_register,
     .clear_schedule = sass_clear_schedule,
     .schedule_text = sass_schedule_text,
+    .stall = stall,
     .schedule_heading = "waits  R  W stall",
     .register_limit = sass_register_limit,
     .skim = sass_skim,

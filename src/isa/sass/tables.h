@@ -149,6 +149,7 @@ struct sass_generation {
     uint8_t number; /* among the targets, or after them for one that has no tables */
     uint32_t bit;   /* in a set of targets */
     uint16_t entry_of[1 << OPCODE_BITS];
+    uint8_t glances[1 << OPCODE_BITS]; /* see decoder.c */
 };
 
 /* Sets the mnemonic and modifiers of the parts. Returns false if the word is not known. */
@@ -164,5 +165,7 @@ static inline bool slot_is_in_bank(const struct sass_slot *slot)
 {
     return slot->join == JOIN_BANK || slot->join == JOIN_SPACED_BANK;
 }
+
+bool sass_count(const void *tables, struct span bytes, struct counts *counts);
 
 #endif
