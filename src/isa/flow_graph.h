@@ -169,15 +169,18 @@ static inline struct worklist worklist_for(struct arena *arena, size_t capacity)
 
 static inline void worklist_add(struct worklist *list, uint32_t item)
 {
-    if (!list->holds[item])
-        list->items[(list->head + list->count++) % list->capacity] = item;
+    if (list->holds[item])
+        return;
+    const size_t tail = list->head + list->count++;
+    list->items[tail < list->capacity ? tail : tail - list->capacity] = item;
     list->holds[item] = true;
 }
 
 static inline uint32_t worklist_take(struct worklist *list)
 {
     const uint32_t item = list->items[list->head];
-    list->head = (list->head + 1) % list->capacity;
+    if (++list->head == list->capacity)
+        list->head = 0;
     list->count--;
     list->holds[item] = false;
     return item;

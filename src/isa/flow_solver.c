@@ -365,7 +365,8 @@ static bool meet(const struct solver *solver, size_t index, enum operand_flag us
 
 static bool has_demands(const struct solver *solver)
 {
-    return solver->demands[0] || memcmp(solver->demands, solver->demands + 1, solver->width - 1);
+    return solver->demands[0] ||
+           memcmp(solver->demands, solver->demands + 1, solver->width - 1) != 0;
 }
 
 static void cross_for_search(struct solver *solver, size_t first, size_t length)

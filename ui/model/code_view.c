@@ -269,9 +269,10 @@ static const struct operand *source_at_cursor(const struct model *model,
     const struct stops stops = stops_at_cursor(model, listing);
     for (int i = stop_of_cursor(model, &stops); i < stops.count; i++) {
         const struct operand *operand = stops.items[i];
-        if (operand == cursor_operand(model, listing) || operand->role != ROLE_DESCRIPTOR)
-            if (operand->flags & OPERAND_READ)
-                return operand;
+        const bool is_aside =
+            operand->role == ROLE_DESCRIPTOR && i != stop_of_cursor(model, &stops);
+        if ((operand->flags & OPERAND_READ) && !is_aside)
+            return operand;
     }
     return NULL;
 }
@@ -293,9 +294,9 @@ static void go_to_writer(struct model *model, const struct listing *listing, siz
 }
 
 /* A value that an instruction replaces goes on as its result. */
-static void go_to_next_use(struct model *model, const struct listing *listing, size_t index)
+static void go_to_next_use(struct model *model, const struct listing *listing, size_t index,
+                           const struct operand *operand)
 {
-    const struct operand *operand = cursor_operand(model, listing);
     const struct operand *result =
         operand_with(model, listing, operand->registers, OPERAND_WRITTEN);
     if (result && !(operand->flags & OPERAND_WRITTEN))
@@ -321,16 +322,17 @@ static void go_to_awaited(struct model *model, const struct listing *listing, si
 static void follow_flow(struct model *model, const struct listing *listing, enum action action)
 {
     const uint32_t index = listing->lines.items[cursor_line(model, listing)].index;
+    const struct operand *operand = cursor_operand(model, listing);
     if (index >= listing->flow.effects.count || !listing->flow.effects.items[index].is_known)
         show_message(&model->message, ROLE_WARNING, "the operands here are unknown");
     else if (action == ACT_AWAITED)
         go_to_awaited(model, listing, index);
-    else if (!cursor_operand(model, listing))
+    else if (!operand)
         show_message(&model->message, ROLE_PLAIN, "this instruction has no register");
     else if (action == ACT_WRITER)
         go_to_writer(model, listing, index);
     else
-        go_to_next_use(model, listing, index);
+        go_to_next_use(model, listing, index, operand);
 }
 
 /* ---- Actions ---- */
