@@ -48,7 +48,7 @@ static bool read_float(struct span spelling, uint64_t size, uint64_t *bits)
         }
     } else {
         char digits[64] = "", *end;
-        memcpy(digits, spelling.data, min_u64(spelling.size, sizeof digits - 1));
+        memcpy(digits, span_chars(spelling), min_u64(spelling.size, sizeof digits - 1));
         given.twice = strtod(digits, &end);
         if (end != digits + spelling.size)
             return false;

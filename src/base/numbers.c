@@ -7,22 +7,22 @@
 #include <stdlib.h>
 
 const struct number_type number_types[] = {
-    {"i8", 1, NUMBER_SIGNED, 0},
-    {"i16", 2, NUMBER_SIGNED, 0},
-    {"i32", 4, NUMBER_SIGNED, 0},
-    {"i64", 8, NUMBER_SIGNED, 0},
-    {"u8", 1, NUMBER_UNSIGNED, 0},
-    {"u16", 2, NUMBER_UNSIGNED, 0},
-    {"u32", 4, NUMBER_UNSIGNED, 0},
-    {"u64", 8, NUMBER_UNSIGNED, 0},
-    {"x8", 1, NUMBER_HEX, 0},
-    {"x16", 2, NUMBER_HEX, 0},
-    {"x32", 4, NUMBER_HEX, 0},
-    {"x64", 8, NUMBER_HEX, 0},
-    {"f16", 2, NUMBER_FLOAT, 5},
-    {"bf16", 2, NUMBER_FLOAT, 8},
-    {"f32", 4, NUMBER_FLOAT, 8},
-    {"f64", 8, NUMBER_FLOAT, 11},
+    {"i8", NUMBER_SIGNED, 1, 0},
+    {"i16", NUMBER_SIGNED, 2, 0},
+    {"i32", NUMBER_SIGNED, 4, 0},
+    {"i64", NUMBER_SIGNED, 8, 0},
+    {"u8", NUMBER_UNSIGNED, 1, 0},
+    {"u16", NUMBER_UNSIGNED, 2, 0},
+    {"u32", NUMBER_UNSIGNED, 4, 0},
+    {"u64", NUMBER_UNSIGNED, 8, 0},
+    {"x8", NUMBER_HEX, 1, 0},
+    {"x16", NUMBER_HEX, 2, 0},
+    {"x32", NUMBER_HEX, 4, 0},
+    {"x64", NUMBER_HEX, 8, 0},
+    {"f16", NUMBER_FLOAT, 2, 5},
+    {"bf16", NUMBER_FLOAT, 2, 8},
+    {"f32", NUMBER_FLOAT, 4, 8},
+    {"f64", NUMBER_FLOAT, 8, 11},
     {0},
 };
 
@@ -46,7 +46,7 @@ static uint64_t bits_of(struct span bytes, const struct number_type *type)
 
 static uint64_t sign_bit(const struct number_type *type)
 {
-    return UINT64_C(1) << (8 * type->size - 1);
+    return UINT64_C(1) << ((8U * type->size - 1) % 64);
 }
 
 /* Of an integer in two's complement. */

@@ -9,8 +9,8 @@ enum number_class { NUMBER_SIGNED, NUMBER_UNSIGNED, NUMBER_HEX, NUMBER_FLOAT };
 /* All are little-endian, as every GPU's are. */
 struct number_type {
     const char *name;
-    uint8_t size; /* in bytes */
     enum number_class class;
+    uint8_t size;          /* in bytes */
     uint8_t exponent_bits; /* of a float */
 };
 

@@ -413,13 +413,34 @@ static struct span abridge(struct arena *arena, const struct name_group *group, 
     return excerpt_print(arena, &fitting.excerpt);
 }
 
-struct span name_shorten(struct arena *arena, struct span demangled, const struct spans *neighbours,
-                         size_t columns, struct span ellipsis)
+/* The kernel in the name of a variable: ".nv.shared.KERNEL" or "KERNEL::tile". Else all of it. */
+static struct extent kernel_within(struct span name)
+{
+    struct extent kernel = {0, name.size};
+    if (span_byte(name, 0) == '.') {
+        kernel.offset = span_find_last(span_until(span_until(name, '('), '<'), '.') + 1;
+        kernel.size -= kernel.offset;
+        return kernel;
+    }
+    size_t end = name.size;
+    while (end && (is_alphanumeric(name.data[end - 1]) || name.data[end - 1] == '_'))
+        end--;
+    const struct span scope = span_slice(name, 0, end);
+    if (span_ends(scope, SPAN(")::")) && !span_ends(scope, SPAN("namespace)::")))
+        kernel.size = end - strlen("::");
+    return kernel;
+}
+
+static struct span shorten(struct arena *arena, struct span demangled,
+                           const struct spans *neighbours, size_t columns, struct span ellipsis)
 {
     struct name_group group = {.name = demangled};
-    for (size_t i = 0; neighbours && i < neighbours->count && group.count < MAX_NEIGHBOURS; i++)
-        if (!span_equal(neighbours->items[i], demangled))
-            group.others[group.count++] = neighbours->items[i];
+    for (size_t i = 0; neighbours && i < neighbours->count && group.count < MAX_NEIGHBOURS; i++) {
+        const struct span other =
+            span_at(neighbours->items[i], kernel_within(neighbours->items[i]));
+        if (!span_equal(other, demangled))
+            group.others[group.count++] = other;
+    }
     static const enum part least_missed_first[] = {RETURN_TYPE, PARAMETERS, INNER_NAMESPACES,
                                                    NAMESPACES};
     for (size_t i = 0; columns_of(group.name, columns) > columns; i++) {
@@ -430,4 +451,19 @@ struct span name_shorten(struct arena *arena, struct span demangled, const struc
         drop(arena, &group, least_missed_first[i]);
     }
     return group.name;
+}
+
+struct span name_shorten(struct arena *arena, struct span demangled, const struct spans *neighbours,
+                         size_t columns, struct span ellipsis)
+{
+    const struct extent kernel = kernel_within(demangled);
+    const size_t around = demangled.size - kernel.size;
+    if (!around || around >= columns)
+        return shorten(arena, demangled, neighbours, columns, ellipsis);
+    struct text name = {.arena = arena};
+    text_add(&name, span_slice(demangled, 0, kernel.offset));
+    text_add(&name,
+             shorten(arena, span_at(demangled, kernel), neighbours, columns - around, ellipsis));
+    text_add(&name, span_from(demangled, extent_end(kernel)));
+    return text_span(&name);
 }

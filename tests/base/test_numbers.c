@@ -70,7 +70,7 @@ TEST(everyday_values_give_their_type_away)
 {
     assert_string_equal(GUESS(int32_t, 42, -1, 0), "i32");
     assert_string_equal(GUESS(int64_t, 77), "i64");
-    assert_string_equal(GUESS(float, 1.5f, -0.01f), "f32");
+    assert_string_equal(GUESS(float, 1.5F, -0.01F), "f32");
     assert_string_equal(GUESS(double, 1, 2), "f64");
     assert_string_equal(GUESS(double, 0.1), "f64");
     assert_string_equal(GUESS(uint32_t, 0xc0ffee), "x32");

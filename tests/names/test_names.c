@@ -27,6 +27,9 @@ TEST(demangles_what_gpu_toolchains_write)
         {"_ZL1kv.intern.6F3a", "k() [clone .intern.6F3a]"},
         {"$_Z2spPfi$_Z6calleef", "callee(float) [in sp(float*, int)]"},
         {"$_Z1kv$__cuda_sm20_div_u16", "__cuda_sm20_div_u16 [in k()]"},
+        {".nv.constant2._Z1kv", ".nv.constant2.k()"},
+        {".rodata+0x80", ".rodata+0x80"},
+        {"$___ZZ1kvE4tile__121", "k()::tile"},
         {"$plain$_Z1fv", "f() [in plain]"},
         {"__nv_static_25__4f75d4ac_4_s_cu_a9c82e95__Z2stPi", "st(int*)"},
     };

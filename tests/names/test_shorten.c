@@ -39,6 +39,10 @@ TEST(drops_parts_only_as_needed)
     assert_string_equal(shortened(names, 7), "gemm<…>");
     assert_string_equal(shortened(names, 1), "…");
     assert_string_equal(shortened(names, 0), "");
+    assert_string_equal(shortened(NAMES("demo::gemm<float>(int, int)::tile"), 20),
+                        "gemm<float>::tile");
+    assert_string_equal(shortened(NAMES(".nv.shared.void demo::gemm<float>(int)"), 24),
+                        ".nv.shared.gemm<float>");
     assert_string_equal(shortened(NAMES("(anonymous namespace)::k<A<int>::B>(int)"), 14),
                         "k<A<int>::B>");
     assert_string_equal(shortened(NAMES("gemv::kernel<double, double>(int)"), 20),
