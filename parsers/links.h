@@ -60,7 +60,8 @@ struct object_map {
     VECTOR(struct link) links;
     VECTOR(struct loaded_section) sections; /* by index, which is also the order of addresses */
     bool has_one_address_space;             /* if not, each section counts from 0 */
-    bool lacks_links;                       /* some could not be read */
+    bool is_from_nvlink; /* which lays out constants, and keeps no relocations for them */
+    bool lacks_links;    /* some could not be read */
 };
 
 /* The part of each of these is NO_PART if there is nothing at that place. */

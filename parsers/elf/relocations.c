@@ -96,6 +96,15 @@ static void read_table(struct lister *lister, const struct elf_section *table)
     }
 }
 
+/* Newer toolkits name the tool in a note. In older ones, only it keeps prototypes. */
+static bool shows_nvlink(const struct elf *elf, const struct elf_section *section)
+{
+    enum { SECTION_CUDA_PROTOTYPES = 0x70000002, NOTE_SIZE = 256 };
+    const struct span note = span_slice(span_at(elf->bytes, section->at), 0, NOTE_SIZE);
+    return section->type == SECTION_CUDA_PROTOTYPES ||
+           (section->type == SECTION_NOTE && span_find(note, SPAN("\0nvlink\0")) != NOT_FOUND);
+}
+
 void elf_list_links(struct parse *parse, struct object_map *map)
 {
     struct lister lister = {.parse = parse, .map = map};
@@ -108,6 +117,8 @@ void elf_list_links(struct parse *parse, struct object_map *map)
     VECTOR(struct elf_section) tables = {0};
     for (uint32_t i = 1; i < min_u64(elf->section_count, UINT32_MAX); i++) {
         const struct elf_section section = elf_section(elf, i, NULL);
+        if (elf->machine == ELF_MACHINE_CUDA && elf->type != ELF_RELOCATABLE)
+            map->is_from_nvlink |= shows_nvlink(elf, &section);
         if (section.type == SECTION_REL || section.type == SECTION_RELA)
             PUSH_IN(parse->scratch, &tables, section);
         else if ((section.flags & SECTION_IS_LOADED) && section.at.size)

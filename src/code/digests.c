@@ -48,13 +48,13 @@ static uint64_t digest_whole(struct task *task, struct node *object, const struc
     for (size_t i = 0; i < count; i++) {
         code[i] = node_child(object, i)->at;
         code[i].offset -= node_contents(object).at.offset;
-        hash = hash * UINT64_C(0x9e3779b97f4a7c15) + digests[i];
+        hash = mix_hash(hash, digests[i]);
     }
     sort_array(code, count, sizeof *code, by_offset);
     code[count].offset = lease->bytes.size;
     for (size_t i = 0; i <= count && !task_is_cancelled(task); i++) {
         const struct span gap = span_from(span_slice(lease->bytes, 0, code[i].offset), done);
-        hash = XXH3_64bits_withSeed(span_chars(gap), gap.size, hash);
+        hash = mix_bytes(hash, gap);
         done = max_u64(done, extent_end(code[i]));
         lease_passed(lease, gap.size);
     }

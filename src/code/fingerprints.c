@@ -34,21 +34,9 @@ struct printer {
     XXH3_state_t *state;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0xbf58476d1ce4e5b9) + UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 31) * UINT64_C(0x94d049bb133111eb);
-    return hash ^ hash >> 29;
-}
-
-static uint64_t mix_bytes(uint64_t hash, struct span bytes)
-{
-    return XXH3_64bits_withSeed(span_chars(bytes), bytes.size, hash);
-}
-
 uint64_t whole_print(const struct fingerprint *print)
 {
-    return mix(mix(0, print->own), print->reach);
+    return mix_hash(mix_hash(0, print->own), print->reach);
 }
 
 static const struct variable *variable_of(const struct printer *p, uint32_t referent)
@@ -275,11 +263,21 @@ static bool is_named(const struct variable *variable)
 
 static uint64_t hash_variable(struct printer *p, const struct variable *variable)
 {
-    uint64_t hash = mix(variable->space, variable->size);
+    uint64_t hash = mix_hash(variable->space, variable->size);
+    if (variable->owner && variable->bank && p->survey.map.is_from_nvlink) {
+        /* The linker orders it, and each use already counts by its value. */
+        hash = 0;
+        for (size_t at = 0; at < variable->value.size; at += sizeof(uint32_t)) {
+            const uint64_t word = span_uint(span_from(variable->value, at), 0,
+                                            min_u64(variable->value.size - at, sizeof(uint32_t)));
+            hash += word ? mix_hash(0, word) : 0;
+        }
+        return hash;
+    }
     if (is_named(variable))
         hash = mix_bytes(hash, name_stable(p->arena, variable->name));
     if (p->is_text && (variable->flags & VARIABLE_UNREAD))
-        return mix(hash, hash_tokens(p, span_at(p->bytes, variable->at)));
+        return mix_hash(hash, hash_tokens(p, span_at(p->bytes, variable->at)));
     return mix_bytes(hash, span_trim_zeros(variable->value));
 }
 
@@ -375,7 +373,7 @@ static uint64_t hash_target(const struct printer *p, const uint32_t *components,
     /* Variables that start empty and have no name differ only in which is used where. */
     const struct variable *variable = variable_of(p, to);
     const bool is_blank = variable && !variable->value.size && !is_named(variable);
-    return mix(whole_print(&target->print), is_blank ? target->first_place : 0);
+    return mix_hash(whole_print(&target->print), is_blank ? target->first_place : 0);
 }
 
 static uint64_t hash_references(struct printer *p, const uint32_t *components, uint32_t from)
@@ -388,11 +386,12 @@ static uint64_t hash_references(struct printer *p, const uint32_t *components, u
         const struct reference *each = &referent->references[i];
         if (!counts(p, each))
             continue;
-        uint64_t link = mix(hash_target(p, components, from, each->to), (uint64_t)each->addend);
-        link = mix(link, (uint64_t)each->form << 8 | each->kind);
-        link = mix(link, is_code && p->is_text ? 0 : each->offset);
+        uint64_t link =
+            mix_hash(hash_target(p, components, from, each->to), (uint64_t)each->addend);
+        link = mix_hash(link, (uint64_t)each->form << 8 | each->kind);
+        link = mix_hash(link, is_code && p->is_text ? 0 : each->offset);
         /* The order of a set's members is that of the layout, unless their offsets tell it. */
-        hash = referent->kind == REFERENT_SET ? hash + link : mix(hash, link);
+        hash = referent->kind == REFERENT_SET ? hash + link : mix_hash(hash, link);
     }
     for (size_t i = 0; i < MODE_GROUPS; i++)
         if (p->drafts[from].print.modes[i])
@@ -432,7 +431,7 @@ static void hash_components(struct printer *p)
             print->flags |= flags;
             if (print->reach || end - first > 1)
                 print->reach =
-                    short_digest(mix(print->reach, end - first > 1 ? sum : 0), DIGEST_BYTES);
+                    short_digest(mix_hash(print->reach, end - first > 1 ? sum : 0), DIGEST_BYTES);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "parsers/elf/elf.h"
+#include "src/base/printable.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/source_file.h"
 #include "src/engine/beside.h"
@@ -104,7 +105,7 @@ const char *frame_chain(struct arena *arena, struct frame frame)
     return span_chars(text_span(&chain));
 }
 
-/* ---- Remarks: the parameter that an instruction reads, and whom it calls ---- */
+/* ---- Remarks: the parameter or data that an instruction uses, and whom it calls ---- */
 
 /* A label by its name, or a line by the name that it refers to. */
 struct named_line {
@@ -239,6 +240,19 @@ static void add_callee(struct text *remark, struct builder *builder, const struc
         text_add(remark, span_slice(name, 0, span_find(name, SPAN(" [in "))));
 }
 
+/* Only the instruction tells what kind of number the compiler has put in its bank. */
+static void add_literal(struct text *remark, const struct listing_line *line, struct span bytes)
+{
+    const union {
+        uint64_t bits;
+        double number;
+    } literal = {span_uint(bytes, 0, sizeof literal)};
+    if (line->instruction->class == CLASS_FP64 && bytes.size >= sizeof literal)
+        text_print(remark, "%.16g", literal.number);
+    else
+        text_put(remark, "a literal");
+}
+
 /*
  * Every remark is made here. `operands` is NULL if they are unknown, and `symbol` is empty unless a
  * tool's text has one.
@@ -248,7 +262,20 @@ static inline void add_remark(struct builder *builder, struct listing_line *line
 {
     struct listing *listing = builder->listing;
     struct text remark = {.arena = &listing->arena};
-    if (line->instruction->class == CLASS_CONTROL || (line->is_label && line->at.offset)) {
+    const struct references *graph = listing->object->references;
+    const struct reference *reference =
+        graph && !line->is_label ? reference_at(graph, listing->kernel->ordinal, line->at.offset)
+                                 : NULL;
+    if (reference && reference->kind == REFERENCE_CALL && reference->to < graph->code_count) {
+        line->callee = node_child(listing->kernel->parent, reference->to);
+        add_callee(&remark, builder, line->callee, symbol);
+    } else if (reference && graph->of[reference->to].literals.size) {
+        add_literal(&remark, line,
+                    span_from(graph->of[reference->to].literals, (uint64_t)reference->addend));
+    } else if (reference) {
+        line->calls_by_pointer = reference->kind == REFERENCE_POINTER_CALL;
+        reference_print(&remark, graph, reference);
+    } else if (line->instruction->class == CLASS_CONTROL || (line->is_label && line->at.offset)) {
         line->callee = callee_of(listing, line, symbol);
         if (line->callee || symbol.size)
             add_callee(&remark, builder, line->callee, symbol);
@@ -497,7 +524,7 @@ static void link_branches(struct builder *builder)
     struct listing *listing = builder->listing;
     sort_array(builder->labels.items, builder->labels.count, sizeof(struct named_line), by_label);
     for (size_t i = 0; i < listing->lines.count; i++)
-        if (!listing->lines.items[i].is_label)
+        if (!listing->lines.items[i].is_label && !listing->lines.items[i].calls_by_pointer)
             listing->lines.items[i].branch_to = destination(builder, i);
 }
 
@@ -679,6 +706,7 @@ void listed_object_open(struct task *task, struct node *node,
     }
     object->origins = node_origins(task, node, &object->arena);
     list_functions(object, node);
+    object->references = derive_references(task, node, &reference_graph);
     if (kind_is_machine_code(node_kind(node)))
         object_lines_read(&object->source_lines, node, lease.bytes, SOURCE_LINES_SECTION);
     if (isa->ptx_lines_section && (parts & LIST_REGIONS))
@@ -758,6 +786,11 @@ static void list_instructions(const struct task *task, struct listing *listing, 
         printed = run_tool(task, listing, code);
     struct builder builder = {.listing = listing, .printed = &printed};
     builder.parameters = kernel_parameters(&builder.scratch, listing->kernel);
+    for (size_t i = 0; i < builder.parameters.count; i++) { /* a type can take kilobytes */
+        struct span *type = &builder.parameters.items[i].type;
+        *type = name_shorten(&builder.scratch, printable(&builder.scratch, *type),
+                             &(struct spans){0}, 60, SPAN("..."));
+    }
     add_lines(&builder, bytes, task->cancel);
     if (wants_flow)
         link_branches(&builder);

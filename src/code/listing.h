@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "src/code/decode.h"
+#include "src/code/references.h"
 #include "src/code/regions.h"
 #include "src/engine/lease.h"
 #include "src/isa/data_flow.h"
@@ -22,7 +23,7 @@ struct listing_line {
     const struct instruction *instruction; /* never NULL; a label's does nothing */
     struct extent at;                      /* in the kernel; a label of machine code has size 0 */
     struct span text;                      /* not yet safe to print; a NUL follows it */
-    bool is_label;
+    bool is_label, calls_by_pointer;
     bool is_own;         /* no tool gave the text, so it is printable as it is */
     bool has_places;     /* the text is spelt as the places of the operands say */
     uint32_t index;      /* among the decoded instructions, or NOT_DECODED */
@@ -30,7 +31,7 @@ struct listing_line {
     uint32_t bracket;    /* the innermost that starts before it and ends after it */
     size_t branch_to;    /* a line, or NOT_FOUND */
     struct node *callee; /* or NULL */
-    const char *remark;  /* the parameter that it reads, or whom it calls; or NULL */
+    const char *remark;  /* the parameter or data that it uses, or whom it calls; or NULL */
     struct frame frame, ptx;
 };
 
@@ -55,6 +56,7 @@ struct listed_object {
     const char *refusal; /* NULL, or why the bytes cannot be had */
     struct lease lease;
     const struct code_origin *origins;
+    const struct references *references; /* or NULL */
     struct nodes functions_by_name, functions_by_place;
     struct object_lines source_lines, ptx_lines;
 };

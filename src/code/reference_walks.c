@@ -20,16 +20,21 @@ const struct reference *references_from(const struct referent *referent, uint64_
     return index < referent->count ? &referent->references[index] : NULL;
 }
 
-/* A host ends with its references to the functions within it, in their order. */
+static int compare_with_start(const void *offset, const void *item)
+{
+    const struct reference *reference = item;
+    return reference->offset != WHOLE_REFERENT || reference->form <= *(const uint64_t *)offset ? 1
+                                                                                               : -1;
+}
+
+/* A host ends with its references to the functions within it, whose forms are where they start. */
 static const struct referent *inner_at(const struct references *graph, const struct referent *host,
                                        uint64_t offset)
 {
-    for (uint32_t i = host->count; i-- && host->references[i].offset == WHOLE_REFERENT;) {
-        const struct referent *inner = &graph->of[host->references[i].to];
-        if ((inner->flags & REFERENT_IS_IN_CALLER) && inner->start <= offset)
-            return inner;
-    }
-    return NULL;
+    const size_t next = lower_bound(&offset, host->references, host->count,
+                                    sizeof *host->references, compare_with_start);
+    const struct referent *inner = next ? &graph->of[host->references[next - 1].to] : NULL;
+    return inner && (inner->flags & REFERENT_IS_IN_CALLER) && inner->start <= offset ? inner : NULL;
 }
 
 const struct reference *reference_at(const struct references *graph, uint32_t from, uint64_t offset)
@@ -71,6 +76,26 @@ void referent_print(struct text *out, struct span name, struct span text)
     arena_free(&scratch);
 }
 
+/* Bytes that no symbol names are called after their own place, as in ".rodata+0x50". */
+static void print_place(struct text *out, const struct referent *referent, int64_t addend)
+{
+    if ((uint64_t)addend < referent->text.size) {
+        print_text(out, span_from(referent->text, (uint64_t)addend));
+        return;
+    }
+    struct span name = referent->name;
+    uint64_t offset = 0;
+    const size_t plus = span_find(name, SPAN("+0x"));
+    if (plus != NOT_FOUND && span_number(span_from(name, plus + strlen("+0x")), 16, &offset))
+        name.size = plus;
+    offset += (uint64_t)addend;
+    referent_print(out, name, (struct span){0});
+    if ((int64_t)offset < 0)
+        text_print(out, "-0x%" PRIx64, -offset);
+    else if (offset)
+        text_print(out, "+0x%" PRIx64, offset);
+}
+
 void reference_print(struct text *out, const struct references *graph,
                      const struct reference *reference)
 {
@@ -82,12 +107,7 @@ void reference_print(struct text *out, const struct references *graph,
     } else if (to->kind == REFERENT_SET) {
         text_print(out, "one of %" PRIu32 " constants", to->count);
     } else {
-        const uint64_t addend = (uint64_t)reference->addend;
-        const bool is_text = addend < to->text.size;
-        referent_print(out, to->name, span_from(to->text, addend));
-        if (addend && !is_text)
-            text_print(out, "%c0x%" PRIx64, reference->addend < 0 ? '-' : '+',
-                       reference->addend < 0 ? -addend : addend);
+        print_place(out, to, reference->addend);
     }
 }
 

@@ -2,11 +2,14 @@
 
 #include "src/code/decode.h"
 #include "src/engine/lease.h"
-#include "src/isa/addresses.h"
+#include "src/gpus/gpus.h"
+#include "src/isa/code_hashes.h"
 
 enum {
     MAX_OVERLAP = 4, /* symbols that overlap more are no real ones */
     MAX_BANKS = 32,
+    LITERAL_BANK = 2,
+    ADDRESS_BANK = 4,
     SLOT_SIZE = 8,
     MAX_TEXT = 200,
     FORM_OF_SLOT = 1 << 30, /* the address is that of a slot, which points to the referent */
@@ -14,6 +17,13 @@ enum {
 
 #define CANNOT_DECODE "its instructions cannot be decoded"
 #define LEADS_NOWHERE "it uses an address that no symbol explains"
+
+/* A use of the compiler's own bank, in a cubin that has been linked. */
+struct literal_use {
+    uint32_t from;
+    uint64_t start;
+    struct code_address address;
+};
 
 struct surveyor {
     struct survey result;
@@ -29,6 +39,8 @@ struct surveyor {
     bool *is_taken; /* for each code: its address is */
     /* The sets are made when they are first needed, and are 0 until then. */
     uint32_t pointees, banks[MAX_BANKS];
+
+    VECTOR(struct literal_use) literals;
 
     /* The referent in hand. */
     uint32_t from;
@@ -113,6 +125,8 @@ static void add_variables(struct surveyor *s)
         struct referent referent = {.kind = REFERENT_VARIABLE, .name = variable->name};
         if (variable->flags & VARIABLE_STRING)
             referent.text = span_until(span_slice(variable->value, 0, MAX_TEXT), '\0');
+        if (variable->bank == LITERAL_BANK && variable->owner)
+            referent.literals = variable->value;
         add_referent(s, referent);
     }
     sort_array(s->by_bank, all->count, sizeof(struct variable *), compare_in_banks);
@@ -372,7 +386,7 @@ static struct part_place relative_destination(const struct surveyor *s, int64_t 
 /* A kernel's own bank goes before the module's. */
 static struct part_place bank_destination(const struct surveyor *s, uint8_t bank, uint64_t offset)
 {
-    if (s->address_bank && bank == 4)
+    if (s->address_bank && bank == ADDRESS_BANK)
         return slot_at(s, s->address_bank, offset);
     const uint64_t owners[] = {s->host_start, 0};
     for (size_t i = 0; i < COUNT(owners); i++) {
@@ -399,7 +413,7 @@ static void use_bank(struct surveyor *s, const struct code_address *address)
         use_whole_bank(s, address);
         return;
     }
-    const uint32_t half = address->bank == 4 ? offset % SLOT_SIZE : 0;
+    const uint32_t half = address->bank == ADDRESS_BANK ? offset % SLOT_SIZE : 0;
     if (use(s, address, last, half))
         leave_hole(s, address);
     for (uint32_t i = 1; i < address->width; i++) {
@@ -418,7 +432,8 @@ static void use_table(struct surveyor *s, const struct code_address *address)
     const struct part_place start = bank_destination(s, address->bank, address->start),
                             first = bank_destination(s, address->bank, (uint64_t)address->value);
     const int64_t rest = address->value - address->start;
-    if (start.part != NO_PART && !start.addend && (rest < 0 || first.part == start.part)) {
+    if (start.part != NO_PART && !start.addend &&
+        (s->map->is_from_nvlink || rest < 0 || first.part == start.part)) {
         const bool is_start = address->kind == ADDRESS_OF_TABLE;
         use(s, address, (struct part_place){start.part, is_start ? 0 : rest}, 0);
         if (is_start)
@@ -440,6 +455,11 @@ static void use_table(struct surveyor *s, const struct code_address *address)
         use(s, address, (struct part_place){first.part + 1, 0}, 1);
 }
 
+static void add_own_link(struct surveyor *s, uint64_t place, uint64_t value)
+{
+    s->result.own_links[s->from] += mix_hash(mix_hash(0, place), value);
+}
+
 static void use_link(struct surveyor *s, const struct link *link,
                      const struct code_address *address)
 {
@@ -451,8 +471,7 @@ static void use_link(struct surveyor *s, const struct link *link,
         call_by_pointer(s, address->offset);
     } else if (!use(s, address, to,
                     link->use == LINK_SLOT ? FORM_OF_SLOT | link->type : link->type)) {
-        const uint64_t place = (uint64_t)address->offset << 32 | link->type;
-        s->result.own_links[s->from] += (place ^ place >> 29) * (2 * (uint64_t)to.addend + 1);
+        add_own_link(s, (uint64_t)address->offset << 32 | link->type, (uint64_t)to.addend);
     } else if (link->at.size && !s->wants_only_calls) {
         PUSH_IN(s->arena, &s->result.holes,
                 ((struct hole){.offset = link->at.offset, .size = link->at.size}));
@@ -469,6 +488,10 @@ static void use_relative(struct surveyor *s, const struct code_address *address)
 
 static void use_address(struct surveyor *s, const struct code_address *address)
 {
+    if (address->bank == LITERAL_BANK && s->map->is_from_nvlink) {
+        PUSH_IN(s->arena, &s->literals, ((struct literal_use){s->from, s->start, *address}));
+        return;
+    }
     switch (address->kind) {
     case ADDRESS_RELATIVE:
         use_relative(s, address);
@@ -503,7 +526,7 @@ static void use_all(struct surveyor *s, uint64_t size, bool is_decoded)
                                  (address->offset <= offset && address->kind >= ADDRESS_INDEXED));
              address++)
             use_address(s, address);
-        const bool is_call = link->use == LINK_CALL || (!is_decoded && !link->at.size);
+        const bool is_call = link->use == LINK_CALL || !is_decoded;
         const struct code_address plain = {offset, .kind = ADDRESS_ABSOLUTE, .is_call = is_call};
         use_link(s, link, address < end && address->offset <= offset ? address++ : &plain);
     }
@@ -516,9 +539,9 @@ static int by_offset(const void *left, const void *right)
     const struct reference *a = left, *b = right;
     if (a->offset != b->offset)
         return compare_u64(a->offset, b->offset);
-    if (a->kind != b->kind)
-        return compare_u64(a->kind, b->kind);
-    return a->form != b->form ? compare_u64(a->form, b->form) : compare_u64(a->to, b->to);
+    if (a->form != b->form)
+        return compare_u64(a->form, b->form);
+    return a->kind != b->kind ? compare_u64(a->kind, b->kind) : compare_u64(a->to, b->to);
 }
 
 static void finish_referent(struct surveyor *s)
@@ -549,7 +572,7 @@ static void adopt(struct surveyor *s, const struct code_part *part, bool is_deco
     struct referent_numbers inner = {0};
     while (++part < s->map->code + s->map->code_count && part->host == s->from) {
         refer(s, WHOLE_REFERENT, is_decoded ? REFERENCE_ADDRESS : REFERENCE_CALL,
-              (struct part_place){part->number, 0}, (uint32_t)inner.count);
+              (struct part_place){part->number, 0}, s->referents.items[part->number].start);
         PUSH_IN(s->arena, &inner, part->number);
     }
     s->inner_pointees = 0;
@@ -557,23 +580,25 @@ static void adopt(struct surveyor *s, const struct code_part *part, bool is_deco
         fill_set(s, set_of(s, &s->inner_pointees, NULL), &inner, REFERENCE_POINTER_CALL);
 }
 
-/* Any bank could be read, but other addresses need a relocation, or else are relative. */
+/* A cubin's other addresses need a relocation, or else lead within the kernel. */
 static void allow_for_unread_code(struct surveyor *s)
 {
+    enum { FIRST_SCANNED = 50 };
     if (node_kind(s->object) != KIND_CUBIN) {
         doubt(s, CANNOT_DECODE);
         return;
     }
-    for (uint8_t bank = 1; bank < MAX_BANKS && s->addresses.has_banks; bank++)
-        use_whole_bank(s, &(struct code_address){WHOLE_REFERENT, .bank = bank});
+    if (gpu_from_target(node_target(s->object)).sm < FIRST_SCANNED)
+        for (uint8_t bank = 1; bank < MAX_BANKS && s->addresses.has_banks; bank++)
+            use_whole_bank(s, &(struct code_address){WHOLE_REFERENT, .bank = bank});
     s->referents.items[s->from].doubt = CANNOT_DECODE;
 }
 
 static void survey_code(struct surveyor *s)
 {
     const struct span target = node_target(s->object);
-    const struct isa *isa = decoder_for(node_kind(s->object), target).isa;
-    const bool is_text = !kind_is_machine_code(node_kind(s->object));
+    const struct isa *isa = isa_of(node_kind(s->object)); /* PTX has none */
+    const bool is_decoded = !isa || object_is_decodable(s->object);
     uint64_t allowance = MAX_OVERLAP * (uint64_t)s->bytes.size;
     for (size_t i = 0; s->map->has_one_address_space && i < s->map->sections.count; i++)
         if (s->map->sections.items[i].is_code && !s->section)
@@ -591,18 +616,74 @@ static void survey_code(struct surveyor *s)
         allowance -= size;
         if (part->host == NO_PART) {
             s->host_start = s->start;
-            adopt(s, part, isa || is_text);
+            adopt(s, part, is_decoded);
         }
         s->addresses.count = 0;
+        s->addresses.start = s->referents.items[s->from].start;
         if (s->map->lacks_links)
             doubt(s, "its relocations cannot all be read");
         if (isa)
-            (isa->kind == KIND_CUBIN ? sass_find_addresses : amdgpu_find_addresses)(
-                target, span_slice(s->bytes, s->start, size), &s->addresses);
-        else if (!is_text)
+            isa->find_addresses(target, span_slice(s->bytes, s->start, size), &s->addresses);
+        if (isa && !is_decoded)
             allow_for_unread_code(s);
-        use_all(s, size, isa);
+        use_all(s, size, is_decoded);
         finish_referent(s);
+    }
+}
+
+/* ---- The literals of linked functions ---- */
+
+/* nvlink puts a function's literals in the bank of each kernel that calls it, at one offset. */
+static struct span *find_literal_banks(const struct surveyor *s)
+{
+    struct span *banks = arena_allocate(s->arena, s->referents.count, sizeof *banks);
+    struct referent_numbers waiting = {0};
+    for (const struct code_part *part = s->map->code; part < s->map->code + s->map->code_count;
+         part++) {
+        const struct variable *bank = *variables_from(s, part->at.offset, LITERAL_BANK);
+        if (bank && bank->owner == part->at.offset && bank->bank == LITERAL_BANK &&
+            bank->value.size) {
+            const struct loaded_section *section = map_section(s->map, bank->section);
+            banks[part->number] = section ? span_at(s->bytes, section->at) : bank->value;
+            PUSH_IN(s->arena, &waiting, part->number);
+        }
+    }
+    for (size_t i = 0; i < waiting.count; i++) {
+        const struct referent *caller = &s->referents.items[waiting.items[i]];
+        for (uint32_t k = 0; k < caller->count; k++) {
+            const struct reference *call = &caller->references[k];
+            if (call->kind == REFERENCE_ADDRESS || banks[call->to].size)
+                continue;
+            banks[call->to] = banks[waiting.items[i]];
+            PUSH_IN(s->arena, &waiting, call->to);
+        }
+    }
+    return banks;
+}
+
+/* So they count by their values. A table of a switch goes on while it holds offsets in the code. */
+static void use_literals(struct surveyor *s)
+{
+    enum { INDEX_BIAS = 0x8000, LONGEST_TABLE = 4096, INSTRUCTION = 16 };
+    const struct span *banks = s->literals.count ? find_literal_banks(s) : NULL;
+    for (size_t i = 0; i < s->literals.count; i++) {
+        const struct code_address *address = &s->literals.items[i].address;
+        s->from = s->literals.items[i].from;
+        s->start = s->literals.items[i].start;
+        const uint64_t offset = (uint64_t)address->value % INDEX_BIAS;
+        const struct span rest = span_slice(span_from(banks[s->from], offset), 0, LONGEST_TABLE);
+        size_t size = max_u64(address->width, offset % SLOT_SIZE ? 4 : SLOT_SIZE);
+        if (address->kind != ADDRESS_IN_BANK) {
+            const uint32_t end = s->referents.items[s->from].own_size;
+            for (size = 0;
+                 span_uint(rest, size, 4) - 1 < end && span_uint(rest, size, 4) % INSTRUCTION == 0;)
+                size += 4;
+            size = address->cases ? min_u64(size, 4 * address->cases) : size;
+        }
+        if (rest.size)
+            leave_hole(s, address);
+        const struct span value = size ? span_slice(rest, 0, size) : rest;
+        add_own_link(s, address->offset, mix_bytes(0, value));
     }
 }
 
@@ -670,6 +751,7 @@ static struct survey survey(struct surveyor *s)
     survey_code(s);
     survey_data(s);
     fill_late_sets(s);
+    use_literals(s);
     sort_array(s->result.holes.items, s->result.holes.count, sizeof(struct hole), compare_holes);
     s->result.graph =
         (struct references){s->referents.items, s->map->code_count,
@@ -694,6 +776,8 @@ static const struct references *keep(struct store *store, const struct reference
             referent->references = memcpy(store_allocate(store, size), referent->references, size);
         if (i >= graph->code_count && referent->name.size)
             referent->name = store_name(store, referent->name)->text;
+        if (referent->literals.size)
+            referent->literals = store_name(store, referent->literals)->text;
         if (referent->text.size)
             referent->text = store_name(store, referent->text)->text;
     }

@@ -48,8 +48,9 @@ struct referent {
     uint32_t count;
     const struct reference *references; /* by offset; not those of the functions within it */
     struct span name;
-    struct span text;  /* of a string */
-    const char *doubt; /* NULL, or why it may refer to more, as the end of a sentence */
+    struct span text;     /* of a string */
+    struct span literals; /* the value of a bank of the compiler's own constants */
+    const char *doubt;    /* NULL, or why it may refer to more, as the end of a sentence */
 };
 
 /*
@@ -82,7 +83,7 @@ struct survey {
     struct references graph;
     struct object_map map;
     VECTOR(struct hole) holes; /* by offset: the addresses for which references stand */
-    uint64_t *own_links;       /* for each code: a sum of the relocations that lead into itself */
+    uint64_t *own_links;       /* for each code: a hash of what it links to without a reference */
     uint32_t anything;         /* the set for code whose references are not known; or NO_PART */
 };
 

@@ -25,6 +25,7 @@ struct code_address {
     bool is_call;  /* or a jump */
     bool is_only_called;
     bool is_loaded; /* a call of what lies at the earlier address */
+    uint16_t cases; /* of a switch, if it loads from that one's table; 0 if it is not known */
     int64_t value;
     uint32_t start;   /* a term of an indexed address that may be the table's; else UINT32_MAX */
     uint64_t bits[2]; /* those of the instruction that hold the address, and move with a layout */
@@ -32,13 +33,11 @@ struct code_address {
 
 struct code_addresses {
     struct arena *arena;
+    uint32_t start;             /* of the bytes, within the kernel that holds them */
     bool wants_only_calls;      /* then others may be left out */
     bool has_banks;             /* before linking, relocations tell which constants are read */
     struct code_address *items; /* by offset */
     size_t count, capacity;
 };
-
-void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
-void amdgpu_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
 
 #endif

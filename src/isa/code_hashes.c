@@ -7,6 +7,18 @@ uint64_t short_digest(uint64_t hash, size_t bytes)
     return max_u64(hash >> (64 - 8 * bytes), 1);
 }
 
+uint64_t mix_hash(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0xbf58476d1ce4e5b9) + UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ hash >> 31) * UINT64_C(0x94d049bb133111eb);
+    return hash ^ hash >> 29;
+}
+
+uint64_t mix_bytes(uint64_t hash, struct span bytes)
+{
+    return XXH3_64bits_withSeed(span_chars(bytes), bytes.size, hash);
+}
+
 static uint32_t finish(uint64_t sum)
 {
     sum = (sum ^ sum >> 32) * UINT64_C(0xbf58476d1ce4e5b9);

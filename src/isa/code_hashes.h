@@ -29,6 +29,9 @@ enum code_change {
     CODE_INSTRUCTIONS
 };
 
+/* These two add to a hash. */
+uint64_t mix_hash(uint64_t hash, uint64_t value);
+uint64_t mix_bytes(uint64_t hash, struct span bytes);
 /* Never 0. */
 uint64_t short_digest(uint64_t hash, size_t bytes);
 struct code_hashes code_hashes_of(struct arena *scratch, const struct isa *isa, struct span bytes,

@@ -8,6 +8,7 @@
 
 #include "src/base/text.h"
 #include "src/disasm/disassembly.h"
+#include "src/isa/addresses.h"
 #include "src/isa/instruction.h"
 #include "src/isa/operands.h"
 
@@ -67,6 +68,8 @@ struct isa {
     struct register_run arguments, stack_pointer;
     /* Adds "R2", "v4" or "vcc". */
     void (*print_register)(struct text *out, enum register_file file, uint16_t number);
+    /* Adds the addresses that a kernel's bytes hold or call: for a target with no tables, some. */
+    void (*find_addresses)(struct span target, struct span bytes, struct code_addresses *found);
     /* Zeroes the bits that only schedule the code, in a copy of its bytes. */
     void (*clear_schedule)(uint8_t *bytes, const struct instructions *code);
     /* If it has MARK_ADDRESS: zeroes the addresses likewise. Returns whether there are any. */

@@ -1,5 +1,6 @@
 /* The graph of what refers to what, for one source in every form. */
 #include "src/code/references.h"
+#include "tests/harness/command.h"
 #include "tests/harness/sample.h"
 
 static const char *const forms[] = {"sm_80.cubin",   "sm_120.cubin", "unlinked.cubin",
@@ -77,10 +78,9 @@ TEST(finds_data_through_callees_and_pointers)
 {
     for (size_t i = 0; i < COUNT(forms); i++) {
         open_graph(forms[i], &reference_graph);
-        assert_contains(reached("work", ALL), "coeffs");
-        assert_contains(reached("work", ALL), "hits leaf magic middle");
+        assert_string_equal(reached("work", ALL), "coeffs hits leaf magic middle");
         assert_string_equal(reached("both", ALL), "high hits low misses");
-        assert_contains(reached("dispatch", ALL), "hook leaf");
+        assert_string_equal(reached("dispatch", ALL), "coeffs hook leaf");
         assert_contains(reached("report", ALL), "\"bad value %d\\n\"");
         assert_string_equal(reached("plain", ALL), "");
     }
@@ -98,6 +98,23 @@ TEST(recursion_is_a_component_that_reaches_itself)
         const struct components components = find_components(test_arena(), graph, CALLS);
         assert_true(components.of[function] < components.of[kernel("recurse")]);
     }
+}
+
+TEST(the_listing_names_what_an_instruction_refers_to)
+{
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        if (strstr(forms[i], "ptx"))
+            continue;
+        const char *text = out_of(0, gpudig("disasm references/%s --all", forms[i]));
+        assert_contains(text, "  // coeffs\n");
+        assert_contains(text, "  // \"bad value %d\\n\"\n");
+        assert_contains(text, "  // middle(float)\n");
+        assert_int_equal(count_of(text, "  // call through a pointer\n"), 1);
+        if (strstr(forms[i], "cubin"))
+            assert_contains(text, "  // vprintf\n");
+    }
+    assert_contains(out_of(0, gpudig("disasm references/sm_80.cubin --kernel scale")),
+                    "  // 0.1\n");
 }
 
 /* In random graphs, two share a component exactly if they reach each other. */
@@ -137,6 +154,7 @@ int main(void)
         SAMPLE_TEST(finds_calls_with_either_derivation),
         SAMPLE_TEST(finds_data_through_callees_and_pointers),
         SAMPLE_TEST(recursion_is_a_component_that_reaches_itself),
+        cmocka_unit_test(the_listing_names_what_an_instruction_refers_to),
         cmocka_unit_test(components_agree_with_what_is_reached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

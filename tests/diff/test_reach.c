@@ -19,15 +19,16 @@ static const struct {
     {"hits", "both\nwork\n"},
     {"misses", "both\n"},
     {"hook", "dispatch\n"},
-    {"bias", "amplify\nrecurse\n"},
-    {"gains", "amplify\n"},
+    {"bias", "amplify\nbend\nrecurse\n"},
+    {"gains", "amplify\nindirect\n"},
     {"total", "recurse\n"},
     {".nv.constant2.scale", "scale\n"},
     {"_Z4leaff", "dispatch\nwork\n"},
     {"_Z6middlef", "work\n"},
     {"_Z3lowf", "both\nchoose\n"},
     {"_Z4highf", "both\n"},
-    {"_Z6shrinkd", "amplify\n"},
+    {"_Z6shrinkd", "amplify\nbend\n"},
+    {"_Z5curved", "bend\n"},
     {"_Z10count_downi", "recurse\n"},
 };
 
@@ -104,6 +105,16 @@ TEST(any_changed_byte_of_code_is_found_in_the_kernels_that_reach_it)
             }
         }
     }
+}
+
+/* With no decoder, an indexed load could read any constant. Other kernels are still left alone. */
+TEST(code_before_sm_70_is_followed_to_its_data_too)
+{
+    const struct span old = fixture(HERE "sm_60.cubin");
+    assert_string_equal(changes(1, old, patched(old, "\xc0\x3f", "ab"), "--columns name"),
+                        "dispatch\nwork\n");
+    assert_string_equal(changes(1, old, patched(old, "value %d", "value %s"), "--columns name"),
+                        "report\n");
 }
 
 TEST(link_order_is_no_change)
@@ -239,6 +250,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SAMPLE_TEST(any_changed_byte_of_data_is_found_in_the_kernels_that_reach_it),
         SAMPLE_TEST(any_changed_byte_of_code_is_found_in_the_kernels_that_reach_it),
+        SAMPLE_TEST(code_before_sm_70_is_followed_to_its_data_too),
         SAMPLE_TEST(link_order_is_no_change),
         SAMPLE_TEST(says_which_function_and_variable_an_address_now_leads_to),
         SAMPLE_TEST(a_mode_of_the_descriptor_is_a_change),

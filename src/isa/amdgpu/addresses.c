@@ -3,12 +3,10 @@
  * then be copied, or lead to a slot that is loaded. So this follows the scalar registers through
  * the code, from its start to its end.
  */
-#include "src/isa/addresses.h"
+#include "src/isa/amdgpu/amdgpu.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-
-#include "src/isa/isa.h"
 
 /* What an instruction does to scalar registers. The first that fits decides. */
 enum effect {
@@ -48,7 +46,7 @@ static uint8_t effects[MAX_OPCODES];
 
 static void prepare(void)
 {
-    const struct isa *isa = isa_of(KIND_AMDGPU);
+    const struct isa *isa = &amdgpu_isa;
     for (size_t opcode = 0; opcode < isa->opcode_count(); opcode++)
         while (effects[opcode] < NO_EFFECT &&
                !fits_any(patterns[effects[opcode]], isa->opcode_name((uint16_t)opcode)))
@@ -250,11 +248,12 @@ static bool may_call(struct span bytes)
 void amdgpu_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (found->wants_only_calls && !may_call(bytes))
+    const struct decoder decoder = decoder_for(KIND_AMDGPU, target);
+    if (!decoder.isa || (found->wants_only_calls && !may_call(bytes)))
         return;
     pthread_once(&once, prepare);
     struct instructions code = {0};
-    decode_instructions(decoder_for(KIND_AMDGPU, target), bytes, &code);
+    decode_instructions(decoder, bytes, &code);
     /* For each word: 1 + the offset of the first branch to it. */
     uint32_t *branched_from = allocate(bytes.size / WORD + 1, sizeof *branched_from);
     struct scan scan = {.bytes = bytes, .found = found};

@@ -164,6 +164,7 @@ const struct isa amdgpu_isa = {
     .launch_registers = 3, /* the coordinates of the work-item */
     .arguments = {REGISTERS_VECTOR, 0, 32},
     .print_register = amdgpu_print_register,
+    .find_addresses = amdgpu_find_addresses,
     .clear_schedule = amdgpu_clear_schedule,
     .clear_addresses = amdgpu_clear_addresses,
     .loop_tests = "s_cmp*", /* LLVM often gives a branch the line of the statement before it */

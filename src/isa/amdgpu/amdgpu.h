@@ -46,6 +46,7 @@ void amdgpu_read_operands(const void *generation, struct span bytes,
 void amdgpu_follow_modes(uint32_t *mode, const struct instruction *instruction,
                          struct operands *operands);
 void amdgpu_print_register(struct text *out, enum register_file file, uint16_t number);
+void amdgpu_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
 void amdgpu_clear_schedule(uint8_t *bytes, const struct instructions *code);
 bool amdgpu_clear_addresses(uint8_t *bytes, const struct instructions *code);
 

@@ -2,7 +2,7 @@
  * The calls of NVIDIA's code, and its uses of constant banks. Few instructions have either, and
  * their low 12 bits tell which, so the rest are passed over without decoding them.
  */
-#include "src/isa/addresses.h"
+#include "src/isa/sass/sass.h"
 
 #include "src/gpus/gpus.h"
 #include "src/isa/sass/index_terms.h"
@@ -77,7 +77,7 @@ static uint64_t window_slot(uint32_t sm)
 {
     if (sm >= 100)
         return 0x120;
-    return sm >= 90 ? 0xd0 : 0x50;
+    return sm >= 90 || sm < SASS_FIRST_SM ? 0xd0 : 0x50;
 }
 
 static bool is_indexed(const struct scan *scan, struct word word)
@@ -136,9 +136,8 @@ static void read_slot_index(struct scan *scan, size_t offset, struct code_addres
 }
 
 /* The instructions that move the start of the table into a register refer to it too. */
-static void read_table_index(struct scan *scan, size_t offset, struct code_address *address)
+static void aim_at_table(struct scan *scan, struct index_terms terms, struct code_address *address)
 {
-    const struct index_terms terms = trace_index(&scan->tracer, offset);
     if (!terms.is_known || (terms.falls && !terms.move_count))
         return;
     address->kind = ADDRESS_INDEXED;
@@ -152,6 +151,20 @@ static void read_table_index(struct scan *scan, size_t offset, struct code_addre
     }
 }
 
+/* Shortly before it loads from the table of a switch, ptxas clamps the index to the last case. */
+static uint16_t count_cases(const struct scan *scan, size_t offset)
+{
+    enum { REACH = 32 };
+    static const uint16_t clamps[] = {0x446, 0x817, 0x848, 0x84a, 0x885}; /* with an immediate */
+    for (size_t back = 1; back <= min_u64(REACH, offset / SIZE); back++) {
+        const struct word word = word_at(scan->bytes, offset - back * SIZE);
+        for (size_t i = 0; i < COUNT(clamps); i++)
+            if ((word.low & OPCODE_MASK) == clamps[i] && bits(word, 32, 32) < UINT16_MAX)
+                return (uint16_t)(bits(word, 32, 32) + 1);
+    }
+    return 0;
+}
+
 static void read_constant(struct scan *scan, size_t offset, struct word word)
 {
     static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
@@ -161,8 +174,11 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
                                    .bank = (uint8_t)bits(word, BANK_PLACE, BANK_BITS),
                                    .value = (int64_t)bits(word, first, 16)};
     if (address.bank == PARAMETER_BANK) {
-        if ((uint64_t)address.value == window_slot(scan->sm) && !is_indexed(scan, word))
-            add(scan, offset, (struct code_address){.kind = ADDRESS_OF_BANK, .bank = USER_BANK});
+        if ((uint64_t)address.value != window_slot(scan->sm) || is_indexed(scan, word))
+            return;
+        address = (struct code_address){.kind = ADDRESS_OF_BANK, .bank = USER_BANK};
+        aim_at_table(scan, trace_sum(&scan->tracer, offset), &address);
+        add(scan, offset, address);
         return;
     }
     if (is_load(opcode))
@@ -173,7 +189,9 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
         if (address.bank == ADDRESS_BANK)
             read_slot_index(scan, offset, &address);
         else if (address.bank == USER_BANK)
-            read_table_index(scan, offset, &address);
+            aim_at_table(scan, trace_index(&scan->tracer, offset), &address);
+        else
+            address.cases = count_cases(scan, offset);
     }
     add(scan, offset, address);
 }
@@ -212,6 +230,48 @@ static void read_call_by_register(struct scan *scan, size_t offset, struct word 
     add(scan, offset, call);
 }
 
+/* ---- sm_50 to sm_62 ---- */
+
+static bool may_have_old_constant(uint64_t top_byte)
+{
+    return top_byte == 0x02 || top_byte == 0x18 || top_byte == 0x1a ||
+           (top_byte >= 0x40 && top_byte <= 0x53 && top_byte != 0x50) ||
+           (top_byte >= 0x60 && top_byte <= 0x7f);
+}
+
+/*
+ * There are no tables for these, but their constants too have fixed places. Other instructions can
+ * look the same, so this finds more than there are. Every fourth word is a schedule.
+ */
+static void find_old_constants(struct scan *scan)
+{
+    enum { WORD = 8, LOAD = 0xef9 };
+    for (size_t offset = 0; offset + WORD <= scan->bytes.size; offset += WORD) {
+        const struct word word = {span_uint(scan->bytes, offset, WORD), 0};
+        struct code_address address = {.kind = ADDRESS_IN_BANK};
+        if ((scan->found->start + offset) % (4 * WORD) == 0)
+            continue;
+        if (bits(word, 52, 12) == LOAD) {
+            address.bank = (uint8_t)bits(word, 36, BANK_BITS);
+            address.value = (int64_t)bits(word, 20, 16);
+            address.width = 16;
+            if (bits(word, 8, 8) != ZERO_REGISTER)
+                address.kind = ADDRESS_OF_BANK;
+        } else if (may_have_old_constant(bits(word, 56, 8))) {
+            address.bank = (uint8_t)bits(word, 34, BANK_BITS);
+            address.value = 4 * (int64_t)bits(word, 20, 14);
+        }
+        if (address.bank == PARAMETER_BANK && (uint64_t)address.value == window_slot(scan->sm))
+            address = (struct code_address){.kind = ADDRESS_OF_BANK, .bank = USER_BANK};
+        if (address.bank == USER_BANK || address.bank == ADDRESS_BANK) {
+            add(scan, offset, address);
+            scan->found->items[scan->found->count - 1].size = WORD;
+        }
+    }
+}
+
+/* ---- The scan ---- */
+
 static int by_offset(const void *a, const void *b)
 {
     return compare_u64(((const struct code_address *)a)->offset,
@@ -224,6 +284,11 @@ void sass_find_addresses(struct span target, struct span bytes, struct code_addr
                         MOST_STEPS_BACK + 4 * (uint64_t)bytes.size,
                         .tracer = {decoder_for(KIND_CUBIN, target), .bytes = bytes}};
     const bool wants_constants = !found->wants_only_calls && found->has_banks;
+    if (!scan.tracer.decoder.isa) {
+        if (wants_constants)
+            find_old_constants(&scan);
+        return;
+    }
     for (size_t offset = 0; offset + SIZE <= bytes.size; offset += SIZE) {
         const uint64_t opcode =
             span_uint((struct span){bytes.data + offset, 2}, 0, 2) & OPCODE_MASK;

@@ -40,7 +40,9 @@ static bool read_register(struct index_tracer *tracer, size_t index, const struc
     if (depth == MAX_DEPTH || tracer->searches++ >= MAX_SEARCHES)
         return true;
     struct arena scratch = {0};
-    const struct found_instructions writers = find_writers(&scratch, tracer->flow, index, operand);
+    struct operand low = *operand;
+    low.registers.count = 1;
+    const struct found_instructions writers = find_writers(&scratch, tracer->flow, index, &low);
     size_t ways = 0;
     for (size_t i = 0; i < writers.count && (!ways || terms->is_known); i++) {
         const struct index_terms *way = written_by(tracer, writers.items[i], depth + 1);
@@ -52,6 +54,8 @@ static bool read_register(struct index_tracer *tracer, size_t index, const struc
                                             : !terms->move_count && way->sum == terms->sum;
         terms->is_known &= way->is_known && agrees && add_moves(terms, way);
         terms->falls |= way->falls;
+        if (way->sum < terms->sum) /* the greater has been round a loop */
+            terms->sum = way->sum;
     }
     arena_free(&scratch);
     return ways || !writers.count;
@@ -70,10 +74,14 @@ static bool add_term(struct index_tracer *tracer, size_t index, const struct ope
     else if (operand->kind == OPERAND_REGISTER &&
              !read_register(tracer, index, operand, depth, &term))
         return false;
-    sum->is_known &=
-        term.is_known && !(sum->move_count && term.move_count) && add_moves(sum, &term);
+    sum->is_known &= term.is_known && !(sum->moved && term.moved);
     sum->falls |= term.falls;
     sum->sum += term.sum;
+    /* Beside another term, a 0 is where a counter starts. */
+    if (term.moved)
+        sum->move_count = 0;
+    if (!sum->moved)
+        sum->is_known &= add_moves(sum, &term);
     sum->moved |= term.moved;
     return true;
 }
@@ -201,6 +209,35 @@ struct index_terms trace_index(struct index_tracer *tracer, size_t offset)
         if (operands[i].role == ROLE_ADDRESS && operands[i].kind == OPERAND_REGISTER)
             read_register(tracer, index, &operands[i], 0, &terms);
     return terms;
+}
+
+static bool is_sum(const struct index_tracer *tracer, size_t index)
+{
+    const char *name = tracer->decoder.isa->opcode_name(tracer->code.items[index].opcode);
+    return fits_any("IADD IADD3 UIADD3", name);
+}
+
+struct index_terms trace_sum(struct index_tracer *tracer, size_t offset)
+{
+    if (!tracer->flow)
+        read_code(tracer);
+    size_t index = offset / INSTRUCTION_SIZE;
+    const struct operand *operands = effect_operands(tracer->flow, index);
+    for (size_t i = 0, count = tracer->flow->effects.items[index].count;
+         i < count && !is_sum(tracer, index) && tracer->searches++ < MAX_SEARCHES; i++) {
+        if (!(operands[i].flags & OPERAND_WRITTEN))
+            continue;
+        struct operand low = operands[i];
+        low.registers.count = 1;
+        struct arena scratch = {0};
+        const struct found_instructions uses = find_next_uses(&scratch, tracer->flow, index, &low);
+        if (uses.count == 1)
+            index = uses.items[0];
+        arena_free(&scratch);
+        break;
+    }
+    const struct index_terms *terms = is_sum(tracer, index) ? written_by(tracer, index, 0) : NULL;
+    return terms && (terms->move_count || terms->sum) ? *terms : unknown;
 }
 
 void index_tracer_free(struct index_tracer *tracer)

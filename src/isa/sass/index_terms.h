@@ -32,6 +32,8 @@ struct index_tracer {
 
 /* Of the register by which the load at an offset is indexed. */
 struct index_terms trace_index(struct index_tracer *tracer, size_t offset);
+/* Of the one sum that takes in the constant which the instruction at an offset reads. */
+struct index_terms trace_sum(struct index_tracer *tracer, size_t offset);
 void index_tracer_free(struct index_tracer *tracer);
 
 #endif

@@ -195,6 +195,7 @@ const struct isa sass_isa = {
     .arguments = {REGISTERS_VECTOR, 4, 18}, /* the last two have the address to return to */
     .stack_pointer = {REGISTERS_VECTOR, 1, 1},
     .print_register = sass_print_register,
+    .find_addresses = sass_find_addresses,
     .clear_schedule = sass_clear_schedule,
     .schedule_text = sass_schedule_text,
     .stall = stall,

@@ -17,6 +17,7 @@ void sass_read_operands(const void *generation, struct span bytes,
 void sass_print_register(struct text *out, enum register_file file, uint16_t number);
 size_t sass_opcode_count(void);
 const char *sass_opcode_name(uint16_t opcode);
+void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
 void sass_clear_schedule(uint8_t *bytes, const struct instructions *code);
 const char *sass_schedule_text(struct arena *arena, struct span instruction);
 uint32_t sass_register_limit(struct span instruction);
