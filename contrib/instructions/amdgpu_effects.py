@@ -1,6 +1,6 @@
 """What AMD's instructions do that their text does not show, by mnemonic, for make-amdgpu-table.
 
-The facts are those of AMD's manuals. The names in the results are those of src/isa/amdgpu/forms.h.
+The facts are those of AMD's manuals. The names in the results are those of src/isa/amdgpu/tables.h.
 """
 from re import match
 

@@ -82,7 +82,7 @@ class Register(Field):
 
 
 class Number(Field):
-    """`style` names a spelling that only the C code knows; the others are recognised."""
+    """`style` is its spelling, where that cannot be recognised. One named "spare" only has bits that LLVM may ignore."""
 
     def __init__(self, name, *runs, style=None, only=""):
         super().__init__(name, *runs, only=only)
@@ -133,6 +133,10 @@ class Encoding:
 def top(count, value, *more):
     return fixed(((32 - count, count), value), *more)
 
+
+# LLVM 22 misprints their constant if it is from 0x80 to 0xff, so its style is given.
+WITH_CONSTANT = r".*ma[adm]?[am]k_"
+TWO_ADDRESSES = r"ds_(read|write|wrxchg|load_|store_|storexchg_)2"
 
 # ---- Scalar instructions ----
 
@@ -205,7 +209,6 @@ def scalar_memory(level):
 
 # ---- Vector arithmetic ----
 
-WITH_CONSTANT = r".*ma[adm]?[am]k_"
 
 
 def lane_cases(level, fields, source, word):
@@ -335,7 +338,6 @@ def shared(level):
     yield Encoding(f"DS_{8 if level < 10 else 10}", "PLAIN", *top(6, 0x36), (gds + 1, 8), 8, [Case(fields, seeds=(0, 1 << gds))])
 
 
-TWO_ADDRESSES = r"ds_(read|write|wrxchg|load_|store_|storexchg_)2"
 POLICY_12 = [Words("policy", (50, 5)), Words("nv", 7)]
 
 
