@@ -227,6 +227,28 @@ static void doubt_unrecorded_spills(struct finding *finding)
     }
 }
 
+static bool has_agprs(const struct node *code)
+{
+    return least_figure(code, FIGURE_AGPRS, FIGURE_AGPRS);
+}
+
+static void count_moved_spills(void *count, struct kernel_visit *visit)
+{
+    const struct instructions *code = &visit->decoded.code;
+    for (size_t i = 0; i < code->count; i++)
+        *(uint32_t *)count += spills_to_register(&code->items[i]);
+}
+
+/* For each kernel: its spills into AGPRs, which no record counts. NULL if none has AGPRs. */
+static const uint32_t *find_moved_spills(struct task *task, struct node *object)
+{
+    static const struct kernel_facts facts = {sizeof(uint32_t), 0, has_agprs, count_moved_spills};
+    for (size_t i = 0, count = node_code_count(object); i < count; i++)
+        if (has_agprs(node_child(object, i)) && object_is_decodable(object))
+            return derive_kernel_facts(task, object, &facts, NULL);
+    return NULL;
+}
+
 static void take_doubts(struct routine *caller, const struct routine *callee)
 {
     caller->doubt = first_doubt(caller->doubt, callee->doubt);
@@ -273,7 +295,7 @@ static void add_up_spills(struct finding *finding, struct call_walk *walk, uint3
         if (walk->reached.items[i] < finding->calls.code_count)
             spills += least_figure(node_child(finding->object, walk->reached.items[i]),
                                    FIGURE_SPILLS, FIGURE_LEAST_SPILLS);
-    routine->callee_spills = (uint32_t)min_u64(spills, UINT32_MAX);
+    routine->more_spills = (uint32_t)min_u64(spills, UINT32_MAX);
 }
 
 /* Code that may be missing may spill too. The linker has seen any that we merely cannot read. */
@@ -353,7 +375,8 @@ static const struct calls *find_calls(struct task *task, struct node *object, bo
     const struct references *graph =
         needs_graph ? derive_references(task, object, &call_graph) : NULL;
     finding.calls.graph = graph;
-    if (graph || (signs & SIGN_ALLOCA))
+    const uint32_t *moved_spills = find_moved_spills(task, object);
+    if (graph || moved_spills || (signs & SIGN_ALLOCA))
         finding.of = make_routines(object, &finding.calls,
                                    graph ? graph->count - graph->variable_count : code_count);
     for (size_t i = 0; i < code_count && (signs & SIGN_ALLOCA); i++)
@@ -361,6 +384,8 @@ static const struct calls *find_calls(struct task *task, struct node *object, bo
             finding.of[i].stack_doubt = DOUBT_ALLOCA;
     if (graph)
         follow_graph(&finding);
+    for (size_t i = 0; i < code_count && moved_spills; i++)
+        finding.of[i].more_spills += moved_spills[i];
     arena_free(&finding.arena);
     return needs_graph && !graph ? &unread : kept(object, finding.calls);
 }
@@ -386,8 +411,8 @@ static void pack_calls(struct text *out, const struct node *object, const void *
     pack_number(out, calls->count);
     for (uint32_t i = 0; i < calls->count; i++) {
         const struct routine *routine = &calls->of[i];
-        const uint64_t numbers[] = {routine->doubt, routine->stack_doubt,   routine->spills_doubt,
-                                    routine->stack, routine->callee_spills, routine->callee_count};
+        const uint64_t numbers[] = {routine->doubt, routine->stack_doubt, routine->spills_doubt,
+                                    routine->stack, routine->more_spills, routine->callee_count};
         for (size_t k = 0; k < COUNT(numbers); k++)
             pack_number(out, numbers[k]);
         uint64_t last = i;
@@ -411,7 +436,7 @@ static void unpack_routine(struct store *store, struct reader *in, const struct 
     routine->stack_doubt = unpack_doubt(in);
     routine->spills_doubt = unpack_doubt(in);
     routine->stack = (uint32_t)read_varint(in);
-    routine->callee_spills = (uint32_t)read_varint(in);
+    routine->more_spills = (uint32_t)read_varint(in);
     routine->callee_count = (uint32_t)read_varint(in);
     in->failed |= !span_has(in->bytes, in->at, routine->callee_count);
     if (in->failed)
@@ -571,7 +596,8 @@ struct value with_callees(const struct node *code, enum figure figure, struct va
     const struct routine routine =
         routine_at(calls_of(code->parent, &quick_call_figures), code->ordinal);
     if (!is_stack)
-        return raised(own, (uint64_t)value_amount(own) + routine.callee_spills,
+        return raised(own,
+                      (uint64_t)value_amount(own) + (figure == FIGURE_SPILLS) * routine.more_spills,
                       routine.spills_doubt);
     /* The linker has added up a kernel's frames already, if it could. */
     const bool is_whole =

@@ -38,8 +38,8 @@ uint8_t unpack_doubt(struct reader *in);
 struct routine {
     const uint32_t *callees; /* the numbers of routines, each once */
     uint32_t callee_count;
-    uint32_t stack;         /* its frame, and the deepest chain of frames below that */
-    uint32_t callee_spills; /* but for those of the functions within its bytes */
+    uint32_t stack;       /* its frame, and the deepest chain of frames below that */
+    uint32_t more_spills; /* than it records: of callees outside its bytes, and into AGPRs */
     /* Each is an enum doubt: why it may reach more code, have more stack, or spill more. */
     uint8_t doubt, stack_doubt, spills_doubt;
     struct span name; /* of a function from elsewhere */
@@ -54,7 +54,8 @@ struct calls {
 };
 
 /* Each gives a struct calls, serves for the one before it, and costs more. */
-extern const struct derivation quick_call_figures; /* in a large file, it overlooks alloca */
+extern const struct derivation
+    quick_call_figures; /* in a large file, it overlooks alloca and AGPRs */
 extern const struct derivation call_figures;
 extern const struct derivation call_lists;
 

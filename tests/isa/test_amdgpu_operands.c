@@ -243,6 +243,16 @@ TEST(a_stack_in_a_buffer_is_local_memory)
                         "gfx1030,2,1,1,1\ngfx1250,3,1,1,1\ngfx90a,4,1,1,1\n");
 }
 
+TEST(moves_to_agprs_are_spills_where_no_matrix_needs_them)
+{
+    assert_string_equal(
+        rows_of(
+            0,
+            "kernels operands/agprs.co --columns name,spills,loop_spills,sgpr_spills --sort name"),
+        "crowded,3,2,0\nmatrix,0,0,0\n");
+    out_of(1, gpudig("check operands/agprs.co --require 'loop_spills == 0'"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +268,7 @@ int main(void)
         cmocka_unit_test(bits_that_nothing_explains_make_it_unknown),
         cmocka_unit_test(a_listing_has_its_kernels_size_of_wave),
         cmocka_unit_test(a_stack_in_a_buffer_is_local_memory),
+        cmocka_unit_test(moves_to_agprs_are_spills_where_no_matrix_needs_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,7 +32,9 @@ struct walk {
     struct far_address far_at_target; /* of the last branch that was met while it was begun */
     int64_t target;
     size_t address_end; /* the index of the first instruction beyond ADDRESS_REACH */
-    bool has_buffers, has_matrices, has_agpr_moves;
+    /* A bit for each four SGPRs: that accesses use, and that get a copy of s2 or s3. */
+    uint32_t descriptors, copies;
+    bool has_matrices, has_agpr_moves;
     bool holds_sgprs[VGPRS];
     VECTOR(size_t) lane_reads; /* judged last, since the write may stand further down */
 };
@@ -120,9 +122,17 @@ static bool has_lane_address(const struct walk *walk, uint64_t bits)
     }
 }
 
-static void read_memory(const struct walk *walk, struct amd_match match, uint64_t bits,
+/* Its first SGPR, before gfx12. */
+static uint32_t descriptor_of(uint64_t bits)
+{
+    return 4 * bit_field(bits, 48, 5);
+}
+
+static void read_memory(struct walk *walk, struct amd_match match, uint64_t bits,
                         struct instruction *instruction)
 {
+    if (match.format == FORMAT_BUFFER)
+        walk->descriptors |= 1U << descriptor_of(bits) / 4;
     const bool has_lds_bit =
         match.opcode->quirk == QUIRK_MAY_LOAD_TO_LDS && walk->generation->level <= 10;
     if (has_lds_bit && bit_field(bits, match.format == FORMAT_BUFFER ? 16 : 13, 1))
@@ -145,11 +155,6 @@ static void follow_copies(const struct walk *walk, const struct instruction *ins
         if ((to->flags & OPERAND_WRITTEN) && to->registers.file == REGISTERS_UNIFORM)
             for (uint32_t i = 0; i < to->registers.count; i++)
                 holds[to->registers.first + i] = copies && holds[from->registers.first + i];
-}
-
-static uint32_t descriptor_of(uint64_t bits)
-{
-    return 4 * bit_field(bits, 48, 5);
 }
 
 /*
@@ -197,6 +202,22 @@ static void mark_lane_reads(const struct walk *walk, struct instructions *code)
         const uint32_t source = bit_field(bits_at(walk->bytes, read->offset), 32, 9);
         if (source >= SOURCE_FIRST_VGPR && walk->holds_sgprs[source - SOURCE_FIRST_VGPR])
             read->marks |= MARK_SPILL | MARK_SCALAR;
+    }
+}
+
+/* Notes what may turn out to be a spill, or to move the stack's descriptor. */
+static void note_move(struct walk *walk, enum amd_quirk quirk, uint64_t bits, size_t index,
+                      struct instruction *instruction)
+{
+    if (quirk == QUIRK_MOVE_AGPR) {
+        walk->has_agpr_moves = true;
+    } else if (quirk == QUIRK_COPY_SCALARS && bit_field(bits, 0, 8) / 2 == 1) {
+        walk->copies |= 1U << bit_field(bits, 16, 7) / 4;
+    } else if (quirk == QUIRK_READ_LANE && names_lane(bits)) {
+        PUSH(&walk->lane_reads, index);
+    } else if (quirk == QUIRK_WRITE_LANE && names_lane(bits)) {
+        walk->holds_sgprs[bit_field(bits, 0, 8)] = true;
+        instruction->marks |= MARK_SPILL | MARK_SCALAR;
     }
 }
 
@@ -341,15 +362,9 @@ static struct instruction read_instruction(struct walk *walk, uint32_t offset, s
         mark_address(walk, match.opcode->quirk, index, &instruction);
         follow_far_address(walk, match, bits, &instruction);
     }
-    walk->has_buffers |= match.format == FORMAT_BUFFER && instruction.width;
     walk->has_matrices |= instruction.use == USE_MFMA;
-    walk->has_agpr_moves |= match.opcode->quirk == QUIRK_MOVE_AGPR;
-    if (match.opcode->quirk == QUIRK_READ_LANE && names_lane(bits))
-        PUSH(&walk->lane_reads, index);
-    if (match.opcode->quirk == QUIRK_WRITE_LANE && names_lane(bits)) {
-        walk->holds_sgprs[bit_field(bits, 0, 8)] = true;
-        instruction.marks |= MARK_SPILL | MARK_SCALAR;
-    }
+    if (match.opcode->quirk)
+        note_move(walk, match.opcode->quirk, bits, index, &instruction);
     return instruction;
 }
 
@@ -392,7 +407,7 @@ void amdgpu_decode(const void *tables, struct span bytes, struct instructions *c
         PUSH(code, instruction);
         offset += instruction.size;
     }
-    if (walk.has_buffers && generation->level <= 10 && !walk.is_cdna3)
+    if ((walk.descriptors & (walk.copies | 1)) && generation->level <= 10 && !walk.is_cdna3)
         mark_stack_buffer(&walk, code);
     if (walk.has_agpr_moves && !walk.has_matrices)
         mark_agpr_moves(&walk, code);

@@ -1,6 +1,7 @@
 #include "src/isa/amdgpu/tables.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "src/gpus/gpus.h"
 
@@ -55,6 +56,7 @@ static struct amd_opcode opcodes[COUNT(entries)];
 
 /* One for each generation. */
 static struct index {
+    atomic_bool is_made;
     uint8_t first_encoding[1 << TOP_BITS]; /* that the top bits of a word allow */
     uint16_t entry_of[ENCODINGS][1 << MAX_OPCODE_BITS];
     uint32_t last_link[ENCODINGS][1 << MAX_OPCODE_BITS]; /* to an opcode's forms */
@@ -138,9 +140,20 @@ static void index_long_form(size_t generation, uint16_t index)
         *entry = index;
 }
 
+static void describe_opcode(uint16_t index)
+{
+    const char *name = entries[index].name;
+    struct instruction prototype = instruction_named(&amdgpu_isa, span_of(name), index);
+    if (class_group(prototype.class) == GROUP_MEMORY)
+        prototype.width = width_in(name);
+    opcodes[index] = (struct amd_opcode){prototype, quirk_of(name)};
+}
+
 static void index_generation(size_t generation)
 {
     struct index *index = &indices[generation];
+    if (!opcodes[0].prototype.guard)
+        opcodes[0].prototype.guard = GUARD_NONE;
     for (uint64_t top = 0; top < COUNT(index->first_encoding); top++) {
         const uint64_t bits = top << (32 - TOP_BITS), known = UINT32_MAX << (32 - TOP_BITS);
         uint8_t first = 0;
@@ -151,35 +164,36 @@ static void index_generation(size_t generation)
         index->first_encoding[top] = first;
     }
     for (size_t i = 0; i < COUNT(entries); i++) {
-        if (entries[i].generations >> generation & 1) {
-            index->entry_of[entries[i].encoding][entries[i].number] = (uint16_t)i;
-            index_long_form(generation, (uint16_t)i);
-        }
+        if (!(entries[i].generations >> generation & 1))
+            continue;
+        if (!opcodes[i].prototype.opcode) /* else another generation may be reading it */
+            describe_opcode((uint16_t)i);
+        index->entry_of[entries[i].encoding][entries[i].number] = (uint16_t)i;
+        index_long_form(generation, (uint16_t)i);
     }
 }
 
-static void index_opcodes(void)
+/* Matching the names takes milliseconds, so it is done only for the generations that are met. */
+static const struct amd_generation *indexed(const struct amd_generation *generation)
 {
-    opcodes[0].prototype.guard = GUARD_NONE;
-    for (size_t i = 1; i < COUNT(entries); i++) {
-        const char *name = entries[i].name;
-        opcodes[i] = (struct amd_opcode){instruction_named(&amdgpu_isa, span_of(name), (uint16_t)i),
-                                         quirk_of(name)};
-        if (class_group(opcodes[i].prototype.class) == GROUP_MEMORY)
-            opcodes[i].prototype.width = width_in(name);
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    const size_t number = (size_t)(generation - generations);
+    if (!atomic_load(&indices[number].is_made)) {
+        pthread_mutex_lock(&mutex);
+        if (!atomic_load(&indices[number].is_made))
+            index_generation(number);
+        atomic_store(&indices[number].is_made, true);
+        pthread_mutex_unlock(&mutex);
     }
-    for (size_t i = 0; i < COUNT(generations); i++)
-        index_generation(i);
+    return generation;
 }
 
 const void *amdgpu_generation(struct span target)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, index_opcodes);
     const struct gpu gpu = gpu_from_target(target);
     for (size_t i = 0; i < COUNT(generations); i++)
         if (fits_any(generations[i].processors, gpu.processor))
-            return &generations[i];
+            return indexed(&generations[i]);
     return NULL;
 }
 
@@ -189,10 +203,10 @@ const void *amdgpu_for_wave(const void *tables, uint64_t wave_size)
     const struct amd_generation *generation = tables, *next = generation + 1;
     const bool is_next = next < generations + COUNT(generations) && next->wave_size == wave_size &&
                          strcmp(next->processors, generation->processors) == 0;
-    return is_next ? next : generation;
+    return is_next ? indexed(next) : generation;
 }
 
-static struct amd_match match_in(size_t generation, size_t encoding, uint64_t bits)
+static inline struct amd_match match_in(size_t generation, size_t encoding, uint64_t bits)
 {
     const struct encoding *at = &encodings[encoding];
     const uint16_t number = (uint16_t)bit_field(bits, at->shift % 64, at->bits);

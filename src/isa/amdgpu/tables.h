@@ -41,7 +41,9 @@ static inline uint32_t bit_field(uint64_t bits, unsigned first, unsigned count)
 /* Eight bytes, or the last four and zeros. */
 static inline uint64_t bits_at(struct span bytes, uint64_t offset)
 {
-    return span_uint(bytes, offset, DWORD) | span_uint(bytes, offset + DWORD, DWORD) << 32;
+    if (span_has(bytes, offset, 2 * DWORD))
+        return span_uint(bytes, offset, 2 * DWORD);
+    return span_uint(bytes, offset, DWORD);
 }
 
 /* ---- Opcodes ---- */
