@@ -105,6 +105,38 @@ TEST(loops_keep_their_partners_when_one_is_added_or_unrolled)
     assert_contains(text, "changed  0x80 -> 0x90  sm_90  unrolled\n  instr    12 -> 39\n");
 }
 
+/* CUDA 12.9 fills the slots between tensor operations with this, where the fixture has NOP. */
+TEST(filler_is_told_from_work)
+{
+    static const uint64_t filler[] = {0x000000fffffff290, 0x000fea000fffe0ff};
+    enum { NOP = 0x7918, WORD = sizeof filler, FIRST_SLOT = 0x160, SLOTS = 8 };
+    const struct result object = gpudig(
+        "extract loops/before.fatbin --node %s",
+        span_text(span_until(
+            span_of(rows_of(0, "kernels loops/before.fatbin --target sm_120 --columns object_id")),
+            '\n')));
+    const struct result code =
+        gpudig("extract loops/before.fatbin --target sm_120 --kernel products");
+    const struct sample cubin =
+        sample_of((struct span){(const uint8_t *)object.out, object.out_size});
+    const uint64_t start =
+        sample_find(cubin, (struct span){(const uint8_t *)code.out, code.out_size});
+    for (uint64_t i = 0, at = start + FIRST_SLOT; i < SLOTS; i++, at += UINT64_C(2) * WORD) {
+        assert_int_equal(sample_get(cubin, at, 2), NOP);
+        sample_put(cubin, at, filler[0], 8);
+        sample_put(cubin, at + 8, filler[1], 8);
+    }
+    const char *path = write_temporary("filled.cubin", sample_bytes(cubin));
+    assert_contains(rows_of(0, "mix '%s' --kernel products --loop 0x110 --by opcode", path),
+                    "filler,8\n");
+    const char *rows = rows_of(1,
+                               "diff loops/before.fatbin '%s' --old-target sm_90 --new-target "
+                               "sm_120 --kernel products --by loop --columns details,gained",
+                               path);
+    assert_contains(rows, "extra instructions");
+    assert_contains(rows, "\"8×filler, ");
+}
+
 TEST(a_change_outside_the_loops_makes_no_row)
 {
     assert_contains(out_of(0, gpudig(DIFF " --kernel split_store")),
@@ -158,6 +190,7 @@ int main(void)
         cmocka_unit_test(the_rows_of_a_loop_add_up_to_its_length),
         cmocka_unit_test(an_offset_must_name_one_loop),
         cmocka_unit_test(loops_keep_their_partners_when_one_is_added_or_unrolled),
+        cmocka_unit_test(filler_is_told_from_work),
         cmocka_unit_test(a_change_outside_the_loops_makes_no_row),
         cmocka_unit_test(loops_that_are_not_known_do_not_pass),
         cmocka_unit_test(equal_loops_pair_in_any_order_and_none_is_lost),

@@ -445,12 +445,12 @@ static uint8_t glance_of(const struct instruction *prototype, enum detail detail
     return glance;
 }
 
-static void prepare_entry(uint16_t index)
+static void prepare_entry(uint16_t index, const struct instruction *meaning)
 {
     const struct entry *entry = &entries[index];
     struct instruction *prototype = &prototypes[index];
-    if (index)
-        *prototype = instruction_named(&sass_isa, span_of(entry->name), index);
+    *prototype = *meaning;
+    prototype->opcode = index;
     prototype->size = SASS_SIZE;
     if (entry->key == LOAD_256 || entry->key == STORE_256)
         prototype->width = 32;
@@ -476,8 +476,12 @@ static void prepare(void)
         if (i < COUNT(targets))
             generations[i].sm = targets[i];
     }
-    for (size_t i = 0; i < COUNT(entries); i++)
-        prepare_entry((uint16_t)i);
+    struct instruction meaning = {0}; /* of a name, whose entries stand together */
+    for (size_t i = 0; i < COUNT(entries); i++) {
+        if (i && strcmp(entries[i].name, entries[i - 1].name) != 0)
+            meaning = instruction_named(&sass_isa, span_of(entries[i].name), 0);
+        prepare_entry((uint16_t)i, &meaning);
+    }
 }
 
 /* In a generation without a table, every opcode is unknown. */

@@ -20,6 +20,7 @@ const char *sass_opcode_name(uint16_t opcode);
 void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
 void sass_clear_schedule(uint8_t *bytes, const struct instructions *code);
 const char *sass_schedule_text(struct arena *arena, struct span instruction);
+bool sass_count(const void *tables, struct span bytes, struct counts *counts);
 uint32_t sass_register_limit(struct span instruction);
 unsigned sass_skim(struct span bytes);
 void sass_find_slow_paths(struct arena *arena, struct span bytes, const struct instructions *code,

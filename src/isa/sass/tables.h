@@ -166,6 +166,4 @@ static inline bool slot_is_in_bank(const struct sass_slot *slot)
     return slot->join == JOIN_BANK || slot->join == JOIN_SPACED_BANK;
 }
 
-bool sass_count(const void *tables, struct span bytes, struct counts *counts);
-
 #endif
