@@ -265,8 +265,11 @@ struct format {
                         struct span *name);
     /* For code that holds build-specific text: passes on the rest. */
     normalise_fn *normalise;
-    /* For code that is text: what one kernel or function does, without its callees. */
-    enum work (*work_of)(struct span code);
+    /*
+     * For code that is text: what one kernel or function does, without its callees. Sets `calls` if
+     * one of those might do more.
+     */
+    enum work (*work_of)(struct span code, bool *calls);
     /* Why some figures are unknown for every kernel of this format. */
     const char *kernel_caveat;
 };

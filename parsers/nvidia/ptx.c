@@ -567,7 +567,21 @@ static bool may_touch_global_memory(struct span opcode, struct span rest)
            span_find(operands, SPAN("[%SP")) == NOT_FOUND;
 }
 
-static enum work ptx_work(struct span code)
+/* `rest` is the text after "call". */
+static bool calls_only_to_print(struct span rest)
+{
+    enum { MAX_LEAD_SIZE = 64 };
+    static const char *const printers[] = {"vprintf,", "__assertfail,"};
+    const struct span lead = span_until(span_slice(rest, 0, MAX_LEAD_SIZE), ';');
+    for (size_t i = 0; i < COUNT(printers); i++) {
+        const size_t at = span_find(lead, span_of(printers[i]));
+        if (at != NOT_FOUND && at && is_space(lead.data[at - 1]))
+            return true;
+    }
+    return false;
+}
+
+static enum work ptx_work(struct span code, bool *calls)
 {
     bool traps = false, ends_otherwise = false, is_guarded = false, follows_trap = false;
     for (struct ptx_token token = ptx_token_at(code, 0); token.class != PTX_END;
@@ -582,6 +596,8 @@ static enum work ptx_work(struct span code)
             continue;
         if (may_touch_global_memory(word, rest))
             return WORK_DONE;
+        if (span_is(span_until(word, '.'), "call") && !calls_only_to_print(rest))
+            *calls = true;
         if (span_is(word, "trap") && !is_guarded)
             traps = follows_trap = true;
         else if (span_is(span_until(word, '.'), "ret") || span_is(word, "exit"))

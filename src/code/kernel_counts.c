@@ -148,8 +148,8 @@ static void count_kernel_and_loops(void *facts, struct kernel_visit *visit)
     find_share(counting, decoded);
 }
 
-/* For code that is text. */
-static struct kernel_counts *read_work(struct task *task, struct node *object)
+/* For code that is text. Sets `needs_calls` if a kernel does no work itself, and a callee might. */
+static struct kernel_counts *read_work(struct task *task, struct node *object, bool *needs_calls)
 {
     const struct place contents = node_contents(object);
     struct lease lease;
@@ -159,9 +159,12 @@ static struct kernel_counts *read_work(struct task *task, struct node *object)
     for (size_t i = 0, count = node_code_count(object); i < count && !task_is_cancelled(task);
          i++) {
         const struct extent at = node_child(object, i)->at;
+        bool calls = false;
         if (at.size)
             all[i].work = (uint8_t)node_format(object)->work_of(
-                span_slice(lease.bytes, at.offset - contents.at.offset, at.size));
+                span_slice(lease.bytes, at.offset - contents.at.offset, at.size), &calls);
+        *needs_calls |=
+            calls && all[i].work != WORK_DONE && node_child(object, i)->kind == KIND_KERNEL;
     }
     lease_end(&lease);
     return all;
@@ -320,14 +323,11 @@ static const bool *find_slow_functions(const struct node *object, const struct c
     return is_slow;
 }
 
-/* What text calls matters only for a kernel that does no work itself, so it is seldom looked up. */
 static const struct object_counts *derive_work(struct task *task, struct node *object)
 {
-    struct kernel_counts *own = read_work(task, object);
-    bool may_be_idle = false;
-    for (size_t i = 0, count = node_code_count(object); own && i < count; i++)
-        may_be_idle |= node_child(object, i)->kind == KIND_KERNEL && own[i].work != WORK_DONE;
-    const struct calls *calls = may_be_idle ? derive_call_lists(task, object) : &(struct calls){0};
+    bool needs_calls = false;
+    struct kernel_counts *own = read_work(task, object, &needs_calls);
+    const struct calls *calls = needs_calls ? derive_call_lists(task, object) : &(struct calls){0};
     return with_all_callees(task, object, calls, (struct object_counts){.own = own});
 }
 
