@@ -183,6 +183,7 @@ static bool is_outlined(const struct body_reader *reader, const struct instructi
         return count >= LEAST_COMMON && count * COMMON_SHARE >= reader->own_length;
     }
     case CLASS_FP64:
+    case CLASS_FP64_CONVERT:
     case CLASS_SPECIAL:
     case CLASS_WARP:
     case CLASS_UNKNOWN:

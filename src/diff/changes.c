@@ -77,8 +77,9 @@ static struct value fp64_creeps_in(struct step step)
 {
     const struct kernel_counts *old = kernel_counts_of(step.pair[OLD]);
     const uint32_t *of = old ? old->counts.of : NULL;
-    if (of && counts_of(&old->counts, CLASS_FP64) >
-                  (uint64_t)of[CLASS_FP32] + of[CLASS_FP16] + of[CLASS_CONVERT])
+    if (of &&
+        (uint64_t)of[CLASS_FP64] + of[CLASS_FP64_TENSOR] >
+            (uint64_t)of[CLASS_FP32] + of[CLASS_FP16] + of[CLASS_CONVERT] + of[CLASS_FP64_CONVERT])
         return flag_value(false);
     return grows(step);
 }

@@ -35,6 +35,7 @@ static const struct {
     [CLASS_OTHER] = {"other", GROUP_OTHER},
     [CLASS_FILLER] = {"filler", GROUP_OTHER},
     [CLASS_FP64_TENSOR] = {"fp64_tensor", GROUP_TENSOR},
+    [CLASS_FP64_CONVERT] = {"fp64_convert", GROUP_OTHER},
     [CLASS_PADDING] = {"padding", GROUP_OTHER},
 };
 
@@ -153,8 +154,10 @@ void counts_add(struct counts *sum, const struct counts *part)
 
 uint32_t counts_of(const struct counts *counts, enum op_class class)
 {
-    const bool takes_both = class == CLASS_FP64 || class == CLASS_TENSOR;
-    return counts->of[class] + (takes_both ? counts->of[CLASS_FP64_TENSOR] : 0);
+    const uint32_t *of = counts->of;
+    if (class == CLASS_FP64)
+        return of[CLASS_FP64] + of[CLASS_FP64_TENSOR] + of[CLASS_FP64_CONVERT];
+    return class == CLASS_TENSOR ? of[CLASS_TENSOR] + of[CLASS_FP64_TENSOR] : of[class];
 }
 
 uint64_t counts_in_group(const struct counts *counts, enum op_group group)

@@ -35,8 +35,9 @@ enum op_class {
     CLASS_CONTROL,
     CLASS_OTHER,
     CLASS_FILLER,      /* its guard is never true, so it only passes time */
-    CLASS_FP64_TENSOR, /* see counts_of */
-    CLASS_PADDING,     /* after the end of the code, and not counted */
+    CLASS_FP64_TENSOR, /* these two run on the fp64 unit too; see counts_of */
+    CLASS_FP64_CONVERT,
+    CLASS_PADDING, /* after the end of the code, and not counted */
     CLASS_COUNT
 };
 
@@ -160,7 +161,7 @@ struct counts {
 
 void counts_add_run(struct counts *counts, const struct instruction *run, size_t length);
 void counts_add(struct counts *sum, const struct counts *part);
-/* With CLASS_FP64_TENSOR counted both as CLASS_FP64 and as CLASS_TENSOR. */
+/* As the keys count: CLASS_FP64 with all that runs on its unit, and CLASS_TENSOR in fp64 too. */
 uint32_t counts_of(const struct counts *counts, enum op_class class);
 /* Without padding. */
 uint64_t counts_total(const struct counts *counts);

@@ -11,9 +11,9 @@ TEST(counts_what_the_vendors_tools_show)
     const char *keys =
         "instructions,fp64_ops,global_loads,widest_load,loops,loop_spills,loop_fp64_ops,uses";
     assert_string_equal(rows_of(0, "kernels code/blur.cubin --kernel blur --columns %s", keys),
-                        "500,1,1,2,3,132,1,fp64\n");
+                        "500,3,1,2,3,132,3,fp64\n");
     assert_string_equal(rows_of(0, "kernels code/blur.co --kernel blur --columns %s", keys),
-                        "317,1,1,2,2,31,1,fp64\n");
+                        "317,3,1,2,2,31,3,fp64\n");
     assert_string_equal(
         rows_of(0,
                 "kernels " KINDS " --target sm_90a --where 'uses != \"\"' --columns family,uses"),
@@ -41,7 +41,7 @@ TEST(a_rule_on_instructions_is_a_gate)
 {
     const char *rule = "--require 'loop_spills == 0 && fp64_ops == 0'";
     assert_contains(out_of(1, gpudig("check code/blur.cubin %s", rule)),
-                    "loop_spills=132 fp64_ops=1");
+                    "loop_spills=132 fp64_ops=3");
     assert_contains(out_of(0, gpudig("check code/blur-fixed.cubin %s", rule)), "2 pass");
     assert_contains(out_of(1, gpudig("check nvidia/demo.ptx %s", rule)), "applies to no kernel");
 }

@@ -27,6 +27,7 @@ static enum role role_of_instruction(const struct listing *listing,
         return ROLE_LOCAL;
     case CLASS_CONSTANT:
     case CLASS_FP64:
+    case CLASS_FP64_CONVERT:
         return ROLE_NUMBER;
     default:
         return roles[class_group(instruction->class)];

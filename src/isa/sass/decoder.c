@@ -191,7 +191,7 @@ static void read_detail(const struct sass_generation *generation, struct span by
     case DETAIL_FLOAT_TO_FLOAT:
         if ((detail != DETAIL_TO_FLOAT && bits(word, 84, 3) == TYPE_64) ||
             (detail != DETAIL_FROM_FLOAT && bits(word, 75, 3) == TYPE_64)) {
-            instruction->class = CLASS_FP64;
+            instruction->class = CLASS_FP64_CONVERT;
             instruction->use = USE_FP64;
         }
         break;
