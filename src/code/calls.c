@@ -529,8 +529,9 @@ static bool has_call_figures(const struct node *node)
 static bool has_quick_figures(const struct node *node)
 {
     enum { MAX_SKIMMED_FILE = 32 * MIB };
-    return has_call_figures(node) && (node_is_restored(node) || leaves_callees_out(node) ||
-                                      node_file(node)->status.st_size <= MAX_SKIMMED_FILE);
+    return may_have_calls(node) && kind_is_machine_code(node_kind(node)) &&
+           (node_is_restored(node) || leaves_callees_out(node) ||
+            node_file(node)->status.st_size <= MAX_SKIMMED_FILE);
 }
 
 #define KEPT_IN_SNAPSHOT .record_name = "calls", .unpack = unpack_calls, .presume = presume_calls
@@ -636,7 +637,8 @@ void add_callees(struct nodes *code)
     struct arena arena = {0};
     for (size_t first = 0, end = 0, count = code->count; first < count; first = end) {
         const struct node *object = code->items[first]->parent;
-        struct call_walk walk = call_walk_of(&arena, calls_of(object, &call_lists));
+        struct call_walk walk = call_walk_of(
+            &arena, object_is_decodable(object) ? calls_of(object, &call_lists) : &no_calls);
         for (; end < count && code->items[end]->parent == object; end++)
             call_walk_add(&walk, code->items[end]->ordinal);
         const size_t callers = walk.reached.count;

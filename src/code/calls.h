@@ -53,9 +53,11 @@ struct calls {
     bool is_unread;                 /* so any code may call any */
 };
 
-/* Each gives a struct calls, serves for the one before it, and costs more. */
-extern const struct derivation
-    quick_call_figures; /* in a large file, it overlooks alloca and AGPRs */
+/*
+ * Each gives a struct calls, serves for the one before it, and costs more. The first is only for
+ * machine code, and in a large file it overlooks alloca and spills into AGPRs.
+ */
+extern const struct derivation quick_call_figures;
 extern const struct derivation call_figures;
 extern const struct derivation call_lists;
 
@@ -103,7 +105,8 @@ struct callee_names {
 };
 
 struct callee_names callees_of(struct arena *arena, const struct node *code);
-/* Adds the functions that some code reaches, unless they are among it or within its bytes. */
+/* Adds the decodable functions that some code reaches, unless they are among it or within its
+ * bytes. */
 void add_callees(struct nodes *code);
 /* Whether the figures of an object's kernels may depend on code that they do not include. */
 bool leaves_callees_out(const struct node *object);

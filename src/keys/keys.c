@@ -589,7 +589,7 @@ const struct key kernel_keys[] = {
     {"widest_load", NULL, COLUMN_NUMBER, SUM(widest_load)},
     {"loops", NULL, COLUMN_NUMBER, .value = loops, FROM_CODE(loop_summaries)},
     {"loop_spills", NULL, COLUMN_NUMBER, .value = loop_spills, FROM_CODE(loop_summaries),
-     .also_needs = &call_figures, .warns = true},
+     .also_needs = &quick_call_figures, .warns = true},
     {"loop_fp64_ops", "loop_fp64", COLUMN_NUMBER, .value = loop_fp64_ops,
      FROM_CODE(loop_summaries)},
     {"uses", NULL, COLUMN_WORDS, SUM(uses), .words = use_words},
