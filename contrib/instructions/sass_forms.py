@@ -251,12 +251,21 @@ def searched_numbers(samples, index):
     shift = min(next(bits_of(abs(value))) for value in values if value)
     signed = min(values) < 0
     width = max((~value if value < 0 else value).bit_length() for value in values) + signed - shift
-    found = []
-    for first in range(16, 106 - width):
-        slot = Slot("NUMBER", first, width, shift, signed=signed)
-        if all(holds(slot, sample, index) for sample in samples):
-            found.append(with_sign_copies(slot, samples, index))
-    return found
+
+    def places(low, count):
+        """Of so many of the number's bits."""
+        pieces = [(sample.word, sample.values[index] >> shift + low & ones(count)) for sample in samples]
+        return [first for first in range(16, 106 - count) if all(word >> first & ones(count) == piece for word, piece in pieces)]
+
+    if whole := places(0, width):
+        return [with_sign_copies(Slot("NUMBER", first, width, shift, signed=signed), samples, index) for first in whole]
+    # A mask may be in two pieces, if there is just one way for that.
+    ways = [
+        Slot("NUMBER", first, width - count, shift, (low, count))
+        for count in range(1, width if width <= 8 and not signed else 0)
+        for low, first in itertools.product(places(0, count), places(count, width - count))
+    ]
+    return ways if len(ways) == 1 else []
 
 
 def possible_slots(sample, index):

@@ -275,7 +275,7 @@ TEST(the_script_learns_fields_and_forms)
                         "INSTRUCTION(FMUL) OPCODE(0x100,0x220,FMUL) OPCODE(0x100,0x820,FMUL) "
                         "OPCODE(0x100,0xc20,FMUL)\n"
                         "  FIELD(0x100,72,0x1, IS(0x0,BARE), IS(0x1,NEGATE(24)))\n"
-                        "  FIELD(0x100,80,0x1, IS(0x0,BARE), IS(0x1,M(0,FTZ)))\n"
+                        "  FIELD(0x100,80,0x1, IS(0x0,BARE), IS(0x1,M(0,MOD_FTZ)))\n"
                         "  FORM(0x100,0x220,BY_P, 0x400000,0x0, R(16), R(24), R(32))\n"
                         "  FORM(0x100,0x820,BY_P, 0x400000,0x0, R(16), R(24), SINGLE(32))\n"
                         "  FORM(0x100,0xc20,BY_P, 0x8400000,0x0, R(16), R(24), UR(32))\n");

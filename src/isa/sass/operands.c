@@ -130,12 +130,12 @@ static bool name_multiplication(const struct reading *reading)
     const bool is_power = b->kind == OPERAND_IMMEDIATE && !(factor & (factor - 1));
     const bool adds = c->kind != OPERAND_FIXED;
     enum sass_modifier name = MOD_NONE;
-    if (a->kind == OPERAND_FIXED && (b->kind == OPERAND_FIXED || b->kind == OPERAND_IMMEDIATE))
+    if (b->kind == OPERAND_FIXED || (a->kind == OPERAND_FIXED && b->kind == OPERAND_IMMEDIATE))
         name = MOD_MOV;
-    else if (a->kind == OPERAND_FIXED || b->kind == OPERAND_FIXED || (is_power && factor <= !adds))
+    else if (a->kind == OPERAND_FIXED || (is_power && !factor))
         return false;
     else if (is_power && factor == 1)
-        name = MOD_IADD;
+        name = adds ? MOD_IADD : MOD_MOV;
     else if (is_power && !adds && factor != 1U << 16 && factor != 1U << 31)
         name = MOD_SHL;
     if (name != MOD_NONE) {

@@ -23,7 +23,7 @@ enum sass_mnemonic {
 enum sass_modifier {
     MOD_NONE = 0,
 #define MNEMONIC(name)
-#define MODIFIER(name, text) MOD_##name,
+#define MODIFIER(name, text) name,
 #include "src/isa/sass/names.def"
 #undef MNEMONIC
 #undef MODIFIER

@@ -58,32 +58,32 @@ struct row {
     {ROW_FORM, guard, targets, opcode, .bits = {low, high}, LIST(slots, struct sass_slot, __VA_ARGS__)},
 #define IS(value, ...) {value, {__VA_ARGS__}}
 #define BARE {0}
-#define M(column, name) {MARK_MODIFIER, column, MOD_##name}
-#define ON(place, name) {MARK_SUFFIX, place, MOD_##name}
+#define M(column, name) {MARK_MODIFIER, column, name}
+#define ON(place, name) {MARK_SUFFIX, place, name}
 #define NEGATE(place) {MARK_NEGATE, place, 0}
 #define INVERT(place) {MARK_INVERT, place, 0}
 #define ABSOLUTE(place) {MARK_ABSOLUTE, place, 0}
 
 #define R(...) {SLOT_R, .width = 8, .first = __VA_ARGS__}
 #define UR(...) {SLOT_UR, .width = 8, .first = __VA_ARGS__}
-#define PARTED_UR(place, ...) {SLOT_UR, .first = place, .width = __VA_ARGS__}
-#define P(place, ...) {SLOT_P, .first = place, .width = __VA_ARGS__}
-#define UP(place, ...) {SLOT_UP, .first = place, .width = __VA_ARGS__}
+#define PARTED_UR(place, ...) {SLOT_UR, .first = (place), .width = __VA_ARGS__}
+#define P(place, ...) {SLOT_P, .first = (place), .width = __VA_ARGS__}
+#define UP(place, ...) {SLOT_UP, .first = (place), .width = __VA_ARGS__}
 #define B(...) {SLOT_B, .width = 4, .first = __VA_ARGS__}
 #define SB(...) {SLOT_SB, .width = 3, .first = __VA_ARGS__}
 #define SET(...) {SLOT_SET, .width = BARRIERS, .first = __VA_ARGS__}
-#define UNSIGNED(place, ...) {SLOT_UNSIGNED, .first = place, .width = __VA_ARGS__}
-#define SIGNED(place, ...) {SLOT_SIGNED, .first = place, .width = __VA_ARGS__}
-#define TARGET(place, ...) {SLOT_TARGET, .first = place, .width = __VA_ARGS__}
+#define UNSIGNED(place, ...) {SLOT_UNSIGNED, .first = (place), .width = __VA_ARGS__}
+#define SIGNED(place, ...) {SLOT_SIGNED, .first = (place), .width = __VA_ARGS__}
+#define TARGET(place, ...) {SLOT_TARGET, .first = (place), .width = __VA_ARGS__}
 #define HALF(...) {SLOT_HALF, .width = 16, .first = __VA_ARGS__}
 #define BFLOAT(...) {SLOT_BFLOAT, .width = 16, .first = __VA_ARGS__}
 #define SINGLE(...) {SLOT_SINGLE, .width = 32, .first = __VA_ARGS__}
 #define DOUBLE(...) {SLOT_DOUBLE, .width = 32, .first = __VA_ARGS__}
 #define WORD(...) {SLOT_WORD, .first = __VA_ARGS__}
 #define IN(name) .join = JOIN_##name
-#define SHIFT(count) .shift = count
-#define LOW(place, count) .low_first = place, .low_width = count
-#define REUSE(bit) .reuse = bit
+#define SHIFT(count) .shift = (count)
+#define LOW(place, count) .low_first = (place), .low_width = (count)
+#define REUSE(bit) .reuse = (bit)
 #define PINNED .is_pinned = true
 #define PLAIN .is_plain = true
 #define PARTIAL .is_partial = true

@@ -3,7 +3,7 @@
  * row of forms.def starts with the targets that it holds for, with a bit for each SM() at the top:
  *
  *   INSTRUCTION(FADD) OPCODE(0x7fff,0x221,FADD)
- *     FIELD(0x7fff,78,0x3, IS(0x0,BARE), IS(0x3,M(1,RZ)))
+ *     FIELD(0x7fff,78,0x3, IS(0x0,BARE), IS(0x3,M(1,MOD_RZ)))
  *     FIELD(0x7fff,72,0x1, IS(0x0,BARE), IS(0x1,NEGATE(24)))
  *     FORM(0x7fff,0x221,BY_P, 0x0,0x0, R(16), R(24,REUSE(122)), R(32,REUSE(124)))
  *
