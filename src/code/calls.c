@@ -369,7 +369,8 @@ static const struct calls *find_calls(struct task *task, struct node *object, bo
                               .leaves_callees_out = leaves_callees_out(object),
                               .calls.code_count = (uint32_t)code_count};
     finding.signs = arena_allocate(&finding.arena, code_count, sizeof *finding.signs);
-    const unsigned signs = skim_code(&finding);
+    const bool is_skimmed_in_vain = node_derived(object, &quick_call_figures) == &no_calls;
+    const unsigned signs = is_skimmed_in_vain ? 0 : skim_code(&finding);
     const bool needs_graph =
         lists_all || finding.leaves_callees_out || may_call_by_pointer(object, signs);
     const struct references *graph =

@@ -42,16 +42,32 @@ static void merge_namesakes(struct mnemonic_counts *mnemonics)
     mnemonics->count = kept;
 }
 
+uint32_t count_of_mnemonic(struct mnemonic_counts mnemonics, const char *name)
+{
+    const struct mnemonic_count key = {.name = name},
+                                *found = find_sorted(&key, mnemonics.items, mnemonics.count,
+                                                     sizeof key, by_name);
+    return found ? found->count : 0;
+}
+
+struct mnemonic_counts mnemonics_with(struct arena *arena, struct mnemonic_counts mnemonics,
+                                      struct mnemonic_count more)
+{
+    struct mnemonic_counts sum = {0};
+    for (size_t i = 0; i < mnemonics.count; i++)
+        PUSH_IN(arena, &sum, mnemonics.items[i]);
+    PUSH_IN(arena, &sum, more);
+    merge_namesakes(&sum);
+    return sum;
+}
+
 struct mnemonic_counts mnemonics_beyond(struct arena *arena, struct mnemonic_counts more,
                                         struct mnemonic_counts less)
 {
     struct mnemonic_counts excess = {0};
     for (size_t i = 0; i < more.count; i++) {
         struct mnemonic_count next = more.items[i];
-        const struct mnemonic_count *other =
-            find_sorted(&next, less.items, less.count, sizeof next, by_name);
-        if (other)
-            next.count -= (uint32_t)min_u64(next.count, other->count);
+        next.count -= (uint32_t)min_u64(next.count, count_of_mnemonic(less, next.name));
         if (next.count)
             PUSH_IN(arena, &excess, next);
     }

@@ -10,7 +10,9 @@
 
 #define LOOPS_TOO_DEEP "its loops are nested over the limit of 64 deep"
 
-/* Filler counts as one mnemonic, "filler", whatever its opcodes are. */
+/* Filler counts as one mnemonic, "filler", whatever its opcodes are. So does what a loop calls. */
+#define IN_CALLEES "(in callees)"
+
 struct mnemonic_count {
     const char *name; /* lasts */
     uint32_t count;
@@ -41,6 +43,10 @@ struct loop_body *find_loop_bodies(struct arena *arena, struct decoder decoder, 
 /* Whether a loop with these counts only tries a barrier again and again. */
 bool loop_only_spins(const struct counts *counts);
 
+uint32_t count_of_mnemonic(struct mnemonic_counts mnemonics, const char *name);
+/* A copy, with that added. */
+struct mnemonic_counts mnemonics_with(struct arena *arena, struct mnemonic_counts mnemonics,
+                                      struct mnemonic_count more);
 /* What the first has more of than the second. */
 struct mnemonic_counts mnemonics_beyond(struct arena *arena, struct mnemonic_counts more,
                                         struct mnemonic_counts less);

@@ -35,6 +35,14 @@ static struct frame loop_frame(const struct decoded_kernel *decoded, const struc
     return last;
 }
 
+static void add_called(struct arena *arena, struct region *loop, const struct counts *called)
+{
+    const struct mnemonic_count term = {IN_CALLEES, (uint32_t)counts_total(called)};
+    counts_add(&loop->counts, called);
+    if (term.count && loop->body.outline)
+        loop->body.mnemonics = mnemonics_with(arena, loop->body.mnemonics, term);
+}
+
 struct regions regions_by_loop(struct arena *arena, const struct decoded_kernel *decoded)
 {
     const size_t count = decoded->loops.count;
@@ -46,7 +54,7 @@ struct regions regions_by_loop(struct arena *arena, const struct decoded_kernel 
         items[i] = (struct region){loop->start, loop->end,  loop->depth,  loop->parent,
                                    frame.line,  frame.file, loop->counts, decoded->loop_bodies[i]};
         if (decoded->called)
-            counts_add(&items[i].counts, &decoded->called[i]);
+            add_called(arena, &items[i], &decoded->called[i]);
     }
     return (struct regions){items, count, count,
                             decoded->knows_spills && !decoded->callees_lack_spills};

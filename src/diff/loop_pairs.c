@@ -5,6 +5,10 @@ enum {
     LEAST_LIKENESS = 350,
     LINE_BONUS = 400,
     DEPTH_BONUS = 50,
+    /* Among copies of one loop, the order decides. The bonus shrinks with each place out of order.
+     */
+    PLACE_BONUS = 40,
+    PLACE_STEP = 10,
     /* So that time stays linear, a partner is sought only so many loops from the expected place. */
     REACH = 64,
 };
@@ -16,6 +20,22 @@ struct shape {
     uint64_t of[CLASS_COUNT], sum;
 };
 
+/* One of the classes that a compiler may put in each other's place stands for them all. */
+static enum op_class kin_of(enum op_class class)
+{
+    switch (class) {
+    case CLASS_GENERIC:
+    case CLASS_ASYNC_COPY:
+        return CLASS_GLOBAL_LOAD;
+    case CLASS_UNIFORM:
+    case CLASS_MOVE:
+    case CLASS_CONSTANT:
+        return CLASS_INTEGER;
+    default:
+        return class;
+    }
+}
+
 /* The source decides the accesses and the arithmetic. The compiler decides much of the rest. */
 static uint64_t weight_of(enum op_class class)
 {
@@ -26,9 +46,6 @@ static uint64_t weight_of(enum op_class class)
     case CLASS_LOCAL:
         return 0;
     case CLASS_INTEGER:
-    case CLASS_UNIFORM:
-    case CLASS_MOVE:
-    case CLASS_CONSTANT:
     case CLASS_CONTROL:
     case CLASS_OTHER:
     case CLASS_UNKNOWN:
@@ -43,8 +60,9 @@ static struct shape *shapes_of(struct arena *arena, const struct regions *loops)
     struct shape *shapes = arena_allocate(arena, loops->count, sizeof *shapes);
     for (size_t i = 0; i < loops->count; i++) {
         for (enum op_class class = 0; class < CLASS_COUNT; class ++) {
-            shapes[i].of[class] = loops->items[i].counts.of[class] * weight_of(class);
-            shapes[i].sum += shapes[i].of[class];
+            const uint64_t weight = loops->items[i].counts.of[class] * weight_of(kin_of(class));
+            shapes[i].of[kin_of(class)] += weight;
+            shapes[i].sum += weight;
         }
     }
     return shapes;
@@ -112,6 +130,7 @@ static struct candidates find_candidates(struct arena *arena, const struct regio
             if (old->items[i].depth == new->items[k].depth)
                 score += DEPTH_BONUS;
             const uint64_t distance = max_u64(k, expected) - min_u64(k, expected);
+            score += PLACE_BONUS - (uint32_t)min_u64(PLACE_BONUS, distance * PLACE_STEP);
             PUSH_IN(arena, &found,
                     ((struct candidate){{i, (uint32_t)k}, score, (uint32_t)distance}));
         }

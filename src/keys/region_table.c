@@ -152,6 +152,9 @@ const char *loop_totals_text(struct arena *arena, const struct region *loop, boo
 {
     struct text text = {.arena = arena};
     text_put(&text, format_count(arena, counts_total(&loop->counts), "instruction"));
+    const uint32_t called = count_of_mnemonic(loop->body.mnemonics, IN_CALLEES);
+    if (called)
+        text_print(&text, " (%s in callees)", format_number(arena, called));
     if (loop->body.has_stalls)
         text_print(&text, ", %s of stall", format_count(arena, loop->body.stalls, "cycle"));
     if (spill_count(&loop->counts, knows_spills))

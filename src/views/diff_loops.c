@@ -97,11 +97,14 @@ static uint64_t weight_of(const struct loop_change *change)
 
 /* ---- What has changed in a pair, in words ---- */
 
-static void describe_filler(struct text *details, const struct counts *old,
-                            const struct counts *new)
+static void describe_filler(struct text *details, const struct region *old,
+                            const struct region *new)
 {
-    const int64_t growth = (int64_t)counts_total(new) - (int64_t)counts_total(old),
-                  filler = (int64_t) new->of[CLASS_FILLER] - old->of[CLASS_PADDING];
+    const char *name = class_name(CLASS_FILLER);
+    const int64_t growth =
+                      (int64_t)counts_total(&new->counts) - (int64_t)counts_total(&old->counts),
+                  filler = (int64_t)count_of_mnemonic(new->body.mnemonics, name) -
+                           count_of_mnemonic(old->body.mnemonics, name);
     if (growth * filler <= 0)
         return;
     const char *all = format_number(details->arena, (uint64_t)imaxabs(growth)),
@@ -128,7 +131,7 @@ static struct value details_of(struct arena *arena, const struct loop_change *ch
     if (!old || !new)
         return string_value(change->kernels[old ? NEW : OLD] ? NULL : "with its kernel");
     struct text details = {.arena = arena};
-    describe_filler(&details, &old->counts, &new->counts);
+    describe_filler(&details, old, new);
     if (change->knows_spills[OLD] && change->knows_spills[NEW])
         describe_step(&details, "spills", old->counts.spills, new->counts.spills);
     for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++) {

@@ -74,6 +74,14 @@ TEST(the_rows_of_a_loop_add_up_to_its_length)
     }
 }
 
+TEST(what_a_loop_calls_is_one_row_of_its_opcodes)
+{
+    const char *mix = "mix calls/linked.cubin --kernel fades_in_loop --loop 0xd0";
+    assert_contains(rows_of(0, "%s --by opcode", mix), "(in callees),");
+    assert_int_equal(sum_of(rows_of(0, "%s --by opcode --columns count", mix)),
+                     sum_of(rows_of(0, "%s --columns count", mix)));
+}
+
 TEST(an_offset_must_name_one_loop)
 {
     assert_contains(err_of(2, gpudig(TILED " --loop 0x200")),
@@ -188,6 +196,7 @@ int main(void)
         cmocka_unit_test(stalls_are_summed_where_instructions_record_them),
         cmocka_unit_test(every_table_of_mix_narrows_to_a_loop),
         cmocka_unit_test(the_rows_of_a_loop_add_up_to_its_length),
+        cmocka_unit_test(what_a_loop_calls_is_one_row_of_its_opcodes),
         cmocka_unit_test(an_offset_must_name_one_loop),
         cmocka_unit_test(loops_keep_their_partners_when_one_is_added_or_unrolled),
         cmocka_unit_test(filler_is_told_from_work),
