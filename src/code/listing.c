@@ -117,6 +117,7 @@ struct builder {
     struct listing *listing;
     struct arena scratch;
     struct slot_list parameters;
+    uint64_t next_reference;  /* no line before this offset refers to anything */
     struct text texts;        /* our own, each with its NUL. The lines point into it */
     size_t text_start;        /* in there, of the instruction in hand */
     struct operands operands; /* of that one */
@@ -253,6 +254,19 @@ static void add_literal(struct text *remark, const struct listing_line *line, st
         text_put(remark, "a literal");
 }
 
+/* Few lines have one, so it also notes how far there is none. */
+static const struct reference *take_reference(struct builder *builder,
+                                              const struct references *graph, uint64_t offset)
+{
+    const uint32_t from = builder->listing->kernel->ordinal;
+    const struct referent *code = &graph->of[from];
+    const struct reference *next = references_from(code, offset + 1);
+    builder->next_reference = code->own_size;
+    if (next)
+        builder->next_reference = min_u64(next->offset, code->own_size);
+    return reference_at(graph, from, offset);
+}
+
 /*
  * Every remark is made here. `operands` is NULL if they are unknown, and `symbol` is empty unless a
  * tool's text has one.
@@ -263,9 +277,9 @@ static inline void add_remark(struct builder *builder, struct listing_line *line
     struct listing *listing = builder->listing;
     struct text remark = {.arena = &listing->arena};
     const struct references *graph = listing->object->references;
-    const struct reference *reference =
-        graph && !line->is_label ? reference_at(graph, listing->kernel->ordinal, line->at.offset)
-                                 : NULL;
+    const struct reference *reference = NULL;
+    if (graph && !line->is_label && line->at.offset >= builder->next_reference)
+        reference = take_reference(builder, graph, line->at.offset);
     if (reference && reference->kind == REFERENCE_CALL && reference->to < graph->code_count) {
         line->callee = node_child(listing->kernel->parent, reference->to);
         add_callee(&remark, builder, line->callee, symbol);
@@ -294,15 +308,20 @@ static inline struct listing_line *add_line(struct listing *listing,
                                             struct span text)
 {
     static const struct instruction label = {.class = CLASS_OTHER, .guard = GUARD_NONE};
+    static const struct listing_line blank = {.instruction = &label,
+                                              .is_label = true,
+                                              .index = NOT_DECODED,
+                                              .loop = NO_LOOP,
+                                              .bracket = NO_LOOP,
+                                              .branch_to = NOT_FOUND};
     struct listing_line *line = &listing->lines.items[listing->lines.count++];
-    *line = (struct listing_line){.instruction = instruction ? instruction : &label,
-                                  .at = at,
-                                  .text = text,
-                                  .is_label = !instruction,
-                                  .index = NOT_DECODED,
-                                  .loop = NO_LOOP,
-                                  .bracket = NO_LOOP,
-                                  .branch_to = NOT_FOUND};
+    *line = blank; /* which is quicker than clearing so large a struct */
+    line->at = at;
+    line->text = text;
+    if (instruction) {
+        line->instruction = instruction;
+        line->is_label = false;
+    }
     listing->guard_width = (uint32_t)max_u64(listing->guard_width, guard_width_in(text));
     return line;
 }
@@ -728,12 +747,18 @@ void listed_object_close(struct listed_object *object)
     arena_free(&object->arena);
 }
 
+static bool names_tool(const struct listing *listing)
+{
+    const char *program = listing->object->choice.program;
+    return program && *program;
+}
+
 /* Of a GPU that is newer than the tables, every instruction is unknown. */
 static bool needs_tool(const struct listing *listing)
 {
-    const char *program = listing->object->choice.program;
     const struct counts *counts = &listing->decoded.counts;
-    return (program && *program) || counts->of[CLASS_UNKNOWN] == counts_total(counts);
+    return names_tool(listing) || listing->decoded.refusal ||
+           (counts->of[CLASS_UNKNOWN] && counts->of[CLASS_UNKNOWN] == counts_total(counts));
 }
 
 static struct disassembly run_tool(const struct task *task, struct listing *listing,
@@ -750,7 +775,9 @@ static struct disassembly run_tool(const struct task *task, struct listing *list
     const struct disassembly printed = disassemble(listing->isa->tool, &request);
     if (printed.error)
         listing->error = arena_print(&listing->arena, "%s", printed.error);
-    listing->is_partial = printed.is_partial;
+    /* A tool that nobody asked for may be missing: the instructions are then shown as unknown. */
+    listing->is_partial = printed.is_partial ||
+                          (printed.error && !names_tool(listing) && listing->decoded.code.count);
     return printed;
 }
 

@@ -69,7 +69,8 @@ struct listing {
     struct listed_object *own_object; /* that one, unless it is shared */
     /* NULL, or what to install, or what an outside tool said. Any lines then have our own text. */
     const char *error;
-    bool is_partial; /* the error is that the tool left some out */
+    bool is_partial; /* the error is that the tool left some out, or could not stand in for the
+                        tables */
 
     struct decoded_kernel decoded;
     struct data_flow flow;             /* of the decoded instructions; may have no effects */

@@ -110,6 +110,21 @@ TEST(an_unknown_instruction_is_shown_as_unknown)
         "operands are unknown");
 }
 
+TEST(a_gpu_that_has_no_tables_is_left_to_the_tool)
+{
+    enum { SM_IN_FLAGS = 49 };
+    const struct span sound = read_file("tests/fixtures/code/blur.cubin");
+    uint8_t *bytes = memcpy(arena_allocate(test_arena(), sound.size, 1), sound.data, sound.size);
+    assert_int_equal(bytes[SM_IN_FLAGS], 90);
+    bytes[SM_IN_FLAGS] = 130;
+    const char *path = write_temporary("new.cubin", (struct span){bytes, sound.size});
+    setenv("GPUDIG_NVDISASM", "absent", true);
+    const struct result result = gpudig("disasm %s --kernel halve", path);
+    unsetenv("GPUDIG_NVDISASM");
+    assert_contains(out_of(3, result), "000050  ? 0x");
+    assert_contains(result.err, "absent was not found");
+}
+
 TEST(the_key_is_the_peak_of_the_listing)
 {
     assert_string_equal(
@@ -165,6 +180,7 @@ int main(void)
         cmocka_unit_test(rows_list_the_registers_one_by_one),
         cmocka_unit_test(live_registers_are_those_that_nvdisasm_counted),
         cmocka_unit_test(an_unknown_instruction_is_shown_as_unknown),
+        cmocka_unit_test(a_gpu_that_has_no_tables_is_left_to_the_tool),
         cmocka_unit_test(the_key_is_the_peak_of_the_listing),
         cmocka_unit_test(all_has_the_rows_of_each_kernel),
         cmocka_unit_test(all_says_what_it_leaves_out),

@@ -124,9 +124,10 @@ TEST(any_end_restores_the_terminal_and_leaves_nothing)
         /* The tool holds this open for as long as it lives. */
         const int lifeline = open(fifo, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         char byte;
-        start_on_demo(print("export TMPDIR=%s GPUDIG_NVDISASM=tests/ui/stand-in "
-                            "STAND_IN=%s STAND_IN_PIPE=%s;",
-                            folder, ends[i].part, fifo));
+        pty_start("export TMPDIR=%s STAND_IN=%s STAND_IN_PIPE=%s; "
+                  "exec gpudig " DEMO " --disassembler tests/ui/stand-in",
+                  folder, ends[i].part, fifo);
+        pty_await_screen(LOADED);
         pty_type("/axpy\rd");
         pty_await_screen("disassembling");
         await_readable(lifeline);
