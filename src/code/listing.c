@@ -693,7 +693,7 @@ static void add_sources(struct task *task, struct listing *listing)
     if (!has_lines || object->source_lines.table.fault)
         listing->no_lines = why_no_lines(&object->source_lines, listing->kernel->parent);
     if (object->parts & LIST_REGIONS) {
-        find_called_in_loops(task, &listing->decoded);
+        take_in_callees(task, &listing->decoded);
         listing->regions[REGION_LOOP] = regions_by_loop(&listing->arena, &listing->decoded);
         if (has_lines)
             sum_lines(listing);
