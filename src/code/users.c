@@ -30,6 +30,36 @@ struct node *referent_node(const struct node *object, const struct references *g
     return node_child(data, index);
 }
 
+/* ---- Leaving out what is only possible ---- */
+
+#define PICKS_AT_RUN_TIME "code picks a constant or an address by an index that is not known"
+
+/* Whether to reach it is to use only some one of those that it refers to. */
+static bool is_choice(const struct node *object, const struct references *graph, uint32_t number)
+{
+    const struct referent *referent = &graph->of[number];
+    if (referent->kind == REFERENT_SET)
+        return referent->count > 1 && referent->references->kind == REFERENCE_ADDRESS;
+    return is_address_table(referent_node(object, graph, number));
+}
+
+const struct references *known_references(struct arena *arena, const struct node *object,
+                                          const struct references *graph)
+{
+    struct referent *referents = arena_allocate(arena, graph->count, sizeof *referents);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        referents[i] = graph->of[i];
+        if (is_choice(object, graph, i)) {
+            referents[i].count = 0;
+            referents[i].doubt = PICKS_AT_RUN_TIME;
+        }
+    }
+    struct references *known = arena_allocate(arena, 1, sizeof *known);
+    *known = *graph;
+    known->of = referents;
+    return known;
+}
+
 /* ---- The kernels that reach each ---- */
 
 /* Every kernel may reach everything, so both the work and the result can grow by the square. */
@@ -38,7 +68,8 @@ enum { MAX_STEPS = 1 << 26, MAX_PAIRS = 1 << 23 };
 /* The kernels of referent i are those from `starts[i]` up to `starts[i + 1]`. */
 struct user_index {
     const uint32_t *starts, *kernels;
-    const char *doubt;
+    const char *doubt;               /* about all of them */
+    const bool *may_be_picked;       /* for each referent: see is_choice */
     struct references numbering;     /* the graph's counts, without its referents */
     const struct pointers *pointers; /* for each variable */
 };
@@ -55,36 +86,63 @@ struct pairs {
 static void pass_over(struct pairs *pairs, const struct referent *referent)
 {
     pairs->steps += 1 + referent->count;
-    if (!pairs->doubt)
+    if (!pairs->doubt && referent->kind == REFERENT_CODE)
         pairs->doubt = referent->doubt;
 }
 
-static void add_reached(struct pairs *pairs, const struct references *graph, uint32_t kernel)
+static bool is_over_limit(struct pairs *pairs)
 {
-    struct arena arena = {0};
-    const struct referent_numbers reached = referents_reached(&arena, graph, kernel, ANY_REFERENCE);
+    if (pairs->steps <= MAX_STEPS && pairs->count <= MAX_PAIRS)
+        return false;
+    pairs->doubt = "too many kernels reach too many functions and variables";
+    return true;
+}
+
+static struct referent_numbers walk_from(struct arena *arena, struct pairs *pairs,
+                                         const struct references *graph, uint32_t from)
+{
+    arena_reset(arena);
+    const struct referent_numbers reached = referents_reached(arena, graph, from, ANY_REFERENCE);
     pairs->steps += graph->count / 64; /* to clear its marks */
-    pass_over(pairs, &graph->of[kernel]);
-    for (size_t i = 0; i < reached.count; i++) {
+    pass_over(pairs, &graph->of[from]);
+    for (size_t i = 0; i < reached.count; i++)
         pass_over(pairs, &graph->of[reached.items[i]]);
-        PUSH(pairs, ((struct pair){reached.items[i], kernel}));
+    return reached;
+}
+
+static void find_pairs(const struct task *task, const struct node *object,
+                       const struct references *graph, struct pairs *pairs)
+{
+    struct arena arena = {0}, scratch = {0};
+    graph = known_references(&arena, object, graph);
+    for (uint32_t kernel = 0; kernel < graph->code_count; kernel++) {
+        if (node_child(object, kernel)->kind != KIND_KERNEL || task_is_cancelled(task) ||
+            is_over_limit(pairs))
+            continue;
+        const struct referent_numbers reached = walk_from(&scratch, pairs, graph, kernel);
+        for (size_t i = 0; i < reached.count; i++)
+            PUSH(pairs, ((struct pair){reached.items[i], kernel}));
     }
+    arena_free(&scratch);
     arena_free(&arena);
 }
 
-static struct pairs find_pairs(const struct task *task, const struct node *object,
-                               const struct references *graph)
+/* Marks what lies behind the choices that some kernel reaches. */
+static const bool *find_picked(const struct node *object, const struct references *graph,
+                               const uint32_t *starts, struct pairs *pairs)
 {
-    struct pairs pairs = {0};
-    for (uint32_t i = 0; i < graph->code_count && !task_is_cancelled(task); i++) {
-        if (pairs.steps > MAX_STEPS || pairs.count > MAX_PAIRS) {
-            pairs.doubt = "too many kernels reach too many functions and variables";
-            break;
-        }
-        if (node_child(object, i)->kind == KIND_KERNEL)
-            add_reached(&pairs, graph, i);
+    bool *may_be_picked = store_allocate(object->document->store, graph->count * sizeof(bool));
+    struct arena scratch = {0};
+    for (uint32_t choice = 0; choice < graph->count; choice++) {
+        if (starts[choice] == starts[choice + 1] || !is_choice(object, graph, choice) ||
+            is_over_limit(pairs))
+            continue;
+        const struct referent_numbers reached = walk_from(&scratch, pairs, graph, choice);
+        for (size_t i = 0; i < reached.count; i++)
+            may_be_picked[reached.items[i]] = true;
     }
-    return pairs;
+    arena_free(&scratch);
+    return may_be_picked;
 }
 
 static struct pointers keep_pointers(const struct node *object, const struct references *graph,
@@ -93,21 +151,26 @@ static struct pointers keep_pointers(const struct node *object, const struct ref
     struct store *store = object->document->store;
     struct pointer *kept =
         variable->count ? store_allocate(store, variable->count * sizeof *kept) : NULL;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < variable->count; i++) {
         const struct reference *reference = &variable->references[i];
+        if (reference->offset == WHOLE_REFERENT)
+            continue;
         struct node *to = referent_node(object, graph, reference->to);
         const struct name *symbol =
             to ? to->name : store_name(store, graph->of[reference->to].name);
-        kept[i] = (struct pointer){reference->offset, symbol->text, to, reference->addend};
+        kept[count++] =
+            (struct pointer){reference->offset, reference->to, symbol->text, to, reference->addend};
     }
-    return (struct pointers){kept, variable->count, !variable->doubt};
+    return (struct pointers){kept, count, !variable->doubt};
 }
 
 static const struct user_index *index_users(const struct task *task, const struct node *object,
                                             const struct references *graph)
 {
     struct store *store = object->document->store;
-    const struct pairs pairs = find_pairs(task, object, graph);
+    struct pairs pairs = {0};
+    find_pairs(task, object, graph, &pairs);
     /* A counting sort, which keeps the kernels in order. */
     uint32_t *starts = store_allocate(store, ((size_t)graph->count + 1) * sizeof *starts);
     uint32_t *kernels = store_allocate(store, pairs.count * sizeof *kernels);
@@ -118,12 +181,13 @@ static const struct user_index *index_users(const struct task *task, const struc
     for (size_t i = pairs.count; i--;)
         kernels[--starts[pairs.items[i].used]] = pairs.items[i].kernel;
     free(pairs.items);
+    const bool *may_be_picked = find_picked(object, graph, starts, &pairs);
 
     struct pointers *pointers = store_allocate(store, graph->variable_count * sizeof *pointers);
     for (uint32_t i = 0; i < graph->variable_count && !task_is_cancelled(task); i++)
         pointers[i] = keep_pointers(object, graph, &graph->of[graph->code_count + i]);
     struct user_index *index = store_allocate(store, sizeof *index);
-    *index = (struct user_index){starts, kernels, pairs.doubt, *graph, pointers};
+    *index = (struct user_index){starts, kernels, pairs.doubt, may_be_picked, *graph, pointers};
     index->numbering.of = NULL;
     return index;
 }
@@ -156,6 +220,8 @@ struct users kernels_using(struct arena *arena, struct node *used)
     if (number == NO_PART)
         return (struct users){.doubt = "the object's code was not read"};
     struct users users = {.doubt = index->doubt};
+    if (!users.doubt && index->may_be_picked[number])
+        users.doubt = PICKS_AT_RUN_TIME;
     for (uint32_t i = index->starts[number]; i < index->starts[number + 1]; i++)
         PUSH_IN(arena, &users.kernels, node_child(object, index->kernels[i]));
     if (users.kernels.count == node_own_kernels(object))

@@ -14,6 +14,12 @@ enum {
     ANY_REFERENCE = ANY_CALL | 1 << REFERENCE_ADDRESS,
 };
 
+/*
+ * To miss no change, the graph takes an address that is not known to lead anywhere that it could.
+ * In this copy it leads nowhere, and has a doubt instead. The object's variables must be open.
+ */
+const struct references *known_references(struct arena *arena, const struct node *object,
+                                          const struct references *graph);
 /* Of a kernel, function or variable, in its object's graph; or NO_PART. The graph may be NULL. */
 uint32_t referent_number(const struct references *graph, const struct node *node);
 /* The node of a referent. NULL for what is no node, and for a variable whose group has not been
@@ -32,8 +38,9 @@ extern const struct derivation kernel_users;
 struct pointers {
     const struct pointer {
         uint32_t offset;
-        struct span symbol; /* of what it leads to */
-        struct node *to;    /* NULL if that is not in the object */
+        uint32_t number; /* of the referent that it leads to */
+        struct span symbol;
+        struct node *to; /* NULL if that is not in the object */
         int64_t addend;
     } * items;
     uint32_t count;

@@ -186,7 +186,7 @@ static const char *list_pointees(struct name_list *list, struct node *variable)
 static struct value list_value(struct arena *arena, struct node *variable, lister_fn *lister,
                                bool is_json)
 {
-    if (lister != list_pointees && (info(variable)->flags & VARIABLE_ADDRESS_TABLE))
+    if (lister != list_pointees && is_address_table(variable))
         return (struct value){0};
     struct name_list list = {{.arena = arena}, is_json};
     const char *why_unknown = lister(&list, variable);
@@ -215,7 +215,7 @@ static struct value as_array(struct arena *arena, void *variable, const struct c
 static struct value user_count(struct arena *arena, void *variable, const struct column *column)
 {
     (void)column;
-    if (info(variable)->flags & VARIABLE_ADDRESS_TABLE)
+    if (is_address_table(variable))
         return (struct value){0};
     const struct users users = kernels_using(arena, variable);
     if (users.doubt)

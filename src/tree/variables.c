@@ -24,6 +24,12 @@ struct node *object_around(struct node *node)
     return node;
 }
 
+bool is_address_table(const struct node *node)
+{
+    return node && node->kind == KIND_VARIABLE &&
+           (node->branch.variable->flags & VARIABLE_ADDRESS_TABLE);
+}
+
 /* ---- Values ---- */
 
 struct span variable_text(const struct variable_info *variable)

@@ -10,6 +10,8 @@ extern const struct derivation variable_nodes;
 
 /* The code object that a node is, or lies in; or NULL. */
 struct node *object_around(struct node *node);
+/* See VARIABLE_ADDRESS_TABLE. It takes any node, or NULL. */
+bool is_address_table(const struct node *node);
 
 /* Without its NUL. The data is NULL if the variable is no string. */
 struct span variable_text(const struct variable_info *variable);

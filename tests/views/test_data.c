@@ -63,6 +63,22 @@ TEST(users_that_linking_may_add_make_a_bound)
     assert_string_equal(rows_of(0, "data references/unlinked.cubin %s", row), "\n");
 }
 
+TEST(what_a_kernel_only_might_use_is_a_doubt_and_no_use)
+{
+    /* `leaf` indexes a bank, and with no decoder for sm_50 that could give any constant. */
+    assert_string_equal(
+        rows_of(0, "data data/sm_50.cubin --where 'name == \"coeffs\"' --columns used_by,kernels"),
+        "_Z7rescalePf,\n");
+
+    enum { PROCESSOR = 48, GFX700 = 0x22 }; /* which has no decoder */
+    const struct sample object = sample_file("references/gfx90a.co");
+    sample_put(object, PROCESSOR, GFX700, 1);
+    assert_string_equal(
+        rows_of(0, "data %s --where 'name == \"misses\"' --columns i32,used_by,kernels",
+                write_temporary("old.co", sample_bytes(object))),
+        "42,,\n");
+}
+
 TEST(kernels_families_and_nodes_select_what_they_use)
 {
     assert_string_equal(rows_of(0, "data " CUBIN " --kernel rescale --columns name"), "coeffs\n");
@@ -163,6 +179,7 @@ int main(void)
         cmocka_unit_test(every_form_of_one_source_gives_the_same_values_and_users),
         cmocka_unit_test(a_pointer_is_shown_by_what_it_leads_to),
         cmocka_unit_test(users_that_linking_may_add_make_a_bound),
+        SAMPLE_TEST(what_a_kernel_only_might_use_is_a_doubt_and_no_use),
         cmocka_unit_test(kernels_families_and_nodes_select_what_they_use),
         cmocka_unit_test(what_has_no_data_to_list_says_so),
         cmocka_unit_test(the_export_has_the_rows_and_a_variable_has_its_bytes),

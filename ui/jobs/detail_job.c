@@ -58,8 +58,8 @@ static void read_references(struct detail_job *found, struct task *task)
     const uint32_t number = referent_number(graph, node);
     if (number == NO_PART)
         return;
-    found->graph = graph;
     node_derive(task, object_around(node), &kernel_users);
+    found->graph = known_references(&found->job.arena, object_around(node), graph);
     found->uses = uses_of(&found->job.arena, found->graph, number);
     if (node->kind != KIND_KERNEL)
         found->users = kernels_using(&found->job.arena, node);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "src/tree/label.h"
+#include "src/names/names.h"
 #include "src/tree/variables.h"
 
 /* ---- Lists of functions and variables, in which Enter follows a line ---- */
@@ -21,23 +21,41 @@ struct entries {
     size_t count, capacity;
 };
 
-static const char *name_of(struct detail *detail, const struct node *node, uint32_t number,
-                           size_t width)
+static struct node *node_of(const struct detail *detail, uint32_t number)
 {
-    if (node)
-        return brief_name(&detail->arena, node, width);
-    const struct span name = printable(&detail->arena, detail->job->graph->of[number].name);
-    return span_chars(arena_copy(&detail->arena, text_clipped(&detail->arena, name, width)));
+    return referent_node(object_around(detail->node), detail->job->graph, number);
 }
 
-static void add_entry(struct detail *detail, struct entry entry)
+static struct span full_name(struct detail *detail, struct entry entry)
+{
+    const struct node *node = node_of(detail, entry.to);
+    return printable(&detail->arena,
+                     node ? node_demangled(node)->text : detail->job->graph->of[entry.to].name);
+}
+
+/* It keeps what tells it from the entries around it, which are often of one template. */
+static const char *short_name(struct detail *detail, const struct entries *entries, size_t index,
+                              size_t width)
+{
+    enum { REACH = 2 };
+    struct arena *arena = &detail->arena;
+    struct spans neighbours = {0};
+    for (size_t i = index - min_u64(index, REACH); i <= index + REACH && i < entries->count; i++)
+        PUSH_IN(arena, &neighbours, full_name(detail, entries->items[i]));
+    const struct span name = name_shorten(arena, full_name(detail, entries->items[index]),
+                                          &neighbours, width, span_of(glyph("…", "..")));
+    return span_chars(arena_copy(arena, name));
+}
+
+static void add_entry(struct detail *detail, const struct entries *entries, size_t index)
 {
     struct arena *arena = &detail->arena;
-    struct node *node = referent_node(object_around(detail->node), detail->job->graph, entry.to);
+    const struct entry entry = entries->items[index];
+    struct node *node = node_of(detail, entry.to);
     const bool shows_value = node && node->kind == KIND_VARIABLE && !*entry.remark;
     const size_t beside = shows_value ? detail->width / 2 : strlen(entry.remark);
     const size_t room = detail->width - min_u64(detail->width, beside + 4);
-    const char *name = name_of(detail, node, entry.to, max_u64(room, MIN_NAME_WIDTH));
+    const char *name = short_name(detail, entries, index, max_u64(room, MIN_NAME_WIDTH));
     struct detail_line *line = detail_add_line(detail, NULL);
     line->node = node;
     if (node && entry.use.size)
@@ -61,7 +79,7 @@ static void add_entries(struct detail *detail, const char *heading, const struct
         return;
     detail_add_heading(detail, heading);
     for (size_t i = 0; i < min_u64(entries->count, MAX_LISTED); i++)
-        add_entry(detail, entries->items[i]);
+        add_entry(detail, entries, i);
     if (entries->count <= MAX_LISTED)
         return;
     detail_add_line(detail, NULL);
@@ -145,7 +163,8 @@ static void add_users(struct detail *detail)
     const struct detail_job *job = detail->job;
     struct entries users = {0};
     for (size_t i = 0; i < job->uses.count; i++)
-        PUSH_IN(&detail->arena, &users, entry_for_use(detail, job->uses.items[i]));
+        if (!is_address_table(node_of(detail, job->uses.items[i].by)))
+            PUSH_IN(&detail->arena, &users, entry_for_use(detail, job->uses.items[i]));
     /* Both lists are in the object's order. */
     for (size_t i = 0, next = 0; i < job->users.kernels.count; i++) {
         const uint32_t kernel = job->users.kernels.items[i]->ordinal;
@@ -177,13 +196,12 @@ void detail_add_references(struct detail *detail)
 
 static void add_pointers(struct detail *detail)
 {
-    const struct references *graph = detail->job->graph;
-    const struct referent *variable = &graph->of[referent_number(graph, detail->node)];
+    const struct pointers found = pointers_in(detail->node);
     struct entries pointers = {0};
-    for (uint32_t i = 0; i < variable->count; i++) {
-        const struct reference *pointer = &variable->references[i];
-        const char *remark = arena_print(&detail->arena, "at +0x%" PRIx32, pointer->offset);
-        PUSH_IN(&detail->arena, &pointers, ((struct entry){.to = pointer->to, .remark = remark}));
+    for (uint32_t i = 0; i < found.count; i++) {
+        const char *remark = arena_print(&detail->arena, "at +0x%" PRIx32, found.items[i].offset);
+        PUSH_IN(&detail->arena, &pointers,
+                ((struct entry){.to = found.items[i].number, .remark = remark}));
     }
     add_counted_entries(detail, "pointer", &pointers);
 }
@@ -284,7 +302,7 @@ void detail_add_variable(struct detail *detail)
         detail_add_piece(detail, ROLE_STRONG, "%.*s", (int)value.size, span_chars(value));
     }
     if (has_graph(detail)) {
-        if (!(variable->flags & VARIABLE_ADDRESS_TABLE))
+        if (!is_address_table(node))
             add_users(detail);
         add_pointers(detail);
     }
@@ -292,7 +310,7 @@ void detail_add_variable(struct detail *detail)
     detail_add_line(detail, NULL);
     detail_add_whereabouts(detail, node);
     detail_add_full_names(detail);
-    if (variable->flags & VARIABLE_ADDRESS_TABLE)
+    if (is_address_table(node))
         detail_add_wrapped(detail, "note", ROLE_DIM,
                            SPAN("the loader fills this table; code that reads an entry counts as a "
                                 "user of what the entry leads to"));
