@@ -313,11 +313,17 @@ static void hash_data(struct printer *p)
             allowance -= p->is_text ? 0 : variable->value.size;
             hash = hash_variable(p, variable);
             draft->print.flags = is_named(variable) ? PRINT_IS_NAMED : 0;
+            if ((variable->flags & VARIABLE_EXTERNAL) && variable->space != MEMORY_SHARED &&
+                !span_starts(variable->name, SPAN("__U"))) /* those are the linker's own tables */
+                draft->print.flags |= PRINT_NEEDS_LINKING;
         } else if (i >= p->survey.graph.count) {
             const struct extent piece = p->pieces.items[i - p->survey.graph.count];
             hash = mix_bytes(1, span_trim_zeros(span_at(p->bytes, piece)));
         } else if (referent->kind == REFERENT_EXTERNAL) {
             hash = mix_bytes(2, name_stable(p->arena, referent->name));
+            if (!(referent->flags & REFERENT_IS_DRIVERS) &&
+                !span_starts(referent->name, SPAN(".nv.")))
+                draft->print.flags = PRINT_NEEDS_LINKING;
         } else if (i == p->survey.anything) {
             hash = hash_all_code(p);
         } else {
@@ -399,15 +405,18 @@ static uint64_t hash_references(struct printer *p, const uint32_t *components, u
     return hash;
 }
 
-static bool looks_out(const struct printer *p, const struct fingerprint *print)
+/* The flags that pass from what is reached to what reaches it. */
+static uint8_t inherited_flags(const struct printer *p, const struct fingerprint *print)
 {
+    uint8_t flags =
+        print->modes[MODES_OF_ARITHMETIC] || print->modes[MODES_OF_LAUNCH] ? PRINT_LOOKS_OUT : 0;
     for (uint32_t i = 0; i < print->count; i++) {
         const struct fingerprint *target = &p->drafts[print->targets[i]].print;
-        if ((target->own && !(target->flags & PRINT_IS_IN_CALLER)) ||
-            (target->flags & PRINT_LOOKS_OUT))
-            return true;
+        flags |= target->flags & (PRINT_LOOKS_OUT | PRINT_NEEDS_LINKING);
+        if (target->own && !(target->flags & PRINT_IS_IN_CALLER))
+            flags |= PRINT_LOOKS_OUT;
     }
-    return print->modes[MODES_OF_ARITHMETIC] || print->modes[MODES_OF_LAUNCH];
+    return flags;
 }
 
 /* A component comes after all that it reaches. Its members share a sum of them all. */
@@ -424,7 +433,7 @@ static void hash_components(struct printer *p)
             struct fingerprint *print = &p->drafts[order[end]].print;
             print->reach = hash_references(p, components.of, order[end]);
             sum += whole_print(print);
-            flags |= looks_out(p, print) ? PRINT_LOOKS_OUT : 0;
+            flags |= inherited_flags(p, print);
         }
         for (uint32_t i = first; i < end; i++) {
             struct fingerprint *print = &p->drafts[order[i]].print;
@@ -576,7 +585,7 @@ static const void *derive_reach(struct task *task, struct node *object)
 /* ---- In a snapshot ---- */
 
 /* Beside the flags: what is stored of it. */
-enum { HAS_OWN = 1 << 5, OWN_IS_EXACT = 1 << 6, HAS_REACH = 1 << 7, HAS_NEW_MODES = 1 << 8 };
+enum { HAS_OWN = 1 << 6, OWN_IS_EXACT = 1 << 7, HAS_REACH = 1 << 8, HAS_NEW_MODES = 1 << 9 };
 
 static struct span text_of(const struct name *name)
 {

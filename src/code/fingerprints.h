@@ -11,9 +11,10 @@
 enum fingerprint_flag {
     PRINT_IS_CODE = 1 << 0,
     PRINT_IS_IN_CALLER = 1 << 1,
-    PRINT_IS_NAMED = 1 << 2,     /* by a programmer, so that the name says what it is */
-    PRINT_IS_UNREACHED = 1 << 3, /* by the kernels of its object */
-    PRINT_LOOKS_OUT = 1 << 4,    /* it depends on more than its bytes and the functions in them */
+    PRINT_IS_NAMED = 1 << 2,      /* by a programmer, so that the name says what it is */
+    PRINT_IS_UNREACHED = 1 << 3,  /* by the kernels of its object */
+    PRINT_LOOKS_OUT = 1 << 4,     /* it depends on more than its bytes and the functions in them */
+    PRINT_NEEDS_LINKING = 1 << 5, /* it reaches something that another object is to define */
 };
 
 /* Of one referent. */

@@ -2,12 +2,14 @@
 
 #include <pthread.h>
 
+#include "src/base/printable.h"
 #include "src/code/calls.h"
 #include "src/code/digests.h"
 #include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
 #include "src/diff/reach_changes.h"
 #include "src/keys/launch_config.h"
+#include "src/names/names.h"
 #include "src/tree/recorded.h"
 
 /* A figure of a kernel in the old build and the new. */
@@ -349,7 +351,9 @@ static struct change change_of_pair(struct arena *arena, const struct difference
     change.importance = importance(RANK_CHANGED, change.code);
     if (difference->is_renamed) {
         text_put(&details, "was ");
-        text_add(&details, span_slice(node_demangled(pair[OLD])->text, 0, 200));
+        struct span now = printable(arena, node_demangled(pair[NEW])->text);
+        text_add(&details, name_shorten(arena, printable(arena, node_demangled(pair[OLD])->text),
+                                        &(struct spans){&now, 1, 1}, 80, SPAN("...")));
     }
     describe_figures(&details, pair, &change);
     if (add_detail(&details, compare_layouts(old, new, SLOT_PARAMETER), "parameter layout"))

@@ -1,7 +1,6 @@
 #include "src/diff/pairing.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include "parsers/intel/target.h"
 #include "src/base/long_sort.h"
@@ -43,7 +42,7 @@ struct pairer {
     struct entries unequal;                    /* objects that have no equal in the other build */
     struct nodes unequal_nodes;                /* the same, by address */
     struct entries lone;                       /* kernels, each with its difference as its order */
-    bool has_functions;                        /* they are compared like kernels */
+    bool has_functions;                        /* all of them are compared like kernels */
     bool is_narrowed;                          /* to some kernels, by name */
     bool is_partial;                           /* the builds are still being read */
 };
@@ -552,7 +551,7 @@ static uint64_t likeness_of(struct pairer *pairer, const struct entry *entry,
     if (likeness == LIKE_IN_IMAGE)
         return 0;
     const struct span family = name_stable(&pairer->scratch, node_family(entry->node)->text);
-    const uint64_t hash = XXH3_64bits(span_chars(family), family.size);
+    const uint64_t hash = mix_bytes(0, family);
     arena_reset(&pairer->scratch);
     return hash;
 }
@@ -647,6 +646,24 @@ static void look_closer(struct pairer *pairer, struct nodes *objects, struct nee
     objects->count = 0;
 }
 
+/* With a filter on names, what lies in other objects counts only if a chosen kernel needs them. */
+static bool chosen_need_linking(struct pairer *pairer)
+{
+    const struct nodes *code = &pairer->result->code[NEW];
+    struct nodes objects = {0};
+    for (size_t i = 0; i < code->count && pairer->unequal.count; i++)
+        if (node_identity(code->items[i])->is_unlinked ||
+            node_kind(code->items[i]->parent) == KIND_PTX)
+            PUSH(&objects, code->items[i]->parent);
+    look_closer(pairer, &objects, (struct needs){.of = {&all_fingerprints}});
+    free(objects.items);
+    for (size_t i = 0; i < code->count; i++)
+        if (fingerprint_of(code->items[i]) &&
+            (fingerprint_of(code->items[i])->flags & PRINT_NEEDS_LINKING))
+            return true;
+    return false;
+}
+
 /* Each look decodes an object again, so one that is sure to differ gets all that it needs at once.
  */
 static void compare_kernels(struct pairer *pairer, size_t first)
@@ -670,15 +687,16 @@ static void compare_kernels(struct pairer *pairer, size_t first)
             PUSH(&suspects, ((struct extent){first, count}));
         arena_reset(&pairer->scratch);
     }
-    for (size_t i = 0; !pairer->is_narrowed && i < pairer->unequal_nodes.count; i++)
-        PUSH(&others, pairer->unequal_nodes.items[i]);
     look_closer(pairer, &changed, all);
+    const bool wants_unreached = !pairer->is_narrowed || chosen_need_linking(pairer);
+    for (size_t i = 0; wants_unreached && i < pairer->unequal_nodes.count; i++)
+        PUSH(&others, pairer->unequal_nodes.items[i]);
     look_closer(pairer, &others, (struct needs){.of = {&all_fingerprints}});
     for (size_t i = 0; i < suspects.count && !task_is_cancelled(pairer->task); i++) {
         compare_copies(pairer, entries->items + suspects.items[i].offset, suspects.items[i].size);
         arena_reset(&pairer->scratch);
     }
-    if (!pairer->is_narrowed)
+    if (wants_unreached)
         compare_unreached(pairer);
     for (size_t i = 0; i < pairer->result->differences.count; i++)
         for (size_t side = 0; side < SIDES; side++) {
@@ -727,9 +745,10 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
                             .arena = arena,
                             .store = store_create(sizeof(struct name)),
                             .result = pairing,
-                            .has_functions = builds[NEW].functions,
+
                             .is_narrowed = builds[NEW].family.size || builds[NEW].name_filter.text};
     struct spellings spellings = {0};
+    pairer.has_functions = builds[NEW].functions && !pairer.is_narrowed;
     add_build(&pairer, &builds[OLD], OLD, &spellings);
     add_build(&pairer, &builds[NEW], NEW, &spellings);
     if (!ignores_targets)

@@ -204,6 +204,18 @@ TEST(what_no_kernel_beside_it_reaches_has_a_row_of_its_own)
     assert_string_equal(changes(0, old, new, "--kernel k"), "");
 }
 
+TEST(a_filter_keeps_it_for_a_kernel_that_is_still_to_be_linked)
+{
+    const struct span caller =
+        forge_ptx(".extern .func f();\n.entry k() { call f; }\n.entry alone() { ret; }");
+    const struct span callee = forge_ptx(".visible .func f() { bra X; }");
+    const struct forged_entry first = {FORGED_PTX, 80, caller, CODEC_NONE, 0};
+    const struct span old = FORGE_FATBIN(first, {FORGED_PTX, 80, callee, CODEC_NONE, 0});
+    const struct span new = patched(old, "bra X", "bra Y");
+    assert_string_equal(changes(1, old, new, "--kernel k --columns name"), "f\n");
+    assert_string_equal(changes(0, old, new, "--kernel alone"), "");
+}
+
 TEST(copies_that_read_other_constants_are_not_identical)
 {
     const struct span one = fixture(HERE "sm_80.cubin");
@@ -259,6 +271,7 @@ int main(void)
         SAMPLE_TEST(the_number_of_a_literal_is_no_change),
         SAMPLE_TEST(a_change_anywhere_in_a_cycle_reaches_all_of_it),
         SAMPLE_TEST(what_no_kernel_beside_it_reaches_has_a_row_of_its_own),
+        SAMPLE_TEST(a_filter_keeps_it_for_a_kernel_that_is_still_to_be_linked),
         SAMPLE_TEST(copies_that_read_other_constants_are_not_identical),
         SAMPLE_TEST(the_same_code_under_another_name_is_renamed),
         SAMPLE_TEST(a_rename_that_could_be_another_is_none),

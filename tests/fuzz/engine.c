@@ -8,6 +8,7 @@
 #include "src/app/export.h"
 #include "src/app/settings.h"
 #include "src/code/digests.h"
+#include "src/code/fingerprints.h"
 #include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/regions.h"
@@ -104,10 +105,10 @@ void fuzz_engine(struct span input)
         const struct outline outline = {document->root, ANY_DEPTH, .all = true};
         const struct load_options options = export_load_options(&outline);
         REQUIRE(load_subtree(document->root, &options, NULL, NULL) == OUTCOME_DONE);
-        const struct load_options digests = {.depth = ANY_DEPTH,
-                                             .needs.of = {&loose_digests, &loop_summaries,
-                                                          &loop_regions, &line_regions,
-                                                          &histograms}};
+        const struct load_options digests = {
+            .depth = ANY_DEPTH,
+            .needs.of = {&loose_digests, &all_fingerprints, &reference_graph, &loop_summaries,
+                         &loop_regions, &line_regions, &histograms}};
         REQUIRE(load_subtree(document->root, &digests, NULL, NULL) == OUTCOME_DONE);
         check_nodes(&outline);
         check_export(&outline);
