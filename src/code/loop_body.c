@@ -170,7 +170,7 @@ static void count_part(struct body_reader *reader, struct part part, struct loop
     for (const struct instruction *next = run.items; next != run.items + run.count; next++) {
         if (!reader->tally[opcode_of(reader, next)]++)
             PUSH_IN(reader->arena, &reader->tallied, opcode_of(reader, next));
-        if (body->has_stalls)
+        if (reader->decoder.isa->stall)
             body->stalls += reader->decoder.isa->stall(span_from(reader->bytes, next->offset));
     }
     reader->own_length += (uint32_t)run.count;

@@ -123,7 +123,7 @@ static struct named_loop find_named_loop(const struct task *task, const struct q
                         format_count(arena, count, "kernel"), query->loop,
                         SPAN_PRINT(node_id(arena, loop.kernel)));
     free(kernels.items);
-    if (table->refusal)
+    if (count != 1)
         return (struct named_loop){0};
     note_loop(table, &loop);
     if (kernels.count > 1)
