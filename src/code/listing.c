@@ -302,26 +302,20 @@ static inline void add_remark(struct builder *builder, struct listing_line *line
 
 /* ---- The lines ---- */
 
-/* There is room for it, and the text lasts. `instruction` is NULL for a label. */
+/* There is zeroed room for it, and the text lasts. `instruction` is NULL for a label. */
 static inline struct listing_line *add_line(struct listing *listing,
                                             const struct instruction *instruction, struct extent at,
                                             struct span text)
 {
     static const struct instruction label = {.class = CLASS_OTHER, .guard = GUARD_NONE};
-    static const struct listing_line blank = {.instruction = &label,
-                                              .is_label = true,
-                                              .index = NOT_DECODED,
-                                              .loop = NO_LOOP,
-                                              .bracket = NO_LOOP,
-                                              .branch_to = NOT_FOUND};
     struct listing_line *line = &listing->lines.items[listing->lines.count++];
-    *line = blank; /* which is quicker than clearing so large a struct */
+    line->instruction = instruction ? instruction : &label;
     line->at = at;
     line->text = text;
-    if (instruction) {
-        line->instruction = instruction;
-        line->is_label = false;
-    }
+    line->is_label = !instruction;
+    line->index = NOT_DECODED;
+    line->loop = line->bracket = NO_LOOP;
+    line->branch_to = NOT_FOUND;
     listing->guard_width = (uint32_t)max_u64(listing->guard_width, guard_width_in(text));
     return line;
 }
@@ -487,7 +481,8 @@ static void add_lines(struct builder *builder, struct span bytes, const atomic_b
     const size_t most = code->count + (printed ? printed : find_targets(listing, is_target));
     if (printed)
         builder->symbols = arena_allocate(&builder->scratch, most, sizeof *builder->symbols);
-    RESERVE_IN(NULL, &listing->lines, most);
+    listing->lines.items = allocate(most, sizeof *listing->lines.items);
+    listing->lines.capacity = most;
     RESERVE_IN(&listing->arena, &listing->told, printed); /* so that it stays where lines point */
 
     struct text *texts = &builder->texts;
@@ -786,7 +781,7 @@ static void count_lines(struct listing *listing)
     listing->knows_spills =
         settle_spills(&listing->told, &listing->kernel->info.figures, &listing->decoded.origin);
     if (!listing->told.count) {
-        counts_add_run(&listing->counts, listing->decoded.code.items, listing->decoded.code.count);
+        listing->counts = listing->decoded.counts;
         return;
     }
     for (size_t i = 0; i < listing->lines.count; i++)

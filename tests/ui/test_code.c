@@ -41,7 +41,7 @@ TEST(an_old_cubins_arrays_are_local)
     OPEN_CODE(160, 50, "nvidia/demo-lz4.fatbin");
     press("/stencil" ENTER "ds");
     assert_cursor_on("STL [R0], R3 ;  // local");
-    assert_shown("1 of 3 local in loops");
+    assert_shown("bit · 3 local");
     assert_lacks(pane_text(PANE_LISTING), "spill");
     assert_contains(pane_text(PANE_LOOPS), "33     ≤ 1       0");
 }
