@@ -501,7 +501,7 @@ static const void *presume_calls(struct task *task, struct node *object)
     for (size_t i = 0; i < calls.count; i++) {
         const struct node *code = node_child(object, i);
         const struct histogram *histogram = histogram_of(code);
-        const unsigned traits = histogram ? traits_of(isa, histogram, known) : MAY_CALL;
+        const unsigned traits = isa && histogram ? traits_of(isa, histogram, known) : MAY_CALL;
         /* A function may end by jumping to another. */
         if (has_callees && ((traits & MAY_CALL) || (may_jump && code->kind == KIND_FUNCTION)))
             routines[i].doubt = routines[i].spills_doubt = routines[i].stack_doubt =

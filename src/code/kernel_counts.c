@@ -1,5 +1,7 @@
 #include "src/code/kernel_counts.h"
 
+#include <stdlib.h>
+
 #include "src/code/calls.h"
 #include "src/code/decode.h"
 #include "src/engine/document.h"
@@ -451,17 +453,29 @@ static void assume_unsized(const struct node *object, struct kernel_counts *all)
             all[i].counts.marks |= MARK_UNSIZED;
 }
 
+static int compare_offsets(const void *a, const void *b)
+{
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 /* Version 1 has the functions within a kernel, but not that a loop calls them. */
 static void doubt_loops(const struct node *object, struct loop_summary *loops)
 {
     const size_t count = node_code_count(object);
-    bool has_functions = false;
+    VECTOR(uint64_t) starts = {0};
     for (size_t i = 0; i < count; i++)
-        has_functions |= node_child(object, i)->kind == KIND_FUNCTION &&
-                         !is_slow_function(node_child(object, i));
-    for (size_t i = 0; i < count && has_functions; i++)
-        if (loops[i].loops)
+        if (function_is_in_caller(node_child(object, i)) &&
+            !is_slow_function(node_child(object, i)))
+            PUSH(&starts, node_child(object, i)->at.offset);
+    sort_array(starts.items, starts.count, sizeof(uint64_t), compare_offsets);
+    for (size_t i = 0; i < count; i++) {
+        const struct extent at = node_child(object, i)->at;
+        const size_t next =
+            lower_bound(&at.offset, starts.items, starts.count, sizeof(uint64_t), compare_offsets);
+        if (loops[i].loops && next < starts.count && extent_holds(at, starts.items[next]))
             loops[i].doubt = DOUBT_OLD_SNAPSHOT;
+    }
+    free(starts.items);
 }
 
 static const void *with_recorded_callees(struct node *object, struct object_counts found)

@@ -105,23 +105,23 @@ static bool *find_variants(const struct task *task, struct arena *arena,
                            const struct kernel_verdicts *verdicts)
 {
     struct nodes absent = {0};
-    VECTOR(size_t) kernel_of = {0};
+    size_t *kernel_of = arena_allocate(arena, verdicts->kernels.count, sizeof *kernel_of);
     for (size_t i = 0; i < verdicts->kernels.count; i++) {
         if (verdicts->kernels.items[i].verdict != VERDICT_ABSENT ||
             set_is_empty(&index->loaders[i]))
             continue;
+        kernel_of[absent.count] = i;
         PUSH_IN(arena, &absent, verdicts->kernels.items[i].copy);
-        PUSH_IN(arena, &kernel_of, i);
     }
     bool *is_variant = arena_allocate(arena, verdicts->kernels.count, sizeof *is_variant);
     const struct groups families = group_nodes(task, arena, &absent, ID_FAMILY | ID_PROGRAM);
     for (size_t i = 0; i < families.count; i++) {
         const struct group family = families.items[i];
-        struct gpu_set get_all = index->loaders[kernel_of.items[family.members[0]]];
+        struct gpu_set get_all = index->loaders[kernel_of[family.members[0]]];
         for (size_t k = 1; k < family.count; k++)
-            set_intersect(&get_all, &index->loaders[kernel_of.items[family.members[k]]]);
+            set_intersect(&get_all, &index->loaders[kernel_of[family.members[k]]]);
         for (size_t k = 0; k < family.count; k++)
-            is_variant[kernel_of.items[family.members[k]]] = set_is_empty(&get_all);
+            is_variant[kernel_of[family.members[k]]] = set_is_empty(&get_all);
     }
     return is_variant;
 }
