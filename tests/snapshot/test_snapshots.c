@@ -20,7 +20,7 @@ enum { VERSION_AT = 8, COMPRESSION_AT = 12, SIZE_AT = 16, HEADER = 24 };
 #define SAMPLE_2 "snapshots/version-2.snap"
 #define SAMPLED_2                                                                                  \
     SAMPLED " nvidia/lto.fatbin nvidia/spill-unlinked.cubin amd/openmp.so intel/chips.a "          \
-            "code/triton.zip"
+            "code/triton.zip calls/linked.cubin calls/stubs-ptx.fatbin calls/statics.fatbin"
 /*
  * Of a tar of lto.fatbin, chips.a, openmp.so, unknown.cubin, unsized_code(), and a snapshot of
  * blur.cubin.
