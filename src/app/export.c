@@ -81,8 +81,8 @@ struct load_options export_load_options(const struct outline *outline)
     struct load_options options = {.depth = outline->depth,
                                    .needs.of = {&export_fields, &shared_memory_use, &call_figures},
                                    .auxiliary = outline->all};
-    if (!outline->name_filter.text) /* else few objects are written, and have_users sees to those */
-        needs_add(&options.needs, &kernel_users);
+    if (!outline->name_filter.text) /* else few objects are written, and each is seen to then */
+        needs_add(&options.needs, outline->all ? &kernel_users : &variable_nodes);
     return options;
 }
 
@@ -155,26 +155,25 @@ static bool is_key_of_any_node(const char *name)
 }
 
 /* For what the load has left out. It goes only downwards, so it misses a variable's object. */
-static void have_users(struct node *object)
+static void derive_late(struct node *object, const struct derivation *derivation)
 {
-    if (!node_awaits(object, &kernel_users))
+    if (!node_awaits(object, derivation))
         return;
     struct task task = task_begin(NULL);
-    node_derive(&task, object, &kernel_users);
+    node_derive(&task, object, derivation);
     task_end(&task);
 }
 
-/* A variable that is exported as a node has all its bytes. */
+/* A variable that is exported as a node has all its bytes, and its users. */
 static void add_variable(struct text *json, struct arena *scratch, struct node *variable)
 {
-    have_users(object_around(variable));
+    derive_late(object_around(variable), &kernel_users);
     for (const struct column *column = variable_columns; column->key; column++)
         if (!is_key_of_any_node(column->key))
             row_json_member(json, scratch, &(struct row){.subject = variable}, column);
 }
 
-/* Its rows of `data`. The kernels stand beside them, and to name those again in `used_by` would
- * more than double the export of a C++ library. */
+/* Its rows of `data`, without users: to find those doubles the time that a library takes. */
 static void add_data(struct text *json, struct node *object, struct name_filter name_filter)
 {
     json_key(json, "data");
@@ -182,7 +181,7 @@ static void add_data(struct text *json, struct node *object, struct name_filter 
         text_put(json, "null");
         return;
     }
-    have_users(object);
+    derive_late(object, name_filter.text ? &kernel_users : &variable_nodes);
     const struct selection selection = {.root = object, .name_filter = name_filter};
     const struct node *data = node_data(object);
     struct arena scratch = {0};
@@ -195,7 +194,7 @@ static void add_data(struct text *json, struct node *object, struct name_filter 
         json_item(json);
         text_put(json, "{");
         for (const struct column *column = variable_columns; column->key; column++)
-            if (!column->is_on_request && strcmp(column->key, "used_by") != 0)
+            if (!column->is_on_request && column->context != &kernel_users)
                 row_json_member(json, &scratch, &row, column);
         text_put(json, "}");
     }

@@ -223,6 +223,9 @@ static struct value user_count(struct arena *arena, void *variable, const struct
     return number_value(users.kernels.count);
 }
 
+#define LIST_OF(lister)                                                                            \
+    .index = (lister), .compute = as_words, .compute_json = as_array, .context = &kernel_users
+
 const struct column variable_columns[] = {
     {"name", NULL, COLUMN_TEXT, .compute = as_for_kernel},
     {"demangled", "variable", COLUMN_NAME, .compute = demangled},
@@ -230,14 +233,12 @@ const struct column variable_columns[] = {
     {"space", NULL, COLUMN_TEXT, .compute = space, .words = space_words},
     {"size", NULL, COLUMN_BYTES, .compute = size},
     {"value", NULL, COLUMN_PROSE, .compute = brief_value},
-    {"used_by", NULL, COLUMN_PROSE, .index = USERS, .compute = as_words, .compute_json = as_array},
+    {"used_by", NULL, COLUMN_PROSE, LIST_OF(USERS)},
     {"id", NULL, COLUMN_TEXT, .compute = as_for_kernel},
     {"is_string", NULL, COLUMN_FLAG, .compute = is_string},
-    {"kernels", NULL, COLUMN_NUMBER, .compute = user_count},
-    {"points_to", NULL, COLUMN_PROSE, .index = POINTEES, .compute = as_words,
-     .compute_json = as_array},
-    {"user_ids", NULL, COLUMN_PROSE, .index = USER_IDS, .compute = as_words,
-     .compute_json = as_array},
+    {"kernels", NULL, COLUMN_NUMBER, .compute = user_count, .context = &kernel_users},
+    {"points_to", NULL, COLUMN_PROSE, LIST_OF(POINTEES)},
+    {"user_ids", NULL, COLUMN_PROSE, LIST_OF(USER_IDS)},
     {"bytes", NULL, COLUMN_PROSE, .is_on_request = true, .compute = all_bytes},
     {0},
 };

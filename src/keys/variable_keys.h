@@ -4,8 +4,8 @@
 
 #include "src/table/column.h"
 
-/* For rows whose subject is a variable. They need kernel_users (src/code/users.h). The list ends
- * with one that has no key. */
+/* For rows whose subject is a variable. Those whose `context` is kernel_users (src/code/users.h)
+ * need that. The list ends with one that has no key. */
 extern const struct column variable_columns[];
 /* To be shown in place of `value`. */
 extern const struct column value_for_people;

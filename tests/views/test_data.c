@@ -107,10 +107,12 @@ TEST(the_export_has_the_rows_and_a_variable_has_its_bytes)
     const char *json = out_of(0, gpudig("export data/data.fatbin --kernel rescale"));
     assert_contains(json, "\"data\":[{\"name\":\"coeffs\",\"demangled\":\"coeffs\",\"target\":"
                           "\"sm_80\",\"space\":\"constant\",\"size\":16,\"value\":\"0000c03f");
+    assert_lacks(json, "banner");
+    assert_contains(out_of(0, gpudig("export data/data.fatbin")), "\"name\":\"banner\"");
     const char *users = rows_of(0, "kernels " CUBIN " --columns id");
     assert_string_equal(users, "/o10/k7f8\n/o10/k840\n");
-    assert_contains(json, "\"user_ids\":[\"/o10/k7f8\",\"/o10/k840\"]");
-    assert_lacks(json, "banner");
+    assert_contains(out_of(0, gpudig("export data/data.fatbin --all")),
+                    "\"user_ids\":[\"/o10/k7f8\",\"/o10/k840\"]");
 
     const char *id = rows_of(0, "data " CUBIN " --where 'name == \"$str\"' --columns id");
     const char *node = print("data/data.fatbin --node %.*s", (int)strlen(id) - 1, id);
