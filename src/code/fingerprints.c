@@ -326,6 +326,7 @@ static void hash_data(struct printer *p)
                 draft->print.flags = PRINT_NEEDS_LINKING;
         } else if (i == p->survey.anything) {
             hash = hash_all_code(p);
+            draft->print.flags = PRINT_IS_CODE;
         } else {
             continue;
         }
@@ -495,7 +496,7 @@ static const struct name *label_of(const struct printer *p, uint32_t number)
     else if (referent->kind != REFERENT_SET)
         referent_print(&label, referent->name, referent->text);
     else if (number == p->survey.anything)
-        text_put(&label, "that it may use");
+        text_put(&label, "or data that it may reach");
     return label.size ? store_name(p->object->document->store, text_span(&label)) : NULL;
 }
 

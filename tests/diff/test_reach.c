@@ -117,6 +117,15 @@ TEST(code_before_sm_70_is_followed_to_its_data_too)
                         "report\n");
 }
 
+TEST(a_callee_that_has_lost_its_symbol_still_counts)
+{
+    const struct span old = fixture(HERE "stripped.co");
+    const struct span new = patched(old, "\xe0\x40", "\xf0\x40"); /* the 7 in `low` */
+    const char *rows = changes(1, old, new, "--columns name,code,details");
+    assert_contains(rows, "choose,callee,callee or data that it may reach\n");
+    assert_lacks(rows, "plain");
+}
+
 TEST(link_order_is_no_change)
 {
     static const char *const kinds[] = {"cubin", "co"};
@@ -263,6 +272,7 @@ int main(void)
         SAMPLE_TEST(any_changed_byte_of_data_is_found_in_the_kernels_that_reach_it),
         SAMPLE_TEST(any_changed_byte_of_code_is_found_in_the_kernels_that_reach_it),
         SAMPLE_TEST(code_before_sm_70_is_followed_to_its_data_too),
+        SAMPLE_TEST(a_callee_that_has_lost_its_symbol_still_counts),
         SAMPLE_TEST(link_order_is_no_change),
         SAMPLE_TEST(says_which_function_and_variable_an_address_now_leads_to),
         SAMPLE_TEST(a_mode_of_the_descriptor_is_a_change),
