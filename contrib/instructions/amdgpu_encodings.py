@@ -108,6 +108,7 @@ class Case:
     more: int = 0  # bytes beyond the encoding's
     seeds: tuple = (0,)  # bits to try beside the opcode, as LLVM refuses many combinations
     spelled: str = ""  # what the text must have, where LLVM falls back on bare numbers
+    unread: int = 0  # bits that the hardware ignores, and assemblers have filled in differently, though LLVM objects
     witness: int = 0  # a bit that changes some register, unless LLVM has given up on them and prints defaults
     returns: bool = False  # of an atomic: the old value
 
@@ -286,13 +287,15 @@ def long_vector(level):
     scales += [Words("a_scale", 11), Words("b_scale", (59, 2)), Words("a_format", (61, 3)), Words("b_format", (8, 3)), Words("reuse", (13, 2))]
     for name, code in (("WMMA_SCALE", 0xCC35), ("WMMA_SCALE16", 0xCC3A)) * (level == 13):
         yield Encoding(name, "PLAIN", *top(16, code), (80, 8), 16,
-                       [Case(matrix(64) + scales, *fixed(((88, 8), 0xCC)), "v_wmma_scale", seeds=(256 << 50, 256 << 50 | high << 64))])
+                       [Case(matrix(64) + scales, *fixed(((88, 8), 0xCC)), "v_wmma_scale", seeds=(256 << 50, 256 << 50 | high << 64), unread=0x1FF << 50)])
     if level >= 9:
         cases = [Case(scales, only="v_wmma_ld_scale"), Case(matrix(), only="v_s?[mw][fm]mac?_(?!ld_)")]
         cases += list(lane_cases(level, packed, (32, 9), 64)) * (level >= 11) + [Case(packed())]
         yield Encoding(f"VOP3P_{min(level, 10)}", "VOP3", *top(*prefix), (16, 16 - prefix[0]), 8, with_seeds(cases, seeds))
     cases = list(lane_cases(level, plain, (32, 9), 64)) * (level >= 11) + [Case(plain())]
-    exec_lo = 0x7E  # where v_cmpx names its result
+    if level >= 10:  # v_cmpx has no result but exec
+        cases = [replace(case, only="v_cmpx", unread=0xFF) for case in cases] + [replace(case, only="(?!v_cmpx)") for case in cases]
+    exec_lo = 0x7E
     yield Encoding(f"VOP3_{8 if level < 10 else 10}", "VOP3", *top(6, 0x34 if level < 10 else 0x35), (16, 10), 8, with_seeds(cases, (0, exec_lo)))
 
 

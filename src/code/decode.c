@@ -49,8 +49,7 @@ const char *why_undecodable(struct arena *arena, const struct node *kernel)
                                           : "its code is missing, or over the limit of 256 MiB";
 }
 
-/* A function does not say the size of its waves, but can be called only by kernels of the same. */
-static uint64_t wave_size_of(const struct node *kernel)
+uint32_t wave_size_of(const struct node *kernel)
 {
     if (!figure_known(&kernel->info.figures, FIGURE_WAVE_SIZE))
         kernel = node_child(kernel->parent, 0);

@@ -18,6 +18,8 @@ bool function_is_in_caller(const struct node *function);
 /* Of a kernel or function: whether it is a function that any other may call. */
 bool function_is_separate(const struct node *code);
 bool kernel_has_usable_size(const struct node *kernel);
+/* A function does not record it, and so takes that of its object's first kernel. */
+uint32_t wave_size_of(const struct node *kernel);
 /* Why a kernel's instructions cannot be had, as the end of a sentence; or NULL. */
 const char *why_undecodable(struct arena *arena, const struct node *kernel);
 

@@ -763,6 +763,7 @@ static struct disassembly run_tool(const struct task *task, struct listing *list
         .object = listing->object->lease.bytes,
         .target = node_target(listing->kernel),
         .code = code,
+        .wave_size = wave_size_of(listing->kernel),
         .origin = listing->decoded.origin,
         .choice = listing->object->choice,
         .cancel = task->cancel,

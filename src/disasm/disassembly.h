@@ -21,6 +21,7 @@ struct disasm_request {
     struct span object; /* all of its bytes */
     struct span target;
     struct extent code; /* the kernel, within the object */
+    uint32_t wave_size;
     struct code_origin origin;
     struct disassembler_choice choice;
     const atomic_bool *cancel;

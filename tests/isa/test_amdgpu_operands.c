@@ -105,6 +105,9 @@ TEST(spans_and_implied_registers)
 
 TEST(the_size_of_a_wave_changes_operands)
 {
+    /* Older assemblers leave the field of the result 0. */
+    assert_read("gfx1030", "v_cmpx_gt_i32_e64 s9, v3", "s9=r v3=r exec_lo=rw", 0xd4940000,
+                0x00020609);
     assert_read("gfx1100", "v_cmp_lt_i32_e64 s2, v0, v1", "s2=w v0=r v1=r exec_lo=r", 0xd4410002,
                 0x00020300);
     assert_read("gfx1100:64", "v_cmp_lt_i32_e64 s[2:3], v0, v1",

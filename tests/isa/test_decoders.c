@@ -133,7 +133,7 @@ TEST(zeros_after_the_end_are_padding)
     assert_amd("gfx1100", "s_endpgm control; v_illegal padding; s_code_end padding", 0xbfb00000, 0,
                0xbf9f0000);
     assert_amd("gfx942", "s_endpgm control; v_cndmask_b32 padding", 0xbf810000, 0);
-    assert_amd("gfx1201", "s_mov_b32 uniform; v_illegal integer", 0xbe800001, 0);
+    assert_amd("gfx1201", "s_mov_b32 uniform; v_illegal other", 0xbe800001, 0);
 }
 
 TEST(follows_a_long_branch)

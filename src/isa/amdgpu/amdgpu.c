@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const struct meaning meanings[] = {
-    {"v_mfma_ld_scale* v_wmma_ld_scale*", .class = CLASS_OTHER},
+    {"v_mfma_ld_scale* v_wmma_ld_scale* v_illegal", .class = CLASS_OTHER},
     {"v_mfma_f64_*", .class = CLASS_FP64_TENSOR, .use = USE_MFMA},
     {"v_wmma_f64_*", .class = CLASS_FP64_TENSOR, .use = USE_WMMA},
     {"v_mfma_* v_smfmac_*", .class = CLASS_TENSOR, .use = USE_MFMA},
@@ -134,6 +134,9 @@ static void add_arguments(struct arena *arena, const struct disasm_request *requ
 {
     PUSH_IN(arena, arguments, "--disassemble");
     PUSH_IN(arena, arguments, "--disassemble-zeroes");
+    if (request->wave_size == 64 &&
+        span_starts(request->target, SPAN("gfx1"))) /* else it takes 32 */
+        PUSH_IN(arena, arguments, "--mattr=+wavefrontsize64");
     PUSH_IN(arena, arguments,
             arena_print(arena, "--start-address=%#" PRIx64, request->origin.address));
     PUSH_IN(arena, arguments,

@@ -109,7 +109,7 @@ static enum amd_quirk quirk_of(const char *name)
         [QUIRK_COPY_SCALARS] = "s_mov_b32 s_mov_b64",
         [QUIRK_WRITE_LANE] = "v_writelane_b32",
         [QUIRK_READ_LANE] = "v_readlane_b32",
-        [QUIRK_MOVE_AGPR] = "v_accvgpr_read* v_accvgpr_write*",
+        [QUIRK_MOVE_AGPR] = "v_accvgpr_*",
         [QUIRK_MAY_LOAD_TO_LDS] = "buffer_load* global_load*",
     };
     for (enum amd_quirk quirk = 0; quirk < COUNT(patterns); quirk++)
