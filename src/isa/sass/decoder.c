@@ -270,9 +270,10 @@ enum { BATCH = 256 };
 enum { GLANCE_CLASS = 0x3f, LOOK_TO_DECODE = 0x40, LOOK_TO_COUNT = 0x80 };
 _Static_assert(CLASS_COUNT <= GLANCE_CLASS + 1, "a glance has room for the class");
 
-static inline bool needs_look(uint32_t head, unsigned glance, unsigned job)
+/* Filler needs it too. Its guard is the highest, so one more carries out of the head. */
+static inline uint32_t needs_look(uint32_t head, uint32_t glance, uint32_t job)
 {
-    return (glance & job) | (head >> OPCODE_BITS == NEVER);
+    return (glance & job) / job | (head + (1U << OPCODE_BITS)) >> 16;
 }
 
 /* The first 16 bits of an instruction: its key, and above that its guard. */
@@ -300,40 +301,57 @@ static inline bool finish_instruction(const struct sass_generation *generation, 
     return allocates;
 }
 
+/* A class has two tallies, so that neighbours do not wait for one counter. */
+enum { TALLIES = 2, COUNTED_AT_ONCE = 64 };
+
+/* Tallies the classes. Returns a bit for each instruction that needs the second look. */
+static uint64_t tally_classes(const uint8_t *glances, struct span bytes, size_t count,
+                              uint32_t (*tallies)[TALLIES])
+{
+    uint64_t pending = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t head = head_at(bytes, i), glance = glances[head & OPCODE_MASK];
+        tallies[glance & GLANCE_CLASS][i % TALLIES]++;
+        pending |= (uint64_t)needs_look(head, glance, LOOK_TO_COUNT) << i;
+    }
+    return pending;
+}
+
 bool sass_count(const void *tables, struct span bytes, struct counts *counts)
 {
     const struct sass_generation *generation = tables;
-    size_t count = bytes.size / SASS_SIZE;
+    size_t count = bytes.size / SASS_SIZE, listed = 0;
     for (; count && is_nop(generation->entry_of[head_at(bytes, count - 1) & OPCODE_MASK]); count--)
         counts->of[CLASS_PADDING]++;
-    enum { TALLIES = 4 }; /* so that neighbours of one class do not wait for one counter */
     uint32_t tallies[CLASS_COUNT][TALLIES] = {{0}};
+    struct instruction code[BATCH];
     bool is_rare = bytes.size % SASS_SIZE;
-    for (size_t first = 0; first < count; first += BATCH) {
-        uint32_t pending[BATCH];
-        size_t listed = 0;
-        for (size_t i = first, end = min_u64(first + BATCH, count); i < end; i++) {
-            const uint32_t head = head_at(bytes, i),
-                           glance = generation->glances[head & OPCODE_MASK];
-            tallies[glance & GLANCE_CLASS][i % TALLIES]++;
-            pending[listed] = (uint32_t)i;
-            listed += needs_look(head, glance, LOOK_TO_COUNT);
-        }
-        struct instruction code[BATCH];
-        for (size_t i = 0; i < listed; i++) {
-            const uint32_t head = head_at(bytes, pending[i]);
-            tallies[generation->glances[head & OPCODE_MASK] & GLANCE_CLASS][pending[i] % TALLIES]--;
-            start_instruction(generation, head, pending[i], &code[i]);
-            is_rare |= finish_instruction(generation, bytes, &code[i]);
-            if (code[i].flow == FLOW_CALL)
+    for (size_t first = 0; first < count; first += COUNTED_AT_ONCE) {
+        uint64_t pending = tally_classes(generation->glances, span_from(bytes, first * SASS_SIZE),
+                                         min_u64(COUNTED_AT_ONCE, count - first), tallies);
+        for (; pending; pending &= pending - 1) {
+            const size_t index = first + (size_t)__builtin_ctzll(pending);
+            const uint32_t head = head_at(bytes, index);
+            struct instruction *next = &code[listed++];
+            tallies[generation->glances[head & OPCODE_MASK] & GLANCE_CLASS][index % TALLIES]--;
+            start_instruction(generation, head, index, next);
+            is_rare |= finish_instruction(generation, bytes, next);
+            if (next->flow == FLOW_CALL)
                 is_rare |=
-                    sass_skim(span_slice(bytes, code[i].offset, SASS_SIZE)) & SIGN_POINTER_CALL;
+                    sass_skim(span_slice(bytes, next->offset, SASS_SIZE)) & SIGN_POINTER_CALL;
         }
-        counts_add_run(counts, code, listed);
+        if (listed + COUNTED_AT_ONCE > BATCH) {
+            counts_add_run(counts, code, listed);
+            listed = 0;
+        }
     }
+    counts_add_run(counts, code, listed);
     for (size_t class = 0; class < CLASS_COUNT; class ++)
         for (size_t i = 0; i < TALLIES; i++)
             counts->of[class] += tallies[class][i];
+    if (counts->of[CLASS_FP64])
+        counts->uses |= 1U << USE_FP64;
     return !is_rare;
 }
 
@@ -431,7 +449,7 @@ static enum detail detail_of(const struct entry *entry, const struct instruction
     return DETAIL_NONE;
 }
 
-/* Counts need no branch's target. */
+/* Counts need no branch's target, and the class of fp64 tells its use. */
 static uint8_t glance_of(const struct instruction *prototype, enum detail detail)
 {
     uint8_t glance = prototype->class;
@@ -439,7 +457,8 @@ static uint8_t glance_of(const struct instruction *prototype, enum detail detail
         glance |= LOOK_TO_DECODE;
     const bool only_aims =
         detail == DETAIL_JOIN || (detail == DETAIL_FLOW && prototype->flow != FLOW_CALL);
-    if ((detail != DETAIL_NONE && !only_aims) || prototype->use || prototype->width ||
+    if ((detail != DETAIL_NONE && !only_aims) ||
+        (prototype->use && prototype->class != CLASS_FP64) || prototype->width ||
         (prototype->marks & (COUNTED_MARKS | MARK_SPILL)))
         glance |= LOOK_TO_COUNT;
     return glance;
