@@ -246,7 +246,7 @@ def short_vector(level):
                 cases += [Case(parts + [Register("sdst", 40, 7)], *fixed(sdwa, (47, 1)), more=4), Case(parts, *fixed(sdwa, (47, 0)), more=4)]
             else:
                 parts += [Words("clamp", (45, 3)), Words("dst_sel", (40, 3), values=range(7)), Words("dst_unused", (43, 2), values=range(3))]
-                cases.append(Case(parts, *fixed(sdwa), more=4))
+                cases.append(Case(parts, *fixed(sdwa), more=4, seeds=(0, 6 << 40)))  # some take only dst_sel:DWORD
         yield Encoding(name, name, *bits, opcode, 4, cases + [Case(plain, seeds=(0, 256))])
 
 
