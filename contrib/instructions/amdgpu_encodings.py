@@ -108,7 +108,7 @@ class Case:
     more: int = 0  # bytes beyond the encoding's
     seeds: tuple = (0,)  # bits to try beside the opcode, as LLVM refuses many combinations
     spelled: str = ""  # what the text must have, where LLVM falls back on bare numbers
-    unread: int = 0  # bits that the hardware ignores, and assemblers have filled in differently, though LLVM objects
+    unread: int = 0  # bits that other releases of LLVM fill in differently, though this one objects
     witness: int = 0  # a bit that changes some register, unless LLVM has given up on them and prints defaults
     returns: bool = False  # of an atomic: the old value
 

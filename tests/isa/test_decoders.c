@@ -120,10 +120,10 @@ TEST(tells_the_stack_from_other_buffers)
 
 TEST(amds_classes_are_as_nvidias)
 {
-    assert_amd(
-        "gfx942",
-        "ds_add_u32 atomic; ds_bpermute_b32 warp; ds_read2_b64 shared 16B; v_cvt_f64_f32 fp64",
-        0xd8000000, 0x0201, 0xd87e0000, 0x0201, 0xd8ee0100, 1, 0x7e002101);
+    assert_amd("gfx942",
+               "ds_add_u32 atomic; ds_bpermute_b32 warp; ds_read2_b64 shared 16B; v_cvt_f64_f32 "
+               "fp64_convert",
+               0xd8000000, 0x0201, 0xd87e0000, 0x0201, 0xd8ee0100, 1, 0x7e002101);
     /* The bit of idxen is where a plain load has that of lds. */
     assert_amd("gfx90a", "tbuffer_load_format_xyzw global_load 16B", 0xea71a000, 0x80010000);
 }
