@@ -98,6 +98,10 @@ static void list_symbol(struct lister *lister, const struct elf_symbols *symbols
                                           : !place_in_segment(lister, &variable)) {
         return;
     }
+    if (variable.space == MEMORY_SHARED && !variable.size) { /* `extern __shared__`, under -G */
+        variable.flags |= VARIABLE_EXTERNAL;
+        variable.size = UNKNOWN;
+    }
     variable.name = parse_string(lister->parse, symbols->names, symbol.name);
     if (parse_spend(lister->parse, variable.value.size / 16)) /* symbols can overlap */
         variable_classify(&variable);

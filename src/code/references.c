@@ -38,7 +38,7 @@ struct surveyor {
     const struct loaded_section *address_bank;
     bool *is_taken; /* for each code: its address is */
     /* The sets are made when they are first needed, and are 0 until then. */
-    uint32_t pointees, banks[MAX_BANKS];
+    uint32_t pointees, banks[MAX_BANKS], *with_next; /* the last for each variable */
 
     VECTOR(struct literal_use) literals;
 
@@ -120,6 +120,7 @@ static void add_variables(struct surveyor *s)
 {
     const struct variables *all = &s->map->variables;
     s->by_bank = arena_allocate(s->arena, all->count + 1, sizeof(struct variable *));
+    s->with_next = arena_allocate(s->arena, all->count, sizeof *s->with_next);
     for (size_t i = 0; i < all->count; i++) {
         const struct variable *variable = s->by_bank[i] = &all->items[i];
         struct referent referent = {.kind = REFERENT_VARIABLE, .name = variable->name};
@@ -423,6 +424,25 @@ static void use_bank(struct surveyor *s, const struct code_address *address)
     }
 }
 
+/* The fixed part of `table[i - 1]` leads into what lies before the table. So where an index may yet
+ * be added, an address within a variable, or that of a lone constant, may be meant for the next. */
+static void allow_for_next(struct surveyor *s, struct part_place place, uint64_t element_size)
+{
+    const uint32_t index = place.part - s->map->code_count;
+    if (place.part < s->map->code_count || index + 1ULL >= s->map->variables.count)
+        return;
+    const struct variable *variable = &s->map->variables.items[index];
+    const bool is_lone = variable->space == MEMORY_CONSTANT && variable->size <= element_size;
+    if (variable[1].section != variable->section || !(place.addend || is_lone) ||
+        (variable->flags & VARIABLE_STRING) || span_starts(variable->name, SPAN("_ZTV")))
+        return;
+    if (!s->with_next[index])
+        fill_set(s, set_of(s, &s->with_next[index], NULL),
+                 &(struct referent_numbers){(uint32_t[]){place.part, place.part + 1}, .count = 2},
+                 REFERENCE_ADDRESS);
+    refer_to_whole(s, WHOLE_REFERENT, s->with_next[index]);
+}
+
 /*
  * A term that is the start of a variable names the table, unless the rest leads beyond it. Else the
  * fixed terms lead into the table; or just before it, as those of `table[i - 1]` do.
@@ -448,11 +468,7 @@ static void use_table(struct surveyor *s, const struct code_address *address)
     }
     use(s, address, first, 0);
     leave_hole(s, address);
-    const struct variable *table = &s->map->variables.items[first.part - s->map->code_count];
-    const bool has_next = table + 1 < s->map->variables.items + s->map->variables.count &&
-                          table[1].section == table->section;
-    if (has_next && (first.addend || table->size <= address->width))
-        use(s, address, (struct part_place){first.part + 1, 0}, 1);
+    allow_for_next(s, first, address->width);
 }
 
 static void add_own_link(struct surveyor *s, uint64_t place, uint64_t value)
@@ -482,8 +498,11 @@ static void use_relative(struct surveyor *s, const struct code_address *address)
 {
     uint32_t form = 0;
     const struct part_place to = relative_destination(s, address->value, &form);
-    if (use(s, address, to, form))
-        leave_hole(s, address);
+    if (!use(s, address, to, form))
+        return;
+    leave_hole(s, address);
+    if (!address->is_exact && !form)
+        allow_for_next(s, to, SLOT_SIZE);
 }
 
 static void use_address(struct surveyor *s, const struct code_address *address)
@@ -566,9 +585,13 @@ static void finish_referent(struct surveyor *s)
 /* Its own banks and shared memory, and the functions within it, whatever its instructions say. */
 static void adopt(struct surveyor *s, const struct code_part *part, bool is_decoded)
 {
+    s->addresses.literals = (struct span){0};
     for (const struct variable *const *each = variables_from(s, s->start, 0);
-         s->start && *each && (*each)->owner == s->start; each++)
+         s->start && *each && (*each)->owner == s->start; each++) {
         refer_to_whole(s, WHOLE_REFERENT, number_of(s, *each));
+        if ((*each)->bank == LITERAL_BANK && !(*each)->address && !s->map->is_from_nvlink)
+            s->addresses.literals = (*each)->value;
+    }
     struct referent_numbers inner = {0};
     while (++part < s->map->code + s->map->code_count && part->host == s->from) {
         refer(s, WHOLE_REFERENT, is_decoded ? REFERENCE_ADDRESS : REFERENCE_CALL,

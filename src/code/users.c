@@ -224,6 +224,9 @@ struct users kernels_using(struct arena *arena, struct node *used)
         users.doubt = PICKS_AT_RUN_TIME;
     for (uint32_t i = index->starts[number]; i < index->starts[number + 1]; i++)
         PUSH_IN(arena, &users.kernels, node_child(object, index->kernels[i]));
+    if (!users.kernels.count && used->kind == KIND_VARIABLE &&
+        used->branch.variable->space == MEMORY_SHARED && kind_is_machine_code(node_kind(object)))
+        users.doubt = "code has only the offset of a shared variable, which nothing marks as one";
     if (users.kernels.count == node_own_kernels(object))
         users.doubt = NULL;
     if (node_identity(object)->is_unlinked && node_function_count(object))

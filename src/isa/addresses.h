@@ -24,6 +24,7 @@ struct code_address {
     uint8_t width; /* of what it loads from the bank, if that can span several variables */
     bool is_call;  /* or a jump */
     bool is_only_called;
+    bool is_exact;  /* a load adds no index to the relative address */
     bool is_loaded; /* a call of what lies at the earlier address */
     uint16_t cases; /* of a switch, if it loads from that one's table; 0 if it is not known */
     int64_t value;
@@ -36,6 +37,7 @@ struct code_addresses {
     uint32_t start;             /* of the bytes, within the kernel that holds them */
     bool wants_only_calls;      /* then others may be left out */
     bool has_banks;             /* before linking, relocations tell which constants are read */
+    struct span literals;       /* the compiler's own bank for this code, if it is known */
     struct code_address *items; /* by offset */
     size_t count, capacity;
 };

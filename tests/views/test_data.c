@@ -79,6 +79,34 @@ TEST(what_a_kernel_only_might_use_is_a_doubt_and_no_use)
         "42,,\n");
 }
 
+#define TABLE "--where 'name == \"table\"' --columns used_by,kernels"
+
+TEST(the_start_of_a_table_may_be_among_the_literals)
+{
+    assert_string_equal(rows_of(0, "data data/indexed.cubin " TABLE), "fixed shifted,2\n");
+    assert_contains(out_of(0, gpudig("disasm data/indexed.cubin --kernel shifted")),
+                    "// table\n");
+}
+
+TEST(an_address_before_a_table_may_be_meant_for_it)
+{
+    assert_string_equal(rows_of(0, "data data/indexed.co " TABLE), "fixed,\n");
+    assert_string_equal(
+        rows_of(0, "data data/indexed.co --where 'name == \"after\"' --columns kernels"), "0\n");
+    const struct sample object = sample_file("data/indexed.co");
+    sample_patch(object, SPAN("\x50\x9a\x44"), SPAN("\x51\x9a\x44")); /* 1234.5f */
+    assert_contains(out_of(1, gpudig("diff data/indexed.co %s --kernel shifted",
+                                     write_temporary("changed.co", sample_bytes(object)))),
+                    "data table");
+}
+
+TEST(a_debug_build_does_not_show_who_uses_shared_memory)
+{
+    assert_string_equal(rows_of(0, "data data/indexed-debug.cubin --where 'space == \"shared\"' "
+                                   "--columns name,size,kernels"),
+                        "sized_at_launch,,\n");
+}
+
 TEST(kernels_families_and_nodes_select_what_they_use)
 {
     assert_string_equal(rows_of(0, "data " CUBIN " --kernel rescale --columns name"), "coeffs\n");
@@ -182,6 +210,9 @@ int main(void)
         cmocka_unit_test(a_pointer_is_shown_by_what_it_leads_to),
         cmocka_unit_test(users_that_linking_may_add_make_a_bound),
         SAMPLE_TEST(what_a_kernel_only_might_use_is_a_doubt_and_no_use),
+        cmocka_unit_test(the_start_of_a_table_may_be_among_the_literals),
+        SAMPLE_TEST(an_address_before_a_table_may_be_meant_for_it),
+        cmocka_unit_test(a_debug_build_does_not_show_who_uses_shared_memory),
         cmocka_unit_test(kernels_families_and_nodes_select_what_they_use),
         cmocka_unit_test(what_has_no_data_to_list_says_so),
         cmocka_unit_test(the_export_has_the_rows_and_a_variable_has_its_bytes),

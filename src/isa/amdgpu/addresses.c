@@ -65,6 +65,7 @@ struct held {
 };
 
 struct scan {
+    struct decoder decoder;
     struct span bytes;
     struct code_addresses *found;
     struct held sgprs[SGPRS + 1];
@@ -166,9 +167,24 @@ static void go_to_register(struct scan *scan, bool is_call)
                                     .value = maker->offset});
 }
 
+static bool has_index(const struct scan *scan)
+{
+    struct operand_reader reader = {scan->decoder, scan->bytes, 0};
+    struct operands operands;
+    read_next_operands(&reader, scan->instruction, &operands, NULL);
+    size_t terms = 0;
+    for (size_t i = 0; i < operands.count; i++)
+        terms +=
+            operands.items[i].role == ROLE_ADDRESS && operands.items[i].kind == OPERAND_REGISTER;
+    return terms != 1;
+}
+
 static void load(struct scan *scan, bool is_pointer)
 {
     struct held loaded = scan->sgprs[2 * field(scan->word, 0, 6)];
+    if (loaded.kind == HOLDS_ADDRESS && !has_index(scan))
+        for (size_t i = loaded.maker; i < min_u64(loaded.maker + 2, scan->found->count); i++)
+            scan->found->items[i].is_exact |= scan->found->items[i].value == loaded.value;
     if (is_pointer && loaded.kind == HOLDS_ADDRESS)
         loaded.kind = HOLDS_LOADED;
     else
@@ -256,7 +272,7 @@ void amdgpu_find_addresses(struct span target, struct span bytes, struct code_ad
     decode_instructions(decoder, bytes, &code);
     /* For each word: 1 + the offset of the first branch to it. */
     uint32_t *branched_from = allocate(bytes.size / WORD + 1, sizeof *branched_from);
-    struct scan scan = {.bytes = bytes, .found = found};
+    struct scan scan = {.decoder = decoder, .bytes = bytes, .found = found};
     for (const struct instruction *each = code.items; each < code.items + code.count; each++) {
         if (branched_from[each->offset / WORD] && found->count)
             join(&scan, branched_from[each->offset / WORD] - 1);

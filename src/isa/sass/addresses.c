@@ -138,11 +138,12 @@ static void read_slot_index(struct scan *scan, size_t offset, struct code_addres
 /* The instructions that move the start of the table into a register refer to it too. */
 static void aim_at_table(struct scan *scan, struct index_terms terms, struct code_address *address)
 {
-    if (!terms.is_known || (terms.falls && !terms.move_count))
+    const bool has_start = terms.move_count || terms.moved;
+    if (!terms.is_known || (terms.falls && !has_start))
         return;
     address->kind = ADDRESS_INDEXED;
     address->value = (int16_t)address->value + terms.sum;
-    address->start = terms.move_count ? terms.moved : UINT32_MAX;
+    address->start = has_start ? terms.moved : UINT32_MAX;
     for (size_t i = 0; i < terms.move_count; i++) {
         struct code_address move = *address;
         move.kind = ADDRESS_OF_TABLE;
@@ -280,9 +281,9 @@ static int by_offset(const void *a, const void *b)
 
 void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
 {
-    struct scan scan = {gpu_from_target(target).sm, bytes, found,
-                        MOST_STEPS_BACK + 4 * (uint64_t)bytes.size,
-                        .tracer = {decoder_for(KIND_CUBIN, target), .bytes = bytes}};
+    struct scan scan = {
+        gpu_from_target(target).sm, bytes, found, MOST_STEPS_BACK + 4 * (uint64_t)bytes.size,
+        .tracer = {decoder_for(KIND_CUBIN, target), .bytes = bytes, .literals = found->literals}};
     const bool wants_constants = !found->wants_only_calls && found->has_banks;
     if (!scan.tracer.decoder.isa) {
         if (wants_constants)

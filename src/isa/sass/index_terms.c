@@ -6,7 +6,7 @@
 #include "src/isa/sass/tables.h"
 
 /* Each search can take in all the code, so their number is limited. */
-enum { MAX_SEARCHES = 512, MAX_DEPTH = 16, INSTRUCTION_SIZE = 16 };
+enum { MAX_SEARCHES = 512, MAX_DEPTH = 16, INSTRUCTION_SIZE = 16, LITERAL_BANK = 2 };
 
 /* What one instruction writes. */
 struct traced {
@@ -68,7 +68,8 @@ static bool add_term(struct index_tracer *tracer, size_t index, const struct ope
     if (operand->flags & OPERAND_NEGATED)
         term.falls = true;
     else if (operand->kind == OPERAND_IMMEDIATE)
-        term.sum = (int32_t)operand->value;
+        term = (struct index_terms){true, .sum = (int32_t)operand->value,
+                                    .moved = operand->bank ? (uint32_t)operand->value : 0};
     else if (operand->kind == OPERAND_CONSTANT && operand->bank)
         term = unknown;
     else if (operand->kind == OPERAND_REGISTER &&
@@ -122,6 +123,8 @@ static int added_sources(const struct sass_parts *parts, const struct operand *c
     case SASS_LDC:
     case SASS_ULDC:
     case SASS_LDCU:
+        if (count && sources[0]->kind == OPERAND_IMMEDIATE)
+            return 1;
         return count && sources[0]->kind == OPERAND_CONSTANT && !sources[0]->bank ? 0 : -1;
     case SASS_S2R:
     case SASS_S2UR:
@@ -138,12 +141,31 @@ static int added_sources(const struct sass_parts *parts, const struct operand *c
     }
 }
 
+/* Before sm_90, ptxas often puts a table's start among the literals. Each keeps its bank. */
+static void make_literals_immediate(struct span literals, struct operands *operands)
+{
+    struct operand *const end = operands->items + operands->count;
+    for (const struct operand *each = operands->items; each < end; each++)
+        if (each->kind == OPERAND_REGISTER &&
+            (each->role == ROLE_ADDRESS || each->registers.count > 1))
+            return;
+    for (struct operand *each = operands->items; each < end; each++) {
+        const struct span literal = span_slice(literals, (uint64_t)each->value, sizeof(uint32_t));
+        if (each->kind != OPERAND_CONSTANT || each->bank != LITERAL_BANK ||
+            literal.size < sizeof(uint32_t))
+            continue;
+        each->kind = OPERAND_IMMEDIATE;
+        each->value = (int64_t)span_uint(literal, 0, sizeof(uint32_t));
+    }
+}
+
 static bool trace(struct index_tracer *tracer, size_t index, int depth, struct index_terms *terms)
 {
     const struct instruction *instruction = &tracer->code.items[index];
     struct operands operands;
     struct sass_parts parts;
     sass_read_parts(tracer->decoder.generation, tracer->bytes, instruction, &operands, &parts);
+    make_literals_immediate(tracer->literals, &operands);
     const struct operand *sources[MAX_OPERANDS];
     size_t count = 0;
     for (const struct operand *each = operands.items; each < operands.items + operands.count;
@@ -160,7 +182,8 @@ static bool trace(struct index_tracer *tracer, size_t index, int depth, struct i
         if (added >> i & 1 && !add_term(tracer, index, sources[i], depth, terms))
             return false;
     if ((parts.mnemonic == SASS_MOV || parts.mnemonic == SASS_UMOV) && count &&
-        sources[0]->kind == OPERAND_IMMEDIATE && sources[0]->value >> 32 == 0) {
+        sources[0]->kind == OPERAND_IMMEDIATE && !sources[0]->bank &&
+        sources[0]->value >> 32 == 0) {
         terms->moved = (uint32_t)sources[0]->value;
         terms->moves[terms->move_count++] = instruction->offset;
     }

@@ -13,16 +13,17 @@ struct index_terms {
     bool is_known;
     bool falls;  /* an index is subtracted */
     int64_t sum; /* of all that are fixed */
-    /* A term that has been moved into a register, as a linker's addresses are; and by which. */
+    /* A term that has been moved into a register, as a linker's addresses are; and by which.
+     * Or a term that is among the literals, which has no moves. */
     uint8_t move_count;
     uint32_t moved, moves[MAX_MOVES];
 };
 
-/* For one function. It reads the code only when it is first asked. Zero it but for the first two.
+/* For one function. It reads the code only when it is first asked. Zero all but the first three.
  */
 struct index_tracer {
     struct decoder decoder;
-    struct span bytes;
+    struct span bytes, literals;
     struct arena arena;
     struct instructions code;
     struct data_flow *flow;

@@ -174,8 +174,9 @@ static void add_users(struct detail *detail)
             PUSH_IN(&detail->arena, &users, ((struct entry){.to = kernel, .remark = "reaches it"}));
     }
     add_counted_entries(detail, "user", &users);
-    if (!users.count && !job->users.doubt && detail->node->kind != KIND_KERNEL)
-        detail_add_heading(detail, "Nothing in this object uses it");
+    if (!users.count && detail->node->kind != KIND_KERNEL)
+        detail_add_heading(detail,
+                           job->users.doubt ? "0 known users" : "Nothing in this object uses it");
     add_doubt(detail, job->users.doubt);
 }
 
