@@ -1,5 +1,6 @@
 /* Variables in the explorer: the tree, the details and their links, the bytes and the search. */
 #include "tests/harness/screen.h"
+#include "ui/jobs/node_search.h"
 
 #define DATA FIXTURE("data/data.fatbin")
 #define assert_detail(part) assert_contains(pane_text(PANE_DETAIL), part)
@@ -137,6 +138,21 @@ TEST(a_search_finds_names_and_texts_and_goes_on_through_the_data)
     assert_selected("_Z7rescalePf");
 }
 
+TEST(a_mistyped_kernel_does_not_open_the_data_of_a_large_library)
+{
+    struct text ptx = {0};
+    text_put(&ptx, ".version 8.0\n.target sm_80\n.global .u32 rescald;\n");
+    for (int i = 0; i <= MANY_KERNELS; i++)
+        text_print(&ptx, ".entry _Z7rescaleILi%dEEvv() {ret;}\n", i);
+    SCREEN_OPEN(80, 24, write_temporary("many.ptx", text_span(&ptx)));
+    text_free(&ptx);
+    press("/rescald" ENTER);
+    assert_shown("no such kernel (/\"...\" searches data); near to it: rescale");
+    assert_false(node_is_open(node_data(position()->node)));
+    press("/\"rescald\"" ENTER);
+    assert_selected("rescald");
+}
+
 TEST(the_table_filters_by_text_and_leads_to_the_variable)
 {
     SCREEN_OPEN(160, 50, DATA);
@@ -169,6 +185,7 @@ int main(void)
         SCREEN_TEST(the_user_picks_the_type_of_number),
         SCREEN_TEST(the_bytes_name_the_variable_and_enter_selects_it),
         SCREEN_TEST(a_search_finds_names_and_texts_and_goes_on_through_the_data),
+        SCREEN_TEST(a_mistyped_kernel_does_not_open_the_data_of_a_large_library),
         SCREEN_TEST(the_table_filters_by_text_and_leads_to_the_variable),
         SCREEN_TEST(a_reload_keeps_the_variable_by_its_name),
     };

@@ -181,12 +181,17 @@ static void run_by_text(struct job *job, struct task *task)
         search->found = find_variable(search, task);
     if (!search->found && !search->is_quoted)
         search->found = find_code(search, task);
-    if (!search->found && wants_data && !data_comes_first)
-        search->found = find_variable(search, task);
     search->near = "";
-    if (!search->found && !search->is_quoted)
-        search->near =
-            near_names(task, &job->arena, search->start->document->root, span_of(search->text));
+    if (search->found || search->is_quoted)
+        return;
+    struct node *root = search->start->document->root;
+    search->near = near_names(task, &job->arena, root, span_of(search->text));
+    if (!wants_data || data_comes_first)
+        return;
+    /* To list its data decodes all of a library again, which is too much for a slip of the hand. */
+    search->has_skipped_data = *search->near && node_tally(root, TALLY_KERNELS) > MANY_KERNELS;
+    if (!search->has_skipped_data)
+        search->found = find_variable(search, task);
 }
 
 struct node_search *search_by_text(struct node *start, const char *text, bool backwards)

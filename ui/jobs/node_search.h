@@ -9,7 +9,7 @@
 
 enum copy_filter { COPY_OF_ANY_KIND = 0, COPY_AS_TEXT, COPY_AS_INSTRUCTIONS };
 
-enum { MATCH_COUNT = 3 };
+enum { MATCH_COUNT = 3, MANY_KERNELS = 30000 };
 
 struct node_search {
     struct job job;
@@ -31,8 +31,9 @@ struct node_search {
 
     struct node *found; /* or NULL */
     bool has_wrapped;
-    const char *near; /* names like one that was not found; may be empty */
-    bool has_ptx;     /* though no copy is text, its listing has some to show */
+    const char *near;      /* names like one that was not found; may be empty */
+    bool has_skipped_data; /* since there are near names, among over MANY_KERNELS */
+    bool has_ptx;          /* though no copy is text, its listing has some to show */
 };
 
 /*

@@ -31,6 +31,11 @@ static void go_to_name(struct job *job, void *context)
 {
     const struct node_search *search = (struct node_search *)job;
     struct model *model = context;
+    if (search->has_skipped_data) {
+        show_message(&model->message, ROLE_WARNING,
+                     "no such kernel (/\"...\" searches data); near to it: %s", search->near);
+        return;
+    }
     if (!search->found) {
         show_message(&model->message, ROLE_WARNING, "no name or string holds \"%.*s\"%s%s",
                      SPAN_PRINT(text_fitting(printable(&model->frame, span_of(search->text)), 30)),
