@@ -79,7 +79,10 @@ void referent_print(struct text *out, struct span name, struct span text)
 /* Bytes that no symbol names are called after their own place, as in ".rodata+0x50". */
 static void print_place(struct text *out, const struct referent *referent, int64_t addend)
 {
-    if ((uint64_t)addend < referent->text.size) {
+    /* What the programmer has named goes by that name, and may only look like a text. */
+    const bool is_named =
+        is_letter(span_byte(referent->name, 0)) || span_starts(referent->name, SPAN("_Z"));
+    if (!is_named && (uint64_t)addend < referent->text.size) {
         print_text(out, span_from(referent->text, (uint64_t)addend));
         return;
     }

@@ -84,8 +84,14 @@ TEST(what_a_kernel_only_might_use_is_a_doubt_and_no_use)
 TEST(the_start_of_a_table_may_be_among_the_literals)
 {
     assert_string_equal(rows_of(0, "data data/indexed.cubin " TABLE), "fixed shifted,2\n");
-    assert_contains(out_of(0, gpudig("disasm data/indexed.cubin --kernel shifted")),
-                    "// table\n");
+    assert_contains(out_of(0, gpudig("disasm data/indexed.cubin --kernel shifted")), "// table\n");
+}
+
+TEST(the_listing_gives_a_literal_by_its_text_and_an_array_by_its_name)
+{
+    const char *listing = out_of(0, gpudig("disasm " CUBIN " --kernel work"));
+    assert_contains(listing, "// \"n > 0\"\n");
+    assert_contains(listing, "// banner\n");
 }
 
 TEST(an_address_before_a_table_may_be_meant_for_it)
@@ -211,6 +217,7 @@ int main(void)
         cmocka_unit_test(users_that_linking_may_add_make_a_bound),
         SAMPLE_TEST(what_a_kernel_only_might_use_is_a_doubt_and_no_use),
         cmocka_unit_test(the_start_of_a_table_may_be_among_the_literals),
+        cmocka_unit_test(the_listing_gives_a_literal_by_its_text_and_an_array_by_its_name),
         SAMPLE_TEST(an_address_before_a_table_may_be_meant_for_it),
         cmocka_unit_test(a_debug_build_does_not_show_who_uses_shared_memory),
         cmocka_unit_test(kernels_families_and_nodes_select_what_they_use),
