@@ -10,6 +10,7 @@ enum {
     MAX_BANKS = 32,
     LITERAL_BANK = 2,
     ADDRESS_BANK = 4,
+    REACH_BEFORE_TABLE = 64,
     SLOT_SIZE = 8,
     MAX_TEXT = 200,
     FORM_OF_SLOT = 1 << 30, /* the address is that of a slot, which points to the referent */
@@ -497,11 +498,20 @@ static void use_link(struct surveyor *s, const struct link *link,
 static void use_relative(struct surveyor *s, const struct code_address *address)
 {
     uint32_t form = 0;
-    const struct part_place to = relative_destination(s, address->value, &form);
+    struct part_place to = relative_destination(s, address->value, &form);
+    /* Where nothing lies, it is the address of what follows, less a constant in an index. */
+    for (int64_t ahead = 1;
+         to.part == NO_PART && !form && !s->wants_only_calls && ahead <= REACH_BEFORE_TABLE;
+         ahead++) {
+        const struct part_place next =
+            relative_destination(s, (int64_t)((uint64_t)address->value + (uint64_t)ahead), &form);
+        if (next.part != NO_PART && next.part >= s->map->code_count && !form)
+            to = (struct part_place){next.part, -ahead};
+    }
     if (!use(s, address, to, form))
         return;
     leave_hole(s, address);
-    if (!address->is_exact && !form)
+    if (!address->is_exact && !form && to.addend >= 0)
         allow_for_next(s, to, SLOT_SIZE);
 }
 
