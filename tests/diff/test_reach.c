@@ -20,7 +20,7 @@ static const struct {
     {"misses", "both\n"},
     {"hook", "dispatch\n"},
     {"bias", "amplify\nbend\nrecurse\n"},
-    {"gains", "amplify\nindirect\n"},
+    {"gains", "amplify\nindirect\nshift\n"},
     {"total", "recurse\n"},
     {".nv.constant2.scale", "scale\n"},
     {"_Z4leaff", "dispatch\nwork\n"},
