@@ -189,7 +189,7 @@ static void add_data(struct text *json, struct node *object, struct name_filter 
     for (size_t i = 0; data && i < node_child_count(data); i++) {
         const struct row row = {.subject = node_child(data, i)};
         arena_reset(&scratch);
-        if (!selection_has_variable(&selection, &scratch, row.subject))
+        if (!selection_has_variable(&selection, row.subject))
             continue;
         json_item(json);
         text_put(json, "{");

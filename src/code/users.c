@@ -60,14 +60,15 @@ const struct references *known_references(struct arena *arena, const struct node
     return known;
 }
 
-/* ---- The kernels that reach each ---- */
+/* ---- The kernels and functions that reach each ---- */
 
 /* Every kernel may reach everything, so both the work and the result can grow by the square. */
 enum { MAX_STEPS = 1 << 26, MAX_PAIRS = 1 << 23 };
 
-/* The kernels of referent i are those from `starts[i]` up to `starts[i + 1]`. */
+/* The users of referent i are those from `starts[i]` up to `starts[i + 1]`. */
 struct user_index {
-    const uint32_t *starts, *kernels;
+    const uint32_t *starts, *users;
+    const char **doubts;             /* for each code: why it may reach more */
     const char *doubt;               /* about all of them */
     const bool *may_be_picked;       /* for each referent: see is_choice */
     struct references numbering;     /* the graph's counts, without its referents */
@@ -76,16 +77,18 @@ struct user_index {
 
 struct pairs {
     struct pair {
-        uint32_t used, kernel;
+        uint32_t used, user;
     } * items;
     size_t count, capacity;
     uint64_t steps;
-    const char *doubt;
+    const char *doubt, *last_doubt; /* of any code; of all that the last walk has passed */
 };
 
 static void pass_over(struct pairs *pairs, const struct referent *referent)
 {
     pairs->steps += 1 + referent->count;
+    if (referent->doubt)
+        pairs->last_doubt = referent->doubt;
     if (!pairs->doubt && referent->kind == REFERENT_CODE)
         pairs->doubt = referent->doubt;
 }
@@ -102,6 +105,7 @@ static struct referent_numbers walk_from(struct arena *arena, struct pairs *pair
                                          const struct references *graph, uint32_t from)
 {
     arena_reset(arena);
+    pairs->last_doubt = NULL;
     const struct referent_numbers reached = referents_reached(arena, graph, from, ANY_REFERENCE);
     pairs->steps += graph->count / 64; /* to clear its marks */
     pass_over(pairs, &graph->of[from]);
@@ -111,17 +115,19 @@ static struct referent_numbers walk_from(struct arena *arena, struct pairs *pair
 }
 
 static void find_pairs(const struct task *task, const struct node *object,
-                       const struct references *graph, struct pairs *pairs)
+                       const struct references *graph, struct pairs *pairs, const char **doubts)
 {
     struct arena arena = {0}, scratch = {0};
     graph = known_references(&arena, object, graph);
-    for (uint32_t kernel = 0; kernel < graph->code_count; kernel++) {
-        if (node_child(object, kernel)->kind != KIND_KERNEL || task_is_cancelled(task) ||
-            is_over_limit(pairs))
+    for (uint32_t code = 0; code < graph->code_count && !task_is_cancelled(task); code++) {
+        if (is_over_limit(pairs)) {
+            doubts[code] = pairs->doubt;
             continue;
-        const struct referent_numbers reached = walk_from(&scratch, pairs, graph, kernel);
+        }
+        const struct referent_numbers reached = walk_from(&scratch, pairs, graph, code);
+        doubts[code] = pairs->last_doubt;
         for (size_t i = 0; i < reached.count; i++)
-            PUSH(pairs, ((struct pair){reached.items[i], kernel}));
+            PUSH(pairs, ((struct pair){reached.items[i], code}));
     }
     arena_free(&scratch);
     arena_free(&arena);
@@ -170,16 +176,17 @@ static const struct user_index *index_users(const struct task *task, const struc
 {
     struct store *store = object->document->store;
     struct pairs pairs = {0};
-    find_pairs(task, object, graph, &pairs);
-    /* A counting sort, which keeps the kernels in order. */
+    const char **doubts = store_allocate(store, graph->code_count * sizeof *doubts);
+    find_pairs(task, object, graph, &pairs, doubts);
+    /* A counting sort, which keeps the users in order. */
     uint32_t *starts = store_allocate(store, ((size_t)graph->count + 1) * sizeof *starts);
-    uint32_t *kernels = store_allocate(store, pairs.count * sizeof *kernels);
+    uint32_t *users = store_allocate(store, pairs.count * sizeof *users);
     for (size_t i = 0; i < pairs.count; i++)
         starts[pairs.items[i].used]++;
     for (size_t i = 1; i <= graph->count; i++)
         starts[i] += starts[i - 1];
     for (size_t i = pairs.count; i--;)
-        kernels[--starts[pairs.items[i].used]] = pairs.items[i].kernel;
+        users[--starts[pairs.items[i].used]] = pairs.items[i].user;
     free(pairs.items);
     const bool *may_be_picked = find_picked(object, graph, starts, &pairs);
 
@@ -187,7 +194,8 @@ static const struct user_index *index_users(const struct task *task, const struc
     for (uint32_t i = 0; i < graph->variable_count && !task_is_cancelled(task); i++)
         pointers[i] = keep_pointers(object, graph, &graph->of[graph->code_count + i]);
     struct user_index *index = store_allocate(store, sizeof *index);
-    *index = (struct user_index){starts, kernels, pairs.doubt, may_be_picked, *graph, pointers};
+    *index =
+        (struct user_index){starts, users, doubts, pairs.doubt, may_be_picked, *graph, pointers};
     index->numbering.of = NULL;
     return index;
 }
@@ -223,7 +231,8 @@ struct users kernels_using(struct arena *arena, struct node *used)
     if (!users.doubt && index->may_be_picked[number])
         users.doubt = PICKS_AT_RUN_TIME;
     for (uint32_t i = index->starts[number]; i < index->starts[number + 1]; i++)
-        PUSH_IN(arena, &users.kernels, node_child(object, index->kernels[i]));
+        if (node_child(object, index->users[i])->kind == KIND_KERNEL)
+            PUSH_IN(arena, &users.kernels, node_child(object, index->users[i]));
     if (!users.kernels.count && used->kind == KIND_VARIABLE &&
         used->branch.variable->space == MEMORY_SHARED && kind_is_machine_code(node_kind(object)))
         users.doubt = "code has only the offset of a shared variable, which nothing marks as one";
@@ -234,18 +243,41 @@ struct users kernels_using(struct arena *arena, struct node *used)
     return users;
 }
 
-bool selection_has_variable(const struct selection *selection, struct arena *scratch,
-                            struct node *variable)
+static bool picks_code(const struct selection *selection)
 {
-    const bool is_of_kernel = selection->root->kind == KIND_KERNEL;
-    if (!is_of_kernel && !selection->name_filter.text && !selection->family.size)
+    return kind_is_code(selection->root->kind) || selection->name_filter.text ||
+           selection->family.size;
+}
+
+static bool is_picked(const struct selection *selection, struct node *code)
+{
+    if (kind_is_code(selection->root->kind))
+        return code == selection->root;
+    return selection_has_code(selection, NULL, code);
+}
+
+bool selection_has_variable(const struct selection *selection, struct node *variable)
+{
+    if (!picks_code(selection))
         return true;
-    const struct nodes kernels = kernels_using(scratch, variable).kernels;
-    for (size_t i = 0; i < kernels.count; i++)
-        if ((!is_of_kernel || kernels.items[i] == selection->root) &&
-            selection_has_code(selection, NULL, kernels.items[i]))
+    const struct node *object = object_around(variable);
+    const struct user_index *index = node_derived(object, &kernel_users);
+    const uint32_t number = index ? referent_number(&index->numbering, variable) : NO_PART;
+    if (number == NO_PART)
+        return false;
+    for (uint32_t i = index->starts[number]; i < index->starts[number + 1]; i++)
+        if (is_picked(selection, node_child(object, index->users[i])))
             return true;
     return false;
+}
+
+const char *why_more_variables(const struct selection *selection, const struct node *object)
+{
+    const struct user_index *index = node_derived(object, &kernel_users);
+    for (uint32_t i = 0; index && picks_code(selection) && i < index->numbering.code_count; i++)
+        if (index->doubts[i] && is_picked(selection, node_child(object, i)))
+            return index->doubts[i];
+    return NULL;
 }
 
 /* ---- Pointers ---- */

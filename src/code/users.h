@@ -28,7 +28,7 @@ struct node *referent_node(const struct node *object, const struct references *g
                            uint32_t number);
 
 /*
- * For each function and variable of an object, the kernels that can reach it; and for each
+ * For each function and variable of an object, the code that can reach it; and for each
  * variable, its pointers. That is far smaller than the graph, which it does not keep. It also opens
  * the object's variables.
  */
@@ -61,9 +61,10 @@ struct users {
 
 /* Of a function or a variable. */
 struct users kernels_using(struct arena *arena, struct node *used);
-/* Whether it is used by a kernel of the selection's name and family. True if it names neither. */
-bool selection_has_variable(const struct selection *selection, struct arena *scratch,
-                            struct node *variable);
+/* Whether it is used by code that the selection names. True if that names none. */
+bool selection_has_variable(const struct selection *selection, struct node *variable);
+/* NULL, or why that code may use more of an object's variables. */
+const char *why_more_variables(const struct selection *selection, const struct node *object);
 
 struct uses {
     struct use {

@@ -51,15 +51,12 @@ static void add_data_columns(struct table *table)
 static void add_variables(const struct task *task, const struct selection *selection,
                           const struct node *data, struct table *table)
 {
-    struct arena scratch = {0};
     for (size_t i = 0; i < node_child_count(data) && !task_is_cancelled(task); i++) {
         struct node *variable = node_child(data, i);
         if ((selection->root->kind != KIND_VARIABLE || variable == selection->root) &&
-            selection_has_variable(selection, &scratch, variable))
+            selection_has_variable(selection, variable))
             table_add_row(table, variable, NULL, 0);
-        arena_reset(&scratch);
     }
-    arena_free(&scratch);
 }
 
 /* The objects that have no rows, or not all, for one reason. */
@@ -79,6 +76,7 @@ static void add_objects(const struct task *task, const struct selection *selecti
 {
     struct arena *arena = &table->arena;
     struct left_out restored = {0}, other = {0}, cut_short = {0};
+    const char *doubt = NULL;
     for (size_t i = 0; i < objects->count; i++) {
         struct node *object = objects->items[i], *data = node_data(object);
         if (node_is_restored(object))
@@ -90,7 +88,11 @@ static void add_objects(const struct task *task, const struct selection *selecti
         if (node_is_damaged(data) && !node_is_damaged(object))
             leave_out(&cut_short, data);
         add_variables(task, selection, data, table);
+        if (!doubt)
+            doubt = why_more_variables(selection, object);
     }
+    if (doubt)
+        table_warn(table, arena_print(arena, "the chosen code may use more: %s", doubt));
     if (restored.count)
         table_doubt(table, "a snapshot holds no data; give the binary for this");
     if (cut_short.count)
@@ -135,7 +137,7 @@ const struct view data_view = {
     .command = "data",
     .operands = "PATH...",
     .purpose = "constants, globals, shared variables and strings",
-    .options = TAKES_IMAGE | TAKES_FAMILY,
+    .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
     .groupings = groupings,
     .tab = "Data",
     .title = title,

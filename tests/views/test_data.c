@@ -124,6 +124,10 @@ TEST(kernels_families_and_nodes_select_what_they_use)
         assert_string_equal(rows_of(0, "data data/data.fatbin --node %.*s --columns name,kernels",
                                     (int)strlen(ids[i]) - 1, ids[i]),
                             "coeffs,2\n");
+    assert_string_equal(
+        rows_of(0, "data references/one.ptx --kernel leaf --functions --columns name"), "coeffs\n");
+    assert_contains(err_of(0, gpudig("data data/sm_50.cubin --kernel work --format csv")),
+                    "the chosen code may use more");
     assert_contains(err_of(2, gpudig("data " CUBIN " --kernel nowhere")), "no kernel's name holds");
 }
 

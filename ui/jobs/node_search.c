@@ -264,9 +264,12 @@ static void run_for_referent(struct job *job, struct task *task)
     search->found = referent_node(object, graph, reference->to);
     search->offset = (uint64_t)reference->addend;
     const struct referent *referent = &graph->of[reference->to];
-    if (referent->kind == REFERENT_SET)
-        search->text = arena_print(&job->arena, "this may lead to any of %s; the details list them",
-                                   format_count(&job->arena, referent->count, "symbol"));
+    if (reference->kind == REFERENCE_POINTER_CALL && referent->kind == REFERENT_SET)
+        search->text = "this is a call through a pointer; the details list what it may reach";
+    else if (referent->kind == REFERENT_SET)
+        search->text =
+            arena_print(&job->arena, "this may lead to any of %s, which stand under \"data\"",
+                        format_count(&job->arena, referent->count, "variable"));
     else
         search->text =
             arena_print(&job->arena, "%.*s is not in this object", SPAN_PRINT(referent->name));
