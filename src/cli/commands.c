@@ -143,7 +143,7 @@ const struct command explorer_command = {COMMAND_EXPLORE,
 static const struct command node_commands[] = {
     {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "a kernel's instructions", 1, 1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
-         TAKES_OFFSET,
+         TAKES_TABLE | TAKES_OFFSET,
      .needs_node = false},
     {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "a small baseline, with figures but no code",
      1, SIZE_MAX, OF_EVERY_COMMAND, .needs_node = false},

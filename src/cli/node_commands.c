@@ -10,6 +10,7 @@
 #include "src/app/messages.h"
 #include "src/base/printable.h"
 #include "src/cli/run.h"
+#include "src/code/calls.h"
 #include "src/code/listing_all.h"
 #include "src/code/listing_write.h"
 #include "src/engine/node_id.h"
@@ -152,6 +153,42 @@ static bool choose_if_named(struct input *input, const struct options *options)
 
 /* ---- disasm ---- */
 
+static bool wants_rows(const struct options *options)
+{
+    const struct query *query = &options->query;
+    return options->format != table_formats || query->where || query->order || query->columns ||
+           options->given[FLAG_LIMIT];
+}
+
+static struct row_choice row_choice_of(const struct options *options)
+{
+    const struct query *query = &options->query;
+    return (struct row_choice){query->where, query->order, query->columns, options->limit};
+}
+
+/* On false the mistake is said. */
+static bool keys_are_sound(const struct query *query)
+{
+    struct table *table = listing_table(&(struct task){0}, NULL, (struct extent){0}, query->all);
+    const struct column_list *keys = &table->columns;
+    struct expr *where = expr_parse(span_of(query->where), keys);
+    const bool has_mistake =
+        (query->where && print_mistake("where", query->where, expr_mistake(where), keys)) ||
+        (query->order &&
+         print_mistake("sort", query->order, table_sort(table, query->order), keys)) ||
+        (query->columns &&
+         print_mistake("columns", query->columns, table_choose(table, query->columns), keys));
+    expr_free(where);
+    table_free(table);
+    return !has_mistake;
+}
+
+static void print_undecided(struct arena *arena, size_t count, const char *reason)
+{
+    print_diagnostic("the filter cannot be decided for %s: %s",
+                     format_count(arena, count, "instruction"), reason);
+}
+
 static void write_rows(struct output *out, const struct options *options, struct task *task,
                        const struct listing *listing, struct extent lines)
 {
@@ -160,6 +197,10 @@ static void write_rows(struct output *out, const struct options *options, struct
     if (listing->object->source_lines.table.fault)
         print_diagnostic("%s", listing->object->source_lines.table.fault);
     struct table *table = listing_table(task, listing, lines, false);
+    const struct row_choice choice = row_choice_of(options);
+    const struct undecided undecided = narrow_rows(table, &choice);
+    for (size_t i = 0; i < undecided.count; i++)
+        print_undecided(&table->arena, undecided.items[i].rows.count, undecided.items[i].reason);
     options->format->write(out, table, 0);
     table_free(table);
 }
@@ -170,7 +211,7 @@ static void write_listing(struct output *out, const struct options *options, str
     const bool is_one = options->given[FLAG_AT] != NULL;
     const struct extent lines = {is_one ? listing_line_at(listing, options->at) : 0,
                                  is_one ? 1 : SIZE_MAX};
-    if (options->format != table_formats)
+    if (wants_rows(options))
         write_rows(out, options, task, listing, lines);
     else if (is_one)
         listing_write_around(out, listing, lines.offset);
@@ -193,8 +234,43 @@ static void keep_listable(struct arena *arena, struct nodes *code, bool takes_te
     code->count = kept;
 }
 
-/* Each kernel needs the memory that the last has freed. Handing it back takes a fifth of the time.
- */
+static int compare_with_holder(const void *function, const void *holder)
+{
+    const struct extent inner = (*(struct node *const *)function)->at,
+                        outer = (*(struct node *const *)holder)->at;
+    return extent_holds(outer, inner.offset) ? 0 : compare_u64(inner.offset, outer.offset);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return compare_u64((*(struct node *const *)a)->at.offset,
+                       (*(struct node *const *)b)->at.offset);
+}
+
+/* A function that lies within a listed kernel is listed there. */
+static void drop_inner_functions(struct nodes *code)
+{
+    struct nodes holders = {0};
+    size_t kept = 0;
+    for (size_t i = 0, end = 0; i < code->count; i++) {
+        struct node *next = code->items[i];
+        if (i == end) {
+            holders.count = 0;
+            for (; end < code->count && code->items[end]->parent == next->parent; end++)
+                if (!function_is_in_caller(code->items[end]))
+                    PUSH(&holders, code->items[end]);
+            sort_array(holders.items, holders.count, sizeof(struct node *), compare_starts);
+        }
+        if (!function_is_in_caller(next) ||
+            !find_sorted(&next, holders.items, holders.count, sizeof(struct node *),
+                         compare_with_holder))
+            code->items[kept++] = next;
+    }
+    code->count = kept;
+    free(holders.items);
+}
+
+/* Each kernel needs the memory that the last has freed. Handing it back costs a fifth more. */
 static void keep_freed_memory(void)
 {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -208,11 +284,17 @@ static enum exit_status write_all_code(struct output *out, const struct options 
     struct selection selection = query_selection(&arena, &options->query);
     selection.root = input->root;
     struct listings_request request = {code_for_gpu(task, &selection, &options->query.gpu),
-                                       options->format, options->disassembler,
-                                       input->document->settings.threads};
+                                       options->format,
+                                       options->disassembler,
+                                       input->document->settings.threads,
+                                       wants_rows(options),
+                                       row_choice_of(options)};
     if (!request.code.count)
         print_why_none(selection);
-    keep_listable(&arena, &request.code, options->format == table_formats);
+    keep_listable(&arena, &request.code, !request.wants_rows);
+    if (options->given[FLAG_GPU]) /* which chooses among kernels only */
+        add_callees(&request.code);
+    drop_inner_functions(&request.code);
     keep_freed_memory();
     struct listings_outcome outcome = {0};
     if (request.code.count)
@@ -221,10 +303,16 @@ static enum exit_status write_all_code(struct output *out, const struct options 
         print_diagnostic("%s not listed in full, the first %s: %s",
                          format_count(&arena, outcome.failures, "kernel"),
                          span_chars(node_id(&arena, outcome.first_failure)), outcome.first_error);
+    if (outcome.undecided)
+        print_undecided(&arena, outcome.undecided, outcome.why_undecided);
+    if (outcome.has_too_many_rows)
+        print_diagnostic("over %s cannot be sorted or aligned; narrow them with --where or "
+                         "--limit, or give --format csv and no --sort or --limit",
+                         format_count(&arena, MAX_GATHERED_ROWS, "row"));
     free(request.code.items);
     arena_free(&arena);
     const enum exit_status status = input_verdict(input);
-    if (!outcome.has_written)
+    if (!outcome.has_listed || outcome.has_too_many_rows)
         return EXIT_UNUSABLE;
     return outcome.failures ? EXIT_DAMAGED : status;
 }
@@ -232,8 +320,8 @@ static enum exit_status write_all_code(struct output *out, const struct options 
 static const char *write_code_text(struct output *out, const struct options *options,
                                    struct node *kernel, struct task *task)
 {
-    if (options->format != table_formats || options->given[FLAG_AT])
-        return "this kernel is text, so --at and --format do not apply";
+    if (wants_rows(options) || options->given[FLAG_AT])
+        return "this kernel is text, so --at, --format and the flags of tables do not apply";
     struct text text = {0};
     const char *error = add_code_text(task, &text, node_contents(kernel));
     output_drain(out, &text, false);
@@ -272,8 +360,14 @@ static enum exit_status write_code(struct output *out, const struct options *opt
 
 static bool choose_unless_kernel(struct input *input, const struct options *options)
 {
-    if (options->given[FLAG_ALL])
-        return input_load(input, &(struct load_options){.depth = ANY_DEPTH});
+    if (!keys_are_sound(&options->query))
+        return false;
+    if (options->given[FLAG_ALL]) {
+        struct load_options load = {.depth = ANY_DEPTH};
+        if (options->given[FLAG_GPU])
+            needs_add(&load.needs, &call_lists);
+        return input_load(input, &load);
+    }
     if (!options->given[FLAG_NODE])
         return choose_one_kernel(input, options);
     if (!choose_if_named(input, options))

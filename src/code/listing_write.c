@@ -209,8 +209,7 @@ static struct value registers_value(const struct listing_view *view, size_t inde
         !listing->flow.effects.items[line->index].is_known)
         return unknown_value("the tables lack its operands");
     const struct line_operands operands = line_operands(listing, line);
-    struct text json = {.arena = view->arena};
-    text_put(&json, "[");
+    struct text names = {.arena = view->arena};
     for (size_t i = 0; i < operands.count; i++) {
         const struct register_run run = operands.items[i].registers;
         if ((operands.items[i].flags & (use | OPERAND_ASSUMED)) != use)
@@ -218,14 +217,11 @@ static struct value registers_value(const struct listing_view *view, size_t inde
         for (unsigned number = run.first; number < run.first + run.count; number++) {
             if (has_register(operands.items, i, use, run.file, number))
                 continue;
-            json_item(&json);
-            text_put(&json, "\"");
-            listing->isa->print_register(&json, run.file, (uint16_t)number);
-            text_put(&json, "\"");
+            text_separate(&names, " ");
+            listing->isa->print_register(&names, run.file, (uint16_t)number);
         }
     }
-    text_put(&json, "]");
-    return json_value(text_span(&json));
+    return known_text_value(text_span(&names));
 }
 
 static struct value reads_value(const struct listing_view *view, size_t line)
@@ -247,7 +243,7 @@ static struct value access_bytes_value(const struct listing_view *view, size_t l
 static struct value name_value(const struct listing_view *view, size_t line)
 {
     (void)line;
-    return text_value(view->listing->kernel->name->text);
+    return lasting_value(view->listing->kernel->name->text);
 }
 
 static struct value target_value(const struct listing_view *view, size_t line)
@@ -259,7 +255,7 @@ static struct value target_value(const struct listing_view *view, size_t line)
 static struct value id_value(const struct listing_view *view, size_t line)
 {
     (void)line;
-    return text_value(node_id(view->arena, view->listing->kernel));
+    return text_value(view->id);
 }
 
 /* In the order of both the margin and the rows. Scripts rely on that, so a new key goes last. */
@@ -275,8 +271,8 @@ static const struct listing_column columns[] = {
     {"line", source_line_value, fit_source_line, source_line_cell, .type = COLUMN_PLAIN_NUMBER},
     {"inlined", inlined_value, .type = COLUMN_JSON},
     {"remark", remark_value, .type = COLUMN_TEXT},
-    {"reads", reads_value, .type = COLUMN_JSON},
-    {"writes", writes_value, .type = COLUMN_JSON},
+    {"reads", reads_value, .type = COLUMN_TEXT, .is_list = true},
+    {"writes", writes_value, .type = COLUMN_TEXT, .is_list = true},
     {"access_bytes", access_bytes_value, .type = COLUMN_NUMBER},
     {"name", name_value, .type = COLUMN_TEXT, .is_of_kernel = true},
     {"target", target_value, .type = COLUMN_TARGET, .is_of_kernel = true},
@@ -502,32 +498,71 @@ const char *add_code_text(struct task *task, struct text *text, struct place pla
 
 /* ---- As rows ---- */
 
+/* A row's subject is its line. So a cell costs nothing unless it is asked for. */
+static struct value compute_cell(struct arena *arena, void *line, const struct column *column)
+{
+    struct listing_view view = *(const struct listing_view *)column->context;
+    view.arena = arena;
+    return columns[column->index].value(
+        &view, (size_t)((struct listing_line *)line - view.listing->lines.items));
+}
+
+/* The subject of a row whose cells are stored is those. */
+static struct value words_as_array(struct arena *arena, void *subject, const struct column *column)
+{
+    const struct value words = row_value(arena, &(struct row){subject, subject, NULL}, column);
+    if (value_is_null(words))
+        return words;
+    struct text json = {.arena = arena};
+    text_put(&json, "[");
+    for (struct span rest = value_span(words); rest.size;) {
+        json_item(&json);
+        json_text(&json, span_split(&rest, ' '));
+    }
+    text_put(&json, "]");
+    return json_value(text_span(&json));
+}
+
 struct table *listing_table(const struct task *task, const struct listing *listing,
                             struct extent lines, bool names_kernel)
 {
     struct table *table = table_create(1, task->cancel);
-    const struct listing_column *keyed[COUNT(columns)];
-    uint16_t count = 0;
+    struct listing_view *view = arena_allocate(&table->arena, 1, sizeof *view);
+    view->listing = listing;
     for (size_t i = 0; i < COUNT(columns); i++) {
         if (!columns[i].key || (columns[i].is_of_kernel && !names_kernel))
             continue;
-        table_add_column(table, (struct column)CELL(count, columns[i].key, NULL, columns[i].type));
-        keyed[count++] = &columns[i];
+        struct column *column = table_add_column(
+            table, (struct column)CELL((uint16_t)i, columns[i].key, NULL, columns[i].type));
+        column->compute = listing ? compute_cell : NULL;
+        column->compute_json = columns[i].is_list ? words_as_array : NULL;
+        column->context = view;
     }
     table_show(table, "offset,loop_depth,live_registers,line,text,remark");
     if (names_kernel)
-        table_show(table, "name,target");
+        table_show(table, "target,name");
+    if (!listing)
+        return table;
 
-    const struct listing_view view = {.arena = &table->arena, .listing = listing};
-    struct value cells[COUNT(columns)];
-    for (size_t line = lines.offset; line < min_u64(extent_end(lines), listing->lines.count);
-         line++) {
-        if (!listing->lines.items[line].at.size)
-            continue;
-        for (size_t i = 0; i < count; i++)
-            if (!keyed[i]->is_of_kernel || !table->rows.count)
-                cells[i] = keyed[i]->value(&view, line);
-        table_add_row(table, NULL, cells, count);
-    }
+    if (names_kernel)
+        view->id = node_id(&table->arena, listing->kernel);
+    for (size_t i = lines.offset; i < min_u64(extent_end(lines), listing->lines.count); i++)
+        if (listing->lines.items[i].at.size)
+            table_add_row(table, &listing->lines.items[i], NULL, 0);
     return table;
+}
+
+void copy_listing_rows(struct table *into, const struct table *from)
+{
+    for (size_t row = 0; row < from->rows.count; row++) {
+        struct value *cells = arena_allocate(&into->arena, COUNT(columns), sizeof *cells);
+        for (size_t i = 0; i < from->columns.count; i++) {
+            const struct column *column = from->columns.items[i];
+            struct value *cell = &cells[column->index];
+            *cell = row_value(&into->arena, &from->rows.items[row], column);
+            if (value_has_text(*cell) && !cell->lasts)
+                cell->data = arena_copy(&into->arena, value_span(*cell)).data;
+        }
+        PUSH(&into->rows, ((struct row){cells, cells, NULL}));
+    }
 }

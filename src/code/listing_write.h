@@ -16,6 +16,7 @@ struct listing_view {
     struct arena *arena;
     const struct listing *listing;
     bool shows_schedule;
+    struct span id; /* of the kernel, for rows that name it */
 };
 
 enum margin_tone { TONE_DIM = 0, TONE_LOOP, TONE_NUMBER, TONE_PEAK, TONE_SCHEDULE, TONE_COUNT };
@@ -40,7 +41,8 @@ struct listing_column {
     struct margin_column (*fit)(const struct listing_view *view, struct extent lines);
     struct margin_cell (*cell)(const struct listing_view *view, size_t line);
     enum column_type type;
-    bool is_of_kernel; /* it is the same for every line, and in the rows only among other kernels */
+    bool is_of_kernel;  /* it is in the rows only among other kernels */
+    bool is_list;       /* of words, which JSON gives as an array */
     bool passes_labels; /* it is also drawn on the line of a label */
 };
 
@@ -69,10 +71,12 @@ void listing_add_text(struct text *text, const struct listing *listing);
 void listing_write_around(struct output *out, const struct listing *listing, size_t line);
 /*
  * A row for each instruction among so many lines, which may name the kernel. Free it before the
- * listing.
+ * listing. With no listing it is empty, and can take copies of rows.
  */
 struct table *listing_table(const struct task *task, const struct listing *listing,
                             struct extent lines, bool names_kernel);
+/* The copies outlast the listing. */
+void copy_listing_rows(struct table *into, const struct table *from);
 
 /* For code that is text already. Returns NULL, or why the bytes cannot be had. */
 const char *add_code_text(struct task *task, struct text *text, struct place place);

@@ -1,5 +1,6 @@
 #include "src/code/live_peaks.h"
 
+#include "src/code/calls.h"
 #include "src/code/decode.h"
 #include "src/isa/data_flow.h"
 
@@ -24,10 +25,42 @@ static void find_peak(void *facts, struct kernel_visit *visit)
         (struct live_peak){true, live.refusal ? 0 : live.counts[live.peak], live.refusal};
 }
 
+/*
+ * What a caller holds while a separate function runs comes on top of that function's own count,
+ * less the arguments. So the highest of their counts is a bound.
+ */
+static void take_in_calls(struct live_peak *peaks, struct node *object, const struct calls *calls)
+{
+    struct arena arena = {0};
+    struct call_walk walk = call_walk_of(&arena, calls);
+    for (uint32_t i = 0; i < node_code_count(object); i++) {
+        struct live_peak *peak = &peaks[i];
+        const struct routine routine = routine_at(calls, i);
+        enum doubt doubt = routine.doubt;
+        if (routine.callee_count && !call_walk_from(&walk, i))
+            doubt = DOUBT_TOO_MANY;
+        if (doubt && !peak->refusal)
+            peak->refusal = doubt_text(doubt);
+        for (size_t k = 1; routine.callee_count && k < walk.reached.count; k++) {
+            const uint32_t callee = walk.reached.items[k];
+            if (callee >= calls->code_count || !function_is_separate(node_child(object, callee)))
+                continue;
+            peak->count = (uint16_t)max_u64(peak->count, peaks[callee].count);
+            if (!peak->refusal)
+                peak->refusal = "it calls a function that was compiled apart";
+        }
+    }
+    arena_free(&arena);
+}
+
 static const void *derive_peaks(struct task *task, struct node *object)
 {
     static const struct kernel_facts facts = {sizeof(struct live_peak), .derive = find_peak};
-    return derive_kernel_facts(task, object, &facts, NULL);
+    const struct calls *calls = derive_call_lists(task, object);
+    struct live_peak *peaks = derive_kernel_facts(task, object, &facts, NULL);
+    if (peaks)
+        take_in_calls(peaks, object, calls);
+    return peaks;
 }
 
 const struct derivation live_peaks = {

@@ -7,7 +7,7 @@
 struct live_peak {
     bool is_decoded;
     uint16_t count;
-    const char *refusal; /* NULL, or why the count is not known */
+    const char *refusal; /* NULL, or why the count is only a lower bound */
 };
 
 /* A snapshot does not keep it. */

@@ -426,7 +426,7 @@ static struct value peak_live_registers(struct arena *arena, struct node *node)
 {
     const struct live_peak *peak = live_peak_of(node);
     if (peak)
-        return peak->refusal ? unknown_value(peak->refusal) : number_value(peak->count);
+        return peak->refusal ? at_least(peak->count, peak->refusal) : number_value(peak->count);
     if (is_in_machine_code(node) && node_is_restored(node))
         return unknown_value(NO_CODE_IN_SNAPSHOT);
     return undecoded(arena, node);

@@ -152,7 +152,8 @@ static struct captions draw(struct pane *pane, bool has_focus)
 
     const size_t cursor = cursor_line(model, listing), count = listing->lines.count;
     const int height = rect.height - head_rows(pane);
-    const struct listing_view view = {arena, listing, model->code_view.shows_schedule};
+    const struct listing_view view = {arena, listing,
+                                      .shows_schedule = model->code_view.shows_schedule};
     scroller_jump(&self->scroller, cursor, height);
     const struct extent in_sight = scroller_view(&self->scroller, count, height);
     const struct margin margin = listing_margin(&view, in_sight);
