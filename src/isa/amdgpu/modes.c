@@ -17,9 +17,11 @@ enum { HIGH_BITS = 0xff, INDEXING_SHIFT = 8 };
 enum mode_role {
     MODE_NONE = 0,
     MODE_SETS_HIGH_BITS,
+    MODE_MAY_SET_HIGH_BITS, /* if they follow its two operands */
     MODE_SETS_INDEXING,
     MODE_ENDS_INDEXING,
     MODE_FIRST_IS_DESTINATION, /* even where it is only read */
+    MODE_HAS_NO_ADDRESS,
     MODE_DUAL,
 };
 
@@ -34,9 +36,11 @@ static const struct rule {
     {"s_xor_b* s_andn2_saveexec_* s_and_not1_saveexec_*", .masking = MASK_FLIPPED},
     {"s_or_b*", .masking = MASK_WIDENED},
     {"s_set_vgpr_msb", .role = MODE_SETS_HIGH_BITS},
+    {"s_setreg_imm32_b32", .role = MODE_MAY_SET_HIGH_BITS},
     {"s_set_gpr_idx_on s_set_gpr_idx_mode", .role = MODE_SETS_INDEXING},
     {"s_set_gpr_idx_off", .role = MODE_ENDS_INDEXING},
     {"*buffer_* *_async_to_lds*", .role = MODE_FIRST_IS_DESTINATION},
+    {"*_store_addtid_*", .role = MODE_HAS_NO_ADDRESS},
     {"v_dual_*", .role = MODE_DUAL},
     {NULL, .masking = MASK_REPLACED},
 };
@@ -66,11 +70,15 @@ static bool writes_exec(const struct operand *operand)
 /* The sources take their slots in the order of the text, whether or not they are registers. */
 static void apply_mode(uint32_t mode, enum mode_role role, struct operands *operands)
 {
-    unsigned sources = 0;
+    /* An address has the first slot, even where it is "off" or absent. */
+    unsigned sources =
+        role == MODE_HAS_NO_ADDRESS || (operands->count && operands->items[0].position);
     for (struct operand *next = operands->items; next < operands->items + operands->count; next++) {
         const bool is_vector =
             next->kind == OPERAND_REGISTER && next->registers.file == REGISTERS_VECTOR;
-        bool is_result = next->flags & OPERAND_WRITTEN;
+        /* Before any source, null is a result that is thrown away. */
+        bool is_result =
+            (next->flags & OPERAND_WRITTEN) || (next->kind == OPERAND_FIXED && !sources);
         if (next == operands->items)
             is_result |= role == MODE_FIRST_IS_DESTINATION;
         else if (is_vector)
@@ -104,7 +112,8 @@ void amdgpu_follow_modes(uint32_t *mode, const struct instruction *instruction,
             next->registers.count =
                 (uint16_t)min_u64(longest, (uint64_t)VECTOR_BANK - next->registers.first);
     }
-    if (rule->role == MODE_SETS_HIGH_BITS)
+    if (rule->role == MODE_SETS_HIGH_BITS ||
+        (rule->role == MODE_MAY_SET_HIGH_BITS && operands->count > 2))
         *mode = immediate & HIGH_BITS;
     else if (rule->role == MODE_SETS_INDEXING)
         *mode = (immediate & ((1 << SLOTS) - 1)) << INDEXING_SHIFT;

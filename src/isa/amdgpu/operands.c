@@ -658,6 +658,19 @@ static const struct amd_form *read_form(struct reading *reading, struct amd_matc
     return form;
 }
 
+/*
+ * On gfx1250, writing a constant to any field of MODE also sets the high bits of registers, from
+ * bits 12 to 19. They become an implied operand, in the order that s_set_vgpr_msb has.
+ */
+static void add_high_bits(struct reading *reading, struct amd_match match)
+{
+    enum { HW_REG_MODE = 1 };
+    if (reading->generation->level == GFX1250 && match.format == FORMAT_SOPK &&
+        reading->size > DWORD && reading->operands->items[0].value == HW_REG_MODE)
+        add_operand(reading, OPERAND_IMMEDIATE, ROLE_VALUE)->value =
+            run_at(reading, 32 + 14, 6) | run_at(reading, 32 + 12, 2) << 6;
+}
+
 static bool read_all(struct reading *reading, struct amd_match match)
 {
     const struct amd_form *form = read_form(reading, match), *second = form;
@@ -669,6 +682,7 @@ static bool read_all(struct reading *reading, struct amd_match match)
     if (!second)
         return false;
     add_implied(reading, form->reads | second->reads, form->writes);
+    add_high_bits(reading, match);
     reading->operands->signals = form->signals;
     return reading->size == reading->instruction->size;
 }
