@@ -74,6 +74,16 @@ static struct value class_value(const struct listing_view *view, size_t line)
     return string_value(class_name(line_in(view, line)->instruction->class));
 }
 
+static const char *class_words(struct arena *arena)
+{
+    struct text words = {.arena = arena};
+    for (enum op_class class = 0; class < CLASS_COUNT; class ++) {
+        text_separate(&words, " ");
+        text_put(&words, class_name(class));
+    }
+    return span_chars(text_span(&words));
+}
+
 static struct value spill_value(const struct listing_view *view, size_t line)
 {
     const bool is_marked = line_in(view, line)->instruction->marks & MARK_SPILL;
@@ -536,6 +546,7 @@ struct table *listing_table(const struct task *task, const struct listing *listi
             table, (struct column)CELL((uint16_t)i, columns[i].key, NULL, columns[i].type));
         column->compute = listing ? compute_cell : NULL;
         column->compute_json = columns[i].is_list ? words_as_array : NULL;
+        column->words = columns[i].value == class_value ? class_words : NULL;
         column->context = view;
     }
     table_show(table, "offset,loop_depth,live_registers,line,text,remark");

@@ -105,6 +105,8 @@ TEST(an_unknown_instruction_is_shown_as_unknown)
     assert_contains(out_of(0, rows), "\"live_registers\":null");
     assert_contains(rows.out, "\"reads\":null,\"writes\":null");
     assert_contains(rows.err, "operands are unknown");
+    assert_contains(err_of(0, gpudig("disasm %s --all --where 'writes ~ \"R0\"'", path)),
+                    "cannot be decided for 1 instruction:");
     assert_contains(
         err_of(3, gpudig("check %s --require 'peak_live_registers < 255' --format csv", path)),
         "operands are unknown");
@@ -138,8 +140,7 @@ TEST(all_has_the_rows_of_each_kernel)
 {
     const char *all = out_of(0, gpudig("disasm nvidia/demo.so --all --format jsonl -j3"));
     size_t rows = 0;
-    for (struct span ids = span_of(rows_of(0, "kernels nvidia/demo.so --functions --kind cubin "
-                                              "--columns id"));
+    for (struct span ids = span_of(rows_of(0, "kernels nvidia/demo.so --kind cubin --columns id"));
          ids.size;) {
         const char *id = print("%.*s", SPAN_PRINT(span_until(ids, '\n')));
         span_split(&ids, '\n');
@@ -157,7 +158,7 @@ TEST(all_has_the_rows_of_each_kernel)
                 span_ends(span_of(json), SPAN("}\n]\n")));
     const char *csv = out_of(0, gpudig("disasm nvidia/demo.so --all --format csv"));
     assert_int_equal(count_of(csv, "\n"), rows + 1);
-    assert_contains(csv, ",remark,access_bytes,name,target,id\n0,");
+    assert_contains(csv, ",remark,reads,writes,access_bytes,name,target,id\n0,");
 }
 
 TEST(all_says_what_it_leaves_out)
@@ -169,7 +170,70 @@ TEST(all_says_what_it_leaves_out)
     assert_string_equal(out_of(2, gpudig("disasm nvidia/demo.so --all --kernel nothing")), "");
     assert_contains(err_of(2, gpudig("disasm nvidia/demo.so --all --at 0")), "--all");
     assert_contains(err_of(3, gpudig("disasm code/blur.cubin --all --disassembler absent")),
-                    "3 kernels not listed in full");
+                    "2 kernels not listed in full");
+}
+
+TEST(all_has_each_instruction_once)
+{
+    assert_string_equal(
+        rows_of(0, "disasm code/blur.cubin --all --where 'text ~ \"^RET\"' --columns name"),
+        "halve\n");
+    assert_contains(out_of(0, gpudig("disasm code/blur.cubin --all --kernel halved")), "RET");
+    assert_contains(
+        out_of(0, gpudig("disasm code/blur-unlinked.cubin --all --kernel halve --gpu sm_90")),
+        "RET");
+}
+
+TEST(instructions_are_filtered_sorted_and_cut)
+{
+    assert_string_equal(
+        rows_of(0, HALVE "--where 'class ~ \"global\"' --sort -offset --columns offset,writes"),
+        "128,\n80,R0\n");
+    assert_string_equal(
+        out_of(0,
+               gpudig(HALVE "--where 'reads ~ \"UR7\"' --limit 1 --columns offset,access_bytes")),
+        "offset  access_bytes\n  0x50             4\n");
+    assert_contains(err_of(2, gpudig(HALVE "--where 'spills > 0'")), "no key \"spills\"");
+    assert_contains(err_of(2, gpudig(HALVE "--where 'class == \"global\"'")), "global_load");
+    assert_contains(err_of(2, gpudig(HALVE "--sort name")), "no key \"name\"");
+    assert_contains(err_of(2, gpudig("disasm absent --all --columns offst")), "offst");
+    assert_contains(err_of(2, gpudig("disasm nvidia/demo.so --all --kind ptx --limit 1")),
+                    "no machine code");
+}
+
+/* With one thread, the folder's objects take several rounds. */
+TEST(rows_are_the_same_whether_they_are_gathered_or_not)
+{
+    const char *command = "disasm nvidia --all --where 'class == \"global_load\"' --format json";
+    const struct result streamed = gpudig("%s", command);
+    assert_true(count_of(streamed.out, "\"writes\":[\"R") > 20);
+    assert_string_equal(gpudig("%s --limit 1000000 -j1", command).out, streamed.out);
+
+    const char *sorted = gpudig("%s --sort -live_registers -j3", command).out,
+               *best = gpudig("%s --sort -live_registers --limit 3 -j1", command).out;
+    assert_int_equal(count_of(best, "\"offset\""), 3);
+    assert_memory_equal(best, sorted, strlen(best) - strlen("\n]\n"));
+    assert_string_equal(out_of(0, gpudig("disasm nvidia/demo.so --all --where 0 --format json")),
+                        "[\n]\n");
+}
+
+TEST(the_peak_is_a_bound_where_a_callee_was_compiled_apart)
+{
+    out_of(0, gpudig("check calls/whole.cubin --kernel spills_in_loop --require "
+                     "'peak_live_registers < 99'"));
+    assert_contains(err_of(3, gpudig("check calls/linked.cubin --kernel spills_in_loop --require "
+                                     "'peak_live_registers < 99' --format csv")),
+                    "compiled apart");
+    out_of(1, gpudig("check calls/linked.cubin --kernel spills_in_loop --require "
+                     "'peak_live_registers < 22'"));
+    assert_contains(err_of(3, gpudig("check calls/whole.cubin --kernel by_pointer --require "
+                                     "'peak_live_registers < 99' --format csv")),
+                    "pointer");
+    const char *snapshot = temporary_path("peaks.snap");
+    out_of(0, gpudig("snapshot code/blur.cubin -o %s", snapshot));
+    assert_contains(
+        err_of(3, gpudig("check %s --require 'peak_live_registers < 99' --format csv", snapshot)),
+        "snapshot");
 }
 
 int main(void)
@@ -184,6 +248,10 @@ int main(void)
         cmocka_unit_test(the_key_is_the_peak_of_the_listing),
         cmocka_unit_test(all_has_the_rows_of_each_kernel),
         cmocka_unit_test(all_says_what_it_leaves_out),
+        cmocka_unit_test(all_has_each_instruction_once),
+        cmocka_unit_test(instructions_are_filtered_sorted_and_cut),
+        cmocka_unit_test(rows_are_the_same_whether_they_are_gathered_or_not),
+        cmocka_unit_test(the_peak_is_a_bound_where_a_callee_was_compiled_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -235,7 +235,7 @@ TEST(bits_that_nothing_explains_make_it_unknown)
 
 TEST(a_listing_has_its_kernels_size_of_wave)
 {
-    const char *listing = rows_of(0, "disasm operands/wave64.co --all");
+    const char *listing = rows_of(0, "disasm operands/wave64.co --all --columns text");
     assert_contains(listing, "v_wmma_f32_16x16x16_f16 v[16:19], v[0:7], v[8:15], v[16:19]");
     assert_contains(listing, "v_cndmask_b32_e32 v0, 7, v0, vcc\""); /* in a function */
     assert_int_equal(count_of(listing, "vcc_lo"), 0);
