@@ -515,6 +515,23 @@ static void apply_mask(struct operands *operands, struct operand *all)
     }
 }
 
+/* An access of 256 bits may end with a mask of its eight words. Each half packs those it has. */
+static void pack_halves(const struct sass_parts *parts, struct operands *operands)
+{
+    const struct operand *mask = &operands->items[operands->count - 1];
+    if (mask->kind != OPERAND_IMMEDIATE || mask->role != ROLE_VALUE)
+        return;
+    for (size_t i = 0; i < operands->count; i++) {
+        struct operand *item = &operands->items[i];
+        if (item->kind != OPERAND_REGISTER || item->role != ROLE_VALUE || is_predicate(item))
+            continue;
+        const uint64_t half = (uint64_t)mask->value >> (parts->places[i] == PLACE_C ? 4 : 0);
+        item->registers.count = (uint16_t)__builtin_popcountll(half & 0xf);
+        if (!item->registers.count)
+            item->kind = OPERAND_FIXED;
+    }
+}
+
 static void apply_exceptions(const struct sass_parts *parts, struct operands *operands)
 {
     struct operand *first = &operands->items[operands->items[0].role == ROLE_GUARD];
@@ -532,6 +549,10 @@ static void apply_exceptions(const struct sass_parts *parts, struct operands *op
     case SASS_MOV: /* a third operand picks lanes */
         if (last - first > 1 && last->kind == OPERAND_IMMEDIATE)
             first->flags |= OPERAND_PARTIAL;
+        break;
+    case SASS_LDG:
+    case SASS_STG:
+        pack_halves(parts, operands);
         break;
     case SASS_BMOV:
         if (sass_has(parts, MOD_CLEAR))
