@@ -133,6 +133,8 @@ TEST(matrices_span_what_their_formats_need)
 
 TEST(some_writes_keep_a_part)
 {
+    assert_read("gfx1201", "v_cndmask_b16 v2, v2, v10.h, s3", "v2=wl v2=rl v10=rh s3=r exec_lo=r",
+                0xd65d1002, 0x000e1502);
     assert_read("gfx942", "v_cvt_pk_f32_fp8_sdwa v[38:39], v192 src0_sel:WORD_1",
                 "v38-39=w v192=rh exec_lo-exec_hi=r", 0x7e4cacf9, 0x000506c0);
     assert_read("gfx906", "v_add_f32_dpp v1, v2, v3 row_shr:1 row_mask:0xf bank_mask:0xf",

@@ -577,12 +577,12 @@ static void read_number(struct reading *reading, const struct amd_piece *piece)
     if (!bits && piece->is_optional)
         return;
     int64_t value = (int64_t)bits;
-    const unsigned width = piece->bits.runs[0].count;
+    const uint64_t range = UINT64_C(1) << piece->bits.runs[0].count;
     if (piece->style == STYLE_TARGET)
         value = amdgpu_branch_target(reading->instruction->offset, bits);
     else if ((piece->style == STYLE_SIGNED || piece->style == STYLE_SIGNED_HEX) &&
-             bits >> (width - 1))
-        value -= INT64_C(1) << width;
+             bits >= range / 2)
+        value -= (int64_t)range;
     reading->position += piece->prefix[0] == ',';
     struct operand *operand = add_operand(
         reading, piece->style == STYLE_TARGET ? OPERAND_TARGET : OPERAND_IMMEDIATE, piece->role);
