@@ -145,8 +145,9 @@ static int compare_with_slot(const void *key, const void *item)
 }
 
 /* Parameters lie in the first bank of constants. UNKNOWN if it reads none of that. */
-static uint64_t constant_address(const struct listing *listing, const struct listing_line *line,
-                                 const struct operands *operands)
+static inline uint64_t constant_address(const struct listing *listing,
+                                        const struct listing_line *line,
+                                        const struct operands *operands)
 {
     if (!operands && listing->isa->parameter_address)
         return listing->isa->parameter_address(line->text);
@@ -401,7 +402,10 @@ static void add_own_line(struct builder *builder, size_t index)
     line->is_own = line->has_places = true;
     if (!builder->operands.is_known && instruction->class != CLASS_PADDING)
         listing->unspelt += memchr(line->text.data, '?', line->text.size) != NULL;
-    add_remark(builder, line, known_operands(builder), (struct span){0});
+    /* Most lines have nothing to remark on, which is quickly seen. */
+    if (line->at.offset >= builder->next_reference || instruction->class == CLASS_CONTROL ||
+        constant_address(listing, line, known_operands(builder)) != UNKNOWN)
+        add_remark(builder, line, known_operands(builder), (struct span){0});
 }
 
 /* The text is asked what an instruction is only where the decoder cannot say. */

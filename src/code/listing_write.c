@@ -399,15 +399,25 @@ static void add_source(struct text *text, struct arena *scratch, const struct li
     text_print(text, "%s%.*s\n", line.size ? "  " : "", SPAN_PRINT(line));
 }
 
-/* Whole libraries pass through here, so it calls no printf. The offset is as LISTING_OFFSET. */
+/* As LISTING_OFFSET. Whole libraries pass through here, so the usual ones need no printf. */
+static inline void add_offset(struct text *text, uint64_t offset, bool is_marked)
+{
+    if (is_marked || offset >> 20) {
+        text_print(text, "%c " LISTING_OFFSET "  ", is_marked ? '>' : ' ', offset);
+        return;
+    }
+    text_put(text, "  000000  ");
+    uint8_t *last = text->bytes + text->size - sizeof "  ";
+#pragma GCC unroll 5
+    for (int i = 0; i < OFFSET_WIDTH - 1; i++)
+        last[-i] = (uint8_t) "0123456789abcdef"[offset >> 4 * i & 0xf];
+}
+
 static inline void add_line(struct text *text, const struct listing *listing,
                             const struct listing_line *line, bool is_marked, enum charset charset)
 {
-    if (!line->is_label) {
-        text_add(text, is_marked ? SPAN("> 0") : SPAN("  0"));
-        text_hex_number(text, line->at.offset, OFFSET_WIDTH - 1);
-        text_put(text, "  ");
-    }
+    if (!line->is_label)
+        add_offset(text, line->at.offset, is_marked);
     if (line->is_own)
         text_add(text, line->text);
     else

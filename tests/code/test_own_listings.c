@@ -196,7 +196,7 @@ TEST(instructions_are_filtered_sorted_and_cut)
     assert_contains(err_of(2, gpudig(HALVE "--where 'spills > 0'")), "no key \"spills\"");
     assert_contains(err_of(2, gpudig(HALVE "--where 'class == \"global\"'")), "global_load");
     assert_contains(err_of(2, gpudig(HALVE "--sort name")), "no key \"name\"");
-    assert_contains(err_of(2, gpudig("disasm absent --all --columns offst")), "offst");
+    assert_contains(err_of(2, gpudig("disasm nvidia --all --columns offst")), "offst");
     assert_contains(err_of(2, gpudig("disasm nvidia/demo.so --all --kind ptx --limit 1")),
                     "no machine code");
 }

@@ -9,7 +9,7 @@
 /* The words that a section of the man page sets in bold, each between spaces. */
 static const char *bold_words(const char *section)
 {
-    return run_shell("sed -n '/^.SH %s$/,/^.SH/p' " MAN_PAGE " | grep -o '\\\\fB[^,]*' |"
+    return run_shell("sed -n '/^.SH %s$/,/^.SH/p' " MAN_PAGE " | grep -o '\\\\fB.[^,]*' |"
                      "sed 's/\\\\fR.*//; s/\\\\fB//; s/\\\\-/-/g; s/.*/ & /' | tr -d '\\n'",
                      section)
         .out;

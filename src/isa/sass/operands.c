@@ -288,6 +288,22 @@ static inline char *put_register(char *out, struct register_run run, bool is_fix
     return is_fixed ? out + 1 : put_small(out, run.first);
 }
 
+/* Above 0. printf is slow, and code has the same few constants again and again. */
+static char *put_decimal(char *out, double number, uint64_t field)
+{
+    static _Thread_local struct spelling {
+        double number;
+        struct name name;
+    } recent[251];
+    struct spelling *known = &recent[field % COUNT(recent)];
+    if (known->number != number) {
+        known->number = number;
+        known->name.size = (uint8_t)snprintf(known->name.letters, sizeof known->name.letters,
+                                             number < 1e9 ? "%.20g" : "%.20e", number);
+    }
+    return put_name(out, &known->name);
+}
+
 /* Of 16 or 32 bits, with an exponent of so many. What is no number has a space after it. */
 static char *put_float(char *out, uint64_t field, unsigned width, unsigned exponent_width)
 {
@@ -309,7 +325,7 @@ static char *put_float(char *out, uint64_t field, unsigned width, unsigned expon
     const double size = ldexp((double)(fraction | (uint64_t)(exponent != 0) << precision), scale);
     if (size < 1000 && size == (unsigned)size)
         return put_small(out, (unsigned)size);
-    return out + snprintf(out, sizeof(struct name), size < 1e9 ? "%.20g" : "%.20e", size);
+    return put_decimal(out, size, field);
 }
 
 static char *put_set(char *out, int64_t set)
