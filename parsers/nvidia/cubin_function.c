@@ -314,26 +314,32 @@ static uint64_t least_stack(const struct cubin_section *code)
     return max_u64(code->largest_frame, nested);
 }
 
-/* With recursion, ptxas records the kernel's own frame as if it were the whole stack. */
+/*
+ * With recursion, ptxas records the kernel's own frame as if it were the whole stack. It does the
+ * same, and rightly, for one that holds functions only to take their addresses. So where they need
+ * more than is recorded, the kernel has both figures, and its calls decide between them.
+ */
 static void settle_stack(struct function *f, uint64_t stack_record, struct fact frame,
                          uint64_t least)
 {
     const struct fact stack = stack_record ? word_at(f, stack_record) : frame;
     if (f->kernel->kind == KIND_KERNEL && (!stack_record || is_unlinked(f)))
         explain_missing_stack(f, frame);
-    else if (stack.value == UINT32_MAX || (stack_record && stack.value < least))
+    else if (stack.value == UINT32_MAX)
         diagnose(&f->kernel->diagnostics, COMPLETE,
                  "the compiler could not bound the stack: calls are recursive or indirect");
     else
         record_or_zero(f, FIGURE_STACK, stack);
-    if (!figure_known(&f->kernel->figures, FIGURE_STACK))
+    if (!figure_known(&f->kernel->figures, FIGURE_STACK) || (stack_record && stack.value < least))
         kernel_set(f->kernel, FIGURE_LEAST_STACK, max_u64(frame.value, least));
 }
 
 static void settle_spills(struct function *f, struct fact frame)
 {
+    const struct figures *figures = &f->kernel->figures;
     const bool has_no_stack =
-        !frame.value && (is_unlinked(f) || !f->kernel->figures.of[FIGURE_STACK]);
+        !frame.value && (is_unlinked(f) || (!figures->of[FIGURE_STACK] &&
+                                            !figure_known(figures, FIGURE_LEAST_STACK)));
     if (f->spills.at.size || f->cubin->marks_spills || has_no_stack)
         record_or_zero(f, FIGURE_SPILLS, f->spills);
     else

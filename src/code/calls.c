@@ -22,6 +22,7 @@ const char *doubt_text(enum doubt doubt)
         [DOUBT_RECURSION] = "its calls are recursive",
         [DOUBT_ALLOCA] = "its stack grows at run time, with alloca",
         [DOUBT_UNRECORDED_SPILLS] = "the spills of a function that it calls are not recorded",
+        [DOUBT_UNSEEN_RECURSION] = "its calls may be recursive",
     };
     return texts[doubt];
 }
@@ -112,6 +113,13 @@ static uint32_t frame_of(const struct node *code)
     return least_figure(code, stack_figure(code->parent), FIGURE_LEAST_STACK);
 }
 
+/* The recorded stack leaves out a function within the kernel: it is recursive, or never called. */
+static bool has_two_stacks(const struct node *code)
+{
+    return figure_known(&code->info.figures, FIGURE_STACK) &&
+           figure_known(&code->info.figures, FIGURE_LEAST_STACK);
+}
+
 bool leaves_callees_out(const struct node *object)
 {
     if (kind_is_machine_code(node_kind(object)))
@@ -129,20 +137,28 @@ struct finding {
     struct task *task;
     struct node *object;
     struct arena arena;
-    bool leaves_callees_out;
+    bool leaves_callees_out, has_alloca;
     uint8_t *signs; /* of each kernel and function: a set of enum code_sign */
     struct calls calls;
     struct routine *of;
 };
 
+static unsigned skim_ptx(struct span target, struct span text)
+{
+    (void)target;
+    static const char word[] = "alloca.u";
+    return text.size && memmem(text.data, text.size, word, strlen(word)) ? SIGN_ALLOCA : 0;
+}
+
 /* Returns the signs that any of the code has. */
 static unsigned skim_code(struct finding *finding)
 {
     struct node *object = finding->object;
-    const struct isa *isa = decoder_for(node_kind(object), node_target(object)).isa;
+    const struct isa *isa = isa_of(node_kind(object));
+    unsigned (*const skim)(struct span, struct span) = isa ? isa->skim : skim_ptx;
     const struct place contents = node_contents(object);
     struct lease lease;
-    if (!isa || !isa->skim || !lease_begin(finding->task, contents, &lease))
+    if (!skim || !lease_begin(finding->task, contents, &lease))
         return 0;
     unsigned all = 0;
     uint64_t allowance = 2 * (uint64_t)lease.bytes.size; /* for symbols that overlap */
@@ -151,7 +167,8 @@ static unsigned skim_code(struct finding *finding)
         if (function_is_in_caller(code) || code->at.size > allowance)
             continue;
         allowance -= code->at.size;
-        all |= finding->signs[i] = (uint8_t)isa->skim(
+        all |= finding->signs[i] = (uint8_t)skim(
+            node_target(object),
             span_slice(lease.bytes, code->at.offset - contents.at.offset, code->at.size));
         lease_passed(&lease, code->at.size);
     }
@@ -182,8 +199,8 @@ static void list_callees(struct finding *finding, struct call_walk *walk,
     call_walk_restart(walk);
     for (size_t i = 0; i < referent->count; i++) {
         const struct reference *call = &referent->references[i];
-        if (call->kind == REFERENCE_POINTER_CALL)
-            routine->doubt = DOUBT_POINTER;
+        if (call->kind == REFERENCE_POINTER_CALL) /* or of a function that was stripped */
+            routine->doubt = referent->doubt ? DOUBT_UNREAD : DOUBT_POINTER;
         call_walk_add(walk, routine_called(&finding->calls, call));
     }
     const size_t size = walk->reached.count * sizeof(uint32_t);
@@ -304,9 +321,10 @@ static void settle_doubts(const struct finding *finding, struct routine *routine
     routine->spills_doubt = first_doubt(routine->doubt, routine->spills_doubt);
     if (routine->doubt != DOUBT_UNREAD)
         routine->stack_doubt = first_doubt(routine->doubt, routine->stack_doubt);
-    /* Only what is declared counts as local memory, and recursion cannot multiply nothing. */
-    if (stack_figure(finding->object) == FIGURE_LOCAL &&
-        (!finding->leaves_callees_out || (!routine->stack && !routine->doubt)))
+    /* Only what is declared or allocated is local memory, and recursion cannot multiply nothing. */
+    const bool has_frames = finding->leaves_callees_out || finding->has_alloca;
+    if (stack_figure(finding->object) == FIGURE_LOCAL && routine->stack_doubt != DOUBT_ALLOCA &&
+        (!has_frames || (!routine->stack && !routine->doubt)))
         routine->stack_doubt = DOUBT_NONE;
 }
 
@@ -350,15 +368,16 @@ static const struct calls *kept(const struct node *object, struct calls calls)
     return memcpy(store_allocate(object->document->store, sizeof calls), &calls, sizeof calls);
 }
 
-/* Where the code cannot be skimmed, a call through a pointer has left a stack unknown. */
-static bool may_call_by_pointer(const struct node *object, unsigned signs)
+/* Where the code cannot be skimmed, any stack may be that of a callee which has no symbol. */
+static bool stacks_leave_doubt(const struct node *object)
 {
     const struct isa *isa = isa_of(node_kind(object));
-    const size_t count = isa && !isa->skim ? node_code_count(object) : 0;
-    for (size_t i = 0; i < count; i++)
-        if (!figure_known(&node_child(object, i)->info.figures, FIGURE_STACK))
+    for (size_t i = 0, count = isa ? node_code_count(object) : 0; i < count; i++) {
+        const struct node *code = node_child(object, i);
+        if (isa->skim ? has_two_stacks(code) : code->info.figures.of[FIGURE_STACK] != 0)
             return true;
-    return signs & SIGN_POINTER_CALL;
+    }
+    return false;
 }
 
 static const struct calls *find_calls(struct task *task, struct node *object, bool lists_all)
@@ -371,18 +390,22 @@ static const struct calls *find_calls(struct task *task, struct node *object, bo
     finding.signs = arena_allocate(&finding.arena, code_count, sizeof *finding.signs);
     const bool is_skimmed_in_vain = node_derived(object, &quick_call_figures) == &no_calls;
     const unsigned signs = is_skimmed_in_vain ? 0 : skim_code(&finding);
+    finding.has_alloca = signs & SIGN_ALLOCA;
     const bool needs_graph =
-        lists_all || finding.leaves_callees_out || may_call_by_pointer(object, signs);
+        lists_all || finding.leaves_callees_out || signs || stacks_leave_doubt(object);
     const struct references *graph =
         needs_graph ? derive_references(task, object, &call_graph) : NULL;
     finding.calls.graph = graph;
     const uint32_t *moved_spills = find_moved_spills(task, object);
-    if (graph || moved_spills || (signs & SIGN_ALLOCA))
+    if (graph || moved_spills)
         finding.of = make_routines(object, &finding.calls,
                                    graph ? graph->count - graph->variable_count : code_count);
-    for (size_t i = 0; i < code_count && (signs & SIGN_ALLOCA); i++)
+    for (size_t i = 0; i < code_count && graph; i++) {
         if (finding.signs[i] & SIGN_ALLOCA)
             finding.of[i].stack_doubt = DOUBT_ALLOCA;
+        else if (has_two_stacks(node_child(object, i)) && graph->of[i].doubt)
+            finding.of[i].stack_doubt = DOUBT_UNSEEN_RECURSION;
+    }
     if (graph)
         follow_graph(&finding);
     for (size_t i = 0; i < code_count && moved_spills; i++)
@@ -520,19 +543,9 @@ static bool may_have_calls(const struct node *node)
     return object_has_references(node) && node_code_count(node);
 }
 
-static bool has_call_figures(const struct node *node)
-{
-    return may_have_calls(node) &&
-           (kind_is_machine_code(node_kind(node)) || leaves_callees_out(node));
-}
-
-/* No record tells of alloca, and reading all the code of a large library would slow its listing. */
 static bool has_quick_figures(const struct node *node)
 {
-    enum { MAX_SKIMMED_FILE = 32 * MIB };
-    return may_have_calls(node) && kind_is_machine_code(node_kind(node)) &&
-           (node_is_restored(node) || leaves_callees_out(node) ||
-            node_file(node)->status.st_size <= MAX_SKIMMED_FILE);
+    return may_have_calls(node) && kind_is_machine_code(node_kind(node));
 }
 
 #define KEPT_IN_SNAPSHOT .record_name = "calls", .unpack = unpack_calls, .presume = presume_calls
@@ -543,7 +556,7 @@ const struct derivation quick_call_figures = {.is_about_kernels = true,
                                               KEPT_IN_SNAPSHOT};
 const struct derivation call_figures = {.is_about_kernels = true,
                                         .includes = &quick_call_figures,
-                                        .applies = has_call_figures,
+                                        .applies = may_have_calls,
                                         .derive = derive_figures,
                                         KEPT_IN_SNAPSHOT};
 const struct derivation call_lists = {.is_about_kernels = true,
@@ -604,7 +617,11 @@ struct value with_callees(const struct node *code, enum figure figure, struct va
     /* The linker has added up a kernel's frames already, if it could. */
     const bool is_whole =
         figure == FIGURE_STACK && code->kind == KIND_KERNEL && own.type == VALUE_NUMBER;
-    return raised(own, is_whole ? 0 : routine.stack, routine.stack_doubt);
+    uint32_t least = is_whole ? 0 : routine.stack;
+    if (has_two_stacks(code) &&
+        (routine.stack_doubt == DOUBT_RECURSION || routine.stack_doubt == DOUBT_POINTER))
+        least = code->info.figures.of[FIGURE_LEAST_STACK];
+    return raised(own, least, routine.stack_doubt);
 }
 
 struct callee_names callees_of(struct arena *arena, const struct node *code)

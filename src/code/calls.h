@@ -20,6 +20,7 @@ enum doubt {
     DOUBT_RECURSION,
     DOUBT_ALLOCA,
     DOUBT_UNRECORDED_SPILLS,
+    DOUBT_UNSEEN_RECURSION,
     DOUBT_COUNT
 };
 
@@ -55,7 +56,7 @@ struct calls {
 
 /*
  * Each gives a struct calls, serves for the one before it, and costs more. The first is only for
- * machine code, and in a large file it overlooks alloca and spills into AGPRs.
+ * machine code, which is all that a default table needs.
  */
 extern const struct derivation quick_call_figures;
 extern const struct derivation call_figures;

@@ -130,7 +130,7 @@ static bool may_need_callees(const struct kernel_visit *visit)
     if (decoded->kernel->kind == KIND_FUNCTION)
         return decoded->counts.makes_calls;
     return decoded->counts.makes_calls && decoded->code.count &&
-           (isa->skim(visit->bytes) & SIGN_POINTER_CALL);
+           (isa->skim(node_target(decoded->kernel->parent), visit->bytes) & SIGN_POINTER_CALL);
 }
 
 /* The context is a flag: whether the calls of the object have to be followed. */

@@ -363,9 +363,11 @@ static void call_earlier(struct surveyor *s, const struct code_address *call)
     for (size_t i = (size_t)(call - s->addresses.items), steps = 0; i-- && steps < MOST_STEPS_BACK;
          steps++) {
         const struct code_address *maker = &s->addresses.items[i];
-        if (maker->offset == call->value && maker->kind == ADDRESS_RELATIVE &&
-            (uint64_t)maker->value < s->referents.items[s->from].own_size)
+        if (maker->offset != call->value || maker->kind != ADDRESS_RELATIVE)
+            continue;
+        if ((uint64_t)maker->value < s->referents.items[s->from].own_size)
             return;
+        doubt(s, LEADS_NOWHERE);
     }
     call_by_pointer(s, call->offset);
 }

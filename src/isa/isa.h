@@ -84,7 +84,7 @@ struct isa {
     /* If a loop's test has a truer source line than its branch: the patterns of such mnemonics. */
     const char *loop_tests;
     /* If objects do not record them: the set of enum code_sign, found without decoding. */
-    unsigned (*skim)(struct span bytes);
+    unsigned (*skim)(struct span target, struct span bytes);
     /* If its compilers inline paths for rare arguments: adds those, as ranges of `code`, in order.
      */
     void (*find_slow_paths)(struct arena *arena, struct span bytes, const struct instructions *code,

@@ -29,6 +29,8 @@ TEST(a_call_in_a_loop_is_in_the_loop)
             "3\n");
     }
     assert_string_equal(keys_of("calls/v5.co", "fades_in_loop", keys), "1,3,3\n");
+    /* Until it is relocated, the jump from one function to the next leads just behind itself. */
+    assert_string_equal(keys_of("calls/unlinked.co", "fades_in_loop", keys), "1,3,3\n");
 }
 
 /* ptxas -v gives `heavy` 60 bytes of spill stores and 76 of loads, in a whole program. */
@@ -79,6 +81,30 @@ TEST(a_stack_that_can_grow_is_a_lower_bound)
                     "stack_bytes>=72");
 }
 
+TEST(a_function_that_is_never_called_takes_no_stack)
+{
+    assert_string_equal(keys_of("calls/stacks.cubin", "makes", "stack_bytes"), "0\n");
+    out_of(1, checked("calls/stacks.cubin", "recurses", "stack_bytes < 256"));
+    out_of(3, checked("calls/stacks.cubin", "recurses", "stack_bytes < 99999"));
+}
+
+TEST(a_stack_is_doubted_where_code_is_not_decoded)
+{
+    const char *path = "calls/stacks-60.cubin";
+    assert_contains(out_of(3, checked(path, "grows", "stack_bytes < 99999")), "alloca");
+    assert_contains(out_of(3, checked(path, "recurses", "stack_bytes < 99999")), "recursive");
+    out_of(3, checked(path, "makes", "stack_bytes == 0"));
+    out_of(0, checked(path, "aligned", "stack_bytes == 240"));
+}
+
+TEST(stripped_callees_are_unknown_code)
+{
+    const char *path = "calls/stripped-0.9f.co";
+    out_of(0, checked(path, "calls", "stack_bytes == 16"));
+    out_of(3, checked(path, "calls", "spills == 0"));
+    out_of(3, gpudig("diff %s calls/stripped-0.9.co --where worse", path));
+}
+
 TEST(amds_guess_at_a_stack_is_no_figure)
 {
     for (const char *const *path = (const char *const[]){"calls/v4.co", "calls/v5.co", NULL}; *path;
@@ -118,6 +144,7 @@ TEST(local_memory_of_ptx_takes_in_callees)
 {
     assert_string_equal(keys_of("calls/ptx.fatbin", "has_frame", "local_bytes"), "64\n");
     assert_string_equal(keys_of("calls/ptx.fatbin", "recurses", "local_bytes"), "0\n");
+    assert_contains(out_of(3, checked("calls/ptx.fatbin", "grows", "local_bytes < 99")), "alloca");
 }
 
 TEST(mix_counts_each_callee_once)
@@ -192,6 +219,9 @@ int main(void)
         cmocka_unit_test(amd_records_no_spills_of_functions),
         cmocka_unit_test(slow_paths_stay_out_of_loops),
         cmocka_unit_test(a_stack_that_can_grow_is_a_lower_bound),
+        cmocka_unit_test(a_function_that_is_never_called_takes_no_stack),
+        cmocka_unit_test(a_stack_is_doubted_where_code_is_not_decoded),
+        cmocka_unit_test(stripped_callees_are_unknown_code),
         cmocka_unit_test(amds_guess_at_a_stack_is_no_figure),
         cmocka_unit_test(a_call_through_a_pointer_makes_counts_lower_bounds),
         cmocka_unit_test(callees_are_listed_by_name),

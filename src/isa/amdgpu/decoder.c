@@ -303,6 +303,8 @@ static bool add_distance(struct walk *walk, enum amd_quirk quirk, uint64_t bits,
     if (term < SGPRS ? term != far->distance_sgpr
                      : !read_number(walk, instruction, term, &distance))
         return false;
+    if (!distance) /* it awaits a relocation */
+        return false;
     /* Where both ways are written out, the one that is not taken counts as the one that is. */
     const bool was_negated = term < SGPRS && far->is_absolute;
     far->offset += subtracts == was_negated ? distance : -distance;

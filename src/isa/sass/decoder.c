@@ -337,9 +337,7 @@ bool sass_count(const void *tables, struct span bytes, struct counts *counts)
             tallies[generation->glances[head & OPCODE_MASK] & GLANCE_CLASS][index % TALLIES]--;
             start_instruction(generation, head, index, next);
             is_rare |= finish_instruction(generation, bytes, next);
-            if (next->flow == FLOW_CALL)
-                is_rare |=
-                    sass_skim(span_slice(bytes, next->offset, SASS_SIZE)) & SIGN_POINTER_CALL;
+            is_rare |= next->flow == FLOW_CALL && sass_calls_by_pointer(head);
         }
         if (listed + COUNTED_AT_ONCE > BATCH) {
             counts_add_run(counts, code, listed);

@@ -1,6 +1,8 @@
 /* What NVIDIA's compilers make of alloca and of rare arguments, which no record tells. */
 #include "src/isa/sass/sass.h"
 
+#include "src/gpus/gpus.h"
+
 enum {
     OPCODE_MASK = 0xfff,
     GUARD_MASK = 0xf000,
@@ -37,13 +39,36 @@ static bool aligns_for_alloca(struct span bytes, size_t offset)
     return true;
 }
 
-unsigned sass_skim(struct span bytes)
+/* The same for sm_52 to sm_62. Their words have 64 bits, and every fourth is a schedule. */
+static bool has_old_alloca(struct span bytes)
 {
+    enum { WORD = 8, R1_FROM_R1 = 0x0101, IADD32I = 0x1c0, LOP32I_AND = 0x040 };
+    bool has_fixed_frame = false;
+    for (size_t offset = 0; span_has(bytes, offset, WORD); offset += WORD) {
+        const uint64_t word = span_uint((struct span){bytes.data + offset, WORD}, 0, WORD);
+        if ((word & 0xffff) != R1_FROM_R1 || offset % (4 * (size_t)WORD) == 0)
+            continue;
+        if (word >> 52 == LOP32I_AND && !has_fixed_frame)
+            return true;
+        has_fixed_frame = word >> 52 == IADD32I;
+    }
+    return false;
+}
+
+bool sass_calls_by_pointer(uint32_t head)
+{
+    const uint32_t opcode = head & OPCODE_MASK;
+    return opcode == CALL_BY_REGISTER || opcode == CALL_BY_UNIFORM_REGISTER;
+}
+
+unsigned sass_skim(struct span target, struct span bytes)
+{
+    if (gpu_from_target(target).sm < SASS_FIRST_SM)
+        return has_old_alloca(bytes) ? SIGN_ALLOCA : 0;
     unsigned signs = 0;
     for (size_t offset = 0; span_has(bytes, offset, SASS_SIZE); offset += SASS_SIZE) {
         const uint32_t head = word_of((struct span){bytes.data + offset, SASS_SIZE}, 0);
-        const uint32_t opcode = head & OPCODE_MASK;
-        if (opcode == CALL_BY_REGISTER || opcode == CALL_BY_UNIFORM_REGISTER)
+        if (sass_calls_by_pointer(head))
             signs |= SIGN_POINTER_CALL;
         else if ((head & ~(uint32_t)GUARD_MASK) == ALIGN_STACK && aligns_for_alloca(bytes, offset))
             signs |= SIGN_ALLOCA;
