@@ -87,6 +87,13 @@ static void visit_link(struct walk *walk, const char *path)
         add_found(walk, (struct found_file){path, target.status, .leads_to = target.path});
 }
 
+/* Git stores what hardly shrinks as it is, so a scan would find pieces of every old build. */
+static bool is_history(struct walk *walk, const char *folder)
+{
+    return folder != walk->top && fnmatch("*.git/?(*/)@(objects|lfs)", folder, FNM_EXTMATCH) == 0 &&
+           access(arena_print(&walk->task->scratch, "%s/../HEAD", folder), F_OK) == 0;
+}
+
 static void visit(struct walk *walk, const char *path)
 {
     struct found_file file = {.path = path};
@@ -98,10 +105,10 @@ static void visit(struct walk *walk, const char *path)
     } else if (S_ISLNK(status->st_mode)) {
         visit_link(walk, path);
     } else if (has_contents(status) && is_new(walk, &file)) {
-        if (S_ISDIR(status->st_mode))
-            visit_entries(walk, path);
-        else
+        if (!S_ISDIR(status->st_mode))
             add_found(walk, file);
+        else if (!is_history(walk, path))
+            visit_entries(walk, path);
     }
 }
 

@@ -73,6 +73,18 @@ TEST(the_interpreter_of_a_python_environment_stops_no_gate)
     out_of(3, in_folder(print("%s; ln -s ../../private/b.co pkg/bin/tool; gate pkg", venv)));
 }
 
+TEST(git_s_history_is_no_part_of_a_folder)
+{
+    static const char *const stores[] = {".git/objects", ".git/lfs", ".git/modules/x/objects"};
+    for (size_t i = 0; i < COUNT(stores); i++) {
+        const char *keep = print("S=pkg/%s; mkdir -p $S; mv private/b.co $S", stores[i]);
+        assert_contains(out_of(0, in_folder(print("%s; files pkg", keep))), "b.co");
+        keep = print("%s; touch $S/../HEAD", keep);
+        assert_string_equal(out_of(0, in_folder(print("%s; files pkg", keep))), "file\npkg/a.co\n");
+        assert_contains(out_of(0, in_folder(print("%s; files $S", keep))), "b.co");
+    }
+}
+
 TEST(a_kpack_reference_is_not_led_out_by_a_link)
 {
     static const char split[] = "mkdir pkg/lib; cp $F/amd/split.so pkg/lib; rm pkg/a.co; "
@@ -243,6 +255,7 @@ int main(void)
         cmocka_unit_test(what_leads_out_is_named_and_stops_a_gate_until_it_is_typed),
         cmocka_unit_test(a_thin_archive_reaches_only_its_own_folder),
         cmocka_unit_test(the_interpreter_of_a_python_environment_stops_no_gate),
+        cmocka_unit_test(git_s_history_is_no_part_of_a_folder),
         cmocka_unit_test(a_kpack_reference_is_not_led_out_by_a_link),
         cmocka_unit_test(tritons_record_is_not_led_out_by_a_link),
         PROJECT_TEST(a_source_under_the_working_directory_is_shown),
