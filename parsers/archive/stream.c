@@ -136,10 +136,11 @@ static bool delimit_lzma(struct parse *parse, uint64_t offset, struct child *chi
     return delimit_stream(parse, CODEC_LZMA, HEAD_SIZE, child);
 }
 
-/* The usual window, and one of the four levels, with the bits that check them. */
+/* Deflate with a window of any size and no preset dictionary. The header is a multiple of 31. */
 static bool probe_zlib(struct span bytes)
 {
-    return span_byte(bytes, 0) == 0x78 && span_count(SPAN("\x01\x5e\x9c\xda"), span_byte(bytes, 1));
+    const unsigned header = (unsigned)span_byte(bytes, 0) << 8 | span_byte(bytes, 1);
+    return (header & 0x8f20) == 0x0800 && header % 31 == 0;
 }
 
 /* Two bytes are no magic, and Git keeps every object so. Only what it holds can tell. */
