@@ -387,10 +387,15 @@ static void doubt_old_snapshots(struct pairer *pairer, const struct entry *run, 
         is_known |= print != NULL;
         looks_out |= print && (print->flags & PRINT_LOOKS_OUT);
     }
-    for (size_t i = 0; is_there[OLD] && is_there[NEW] && (looks_out || !is_known) && i < count; i++)
-        if (!fingerprint_of(run[i].node) && node_is_restored(run[i].node->parent) &&
-            object_has_references(run[i].node->parent))
+    if (!is_there[OLD] || !is_there[NEW] || (is_known && !looks_out))
+        return;
+    for (size_t i = 0; i < count && object_has_references(run[i].node->parent); i++) {
+        const bool has_print = fingerprint_of(run[i].node) != NULL;
+        if (!has_print && node_is_restored(run[i].node->parent))
             PUSH_IN(pairer->arena, &pairer->result->uncompared, run[i].node->parent);
+        if (has_print == is_known) /* the side that knows most */
+            PUSH_IN(pairer->arena, &pairer->result->unvouched, run[i].node);
+    }
 }
 
 static void compare_copies(struct pairer *pairer, struct entry *run, size_t count)

@@ -30,6 +30,7 @@ struct pairing {
     struct nodes objects[SIDES], code[SIDES]; /* that were compared */
     VECTOR(struct difference) differences;
     struct nodes uncompared;        /* objects that may or may not differ: see why_uncompared */
+    struct nodes unvouched;         /* code whose bytes are all that an old snapshot tells of it */
     struct nodes own_images[SIDES]; /* an object of each image that the other build lacks */
 };
 

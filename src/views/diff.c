@@ -1,4 +1,7 @@
 /* `diff`: what has changed between two builds. */
+#include <stdlib.h>
+
+#include "src/code/calls.h"
 #include "src/code/digests.h"
 #include "src/diff/change_sums.h"
 #include "src/diff/changes.h"
@@ -7,6 +10,7 @@
 #include "src/table/table.h"
 #include "src/tree/images.h"
 #include "src/tree/label.h"
+#include "src/tree/recorded.h"
 #include "src/tree/unread.h"
 #include "src/views/columns.h"
 #include "src/views/diff_loops.h"
@@ -218,11 +222,10 @@ static bool applies_to_some(struct table *table, const struct nodes *code, const
 }
 
 /* As one on spills in builds that have only PTX: no change could ever leave a row. */
-static bool filter_is_blind(struct table *table, const char *where, const struct pairing *pairing,
-                            const struct key *const *keys)
+static bool filter_is_blind(struct table *table, const struct expr *filter,
+                            const struct pairing *pairing, const struct key *const *keys)
 {
-    struct expr *expr = expr_parse(span_of(where), &table->columns);
-    const struct column_list *named = expr_columns(expr);
+    const struct column_list *named = expr_columns(filter);
     bool is_blind = named->count > 0;
     for (size_t i = 0; i < named->count && is_blind; i++) {
         const struct column *column = named->items[i];
@@ -230,8 +233,58 @@ static bool filter_is_blind(struct table *table, const char *where, const struct
                    !applies_to_some(table, &pairing->code[(column->index - FIGURES) % SIDES],
                                     keys[(column->index - FIGURES) / SIDES]);
     }
-    expr_free(expr);
     return is_blind;
+}
+
+/* Whether an old snapshot could hide more than a change of data or modes. */
+static bool may_hide_callees(struct task *task, const struct pairing *pairing)
+{
+    struct nodes objects = {0};
+    for (size_t i = 0; i < pairing->uncompared.count; i++)
+        PUSH(&objects, pairing->uncompared.items[i]);
+    for (size_t i = 0; i < pairing->unvouched.count; i++)
+        PUSH(&objects, pairing->unvouched.items[i]->parent);
+    nodes_keep_distinct(&objects);
+    bool may_hide = false;
+    for (size_t i = 0; i < objects.count && !may_hide; i++) {
+        struct node *object = objects.items[i];
+        may_hide = why_digest_unknown(object) || leaves_callees_out(object);
+        if (!may_hide && node_kind(object) == KIND_AMDGPU) /* its callees may have been stripped */
+            for (uint32_t k = 0, count = (uint32_t)node_code_count(object); k < count; k++)
+                may_hide |= routine_at(derive_call_lists(task, object), k).doubt != DOUBT_NONE;
+    }
+    free(objects.items);
+    return may_hide;
+}
+
+/* The row for such a change would have the same figures on both sides, and would not be `worse`. */
+static bool filter_drops_hidden_rows(struct task *task, const struct expr *filter,
+                                     const struct pairing *pairing, const struct key *const *keys)
+{
+    struct value cells[DIFF_CELLS];
+    for (size_t i = 0; i < DIFF_CELLS; i++)
+        cells[i] = unknown_value(MAKE_SNAPSHOT_ANEW);
+    cells[CHANGE] = string_value("changed");
+    cells[WORSE] = flag_value(false);
+    const struct column_list *named = expr_columns(filter);
+    struct arena scratch = {0};
+    bool may_keep = false;
+    for (size_t i = 0; i < pairing->unvouched.count && !may_keep; i++) {
+        struct node *code = pairing->unvouched.items[i];
+        for (size_t k = 0; k < named->count; k++) {
+            const size_t cell = named->items[k]->index;
+            if (named->items[k]->compute || cell < FIGURES)
+                continue;
+            const struct key *key = keys[(cell - FIGURES) / SIDES];
+            if (key->needs)
+                node_derive(task, code->parent, key->needs);
+            cells[cell] = key_value(&scratch, code, key);
+        }
+        may_keep = expr_test(filter, &scratch, &(struct row){code, cells, code}).may_hold;
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+    return !may_keep;
 }
 
 static void fill_kernels(struct task *task, const struct query *query, struct table *table)
@@ -245,12 +298,18 @@ static void fill_kernels(struct task *task, const struct query *query, struct ta
     pair_for_query(task, &table->arena, query, &pairing);
     for (size_t i = 0; i < pairing.differences.count && !task_is_cancelled(task); i++)
         add_difference(table, keys, &pairing.differences.items[i]);
-    if (query->where && filter_is_blind(table, query->where, &pairing, keys)) {
+    struct expr *filter = expr_parse(span_of(query->where ? query->where : ""), &table->columns);
+    const bool has_filter = !expr_mistake(filter).message;
+    if (has_filter && filter_is_blind(table, filter, &pairing, keys)) {
         table_warn(table, "the figures that the filter names apply to no kernel of these builds");
         table->filter_leaves_nothing = true;
     }
     sort_by_importance(table, IMPORTANCE, "demangled,target,object_kind,old_id,new_id");
     finish_diff(query, &pairing, table);
+    if (has_filter && pairing.uncompared.count && !may_hide_callees(task, &pairing) &&
+        filter_drops_hidden_rows(task, filter, &pairing, keys))
+        table->doubts.count--; /* it remains as a warning */
+    expr_free(filter);
     pairing_free(&pairing);
 }
 

@@ -197,6 +197,23 @@ TEST(version_1_shows_no_change_against_its_binary)
     assert_string_equal(result.out, "name\n");
 }
 
+TEST(version_1_decides_a_filter_that_no_hidden_change_could_pass)
+{
+    static const char *const paths[] = {"calls/whole.cubin", "calls/linked.cubin"};
+    static const struct {
+        const char *filter;
+        int statuses[COUNT(paths)];
+    } cases[] = {{"worse", {0, 3}},
+                 {"new_spills > old_spills", {3, 3}}, /* by_pointer's are only bounds */
+                 {"new_registers > old_registers || change == \"removed\"", {0, 3}},
+                 {"new_registers > 0", {3, 3}},
+                 {"code == \"data\"", {3, 3}}};
+    for (size_t i = 0; i < COUNT(cases); i++)
+        for (size_t k = 0; k < COUNT(paths); k++)
+            out_of(cases[i].statuses[k],
+                   gpudig("diff %s.snap %s --where '%s'", paths[k], paths[k], cases[i].filter));
+}
+
 /* Each function of a long chain reaches all that follow it. */
 TEST(too_many_calls_give_a_bound)
 {
@@ -230,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_snapshot_keeps_it_all),
         cmocka_unit_test(version_1_does_not_vouch_for_callees),
         cmocka_unit_test(version_1_shows_no_change_against_its_binary),
+        cmocka_unit_test(version_1_decides_a_filter_that_no_hidden_change_could_pass),
         cmocka_unit_test(too_many_calls_give_a_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
