@@ -40,12 +40,22 @@ static void forgive_remains(struct parse *parse, struct child *sections, size_t 
             sections[i].format = &unclaimed_format;
 }
 
+/* A download that broke off has lost the record at its end, but the program names its maker. */
+static bool is_pyinstaller_s(struct span bytes, struct extent gap)
+{
+    if (format_matches(&pyinstaller_format, span_at(bytes, gap)))
+        return true;
+    return extent_end(gap) == bytes.size &&
+           format_matches(&zlib_format, span_from(bytes, span_skip_zeros(bytes, gap.offset))) &&
+           span_find(span_slice(bytes, 0, gap.offset), SPAN("PyInstaller")) != NOT_FOUND;
+}
+
 /* A program can carry an archive behind its own end, as an AppImage or an installer does. */
 static const struct format *format_of_gap(struct span bytes, struct extent gap)
 {
     if (extent_end(gap) == bytes.size && format_matches(&zip_format, span_at(bytes, gap)))
         return &zip_format;
-    if (format_matches(&pyinstaller_format, span_at(bytes, gap)))
+    if (is_pyinstaller_s(bytes, gap))
         return &pyinstaller_format;
     return format_matches(&sealed_format, span_at(bytes, gap)) ? &sealed_format : &unclaimed_format;
 }

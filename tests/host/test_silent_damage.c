@@ -130,6 +130,18 @@ TEST(pyinstaller_s_files_are_read_in_a_section_and_behind_a_program)
                         "one\ntwo\n");
 }
 
+TEST(pyinstaller_s_program_passes_no_gate_if_it_is_cut_short)
+{
+    enum { DOS_MESSAGE = 0x4e };
+    const struct span program = fixture("containers/named.dll");
+    const struct span cut =
+        joined(program, span_of(print("\x78\xda%0*d", 4096, 0))); /* the start of a zlib stream */
+    assert_string_equal(support_beside("other.exe", cut).err, "");
+    const struct span named = joined(joined(span_slice(cut, 0, DOS_MESSAGE), SPAN("PyInstaller")),
+                                     span_from(cut, DOS_MESSAGE + strlen("PyInstaller")));
+    assert_contains(err_of(3, support_beside("app.exe", named)), "table of contents is missing");
+}
+
 TEST(a_zlib_stream_counts_only_if_it_holds_code)
 {
     const struct span cubin = fixture("nvidia/spill-before.cubin");
@@ -155,6 +167,7 @@ int main(void)
         SAMPLE_TEST(one_volume_of_several_passes_no_gate),
         SAMPLE_TEST(a_tar_whose_tail_was_never_written_passes_no_gate),
         SAMPLE_TEST(pyinstaller_s_files_are_read_in_a_section_and_behind_a_program),
+        SAMPLE_TEST(pyinstaller_s_program_passes_no_gate_if_it_is_cut_short),
         SAMPLE_TEST(a_zlib_stream_counts_only_if_it_holds_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
