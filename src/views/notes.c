@@ -172,7 +172,9 @@ static const char *which_and_why(struct arena *arena, const struct open_rows *op
     const struct node *first = open->rows.items[0].subject;
     if (strcmp(noun, "kernel") == 0 && !kind_is_code(first->kind))
         noun = "object";
-    const char *key = open->key ? arena_print(arena, "%s is unknown: ", open->key->key) : "";
+    const char *key = "";
+    if (open->key && !span_starts(span_of(open->reason), span_of(open->key->key)))
+        key = arena_print(arena, "%s is unknown: ", open->key->key);
     return arena_print(arena, "for %s%s%s: %s%s", format_count(arena, open->rows.count, noun),
                        strcmp(noun, "row") == 0 ? "" : images_of(arena, open),
                        first_name(arena, open), key, open->reason);
