@@ -177,6 +177,14 @@ struct host_symbols {
 /* What the hardware is told to do for a kernel: how it computes, and what it sets up first. */
 enum mode_group { MODES_OF_ARITHMETIC, MODES_OF_LAUNCH, MODE_GROUPS };
 
+/* Where indirect branches may lead, as the compiler has recorded it: offsets in the kernel. */
+struct jumps {
+    struct jump {
+        uint32_t from, to;
+    } * items;
+    size_t count, capacity;
+};
+
 /* What a disassembler must know of a kernel, beyond its bytes. */
 struct code_origin {
     uint64_t symbol_index;          /* in the object's symbol table */
@@ -185,6 +193,7 @@ struct code_origin {
     bool marks_spills;              /* the compiler has listed the instructions that spill: */
     VECTOR(uint64_t) spills;        /* their offsets in the kernel */
     struct span modes[MODE_GROUPS]; /* those that are not 0: "denorm_mode_32=3 ieee_mode=1" */
+    struct jumps jumps;
     struct arena *arena;
 };
 

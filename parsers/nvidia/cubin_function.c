@@ -129,6 +129,18 @@ static void read_annotations(struct function *f, struct extent list)
     }
 }
 
+/* Each indirect branch has its offset, a spare word, the count of its targets, and those. */
+static void read_jumps(struct code_origin *origin, struct span list)
+{
+    for (uint64_t at = 0; span_has(list, at, 12);) {
+        const uint32_t from = (uint32_t)span_uint(list, at, 4);
+        uint64_t count = span_uint(list, at + 8, 4);
+        for (at += 12; count && span_has(list, at, 4); count--, at += 4)
+            PUSH_IN(origin->arena, &origin->jumps,
+                    ((struct jump){from, (uint32_t)span_uint(list, at, 4)}));
+    }
+}
+
 static struct fact number_of(const struct function *f, const struct attribute *attribute)
 {
     return (struct fact){attribute_number(f->parse->bytes, attribute), attribute->value};
@@ -158,6 +170,10 @@ static bool read_attribute(struct function *f, const struct attribute *attribute
         if (f->parse->origin)
             f->parse->origin->parameter_base =
                 span_uint(span_at(f->parse->bytes, attribute->value), 4, 2);
+        break;
+    case ATTRIBUTE_BRANCH_TARGETS:
+        if (f->parse->origin)
+            read_jumps(f->parse->origin, span_at(f->parse->bytes, attribute->value));
         break;
     case ATTRIBUTE_BARRIERS:
         f->barriers = number_of(f, attribute);
@@ -443,8 +459,8 @@ static void locate(struct function *f, const struct elf_symbol *symbol)
         elf_symbol_room(&f->cubin->elf, symbol, &kernel->code);
 }
 
-/* The caller's records list the spills of all that lies in its section. */
-static void find_spills_in_caller(const struct cubin *cubin, const struct elf_symbol *symbol)
+/* The caller's records list the spills and jumps of all that lies in its section. */
+static void find_origin_in_caller(const struct cubin *cubin, const struct elf_symbol *symbol)
 {
     struct parse quiet = *cubin->parse;
     quiet.fields = NULL;
@@ -458,6 +474,11 @@ static void find_spills_in_caller(const struct cubin *cubin, const struct elf_sy
         if (extent_holds((struct extent){symbol->value, symbol->size}, origin->spills.items[i]))
             origin->spills.items[kept++] = origin->spills.items[i] - symbol->value;
     origin->spills.count = kept;
+    const uint32_t start = (uint32_t)symbol->value;
+    for (size_t i = 0; i < origin->jumps.count; i++) { /* the others come to lie outside it */
+        origin->jumps.items[i].from -= start;
+        origin->jumps.items[i].to -= start;
+    }
 }
 
 bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kernel *kernel)
@@ -483,7 +504,7 @@ bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kerne
         diagnose(&kernel->diagnostics, COMPLETE,
                  "it is part of its caller, whose figures include it");
         if (parse->origin)
-            find_spills_in_caller(cubin, &symbol);
+            find_origin_in_caller(cubin, &symbol);
         return true;
     }
     const struct elf_section header = elf_section(&cubin->elf, symbol.section, NULL);

@@ -807,6 +807,7 @@ static void list_instructions(const struct task *task, struct listing *listing, 
     if (wants_flow && listing->decoded.code.count)
         listing->flow = data_flow_begin(&listing->arena, listing->isa, &listing->decoded.code);
     listing->flow.allocated = listing->kernel->info.figures.of[FIGURE_REGISTERS];
+    listing->flow.jumps = listing->decoded.origin.jumps;
 
     struct disassembly printed = {0};
     if (needs_tool(listing))

@@ -2,15 +2,18 @@
 
 #include "src/code/calls.h"
 #include "src/code/decode.h"
+#include "src/engine/describe.h"
 #include "src/isa/data_flow.h"
 
 static void find_peak(void *facts, struct kernel_visit *visit)
 {
     const struct task *task = visit->task;
+    const struct code_origin *const *origins = visit->context;
     struct decoded_kernel *decoded = &visit->decoded;
     const struct instructions *code = &decoded->code;
     struct data_flow flow = data_flow_begin(&decoded->arena, decoded->decoder.isa, code);
     flow.allocated = decoded->kernel->info.figures.of[FIGURE_REGISTERS];
+    flow.jumps = (*origins)[decoded->kernel->ordinal].jumps;
     struct operand_reader reader = {decoded->decoder, visit->bytes, 0};
     struct operands operands;
     for (size_t i = 0; i < code->count; i++) {
@@ -57,7 +60,10 @@ static const void *derive_peaks(struct task *task, struct node *object)
 {
     static const struct kernel_facts facts = {sizeof(struct live_peak), .derive = find_peak};
     const struct calls *calls = derive_call_lists(task, object);
-    struct live_peak *peaks = derive_kernel_facts(task, object, &facts, NULL);
+    struct arena arena = {0};
+    const struct code_origin *origins = node_origins(task, object, &arena);
+    struct live_peak *peaks = derive_kernel_facts(task, object, &facts, &origins);
+    arena_free(&arena);
     if (peaks)
         take_in_calls(peaks, object, calls);
     return peaks;

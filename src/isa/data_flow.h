@@ -6,6 +6,7 @@
 #ifndef SRC_ISA_DATA_FLOW_H
 #define SRC_ISA_DATA_FLOW_H
 
+#include "src/isa/flow.h"
 #include "src/isa/isa.h"
 
 /* What one instruction reads, writes and waits for. */
@@ -25,7 +26,9 @@ struct data_flow {
     VECTOR(struct effect) effects; /* for each instruction */
     VECTOR(struct operand) operands;
     struct flow_graph *graph;
-    uint32_t allocated; /* if the caller sets it: the vector registers, where an indexed run ends */
+    /* The caller may set these. */
+    uint32_t allocated; /* the vector registers, where an indexed run ends */
+    struct jumps jumps;
 };
 
 /* Add the operands of each instruction in turn, and then finish. The code must not be empty. */

@@ -29,11 +29,28 @@ static bool is_idle(const struct instructions *code, const struct block *block)
            (destination(code, first) == block->first && !instruction_goes_on(first));
 }
 
+/* The index of the instruction that it leads to, or NOT_FOUND if it does not fit the code. */
+static size_t jump_destination(const struct instructions *code, struct jump jump)
+{
+    const size_t from = instruction_index(code, jump.from);
+    if (from == NOT_FOUND || code->items[from].flow != FLOW_INDIRECT)
+        return NOT_FOUND;
+    return instruction_index(code, jump.to);
+}
+
 /* Sets `starts_block` for the first instruction of each block. Returns how many there are. */
-static size_t mark_starts(const struct instructions *code, uint32_t *starts_block)
+static size_t mark_starts(const struct instructions *code, struct jumps jumps,
+                          uint32_t *starts_block)
 {
     size_t count = 1;
     starts_block[0] = true;
+    for (size_t i = 0; i < jumps.count; i++) {
+        const size_t start = jump_destination(code, jumps.items[i]);
+        if (start != NOT_FOUND && !starts_block[start]) {
+            starts_block[start] = true;
+            count++;
+        }
+    }
     for (size_t i = 0; i < code->count; i++) {
         if (code->items[i].flow == FLOW_ON)
             continue;
@@ -50,16 +67,17 @@ static size_t mark_starts(const struct instructions *code, uint32_t *starts_bloc
 
 /* `block_at` gets the number of the block that each instruction starts, if it starts one. */
 static struct blocks cut_blocks(struct arena *arena, const struct instructions *code,
-                                uint32_t *block_at)
+                                struct jumps jumps, uint32_t *block_at)
 {
     struct blocks blocks = {
-        arena_allocate(arena, mark_starts(code, block_at), sizeof(struct block)), 0};
+        arena_allocate(arena, mark_starts(code, jumps, block_at), sizeof(struct block)), 0};
     for (uint32_t first = 0, end; first < code->count; first = end) {
         for (end = first + 1; end < code->count && !block_at[end];)
             end++;
         block_at[first] = (uint32_t)blocks.count;
         blocks.items[blocks.count++] = (struct block){.first = first, .length = end - first};
     }
+    block_at[code->count] = (uint32_t)blocks.count;
     return blocks;
 }
 
@@ -98,13 +116,22 @@ static void reach(const struct blocks *blocks, uint32_t start, uint32_t *stack)
     }
 }
 
-struct blocks find_blocks(struct arena *arena, const struct instructions *code)
+struct blocks find_blocks_with(struct arena *arena, const struct instructions *code,
+                               struct jumps jumps)
 {
     uint32_t *block_at = numbers(arena, code->count + 1);
-    const struct blocks blocks = cut_blocks(arena, code, block_at);
+    const struct blocks blocks = cut_blocks(arena, code, jumps, block_at);
     if (!blocks.count)
         return blocks;
     add_direct_successors(arena, code, &blocks, block_at);
+    for (size_t i = 0; i < jumps.count; i++) {
+        const size_t target = jump_destination(code, jumps.items[i]);
+        if (target == NOT_FOUND)
+            continue;
+        const uint32_t after = block_at[instruction_index(code, jumps.items[i].from) + 1];
+        PUSH_IN(arena, &blocks.items[after - 1].successors, block_at[target]);
+        blocks.items[after - 1].has_jumps = true;
+    }
 
     uint32_t *stack = block_at;
     struct block *indirect = NULL; /* the last so far that ends in an indirect branch */
@@ -115,10 +142,15 @@ struct blocks find_blocks(struct arena *arena, const struct instructions *code)
             PUSH_IN(arena, &indirect->successors, i);
             reach(&blocks, i, stack);
         }
-        if (block->is_reached && block_end(code, block)->flow == FLOW_INDIRECT)
+        if (block->is_reached && !block->has_jumps && block_end(code, block)->flow == FLOW_INDIRECT)
             indirect = block;
     }
     return blocks;
+}
+
+struct blocks find_blocks(struct arena *arena, const struct instructions *code)
+{
+    return find_blocks_with(arena, code, (struct jumps){0});
 }
 
 bool always_traps(const struct instructions *code, const struct blocks *blocks)

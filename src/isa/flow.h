@@ -17,7 +17,7 @@
 struct block {
     uint32_t first, length;      /* its instructions */
     VECTOR(uint32_t) successors; /* the blocks that it falls through to, branches to, or calls */
-    bool is_reached;
+    bool is_reached, has_jumps;
     bool is_slow_path; /* so it belongs to no loop */
 };
 
@@ -32,6 +32,9 @@ struct blocks {
  * blocks after it that nothing else reaches.
  */
 struct blocks find_blocks(struct arena *arena, const struct instructions *code);
+/* The same, but a branch that is among the jumps leads where they say. */
+struct blocks find_blocks_with(struct arena *arena, const struct instructions *code,
+                               struct jumps jumps);
 /* Whether some way through the code ends in a trap, and none ends otherwise. */
 bool always_traps(const struct instructions *code, const struct blocks *blocks);
 

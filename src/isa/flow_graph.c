@@ -1,8 +1,6 @@
 /* The first part of data_flow.h: making the graph from a kernel's operands. */
 #include "src/isa/flow_graph.h"
 
-#include "src/isa/flow.h"
-
 /* ---- Adding the operands ---- */
 
 struct data_flow data_flow_begin(struct arena *arena, const struct isa *isa,
@@ -320,7 +318,7 @@ void data_flow_finish(struct data_flow *flow, bool is_kernel)
         graph->first_of[file + 1] =
             graph->first_of[file] + (uint32_t)whole_strides(graph->named[file]);
 
-    const struct blocks blocks = find_blocks(flow->arena, flow->code);
+    const struct blocks blocks = find_blocks_with(flow->arena, flow->code, flow->jumps);
     graph->block_count = (uint32_t)blocks.count;
     RESERVE_IN(flow->arena, &graph->nodes, blocks.count);
     RESERVE_IN(flow->arena, &graph->edges, 2 * blocks.count);

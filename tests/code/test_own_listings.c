@@ -88,6 +88,16 @@ TEST(live_registers_are_those_that_nvdisasm_counted)
     assert_true(compared > 1000);
 }
 
+/* The first are nvdisasm's counts. The function also holds the address to return to. */
+TEST(a_jump_table_may_lead_to_code_that_has_other_ways_in)
+{
+    const char *at_jumps = "--where 'text ~ \"BRX\"' --columns live_registers";
+    assert_string_equal(rows_of(0, "disasm code/switch.cubin --kernel direct %s", at_jumps),
+                        "8\n7\n8\n");
+    assert_string_equal(rows_of(0, "disasm code/switch.cubin --kernel inner %s", at_jumps),
+                        "9\n8\n9\n");
+}
+
 TEST(an_unknown_instruction_is_shown_as_unknown)
 {
     const struct span sound = read_file("tests/fixtures/code/blur.cubin");
@@ -243,6 +253,7 @@ int main(void)
         cmocka_unit_test(targets_have_labels_and_remarks),
         cmocka_unit_test(rows_list_the_registers_one_by_one),
         cmocka_unit_test(live_registers_are_those_that_nvdisasm_counted),
+        cmocka_unit_test(a_jump_table_may_lead_to_code_that_has_other_ways_in),
         cmocka_unit_test(an_unknown_instruction_is_shown_as_unknown),
         cmocka_unit_test(a_gpu_that_has_no_tables_is_left_to_the_tool),
         cmocka_unit_test(the_key_is_the_peak_of_the_listing),
