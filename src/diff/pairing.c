@@ -731,15 +731,7 @@ static void compare_runs(struct pairer *pairer)
     compare_kernels(pairer, first);
     if (!pairer->is_partial)
         pair_renamed(pairer);
-    /* The first is the one that the user is told of, so the order must not be that of addresses. */
-    struct nodes *uncompared = &pairer->result->uncompared;
-    struct node *example = uncompared->count ? uncompared->items[0] : NULL;
-    nodes_keep_distinct(uncompared);
-    for (size_t i = 0; i < uncompared->count; i++)
-        if (uncompared->items[i] == example) {
-            uncompared->items[i] = uncompared->items[0];
-            uncompared->items[0] = example;
-        }
+    nodes_keep_distinct(&pairer->result->uncompared);
 }
 
 void pair_builds(struct task *task, struct arena *arena, const struct selection builds[SIDES],

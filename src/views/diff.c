@@ -52,13 +52,28 @@ static void sort_by_importance(struct table *table, uint16_t cell, const char *t
     table_sort_by(table, &columns, arena_print(arena, "-importance,%s", then_by));
 }
 
+/* The objects are in the order of their addresses, which differs from run to run. */
+static struct node *example_of(struct arena *arena, const struct nodes *objects)
+{
+    struct node *example = objects->items[0];
+    for (size_t i = 1; i < objects->count; i++) {
+        struct node *object = objects->items[i];
+        int order = strcmp(image_name(arena, object), image_name(arena, example));
+        if (!order)
+            order = strcmp(path_label(arena, object), path_label(arena, example));
+        if (order < 0)
+            example = object;
+    }
+    return example;
+}
+
 /* Tells the gate of what was not read or compared. */
 static void note_doubts(const struct query *query, const struct pairing *pairing,
                         struct table *table)
 {
     struct arena *arena = &table->arena;
     if (pairing->uncompared.count) {
-        struct node *first = pairing->uncompared.items[0];
+        struct node *first = example_of(arena, &pairing->uncompared);
         table_doubt(table, arena_print(arena, "%s cannot be compared, such as %s in %s: %s",
                                        format_count(arena, pairing->uncompared.count, "object"),
                                        image_name(arena, first), path_label(arena, first),
