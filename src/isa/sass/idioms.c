@@ -66,8 +66,11 @@ unsigned sass_skim(struct span target, struct span bytes)
     if (gpu_from_target(target).sm < SASS_FIRST_SM)
         return has_old_alloca(bytes) ? SIGN_ALLOCA : 0;
     unsigned signs = 0;
-    for (size_t offset = 0; span_has(bytes, offset, SASS_SIZE); offset += SASS_SIZE) {
+    for (size_t offset = 0; offset + SASS_SIZE <= bytes.size; offset += SASS_SIZE) {
         const uint32_t head = word_of((struct span){bytes.data + offset, SASS_SIZE}, 0);
+        /* A plain listing passes over all code here, so most of it is dismissed at a glance. */
+        if ((uint8_t)head != (uint8_t)CALL_BY_REGISTER && head >> 16 != ALIGN_STACK >> 16)
+            continue;
         if (sass_calls_by_pointer(head))
             signs |= SIGN_POINTER_CALL;
         else if ((head & ~(uint32_t)GUARD_MASK) == ALIGN_STACK && aligns_for_alloca(bytes, offset))
