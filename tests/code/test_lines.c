@@ -39,7 +39,7 @@ TEST(each_function_of_a_cubin_has_its_own_lines)
         "52\n54\n55\n");
     assert_string_equal(rows_of(0, "mix code/blur.cubin --kernel blur --by line --sort -fp64_ops "
                                    "--limit 1 --columns line,fp64_ops"),
-                        "32,1\n");
+                        "32,3\n");
     assert_string_equal(rows_of(0, "mix code/blur.co --by loop --columns depth,line"),
                         "1,\n2,31\n");
     assert_contains(out_of(0, gpudig("mix nvidia/demo.cubin --by line")),

@@ -62,8 +62,8 @@ TEST(elf_tables_show_in_the_hex_pane)
 TEST(a_code_object_lists_its_sections_and_symbols)
 {
     struct node *root = sample_open_file("amd/v5.co");
-    struct node *sections = sample_load(node_child(root, 1)),
-                *symbols = sample_load(node_child(root, 2));
+    struct node *sections = sample_load(node_child(root, 2)),
+                *symbols = sample_load(node_child(root, 3));
     assert_string_equal(name_of(sections, 0), ".note");
     assert_string_equal(sample_field(node_child(sections, 0), NULL, "type").meaning, "NOTE");
     size_t fill = 0;
