@@ -159,7 +159,7 @@ void emit_data_group(struct parse *parse, const struct format *data)
 {
     emit_child(parse, &(struct child){.kind = KIND_DATA,
                                       .format = data,
-                                      .at = {0, parse->bytes.size},
+                                      .at = {0, parse->identity.size},
                                       .flags = CHILD_AUXILIARY});
 }
 
