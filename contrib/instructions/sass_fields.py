@@ -4,8 +4,8 @@ import itertools
 import re
 from collections import defaultdict, namedtuple
 
-from sass_forms import BANKS, FAMILY_OF, FIRST_WITH_WIDE_UR, FIRST_WORD, RENAMED, SPELT, TARGETS
-from sass_forms import bits_of, extreme_of, grouped, mask_of, ones, places_of, with_extremes, without_extremes
+from sass_forms import BANKS, FAMILY_OF, FIRST_WITH_WIDE_UR, FIRST_WORD, RENAMED, SPELT, TARGETS, WIDE
+from sass_forms import bits_of, extreme_of, grouped, is_arithmetic, is_swapped, mask_of, ones, places_of, with_extremes, without_extremes
 
 # ---- Fields ----
 
@@ -92,6 +92,10 @@ def independent_parts(vectors):
     return parts
 
 
+def side_of(rest):
+    return is_swapped(rest[0].opcode, rest[0].name) and is_arithmetic(rest[0])
+
+
 def factor(rests, order, private=0):
     """Splits (form, bits, marks) into fields. Returns those that all forms share, and the bits and marks that are left to the forms."""
     forms = list(dict.fromkeys(form for form, _, _ in rests))
@@ -134,10 +138,17 @@ def factor(rests, order, private=0):
                 return [part, *others]
         return next((pair for pair in itertools.combinations(parts, 2) if are_one(*pair)), None)
 
+    def holds_in_all(part):
+        """Where a form swaps two sources, the bits of a suffix may follow either the operand or its place."""
+        if not any(place in (WIDE, 64) and text[0] == "." for place, text in marks_in(part)):
+            return True
+        sides = grouped(zip(rests, vectors), lambda each: side_of(each[0])).values()
+        return all({vector & part for _, vector in side} == values(part) for side in sides)
+
     while merger := next_merger():
         parts = [part for part in parts if part not in merger] + [sum(merger)]
     # Bits without marks may mean something in another form, so they are not shared.
-    shared = [part for part in parts if not part & (form_bits | private) and (part > causes or len(forms) == 1)]
+    shared = [part for part in parts if not part & (form_bits | private) and (part > causes or len(forms) == 1) and holds_in_all(part)]
     fields = [Field(part & SPELT, tuple(sorted((value & SPELT, tuple(marks_in(value))) for value in values(part)))) for part in shared]
     taken = set(marks_in(sum(shared)))
     return sorted(fields), [(form, bits & ~sum(shared), each - taken) for form, bits, each in rests]
@@ -187,7 +198,9 @@ def learn(rests, private=0):
     rows = []
     for kin in kin_of(left):
         inherited, kin = shared_fields(kin, order, private)
-        rows += [row for form, each in grouped(kin, lambda rest: rest[0]).items() for row in rows_of(form, each, order, inherited)]
+        for side in grouped(kin, side_of).values():
+            sided, side = shared_fields(side, order, private)
+            rows += [row for form, each in grouped(side, lambda rest: rest[0]).items() for row in rows_of(form, each, order, inherited + sided)]
     return Model(fields, rows)
 
 
@@ -232,7 +245,7 @@ def judge(model, examples):
 
 
 def narrowed(model, evidence):
-    forms = {row.form for row in model.rows}
+    forms = {row.form for row in model.rows} | evidence.forms
     return Model(model.fields, [row._replace(form=without_extremes(row.form, evidence.extremes, forms)) for row in model.rows])
 
 
@@ -258,8 +271,9 @@ def silent_bits(model):
 class Evidence:
     """What some targets show of one instruction."""
 
-    def __init__(self, targets, examples):
+    def __init__(self, targets, examples, forms):
         self.targets = targets
+        self.forms = forms  # of all targets: what one leaves out of the text, another may too
         self.examples = examples  # a sample of each Rest
 
     @functools.cached_property
@@ -277,7 +291,7 @@ def pooled(older, newer):
     last, target = older.targets[-1], newer.targets[0]
     if any(culprits for _, culprits in verdicts) or not (any(right for right, _ in verdicts) or FAMILY_OF[last] == FAMILY_OF[target]):
         return None
-    both = Evidence(older.targets + newer.targets, newer.examples | older.examples)
+    both = Evidence(older.targets + newer.targets, newer.examples | older.examples, older.forms)
     if last < FIRST_WITH_WIDE_UR <= target and silent_bits(both.model) & ~(silent_bits(older.model) | silent_bits(newer.model)):
         return None
     return both

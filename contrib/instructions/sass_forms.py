@@ -190,6 +190,12 @@ def mask_of(slot, target):
     return ones(width_of(slot, target), slot.first) | ones(slot.low[1], slot.low[0])
 
 
+def field_of(slot, sample):
+    """Its bits, with both pieces joined."""
+    high = sample.word >> slot.first & ones(width_of(slot, sample.target))
+    return high << slot.low[1] | sample.word >> slot.low[0] & ones(slot.low[1])
+
+
 def float_value(kind, field, modifiers):
     if kind == "DOUBLE":
         return struct.unpack("<d", struct.pack("<Q", field << 32))[0]
@@ -200,8 +206,8 @@ def float_value(kind, field, modifiers):
 
 def holds(slot, sample, index):
     """Whether the slot has the value that the text shows."""
-    width, value = width_of(slot, sample.target), sample.values[index]
-    field = sample.word >> slot.first & ones(width) ^ 7 * slot.reversed
+    width, value = width_of(slot, sample.target) + slot.low[1], sample.values[index]
+    field = field_of(slot, sample) ^ 7 * slot.reversed
     if value is None:
         return sample.word & mask_of(slot, sample.target) == mask_of(slot, sample.target)
     if isinstance(value, str):
@@ -209,8 +215,7 @@ def holds(slot, sample, index):
         return math.isnan(number) if "NAN" in value else number == float(value)
     if slot.signed and field >> (width - 1):
         field -= 1 << width
-    field = (field << slot.low[1] | sample.word >> slot.low[0] & ones(slot.low[1])) << slot.shift
-    return field + (sample.offset + 16) * slot.relative + slot.next == value
+    return (field << slot.shift) + (sample.offset + 16) * slot.relative + slot.next == value
 
 
 def usual_numbers(sample, index):
@@ -456,12 +461,13 @@ def is_arithmetic(form):
 @functools.cache
 def extremes_of(slot, target):
     """The values of a slot's bits that nvdisasm may not print, each with the flag that refuses it."""
+    width = width_of(slot, target) + slot.low[1]
     if slot.kind in ("P", "UP"):
         return {7 ^ 7 * slot.reversed: "plain"} | ({15 ^ 7 * slot.reversed: "partial"} if slot.width == 4 else {})
     if slot.kind in ("R", "UR"):
-        return {ones(width_of(slot, target)): "plain"}
+        return {ones(width): "plain"}
     if slot.kind in ("NUMBER", "SET"):
-        return ({ones(slot.width): "partial"} if slot.width <= 8 else {}) | {0: "plain"}
+        return ({ones(width): "partial"} if width <= 8 else {}) | {0: "plain"}
     return {}
 
 
@@ -472,7 +478,7 @@ def places_of(form):
 
 
 def extreme_of(slot, sample):
-    return extremes_of(slot, sample.target).get(sample.word >> slot.first & ones(width_of(slot, sample.target)))
+    return extremes_of(slot, sample.target).get(field_of(slot, sample))
 
 
 def without_extremes(form, seen, forms):

@@ -130,6 +130,30 @@ TEST(targets_spell_one_word_in_their_own_ways)
     assert_text("sm_120", 0x0008000000, 0x0000003f00047c82, "UMOV UR4, UR63");
 }
 
+TEST(an_operand_is_left_out_only_where_nvdisasm_leaves_it_out)
+{
+    assert_text("sm_100", 0x0008140f0e, 0x28ff04ff080c7f60, "TEX.LZ P2, R14, R12, R8, UR4, 2D");
+    assert_text("sm_90", 0x0000002000, 0x0140000000007b1d, "BAR.ARV 0x5, 0x0");
+    assert_text("sm_80", 0x0003800000, 0x000000ff3134b207, "@!P3 SEL R52, R49, RZ, PT");
+    assert_text("sm_100", 0x000f121810, 0xe00004101c08797f,
+                "STG.E.ENL2.256 desc[UR16][R28.64+0x80], R16, R8, 0xfc");
+}
+
+TEST(a_suffix_stays_with_its_operand_where_two_sources_swap_places)
+{
+    assert_text("sm_120", 0x0000400c03, 0x00000006070d7231, "HFMA2 R13, R7.H1_H1, R6.H0_NH1, R3");
+    assert_text("sm_120", 0x0000400c0b, 0x1f9bddad44357431,
+                "HFMA2 R53, R68.H1_H1, R11.H0_NH1, 0.007427215576171875, -363.25");
+}
+
+TEST(spells_barriers_and_atomics_at_generic_and_fixed_addresses)
+{
+    assert_text("sm_86", 0x000c9ea57f, 0x0186080094ff7f8a,
+                "ATOM.E.ARRIVE.64.STRONG.SM PT, RZ, [R148.64+URZ+0x18608]");
+    assert_text("sm_86", 0x0008000a3f, 0x00ee0000ff0079b0, "ARRIVES.LDGSTSBAR.64 [URZ+0xee00]");
+    assert_text("sm_80", 0x0001800000, 0x00000803ff09738c, "ATOMS.INC R9, [0x8], R3");
+}
+
 TEST(what_no_sample_explains_is_unknown)
 {
     assert_text("sm_90", 0x0000000000, 0x0000000302017220 | UINT64_C(1) << 45,
@@ -288,6 +312,9 @@ int main(void)
         cmocka_unit_test(spells_floats),
         cmocka_unit_test(a_multiplication_is_named_for_what_it_does),
         cmocka_unit_test(targets_spell_one_word_in_their_own_ways),
+        cmocka_unit_test(an_operand_is_left_out_only_where_nvdisasm_leaves_it_out),
+        cmocka_unit_test(a_suffix_stays_with_its_operand_where_two_sources_swap_places),
+        cmocka_unit_test(spells_barriers_and_atomics_at_generic_and_fixed_addresses),
         cmocka_unit_test(what_no_sample_explains_is_unknown),
         cmocka_unit_test(each_operand_has_its_kind_role_and_place_in_the_text),
         cmocka_unit_test(parts_have_the_modifiers_in_order),

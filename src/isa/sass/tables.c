@@ -298,11 +298,14 @@ static bool slots_fit(const struct candidate *candidate, struct word word)
     for (unsigned left = candidate->choosy; left; left &= left - 1) {
         const int index = __builtin_ctz(left);
         const struct sass_slot *slot = &candidate->form.slots[index];
-        const uint64_t field = bits(word, slot->first, slot->width) ^ (slot->is_reversed ? PT : 0);
-        const uint64_t blank = candidate->form.items[index].registers.first & ones(slot->width);
+        const uint64_t high = bits(word, slot->first, slot->width) ^ (slot->is_reversed ? PT : 0);
+        const uint64_t field =
+            high << slot->low_width | bits(word, slot->low_first, slot->low_width);
+        const uint64_t full = ones(slot->width + slot->low_width);
+        const uint64_t blank = candidate->form.items[index].registers.first & full;
         if (field == blank && slot->is_plain)
             return false;
-        if (field != blank && (slot->is_zero || (slot->is_partial && field == ones(slot->width))))
+        if (field != blank && (slot->is_zero || (slot->is_partial && field == full)))
             return false;
     }
     return true;

@@ -521,11 +521,12 @@ static void pack_halves(const struct sass_parts *parts, struct operands *operand
     const struct operand *mask = &operands->items[operands->count - 1];
     if (mask->kind != OPERAND_IMMEDIATE || mask->role != ROLE_VALUE)
         return;
+    const unsigned upper = parts->mnemonic == SASS_LDG ? PLACE_C : PLACE_D;
     for (size_t i = 0; i < operands->count; i++) {
         struct operand *item = &operands->items[i];
         if (item->kind != OPERAND_REGISTER || item->role != ROLE_VALUE || is_predicate(item))
             continue;
-        const uint64_t half = (uint64_t)mask->value >> (parts->places[i] == PLACE_C ? 4 : 0);
+        const uint64_t half = (uint64_t)mask->value >> (parts->places[i] == upper ? 4 : 0);
         item->registers.count = (uint16_t)__builtin_popcountll(half & 0xf);
         if (!item->registers.count)
             item->kind = OPERAND_FIXED;
