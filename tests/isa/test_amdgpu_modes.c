@@ -1,4 +1,4 @@
-/* The high bits of gfx1250's registers. The words are what llvm-mc makes of each text. */
+/* Registers that the text does not name. The words are what llvm-mc makes of each text. */
 #include <stdlib.h>
 
 #include "src/isa/isa.h"
@@ -17,7 +17,7 @@
 /* v_add_f32_e32 v1, v2, v3 */
 #define ADD 0x06020702
 
-static const char *vectors_of_last(const char *target, struct span bytes)
+static struct operands operands_of_last(const char *target, struct span bytes)
 {
     struct operand_reader reader = {decoder_for(KIND_AMDGPU, span_of(target)), bytes, 0};
     struct instructions code = {0};
@@ -26,6 +26,12 @@ static const char *vectors_of_last(const char *target, struct span bytes)
     for (size_t i = 0; i < code.count; i++)
         read_next_operands(&reader, &code.items[i], &operands, NULL);
     free(code.items);
+    return operands;
+}
+
+static const char *vectors_of_last(const char *target, struct span bytes)
+{
+    const struct operands operands = operands_of_last(target, bytes);
     const char *list = "";
     for (const struct operand *each = operands.items; each < operands.items + operands.count;
          each++)
@@ -62,12 +68,28 @@ TEST(a_constant_for_the_mode_sets_them_too)
     assert_string_equal(vectors_of_last("gfx1201", WORDS(SET_MODE, 0x9001, ADD)), "v1 v2 v3");
 }
 
+static int addresses_of_image(uint32_t first, uint32_t second)
+{
+    const uint32_t words[] = {first, second};
+    const struct span bytes = {(const uint8_t *)words, sizeof words};
+    return operands_of_last("gfx900", bytes).items[1].registers.count;
+}
+
+TEST(an_old_image_reads_as_many_addresses_as_its_opcode_can_take)
+{
+    assert_int_equal(addresses_of_image(0xf0482100, 0x00010001), 4);  /* image_atomic_add */
+    assert_int_equal(addresses_of_image(0xf0800100, 0x00610001), 4);  /* image_sample */
+    assert_int_equal(addresses_of_image(0xf0f80100, 0x00610001), 7);  /* image_sample_c_b_cl_o */
+    assert_int_equal(addresses_of_image(0xf0880100, 0x00610001), 12); /* image_sample_d */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_source_has_its_own_high_bits),
         cmocka_unit_test(what_is_stored_is_the_second_source_even_with_no_address),
         cmocka_unit_test(a_constant_for_the_mode_sets_them_too),
+        cmocka_unit_test(an_old_image_reads_as_many_addresses_as_its_opcode_can_take),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,8 +7,7 @@
 
 #include <stdatomic.h>
 
-/* The longest array that LLVM keeps in registers, and the address of a texel in compute code. */
-enum { MAX_INDEXED = 32, MAX_COORDINATES = 4, VECTOR_BANK = 256 };
+enum { MAX_INDEXED = 32, VECTOR_BANK = 256 }; /* the longest array that LLVM keeps in registers */
 
 /* A mode has two high bits for each slot, and above those a bit for each slot that is indexed. */
 enum { SLOT_DESTINATION = 3, SLOTS }; /* the sources come first */
@@ -29,6 +28,7 @@ static const struct rule {
     const char *patterns;
     enum masking masking; /* if it writes exec, or tests it */
     enum mode_role role;
+    uint8_t addresses; /* the most that an image takes. Before gfx10, it does not say how many */
 } rules[] = {
     {"s_cbranch_execz", .masking = MASK_TESTED},
     {"s_and_saveexec_* v_cmpx_* s_and_b* s_andn2_b* s_and_not1_b* *_wrexec_*",
@@ -42,6 +42,9 @@ static const struct rule {
     {"*buffer_* *_async_to_lds*", .role = MODE_FIRST_IS_DESTINATION},
     {"*_store_addtid_*", .role = MODE_HAS_NO_ADDRESS},
     {"v_dual_*", .role = MODE_DUAL},
+    {"image_sample*_d image_sample*_d_* image_sample*_cd*", .addresses = 12},
+    {"image_*_o image_*_c_* image_*_b_cl", .addresses = 7},
+    {"image_*", .addresses = 4},
     {NULL, .masking = MASK_REPLACED},
 };
 
@@ -101,7 +104,7 @@ void amdgpu_follow_modes(uint32_t *mode, const struct instruction *instruction,
     if (*mode)
         apply_mode(*mode, rule->role, operands);
     operands->masking = rule->masking == MASK_TESTED ? MASK_TESTED : MASK_KEPT;
-    const uint64_t longest = instruction->class == CLASS_TEXTURE ? MAX_COORDINATES : MAX_INDEXED;
+    const uint64_t longest = rule->addresses ? rule->addresses : MAX_INDEXED;
     uint32_t immediate = 0;
     for (struct operand *next = operands->items; next < operands->items + operands->count; next++) {
         if (next->kind == OPERAND_IMMEDIATE)
