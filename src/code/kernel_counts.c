@@ -120,13 +120,23 @@ static void count_own_code(struct kernel_counts *counted, struct decoded_kernel 
     *counted = (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
 }
 
+static bool branches_out(const struct instructions *code, uint64_t size)
+{
+    for (const struct instruction *each = code->items; each < code->items + code->count; each++)
+        if ((each->marks & MARK_TARGET) && (each->target < 0 || (uint64_t)each->target >= size))
+            return true;
+    return false;
+}
+
 /* Where a kernel's bytes hold all its functions, only a call through a pointer leaves a doubt. */
 static bool may_need_callees(const struct kernel_visit *visit)
 {
     const struct decoded_kernel *decoded = &visit->decoded;
     const struct isa *isa = isa_of(node_kind(decoded->kernel->parent));
-    if (!counts_are_exact(&decoded->counts) || !isa->skim)
+    if (!counts_are_exact(&decoded->counts))
         return true;
+    if (!isa->skim)
+        return decoded->counts.makes_calls || branches_out(&decoded->code, visit->bytes.size);
     if (decoded->kernel->kind == KIND_FUNCTION)
         return decoded->counts.makes_calls;
     return decoded->counts.makes_calls && decoded->code.count &&
