@@ -15,12 +15,12 @@ LOADS = r".*_load|image_(?!store|atomic)|s_mem(real)?time"
 TO_LDS = r".*_to_lds|.*_load_lds_"
 
 
-def access_of(mnemonic, field, returns):
+def access_of(mnemonic, field, returns, level):
     """Whether the register in a field is read, written or both."""
     if field in ("vdst", "vdst_y", "sdst"):
         if match(r"s_(cmpk|setreg|waitcnt|cbranch)|" + TO_LDS, mnemonic):
             return ["READ"]
-        flags = ["READ", "WRITTEN"] if match(ACCUMULATES, mnemonic) else ["WRITTEN"]
+        flags = ["READ", "WRITTEN"] if match(ACCUMULATES, mnemonic) or level < 11 and mnemonic == "v_interp_p2_f32" else ["WRITTEN"]
         flags += ["PARTIAL"] * bool(match(KEEPS_SOME, mnemonic))
         flags += ["INDEXED"] * bool(match(r"[sv]_movrels?d", mnemonic))
     elif field in ("vdata", "sdata"):
@@ -58,11 +58,11 @@ SETS_SCC = (r"s_(cmpk?|bitcmp[01]|abs|absdiff|addk|addc|subb|min|max|and|or|xor|
 
 def implied_by(mnemonic, text, level):
     """The special registers that it reads, and those that it writes, without naming them."""
-    uses_m0 = (match(r"[sv]_movrel|v_swaprel|s_sendmsg(halt)?$|s_ttracedata$|s_set_gpr_idx_(on|idx|mode)|v_interp|cluster_|.*_load_lds_|.*_block$|s_barrier_init"
+    uses_m0 = (match(r"[sv]_movrel|v_swaprel|s_sendmsg(halt)?$|s_ttracedata$|s_set_gpr_idx_(on|idx|mode)|l?ds_(param|direct)_load|cluster_|.*_load_lds_|.*_block$|s_barrier_init"
                      r"|ds_(append|consume|gws|ordered|.*addtid)", mnemonic)
-               or " lds" in text or level == 8 and match("ds_(?!swizzle|b?permute|nop)", mnemonic))
+               or level < 11 and match("v_interp", mnemonic) or " lds" in text or " gds" in text or level == 8 and match("ds_(?!swizzle|b?permute|nop)", mnemonic))
     reads = {
-        "EXEC": match(r"v_(?!readlane|writelane|nop|s_)|ds_|s_cbranch_exec|s_.*(save|wr)exec|s_subvector|" + VECTOR_MEMORY, mnemonic),
+        "EXEC": match(r"v_(?!readlane|writelane|nop|s_)|l?ds_|exp|s_cbranch_exec|s_.*(save|wr)exec|s_subvector|" + VECTOR_MEMORY, mnemonic),
         "VCC": match(r"v_div_fmas|s_cbranch_vcc", mnemonic) or match(r"v_dual_cndmask_b32( [^ ]+){3}$", text),
         "SCC": match(r"s_(addc|subb|add_co_ci|sub_co_ci|cselect|cmovk?)_|s_cbranch_scc", mnemonic),
         "M0": uses_m0,
@@ -84,6 +84,8 @@ def counters_of(mnemonic, level, returns):
         counters = ["TENSOR"]
     elif match(r".*_async_(to|from)_lds|ds_atomic_async", mnemonic):
         counters = ["ASYNC"]
+    elif match("exp|l?ds_(param|direct)_load", mnemonic):
+        counters = ["EXPORT"]
     elif match("ds_(?!nop)", mnemonic):
         counters = ["LDS"]
     elif match(VECTOR_MEMORY, mnemonic) and not match(".*_prefetch|buffer_gl._inv", mnemonic):

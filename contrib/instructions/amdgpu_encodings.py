@@ -294,7 +294,12 @@ def long_vector(level):
         yield Encoding(f"VOP3P_{min(level, 10)}", "VOP3", *top(*prefix), (16, 16 - prefix[0]), 8, with_seeds(cases, seeds))
     cases = list(lane_cases(level, plain, (32, 9), 64)) * (level >= 11) + [Case(plain())]
     if level >= 10:  # v_cmpx has no result but exec
-        cases = [replace(case, only="v_cmpx", unread=0xFF) for case in cases] + [replace(case, only="(?!v_cmpx)") for case in cases]
+        cases = [replace(case, only="v_cmpx", unread=0xFF) for case in cases] + [replace(case, only="(?!v_cmpx|v_interp)") for case in cases]
+    else:
+        cases = [replace(case, only="(?!v_interp)") for case in cases]
+    if level < 11:  # an attribute takes the place of the first source
+        fields = [Words("attr", (32, 8)), Words("high", 40), Words("parameter", (41, 2), only="v_interp_mov"), *[each for each in plain() if each.name != "src0"]]
+        cases.append(Case(fields, only="v_interp"))
     exec_lo = 0x7E
     yield Encoding(f"VOP3_{8 if level < 10 else 10}", "VOP3", *top(6, 0x34 if level < 10 else 0x35), (16, 10), 8, with_seeds(cases, (0, exec_lo)))
 
@@ -337,8 +342,8 @@ def shared(level):
     gds = 16 if level < 10 else 17
     fields = [Register("vdst", 56, 8, marks=(25,)), Register("addr", 32, 8), Register("data0", 40, 8, marks=(25,)), Register("data1", 48, 8, marks=(25,)),
               Number("swizzle", (0, 16), style="SWIZZLE", only="ds_swizzle"), Number("offset0", (0, 8), only=TWO_ADDRESSES),
-              Number("offset1", (8, 8), only=TWO_ADDRESSES), Number("offset", (0, 16)), Words("gds", gds)]
-    yield Encoding(f"DS_{8 if level < 10 else 10}", "PLAIN", *top(6, 0x36), (gds + 1, 8), 8, [Case(fields, seeds=(0, 1 << gds))])
+              Number("offset1", (8, 8), only=TWO_ADDRESSES), Number("offset", (0, 16))]
+    yield Encoding(f"DS_{8 if level < 10 else 10}", "PLAIN", *top(6, 0x36), (gds + 1, 8), 8, [Case(fields, *fixed((gds, value))) for value in (1, 0)])
 
 
 POLICY_12 = [Words("policy", (50, 5)), Words("nv", 7)]
@@ -406,7 +411,9 @@ def images(level):
                  "(?!.*bvh|.*cmpswap)": [1 << dmask | each for each in dims]}
         # With a list of addresses, a16 decides which dimensions are allowed.
         choices = [[(a16, 0)], [(a16, 1)]] if len(slots) > 1 else [[]]
-        return [Case(fields, *fixed(*pairs, *choice), only, more, seeds[only], witness=1 << tfe) for choice in choices for only in seeds]
+        # LLVM has no gather with both d16 and tfe, and beside a16 it then prints other addresses.
+        halved = [Case(fields, *fixed(*pairs, (a16, 1), (d16, 1), (tfe, 0)), ".*gather4", more, [1 << dmask | each for each in dims], witness=1 << d16)]
+        return halved * (len(slots) > 1) + [Case(fields, *fixed(*pairs, *choice), only, more, seeds[only], witness=1 << tfe) for choice in choices for only in seeds]
 
     if level == 13:
         groups = [Register("group", 64 + 8 * i, 8) for i in range(4)]
@@ -431,7 +438,25 @@ def images(level):
             yield Encoding(f"IMAGE_8_{high}", "IMAGE", *top(6, 0x3C, (0, high)), (18, 7), 8, with_returns(cases, 13))
 
 
+# ---- Graphics ----
+
+
+def graphics(level):
+    sent = [Words("exp_target", (4, 6)), *[Register("src", 32 + 8 * i, 8) for i in range(4)], Words("done", 11), Words("vm", 12), Words("row_en", 13)]
+    yield Encoding(f"EXP_{8 if level < 10 else 10}", "PLAIN", *top(6, 0x31 if level < 10 else 0x3E), (0, 0), 8,
+                   [Case(sent, *fixed(((0, 4), enabled), (10, packed))) for packed in range(2 if level < 11 else 1) for enabled in range(16)])
+    attribute = Words("attr", (8, 8))
+    if level < 11:
+        yield Encoding(f"VINTRP_{8 if level < 10 else 10}", "PLAIN", *top(6, 0x35 if level < 10 else 0x32), (16, 2), 4,
+                       [Case([Register("vdst", 18, 8), Words("parameter", (0, 2), only="v_interp_mov"), Register("src", 0, 8), attribute])])
+        return
+    yield Encoding("VINTERP", "PLAIN", *top(8, 0xCD), (16, 5), 8, [Case(
+        [Register("vdst", 0, 8, marks=(14,)), *sources(lambda i: (61 + i, 11 + i)), Words("op_sel", (11, 4)), Words("clamp", 15), Words("expcnt", (8, 3))],
+        seeds=(256 << 32 | 256 << 41 | 256 << 50,))])
+    yield Encoding("LDS_DIRECT", "PLAIN", *top(8, 0xCE), (20, 2), 4, [Case([Register("vdst", 0, 8), attribute, Words("wait_vdst", (16, 4)), Words("wait_vsrc", 23)])])
+
+
 def encodings_of(level):
-    """The first that fits decides. Exports and interpolation, which only graphics have, are left out."""
-    groups = scalar, short_vector, long_vector, *[dual] * (level >= 11), scalar_memory, shared, flat, buffers, images
+    """The first that fits decides."""
+    groups = scalar, short_vector, long_vector, *[dual] * (level >= 11), scalar_memory, shared, flat, buffers, images, *[graphics] * (level < 13)
     return [encoding for group in groups for encoding in group(level)]

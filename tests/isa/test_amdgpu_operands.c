@@ -219,6 +219,29 @@ TEST(an_operand_has_its_place_in_the_text)
     assert_string_equal(places, "<v[0:1]><v[2:3]><s[4:5]><0.5><>");
 }
 
+TEST(gds_takes_its_base_from_m0)
+{
+    assert_read("gfx900", "ds_add_u32 v1, v2 gds", "v1=r@ v2=r exec_lo-exec_hi=r m0=r +2",
+                0xd8010000, 0x201);
+    assert_read("gfx900", "ds_add_u32 v1, v2", "v1=r@ v2=r exec_lo-exec_hi=r +2", 0xd8000000,
+                0x201);
+}
+
+TEST(shaders_export_interpolate_and_gather)
+{
+    assert_read("gfx1030", "exp mrt0 v1, v1, v2, v2 done compr vm",
+                "v1=r v1=r v2=r v2=r exec_lo=r +4", 0xf8001c0f, 0x201);
+    assert_read("gfx900", "v_interp_p2_f32_e32 v1, v2, attr3.y",
+                "v1=rw v2=r exec_lo-exec_hi=r m0=r", 0xd4050d02);
+    assert_read("gfx1100", "v_interp_p2_f32 v0, v1, v2, v3 wait_exp:3",
+                "v0=w v1=r v2=r v3=r exec_lo=r 4<=3", 0xcd010300, 0x040e0501);
+    assert_read("gfx1201", "ds_param_load v1, attr3.y wait_va_vdst:2 wait_vm_vsrc:0",
+                "v1=w exec_lo=r m0=r +4", 0xce020d01);
+    assert_read("gfx1201",
+                "image_gather4 v[4:5], v1, s[8:15], s[12:15] dmask:0x1 dim:SQ_RSRC_IMG_2D a16 d16",
+                "v4-5=w v1=r@ s8-15=r# s12-15=r# exec_lo=r +5", 0xe44bc061, 0x06001004, 1);
+}
+
 TEST(bits_that_nothing_explains_make_it_unknown)
 {
     assert_read("gfx1201", "global_load_b32 v1, v[2:3], off", "v1=w v2-3=r@ exec_lo=r +0",
@@ -272,6 +295,8 @@ int main(void)
         cmocka_unit_test(fields_with_names_are_spelled),
         cmocka_unit_test(a_branch_leads_to_an_offset),
         cmocka_unit_test(an_operand_has_its_place_in_the_text),
+        cmocka_unit_test(gds_takes_its_base_from_m0),
+        cmocka_unit_test(shaders_export_interpolate_and_gather),
         cmocka_unit_test(bits_that_nothing_explains_make_it_unknown),
         cmocka_unit_test(a_listing_has_its_kernels_size_of_wave),
         cmocka_unit_test(a_stack_in_a_buffer_is_local_memory),
