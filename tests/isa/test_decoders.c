@@ -68,9 +68,9 @@ TEST(reads_both_forms_of_a_branch)
 
 TEST(only_the_last_nops_are_padding)
 {
-    assert_sass("sm_90", "NOP wait; EXIT control; NOP padding", 0x7918, 0, 0x794d, 0x3800000,
+    assert_sass("sm_90", "NOP filler; EXIT control; NOP padding", 0x7918, 0, 0x794d, 0x3800000,
                 0x7918, 0);
-    assert_sass("sm_90", "NOP wait; unknown unknown", 0x7918, 0, 0x794d);
+    assert_sass("sm_90", "NOP filler; unknown unknown", 0x7918, 0, 0x794d);
 }
 
 TEST(reads_the_schedule)
