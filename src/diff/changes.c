@@ -231,13 +231,13 @@ static void add_sign(struct change *change, struct value sign)
         change->is_worse = sign;
 }
 
-/* Without the widths, all that is known is that a split makes more accesses. */
-static bool has_more_accesses(const struct counts *old, const struct counts *new)
+/* Without the widths, all that is known is that a split changes the number of accesses. */
+static bool has_other_accesses(const struct counts *old, const struct counts *new)
 {
     static const enum op_class classes[] = {CLASS_GLOBAL_LOAD, CLASS_GLOBAL_STORE, CLASS_GENERIC,
                                             CLASS_ASYNC_COPY};
     for (size_t i = 0; i < COUNT(classes); i++)
-        if (new->of[classes[i]] > old->of[classes[i]])
+        if (new->of[classes[i]] != old->of[classes[i]])
             return true;
     return false;
 }
@@ -252,7 +252,7 @@ static void describe_splits(struct text *details, struct node *const pair[SIDES]
         return;
     const struct counts *old = &before->counts, *new = &after->counts;
     if (old->lacks_widths || new->lacks_widths) {
-        if (has_more_accesses(old, new))
+        if (has_other_accesses(old, new))
             add_sign(change, unknown_value(WIDTHS_UNRECORDED));
         return;
     }

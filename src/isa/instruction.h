@@ -34,7 +34,7 @@ enum op_class {
     CLASS_WAIT,
     CLASS_CONTROL,
     CLASS_OTHER,
-    CLASS_FILLER,      /* its guard is never true, so it only passes time */
+    CLASS_FILLER,      /* only passes time: a NOP, or one whose guard is never true */
     CLASS_FP64_TENSOR, /* these two run on the fp64 unit too; see counts_of */
     CLASS_FP64_CONVERT,
     CLASS_PADDING, /* after the end of the code, and not counted */
@@ -170,7 +170,7 @@ uint64_t counts_in_group(const struct counts *counts, enum op_group group);
 const char *widths_text(struct arena *arena, const struct counts *counts, enum access_kind kind);
 
 /*
- * Whether wide accesses have given way to narrow ones that move at least half of their bytes. A
+ * Whether wide accesses have given way to several narrow ones that move at least half as much. A
  * loop that is only unrolled more, or less, gains or loses accesses of every width alike.
  */
 bool accesses_are_split(const struct counts *old, const struct counts *new, enum access_kind kind);

@@ -49,6 +49,17 @@ TEST(narrow_accesses_must_take_the_place_of_wide_ones)
     assert_false(is_split(loads(0, 2, 0), loads(4, 0, 1)));
 }
 
+TEST(less_unrolling_does_not_hide_a_split)
+{
+    assert_true(is_split(loads(0, 0, 16), loads(4, 0, 1)));
+    assert_false(is_split(loads(32, 0, 8), loads(4, 0, 1)));
+}
+
+TEST(a_load_that_needs_fewer_bytes_is_not_split)
+{
+    assert_false(is_split(loads(0, 0, 2), loads(0, 1, 1)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +67,8 @@ int main(void)
         cmocka_unit_test(a_copy_is_as_wide_as_the_load_that_it_replaces),
         cmocka_unit_test(unrolling_is_not_worse_in_either_direction),
         cmocka_unit_test(narrow_accesses_must_take_the_place_of_wide_ones),
+        cmocka_unit_test(less_unrolling_does_not_hide_a_split),
+        cmocka_unit_test(a_load_that_needs_fewer_bytes_is_not_split),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
