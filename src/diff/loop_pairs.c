@@ -2,9 +2,11 @@
 
 enum {
     WHOLE = 1000, /* a likeness is in thousandths */
-    LEAST_LIKENESS = 350,
+    LEAST_LIKENESS = 300,
     LINE_BONUS = 400,
     DEPTH_BONUS = 50,
+    WIDTH_BONUS = 150,
+    OPCODES_BONUS = 50,
     /* Among copies of one loop, the order decides. The bonus shrinks with each place out of order.
      */
     PLACE_BONUS = 40,
@@ -68,7 +70,7 @@ static struct shape *shapes_of(struct arena *arena, const struct regions *loops)
     return shapes;
 }
 
-/* The mean of what they share in counts, and in proportions, which unrolling leaves as they are. */
+/* What they share in proportions, which unrolling leaves as they are, and a little in counts. */
 static uint32_t likeness_of(const struct shape *a, const struct shape *b)
 {
     if (!a->sum || !b->sum)
@@ -78,9 +80,18 @@ static uint32_t likeness_of(const struct shape *a, const struct shape *b)
         common += min_u64(a->of[i], b->of[i]);
         common_part += min_u64(a->of[i] * b->sum, b->of[i] * a->sum);
     }
-    const uint64_t by_count = common * WHOLE / (a->sum + b->sum - common),
-                   by_part = common_part / a->sum * WHOLE / b->sum;
-    return (uint32_t)(by_count + by_part) / 2;
+    const uint64_t part = common_part / a->sum * WHOLE / b->sum,
+                   by_part = part * WHOLE / (2 * WHOLE - part),
+                   by_count = common * WHOLE / (a->sum + b->sum - common);
+    return (uint32_t)(4 * by_part + by_count) / 5;
+}
+
+static bool have_same_opcodes(struct mnemonic_counts a, struct mnemonic_counts b)
+{
+    for (size_t i = 0; a.count == b.count && i < a.count; i++)
+        if (a.items[i].count != b.items[i].count || strcmp(a.items[i].name, b.items[i].name) != 0)
+            return false;
+    return a.count == b.count;
 }
 
 static bool have_same_line(const struct region *a, const struct region *b)
@@ -129,6 +140,10 @@ static struct candidates find_candidates(struct arena *arena, const struct regio
                 continue;
             if (old->items[i].depth == new->items[k].depth)
                 score += DEPTH_BONUS;
+            if (old->items[i].counts.widest_load == new->items[k].counts.widest_load)
+                score += WIDTH_BONUS;
+            if (have_same_opcodes(old->items[i].body.mnemonics, new->items[k].body.mnemonics))
+                score += OPCODES_BONUS;
             const uint64_t distance = max_u64(k, expected) - min_u64(k, expected);
             score += PLACE_BONUS - (uint32_t)min_u64(PLACE_BONUS, distance * PLACE_STEP);
             PUSH_IN(arena, &found,

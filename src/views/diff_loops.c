@@ -25,6 +25,7 @@ struct loop_change {
 
 struct loop_tally {
     size_t removed, changed, added, same;
+    size_t kernels, others;     /* that differ: in machine code, and in other code such as PTX */
     size_t unknown;             /* kernels, of which one build's loops are not known */
     struct node *first_unknown; /* by name */
 };
@@ -266,16 +267,21 @@ static void compare_loops(struct table *table, struct arena *scratch,
     }
 }
 
-static void note_tally(struct table *table, size_t kernels, const struct loop_tally *tally)
+static void note_tally(struct table *table, const struct loop_tally *tally)
 {
     struct arena *arena = &table->arena;
-    if (kernels)
+    if (tally->kernels)
         table_note(table,
                    "of the loops in %s, %s removed, %s changed, %s added; %s with the same "
                    "opcodes, widths and stalls",
-                   format_count(arena, kernels, "differing kernel"),
+                   format_count(arena, tally->kernels, "differing kernel"),
                    format_number(arena, tally->removed), format_number(arena, tally->changed),
                    format_number(arena, tally->added), format_number(arena, tally->same));
+    if (tally->others && tally->kernels)
+        table_note(table, "left out: %s in PTX or other code whose loops are not known",
+                   format_count(arena, tally->others, "difference"));
+    else if (tally->others)
+        table_doubt(table, "only PTX or other code differs whose loops are not known");
     struct node *first = tally->first_unknown;
     if (first)
         table_doubt(table,
@@ -292,14 +298,21 @@ void add_loop_changes(struct task *task, const struct pairing *pairing, struct t
     struct arena scratch = {0};
     struct loop_tally tally = {0};
     for (size_t i = 0; i < pairing->differences.count && !task_is_cancelled(task); i++) {
-        compare_loops(table, &scratch, pairing->differences.items[i].pair, &tally);
+        const struct difference *next = &pairing->differences.items[i];
+        if (has_machine_code(next->pair[OLD]) || has_machine_code(next->pair[NEW])) {
+            tally.kernels++;
+            compare_loops(table, &scratch, next->pair, &tally);
+        } else if (!next->variable.size) {
+            tally.others++;
+        }
         arena_reset(&scratch);
     }
     arena_free(&scratch);
-    table_show(table, "old_start,new_start,old_instructions,new_instructions,details,gained,lost");
-    if (pairing->differences.count > 1)
+    table_show(table, "old_start,new_start,old_instructions,new_instructions");
+    if (tally.kernels > 1)
         table_show(table, "target,demangled");
-    note_tally(table, pairing->differences.count, &tally);
+    table_show(table, "details,gained,lost");
+    note_tally(table, &tally);
 }
 
 /* ---- As text ---- */

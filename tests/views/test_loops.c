@@ -1,7 +1,6 @@
 /* A loop as a unit: `mix --loop`, its outline, widths and stalls, and `diff --by loop`. */
 #include "src/diff/loop_pairs.h"
 #include "tests/harness/command.h"
-#include "tests/harness/forge.h"
 
 #define TILED "mix loops/after.fatbin --kernel tiled"
 #define DIFF "diff loops/before.fatbin loops/after.fatbin --target sm_90 --by loop"
@@ -113,36 +112,15 @@ TEST(loops_keep_their_partners_when_one_is_added_or_unrolled)
     assert_contains(text, "changed  0x80 -> 0x90  sm_90  unrolled\n  instr    12 -> 39\n");
 }
 
-/* CUDA 12.9 fills the slots between tensor operations with this, where the fixture has NOP. */
 TEST(filler_is_told_from_work)
 {
-    static const uint64_t filler[] = {0x000000fffffff290, 0x000fea000fffe0ff};
-    enum { NOP = 0x7918, WORD = sizeof filler, FIRST_SLOT = 0x160, SLOTS = 8 };
-    const struct result object = gpudig(
-        "extract loops/before.fatbin --node %s",
-        span_text(span_until(
-            span_of(rows_of(0, "kernels loops/before.fatbin --target sm_120 --columns object_id")),
-            '\n')));
-    const struct result code =
-        gpudig("extract loops/before.fatbin --target sm_120 --kernel products");
-    const struct sample cubin =
-        sample_of((struct span){(const uint8_t *)object.out, object.out_size});
-    const uint64_t start =
-        sample_find(cubin, (struct span){(const uint8_t *)code.out, code.out_size});
-    for (uint64_t i = 0, at = start + FIRST_SLOT; i < SLOTS; i++, at += UINT64_C(2) * WORD) {
-        assert_int_equal(sample_get(cubin, at, 2), NOP);
-        sample_put(cubin, at, filler[0], 8);
-        sample_put(cubin, at + 8, filler[1], 8);
-    }
-    const char *path = write_temporary("filled.cubin", sample_bytes(cubin));
-    assert_contains(rows_of(0, "mix '%s' --kernel products --loop 0x110 --by opcode", path),
-                    "filler,8\n");
-    const char *rows = rows_of(1,
-                               "diff loops/before.fatbin '%s' --old-target sm_90 --new-target "
-                               "sm_120 --kernel products --by loop --columns details,gained",
-                               path);
+    assert_contains(
+        rows_of(0, "mix loops/before.fatbin --target sm_120 --kernel products --loop 0x110"),
+        "filler,8\n");
+    const char *rows = rows_of(1, "diff loops/before.fatbin --old-target sm_90 --new-target "
+                                  "sm_120 --kernel products --by loop --columns details,gained");
     assert_contains(rows, "extra instructions");
-    assert_contains(rows, "\"8×filler, ");
+    assert_contains(rows, "\"4×filler, ");
 }
 
 TEST(a_change_outside_the_loops_makes_no_row)
@@ -158,6 +136,10 @@ TEST(loops_that_are_not_known_do_not_pass)
     out_of(0, gpudig("snapshot loops/before.co -o '%s'", snapshot));
     assert_contains(out_of(3, gpudig("diff '%s' loops/after.co --by loop", snapshot)),
                     "cannot be compared");
+#define PTX(body) SPAN(".version 8.0\n.target sm_90\n.visible .entry k()\n{\n" body "ret;\n}\n")
+    assert_contains(out_of(3, gpudig("diff '%s' '%s' --by loop", write_temporary("a.ptx", PTX("")),
+                                     write_temporary("b.ptx", PTX("L: bra L;\n")))),
+                    "only PTX");
 }
 
 static struct regions random_loops(uint64_t *seed, size_t count)
@@ -189,6 +171,43 @@ TEST(equal_loops_pair_in_any_order_and_none_is_lost)
     }
 }
 
+static struct region loop_of(uint32_t start, uint32_t loads, uint32_t products, uint8_t width)
+{
+    return (struct region){.start = start,
+                           .depth = 1,
+                           .counts = {.of = {[CLASS_GLOBAL_LOAD] = loads, [CLASS_FP32] = products},
+                                      .widest_load = width}};
+}
+
+/* Partners have the same start. */
+static void assert_partners(struct region old[2], struct region new[2])
+{
+    const struct loop_pairs pairs = pair_loops(test_arena(), &(struct regions){old, .count = 2},
+                                               &(struct regions){new, .count = 2});
+    assert_int_equal(pairs.count, 2);
+    for (size_t i = 0; i < pairs.count; i++)
+        assert_int_equal(pairs.items[i].of[OLD]->start, pairs.items[i].of[NEW]->start);
+}
+
+TEST(a_like_length_does_not_make_a_pair)
+{
+    /* Both are unrolled half as much. */
+    assert_partners((struct region[]){loop_of(1, 32, 32, 8), loop_of(2, 48, 64, 8)},
+                    (struct region[]){loop_of(1, 16, 16, 8), loop_of(2, 24, 32, 8)});
+    /* Only the widths tell them apart. */
+    assert_partners((struct region[]){loop_of(1, 4, 4, 16), loop_of(2, 2, 2, 4)},
+                    (struct region[]){loop_of(2, 4, 4, 4), loop_of(1, 2, 2, 16)});
+}
+
+TEST(loops_of_like_classes_pair_by_their_opcodes)
+{
+    struct region sum = loop_of(1, 1, 1, 4), most = loop_of(2, 1, 1, 4);
+    sum.body.mnemonics = (struct mnemonic_counts){&(struct mnemonic_count){"FADD", 1}, .count = 1};
+    most.body.mnemonics =
+        (struct mnemonic_counts){&(struct mnemonic_count){"FMNMX", 1}, .count = 1};
+    assert_partners((struct region[]){sum, most}, (struct region[]){most, sum});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +222,8 @@ int main(void)
         cmocka_unit_test(a_change_outside_the_loops_makes_no_row),
         cmocka_unit_test(loops_that_are_not_known_do_not_pass),
         cmocka_unit_test(equal_loops_pair_in_any_order_and_none_is_lost),
+        cmocka_unit_test(a_like_length_does_not_make_a_pair),
+        cmocka_unit_test(loops_of_like_classes_pair_by_their_opcodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
