@@ -166,7 +166,8 @@ static enum exit_status write_listings(struct output *out, struct view_run *run,
         if (!pair[OLD])
             continue;
         struct listing_diff comparison;
-        compare_kernels(&run->task, pair, &options->disassembler, options->given[FLAG_REGISTERS],
+        compare_kernels(&run->task, pair, &options->disassembler,
+                        (struct lineup){.with_registers = options->given[FLAG_REGISTERS]},
                         &comparison);
         if (comparison.rows.count)
             listing_diff_write(out, pair, &comparison);

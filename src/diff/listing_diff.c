@@ -347,44 +347,68 @@ static struct line_hashes read_side(struct task *task, struct listing_diff *diff
 
 /* ---- Rows ---- */
 
-static void add_rows(struct listing_diff *diff, const struct steps *steps)
+/* Lines up the lines of each side from `from` to before `to`. */
+static void add_rows(const struct task *task, struct listing_diff *diff,
+                     const struct line_hashes hashes[SIDES], const uint32_t from[SIDES],
+                     const uint32_t to[SIDES])
 {
-    size_t next[SIDES] = {0}; /* the row for each side's next line that stands alone */
-    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
-        const enum side side = step->old == NO_ITEM ? NEW : OLD;
-        const bool differs = step->old == NO_ITEM || step->new == NO_ITEM;
-        if (differs && next[side] < diff->rows.count)
-            diff->rows.items[next[side]].lines[side] = side == OLD ? step->old : step->new;
-        else
-            PUSH_IN(&diff->arena, &diff->rows,
-                    ((struct compared_row){{step->old, step->new}, differs}));
-        diff->alone[side] += differs;
-        next[side]++;
+    if (from[OLD] == to[OLD] && from[NEW] == to[NEW])
+        return;
+    struct line_hashes parts[SIDES] = {{0}};
+    for (size_t side = 0; side < SIDES; side++)
+        if (to[side])
+            parts[side] =
+                (struct line_hashes){hashes[side].items + from[side], to[side] - from[side]};
+    struct arena arena = {0};
+    const struct steps steps = align_lines(task, &arena, parts[OLD], parts[NEW]);
+    /* The row for each side's next line that stands alone. */
+    size_t next[SIDES] = {diff->rows.count, diff->rows.count};
+    for (size_t i = 0; i < steps.count && !task_is_cancelled(task); i++) {
+        const uint32_t lines[SIDES] = {steps.items[i].old, steps.items[i].new};
+        const bool differs = lines[OLD] == NO_ITEM || lines[NEW] == NO_ITEM;
         if (!differs)
             next[OLD] = next[NEW] = diff->rows.count;
+        for (size_t side = 0; side < SIDES; side++) {
+            if (lines[side] == NO_ITEM)
+                continue;
+            const uint32_t line = from[side] + lines[side], row = (uint32_t)next[side]++;
+            if (row == diff->rows.count)
+                PUSH_IN(&diff->arena, &diff->rows,
+                        ((struct compared_row){{NO_ITEM, NO_ITEM}, differs}));
+            diff->rows.items[row].lines[side] = line;
+            diff->sides[side].lines.items[line].row = row;
+            diff->alone[side] += differs;
+        }
     }
-    for (uint32_t row = 0; row < diff->rows.count; row++)
-        for (size_t side = 0; side < SIDES; side++)
-            if (diff->rows.items[row].lines[side] != NO_ITEM)
-                diff->sides[side].lines.items[diff->rows.items[row].lines[side]].row = row;
+    arena_free(&arena);
 }
 
 void compare_kernels(struct task *task, struct node *const pair[SIDES],
-                     const struct disassembler_choice *choice, bool with_registers,
+                     const struct disassembler_choice *choice, struct lineup lineup,
                      struct listing_diff *diff)
 {
     *diff = (struct listing_diff){0};
-    const struct line_hashes old = read_side(task, diff, OLD, pair[OLD], choice, with_registers),
-                             new = read_side(task, diff, NEW, pair[NEW], choice, with_registers);
-    if (diff->error && (!old.count || !new.count))
+    struct line_hashes hashes[SIDES];
+    /* Three parts: what stands before the lines abreast, those lines, and the rest. */
+    uint32_t cuts[4][SIDES] = {{0}};
+    for (enum side side = OLD; side < SIDES; side++) {
+        const struct compared_side *read = &diff->sides[side];
+        hashes[side] = read_side(task, diff, side, pair[side], choice, lineup.with_registers);
+        if (read->lines.count && (lineup.abreast[OLD] || lineup.abreast[NEW])) {
+            cuts[1][side] =
+                (uint32_t)(compared_line_at(read, lineup.abreast[side]) - read->lines.items);
+            cuts[2][side] = cuts[1][side] + 1;
+        }
+        cuts[3][side] = (uint32_t)read->lines.count;
+    }
+    if (diff->error && (!hashes[OLD].count || !hashes[NEW].count))
         return;
-    struct arena arena = {0};
-    const struct steps steps = align_lines(task, &arena, old, new);
-    if (task_is_cancelled(task)) /* equal lines may stand alone */
+    for (size_t i = 1; i < COUNT(cuts); i++)
+        add_rows(task, diff, hashes, cuts[i - 1], cuts[i]);
+    if (task_is_cancelled(task)) { /* equal lines may stand alone */
         diff->error = "cancelled";
-    else
-        add_rows(diff, &steps);
-    arena_free(&arena);
+        diff->rows.count = 0;
+    }
 }
 
 void listing_diff_free(struct listing_diff *diff)

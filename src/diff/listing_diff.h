@@ -41,9 +41,14 @@ struct listing_diff {
     bool is_partial;     /* the error is only that the disassembler left some out */
 };
 
+struct lineup {
+    bool with_registers;     /* their numbers count too */
+    uint32_t abreast[SIDES]; /* two offsets that must share a row, unless both are 0 */
+};
+
 /* Blocks. Free the result in any case. */
 void compare_kernels(struct task *task, struct node *const pair[SIDES],
-                     const struct disassembler_choice *choice, bool with_registers,
+                     const struct disassembler_choice *choice, struct lineup lineup,
                      struct listing_diff *diff);
 void listing_diff_free(struct listing_diff *diff);
 /* NULL if that side of the row is empty. */

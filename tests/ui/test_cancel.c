@@ -136,8 +136,8 @@ static const char *describe_listing(const struct job *job)
 
 static struct job *make_comparison(struct node *root, struct node *old_root)
 {
-    const struct comparison_job request =
-        comparison_job_request(first_kernel(old_root), first_kernel(root), no_tool, false);
+    const struct comparison_job request = comparison_job_request(
+        first_kernel(old_root), first_kernel(root), no_tool, (struct lineup){0});
     return JOB_OF(request);
 }
 

@@ -63,6 +63,19 @@ TEST(enter_on_a_pair_of_loops_sets_them_side_by_side)
     assert_shown("by loop");
 }
 
+TEST(a_pair_of_loops_starts_in_one_row)
+{
+    SCREEN_OPEN(160, 50, "diff", BEFORE, AFTER, "--kernel", "unrolled");
+    press("bbbb" ENTER);
+    assert_int_equal(cursor_offset(), 0x90);
+    press("\t");
+    assert_int_equal(cursor_offset(), 0x80);
+    press("x");
+    assert_int_equal(pane_in_focus(position()), PANE_HEX);
+    press("[");
+    assert_shown("Side by side");
+}
+
 TEST(a_loop_that_is_gone_is_shown_on_the_old_side)
 {
     SCREEN_OPEN(160, 50, "diff", FIXTURE("loops/after.co"), FIXTURE("loops/before.co"));
@@ -107,6 +120,7 @@ int main(void)
         SCREEN_TEST(enter_on_a_loop_of_the_mix_lands_on_it),
         SCREEN_TEST(braces_go_round_the_loops),
         SCREEN_TEST(enter_on_a_pair_of_loops_sets_them_side_by_side),
+        SCREEN_TEST(a_pair_of_loops_starts_in_one_row),
         SCREEN_TEST(a_loop_that_is_gone_is_shown_on_the_old_side),
         SCREEN_TEST(the_keys_of_the_code_view_work_on_either_side),
     };

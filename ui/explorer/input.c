@@ -46,6 +46,7 @@ static void go_to_bytes(struct model *model)
         return;
     }
     remember_position(&model->navigation);
+    model->navigation.at.view = NULL; /* a table can lie behind two kernels side by side */
     focus_pane(&model->navigation, PANE_HEX);
 }
 

@@ -38,7 +38,7 @@ struct listing_job listing_job_request(struct node *kernel, struct disassembler_
 static void run_comparison(struct job *job, struct task *task)
 {
     struct comparison_job *work = (struct comparison_job *)job;
-    compare_kernels(task, work->pair, &work->choice, work->with_registers, &work->result);
+    compare_kernels(task, work->pair, &work->choice, work->lineup, &work->result);
 }
 
 static void release_comparison(struct job *job)
@@ -51,16 +51,19 @@ static bool has_same_pair(const struct job *job, const struct job *request)
     const struct comparison_job *a = (const struct comparison_job *)job,
                                 *b = (const struct comparison_job *)request;
     return a->pair[OLD] == b->pair[OLD] && a->pair[NEW] == b->pair[NEW] &&
-           a->with_registers == b->with_registers;
+           a->lineup.with_registers == b->lineup.with_registers &&
+           a->lineup.abreast[OLD] == b->lineup.abreast[OLD] &&
+           a->lineup.abreast[NEW] == b->lineup.abreast[NEW];
 }
 
 struct comparison_job comparison_job_request(struct node *old, struct node *new,
-                                             struct disassembler_choice choice, bool with_registers)
+                                             struct disassembler_choice choice,
+                                             struct lineup lineup)
 {
     static const struct job_type type = {.size = sizeof(struct comparison_job),
                                          .run = run_comparison,
                                          .release = release_comparison,
                                          .satisfies = has_same_pair};
     return (struct comparison_job){
-        .job.type = &type, .pair = {old, new}, .choice = choice, .with_registers = with_registers};
+        .job.type = &type, .pair = {old, new}, .choice = choice, .lineup = lineup};
 }

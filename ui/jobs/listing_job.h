@@ -21,13 +21,13 @@ struct comparison_job {
     struct job job;
     struct node *pair[SIDES];
     struct disassembler_choice choice;
-    bool with_registers;
+    struct lineup lineup;
     struct listing_diff result;
 };
 
 /* For job_want. */
 struct comparison_job comparison_job_request(struct node *old, struct node *new,
                                              struct disassembler_choice choice,
-                                             bool with_registers);
+                                             struct lineup lineup);
 
 #endif

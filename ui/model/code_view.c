@@ -27,8 +27,10 @@ struct comparison_job *current_comparison_job(struct model *model)
     const struct position *at = &model->navigation.at;
     struct node *pair[SIDES] = {at->against, at->against};
     pair[current_side(model)] = at->node;
-    const struct comparison_job request = comparison_job_request(
-        pair[OLD], pair[NEW], model->disassembler, model->code_view.compares_registers);
+    const struct lineup lineup = {model->code_view.compares_registers,
+                                  {at->old_loop, at->new_loop}};
+    const struct comparison_job request =
+        comparison_job_request(pair[OLD], pair[NEW], model->disassembler, lineup);
     return job_want(&model->comparison, &request.job);
 }
 

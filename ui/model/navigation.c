@@ -175,6 +175,7 @@ void show_comparison(struct navigation *navigation, struct node *old, struct nod
     select_node(navigation, new);
     navigation->at.against = old;
     navigation->at.is_against_new = false;
+    navigation->at.old_loop = navigation->at.new_loop = 0;
 }
 
 void switch_sides(struct navigation *navigation)

@@ -27,8 +27,9 @@ struct position {
     struct node *node;
     struct node *against; /* a kernel that stands beside that one, in front of all else; or NULL */
     bool is_against_new;  /* so the selected one is the old one of the two */
-    struct place highlight; /* in the space that the hex pane shows */
-    uint64_t cursor;        /* one byte of that space, for the hex, text and listing panes */
+    uint32_t old_loop, new_loop; /* the offsets of two loops that start in one row; or both 0 */
+    struct place highlight;      /* in the space that the hex pane shows */
+    uint64_t cursor;             /* one byte of that space, for the hex, text and listing panes */
     int operand; /* among the registers of that instruction: 0 for the first, -1 for a guard */
 };
 

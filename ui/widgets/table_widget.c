@@ -190,6 +190,8 @@ static void draw_foot(const struct table_widget *widget, struct rect body, size_
             row_value(widget->arena, &table->rows.items[row], column).type == VALUE_NONE)
             continue;
         const struct span cell = cell_text(widget->arena, table, row, column, room);
+        if (!cell.size)
+            continue;
         text_separate(&text, ";  ");
         text_print(&text, "%s: %.*s", column_heading(column), (int)cell.size, span_chars(cell));
     }

@@ -226,8 +226,12 @@ static bool go_to_place(struct model *model, const struct table *table, const st
         return true;
     }
     show_comparison(navigation, row->counterpart, row->subject);
-    if (value_is_null(own))
+    if (value_is_null(own)) {
         switch_sides(navigation);
+    } else if (!value_is_null(other)) {
+        navigation->at.old_loop = (uint32_t)other.number;
+        navigation->at.new_loop = (uint32_t)own.number;
+    }
     navigation->at.cursor += offset;
     return true;
 }
