@@ -224,17 +224,21 @@ static void go_along_trail(struct model *model, const struct listing *listing)
     const uint32_t index = trail->found[trail->at];
     move_to_line(model, listing, (int64_t)line_of_instruction(listing, index), false);
     model->navigation.at.operand = 0;
-    move_to_operand(model, listing, operand_with(model, listing, trail->registers, trail->use));
+    const struct operand *operand = operand_with(model, listing, trail->registers, trail->use);
+    move_to_operand(model, listing, operand);
+    struct register_run run = trail->registers;
+    if (operand && operand->registers.count < run.count) /* it has only a part of them */
+        run = operand->registers;
 
     struct text text = {.arena = &model->frame};
     const char *verb = trail->use == OPERAND_READ ? "read" : "written";
     if (!trail->registers.count)
         text_put(&text, "it waits for this");
     else if (listing->flow.effects.items[index].is_known)
-        text_print(&text, "%s is %s here", run_text(model, listing, trail->registers), verb);
+        text_print(&text, "%s is %s here", run_text(model, listing, run), verb);
     else
-        text_print(&text, "%s may be %s by this unknown instruction",
-                   run_text(model, listing, trail->registers), verb);
+        text_print(&text, "%s may be %s by this unknown instruction", run_text(model, listing, run),
+                   verb);
     if (trail->count > 1)
         text_print(&text, ": %zu of %zu%s; n goes to the next", trail->at + 1, trail->count,
                    trail->count == MAX_TRAIL ? " or more" : "");
