@@ -267,7 +267,10 @@ static void add_line(struct side_reader *reader, struct compared_line line,
 {
     context.sees_registers = reader->with_registers;
     PUSH_IN(reader->arena, &reader->side->lines, line);
-    PUSH_IN(reader->arena, &reader->hashes, hash_line(&reader->kept, line.text, context));
+    const struct span referent = span_of(line.referent);
+    const uint64_t hash = hash_line(&reader->kept, line.text, context);
+    PUSH_IN(reader->arena, &reader->hashes,
+            referent.size ? XXH3_64bits_withSeed(referent.data, referent.size, hash) : hash);
 }
 
 static uint64_t return_address_after(const struct listing *listing, size_t index)
@@ -278,6 +281,14 @@ static uint64_t return_address_after(const struct listing *listing, size_t index
         if (!lines[i].is_label && lines[i].callee)
             return extent_end(lines[i].at);
     return UNKNOWN;
+}
+
+/* The text shows a parameter by its address, and code within the kernel is compared itself. */
+static const char *referent_of(const struct listing_line *line)
+{
+    const bool is_in_text =
+        line->branch_to != NOT_FOUND || span_starts(span_of(line->remark), SPAN("param "));
+    return is_in_text ? NULL : line->remark;
 }
 
 static void read_listing(struct side_reader *reader)
@@ -292,6 +303,7 @@ static void read_listing(struct side_reader *reader)
                                                line_loop_depth(listing, line),
                                                outermost_frame(line->frame).line,
                                                spill_word(listing, line),
+                                               .referent = referent_of(line),
                                                .in_listing = (uint32_t)i};
         const bool is_address = (line->instruction->marks & MARK_ADDRESS) ||
                                 line->branch_to != NOT_FOUND || line->instruction->flow == FLOW_END;
@@ -479,6 +491,10 @@ static void write_line(struct text *text, char mark, const struct compared_line 
     text_printable(text, line->text, terminal_charset());
     if (line->spill)
         text_print(text, "  // %s", line->spill);
+    if (line->referent) {
+        text_put(text, line->spill ? "; " : "  // ");
+        text_printable(text, span_of(line->referent), terminal_charset());
+    }
     text_put(text, "\n");
 }
 

@@ -17,6 +17,7 @@ struct compared_line {
     uint32_t depth;       /* of loops */
     uint32_t source_line; /* or 0 */
     const char *spill;    /* see spill_word */
+    const char *referent; /* the callee or data that the text does not name; or NULL */
     uint32_t in_listing;  /* its line there, if there is a listing */
     uint32_t row;
 };

@@ -43,6 +43,17 @@ TEST(targets_have_labels_and_remarks)
     assert_contains(text, "000110  @P0 BRA .Le0 ;\n");
 }
 
+TEST(a_line_differs_if_it_refers_to_something_else)
+{
+    const char *text = out_of(
+        1,
+        gpudig(
+            "diff references/unlinked.cubin references/changed.cubin --listing --kernel choose"));
+    assert_contains(text, "// 1 line removed, 1 added\n");
+    assert_contains(text, "CALL.ABS.NOINC 0x0 ;  // low(float)\n+ ");
+    assert_contains(text, "CALL.ABS.NOINC 0x0 ;  // high(float)\n");
+}
+
 TEST(rows_list_the_registers_one_by_one)
 {
     assert_contains(out_of(0, gpudig(HALVE "--at 0x50 --format jsonl")),
@@ -251,6 +262,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_tool_is_run_unless_it_is_named),
         cmocka_unit_test(targets_have_labels_and_remarks),
+        cmocka_unit_test(a_line_differs_if_it_refers_to_something_else),
         cmocka_unit_test(rows_list_the_registers_one_by_one),
         cmocka_unit_test(live_registers_are_those_that_nvdisasm_counted),
         cmocka_unit_test(a_jump_table_may_lead_to_code_that_has_other_ways_in),
