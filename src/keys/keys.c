@@ -144,10 +144,28 @@ static struct value location(struct arena *arena, struct node *node)
     return json_value(text_span(&json));
 }
 
+/* What its reader has remarked, and why a recorded figure is only a lower bound. */
 static struct value limitations(struct arena *arena, struct node *node)
 {
+    static const enum figure raised[] = {FIGURE_STACK, FIGURE_LOCAL, FIGURE_SPILLS};
+    const struct diagnostics diagnostics = node_limitations(node);
     struct text json = {.arena = arena};
-    limitations_json(&json, node);
+    text_put(&json, "[");
+    for (size_t i = 0; i < diagnostics.count; i++) {
+        json_item(&json);
+        json_text(&json, span_of(diagnostics.limitations[i]));
+    }
+    const char *told = NULL;
+    for (size_t i = 0; i < COUNT(raised) && kind_is_code(node->kind); i++) {
+        if (!figure_known(&node->info.figures, raised[i]))
+            continue;
+        const struct value value = with_callees(node, raised[i], figure_of(arena, node, raised[i]));
+        if (value.type == VALUE_UNKNOWN && value.reason != told) {
+            json_item(&json);
+            json_text(&json, span_of(told = value.reason));
+        }
+    }
+    text_put(&json, "]");
     return json_value(text_span(&json));
 }
 

@@ -75,14 +75,3 @@ void slots_json(struct text *json, struct slot_list slots)
     }
     text_put(json, "]");
 }
-
-void limitations_json(struct text *json, const struct node *node)
-{
-    const struct diagnostics diagnostics = node_limitations(node);
-    text_put(json, "[");
-    for (size_t i = 0; i < diagnostics.count; i++) {
-        json_item(json);
-        json_text(json, span_of(diagnostics.limitations[i]));
-    }
-    text_put(json, "]");
-}

@@ -9,6 +9,5 @@ void location_json(struct text *json, struct arena *arena, struct place place);
 /* {"file", "id"}, as an item of an array. */
 void place_json(struct text *json, struct arena *arena, struct node *node);
 void slots_json(struct text *json, struct slot_list slots);
-void limitations_json(struct text *json, const struct node *node);
 
 #endif

@@ -23,7 +23,7 @@ static uint32_t compared_figure(const struct node *kernel, enum figure figure)
 
 static bool is_comparable(const struct node *a, const struct node *b, enum figure figure)
 {
-    /* Version 1 has a number for a cubin's stack even where recursion leaves it unknown. */
+    /* Version 1 has a number for a stack even where that is only the compiler's guess. */
     if (figure == FIGURE_STACK && recorded_version(a->parent) == 1 &&
         recorded_version(b->parent) != 1)
         return figure_known(&b->info.figures, figure);

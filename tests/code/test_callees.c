@@ -70,9 +70,11 @@ TEST(a_stack_that_can_grow_is_a_lower_bound)
     for (size_t i = 0; i < COUNT(cubins); i++) {
         if (strstr(cubins[i], "unlinked"))
             continue;
-        for (size_t k = 0; k < COUNT(cases); k++)
+        for (size_t k = 0; k < COUNT(cases); k++) {
             assert_contains(out_of(3, checked(cubins[i], cases[k][0], "stack_bytes < 99999")),
                             cases[k][1]);
+            assert_contains(keys_of(cubins[i], cases[k][0], "limitations"), cases[k][1]);
+        }
         out_of(1, checked(cubins[i], "recurses", "stack_bytes < 16"));
         out_of(0, checked(cubins[i], "has_frame", "stack_bytes >= 64 && stack_bytes < 128"));
         out_of(0, checked(cubins[i], "aligned", "stack_bytes == 240"));

@@ -56,7 +56,7 @@ static void assert_same_basic_answers(const char *snapshot, const char *paths)
     static const char *const commands[] = {
         "summary",
         "summary --by file",
-        "kernels --functions --columns id,name,target,location,limitations,registers,shared_bytes,"
+        "kernels --functions --columns id,name,target,location,registers,shared_bytes,"
         "code_bytes,barriers,max_threads,parameters,occupancy,compiler",
         "kernels --where 'local_ops == 0' --target sm_80",
         "size",
