@@ -244,9 +244,14 @@ static void doubt_unrecorded_spills(struct finding *finding)
     }
 }
 
-static bool has_agprs(const struct node *code)
+/* Older compilers record a kernel's spills, but not its AGPRs. */
+static bool may_have_agprs(const struct node *code)
 {
-    return least_figure(code, FIGURE_AGPRS, FIGURE_AGPRS);
+    const struct figures *figures = &code->info.figures;
+    if (figure_known(figures, FIGURE_AGPRS) || !figure_known(figures, FIGURE_SPILLS))
+        return least_figure(code, FIGURE_AGPRS, FIGURE_AGPRS);
+    return node_kind(code->parent) == KIND_AMDGPU &&
+           fits_any("gfx90[8a]* gfx9[45]* gfx9-4*", span_chars(node_target(code)));
 }
 
 static void count_moved_spills(void *count, struct kernel_visit *visit)
@@ -259,9 +264,10 @@ static void count_moved_spills(void *count, struct kernel_visit *visit)
 /* For each kernel: its spills into AGPRs, which no record counts. NULL if none has AGPRs. */
 static const uint32_t *find_moved_spills(struct task *task, struct node *object)
 {
-    static const struct kernel_facts facts = {sizeof(uint32_t), 0, has_agprs, count_moved_spills};
+    static const struct kernel_facts facts = {sizeof(uint32_t), 0, may_have_agprs,
+                                              count_moved_spills};
     for (size_t i = 0, count = node_code_count(object); i < count; i++)
-        if (has_agprs(node_child(object, i)) && object_is_decodable(object))
+        if (may_have_agprs(node_child(object, i)) && object_is_decodable(object))
             return derive_kernel_facts(task, object, &facts, NULL);
     return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "src/isa/isa.h"
 #include "tests/harness/command.h"
+#include "tests/harness/forge.h"
 
 struct read {
     const struct isa *isa;
@@ -283,6 +284,18 @@ TEST(moves_to_agprs_are_spills_where_no_matrix_needs_them)
     out_of(1, gpudig("check operands/agprs.co --require 'loop_spills == 0'"));
 }
 
+TEST(such_spills_count_where_no_record_tells_of_agprs)
+{
+    const struct span whole = fixture("operands/agprs.co"), key = SPAN(".agpr_count");
+    uint8_t *bytes = memcpy(arena_allocate(test_arena(), whole.size, 1), whole.data, whole.size);
+    const struct span copy = {bytes, whole.size};
+    for (size_t at; (at = span_find(copy, key)) != NOT_FOUND;)
+        bytes[at + 1] = 'x';
+    const char *path = write_temporary("old.co", copy);
+    assert_string_equal(rows_of(0, "kernels %s --columns name,agprs,spills --sort name", path),
+                        "crowded,,3\nmatrix,,0\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -301,6 +314,7 @@ int main(void)
         cmocka_unit_test(a_listing_has_its_kernels_size_of_wave),
         cmocka_unit_test(a_stack_in_a_buffer_is_local_memory),
         cmocka_unit_test(moves_to_agprs_are_spills_where_no_matrix_needs_them),
+        cmocka_unit_test(such_spills_count_where_no_record_tells_of_agprs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
