@@ -463,6 +463,13 @@ static void flush(struct output *out)
     out->used = 0;
 }
 
+static inline void put_byte(struct output *out, uint8_t byte)
+{
+    if (out->used == sizeof out->batch)
+        flush(out);
+    out->batch[out->used++] = byte;
+}
+
 static void put(struct output *out, struct span bytes)
 {
     if (bytes.size > sizeof out->batch - out->used)
@@ -494,7 +501,8 @@ static void put_word(struct output *out, struct span word, struct span own_name)
         SPAN_INIT("$L__BB"),        SPAN_INIT("LBB"),        SPAN_INIT("BB"),
         SPAN_INIT("__local_depot"), SPAN_INIT("prototype_"), SPAN_INIT("$L_brx_"),
     };
-    for (size_t i = 0; i < COUNT(numbered); i++)
+    const bool is_opcode = word.data[0] >= 'a' && word.data[0] != 'p';
+    for (size_t i = 0; i < COUNT(numbered) && !is_opcode; i++)
         if (span_starts(word, numbered[i])) {
             put(out, numbered[i]);
             put(out, skip_digits(span_from(word, numbered[i].size)));
@@ -502,8 +510,8 @@ static void put_word(struct output *out, struct span word, struct span own_name)
         }
     /* Parameters and static variables repeat the function's name, which may hold a hash. */
     const size_t at =
-        word.size >= own_name.size && own_name.size ? span_find(word, own_name) : NOT_FOUND;
-    if (at != NOT_FOUND && span_starts(word, SPAN("_Z"))) {
+        own_name.size && span_starts(word, SPAN("_Z")) ? span_find(word, own_name) : NOT_FOUND;
+    if (at != NOT_FOUND) {
         put(out, span_slice(word, 0, at));
         word = span_from(word, at + own_name.size);
     }
@@ -515,6 +523,13 @@ static void ptx_normalise(struct span code, digest_fn *digest, void *context)
     struct output out = {.digest = digest, .context = context};
     struct span own_name = {0};
     for (uint64_t at = 0; at < code.size;) {
+        const uint8_t c = code.data[at];
+        if (c == ',' || c == ';' || c == '[' || c == ']' || c == '+') { /* half of all tokens */
+            put_byte(&out, c);
+            put_byte(&out, ' ');
+            at++;
+            continue;
+        }
         const struct ptx_token token = ptx_token_at(code, at);
         const struct span spelling = span_at(code, token.at);
         at = extent_end(token.at);
@@ -531,7 +546,7 @@ static void ptx_normalise(struct span code, digest_fn *digest, void *context)
                 put_word(&out, spelling, own_name);
             else
                 put(&out, spelling);
-            put(&out, SPAN(" "));
+            put_byte(&out, ' ');
         }
     }
     flush(&out);

@@ -279,6 +279,18 @@ static int by_offset(const void *a, const void *b)
                        ((const struct code_address *)b)->offset);
 }
 
+/* Nearly all instructions fail this quick test: most that name a constant read a parameter. */
+static inline bool may_hold_address(uint64_t low, uint64_t window)
+{
+    enum { CONSTANT_FORMS = 1 << 3 | 1 << 5, CALL_BITS = 0x1f8, CALLS = 0x140 };
+    if ((low & CALL_BITS) == CALLS)
+        return true;
+    const struct word word = {low, 0};
+    return (CONSTANT_FORMS >> bits(word, 9, 3) & 1) &&
+           (bits(word, BANK_PLACE, BANK_BITS) != PARAMETER_BANK || bits(word, 38, 16) == window ||
+            bits(word, 37, 16) == window);
+}
+
 void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
 {
     struct scan scan = {
@@ -290,9 +302,12 @@ void sass_find_addresses(struct span target, struct span bytes, struct code_addr
             find_old_constants(&scan);
         return;
     }
+    const uint64_t window = window_slot(scan.sm);
     for (size_t offset = 0; offset + SIZE <= bytes.size; offset += SIZE) {
-        const uint64_t opcode =
-            span_uint((struct span){bytes.data + offset, 2}, 0, 2) & OPCODE_MASK;
+        const uint64_t low = span_uint((struct span){bytes.data + offset, 8}, 0, 8),
+                       opcode = low & OPCODE_MASK;
+        if (!may_hold_address(low, window))
+            continue;
         if (opcode == CALL_RELATIVE)
             add(&scan, offset, relative_address(&scan, offset, word_at(bytes, offset)));
         else if (opcode == CALL_ABSOLUTE)
