@@ -19,6 +19,7 @@ enum effect {
     CALLS,
     LOADS_POINTER,
     LOADS,
+    ACCESSES,
     READS_LANE,
     READS_FIRST_LANE,
     KEEPS,
@@ -36,6 +37,7 @@ static const char *const patterns[NO_EFFECT] = {
     [CALLS] = "s_swappc_b64 s_swap_pc_i64",
     [LOADS_POINTER] = "s_load_dwordx2 s_load_b64",
     [LOADS] = "s_load_* s_buffer_load_*",
+    [ACCESSES] = "global_*",
     [READS_LANE] = "v_readlane_b32",
     [READS_FIRST_LANE] = "v_readfirstlane_b32",
     [KEEPS] = "s_cmp* s_bitcmp* s_setreg* s_wait* s_*store*",
@@ -69,7 +71,8 @@ struct scan {
     struct span bytes;
     struct code_addresses *found;
     struct held sgprs[SGPRS + 1];
-    const struct instruction *instruction;
+    uint32_t *branched_from; /* for each word: 1 + the offset of the first branch to it */
+    const struct instruction *first, *instruction;
     uint32_t word; /* its first */
 };
 
@@ -167,24 +170,62 @@ static void go_to_register(struct scan *scan, bool is_call)
                                     .value = maker->offset});
 }
 
-static bool has_index(const struct scan *scan)
+static void read_operands(const struct scan *scan, const struct instruction *instruction,
+                          struct operands *operands)
 {
-    struct operand_reader reader = {scan->decoder, scan->bytes, 0};
+    read_next_operands(&(struct operand_reader){scan->decoder, scan->bytes, 0}, instruction,
+                       operands, NULL);
+}
+
+/* Whether a vector register has just been given a 0, on the only way to here. */
+static bool holds_zero(const struct scan *scan, struct register_run run)
+{
+    enum { REACH = 32 };
+    for (const struct instruction *each = scan->instruction;
+         each > scan->first && scan->instruction - each < REACH &&
+         !scan->branched_from[each->offset / WORD];) {
+        struct operands operands;
+        read_operands(scan, --each, &operands);
+        for (size_t i = 0; i < operands.count; i++) {
+            const struct operand *written = &operands.items[i], *moved = written + 1;
+            if ((written->flags & OPERAND_WRITTEN) && runs_overlap(written->registers, run))
+                return !i && moved->kind == OPERAND_IMMEDIATE && !moved->value &&
+                       fits_any("v_mov_b32* v_dual_mov_b32", amdgpu_opcode_name(each->opcode));
+        }
+        if (!operands.is_known)
+            break;
+    }
+    return false;
+}
+
+/* An access that adds no index to an address shows which variable that is of. */
+static void access(struct scan *scan)
+{
     struct operands operands;
-    read_next_operands(&reader, scan->instruction, &operands, NULL);
-    size_t terms = 0;
-    for (size_t i = 0; i < operands.count; i++)
-        terms +=
-            operands.items[i].role == ROLE_ADDRESS && operands.items[i].kind == OPERAND_REGISTER;
-    return terms != 1;
+    read_operands(scan, scan->instruction, &operands);
+    const struct held *base = NULL;
+    const struct register_run *index = NULL;
+    for (const struct operand *each = operands.items; each < operands.items + operands.count;
+         each++) {
+        if (each->role != ROLE_ADDRESS || each->kind != OPERAND_REGISTER)
+            continue;
+        if (each->registers.file == REGISTERS_UNIFORM && each->registers.count == 2)
+            base = &scan->sgprs[each->registers.first % SGPRS];
+        else
+            index = &each->registers;
+    }
+    if (!base || base->kind != HOLDS_ADDRESS ||
+        (index && (index->file != REGISTERS_VECTOR || !holds_zero(scan, *index))))
+        return;
+    for (size_t i = base->maker; i < min_u64(base->maker + 2, scan->found->count); i++)
+        scan->found->items[i].is_exact |= scan->found->items[i].value == base->value;
 }
 
 static void load(struct scan *scan, bool is_pointer)
 {
     struct held loaded = scan->sgprs[2 * field(scan->word, 0, 6)];
-    if (loaded.kind == HOLDS_ADDRESS && !has_index(scan))
-        for (size_t i = loaded.maker; i < min_u64(loaded.maker + 2, scan->found->count); i++)
-            scan->found->items[i].is_exact |= scan->found->items[i].value == loaded.value;
+    if (loaded.kind == HOLDS_ADDRESS)
+        access(scan);
     if (is_pointer && loaded.kind == HOLDS_ADDRESS)
         loaded.kind = HOLDS_LOADED;
     else
@@ -225,6 +266,10 @@ static void follow(struct scan *scan)
     case LOADS:
         load(scan, effect == LOADS_POINTER);
         break;
+    case ACCESSES:
+        if (scan->found->count && !scan->found->wants_only_calls)
+            access(scan);
+        break;
     case READS_LANE:
     case READS_FIRST_LANE:
         assign(scan, field(scan->word, effect == READS_LANE ? 0 : 17, 7), (struct held){0});
@@ -249,13 +294,49 @@ static void join(struct scan *scan, uint32_t from)
             held->kind = HOLDS_ANYTHING;
 }
 
-/* Whether some word could be s_setpc_b64 or s_swappc_b64, of any generation. */
-static bool may_call(struct span bytes)
+/* ---- Passing over code that holds no address ---- */
+
+enum lead { LEAD_NOT_ASKED = 0, LEADS_ON, LEADS_TO_TARGET, LEADS_ANYWHERE };
+
+static enum lead lead_of(const struct scan *scan, uint32_t word)
 {
-    for (size_t offset = 0; offset + WORD <= bytes.size; offset += WORD) {
-        const uint32_t word = (uint32_t)span_uint(bytes, offset, WORD), opcode = field(word, 8, 8);
-        if (word >> 23 == SOP1 && (opcode == 0x1d || opcode == 0x1e || opcode == 0x20 ||
-                                   opcode == 0x21 || opcode == 0x48 || opcode == 0x49))
+    const uint8_t bytes[WORD] = {0, (uint8_t)(word >> 8), (uint8_t)(word >> 16),
+                                 (uint8_t)(word >> 24)};
+    struct instructions code = {0};
+    decode_instructions(scan->decoder, (struct span){bytes, WORD}, &code);
+    const struct instruction instruction = code.items[0];
+    free(code.items);
+    const enum effect effect = effects[instruction.opcode];
+    if (effect == JUMPS || effect == CALLS || (effect == GETS_PC && !scan->found->wants_only_calls))
+        return LEADS_ANYWHERE;
+    if (word >> 23 == SOP1)
+        return instruction.flow == FLOW_ON ? LEADS_ON : LEADS_ANYWHERE;
+    return instruction.marks & MARK_TARGET ? LEADS_TO_TARGET : LEADS_ON;
+}
+
+/* Takes every word for an instruction, and decodes each scalar opcode just once. */
+static bool may_lead_out(const struct scan *scan)
+{
+    enum { SOPK = 0xb /* the top four bits */ };
+    uint8_t of_sop1[256] = {0}, of_sopp[128] = {0}, of_sopk[32] = {0};
+    for (size_t offset = 0; offset + WORD <= scan->bytes.size; offset += WORD) {
+        if (scan->bytes.data[offset + WORD - 1] >> 4 != SOPK)
+            continue;
+        const uint32_t word = (uint32_t)span_uint(scan->bytes, offset, WORD), top = word >> 23;
+        uint8_t *lead = &of_sopk[top % 32];
+        uint32_t opcode = top << 23;
+        if (top == SOP1) {
+            lead = &of_sop1[field(word, 8, 8)];
+            opcode |= word & 0xff00;
+        } else if (top == SOPP) {
+            lead = &of_sopp[field(word, 16, 7)];
+            opcode |= word & 0xff0000;
+        }
+        if (!*lead)
+            *lead = (uint8_t)lead_of(scan, opcode);
+        if (*lead == LEADS_ANYWHERE ||
+            (*lead == LEADS_TO_TARGET &&
+             !is_within(scan, amdgpu_branch_target((uint32_t)offset, word))))
             return true;
     }
     return false;
@@ -265,14 +346,15 @@ void amdgpu_find_addresses(struct span target, struct span bytes, struct code_ad
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct decoder decoder = decoder_for(KIND_AMDGPU, target);
-    if (!decoder.isa || (found->wants_only_calls && !may_call(bytes)))
-        return;
+    struct scan scan = {.decoder = decoder, .bytes = bytes, .found = found};
     pthread_once(&once, prepare);
+    if (!decoder.isa || !may_lead_out(&scan))
+        return;
     struct instructions code = {0};
     decode_instructions(decoder, bytes, &code);
-    /* For each word: 1 + the offset of the first branch to it. */
-    uint32_t *branched_from = allocate(bytes.size / WORD + 1, sizeof *branched_from);
-    struct scan scan = {.decoder = decoder, .bytes = bytes, .found = found};
+    uint32_t *const branched_from = allocate(bytes.size / WORD + 1, sizeof *branched_from);
+    scan.branched_from = branched_from;
+    scan.first = code.items;
     for (const struct instruction *each = code.items; each < code.items + code.count; each++) {
         if (branched_from[each->offset / WORD] && found->count)
             join(&scan, branched_from[each->offset / WORD] - 1);
