@@ -27,8 +27,9 @@ struct printer {
     struct span bytes;
     bool is_text;
     struct survey survey;
-    VECTOR(struct referent) referents; /* the survey's, and then the pieces */
+    VECTOR(struct referent) referents; /* the survey's, then the pieces, then sets of them */
     VECTOR(struct extent) pieces;
+    bool *is_cut_up; /* for each variable: pieces stand for it */
     struct draft *drafts;
     struct text copy;
     XXH3_state_t *state;
@@ -105,6 +106,7 @@ static void add_piece(struct printer *p, struct cut cut, uint64_t previous, uint
     for (uint32_t i = first; i <= last; i++) {
         const uint64_t base = variable_of(p, i)->at.offset;
         const struct referent *whole = &p->referents.items[i];
+        p->is_cut_up[i - p->survey.graph.code_count] = true;
         for (const struct reference *each = references_from(whole, start > base ? start - base : 0);
              each && each < whole->references + whole->count && base + each->offset < end; each++) {
             PUSH_IN(p->arena, &pointers, *each);
@@ -121,6 +123,7 @@ static void cut_into_pieces(struct printer *p)
     const uint32_t count = p->survey.graph.count;
     VECTOR(struct cut) cuts = {0};
     struct cut cut;
+    p->is_cut_up = arena_allocate(p->arena, p->survey.graph.variable_count, sizeof(bool));
     for (const struct referent *each = p->referents.items; each < p->referents.items + count;
          each++)
         for (uint32_t i = 0; i < each->count; i++)
@@ -146,6 +149,64 @@ static void cut_into_pieces(struct printer *p)
             moved[k].addend = (int64_t)(cut.offset - p->pieces.items[piece].offset);
         }
         referent->references = moved;
+    }
+}
+
+/* ---- Where an index may stray ---- */
+
+/* The least that code must do to be taken for a reader of a variable or piece. */
+static enum stray stray_needed(const struct printer *p, uint32_t number)
+{
+    enum { USER_BANK = 3, LARGEST_SCALAR = 4 };
+    const struct variable *variable = variable_of(p, number);
+    const struct referent *referent = &p->referents.items[number];
+    if (number >= p->survey.graph.count) {
+        const struct span bytes =
+            span_at(p->bytes, p->pieces.items[number - p->survey.graph.count]);
+        return referent->text.size && span_trim_zeros(bytes).size == span_until(bytes, '\0').size
+                   ? STRAYS_ANYWHERE
+                   : STRAYS_TO_TABLES;
+    }
+    if (!variable || !variable->at.size || variable->owner ||
+        (variable->flags & VARIABLE_ADDRESS_TABLE) ||
+        p->is_cut_up[number - p->survey.graph.code_count] ||
+        (node_kind(p->object) == KIND_CUBIN && variable->bank != USER_BANK))
+        return STRAYS;
+    const bool lists_functions =
+        referent->count && referent->references->to < p->survey.graph.code_count;
+    return variable->size > LARGEST_SCALAR && !lists_functions ? STRAYS_TO_TABLES : STRAYS_ANYWHERE;
+}
+
+static void add_strays(struct printer *p)
+{
+    const uint32_t code_count = p->survey.graph.code_count, end = (uint32_t)p->referents.count;
+    uint32_t sets[STRAYS] = {0};
+    for (uint32_t from = 0; from < code_count; from++) {
+        struct referent code = p->referents.items[from];
+        enum stray stray = p->survey.strays[from];
+        if (!stray)
+            continue;
+        struct reference *all = arena_allocate(p->arena, code.count + 1, sizeof *all);
+        for (uint32_t i = 0; i < code.count; i++) {
+            all[i] = code.references[i];
+            if (all[i].kind == REFERENCE_POINTER_CALL) /* it may index a table of functions */
+                stray = STRAYS_ANYWHERE;
+        }
+        if (!sets[stray]) {
+            VECTOR(struct reference) members = {0};
+            for (uint32_t i = code_count; i < end; i++)
+                if (stray_needed(p, i) <= stray)
+                    PUSH_IN(p->arena, &members,
+                            ((struct reference){WHOLE_REFERENT, i, .kind = REFERENCE_ADDRESS}));
+            sets[stray] = (uint32_t)p->referents.count;
+            PUSH_IN(p->arena, &p->referents,
+                    ((struct referent){REFERENT_SET, .count = (uint32_t)members.count,
+                                       .references = members.items}));
+        }
+        all[code.count++] =
+            (struct reference){WHOLE_REFERENT, sets[stray], .kind = REFERENCE_ADDRESS};
+        code.references = all;
+        p->referents.items[from] = code;
     }
 }
 
@@ -212,10 +273,19 @@ static void add_without_own_name(struct text *copy, struct span text, struct spa
     text_add(copy, text);
 }
 
+/* Whether `normalise` alone leaves all names out. Then the loose digest is the same hash. */
+static bool is_plain_text(const struct printer *p, struct extent at, struct span name)
+{
+    size_t count;
+    return p->is_text && span_starts(name, SPAN("_Z")) && !holes_in(p, at, &count);
+}
+
 static uint64_t hash_text(struct printer *p, struct extent at, struct span name)
 {
     size_t count;
     const struct hole *holes = holes_in(p, at, &count);
+    if (is_plain_text(p, at, name))
+        return hash_tokens(p, span_at(p->bytes, at));
     p->copy.size = 0;
     uint64_t done = at.offset;
     for (size_t i = 0; i < count; i++) {
@@ -245,8 +315,11 @@ static void hash_code(struct printer *p, bool wants_kernels)
             continue;
         }
         allowance -= at.size;
-        draft->print.own = short_digest(
-            p->is_text ? hash_text(p, at, part->name) : hash_machine_code(p, at), DIGEST_BYTES);
+        if (is_plain_text(p, at, part->name) && has_digest(node, &loose_digests))
+            draft->print.own = stable_digest(node);
+        else
+            draft->print.own = short_digest(
+                p->is_text ? hash_text(p, at, part->name) : hash_machine_code(p, at), DIGEST_BYTES);
     }
 }
 
@@ -316,7 +389,7 @@ static void hash_data(struct printer *p)
             if ((variable->flags & VARIABLE_EXTERNAL) && variable->space != MEMORY_SHARED &&
                 !span_starts(variable->name, SPAN("__U"))) /* those are the linker's own tables */
                 draft->print.flags |= PRINT_NEEDS_LINKING;
-        } else if (i >= p->survey.graph.count) {
+        } else if (referent->kind == REFERENT_VARIABLE) {
             const struct extent piece = p->pieces.items[i - p->survey.graph.count];
             hash = mix_bytes(1, span_trim_zeros(span_at(p->bytes, piece)));
         } else if (referent->kind == REFERENT_EXTERNAL) {
@@ -554,6 +627,7 @@ static const void *derive(struct task *task, struct node *object, bool wants_ker
     for (uint32_t i = 0; i < p.survey.graph.count; i++)
         PUSH_IN(&arena, &p.referents, p.survey.graph.of[i]);
     cut_into_pieces(&p);
+    add_strays(&p);
     p.drafts = arena_allocate(&arena, p.referents.count, sizeof *p.drafts);
     for (size_t i = 0; i < p.referents.count; i++)
         for (uint32_t k = 0; k < p.referents.items[i].count; k++)

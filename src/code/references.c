@@ -27,13 +27,13 @@ struct literal_use {
 };
 
 struct surveyor {
-    struct survey result;
-    struct object_map *map;
     struct task *task;
     struct arena *arena;
     struct node *object;
     struct span bytes;
     bool wants_only_calls;
+    struct survey result;
+    struct object_map *map;
     VECTOR(struct referent) referents;
     const struct variable **by_bank; /* by owner, bank and address */
     const struct loaded_section *address_bank;
@@ -102,6 +102,7 @@ static void add_code(struct surveyor *s)
     s->map->code = parts;
     s->map->code_count = count;
     s->is_taken = arena_allocate(s->arena, count, sizeof *s->is_taken);
+    s->result.strays = arena_allocate(s->arena, count, sizeof *s->result.strays);
     s->result.own_links = arena_allocate(s->arena, count, sizeof *s->result.own_links);
 }
 
@@ -427,6 +428,17 @@ static void use_bank(struct surveyor *s, const struct code_address *address)
     }
 }
 
+/* An index may yet be added to an address that seems to lead to this place. */
+static void allow_for_straying(struct surveyor *s, struct part_place place)
+{
+    const uint32_t index = place.part - s->map->code_count;
+    const bool is_start =
+        index < s->map->variables.count &&
+        (!place.addend || s->map->variables.items[index].flags == VARIABLE_NAMELESS);
+    uint8_t *stray = &s->result.strays[s->from];
+    *stray = (uint8_t)max_u64(*stray, is_start ? STRAYS_TO_TABLES : STRAYS_ANYWHERE);
+}
+
 /* The fixed part of `table[i - 1]` leads into what lies before the table. So where an index may yet
  * be added, an address within a variable, or that of a lone constant, may be meant for the next. */
 static void allow_for_next(struct surveyor *s, struct part_place place, uint64_t element_size)
@@ -461,6 +473,8 @@ static void use_table(struct surveyor *s, const struct code_address *address)
         use(s, address, (struct part_place){start.part, is_start ? 0 : rest}, 0);
         if (is_start)
             leave_hole(s, address);
+        if (!s->map->is_from_nvlink) /* ptxas may have added a constant to it */
+            allow_for_straying(s, start);
         return;
     }
     if (address->kind == ADDRESS_OF_TABLE)
@@ -472,11 +486,18 @@ static void use_table(struct surveyor *s, const struct code_address *address)
     use(s, address, first, 0);
     leave_hole(s, address);
     allow_for_next(s, first, address->width);
+    allow_for_straying(s, first);
 }
 
 static void add_own_link(struct surveyor *s, uint64_t place, uint64_t value)
 {
     s->result.own_links[s->from] += mix_hash(mix_hash(0, place), value);
+}
+
+static bool may_be_indexed(const struct code_address *address)
+{
+    return address->kind == ADDRESS_RELATIVE && !address->is_exact && !address->is_call &&
+           !address->is_only_called;
 }
 
 static void use_link(struct surveyor *s, const struct link *link,
@@ -486,8 +507,14 @@ static void use_link(struct surveyor *s, const struct link *link,
                               ? link->at.offset - s->start - (uint64_t)address->value
                               : 0;
     const struct part_place to = destination_of(s, link, bias);
+    /* As in those by which nvlink can turn a YIELD into a NOP. */
+    const bool is_number = to.part == NO_PART && !link->section && !s->map->has_one_address_space;
+    if (link->to.part == NO_PART && may_be_indexed(address))
+        allow_for_straying(s, to);
     if (link->use == LINK_POINTER_CALL) {
         call_by_pointer(s, address->offset);
+    } else if (is_number) {
+        add_own_link(s, (uint64_t)address->offset << 32 | link->type, (uint64_t)link->to.addend);
     } else if (!use(s, address, to,
                     link->use == LINK_SLOT ? FORM_OF_SLOT | link->type : link->type)) {
         add_own_link(s, (uint64_t)address->offset << 32 | link->type, (uint64_t)to.addend);
@@ -510,6 +537,8 @@ static void use_relative(struct surveyor *s, const struct code_address *address)
         if (next.part != NO_PART && next.part >= s->map->code_count && !form)
             to = (struct part_place){next.part, -ahead};
     }
+    if (may_be_indexed(address))
+        allow_for_straying(s, to);
     if (!use(s, address, to, form))
         return;
     leave_hole(s, address);
@@ -801,6 +830,36 @@ struct survey survey_object(struct task *task, struct arena *arena, struct node 
         &(struct surveyor){.task = task, .arena = arena, .object = object, .bytes = bytes});
 }
 
+/* Most referents and references only serve to find the calls, and a library has millions. */
+static void drop_all_but_calls(struct surveyor *s)
+{
+    struct references *graph = &s->result.graph;
+    const uint32_t count = graph->count;
+    uint32_t *numbers = arena_allocate(s->arena, count, sizeof *numbers); /* from 1 */
+    for (const struct referent *each = graph->of; each < graph->of + count; each++)
+        for (uint32_t i = 0; i < each->count; i++)
+            numbers[each->references[i].to] |= each->references[i].kind != REFERENCE_ADDRESS;
+    graph->count = graph->variable_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (i < graph->code_count || numbers[i])
+            numbers[i] = ++graph->count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!numbers[i])
+            continue;
+        struct referent referent = graph->of[i];
+        VECTOR(struct reference) kept = {0};
+        for (uint32_t k = 0; k < referent.count; k++) {
+            struct reference reference = referent.references[k];
+            reference.to = numbers[reference.to] - 1;
+            if (reference.to < graph->count)
+                PUSH_IN(s->arena, &kept, reference);
+        }
+        referent.references = kept.items;
+        referent.count = (uint32_t)kept.count;
+        s->referents.items[numbers[i] - 1] = referent;
+    }
+}
+
 static const struct references *keep(struct store *store, const struct references *graph)
 {
     struct referent *all = store_allocate(store, (graph->count + 1) * sizeof *all);
@@ -827,12 +886,11 @@ static const void *derive(struct task *task, struct node *object, bool wants_onl
     if (!lease_begin(task, node_contents(object), &lease))
         return NULL;
     struct arena arena = {0};
-    const struct survey found = survey(&(struct surveyor){.task = task,
-                                                          .arena = &arena,
-                                                          .object = object,
-                                                          .bytes = lease.bytes,
-                                                          .wants_only_calls = wants_only_calls});
-    const struct references *graph = keep(object->document->store, &found.graph);
+    struct surveyor s = {task, &arena, object, lease.bytes, .wants_only_calls = wants_only_calls};
+    survey(&s);
+    if (wants_only_calls)
+        drop_all_but_calls(&s);
+    const struct references *graph = keep(object->document->store, &s.result.graph);
     arena_free(&arena);
     lease_passed(&lease, lease.bytes.size);
     lease_end(&lease);

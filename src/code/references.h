@@ -78,12 +78,24 @@ struct hole {
     uint64_t offset, size, bits[2];
 };
 
+/*
+ * A compiler folds the constant of `table[i - 64]` into the address, which then looks like that of
+ * another variable. So where no symbol names the table, code may read others than it seems to.
+ */
+enum stray {
+    STRAYS_NOWHERE = 0,
+    STRAYS_TO_TABLES, /* it indexes from the start of a variable */
+    STRAYS_ANYWHERE,  /* and else even to the smallest variables, and to strings */
+    STRAYS
+};
+
 /* The graph with what it was made from, for comparing builds. */
 struct survey {
     struct references graph;
     struct object_map map;
     VECTOR(struct hole) holes; /* by offset: the addresses for which references stand */
     uint64_t *own_links;       /* for each code: a hash of what it links to without a reference */
+    uint8_t *strays;           /* for each code: enum stray */
     uint32_t anything;         /* the set for code whose references are not known; or NO_PART */
 };
 

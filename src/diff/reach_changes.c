@@ -17,7 +17,8 @@ struct closure {
     uint32_t root;
     VECTOR(struct reached) reached; /* by hash */
     struct referent_numbers alone;  /* those whose like the other lacks, the nearest first */
-    bool is_whole;
+    size_t sure_count;              /* the rest are only among several that it may reach */
+    bool is_whole, has_sure_data, has_unsure_data; /* the last two are about those alone */
 };
 
 /* ---- What only one side reaches ---- */
@@ -32,27 +33,36 @@ static int by_order(const void *a, const void *b)
     return compare_u64(((const struct reached *)a)->order, ((const struct reached *)b)->order);
 }
 
+/* Adds what can be reached from the root and from those that are there already. */
+static void spread(struct arena *arena, struct closure *reach, uint8_t *is_seen, bool takes_choices)
+{
+    const struct fingerprint *print = &reach->all[reach->root];
+    for (size_t next = 0, steps = 0;; print = &reach->all[reach->reached.items[next++].number]) {
+        const uint32_t count = print->own || takes_choices ? print->count : 0; /* 0: a set */
+        for (uint32_t i = 0; i < count && steps < 16 * MAX_REACHED; i++, steps++) {
+            const uint32_t to = print->targets[i], bit = to % SEEN_BITS;
+            if (to == reach->root || is_seen[bit / 8] >> bit % 8 & 1 ||
+                reach->reached.count == MAX_REACHED)
+                continue;
+            is_seen[bit / 8] |= (uint8_t)(1 << bit % 8);
+            PUSH_IN(arena, &reach->reached,
+                    ((struct reached){reach->all[to].own, to, (uint32_t)reach->reached.count}));
+        }
+        reach->is_whole &= steps < 16 * MAX_REACHED && reach->reached.count < MAX_REACHED;
+        if (next == reach->reached.count)
+            break;
+    }
+}
+
 static struct closure reach_of(struct arena *arena, const struct node *code)
 {
     const struct fingerprints *all = node_derived(code->parent, &all_fingerprints);
     struct closure reach = {code->parent, all->of, code->ordinal,
                             .is_whole = all->count <= SEEN_BITS};
     uint8_t is_seen[SEEN_BITS / 8] = {0};
-    const struct fingerprint *print = &all->of[code->ordinal];
-    for (size_t next = 0, steps = 0;; print = &all->of[reach.reached.items[next++].number]) {
-        for (uint32_t i = 0; i < print->count && steps < 16 * MAX_REACHED; i++, steps++) {
-            const uint32_t to = print->targets[i], bit = to % SEEN_BITS;
-            if (to == reach.root || is_seen[bit / 8] >> bit % 8 & 1 ||
-                reach.reached.count == MAX_REACHED)
-                continue;
-            is_seen[bit / 8] |= (uint8_t)(1 << bit % 8);
-            PUSH_IN(arena, &reach.reached,
-                    ((struct reached){all->of[to].own, to, (uint32_t)reach.reached.count}));
-        }
-        reach.is_whole &= steps < 16 * MAX_REACHED && reach.reached.count < MAX_REACHED;
-        if (next == reach.reached.count)
-            break;
-    }
+    spread(arena, &reach, is_seen, false);
+    reach.sure_count = reach.reached.count;
+    spread(arena, &reach, is_seen, true);
     sort_array(reach.reached.items, reach.reached.count, sizeof(struct reached), by_hash);
     return reach;
 }
@@ -67,8 +77,15 @@ static void find_alone(struct arena *arena, struct closure *reach, const struct 
             PUSH_IN(arena, &alone, *each);
     }
     sort_array(alone.items, alone.count, sizeof *alone.items, by_order);
-    for (size_t i = 0; i < alone.count; i++)
-        PUSH_IN(arena, &reach->alone, alone.items[i].number);
+    for (size_t i = 0; i < alone.count; i++) {
+        const struct reached *each = &alone.items[i];
+        const bool is_data = !(reach->all[each->number].flags & PRINT_IS_CODE),
+                   is_sure = each->order < reach->sure_count;
+        reach->has_sure_data |= is_data && is_sure;
+        reach->has_unsure_data |= is_data && !is_sure;
+        if (!is_data || is_sure || !reach->has_sure_data)
+            PUSH_IN(arena, &reach->alone, each->number);
+    }
 }
 
 /* Both reach the same things, but not from the same places. This goes down while the two agree. */
@@ -233,7 +250,11 @@ struct reach_change describe_reach(struct text *details, struct node *const pair
         }
     }
     describe_alone(details, &arena, sides, PRINT_IS_CODE, has_same_instructions);
+    const size_t before_data = details->size;
     describe_alone(details, &arena, sides, 0, has_same_instructions);
+    if (details->size > before_data && !sides[OLD].has_sure_data && !sides[NEW].has_sure_data &&
+        (sides[OLD].has_unsure_data || sides[NEW].has_unsure_data))
+        text_put(details, " (which it may read)");
     arena_free(&arena);
     if (has_same_instructions && details->size == size) {
         text_separate(details, ", ");

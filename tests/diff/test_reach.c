@@ -53,13 +53,40 @@ static struct span patched(struct span bytes, const char *old, const char *new)
     return sample_bytes(copy);
 }
 
-/* The kernels that `diff` names after one bit of an extent has changed. */
+#define MAY_READ " (which it may read)"
+
+static const char *without_doubtful(const char *rows)
+{
+    const char *kept = "";
+    for (struct span rest = span_of(rows); rest.size;) {
+        const char *row = span_text(span_split(&rest, '\n'));
+        if (!strstr(row, MAY_READ))
+            kept = print("%s%s\n", kept, row);
+    }
+    return kept;
+}
+
+static const char *names_in(const char *rows)
+{
+    const char *names = "";
+    for (struct span rest = span_of(rows); rest.size;)
+        names = print("%s%s\n", names, span_text(span_until(span_split(&rest, '\n'), ',')));
+    return names;
+}
+
+static void assert_has_lines(const char *text, const char *lines)
+{
+    for (struct span rest = span_of(lines); rest.size;)
+        assert_contains(print("\n%s", text), print("\n%s\n", span_text(span_split(&rest, '\n'))));
+}
+
+/* The rows of `diff` after one bit of an extent has changed. */
 static const char *after_flip(struct span bytes, struct extent within, uint64_t *seed)
 {
     const struct sample copy = sample_of(bytes);
     const uint64_t offset = within.offset + next_random(seed) % within.size;
     copy.items[offset] ^= (uint8_t)(1 << next_random(seed) % 8);
-    return changes(1, bytes, sample_bytes(copy), "--columns name");
+    return changes(1, bytes, sample_bytes(copy), "--columns name,details");
 }
 
 TEST(any_changed_byte_of_data_is_found_in_the_kernels_that_reach_it)
@@ -79,8 +106,11 @@ TEST(any_changed_byte_of_data_is_found_in_the_kernels_that_reach_it)
             else if (span_starts(each->value, SPAN("another text")) ||
                      span_find(each->value, SPAN("\x8b\x08\0\0\xa1\x19")) != NOT_FOUND)
                 kernels = "look_up\n";
-            for (int round = 0; kernels && round < 3; round++, tried++)
-                assert_string_equal(after_flip(bytes, each->at, &seed), kernels);
+            for (int round = 0; kernels && round < 3; round++, tried++) {
+                const char *rows = after_flip(bytes, each->at, &seed);
+                assert_has_lines(names_in(rows), kernels);
+                assert_has_lines(kernels, names_in(without_doubtful(rows)));
+            }
         }
         assert_true(tried >= 18);
     }
@@ -98,11 +128,8 @@ TEST(any_changed_byte_of_code_is_found_in_the_kernels_that_reach_it)
             const char *kernels = code->kind == KIND_KERNEL
                                       ? print("%s\n", span_text(node_name(code)))
                                       : users_of(node_name(code));
-            for (int round = 0; kernels && round < 4; round++) {
-                const char *rows = after_flip(bytes, code->at, &seed);
-                for (struct span rest = span_of(kernels); rest.size;)
-                    assert_contains(rows, span_text(span_split(&rest, '\n')));
-            }
+            for (int round = 0; kernels && round < 4; round++)
+                assert_has_lines(names_in(after_flip(bytes, code->at, &seed)), kernels);
         }
     }
 }
@@ -166,10 +193,11 @@ TEST(a_snapshot_says_the_same_as_its_binary)
         const char *expected =
             "report,data,\"data \"\"bad value %d\\n\"\" -> \"\"bad value %s\\n\"\"\"\n"
             "work,data,data magic\n";
-        assert_string_equal(changes(1, old, new, WHAT), expected);
+        const char *rows = changes(1, old, new, WHAT);
+        assert_string_equal(without_doubtful(rows), expected);
         const char *snapshot = temporary_path("old.snap");
         out_of(0, gpudig("snapshot " HERE "%s -o %s", machine_forms[i], snapshot));
-        assert_string_equal(changes(1, read_file(snapshot), new, WHAT), expected);
+        assert_string_equal(changes(1, read_file(snapshot), new, WHAT), rows);
     }
 }
 
@@ -182,6 +210,36 @@ TEST(ptx_is_followed_through_calls_pointers_and_initialisers)
                         "both,callee,callee low\nchoose,callee,callee low\n");
     assert_contains(changes(1, ptx, patched(ptx, "hook = _Z4leaff", "hook = _Z4highf"), WHAT),
                     "dispatch,callee,");
+}
+
+TEST(a_snapshot_of_ptx_equals_its_text)
+{
+    const char *snapshot = temporary_path("ptx.snap");
+    out_of(0, gpudig("snapshot " HERE "one.ptx -o %s", snapshot));
+    const struct span new = patched(fixture(HERE "one.ptx"), "= {0, 0, 192", "= {1, 0, 192");
+    assert_string_equal(changes(1, read_file(snapshot), new, "--columns name"), "dispatch\nwork\n");
+}
+
+TEST(a_table_counts_though_a_constant_in_the_index_leads_to_another)
+{
+    static const char *const forms[] = {HERE "far.cubin", HERE "far.co"};
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        const struct span old = fixture(forms[i]), first = patched(old, "\xca\x42", "\xcb\x42"),
+                          third = patched(old, "\xce\x42", "\xcf\x42");
+        assert_string_equal(changes(1, old, third, "--kernel back_to_a_start " WHAT),
+                            "back_to_a_start,data,data third" MAY_READ "\n");
+        assert_contains(changes(1, old, third, "--kernel back_by_two " WHAT), "data third");
+        assert_contains(changes(1, old, first, "--kernel ahead " WHAT), "data first");
+        changes(0, old, first, "--kernel no_index");
+        changes(0, old, third, "--kernel no_index");
+    }
+}
+
+TEST(a_relocation_without_a_symbol_ties_a_kernel_to_nothing_else)
+{
+    const struct span old = fixture(HERE "yield.cubin");
+    assert_string_equal(changes(1, old, patched(old, "\xe0\x40", "\xf0\x40"), "--columns name"),
+                        "other\n");
 }
 
 #define READS(name) ".entry k(.param .u64 p) { .reg .u64 a; mov.u64 a, " name "; ret; }\n"
@@ -278,6 +336,9 @@ int main(void)
         SAMPLE_TEST(a_mode_of_the_descriptor_is_a_change),
         SAMPLE_TEST(a_snapshot_says_the_same_as_its_binary),
         SAMPLE_TEST(ptx_is_followed_through_calls_pointers_and_initialisers),
+        SAMPLE_TEST(a_snapshot_of_ptx_equals_its_text),
+        SAMPLE_TEST(a_table_counts_though_a_constant_in_the_index_leads_to_another),
+        SAMPLE_TEST(a_relocation_without_a_symbol_ties_a_kernel_to_nothing_else),
         SAMPLE_TEST(the_number_of_a_literal_is_no_change),
         SAMPLE_TEST(a_change_anywhere_in_a_cycle_reaches_all_of_it),
         SAMPLE_TEST(what_no_kernel_beside_it_reaches_has_a_row_of_its_own),
