@@ -368,7 +368,8 @@ static void call_earlier(struct surveyor *s, const struct code_address *call)
             continue;
         if ((uint64_t)maker->value < s->referents.items[s->from].own_size)
             return;
-        doubt(s, LEADS_NOWHERE);
+        if (!call->is_loaded)
+            doubt(s, LEADS_NOWHERE);
     }
     call_by_pointer(s, call->offset);
 }

@@ -280,7 +280,7 @@ static void describe_figures(struct text *details, struct node *const pair[SIDES
         weigh(change, i, step, value_low(sign));
         if (strcmp(compared[i].key, "widest_load") == 0)
             describe_splits(details, pair, i, change);
-        if (!is_worth_telling(keys[i], step))
+        if (!value_low(sign) && !is_worth_telling(keys[i], step))
             continue;
         text_separate(details, ", ");
         text_print(details, "%s ", compared[i].key);

@@ -127,6 +127,14 @@ TEST(a_call_through_a_pointer_makes_counts_lower_bounds)
     }
 }
 
+TEST(diff_tells_the_bound_that_makes_a_row_worse)
+{
+    assert_contains(
+        rows_of(1,
+                "diff calls/pointer-0.9f.co calls/pointer-0.9.co --where worse --columns details"),
+        "fp64_ops");
+}
+
 TEST(callees_are_listed_by_name)
 {
     static const char *const paths[] = {"calls/linked.cubin", "calls/unlinked.cubin",
@@ -243,6 +251,7 @@ int main(void)
         cmocka_unit_test(stripped_callees_are_unknown_code),
         cmocka_unit_test(amds_guess_at_a_stack_is_no_figure),
         cmocka_unit_test(a_call_through_a_pointer_makes_counts_lower_bounds),
+        cmocka_unit_test(diff_tells_the_bound_that_makes_a_row_worse),
         cmocka_unit_test(callees_are_listed_by_name),
         cmocka_unit_test(local_memory_of_ptx_takes_in_callees),
         cmocka_unit_test(mix_counts_each_callee_once),
