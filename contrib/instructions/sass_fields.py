@@ -289,9 +289,13 @@ def pooled(older, newer):
     """Both together, unless they spell something differently, or are of two families and have nothing in common."""
     verdicts = judge(older.model, newer.examples), judge(newer.model, older.examples)
     last, target = older.targets[-1], newer.targets[0]
-    if any(culprits for _, culprits in verdicts) or not (any(right for right, _ in verdicts) or FAMILY_OF[last] == FAMILY_OF[target]):
+    is_family, differ = FAMILY_OF[last] == FAMILY_OF[target], any(culprits for _, culprits in verdicts)
+    if not is_family and (differ or not any(right for right, _ in verdicts)):
         return None
     both = Evidence(older.targets + newer.targets, newer.examples | older.examples, older.forms)
+    # Within a family, it is more likely that one has generalised too far, and the other's samples correct it.
+    if differ and any(judge(both.model, each.examples)[0] < len(each.examples) for each in (older, newer)):
+        return None
     if last < FIRST_WITH_WIDE_UR <= target and silent_bits(both.model) & ~(silent_bits(older.model) | silent_bits(newer.model)):
         return None
     return both
