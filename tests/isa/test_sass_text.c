@@ -133,10 +133,17 @@ TEST(targets_spell_one_word_in_their_own_ways)
 TEST(an_operand_is_left_out_only_where_nvdisasm_leaves_it_out)
 {
     assert_text("sm_100", 0x0008140f0e, 0x28ff04ff080c7f60, "TEX.LZ P2, R14, R12, R8, UR4, 2D");
-    assert_text("sm_90", 0x0000002000, 0x0140000000007b1d, "BAR.ARV 0x5, 0x0");
+    assert_text("sm_89", 0x0000002000, 0x0140000000007b1d, "BAR.ARV 0x5, 0x0");
     assert_text("sm_80", 0x0003800000, 0x000000ff3134b207, "@!P3 SEL R52, R49, RZ, PT");
     assert_text("sm_100", 0x000f121810, 0xe00004101c08797f,
                 "STG.E.ENL2.256 desc[UR16][R28.64+0x80], R16, R8, 0xfc");
+}
+
+TEST(no_register_follows_urz)
+{
+    assert_text("sm_103", 0x0008a00012, 0x0008ff10170039ea,
+                "@UP3 UTCHMMA.2CTA tmem[UR23], gdesc[UR16], tmem[UR18], tmem[URZ], idesc[URZ], "
+                "UR8, UP1");
 }
 
 TEST(a_suffix_stays_with_its_operand_where_two_sources_swap_places)
@@ -313,6 +320,7 @@ int main(void)
         cmocka_unit_test(a_multiplication_is_named_for_what_it_does),
         cmocka_unit_test(targets_spell_one_word_in_their_own_ways),
         cmocka_unit_test(an_operand_is_left_out_only_where_nvdisasm_leaves_it_out),
+        cmocka_unit_test(no_register_follows_urz),
         cmocka_unit_test(a_suffix_stays_with_its_operand_where_two_sources_swap_places),
         cmocka_unit_test(spells_barriers_and_atomics_at_generic_and_fixed_addresses),
         cmocka_unit_test(what_no_sample_explains_is_unknown),

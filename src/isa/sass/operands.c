@@ -73,7 +73,7 @@ static void read_slots(const struct reading *reading, uint32_t offset)
         else if (slot->kind == SLOT_P || slot->kind == SLOT_UP)
             set_predicate(item, (field & ones(slot->width)) ^ (slot->is_reversed ? PT : 0));
         else if (slot->kind == SLOT_UR)
-            set_register(item, (uint64_t)number_in(word, slot) + slot->is_next);
+            set_register(item, (uint64_t)number_in(word, slot));
         else if (slot->kind == SLOT_B)
             item->registers.first = (uint16_t)number_in(word, slot);
         else if (slot->kind == SLOT_WORD)
@@ -82,6 +82,8 @@ static void read_slots(const struct reading *reading, uint32_t offset)
             item->value = offset + SASS_SIZE + number_in(word, slot);
         else
             item->value = number_in(word, slot);
+        if (slot->is_next && item->kind == OPERAND_REGISTER)
+            item->registers.first++;
         if (form->brackets[i] == BRACKET_CONSTANT)
             item->bank = (uint8_t)bits(word, BANK_PLACE, BANK_BITS);
     }
