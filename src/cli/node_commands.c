@@ -397,6 +397,7 @@ static enum exit_status write_snapshot(struct output *out, const struct options 
 {
     (void)options;
     (void)task;
+    malloc_trim(0); /* the workers' heaps keep much, and the compressor cannot use those */
     snapshot_write(out, input->document);
     return input_verdict(input);
 }
