@@ -137,6 +137,7 @@ TEST(an_operand_is_left_out_only_where_nvdisasm_leaves_it_out)
     assert_text("sm_80", 0x0003800000, 0x000000ff3134b207, "@!P3 SEL R52, R49, RZ, PT");
     assert_text("sm_100", 0x000f121810, 0xe00004101c08797f,
                 "STG.E.ENL2.256 desc[UR16][R28.64+0x80], R16, R8, 0xfc");
+    assert_null(strstr(spell("sm_87", 0x00001f8100, 0x009b2000ff231381).text, "RZ+"));
 }
 
 TEST(no_register_follows_urz)

@@ -341,6 +341,20 @@ static bool put_mark(const struct candidate *candidate, struct sass_mark mark,
     return true;
 }
 
+/* [RZ.64+0x10] does not vouch for [RZ+0x10]: nvdisasm has [0x10] for that, a form of its own. */
+static bool adds_offset_to_bare_zero(const struct candidate *candidate, struct word word,
+                                     const struct sass_match *match)
+{
+    enum { BASE_PLACE = 24 };
+    const unsigned after = candidate->slot_at[BASE_PLACE];
+    if (!after || after >= candidate->form.slot_count || bits(word, BASE_PLACE, 8) != RZ)
+        return false;
+    const struct sass_slot *offset = &candidate->form.slots[after], *base = offset - 1;
+    return base->kind == SLOT_R && base->join == JOIN_ADDRESS && !match->suffixes[after - 1] &&
+           offset->join == JOIN_PLUS && offset->kind != SLOT_UR &&
+           bits(word, offset->first, offset->width);
+}
+
 static bool read_fields(const struct candidate *candidate, struct word word,
                         struct sass_match *match, struct sass_parts *parts)
 {
@@ -361,6 +375,8 @@ static bool read_fields(const struct candidate *candidate, struct word word,
             if (!put_mark(candidate, *mark, match, &columns))
                 return false;
     }
+    if (adds_offset_to_bare_zero(candidate, word, match))
+        return false;
     parts->mnemonic = candidate->form.mnemonic;
     for (unsigned left = columns.filled; left; left &= left - 1)
         parts->modifiers[parts->modifier_count++] = columns.names[__builtin_ctz(left)];
