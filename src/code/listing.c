@@ -401,7 +401,7 @@ static void add_own_line(struct builder *builder, size_t index)
     line->index = (uint32_t)index;
     line->is_own = line->has_places = true;
     if (!builder->operands.is_known && instruction->class != CLASS_PADDING)
-        listing->unspelt += memchr(line->text.data, '?', line->text.size) != NULL;
+        listing->unspelt += span_count(line->text, '?') != 0;
     /* Most lines have nothing to remark on, which is quickly seen. */
     if (line->at.offset >= builder->next_reference || instruction->class == CLASS_CONTROL ||
         constant_address(listing, line, known_operands(builder)) != UNKNOWN)

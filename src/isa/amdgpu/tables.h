@@ -171,13 +171,13 @@ struct amd_piece {
     char prefix[12];
 
     /* A register. */
-    uint16_t code; /* is added to the bits, for an enum amd_source */
     uint8_t takes; /* enum amd_takes */
+    uint16_t code; /* is added to the bits, for an enum amd_source */
     uint8_t type;  /* enum amd_type */
-    uint8_t flags; /* enum operand_flag */
     uint8_t count; /* or else the one of `counts` that the bits `by` choose */
     uint16_t counts;
     struct amd_bits by;
+    uint8_t flags;  /* enum operand_flag */
     uint8_t halves; /* enum amd_halves */
     bool is_accumulator;
     bool is_paired; /* its lowest bit is the opposite of that of the first half's result */

@@ -361,8 +361,8 @@ void sass_decode(const void *tables, struct span bytes, struct instructions *cod
         vector_room(NULL, code->items, code->count + count, &code->capacity, sizeof *code->items);
     struct instruction *items = code->items + code->count;
     bool allocates = false;
+    uint32_t pending[BATCH] = {0};
     for (size_t first = 0; first < count; first += BATCH) {
-        uint32_t pending[BATCH];
         size_t listed = 0;
         for (size_t i = first, end = min_u64(first + BATCH, count); i < end; i++) {
             const uint32_t head = head_at(bytes, i);
