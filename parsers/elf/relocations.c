@@ -62,6 +62,11 @@ static void aim(const struct lister *lister, const struct elf_symbols *symbols, 
         link->name = parse_string(lister->parse, symbols->names, symbol.name);
 }
 
+static size_t row_size_of(const struct elf *elf, const struct elf_section *table)
+{
+    return (table->type == SECTION_RELA ? 3 : 2) * (size_t)elf->word;
+}
+
 static void read_table(struct lister *lister, const struct elf_section *table)
 {
     struct object_map *map = lister->map;
@@ -69,7 +74,7 @@ static void read_table(struct lister *lister, const struct elf_section *table)
     if (!patched && (table->info || !map->has_one_address_space))
         return; /* as those of the debug sections */
     const struct elf_symbols symbols = symbols_for(lister, table);
-    const size_t word = lister->elf.word, row_size = (table->type == SECTION_RELA ? 3 : 2) * word;
+    const size_t word = lister->elf.word, row_size = row_size_of(&lister->elf, table);
     const struct span rows = span_at(lister->elf.bytes, table->at);
     map->lacks_links |= rows.size != table->at.size || rows.size % row_size;
     for (uint64_t row = 0; span_has(rows, row, row_size) && parse_spend(lister->parse, row_size);
@@ -131,6 +136,13 @@ void elf_list_links(struct parse *parse, struct object_map *map)
         if (!variable->at.size && variable->symbol && variable->symbol < lister.symbols.count)
             lister.part_of[variable->symbol] = 1 + map->code_count + i;
     }
+    /* An arena keeps all that a vector outgrows, and there can be a hundred thousand. */
+    uint64_t rows = 0;
+    for (size_t i = 0; i < tables.count; i++)
+        if (map_section(map, tables.items[i].info))
+            rows +=
+                span_at(elf->bytes, tables.items[i].at).size / row_size_of(elf, &tables.items[i]);
+    RESERVE_IN(parse->scratch, &map->links, min_u64(rows, elf->bytes.size / (2 * elf->word)));
     for (size_t i = 0; i < tables.count; i++)
         read_table(&lister, &tables.items[i]);
 }
