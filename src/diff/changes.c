@@ -242,6 +242,33 @@ static bool has_other_accesses(const struct counts *old, const struct counts *ne
     return false;
 }
 
+/*
+ * More unrolling can make up for the wide accesses that a split takes away. Then far more is moved
+ * in all, and the narrow ones outgrow the wide. New narrow accesses in the source look the same.
+ */
+static bool unrolling_may_hide_split(const uint32_t *before, const uint32_t *after)
+{
+    double all_before = 0, all_after = 0, had = 0, has = 0;
+    for (size_t i = 0; i < ACCESS_WIDTHS; i++) {
+        all_before += (double)before[i] * access_widths[i];
+        all_after += (double)after[i] * access_widths[i];
+    }
+    if (all_after < 1.5 * all_before)
+        return false;
+    /* A vector has at least 8 bytes. */
+    for (size_t wide = ACCESS_WIDTHS - 1; access_widths[wide] >= 8; wide--) {
+        had += (double)before[wide] * access_widths[wide];
+        has += (double)after[wide] * access_widths[wide];
+        if (!before[wide] || has < had)
+            continue;
+        const double excess = (all_after - has) - (all_before - had) * has / had;
+        /* What has split is there at least twice. */
+        if (excess >= 2.0 * access_widths[wide])
+            return true;
+    }
+    return false;
+}
+
 /* Tells of wide loads or stores that became narrow ones, which weighs as the figure `index`. */
 static void describe_splits(struct text *details, struct node *const pair[SIDES], unsigned index,
                             struct change *change)
@@ -257,10 +284,16 @@ static void describe_splits(struct text *details, struct node *const pair[SIDES]
         return;
     }
     for (enum access_kind kind = ACCESS_LOAD; kind <= ACCESS_STORE; kind++) {
-        if (!accesses_are_split(old, new, kind))
+        if (accesses_are_split(old, new, kind)) {
+            add_sign(change, flag_value(true));
+            change->importance =
+                max_u64(change->importance, importance(RANK_LAYOUT - 1 - index, 0));
+        } else if (unrolling_may_hide_split(old->accesses[kind], new->accesses[kind])) {
+            add_sign(change, unknown_value("its narrow accesses are new, or are a wide one that "
+                                           "split as its loop was unrolled; see diff --by loop"));
+        } else {
             continue;
-        add_sign(change, flag_value(true));
-        change->importance = max_u64(change->importance, importance(RANK_LAYOUT - 1 - index, 0));
+        }
         text_separate(details, ", ");
         text_print(details, "%s %s -> %s", access_kind_name(kind),
                    widths_text(details->arena, old, kind), widths_text(details->arena, new, kind));

@@ -28,6 +28,15 @@ TEST(unrolling_is_not_worse_in_either_direction)
     out_of(0, gpudig("diff loops/after.co loops/before.co --kernel unrolled --where worse"));
 }
 
+TEST(a_split_that_more_unrolling_hides_does_not_pass)
+{
+    const char *diff = "diff loops/hidden-before.cubin loops/hidden-after.cubin";
+    out_of(3, gpudig("%s --where worse", diff));
+    assert_contains(rows_of(1, "%s --columns worse,details", diff),
+                    ",\"loads 2×128 bit -> 5×128 + 20×32 bit");
+    out_of(0, gpudig("diff loops/before.co loops/after.co --kernel unrolled --where worse"));
+}
+
 /* The numbers of loads of 32, 64 and 128 bits. */
 static struct counts loads(uint32_t words, uint32_t pairs, uint32_t vectors)
 {
@@ -66,6 +75,7 @@ int main(void)
         cmocka_unit_test(losing_one_wide_access_is_worse),
         cmocka_unit_test(a_copy_is_as_wide_as_the_load_that_it_replaces),
         cmocka_unit_test(unrolling_is_not_worse_in_either_direction),
+        cmocka_unit_test(a_split_that_more_unrolling_hides_does_not_pass),
         cmocka_unit_test(narrow_accesses_must_take_the_place_of_wide_ones),
         cmocka_unit_test(less_unrolling_does_not_hide_a_split),
         cmocka_unit_test(a_load_that_needs_fewer_bytes_is_not_split),
