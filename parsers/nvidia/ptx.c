@@ -583,17 +583,12 @@ static bool may_touch_global_memory(struct span opcode, struct span rest)
 }
 
 /* `rest` is the text after "call". */
-static bool calls_only_to_print(struct span rest)
+static bool calls_function(struct span rest, struct span name_and_comma)
 {
     enum { MAX_LEAD_SIZE = 64 };
-    static const char *const printers[] = {"vprintf,", "__assertfail,"};
     const struct span lead = span_until(span_slice(rest, 0, MAX_LEAD_SIZE), ';');
-    for (size_t i = 0; i < COUNT(printers); i++) {
-        const size_t at = span_find(lead, span_of(printers[i]));
-        if (at != NOT_FOUND && at && is_space(lead.data[at - 1]))
-            return true;
-    }
-    return false;
+    const size_t at = span_find(lead, name_and_comma);
+    return at != NOT_FOUND && at && is_space(lead.data[at - 1]);
 }
 
 static enum work ptx_work(struct span code, bool *calls)
@@ -611,9 +606,14 @@ static enum work ptx_work(struct span code, bool *calls)
             continue;
         if (may_touch_global_memory(word, rest))
             return WORK_DONE;
-        if (span_is(span_until(word, '.'), "call") && !calls_only_to_print(rest))
+        const bool is_call = span_is(span_until(word, '.'), "call");
+        if (is_call && !calls_function(rest, SPAN("vprintf,")) &&
+            !calls_function(rest, SPAN("__assertfail,")))
             *calls = true;
-        if (span_is(word, "trap") && !is_guarded)
+        /* With -G, __trap is not inlined. */
+        const bool is_trap =
+            span_is(word, "trap") || (is_call && calls_function(rest, SPAN("__trap,")));
+        if (is_trap && !is_guarded)
             traps = follows_trap = true;
         else if (span_is(span_until(word, '.'), "ret") || span_is(word, "exit"))
             ends_otherwise |= !follows_trap;

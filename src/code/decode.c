@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/printable.h"
+#include "src/code/frame_accesses.h"
 #include "src/engine/describe.h"
 #include "src/engine/lease.h"
 #include "src/tree/label.h"
@@ -60,6 +61,7 @@ static bool counts_suffice(struct counts *counts, struct decoder decoder, struct
 {
     *counts = (struct counts){0};
     return decoder.isa->count && decoder.isa->count(decoder.generation, bytes, counts) &&
+           !may_stay_in_frame(counts) &&
            ((counts->marks & MARK_GLOBAL) || !(counts->uses >> USE_TRAP & 1));
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/code/calls.h"
 #include "src/code/decode.h"
+#include "src/code/frame_accesses.h"
 #include "src/engine/document.h"
 #include "src/engine/lease.h"
 #include "src/engine/packing.h"
@@ -42,9 +43,8 @@ static enum work work_of_counts(const struct counts *counts, bool always_traps)
     return always_traps ? WORK_TRAPS : WORK_NONE;
 }
 
-static enum work work_of_code(struct decoded_kernel *decoded)
+static enum work work_of_code(struct decoded_kernel *decoded, const struct counts *counts)
 {
-    const struct counts *counts = &decoded->counts;
     if ((counts->marks & MARK_GLOBAL) || !(counts->uses >> USE_TRAP & 1))
         return work_of_counts(counts, false);
     const struct blocks blocks = find_blocks(&decoded->arena, &decoded->code);
@@ -115,9 +115,14 @@ static void find_share(struct counting *counting, const struct decoded_kernel *d
     }
 }
 
-static void count_own_code(struct kernel_counts *counted, struct decoded_kernel *decoded)
+static void count_own_code(struct kernel_counts *counted, struct kernel_visit *visit)
 {
-    *counted = (struct kernel_counts){decoded->counts, true, (uint8_t)work_of_code(decoded)};
+    struct decoded_kernel *decoded = &visit->decoded;
+    struct counts counts = decoded->counts;
+    if (may_stay_in_frame(&counts) &&
+        stays_in_frame(decoded->decoder, visit->bytes, &decoded->code))
+        counts.marks &= (uint8_t)~MARK_GLOBAL;
+    *counted = (struct kernel_counts){counts, true, (uint8_t)work_of_code(decoded, &counts)};
 }
 
 static bool branches_out(const struct instructions *code, uint64_t size)
@@ -147,15 +152,18 @@ static bool may_need_callees(const struct kernel_visit *visit)
 static void count_kernel(void *facts, struct kernel_visit *visit)
 {
     bool *needs_calls = visit->context;
-    count_own_code(facts, &visit->decoded);
-    *needs_calls = *needs_calls || may_need_callees(visit);
+    count_own_code(facts, visit);
+    const struct kernel_counts *own = facts;
+    const bool may_trap_in_callee =
+        own->work == WORK_NONE && own->counts.makes_calls && (own->counts.uses >> USE_TRAP & 1);
+    *needs_calls = *needs_calls || may_trap_in_callee || may_need_callees(visit);
 }
 
 static void count_kernel_and_loops(void *facts, struct kernel_visit *visit)
 {
     struct decoded_kernel *decoded = &visit->decoded;
     struct counting *counting = visit->context;
-    count_own_code(facts, decoded);
+    count_own_code(facts, visit);
     counting->found->loops[decoded->kernel->ordinal].loops = (uint32_t)decoded->loops.count;
     find_share(counting, decoded);
 }
@@ -183,6 +191,52 @@ static struct kernel_counts *read_work(struct task *task, struct node *object, b
 }
 
 /* ---- With its callees ---- */
+
+static bool is_trap(const struct kernel_counts *own, const struct calls *calls, uint32_t routine)
+{
+    return routine < calls->code_count && own[routine].work == WORK_TRAPS;
+}
+
+static bool traps_in_callee(struct task *task, struct node *code, const struct calls *calls,
+                            const struct kernel_counts *own)
+{
+    const struct routine caller = routine_at(calls, code->ordinal);
+    bool calls_trap = false;
+    for (size_t i = 0; i < caller.callee_count; i++)
+        calls_trap |= is_trap(own, calls, caller.callees[i]);
+    if (!calls_trap)
+        return false;
+    struct decoded_kernel decoded;
+    decode_kernel(task, code, &decoded);
+    for (size_t i = 0; i < decoded.code.count; i++) {
+        struct instruction *each = &decoded.code.items[i];
+        const struct reference *call = reference_at(calls->graph, code->ordinal, each->offset);
+        if (each->flow == FLOW_CALL && call && is_trap(own, calls, routine_called(calls, call)))
+            each->flow = FLOW_TRAP;
+    }
+    const struct blocks blocks = find_blocks(&decoded.arena, &decoded.code);
+    const bool traps = always_traps(&decoded.code, &blocks);
+    decoded_kernel_free(&decoded);
+    return traps;
+}
+
+/* A call is a trap if its function always traps. Where nothing is inlined, even __trap is one. */
+static void follow_traps(struct task *task, struct node *object, const struct calls *calls,
+                         struct kernel_counts *own)
+{
+    enum { MAX_DEPTH = 8 };
+    bool found_more = own && calls->graph;
+    for (unsigned depth = 0; depth < MAX_DEPTH && found_more; depth++) {
+        found_more = false;
+        for (uint32_t i = 0; i < calls->code_count && !task_is_cancelled(task); i++) {
+            if (own[i].work == WORK_NONE &&
+                traps_in_callee(task, node_child(object, i), calls, own)) {
+                own[i].work = WORK_TRAPS;
+                found_more = true;
+            }
+        }
+    }
+}
 
 /* Whether a routine is a function that the caller's bytes do not hold. */
 static bool adds_to(const struct node *caller, const struct calls *calls, uint32_t routine)
@@ -353,6 +407,7 @@ static const void *derive_counts(struct task *task, struct node *object)
     const struct object_counts found = {
         .own = derive_kernel_facts(task, object, &facts, &needs_calls)};
     const struct calls *calls = needs_calls ? derive_call_lists(task, object) : &(struct calls){0};
+    follow_traps(task, object, calls, found.own);
     return with_all_callees(task, object, calls, found);
 }
 
@@ -369,6 +424,7 @@ static const void *derive_summaries(struct task *task, struct node *object)
                                   .is_slow_path = find_slow_functions(object, calls)};
     struct counting counting = {.calls = calls, .found = &found};
     found.own = derive_kernel_facts(task, object, &facts, &counting);
+    follow_traps(task, object, calls, found.own);
     struct call_walk callers = call_walk_of(&counting.arena, calls),
                      looped = call_walk_of(&counting.arena, calls);
     for (uint32_t i = 0, count = (uint32_t)node_code_count(object);

@@ -42,6 +42,21 @@ TEST(a_library_that_only_traps_does_not_run)
     out_of(1, gpudig("check %s --gpu T4", alone));
 }
 
+TEST(a_debug_build_has_the_same_stubs)
+{
+    const char *snapshot = temporary_path("debug.snap"), *alone = temporary_path("debug.cubin");
+    out_of(0, gpudig("snapshot calls/debug.fatbin -o %s", snapshot));
+    out_of(0, gpudig("extract calls/debug.fatbin --node /o10 -o %s", alone));
+    const char *const forms[] = {"calls/debug.fatbin", snapshot, alone};
+    for (size_t i = 0; i < COUNT(forms); i++)
+        assert_string_equal(
+            rows_of(0, "kernels %s --where stub --sort name --columns name,target", forms[i]),
+            "in_callee,sm_75\ntraps,sm_75\n");
+    assert_string_equal(rows_of(1, "check calls/debug.fatbin --gpu T4 --sort name --columns name"),
+                        "in_callee\ntraps\n");
+    out_of(0, gpudig("check calls/debug.fatbin --gpu A100"));
+}
+
 TEST(a_saving_says_what_would_become_a_stub)
 {
     assert_contains(rows_of(0, "size calls/stubs-ptx.fatbin --by saving --where 'name == \"drop "
@@ -70,6 +85,7 @@ int main(void)
         cmocka_unit_test(a_kernel_that_works_through_a_function_is_no_stub),
         cmocka_unit_test(the_three_verdicts_agree),
         cmocka_unit_test(a_library_that_only_traps_does_not_run),
+        cmocka_unit_test(a_debug_build_has_the_same_stubs),
         cmocka_unit_test(a_saving_says_what_would_become_a_stub),
         cmocka_unit_test(version_1_does_not_vouch_for_ptx),
         cmocka_unit_test(static_kernels_of_one_name_are_two),
