@@ -128,6 +128,8 @@ TEST(targets_spell_one_word_in_their_own_ways)
     assert_text("sm_100", 0x0007ffe0ff, 0x0000010006007810, "IADD3 R0, PT, PT, R6, 0x100, RZ");
     assert_text("sm_90", 0x0008000000, 0x0000003f00047c82, "UMOV UR4, URZ");
     assert_text("sm_120", 0x0008000000, 0x0000003f00047c82, "UMOV UR4, UR63");
+    assert_text("sm_88", 0x000000140d, 0x00016000160f7643,
+                "F2IP.S8.F32.NTZ R15, R22, R13, c[0x0] [0x580]");
 }
 
 TEST(an_operand_is_left_out_only_where_nvdisasm_leaves_it_out)
