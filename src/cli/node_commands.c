@@ -13,6 +13,7 @@
 #include "src/code/calls.h"
 #include "src/code/listing_all.h"
 #include "src/code/listing_write.h"
+#include "src/code/wave_size.h"
 #include "src/engine/node_id.h"
 #include "src/names/names.h"
 #include "src/snapshot/snapshot_write.h"
@@ -194,6 +195,8 @@ static void write_rows(struct output *out, const struct options *options, struct
 {
     if (listing->live.refusal && !listing->error)
         print_diagnostic("live registers are unknown: %s", listing->live.refusal);
+    if (wave_size_is_assumed(listing->kernel, &listing->decoded.code))
+        print_diagnostic(WAVE_SIZE_UNKNOWN);
     if (listing->object->source_lines.table.fault)
         print_diagnostic("%s", listing->object->source_lines.table.fault);
     struct table *table = listing_table(task, listing, lines, false);

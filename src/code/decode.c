@@ -5,6 +5,7 @@
 
 #include "src/base/printable.h"
 #include "src/code/frame_accesses.h"
+#include "src/code/wave_size.h"
 #include "src/engine/describe.h"
 #include "src/engine/lease.h"
 #include "src/tree/label.h"
@@ -65,6 +66,19 @@ static bool counts_suffice(struct counts *counts, struct decoder decoder, struct
            ((counts->marks & MARK_GLOBAL) || !(counts->uses >> USE_TRAP & 1));
 }
 
+/* A size of wave that only the instructions show may change their operands, and so their marks. */
+static void settle_wave_size(struct decoded_kernel *decoded, struct span bytes)
+{
+    struct decoder *decoder = &decoded->decoder;
+    const void *generation = decoder->isa->for_wave(
+        decoder->generation, wave_size_shown(decoded->kernel, &decoded->code));
+    if (generation == decoder->generation)
+        return;
+    decoder->generation = generation;
+    decoded->code.count = 0;
+    decode_instructions(*decoder, bytes, &decoded->code);
+}
+
 static void decode(struct decoded_kernel *decoded, struct decoder decoder, struct span bytes,
                    unsigned decoding)
 {
@@ -77,6 +91,8 @@ static void decode(struct decoded_kernel *decoded, struct decoder decoder, struc
     if ((decoding & WITHOUT_CODE) && counts_suffice(&decoded->counts, decoder, bytes))
         return;
     decode_instructions(decoder, bytes, code);
+    if (decoder.isa->for_wave)
+        settle_wave_size(decoded, bytes);
     if (decoding & WITH_SPILLS)
         decoded->knows_spills =
             settle_spills(code, &decoded->kernel->info.figures, &decoded->origin);
@@ -94,7 +110,7 @@ static void decode(struct decoded_kernel *decoded, struct decoder decoder, struc
     }
     if (decoding & WITH_LOOP_BODIES)
         decoded->loop_bodies =
-            find_loop_bodies(&decoded->arena, decoder, bytes, code, &decoded->loops);
+            find_loop_bodies(&decoded->arena, decoded->decoder, bytes, code, &decoded->loops);
 }
 
 /* ---- One kernel ---- */
@@ -195,6 +211,10 @@ const char *decoded_kernel_headline(struct arena *arena, const struct decoded_ke
         text_print(&text, "with %s in callees",
                    format_count(arena, counts_total(counts) - counts_total(&decoded->counts),
                                 "instruction"));
+    }
+    if (wave_size_is_assumed(decoded->kernel, &decoded->code)) {
+        text_separate(&text, separator);
+        text_put(&text, WAVE_SIZE_ASSUMED);
     }
     return span_chars(printable(arena, text_span(&text)));
 }

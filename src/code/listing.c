@@ -6,6 +6,7 @@
 #include "src/base/printable.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/source_file.h"
+#include "src/code/wave_size.h"
 #include "src/engine/beside.h"
 #include "src/engine/describe.h"
 #include "src/engine/document.h"
@@ -763,11 +764,12 @@ static bool needs_tool(const struct listing *listing)
 static struct disassembly run_tool(const struct task *task, struct listing *listing,
                                    struct extent code)
 {
+    const uint32_t shown = wave_size_shown(listing->kernel, &listing->decoded.code);
     const struct disasm_request request = {
         .object = listing->object->lease.bytes,
         .target = node_target(listing->kernel),
         .code = code,
-        .wave_size = wave_size_of(listing->kernel),
+        .wave_size = shown == FIGURE_UNKNOWN ? wave_size_of(listing->kernel) : shown,
         .origin = listing->decoded.origin,
         .choice = listing->object->choice,
         .cancel = task->cancel,

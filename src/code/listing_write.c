@@ -2,6 +2,7 @@
 
 #include "src/base/json.h"
 #include "src/base/printable.h"
+#include "src/code/wave_size.h"
 #include "src/engine/document.h"
 #include "src/engine/node_id.h"
 
@@ -377,6 +378,8 @@ static void add_head(struct text *text, struct arena *scratch, const struct list
     const char *note = unspelt_note(scratch, listing);
     if (note)
         add_comment(text, note);
+    if (wave_size_is_assumed(listing->kernel, &listing->decoded.code))
+        add_comment(text, WAVE_SIZE_UNKNOWN);
     if (listing->object->source_lines.table.fault)
         add_comment(text, listing->object->source_lines.table.fault);
     for (size_t i = 0; i < listing->sources.count; i++) {

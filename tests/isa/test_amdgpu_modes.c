@@ -1,7 +1,7 @@
 /* Registers that the text does not name. The words are what llvm-mc makes of each text. */
 #include <stdlib.h>
 
-#include "src/isa/isa.h"
+#include "src/isa/amdgpu/amdgpu.h"
 #include "tests/harness/test.h"
 
 #define WORDS(...)                                                                                 \
@@ -83,6 +83,26 @@ TEST(an_old_image_reads_as_many_addresses_as_its_opcode_can_take)
     assert_int_equal(addresses_of_image(0xf0880100, 0x00610001), 12); /* image_sample_d */
 }
 
+static bool last_reads_m0(const char *target, struct span bytes)
+{
+    const struct operands operands = operands_of_last(target, bytes);
+    const struct operand *last = &operands.items[operands.count - 1];
+    return last->flags == OPERAND_READ && last->registers.file == REGISTERS_SPECIAL &&
+           last->registers.first == SPECIAL_M0;
+}
+
+TEST(an_indexed_move_reads_m0)
+{
+    /* s_set_gpr_idx_on s2, gpr_idx(SRC0); s_set_gpr_idx_off; v_mov_b32 v1, v2; the same from s2 */
+    const uint32_t on = 0xbf110102, off = 0xbf9c0000, move = 0x7e020302, move_scalar = 0x7e020202;
+    assert_true(last_reads_m0("gfx900", WORDS(on, move)));
+    assert_false(last_reads_m0("gfx900", WORDS(on, move_scalar)));
+    assert_false(last_reads_m0("gfx900", WORDS(on, off, move)));
+    assert_true(last_reads_m0("gfx900", WORDS(0xbe802a01))); /* s_movrels_b32 s0, s1 */
+    assert_true(last_reads_m0("gfx942", WORDS(0xbe802c01))); /* s_movreld_b32 s0, s1 */
+    assert_true(last_reads_m0("gfx803", WORDS(0x7e026f02))); /* v_movrels_b32 v1, v2 */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +110,7 @@ int main(void)
         cmocka_unit_test(what_is_stored_is_the_second_source_even_with_no_address),
         cmocka_unit_test(a_constant_for_the_mode_sets_them_too),
         cmocka_unit_test(an_old_image_reads_as_many_addresses_as_its_opcode_can_take),
+        cmocka_unit_test(an_indexed_move_reads_m0),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

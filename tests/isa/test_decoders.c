@@ -128,6 +128,23 @@ TEST(amds_classes_are_as_nvidias)
     assert_amd("gfx90a", "tbuffer_load_format_xyzw global_load 16B", 0xea71a000, 0x80010000);
 }
 
+TEST(a_load_from_the_stack_into_lds_is_local_but_no_spill)
+{
+    assert_amd("gfx900", "scratch_load_dword local 4B", 0xdc506000, 0x00020000);
+    assert_amd("gfx900", "buffer_load_dword local 4B", 0xe0510000, 0x80000000);
+    assert_amd("gfx942", "scratch_load_lds_dword local 4B", 0xdca84000, 0x00020000);
+    assert_amd("gfx1030", "scratch_load_dword local 4B", 0xdc306000, 0x00020000);
+}
+
+TEST(amds_rare_instructions_have_their_classes)
+{
+    assert_amd("gfx900", "buffer_store_lds_dword async_copy 4B", 0xe0f50000, 0x08010000);
+    assert_amd("gfx1201", "s_prefetch_data other_memory; s_prefetch_inst other; global_inv other",
+               0xf404c040, 0x04000000, 0xf4048040, 0x04000000, 0xee0ac07c, 0, 0);
+    assert_amd("gfx1030", "s_subvector_loop_begin control >8?; s_subvector_loop_end control >0?",
+               0xbd800001, 0xbe00fffe);
+}
+
 TEST(zeros_after_the_end_are_padding)
 {
     assert_amd("gfx1100", "s_endpgm control; v_illegal padding; s_code_end padding", 0xbfb00000, 0,
@@ -167,6 +184,8 @@ int main(void)
         cmocka_unit_test(tells_spills_from_other_accesses),
         cmocka_unit_test(tells_the_stack_from_other_buffers),
         cmocka_unit_test(amds_classes_are_as_nvidias),
+        cmocka_unit_test(a_load_from_the_stack_into_lds_is_local_but_no_spill),
+        cmocka_unit_test(amds_rare_instructions_have_their_classes),
         cmocka_unit_test(zeros_after_the_end_are_padding),
         cmocka_unit_test(follows_a_long_branch),
     };

@@ -17,6 +17,7 @@ static const struct meaning meanings[] = {
     {"ds_*", .class = CLASS_ATOMIC, .use = USE_ATOMICS},
     {"*_prefetch_b8 s_*prefetch_data*", .class = CLASS_OTHER_MEMORY},
     {"*_atomic_*", .class = CLASS_ATOMIC, .use = USE_ATOMICS, .marks = MARK_GLOBAL},
+    {"scratch_load_lds_*", .class = CLASS_LOCAL},
     {"*_load_lds_* *_store_lds_* *_to_lds* *_from_lds*", .class = CLASS_ASYNC_COPY,
      .marks = MARK_GLOBAL},
     {"global_load* buffer_load* tbuffer_load* cluster_load*", .class = CLASS_GLOBAL_LOAD,

@@ -122,6 +122,12 @@ static bool has_lane_address(const struct walk *walk, uint64_t bits)
     }
 }
 
+/* No spill is read back so. From gfx940 on, such a load has an opcode of its own. */
+static bool loads_scratch_to_lds(const struct walk *walk, uint64_t bits)
+{
+    return walk->generation->level <= 10 && !walk->is_cdna3 && bit_field(bits, 13, 1);
+}
+
 /* Its first SGPR, before gfx12. */
 static uint32_t descriptor_of(uint64_t bits)
 {
@@ -137,7 +143,8 @@ static void read_memory(struct walk *walk, struct amd_match match, uint64_t bits
         match.opcode->quirk == QUIRK_MAY_LOAD_TO_LDS && walk->generation->level <= 10;
     if (has_lds_bit && bit_field(bits, match.format == FORMAT_BUFFER ? 16 : 13, 1))
         instruction->class = CLASS_ASYNC_COPY;
-    else if (match.format == FORMAT_SCRATCH && has_lane_address(walk, bits))
+    else if (match.format == FORMAT_SCRATCH &&
+             (has_lane_address(walk, bits) || loads_scratch_to_lds(walk, bits)))
         instruction->marks &= (uint8_t)~MARK_SPILL;
 }
 
@@ -183,8 +190,9 @@ static void mark_stack_buffer(const struct walk *walk, struct instructions *code
             continue;
         const uint64_t bits = bits_at(walk->bytes, access->offset);
         if (descriptor_of(bits) == descriptor) {
+            const bool is_by_lane = bit_field(bits, 12, 2); /* offen and idxen */
+            access->marks = is_by_lane || access->class == CLASS_ASYNC_COPY ? 0 : MARK_SPILL;
             access->class = CLASS_LOCAL;
-            access->marks = bit_field(bits, 12, 2) ? 0 : MARK_SPILL; /* offen and idxen */
         }
     }
 }

@@ -76,6 +76,7 @@ static void apply_mode(uint32_t mode, enum mode_role role, struct operands *oper
     /* An address has the first slot, even where it is "off" or absent. */
     unsigned sources =
         role == MODE_HAS_NO_ADDRESS || (operands->count && operands->items[0].position);
+    bool is_indexed = false;
     for (struct operand *next = operands->items; next < operands->items + operands->count; next++) {
         const bool is_vector =
             next->kind == OPERAND_REGISTER && next->registers.file == REGISTERS_VECTOR;
@@ -92,8 +93,18 @@ static void apply_mode(uint32_t mode, enum mode_role role, struct operands *oper
         if (!is_vector || (!is_result && slot >= SLOT_DESTINATION))
             continue;
         next->registers.first += (uint16_t)((mode >> 2 * slot & 3) * VECTOR_BANK);
-        if (mode >> (INDEXING_SHIFT + slot) & 1)
+        if (mode >> (INDEXING_SHIFT + slot) & 1) {
             next->flags |= OPERAND_INDEXED;
+            is_indexed = true;
+        }
+    }
+    if (is_indexed && operands->count < MAX_OPERANDS) { /* m0 holds the index */
+        const uint8_t position = operands->items[operands->count - 1].position;
+        operands->items[operands->count++] =
+            (struct operand){.kind = OPERAND_REGISTER,
+                             .flags = OPERAND_READ,
+                             .position = position,
+                             .registers = {REGISTERS_SPECIAL, SPECIAL_M0, 1}};
     }
 }
 
