@@ -200,7 +200,7 @@ static struct nodes code_in(struct task *task, char **paths, size_t count)
         if (!i || all.items[i]->parent != all.items[i - 1]->parent)
             takes = is_usable(&task->scratch, all.items[i]->parent);
         if (takes && kernel_has_usable_size(all.items[i]) && !function_is_in_caller(all.items[i]))
-            PUSH(&usable, all.items[i]);
+            PUSH_IN(&task->scratch, &usable, all.items[i]);
     }
     free(all.items);
     return usable;
@@ -300,5 +300,6 @@ int main(int count, char **arguments)
         fputs("Usage: pick new FOLDER PATH... | sample FOLDER COUNT PATH | count PATH\n", stderr);
         return EXIT_FAILURE;
     }
+    task_end(&task);
     return fflush(NULL) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

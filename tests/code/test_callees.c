@@ -168,10 +168,10 @@ TEST(a_snapshot_keeps_it_all)
                         "calls/ptx.fatbin calls/stubs-ptx.fatbin calls/statics.fatbin";
     const char *snapshot = temporary_path("calls.snap");
     out_of(0, gpudig("snapshot %s -o %s", paths, snapshot));
-    static const char *const commands[] = {"kernels --functions --columns "
-                                           "name,spills,stack_bytes,local_bytes,instructions,fp64_"
-                                           "ops,loops,loop_spills,loop_fp64_ops,uses,stub,callees",
-                                           "kernels", "mix --by opcode", "mix --by width",
+    static const char figures[] = "kernels --functions --columns name,spills,stack_bytes,"
+                                  "local_bytes,instructions,fp64_ops,loops,loop_spills,"
+                                  "loop_fp64_ops,uses,stub,callees";
+    static const char *const commands[] = {figures, "kernels", "mix --by opcode", "mix --by width",
                                            "compat --gpu T4"};
     for (size_t i = 0; i < COUNT(commands); i++)
         assert_string_equal(out_of(0, gpudig("%s %s", commands[i], snapshot)),

@@ -152,7 +152,7 @@ TEST(a_zlib_stream_counts_only_if_it_holds_code)
                     "clear");
     err_of(3, support_beside("cut", (struct span){stream, size / 2}));
     out_of(0, support_beside("formula.txt", SPAN("x^2 + y^2\n")));
-    memcpy(stream, "\x68\x81", 2); /* a window of 16 KiB */
+    memcpy(stream, (const uint8_t[]){0x68, 0x81}, 2); /* a window of 16 KiB */
     assert_contains(rows_of(0, "kernels %s", write_temporary("z", (struct span){stream, size})),
                     "clear");
 }

@@ -56,8 +56,8 @@ static void assert_same_basic_answers(const char *snapshot, const char *paths)
     static const char *const commands[] = {
         "summary",
         "summary --by file",
-        "kernels --functions --columns id,name,target,location,registers,shared_bytes,"
-        "code_bytes,barriers,max_threads,parameters,occupancy,compiler",
+        ("kernels --functions --columns id,name,target,location,registers,shared_bytes,"
+         "code_bytes,barriers,max_threads,parameters,occupancy,compiler"),
         "kernels --where 'local_ops == 0' --target sm_80",
         "size",
         "size --by family",
