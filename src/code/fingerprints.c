@@ -157,7 +157,7 @@ static void cut_into_pieces(struct printer *p)
 /* The least that code must do to be taken for a reader of a variable or piece. */
 static enum stray stray_needed(const struct printer *p, uint32_t number)
 {
-    enum { USER_BANK = 3, LARGEST_SCALAR = 4 };
+    enum { USER_BANK = 3 };
     const struct variable *variable = variable_of(p, number);
     const struct referent *referent = &p->referents.items[number];
     if (number >= p->survey.graph.count) {
@@ -174,7 +174,8 @@ static enum stray stray_needed(const struct printer *p, uint32_t number)
         return STRAYS;
     const bool lists_functions =
         referent->count && referent->references->to < p->survey.graph.code_count;
-    return variable->size > LARGEST_SCALAR && !lists_functions ? STRAYS_TO_TABLES : STRAYS_ANYWHERE;
+    /* No record tells a float from four chars, so all that can be indexed counts as a table. */
+    return variable->size > 1 && !lists_functions ? STRAYS_TO_TABLES : STRAYS_ANYWHERE;
 }
 
 static void add_strays(struct printer *p)

@@ -235,6 +235,17 @@ TEST(a_table_counts_though_a_constant_in_the_index_leads_to_another)
     }
 }
 
+TEST(so_does_a_table_of_four_bytes)
+{
+    static const char *const forms[] = {HERE "small.cubin", HERE "small.co"};
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        const struct sample new = sample_file(forms[i]);
+        sample_patch(new, SPAN("tiny"), SPAN("TINY"));
+        assert_contains(changes(1, fixture(forms[i]), sample_bytes(new), "--kernel back " WHAT),
+                        "back,data,data small");
+    }
+}
+
 TEST(a_relocation_without_a_symbol_ties_a_kernel_to_nothing_else)
 {
     const struct span old = fixture(HERE "yield.cubin");
@@ -289,7 +300,7 @@ TEST(copies_that_read_other_constants_are_not_identical)
     const char *path = write_temporary("two", joined(one, patched(one, "\xee\xff\xc0", "abc")));
     assert_string_equal(
         rows_of(0, "size %s --by duplicate --where 'identical < 2' --columns name", path),
-        "work\n");
+        "work\ndispatch\n"); /* the second indexes the constants, so it may read any */
 }
 
 /* ---- Renamed kernels ---- */
@@ -338,6 +349,7 @@ int main(void)
         SAMPLE_TEST(ptx_is_followed_through_calls_pointers_and_initialisers),
         SAMPLE_TEST(a_snapshot_of_ptx_equals_its_text),
         SAMPLE_TEST(a_table_counts_though_a_constant_in_the_index_leads_to_another),
+        SAMPLE_TEST(so_does_a_table_of_four_bytes),
         SAMPLE_TEST(a_relocation_without_a_symbol_ties_a_kernel_to_nothing_else),
         SAMPLE_TEST(the_number_of_a_literal_is_no_change),
         SAMPLE_TEST(a_change_anywhere_in_a_cycle_reaches_all_of_it),
