@@ -194,13 +194,14 @@ static struct nodes code_in(struct task *task, char **paths, size_t count)
     load_subtree(document->root, &(struct load_options){.depth = ANY_DEPTH}, NULL, NULL);
     const struct nodes all =
         select_code(task, &(struct selection){.root = document->root, .functions = true});
+    static struct arena lasting;
     struct nodes usable = {0};
     bool takes = false;
     for (size_t i = 0; i < all.count; i++) {
         if (!i || all.items[i]->parent != all.items[i - 1]->parent)
             takes = is_usable(&task->scratch, all.items[i]->parent);
         if (takes && kernel_has_usable_size(all.items[i]) && !function_is_in_caller(all.items[i]))
-            PUSH_IN(&task->scratch, &usable, all.items[i]);
+            PUSH_IN(&lasting, &usable, all.items[i]);
     }
     free(all.items);
     return usable;

@@ -190,9 +190,12 @@ TEST(the_build_before_a_reload_is_the_old_one)
 
 TEST(a_diff_of_no_kernel_does_not_call_the_builds_the_same)
 {
-    SCREEN_OPEN(160, 50, "diff", FIXTURE("gates/before.cubin"), FIXTURE("gates/after.cubin"),
-                "--kernel", "aray");
-    assert_shown("no kernel of either build is selected");
+    const struct workspace *workspace =
+        SCREEN_OPEN(160, 50, "diff", FIXTURE("gates/before.cubin"), FIXTURE("gates/after.cubin"),
+                    "--kernel", "aray");
+    /* It ends by itself, so the last screen may be any. */
+    assert_contains(workspace->model.builds.refusal, "no kernel's name holds \"aray\"");
+    assert_hidden("the same");
 }
 
 int main(void)

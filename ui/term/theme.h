@@ -15,8 +15,8 @@ enum role {
     ROLE_NUMBER,
     ROLE_KEYWORD,
     ROLE_REGISTER,
-    ROLE_SHARED, /* these two are spaces of memory */
-    ROLE_LOCAL,
+    ROLE_SHARED_MEMORY,
+    ROLE_LOCAL_MEMORY,
     ROLE_LIT, /* these two have a background */
     ROLE_LIT_WRITTEN,
     ROLE_WARNING,

@@ -22,9 +22,9 @@ static enum role role_of_instruction(const struct listing *listing,
     case CLASS_UNKNOWN:
         return ROLE_ERROR;
     case CLASS_SHARED:
-        return ROLE_SHARED;
+        return ROLE_SHARED_MEMORY;
     case CLASS_LOCAL:
-        return ROLE_LOCAL;
+        return ROLE_LOCAL_MEMORY;
     case CLASS_CONSTANT:
     case CLASS_FP64:
     case CLASS_FP64_CONVERT:

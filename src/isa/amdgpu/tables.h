@@ -159,7 +159,7 @@ enum amd_style {
     STYLE_SWIZZLE,
 };
 
-enum { NO_COUNT = UINT8_MAX, MAX_PIECES = 28 };
+enum { NO_COUNT = UINT8_MAX, MAX_FORM_PIECES = 28 };
 
 /* An operand or a modifier. */
 struct amd_piece {
@@ -202,10 +202,10 @@ struct amd_form {
     uint64_t mask[2], match[2]; /* of all the bits that nothing else explains */
     char suffix[9];             /* of the mnemonic, as "_e32" */
     uint8_t encoding;
-    uint8_t size;                /* without a literal that a source asks for */
-    uint8_t reads, writes;       /* enum amd_implied */
-    uint8_t signals;             /* a bit for each enum amd_counter */
-    uint16_t pieces[MAX_PIECES]; /* up to the first 0 */
+    uint8_t size;                     /* without a literal that a source asks for */
+    uint8_t reads, writes;            /* enum amd_implied */
+    uint8_t signals;                  /* a bit for each enum amd_counter */
+    uint16_t pieces[MAX_FORM_PIECES]; /* up to the first 0 */
 };
 
 extern const struct amd_piece amd_pieces[];
