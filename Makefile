@@ -94,11 +94,15 @@ $(BUILD)/%.a:
 $(BUILD)/gpudig: $(BUILD)/src/main.o $(BUILD)/libui.a $(BUILD)/libcore.a
 	$(LINK) $^ $(CURSES_LIBS) $(CORE_LIBS) $(LDLIBS) -o $@
 
+# This saves 0.7 MB, but only a C library that knows DT_RELR can start such a file.
+PACK_RELOCATIONS = $(shell $(CC) -include elf.h -dM -E -x c /dev/null | grep -q DT_RELR && \
+    echo -Wl,-z,pack-relative-relocs)
+
 # The linker warns of functions that glibc cannot have in a static file, which libcrypto has and we never reach.
 static:
 	@contrib/install-deps build static
 	@$(MAKE) $(PARALLEL) all BUILD=$(BUILD)/static CFLAGS='-O2 -ffunction-sections -fdata-sections' \
-	    LDFLAGS='-static-pie -s -Wl,--gc-sections' ENVIRONMENT=
+	    LDFLAGS='-static-pie -s -Wl,--gc-sections $(PACK_RELOCATIONS)' ENVIRONMENT=
 
 # The path goes through the environment, where spaces, quotes and dollars mean nothing.
 demo: export DEMO_FILE := $(or $(value FILE),assets/libdemo.so)
