@@ -197,7 +197,8 @@ static void fill_set(struct surveyor *s, uint32_t set, const struct referent_num
 {
     struct reference *references = arena_allocate(s->arena, members->count, sizeof *references);
     for (size_t i = 0; i < members->count; i++)
-        references[i] = (struct reference){WHOLE_REFERENT, members->items[i], .kind = kind};
+        references[i] =
+            (struct reference){WHOLE_REFERENT, members->items[i], .kind = (uint8_t)kind};
     s->referents.items[set].references = references;
     s->referents.items[set].count = (uint32_t)members->count;
 }
@@ -251,7 +252,8 @@ static void fill_late_sets(struct surveyor *s)
 static void refer(struct surveyor *s, uint32_t offset, enum reference_kind kind,
                   struct part_place to, uint32_t form)
 {
-    PUSH_IN(s->arena, &s->references, ((struct reference){offset, to.part, to.addend, kind, form}));
+    PUSH_IN(s->arena, &s->references,
+            ((struct reference){offset, to.part, to.addend, (uint8_t)kind, form}));
 }
 
 static void refer_to_whole(struct surveyor *s, uint32_t offset, uint32_t part)

@@ -57,8 +57,9 @@ static struct style style_of_operand(const struct operand *operand, const struct
     if (operand == cursor && row == EMPHASIS_SELECTED)
         return (struct style){ROLE_WARNING, EMPHASIS_CURSOR};
     if (!is_lit(operand, cursor))
-        return (struct style){role_of_operand(operand), row};
-    return (struct style){operand->flags & OPERAND_WRITTEN ? ROLE_LIT_WRITTEN : ROLE_LIT, row};
+        return (struct style){(uint8_t)role_of_operand(operand), (uint8_t)row};
+    return (struct style){operand->flags & OPERAND_WRITTEN ? ROLE_LIT_WRITTEN : ROLE_LIT,
+                          (uint8_t)row};
 }
 
 static void paint(struct style *styles, struct extent bytes, struct style style)
@@ -73,7 +74,8 @@ static void paint_instruction(struct style *styles, const struct listing *listin
                               enum emphasis row)
 {
     const struct span text = line->text, mnemonic = listing->isa->mnemonic_in(text);
-    const struct style style = {role_of_instruction(listing, line->instruction), row};
+    const struct style style = {(uint8_t)role_of_instruction(listing, line->instruction),
+                                (uint8_t)row};
     if (mnemonic.size) {
         const size_t start = (size_t)(mnemonic.data - text.data);
         paint(styles, (struct extent){start, span_until(span_from(text, start), ' ').size}, style);
@@ -121,12 +123,12 @@ bool draw_code_line(struct arena *arena, struct pen *pen, const struct listing *
 
     struct style *styles = arena_allocate(arena, text.size + 1, sizeof *styles);
     const bool is_idle = line->instruction->class == CLASS_PADDING;
-    struct style plain = {is_idle ? ROLE_DIM : ROLE_PLAIN, row};
+    struct style plain = {is_idle ? ROLE_DIM : ROLE_PLAIN, (uint8_t)row};
     if (line->is_label)
         plain.role = ROLE_STRONG;
     paint(styles, (struct extent){0, end}, plain);
     paint(styles, (struct extent){end, text.size - end},
-          (struct style){spill_word(listing, line) ? ROLE_WARNING : ROLE_DIM, row});
+          (struct style){spill_word(listing, line) ? ROLE_WARNING : ROLE_DIM, (uint8_t)row});
     if (!line->is_label && !is_idle && own.size == line->text.size)
         paint_instruction(styles + indent, listing, line, look.cursor, row);
 

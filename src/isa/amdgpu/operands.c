@@ -48,7 +48,8 @@ static struct operand *add_operand(struct reading *reading, enum operand_kind ki
                                    enum operand_role role)
 {
     struct operand *operand = &reading->operands->items[reading->operands->count++];
-    *operand = (struct operand){.kind = kind, .role = role, .position = (uint8_t)reading->position};
+    *operand = (struct operand){
+        .kind = (uint8_t)kind, .role = (uint8_t)role, .position = (uint8_t)reading->position};
     return operand;
 }
 
@@ -322,7 +323,7 @@ static const char *supplied_name(uint32_t code, uint16_t count)
 static struct register_run implied_run(const struct reading *reading, enum amd_special special)
 {
     const bool is_pair = special < SPECIAL_M0 && reading->generation->wave_size == 64;
-    return (struct register_run){REGISTERS_SPECIAL, special, is_pair ? 2 : 1};
+    return (struct register_run){REGISTERS_SPECIAL, (uint16_t)special, is_pair ? 2 : 1};
 }
 
 static bool read_scalar(struct reading *reading, uint32_t code, uint16_t count,

@@ -191,8 +191,8 @@ struct amd_piece {
     bool is_signed;   /* in 16 bits, though it is not spelled so */
 
     /* Words. */
-    uint16_t words;
     bool is_operand;
+    uint16_t words;
 };
 
 /* The registers that an instruction uses without naming them. */
