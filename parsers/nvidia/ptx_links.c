@@ -1,56 +1,23 @@
 #include "parsers/nvidia/ptx_links.h"
 
-#include "parsers/nvidia/ptx_token.h"
-
-struct symbol {
-    struct span name;
-    uint64_t owner; /* where its function starts; 0 for the module's */
-    uint64_t visible_from;
-    uint32_t part;
-};
+#include "parsers/nvidia/ptx_symbols.h"
 
 struct lister {
     struct parse *parse;
     struct object_map *map;
-    VECTOR(struct symbol) symbols; /* sorted */
-    struct ptx_initials initials;
+    struct ptx_symbols symbols; /* an owner is where its function starts; 0 is the module */
 };
 
 /* ---- Names ---- */
 
-static int compare_symbols(const void *left, const void *right)
-{
-    const struct symbol *a = left, *b = right;
-    if (a->owner != b->owner)
-        return compare_u64(a->owner, b->owner);
-    if (a->name.size != b->name.size)
-        return compare_u64(a->name.size, b->name.size);
-    const int order = span_compare(a->name, b->name);
-    return order ? order : compare_u64(a->visible_from, b->visible_from);
-}
-
-static void add_symbol(struct lister *lister, struct symbol symbol)
-{
-    ptx_initials_add(&lister->initials, span_byte(symbol.name, 0));
-    PUSH_IN(lister->parse->scratch, &lister->symbols, symbol);
-}
-
-static void sort_symbols(struct lister *lister)
-{
-    sort_array(lister->symbols.items, lister->symbols.count, sizeof(struct symbol),
-               compare_symbols);
-}
-
 /* The latest declaration of the key's name in its function, or else in the module; or NULL. */
-static const struct symbol *look_up(const struct lister *lister, struct symbol key)
+static const struct ptx_symbol *look_up(const struct lister *lister, struct ptx_symbol key)
 {
-    key.visible_from++; /* so that one which is declared right there comes before it */
-    const size_t next = lower_bound(&key, lister->symbols.items, lister->symbols.count, sizeof key,
-                                    compare_symbols);
-    const struct symbol *found = next ? &lister->symbols.items[next - 1] : NULL;
-    if (found && found->owner == key.owner && span_equal(found->name, key.name))
+    const struct ptx_symbol *found = ptx_symbols_find(&lister->symbols, key);
+    if (found)
         return found;
-    return key.owner ? look_up(lister, (struct symbol){.name = key.name, .visible_from = 1}) : NULL;
+    return key.owner ? look_up(lister, (struct ptx_symbol){.name = key.name, .visible_from = 1})
+                     : NULL;
 }
 
 static struct ptx_token next_token(struct span text, struct ptx_token token)
@@ -65,7 +32,7 @@ static struct ptx_token next_token(struct span text, struct ptx_token token)
 static void add_aliases(struct lister *lister)
 {
     const struct object_map *map = lister->map;
-    VECTOR(struct symbol) aliases = {0};
+    VECTOR(struct ptx_symbol) aliases = {0};
     uint64_t at = 0;
     for (size_t i = 0; i <= map->code_count; i++) {
         const uint64_t end = i < map->code_count ? map->code[i].at.offset : UINT64_MAX;
@@ -77,42 +44,45 @@ static void add_aliases(struct lister *lister)
                 continue;
             const struct ptx_token name = next_token(text, token);
             const struct span meant = span_at(text, next_token(text, next_token(text, name)).at);
-            const struct symbol *function = look_up(lister, (struct symbol){.name = meant});
+            const struct ptx_symbol *function = look_up(lister, (struct ptx_symbol){.name = meant});
             if (function)
-                PUSH_IN(lister->parse->scratch, &aliases,
-                        ((struct symbol){.name = span_at(text, name.at), .part = function->part}));
+                PUSH_IN(
+                    lister->parse->scratch, &aliases,
+                    ((struct ptx_symbol){.name = span_at(text, name.at), .item = function->item}));
         }
         if (i < map->code_count)
             at = extent_end(map->code[i].at);
     }
     for (size_t i = 0; i < aliases.count; i++)
-        add_symbol(lister, aliases.items[i]);
+        ptx_symbols_add(lister->parse->scratch, &lister->symbols, aliases.items[i]);
     if (aliases.count)
-        sort_symbols(lister);
+        ptx_symbols_sort(&lister->symbols);
 }
 
 static void index_symbols(struct lister *lister)
 {
     const struct object_map *map = lister->map;
     for (const struct code_part *part = map->code; part < map->code + map->code_count; part++)
-        add_symbol(lister, (struct symbol){.name = part->name, .part = part->number});
+        ptx_symbols_add(lister->parse->scratch, &lister->symbols,
+                        (struct ptx_symbol){.name = part->name, .item = part->number});
     for (uint32_t i = 0; i < map->variables.count; i++) {
         const struct variable *variable = &map->variables.items[i];
         /* A definition comes after what only declares it, wherever the two stand. */
         const bool is_defined = !(variable->flags & VARIABLE_EXTERNAL);
-        add_symbol(lister, (struct symbol){variable->name, variable->owner,
-                                           variable->owner ? variable->anchor : is_defined,
-                                           map->code_count + i});
+        ptx_symbols_add(lister->parse->scratch, &lister->symbols,
+                        (struct ptx_symbol){variable->name, variable->owner,
+                                            variable->owner ? variable->anchor : is_defined,
+                                            map->code_count + i});
     }
-    sort_symbols(lister);
+    ptx_symbols_sort(&lister->symbols);
     add_aliases(lister);
 }
 
 static void add_link(struct lister *lister, uint64_t owner, uint64_t seen_at, struct link link)
 {
-    const struct symbol *symbol =
-        look_up(lister, (struct symbol){link.name, owner, owner ? seen_at : 1, NO_PART});
-    link.to.part = symbol ? symbol->part : NO_PART;
+    const struct ptx_symbol *symbol =
+        look_up(lister, (struct ptx_symbol){link.name, owner, owner ? seen_at : 1, NO_PART});
+    link.to.part = symbol ? (uint32_t)symbol->item : NO_PART;
     if (symbol || link.use != LINK_ADDRESS || link.holder)
         PUSH_IN(lister->parse->scratch, &lister->map->links, link);
 }
@@ -153,7 +123,7 @@ static void read_function(struct lister *lister, const struct code_part *part)
     uint64_t at = part->at.offset + span_until(span_from(text, part->at.offset), '{').size;
     while (at < text.size && parse_spend(lister->parse, 1)) {
         const struct ptx_token token =
-            ptx_token_at(text, ptx_skim_to_name(text, at, &lister->initials));
+            ptx_token_at(text, ptx_skim_to_name(text, at, &lister->symbols.initials));
         const struct span word = span_at(text, token.at), stem = span_until(word, '.');
         at = extent_end(token.at);
         if (token.class != PTX_WORD && token.class != PTX_REGISTER)
@@ -169,7 +139,7 @@ static void read_function(struct lister *lister, const struct code_part *part)
 void ptx_list_links(struct parse *parse, struct object_map *map)
 {
     struct lister lister = {.parse = parse, .map = map};
-    ptx_initials_add(&lister.initials, 'c');
+    ptx_initials_add(&lister.symbols.initials, 'c');
     index_symbols(&lister);
     for (uint32_t i = 0; i < map->code_count; i++)
         read_function(&lister, &map->code[i]);

@@ -7,19 +7,13 @@
 
 #include "parsers/nvidia/ptx_function.h"
 #include "parsers/nvidia/ptx_module.h"
+#include "parsers/nvidia/ptx_symbols.h"
 
 enum { DYNAMIC_ALIGNMENT = 16 };
 /* Kernels that share callees each follow them anew, which is far cheaper than a step of parsing. */
 enum { VISITS_PER_STEP = 8 };
 
 /* Variables and then functions are numbered as one series of items. */
-struct symbol {
-    struct span name;
-    size_t owner;
-    uint64_t visible_from;
-    size_t item;
-};
-
 struct item {
     size_t named_by, reached_by; /* the last function to do so, counted from 1 */
     bool searched;
@@ -45,8 +39,7 @@ struct placement {
 struct resolver {
     struct ptx_module *module;
     struct parse *parse;
-    VECTOR(struct symbol) symbols; /* sorted */
-    struct ptx_initials initials;
+    struct ptx_symbols symbols;
     struct item *items;
     VECTOR(size_t) references;
     VECTOR(size_t) reached; /* functions, by the kernel in hand */
@@ -58,23 +51,6 @@ struct resolver {
 
 /* ---- Names ---- */
 
-static int compare_symbols(const void *left, const void *right)
-{
-    const struct symbol *a = left, *b = right;
-    if (a->owner != b->owner)
-        return compare_u64(a->owner, b->owner);
-    if (a->name.size != b->name.size)
-        return compare_u64(a->name.size, b->name.size);
-    const int order = span_compare(a->name, b->name);
-    return order ? order : compare_u64(a->visible_from, b->visible_from);
-}
-
-static void add_symbol(struct resolver *r, struct symbol symbol)
-{
-    ptx_initials_add(&r->initials, span_byte(symbol.name, 0));
-    PUSH_IN(r->parse->scratch, &r->symbols, symbol);
-}
-
 static uint64_t offset_of(const struct resolver *r, struct span name)
 {
     return name.size ? (uint64_t)(name.data - r->module->cursor.text.data) : 0;
@@ -85,8 +61,9 @@ static void index_symbols(struct resolver *r)
     const struct ptx_module *module = r->module;
     for (size_t i = 0; i < module->variables.count; i++) {
         const struct ptx_variable *variable = &module->variables.items[i];
-        add_symbol(
-            r, (struct symbol){variable->name, variable->owner, offset_of(r, variable->name), i});
+        ptx_symbols_add(
+            r->parse->scratch, &r->symbols,
+            (struct ptx_symbol){variable->name, variable->owner, offset_of(r, variable->name), i});
         if (variable->dynamic)
             r->dynamic_alignment =
                 max_u64(r->dynamic_alignment, max_u64(DYNAMIC_ALIGNMENT, variable->alignment));
@@ -96,20 +73,11 @@ static void index_symbols(struct resolver *r)
     for (size_t i = 0; i < module->functions.count; i++) {
         const struct ptx_function *function = &module->functions.items[i];
         if (function->role != PTX_KERNEL)
-            add_symbol(r, (struct symbol){function->name, PTX_MODULE_SCOPE, 0,
-                                          module->variables.count + i});
+            ptx_symbols_add(r->parse->scratch, &r->symbols,
+                            (struct ptx_symbol){function->name, PTX_MODULE_SCOPE, 0,
+                                                module->variables.count + i});
     }
-    sort_array(r->symbols.items, r->symbols.count, sizeof(struct symbol), compare_symbols);
-}
-
-/* The latest declaration of the key's name in its scope, or NULL. */
-static const struct symbol *look_up(const struct resolver *r, struct symbol key)
-{
-    key.visible_from++; /* so that one which is declared right there comes before it */
-    const size_t low =
-        lower_bound(&key, r->symbols.items, r->symbols.count, sizeof key, compare_symbols);
-    const struct symbol *found = low ? &r->symbols.items[low - 1] : NULL;
-    return found && found->owner == key.owner && span_equal(found->name, key.name) ? found : NULL;
+    ptx_symbols_sort(&r->symbols);
 }
 
 static bool is_call_table(const struct ptx_module *module, size_t item)
@@ -134,14 +102,14 @@ static bool stands_in_call(const struct resolver *r, uint64_t offset)
 static void note_name(struct resolver *r, size_t function, struct extent at)
 {
     const struct span text = r->module->cursor.text;
-    struct symbol key = {span_at(text, at), function, at.offset, 0};
+    struct ptx_symbol key = {span_at(text, at), function, at.offset, 0};
     /* An opcode, or `f<4>`, which declares other names. */
     if (span_until(key.name, '.').size < key.name.size || span_byte(text, extent_end(at)) == '<')
         return;
-    const struct symbol *symbol = look_up(r, key);
+    const struct ptx_symbol *symbol = ptx_symbols_find(&r->symbols, key);
     key.owner = PTX_MODULE_SCOPE;
     if (!symbol)
-        symbol = look_up(r, key);
+        symbol = ptx_symbols_find(&r->symbols, key);
     if (!symbol || symbol->visible_from == at.offset ||
         r->items[symbol->item].named_by == function + 1 ||
         (is_call_table(r->module, symbol->item) && !stands_in_call(r, at.offset)))
@@ -161,7 +129,8 @@ static struct extent references_of(struct resolver *r, size_t function)
     item->searched = true;
     item->references.offset = r->references.count;
     for (uint64_t at = body.offset; at < text.size && parse_spend(r->parse, 1);) {
-        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_name(text, at, &r->initials));
+        const struct ptx_token token =
+            ptx_token_at(text, ptx_skim_to_name(text, at, &r->symbols.initials));
         if (token.class == PTX_WORD || token.class == PTX_REGISTER)
             note_name(r, function, token.at);
         at = extent_end(token.at);
