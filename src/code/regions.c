@@ -221,7 +221,7 @@ static void store_regions(struct kernel_regions *stored, const struct kernel_vis
         }
         items[i].file = last->copy;
     }
-    stored->regions = (struct regions){items, regions.count, regions.count, decoded->knows_spills};
+    stored->regions = (struct regions){items, regions.count, regions.count, regions.knows_spills};
     stored->has_unknown_opcodes = !counts_are_exact(&decoded->counts);
     stored->lines_are_unread = decoded->lines->table.is_unread;
     if (!decoded->lines->starts.count || decoded->lines->table.fault)

@@ -238,6 +238,12 @@ TEST(too_many_calls_give_a_bound)
     assert_contains(out_of(3, gpudig("check %s --require '!stub'", path)), "stub is unknown");
 }
 
+TEST(a_loop_does_not_call_a_callee_s_local_accesses_spills)
+{
+    assert_string_equal(rows_of(0, "mix calls/local.co --by loop --columns spills,local_ops"),
+                        ",164\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -260,6 +266,7 @@ int main(void)
         cmocka_unit_test(version_1_shows_no_change_against_its_binary),
         cmocka_unit_test(version_1_decides_a_filter_that_no_hidden_change_could_pass),
         cmocka_unit_test(too_many_calls_give_a_bound),
+        cmocka_unit_test(a_loop_does_not_call_a_callee_s_local_accesses_spills),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
