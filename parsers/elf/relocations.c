@@ -2,7 +2,7 @@
 
 #include "parsers/elf/elf.h"
 
-enum { SECTION_RELA = 4, SECTION_REL = 9, SYMBOL_SECTION = 3 };
+enum { SYMBOL_SECTION = 3 };
 enum { AMDGPU_GOTPCREL = 7, AMDGPU_GOTPCREL32_HI = 9 };
 
 struct lister {

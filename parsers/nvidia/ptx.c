@@ -569,9 +569,10 @@ static bool may_touch_global_memory(struct span opcode, struct span rest)
                                            "cp",    "tex",  "tld4",    "suld", "sust",
                                            "sured", "wmma", "multimem"};
     static const char *const other_spaces[] = {".param", ".local", ".shared", ".const"};
+    const struct span stem = span_until(opcode, '.');
     bool is_access = false;
     for (size_t i = 0; i < COUNT(accesses); i++)
-        is_access |= span_is(span_until(opcode, '.'), accesses[i]);
+        is_access |= span_is(stem, accesses[i]);
     if (!is_access)
         return false;
     if (span_find(opcode, SPAN(".global")) != NOT_FOUND)

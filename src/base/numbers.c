@@ -38,10 +38,7 @@ const struct number_type *number_type_named(struct span name)
 
 static uint64_t bits_of(struct span bytes, const struct number_type *type)
 {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < type->size; i++)
-        bits |= (uint64_t)span_byte(bytes, i) << (8 * i);
-    return bits;
+    return span_uint(bytes, 0, min_u64(type->size, bytes.size));
 }
 
 static uint64_t sign_bit(const struct number_type *type)

@@ -264,9 +264,12 @@ static bool may_hide_callees(struct task *task, const struct pairing *pairing)
     for (size_t i = 0; i < objects.count && !may_hide; i++) {
         struct node *object = objects.items[i];
         may_hide = why_digest_unknown(object) || leaves_callees_out(object);
-        if (!may_hide && node_kind(object) == KIND_AMDGPU) /* its callees may have been stripped */
-            for (uint32_t k = 0, count = (uint32_t)node_code_count(object); k < count; k++)
-                may_hide |= routine_at(derive_call_lists(task, object), k).doubt != DOUBT_NONE;
+        if (may_hide || node_kind(object) != KIND_AMDGPU) /* AMD's callees may have been stripped */
+            continue;
+        const struct calls *calls = derive_call_lists(task, object);
+        const size_t count = node_code_count(object);
+        for (uint32_t k = 0; k < count && !may_hide; k++)
+            may_hide = routine_at(calls, k).doubt != DOUBT_NONE;
     }
     free(objects.items);
     return may_hide;

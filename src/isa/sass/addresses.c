@@ -9,7 +9,6 @@
 #include "src/isa/sass/tables.h"
 
 enum {
-    SIZE = 16,
     MOVE = 0x202,
     MOVE_IMMEDIATE = 0x802,
     CALL_ABSOLUTE_REGISTER = 0x343,
@@ -22,7 +21,6 @@ enum {
     LOAD_UNIFORM_INDEXED = 0xabb,
     LOAD_UNIFORM_OF_SM_100 = 0x7ac, /* LDCU */
 
-    ZERO_REGISTER = 255,
     PARAMETER_BANK = 0,
     USER_BANK = 3,
     ADDRESS_BANK = 4,
@@ -46,7 +44,7 @@ static uint64_t mask(unsigned first, unsigned count)
 static void add(struct scan *scan, size_t offset, struct code_address address)
 {
     address.offset = (uint32_t)offset;
-    address.size = SIZE;
+    address.size = SASS_SIZE;
     PUSH_IN(scan->found->arena, scan->found, address);
 }
 
@@ -56,7 +54,7 @@ static void add(struct scan *scan, size_t offset, struct code_address address)
 static size_t find_move(struct scan *scan, size_t offset, uint64_t number)
 {
     for (size_t back = 0; offset && back < MOST_STEPS_BACK && scan->steps; back++, scan->steps--) {
-        offset -= SIZE;
+        offset -= SASS_SIZE;
         const struct word word = word_at(scan->bytes, offset);
         const uint64_t opcode = word.low & OPCODE_MASK;
         if (offset && offset == scan->last_load && bits(word, 24, 8) == number &&
@@ -85,10 +83,10 @@ static bool is_indexed(const struct scan *scan, struct word word)
     const uint64_t index = bits(word, 24, 8);
     switch (word.low & OPCODE_MASK) {
     case LOAD_CONSTANT:
-        return index != ZERO_REGISTER;
+        return index != RZ;
     case LOAD_UNIFORM_INDEXED:
     case LOAD_UNIFORM_OF_SM_100:
-        return index != (scan->sm >= 100 ? ZERO_REGISTER : 63);
+        return index != (scan->sm >= 100 ? RZ : 63);
     default:
         return false;
     }
@@ -157,8 +155,8 @@ static uint16_t count_cases(const struct scan *scan, size_t offset)
 {
     enum { REACH = 32 };
     static const uint16_t clamps[] = {0x446, 0x817, 0x848, 0x84a, 0x885}; /* with an immediate */
-    for (size_t back = 1; back <= min_u64(REACH, offset / SIZE); back++) {
-        const struct word word = word_at(scan->bytes, offset - back * SIZE);
+    for (size_t back = 1; back <= min_u64(REACH, offset / SASS_SIZE); back++) {
+        const struct word word = word_at(scan->bytes, offset - back * SASS_SIZE);
         for (size_t i = 0; i < COUNT(clamps); i++)
             if ((word.low & OPCODE_MASK) == clamps[i] && bits(word, 32, 32) < UINT16_MAX)
                 return (uint16_t)(bits(word, 32, 32) + 1);
@@ -210,7 +208,7 @@ static struct code_address relative_address(const struct scan *scan, size_t offs
         words = words * 256 + (int64_t)bits(word, 16, 8);
         address.bits[0] |= mask(16, 8);
     }
-    address.value = (int64_t)offset + SIZE + 4 * words;
+    address.value = (int64_t)offset + SASS_SIZE + 4 * words;
     return address;
 }
 
@@ -256,7 +254,7 @@ static void find_old_constants(struct scan *scan)
             address.bank = (uint8_t)bits(word, 36, BANK_BITS);
             address.value = (int64_t)bits(word, 20, 16);
             address.width = 16;
-            if (bits(word, 8, 8) != ZERO_REGISTER)
+            if (bits(word, 8, 8) != RZ)
                 address.kind = ADDRESS_OF_BANK;
         } else if (may_have_old_constant(bits(word, 56, 8))) {
             address.bank = (uint8_t)bits(word, 34, BANK_BITS);
@@ -303,7 +301,7 @@ void sass_find_addresses(struct span target, struct span bytes, struct code_addr
         return;
     }
     const uint64_t window = window_slot(scan.sm);
-    for (size_t offset = 0; offset + SIZE <= bytes.size; offset += SIZE) {
+    for (size_t offset = 0; offset + SASS_SIZE <= bytes.size; offset += SASS_SIZE) {
         const uint64_t low = span_uint((struct span){bytes.data + offset, 8}, 0, 8),
                        opcode = low & OPCODE_MASK;
         if (!may_hold_address(low, window))

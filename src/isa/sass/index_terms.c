@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "src/isa/data_flow.h"
+#include "src/isa/sass/sass.h"
 #include "src/isa/sass/tables.h"
 
 /* Each search can take in all the code, so their number is limited. */
-enum { MAX_SEARCHES = 512, MAX_DEPTH = 16, INSTRUCTION_SIZE = 16, LITERAL_BANK = 2 };
+enum { MAX_SEARCHES = 512, MAX_DEPTH = 16, LITERAL_BANK = 2 };
 
 /* What one instruction writes. */
 struct traced {
@@ -225,7 +226,7 @@ struct index_terms trace_index(struct index_tracer *tracer, size_t offset)
 {
     if (!tracer->flow)
         read_code(tracer);
-    const size_t index = offset / INSTRUCTION_SIZE;
+    const size_t index = offset / SASS_SIZE;
     const struct operand *operands = effect_operands(tracer->flow, index);
     struct index_terms terms = unknown;
     for (size_t i = 0; i < tracer->flow->effects.items[index].count; i++)
@@ -244,7 +245,7 @@ struct index_terms trace_sum(struct index_tracer *tracer, size_t offset)
 {
     if (!tracer->flow)
         read_code(tracer);
-    size_t index = offset / INSTRUCTION_SIZE;
+    size_t index = offset / SASS_SIZE;
     const struct operand *operands = effect_operands(tracer->flow, index);
     for (size_t i = 0, count = tracer->flow->effects.items[index].count;
          i < count && !is_sum(tracer, index) && tracer->searches++ < MAX_SEARCHES; i++) {
