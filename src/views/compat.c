@@ -301,7 +301,7 @@ static const struct grouping groupings[] = {
 static const char *title(struct arena *arena, const struct query *query)
 {
     if (query->gpu.vendor == VENDOR_NONE)
-        return "Kernels by target: b picks a GPU";
+        return "Kernels by target: u chooses a GPU";
     return arena_print(arena, "Kernels on %s", query->gpu.name);
 }
 

@@ -65,7 +65,7 @@ TEST(filters_orders_gpus_and_drills_agree)
     assert_same_table("kernels", "--where 'registers > 9' --family demo::gemm");
     press("3fobjects == 1" ENTER);
     assert_same_table("size", "--where 'objects == 1'");
-    press("4bsm_86" ENTER);
+    press("4usm_86" ENTER);
     assert_same_table("support", "--gpu sm_86");
     press(ENTER);
     assert_same_table("compat", "--gpu sm_86");
@@ -84,7 +84,7 @@ TEST(code_is_hashed_only_for_a_table_that_needs_it)
     assert_true(has_digest(kernel, &exact_digests));
     assert_false(has_digest(kernel, &loose_digests));
 
-    press(print("5%s" ENTER, OLD));
+    press(print("O%s" ENTER, OLD));
     assert_shown("added");
     assert_ptr_equal(build_root(&workspace->model.builds.current), root);
     assert_true(has_digest(kernel, &loose_digests));

@@ -106,10 +106,10 @@ TEST(switches_between_stored_and_decoded)
     press("x");
     assert_shown(" ▸ zstd ▸ +0x0");
     assert_contains(pane_text(PANE_HEX), "7f 45 4c 46");
-    press("b");
+    press("X");
     assert_hidden(" ▸ zstd ▸ ");
     assert_contains(pane_text(PANE_HEX), "28 b5 2f fd");
-    press("b");
+    press("X");
     assert_shown(" ▸ zstd ▸ +0x0");
 }
 

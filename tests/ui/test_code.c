@@ -39,7 +39,7 @@ TEST(an_offset_leads_to_its_line_and_its_loop)
 TEST(an_old_cubins_arrays_are_local)
 {
     OPEN_CODE(160, 50, "nvidia/demo-lz4.fatbin");
-    press("/stencil" ENTER "ds");
+    press("/stencil" ENTER "d*");
     assert_cursor_on("STL [R0], R3 ;  // local");
     assert_shown("bit · 3 local");
     assert_lacks(pane_text(PANE_LISTING), "spill");

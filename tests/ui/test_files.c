@@ -34,7 +34,7 @@ TEST(writes_the_bytes_that_are_shown)
     const struct result decoded = GPUDIG("extract", DEMO, "--node", selected_id());
     assert_true(span_equal(save('w', "decoded"),
                            (struct span){(const uint8_t *)decoded.out, decoded.out_size}));
-    press("b");
+    press("X");
     assert_true(span_equal(save('w', "stored"), span_at(read_file(DEMO), position()->node->at)));
 }
 

@@ -28,7 +28,7 @@ TEST(instructions_map_to_bytes_and_back)
 TEST(goes_to_spills_branches_and_text)
 {
     open_with_stand_in(SPILLING, "");
-    press("/mix" ENTER "d:1e0" ENTER "s");
+    press("/mix" ENTER "d:1e0" ENTER "*");
     assert_cursor_on("STL.64 [R1+0x58], R2");
     press(ENTER);
     assert_shown("this is no branch");

@@ -90,9 +90,9 @@ TEST(a_loop_that_is_gone_is_shown_on_the_old_side)
 TEST(the_keys_of_the_code_view_work_on_either_side)
 {
     SCREEN_OPEN(160, 50, "diff", FIXTURE("code/blur.cubin"), FIXTURE("code/blur-fixed.cubin"));
-    press("ds");
+    press("d*");
     assert_shown("no instruction of this kernel spills");
-    press("\ts");
+    press("\t*");
     assert_cursor_on("// spill");
     press("/DMUL" ENTER);
     assert_cursor_on("DMUL");
@@ -109,7 +109,7 @@ TEST(the_keys_of_the_code_view_work_on_either_side)
     assert_int_equal(cursor_offset(), 0x8e0);
     press("gn");
     assert_cursor_on("DMUL");
-    press(ESC "n");
+    press(")");
     assert_shown("Side by side");
     assert_true(cursor_offset() != product);
 }

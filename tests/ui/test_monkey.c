@@ -6,10 +6,10 @@
 #include "tests/harness/screen.h"
 
 /* No q; no e or w, which would leave files about; no Backspace, which could leave / in a prompt. */
-static const char letters[] = "jjjjkhllgG \002\r\r\t\tznNxb[]tddsspiSMMcC+-yY11123456?r\033";
+static const char letters[] = "jjjjkhllgG \002\r\r\t\tznNxXb[]tdd**!a)(piSMMcC+-yY1112345678?r\033";
 static const char *const phrases[] = {
     "/i\r",         "/l\r",         "/00\r",  ":64\r",  ":+4000\r", "fspills>0\r",   "f\025l\r",
-    "s\025-kind\r", "o\02596 9K\r", "b8.6\r", "\033[Z", "/blur\rd", ":blur+0x100\r", "漢"};
+    "s\025-kind\r", "o\02596 9K\r", "u8.6\r", "\033[Z", "/blur\rd", ":blur+0x100\r", "漢"};
 
 static uint64_t setting(const char *name, uint64_t usual)
 {

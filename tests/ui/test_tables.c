@@ -97,7 +97,7 @@ TEST(judges_a_gpu)
     press(ENTER);
     assert_shown("9 kernels by 4 targets");
     press("h");
-    press("bVoodoo" ENTER);
+    press("uVoodoo" ENTER);
     assert_shown("no GPU that we know");
     press(CLEAR "h100" ENTER);
     assert_cursor_on("native");
@@ -112,7 +112,7 @@ TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns)
     SCREEN_OPEN(60, 24, DEMO);
     press("4" ENTER);
     assert_shown("when it loads");
-    press("bsm_86" ENTER);
+    press("usm_86" ENTER);
     assert_shown("more columns");
     assert_lacks(cursor_text(), "runs on");
     press("lll");
@@ -144,7 +144,7 @@ TEST(a_diff_of_what_was_not_read_or_compared_has_no_answer)
 TEST(a_removed_kernel_leads_to_the_old_build)
 {
     SCREEN_OPEN(160, 50, FIXTURE("nvidia/tiny.fatbin"));
-    press("5missing" ENTER);
+    press("Omissing" ENTER);
     assert_shown("missing: No such file");
     press(print(CLEAR "%s" ENTER, BEFORE));
     walk_to("mix");
@@ -162,7 +162,7 @@ TEST(sets_a_changed_kernel_beside_its_former_self)
     press("d");
     assert_shown("Side by side");
     assert_shown("old sm_90: blur");
-    press("nR");
+    press(")R");
     assert_shown("with register numbers");
     press("d");
     assert_cursor_on("changed");

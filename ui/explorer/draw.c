@@ -234,24 +234,29 @@ static size_t bar_width(const struct binding *binding)
     return strlen(binding->label) + strlen(binding->brief) + 3;
 }
 
+static void draw_bar_key(struct pen *pen, const struct binding *binding)
+{
+    pen_put(pen, ROLE_PLAIN, " ");
+    pen->emphasis = EMPHASIS_BOLD;
+    pen_put(pen, ROLE_ACCENT, binding->label);
+    pen->emphasis = EMPHASIS_NONE;
+    pen_put(pen, ROLE_PLAIN, " ");
+    pen_put(pen, ROLE_PLAIN, binding->brief);
+    pen_put(pen, ROLE_PLAIN, " ");
+}
+
+/* However narrow the bar is, it keeps room for the help and the way out. */
 static void draw_key_bar(struct rect rect, enum pane_id pane)
 {
-    /* However narrow the bar is, it keeps room for the last two: help, and the way out. */
-    const struct binding *const last_two = bindings + binding_count - 2;
+    const struct binding *help = binding_of('?'), *quit = binding_of('q');
     struct pen pen = pen_in(rect, 0);
-    for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++) {
-        if (!(binding->bar_panes >> pane & 1) ||
-            (binding < last_two &&
-             bar_width(binding) + bar_width(last_two) + bar_width(last_two + 1) > pen_room(&pen)))
-            continue;
-        pen_put(&pen, ROLE_PLAIN, " ");
-        pen.emphasis = EMPHASIS_BOLD;
-        pen_put(&pen, ROLE_ACCENT, binding->label);
-        pen.emphasis = EMPHASIS_NONE;
-        pen_put(&pen, ROLE_PLAIN, " ");
-        pen_put(&pen, ROLE_PLAIN, binding->brief);
-        pen_put(&pen, ROLE_PLAIN, " ");
+    for (const char *key = key_bars[pane]; *key; key++) {
+        const struct binding *binding = binding_of((uint32_t)*key);
+        if (bar_width(binding) + bar_width(help) + bar_width(quit) <= pen_room(&pen))
+            draw_bar_key(&pen, binding);
     }
+    draw_bar_key(&pen, help);
+    draw_bar_key(&pen, quit);
 }
 
 /* ---- The panes in their frames, and the foot ---- */

@@ -286,6 +286,9 @@ static void act_on_workspace(struct workspace *workspace, enum action action, ui
     case ACT_VIEW:
         choose_view(workspace, press);
         break;
+    case ACT_OLD_BUILD:
+        workspace_ask_for_old_build(workspace);
+        break;
     case ACT_RELOAD:
         workspace_reload(workspace);
         break;
@@ -310,7 +313,14 @@ static void act_on_workspace(struct workspace *workspace, enum action action, ui
 static bool perform_press(struct workspace *workspace, uint32_t press)
 {
     const struct position *at = &workspace->model.navigation.at;
-    const enum action action = binding_for(press, pane_in_focus(at))->action;
+    const struct binding *binding = binding_of(press);
+    const enum action action = binding->action;
+    if (!binding_works_in(binding, pane_in_focus(at))) {
+        if (binding->meaning)
+            show_message(&workspace->model.message, ROLE_PLAIN, "not in this pane: %s",
+                         binding->meaning);
+        return true;
+    }
     if (action == ACT_CANCEL && cancel_work(&workspace->model))
         return true;
     if (action == ACT_FILTER && at->against)
@@ -382,40 +392,34 @@ static void take_mouse(struct workspace *workspace)
 /* Whoever has waited this long is no longer typing ahead, but looking around. */
 enum { PATIENCE_MS = 500, MAX_HELD = 4096 };
 
-static const struct binding *binding_of(const struct workspace *workspace, uint32_t press)
-{
-    return binding_for(press, pane_in_focus(&workspace->model.navigation.at));
-}
-
-static bool may_prompt(const struct workspace *workspace, const struct held_presses *held)
+static bool may_prompt(const struct held_presses *held)
 {
     for (size_t i = 0; i < held->count; i++)
-        if (binding_of(workspace, held->items[i])->traits & MAY_PROMPT)
+        if (binding_of(held->items[i])->traits & MAY_PROMPT)
             return true;
     return false;
 }
 
-static bool are_only_moves(const struct workspace *workspace, const struct held_presses *held)
+static bool are_only_moves(const struct held_presses *held)
 {
     for (size_t i = 0; i < held->count; i++)
-        if (!action_is_move(binding_of(workspace, held->items[i])->action))
+        if (!action_is_move(binding_of(held->items[i])->action))
             return false;
     return true;
 }
 
 /* Whether a new key makes the held ones pointless. A q may be meant for a prompt, though. */
-static bool overtakes(const struct workspace *workspace, const struct held_presses *held,
-                      enum action action)
+static bool overtakes(const struct held_presses *held, enum action action)
 {
-    if (action == ACT_CANCEL || (action == ACT_QUIT && !may_prompt(workspace, held)))
+    if (action == ACT_CANCEL || (action == ACT_QUIT && !may_prompt(held)))
         return true;
-    return now_ms() - held->since > PATIENCE_MS && are_only_moves(workspace, held);
+    return now_ms() - held->since > PATIENCE_MS && are_only_moves(held);
 }
 
 static bool may_pass_search(const struct workspace *workspace, uint32_t press, bool is_new)
 {
     const struct job *search = job_pending(&workspace->model.search);
-    const struct binding *binding = binding_of(workspace, press);
+    const struct binding *binding = binding_of(press);
     if (!search || binding->action == ACT_CANCEL || binding->action == ACT_QUIT)
         return true;
     const bool looks_around = action_is_move(binding->action) || (binding->traits & LOOKS_AROUND);
@@ -424,7 +428,7 @@ static bool may_pass_search(const struct workspace *workspace, uint32_t press, b
 
 static void scroll_or_close_help(struct workspace *workspace, uint32_t press)
 {
-    const int64_t moved = rows_moved_by(binding_for(press, PANE_TREE)->action, LINES - 4);
+    const int64_t moved = rows_moved_by(binding_of(press)->action, LINES - 4);
     workspace->help_scroll = clamp(workspace->help_scroll + moved, 0, INT16_MAX);
     workspace->shows_help = moved != 0;
 }
@@ -444,7 +448,7 @@ static bool try_press(struct workspace *workspace, uint32_t press, bool is_new)
 
 void take_press(struct workspace *workspace, struct held_presses *held, uint32_t press)
 {
-    const enum action action = binding_of(workspace, press)->action;
+    const enum action action = binding_of(press)->action;
     if (press == SPECIAL(RESIZE))
         return; /* every frame is laid out afresh */
     if (action == ACT_REDRAW) {
@@ -457,7 +461,7 @@ void take_press(struct workspace *workspace, struct held_presses *held, uint32_t
         return;
     }
     clear_message(&workspace->model.message);
-    if (overtakes(workspace, held, action))
+    if (overtakes(held, action))
         held->count = 0;
     if (!held->count) {
         if (try_press(workspace, press, true))

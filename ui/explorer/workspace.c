@@ -226,22 +226,26 @@ static struct mistake accept_old_path(void *context, const char *typed)
         return (struct mistake){arena_print(&model->frame, "%s: %s", error.path, error.cause), 0,
                                 false};
     job_cancel(&model->search); /* a reload would not know of that build */
-    model->navigation.at.view = workspace->awaited_view;
+    workspace_show_view(workspace, &diff_view);
     return (struct mistake){0};
+}
+
+void workspace_ask_for_old_build(struct workspace *workspace)
+{
+    static const struct prompt_type type = {"Old build: ", .accept = accept_old_path};
+    struct model *model = &workspace->model;
+    if (build_root(&model->builds.old))
+        show_message(&model->message, ROLE_PLAIN,
+                     "an old build is already open; for another, run gpudig diff OLD NEW");
+    else
+        prompt_open(&model->prompt, &type, workspace, "",
+                    "the path of an earlier build, or of its snapshot");
 }
 
 void workspace_show_view(struct workspace *workspace, const struct view *view)
 {
-    static const struct prompt_type type = {"Old build: ", .accept = accept_old_path};
-    struct model *model = &workspace->model;
-    model->navigation.at.against = NULL;
-    if (!view || view->inputs != INPUTS_OLD_AND_NEW || build_root(&model->builds.old)) {
-        model->navigation.at.view = view;
-        return;
-    }
-    workspace->awaited_view = view;
-    prompt_open(&model->prompt, &type, workspace, "",
-                "the path of an earlier build to compare this one with");
+    workspace->model.navigation.at.against = NULL;
+    workspace->model.navigation.at.view = view;
 }
 
 /* A profile is read whole before its kernels can be shown, and may have gigabytes. */
@@ -285,9 +289,6 @@ static void finish_reload(struct job *job, void *context)
     workspace->has_reloaded = workspace->awaits_load = true;
     select_node(&model->navigation, fresh.current->root);
     job_start(&model->search, way_back);
-    const struct view *view = model->navigation.at.view;
-    if (view && view->inputs == INPUTS_OLD_AND_NEW && !build_root(&model->builds.old))
-        model->navigation.at.view = NULL;
     show_message(&model->message, ROLE_PLAIN, "reloaded%s", builds_reload_news(&model->builds));
 }
 

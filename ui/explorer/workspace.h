@@ -15,7 +15,6 @@ struct workspace {
     int help_scroll;
     bool has_reloaded;
     bool awaits_load; /* the load is not over, and the user has done nothing since it began */
-    const struct view *awaited_view; /* while the old build is asked for */
     bool is_quitting;
 };
 
@@ -28,8 +27,10 @@ void workspace_arrange(struct workspace *workspace);
 void workspace_announce(struct workspace *workspace, enum model_change change);
 struct pane *workspace_focus(const struct workspace *workspace);
 
-/* NULL for the tree. For a view that compares builds, it may ask for the old one first. */
+/* NULL for the tree. */
 void workspace_show_view(struct workspace *workspace, const struct view *view);
+/* Once it is open, the Diff view shows. */
+void workspace_ask_for_old_build(struct workspace *workspace);
 /* Reads the inputs anew, and says how that went. Keys wait for it, as for a search. */
 void workspace_reload(struct workspace *workspace);
 

@@ -1,6 +1,7 @@
 /*
- * Key bindings: which action a key press stands for in each pane, as `d` for ACT_DISASSEMBLE. One
- * table feeds the dispatch, the help and the key bar.
+ * Key bindings: which action a key press stands for, as `d` for ACT_DISASSEMBLE. A key has one
+ * meaning in every pane, and only does nothing in some. One table feeds the dispatch, the help and
+ * the key bar.
  */
 #ifndef UI_MODEL_BINDINGS_H
 #define UI_MODEL_BINDINGS_H
@@ -31,6 +32,7 @@ enum action {
     ACT_STORED,
     ACT_NUMBERS,
     ACT_GO_TO,
+    ACT_GPU,
     ACT_BACK,
     ACT_FORWARD,
     ACT_TEXT,
@@ -48,6 +50,9 @@ enum action {
     ACT_SCHEDULE,
     ACT_NEXT_FRAME,
     ACT_MARK,
+    ACT_OLD_BUILD,
+    ACT_NEXT_DIFFERENCE,
+    ACT_PREVIOUS_DIFFERENCE,
     ACT_REGISTERS,
     ACT_NEXT_COPY,
     ACT_PREVIOUS_COPY,
@@ -88,8 +93,7 @@ enum { MAX_KEYS_BOUND = 9 };
 struct binding {
     uint32_t keys[MAX_KEYS_BOUND];
     enum action action;
-    uint16_t panes;     /* in which it works, as bits */
-    uint16_t bar_panes; /* in which the key bar shows it */
+    uint16_t panes; /* in which it works, as bits */
     uint8_t traits;
     const char *label; /* NULL if the row above speaks for it; with no keys, a heading */
     const char *brief; /* for the key bar */
@@ -99,8 +103,16 @@ struct binding {
 extern const struct binding bindings[];
 extern const size_t binding_count;
 
-/* For a key that does nothing in that pane, one whose action is ACT_NONE. */
-const struct binding *binding_for(uint32_t press, enum pane_id pane);
+/* The keys that each pane's key bar shows, as far as they fit. ? and q always follow. */
+extern const char *const key_bars[PANE_COUNT];
+
+/* For a key that is not bound, one whose action is ACT_NONE. */
+const struct binding *binding_of(uint32_t press);
+
+static inline bool binding_works_in(const struct binding *binding, enum pane_id pane)
+{
+    return binding->panes >> pane & 1;
+}
 
 /* How far an action moves in a list of so many visible rows; 0 if it is no such action. */
 int64_t rows_moved_by(enum action action, int height);

@@ -482,10 +482,11 @@ static void toggle_schedule(struct model *model, const struct listing *listing)
 static bool needs_listing(enum action action)
 {
     static const enum action actions[] = {
-        ACT_ENTER,         ACT_SEARCH,       ACT_NEXT_MATCH, ACT_PREVIOUS_MATCH, ACT_NEXT_SPILL,
-        ACT_PEAK,          ACT_HOTTEST,      ACT_SCHEDULE,   ACT_NEXT_FRAME,     ACT_TEXT,
-        ACT_EXPORT,        ACT_WRITER,       ACT_NEXT_USE,   ACT_AWAITED,        ACT_NEXT_LOOP,
-        ACT_PREVIOUS_LOOP, ACT_NEXT_FINDING, ACT_ADDRESS};
+        ACT_ENTER,        ACT_SEARCH,  ACT_NEXT_MATCH,      ACT_PREVIOUS_MATCH,
+        ACT_NEXT_SPILL,   ACT_PEAK,    ACT_HOTTEST,         ACT_SCHEDULE,
+        ACT_NEXT_FRAME,   ACT_TEXT,    ACT_EXPORT,          ACT_WRITER,
+        ACT_NEXT_USE,     ACT_AWAITED, ACT_NEXT_LOOP,       ACT_PREVIOUS_LOOP,
+        ACT_NEXT_FINDING, ACT_ADDRESS, ACT_NEXT_DIFFERENCE, ACT_PREVIOUS_DIFFERENCE};
     for (size_t i = 0; i < COUNT(actions); i++)
         if (actions[i] == action)
             return true;

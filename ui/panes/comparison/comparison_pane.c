@@ -23,7 +23,6 @@ struct comparison_pane {
     const struct node *kernel;
     uint64_t cursor;
     bool compared_registers;
-    bool is_searching; /* so n goes to the next match */
 };
 
 static int head_rows(const struct pane *pane)
@@ -370,11 +369,6 @@ static enum reply act(struct pane *pane, enum action action)
 {
     struct comparison_pane *self = (struct comparison_pane *)pane;
     struct model *model = pane->model;
-    if (action == ACT_CANCEL && self->is_searching) {
-        self->is_searching = false;
-        show_message(&model->message, ROLE_PLAIN, "n goes to the next difference again");
-        return REPLY_DONE;
-    }
     if (action == ACT_CANCEL || action == ACT_DISASSEMBLE) {
         leave(&model->navigation);
         return REPLY_DONE;
@@ -387,28 +381,30 @@ static enum reply act(struct pane *pane, enum action action)
         return show_alone(model, action);
     if (action == ACT_TEXT)
         return REPLY_PASS;
-    const bool seeks = action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH;
+    const bool changes_side = action == ACT_NEXT_PANE || action == ACT_PREVIOUS_PANE;
     const struct listing_diff *comparison = current_comparison(self);
     if (!comparison)
-        return action == ACT_NEXT_PANE ? REPLY_WAIT : act_on_code(model, action);
+        return changes_side ? REPLY_WAIT : act_on_code(model, action);
     if (action_is_move(action)) {
         move_cursor(self, comparison, action);
         return REPLY_DONE;
     }
-    if (action == ACT_NEXT_PANE) {
+    if (changes_side) {
         switch_sides(&model->navigation);
         lead_cursor(self, comparison);
         return REPLY_DONE;
     }
     if (action == ACT_ENTER && follow_calls(self, comparison))
         return REPLY_DONE;
-    if (!current_listing(model) && !seeks)
-        return action == ACT_SEARCH || action == ACT_GO_TO ? REPLY_DONE : REPLY_PASS;
-    const enum reply reply = current_listing(model) ? act_on_code(model, action) : REPLY_PASS;
-    if (reply != REPLY_PASS || !seeks || self->is_searching)
-        return reply;
-    go_to_difference(self, comparison, action == ACT_PREVIOUS_MATCH);
-    return REPLY_DONE;
+    if (action == ACT_NEXT_DIFFERENCE || action == ACT_PREVIOUS_DIFFERENCE) {
+        go_to_difference(self, comparison, action == ACT_PREVIOUS_DIFFERENCE);
+        return REPLY_DONE;
+    }
+    if (current_listing(model))
+        return act_on_code(model, action);
+    const bool searches = action == ACT_SEARCH || action == ACT_GO_TO || action == ACT_NEXT_MATCH ||
+                          action == ACT_PREVIOUS_MATCH;
+    return searches ? REPLY_DONE : REPLY_PASS;
 }
 
 static void click(struct pane *pane, int row, int column)
@@ -425,8 +421,6 @@ static void click(struct pane *pane, int row, int column)
 
 static void search(struct pane *pane, const char *text, bool backwards)
 {
-    ((struct comparison_pane *)pane)->is_searching = true;
-    show_message(&pane->model->message, ROLE_PLAIN, "n goes to the next match, until Esc");
     search_listing(pane->model, text, backwards);
 }
 

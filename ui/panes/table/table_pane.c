@@ -45,6 +45,11 @@ static struct table_request current_request(struct table_pane *self)
     return request;
 }
 
+static bool lacks_old_build(const struct pane *pane)
+{
+    return pane->at->view->inputs == INPUTS_OLD_AND_NEW && !build_root(&pane->model->builds.old);
+}
+
 /* ---- Getting the rows ---- */
 
 static uint64_t unopened_in(const struct query *query)
@@ -172,6 +177,12 @@ static const char *status_of(const struct model *model, const struct table_widge
 static struct captions draw(struct pane *pane, bool has_focus)
 {
     (void)has_focus;
+    if (lacks_old_build(pane)) {
+        draw_notice(&pane->model->frame, pane->rect, ROLE_PLAIN,
+                    "There is no old build to compare this one with. Press O to open one. Or "
+                    "rebuild and press r, to see what the rebuild changed.");
+        return (struct captions){pane->at->view->tab, NULL};
+    }
     struct table_pane *self = (struct table_pane *)pane;
     const struct table_job *done = current_table_job(self);
     const struct table_request request = current_request(self);
@@ -288,14 +299,11 @@ static enum reply ask_about_columns(struct table_pane *self, enum action action)
 
 static void regroup(struct table_pane *self)
 {
-    const struct view *view = self->pane.at->view;
-    if (view == &support_view || view == &compat_view)
-        ask_for_gpu(&self->prompting, current_tab(self));
-    else if (view->groupings->name)
+    if (self->pane.at->view->groupings->name)
         tab_next_grouping(current_tab(self));
     else
         show_message(&self->pane.model->message, ROLE_PLAIN,
-                     "these rows are not grouped; s sorts them, and f filters");
+                     "this table has no other grouping; s sorts it, and f filters it");
 }
 
 /* The filter goes first, then a level at a time, and the view itself last. */
@@ -323,9 +331,19 @@ static void export_rows(struct table_pane *self)
     save_table(self->pane.model, &request);
 }
 
+/* The others would fall to the tree's selection, which is out of sight. */
+static bool needs_no_rows(enum action action)
+{
+    return action == ACT_VIEW || action == ACT_OLD_BUILD || action == ACT_RELOAD ||
+           action == ACT_GPU || action == ACT_BACK || action == ACT_FORWARD ||
+           action == ACT_MOUSE || action == ACT_HELP || action == ACT_QUIT;
+}
+
 static enum reply act(struct pane *pane, enum action action)
 {
     struct table_pane *self = (struct table_pane *)pane;
+    if (lacks_old_build(pane) && action != ACT_CANCEL)
+        return needs_no_rows(action) ? REPLY_PASS : REPLY_DONE;
     switch (action) {
     case ACT_ENTER:
     case ACT_RIGHT:
@@ -339,6 +357,11 @@ static enum reply act(struct pane *pane, enum action action)
     case ACT_SORT:
     case ACT_FILTER:
         return ask_about_columns(self, action);
+    case ACT_SEARCH: /* to search a table is to keep the rows that match */
+        return ask_about_columns(self, ACT_FILTER);
+    case ACT_GPU:
+        ask_for_gpu(&self->prompting, current_tab(self));
+        return REPLY_DONE;
     case ACT_LEFT:
         go_left(current_tab(self));
         return REPLY_DONE;
@@ -374,7 +397,7 @@ static void sort_by(struct table_pane *self, const struct column *column)
 static void click(struct pane *pane, int row, int column)
 {
     struct table_pane *self = (struct table_pane *)pane;
-    const struct table_job *done = current_table_job(self);
+    const struct table_job *done = lacks_old_build(pane) ? NULL : current_table_job(self);
     if (!done)
         return;
     const struct table_widget widget = widget_of(self, done);
