@@ -1,9 +1,24 @@
-/* The output in the tours is what gpudig prints. UPDATE_TOURS=1 writes it anew. */
+/*
+ * The `console` blocks of the tours, and of the manual's other pages, show what gpudig prints when
+ * it runs in assets/. UPDATE_TOURS=1 rewrites them.
+ */
+#include <glob.h>
 #include <stdlib.h>
 
 #include "src/base/text.h"
 #include "tests/harness/command.h"
 #include "tests/harness/test.h"
+
+/* A command exits with 0 or 1, unless it ends with a comment such as `# exit 3`. */
+static const char *output_of(const char *command)
+{
+    const struct result result =
+        run_shell("cd assets; export LC_ALL=C.UTF-8; exec 2>&1; %s", command);
+    const char *status = strstr(command, "# exit ");
+    if (status)
+        return out_of(status[strlen("# exit ")] - '0', result);
+    return out_of(result.status == 1, result);
+}
 
 /* The page, with what each command prints now after it. */
 static const char *replayed(struct span page, size_t *commands)
@@ -19,41 +34,34 @@ static const char *replayed(struct span page, size_t *commands)
             text_print(&now, "%s\n", span_text(line));
         if (!in_console || !is_command)
             continue;
-        const struct result result =
-            run_shell("cd assets && LC_ALL=C.UTF-8 %s", span_text(span_from(line, 2)));
-        assert_in_range(result.status, 0, 1);
-        assert_string_equal(result.err, "");
-        text_put(&now, result.out);
+        text_put(&now, output_of(span_text(span_from(line, 2))));
         ++*commands;
     }
     return span_chars(text_span(&now));
 }
 
-static void assert_true_to_life(const char *path)
+TEST(every_example_shows_what_its_command_prints)
 {
+    glob_t pages;
+    assert_int_equal(glob("assets/docs/*.md", 0, NULL, &pages), 0);
     size_t commands = 0;
-    const char *now = write_temporary("page.md", span_of(replayed(read_file(path), &commands)));
-    if (getenv("UPDATE_TOURS"))
-        out_of(0, run_shell("cp '%s' %s", now, path));
-    out_of(0, run_shell("diff -u %s '%s'", path, now));
-    assert_true(commands >= 5);
-}
-
-TEST(the_authors_tour)
-{
-    assert_true_to_life("assets/docs/tour-author.md");
-}
-
-TEST(the_packagers_tour)
-{
-    assert_true_to_life("assets/docs/tour-packager.md");
+    struct text differences = {.arena = test_arena()};
+    for (char **path = pages.gl_pathv; *path; path++) {
+        const char *now =
+            write_temporary("page.md", span_of(replayed(read_file(*path), &commands)));
+        if (getenv("UPDATE_TOURS"))
+            out_of(0, run_shell("cp '%s' %s", now, *path));
+        text_put(&differences, run_shell("diff -u %s '%s' 2>&1", *path, now).out);
+    }
+    globfree(&pages);
+    assert_string_equal(span_chars(text_span(&differences)), "");
+    assert_true(commands >= 10);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_authors_tour),
-        cmocka_unit_test(the_packagers_tour),
+        cmocka_unit_test(every_example_shows_what_its_command_prints),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
