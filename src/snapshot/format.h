@@ -1,6 +1,18 @@
 /*
  * A snapshot is a document's tree and its derived facts, without its bytes: a small baseline for
  * `diff`. This is what its writer and its reader share. assets/docs/snapshots.md has the layout.
+ *
+ * To add a derived fact, give its derivation a `record_name` and list it in `snapshot_facts`. To
+ * add a figure, attribute, flag, role, class, use, mark or overhead, append it to its list. A
+ * reader skips sections and items that it does not know. What a file lacks is unknown, except that
+ * a flag is clear and a role is empty; `unpack` may convert a shorter list of counts or sizes.
+ * Hashes are compared across files, so a hash that is computed differently needs a new section
+ * name. Any other change needs a new version. The samples in tests/fixtures/snapshots must always
+ * open.
+ *
+ * Version 1 has no attributes, `reach`, `findings`, digest of a whole object, or facts of unopened
+ * objects. Its `counts` end before the widths, and its `zstd` has only two sizes. snapshot_read.c
+ * converts its dynamic AMD stacks, its damaged gaps and the snapshots that lay among its inputs.
  */
 #ifndef SRC_SNAPSHOT_FORMAT_H
 #define SRC_SNAPSHOT_FORMAT_H

@@ -56,7 +56,8 @@ TEST(the_man_page_formats_without_warnings)
     assert_contains(result.out, "--max-object SIZE");
 }
 
-/* The reference puts a key between backticks, or quotes it in an example. */
+/* The reference puts a key between backticks, or quotes it in an example. It lists the pair
+ * `old_spills` and `new_spills` as `spills`. */
 static void assert_keys_are_listed(const char *reference, const char *arguments)
 {
     const char *row =
@@ -64,6 +65,8 @@ static void assert_keys_are_listed(const char *reference, const char *arguments)
     assert_contains(row, "\":");
     for (const char *end = strstr(row, "\":"); end; end = strstr(end + 1, "\":")) {
         const char *key = (const char *)memrchr(row, '"', (size_t)(end - row)) + 1;
+        if (!strncmp(key, "old_", 4) || !strncmp(key, "new_", 4))
+            key += 4;
         const int size = (int)(end - key);
         if (!strstr(reference, print("\"%.*s\"", size, key)))
             assert_contains(reference, print("`%.*s`", size, key));
