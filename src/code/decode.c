@@ -378,6 +378,28 @@ static void blank_uncalled(struct decoded_kernel *decoded, struct span bytes,
     }
 }
 
+/* Most kernels load or store within their first bytes. True if the code now ends with that. */
+static bool decode_until_work(struct decoded_kernel *decoded, struct decoder decoder,
+                              struct span bytes, const struct nodes *functions)
+{
+    enum { FIRST_TRY = 512, GROWTH = 4 };
+    const struct nodes within = functions_within(functions, decoded->kernel);
+    const size_t own_size = part_of(&within, decoded->kernel, 0).size;
+    struct instructions *code = &decoded->code;
+    for (size_t size = FIRST_TRY; size <= own_size / 2; size *= GROWTH) {
+        decode(decoded, decoder, span_slice(bytes, 0, size), 0);
+        for (size_t i = 0; i + 1 < code->count; i++) { /* the last may be cut short */
+            const struct instruction *each = &code->items[i];
+            if ((each->marks & MARK_GLOBAL) &&
+                (each->class == CLASS_GLOBAL_LOAD || each->class == CLASS_GLOBAL_STORE)) {
+                code->count = i + 1;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* ---- Facts about each kernel of an object ---- */
 
 void *kernel_facts_create(const struct node *object, size_t size)
@@ -435,9 +457,11 @@ static bool derive_facts(struct task *task, struct node *object, struct extent k
         visit.bytes = code_in(lease.bytes, kernel);
         visit.decoded.kernel = kernel;
         visit.decoded.measures = measures_of(task, kernel);
-        const bool has_code =
-            decode(&visit.decoded, decoder, visit.bytes, may_hold_uncalled ? 0 : facts->decoding);
-        if (may_hold_uncalled)
+        const bool ends_early = (facts->decoding & UNTIL_WORK) &&
+                                decode_until_work(&visit.decoded, decoder, visit.bytes, &functions);
+        const bool has_code = ends_early || decode(&visit.decoded, decoder, visit.bytes,
+                                                   may_hold_uncalled ? 0 : facts->decoding);
+        if (may_hold_uncalled && !ends_early)
             blank_uncalled(&visit.decoded, visit.bytes, &functions);
         const bool jumps = branches_indirectly(&visit.decoded.code);
         if (!origins && jumps)

@@ -332,9 +332,11 @@ static const struct object_counts *count_object(struct task *task, struct node *
 {
     if (!object_is_decodable(object))
         return judge_text(task, object, scratch);
-    static const struct kernel_facts facts = {sizeof(struct kernel_counts),
-                                              WITH_COUNTS | WITHOUT_CODE | WITHOUT_UNCALLED,
-                                              .derive = count_kernel};
+    struct kernel_facts facts = {sizeof(struct kernel_counts),
+                                 WITH_COUNTS | WITHOUT_CODE | WITHOUT_UNCALLED,
+                                 .derive = count_kernel};
+    if (scratch) /* the counts are not kept */
+        facts.decoding |= UNTIL_WORK;
     bool needs_calls = leaves_callees_out(object);
     const struct object_counts found = {.own = fill_kernel_facts(task, object, &facts, &needs_calls,
                                                                  counts_create(object, scratch))};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/base/threads.h"
+#include "src/code/kernel_counts.h"
 #include "ui/term/terminal.h"
 
 /* Set after each change, and cleared before the tree is looked at, so none is missed. Only the
@@ -68,9 +69,13 @@ bool builds_read_file(const struct builds *builds, const struct stat *status)
 static void start_loads(struct build *build)
 {
     struct document *document = build->input.document;
-    build->background = load_start(document, &(struct load_options){.depth = ANY_DEPTH});
+    /* Which GPUs it serves depends on the stubs. To look for them later would decode all again. */
+    const struct needs needs = {.of = {&work_of_kernels}};
+    build->background =
+        load_start(document, &(struct load_options){.depth = ANY_DEPTH, .needs = needs});
     /* Two levels, because a fatbin's row is named after the kernels of its objects. */
-    build->visible = load_start(document, &(struct load_options){.depth = 1, .urgent = true});
+    build->visible =
+        load_start(document, &(struct load_options){.depth = 1, .urgent = true, .needs = needs});
     load_add(build->background, document->root);
 }
 
