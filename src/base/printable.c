@@ -154,35 +154,68 @@ struct span text_fitting(struct span text, size_t columns)
     return span_slice(text, 0, fit(text, columns, &width));
 }
 
+enum { SHORT_WORD = 8, LONGEST_WORD = 24 };
+
+/* A number stays with its unit or noun: "17.6 K", "0 spills". */
+static bool breaks_at_blank(struct span text, size_t at)
+{
+    return text.data[at] == ' ' &&
+           !(is_digit(text.data[at - 1]) && is_letter(span_byte(text, at + 1)));
+}
+
+/* Before the "/" of a path, the "_" of a name and the like; but not within "1,024" or "0.5". */
+static bool breaks_at_punctuation(struct span text, size_t at)
+{
+    const uint8_t c = text.data[at];
+    if (c == ',' || c == '.')
+        return !is_digit(span_byte(text, at + 1));
+    return c < 0x80 && c != ' ' && !is_alphanumeric(c) && c != text.data[at - 1];
+}
+
+/* It ends at a blank if that costs at most `slack` bytes. */
+static struct span whole_words(struct span text, size_t columns, size_t slack)
+{
+    const struct span fitting = text_fitting(text, columns);
+    if (fitting.size == text.size)
+        return text;
+    size_t end = 0;
+    for (size_t at = fitting.size, lost = 0; at && lost < (end ? slack : LONGEST_WORD);
+         at--, lost++) {
+        if (breaks_at_blank(text, at))
+            return span_slice(text, 0, at);
+        if (!end && breaks_at_punctuation(text, at))
+            end = at;
+    }
+    if (!end && fitting.size > LONGEST_WORD)
+        return fitting;
+    return span_slice(text, 0, end);
+}
+
+struct span text_whole_words(struct span text, size_t columns)
+{
+    return whole_words(text, columns, SHORT_WORD);
+}
+
 struct span text_clipped(struct arena *arena, struct span text, size_t columns)
 {
     if (text_fitting(text, columns).size == text.size)
         return text;
     const struct span ellipsis = text_fitting(span_of(glyph("…", "..")), columns);
+    const size_t room = columns - text_width(ellipsis);
+    const struct span words = text_whole_words(text, room);
     struct text clipped = {.arena = arena};
-    text_add(&clipped, text_fitting(text, columns - text_width(ellipsis)));
+    text_add(&clipped, words.size ? words : text_fitting(text, room));
     text_add(&clipped, ellipsis);
     return text_span(&clipped);
 }
 
-/* "17.6 K" stays on one row. */
-static bool precedes_unit(struct span text, size_t blank)
-{
-    const uint8_t unit = span_byte(text, blank + 1);
-    return is_digit(span_byte(text, blank - 1)) && unit && strchr("BKMG", unit) &&
-           !is_letter(span_byte(text, blank + 2));
-}
-
 struct span wrap_next(struct span *rest, size_t width)
 {
-    struct span row = text_fitting(*rest, width);
+    struct span row = whole_words(*rest, width, LONGEST_WORD);
+    if (!row.size)
+        row = text_fitting(*rest, width);
     if (!row.size)
         row = span_slice(*rest, 0, character_at(*rest, 0).size);
-    size_t blank = span_find_last(span_slice(*rest, 0, row.size + 1), ' ');
-    if (blank != NOT_FOUND && precedes_unit(*rest, blank))
-        blank = span_find_last(span_slice(*rest, 0, blank), ' ');
-    if (row.size < rest->size && blank != NOT_FOUND && blank > row.size / 2)
-        row.size = blank;
     *rest = span_from(*rest, row.size + (span_byte(*rest, row.size) == ' '));
     return row;
 }

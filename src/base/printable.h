@@ -42,9 +42,11 @@ struct span printable(struct arena *arena, struct span raw);
 size_t text_width(struct span text);
 /* The longest start that fits in so many columns. */
 struct span text_fitting(struct span text, size_t columns);
-/* The same, but it ends with an ellipsis if something is left out. */
+/* The same, up to the end of a word, so it may be empty. Only a word too long to read is cut. */
+struct span text_whole_words(struct span text, size_t columns);
+/* Those words, and an ellipsis if something is left out. A first word that is too long is cut. */
 struct span text_clipped(struct arena *arena, struct span text, size_t columns);
-/* Takes one row of at most `width` columns off printable text, after a blank if there is one. */
+/* Takes one row of at most `width` columns off the text, in whole words. */
 struct span wrap_next(struct span *rest, size_t width);
 
 #endif

@@ -36,6 +36,10 @@ TEST(text_is_measured_and_cut_in_columns)
     assert_span_equal(text_clipped(test_arena(), SPAN("abcdef"), 6), "abcdef");
     assert_span_equal(text_clipped(test_arena(), SPAN("abcdef"), 5), "abc..");
     assert_span_equal(text_clipped(test_arena(), SPAN("abcdef"), 0), "");
+    assert_span_equal(text_clipped(test_arena(), SPAN("0 tensor, 0 barrier"), 16), "0 tensor,..");
+    assert_span_equal(text_clipped(test_arena(), SPAN("LDG R1, desc[UR4][R2.64]"), 22),
+                      "LDG R1, desc[UR4]..");
+    assert_span_equal(text_clipped(test_arena(), SPAN("size=1,024,000"), 12), "size..");
 }
 
 TEST(numbers_are_short_and_grouped)

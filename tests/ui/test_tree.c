@@ -132,7 +132,8 @@ TEST(marks_damage_and_leads_to_it)
     assert_contains(screen_row(0), "! 2 damaged");
     const int columns = COLS, rows = LINES;
     resize(80, 24);
-    assert_contains(screen_row(0), "8 Lint ! 2 damaged");
+    assert_contains(screen_row(0), "8 Lint ");
+    assert_contains(screen_row(0), " ! 2 damaged");
     resize(columns, rows);
     assert_contains(pane_text(PANE_TREE), "✗ PTX sm_80");
     assert_contains(pane_text(PANE_TREE), "cubin sm_80  9 kernels");

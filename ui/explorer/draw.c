@@ -379,7 +379,7 @@ static void draw_foot(struct workspace *workspace, struct rect screen, size_t wa
     else if (workspace->shows_help)
         pen_put(&pen, ROLE_DIM, "arrows scroll; any other key closes the help");
     else if (*model->message.text)
-        pen_put(&pen, model->message.role, model->message.text);
+        message_draw(&model->message, screen);
     else if (work)
         pen_put(&pen, ROLE_ACCENT, arena_print(&model->frame, "%s  (Esc cancels)", work));
     else

@@ -8,8 +8,15 @@
 
 /* ---- Actions that the pane in focus passes on ---- */
 
-static void next_pane(struct navigation *navigation, bool backwards)
+static bool can_take_focus(const struct workspace *workspace, enum pane_id id)
 {
+    struct pane *pane = workspace->panes[id];
+    return pane_is_in_use(pane->at, id) && (id != PANE_SOURCE || pane->type->rows_wanted(pane));
+}
+
+static void next_pane(struct workspace *workspace, bool backwards)
+{
+    struct navigation *navigation = &workspace->model.navigation;
     const enum pane_id order[] = {navigation->at.main, PANE_SOURCE, PANE_LOOPS, PANE_DETAIL,
                                   PANE_HEX};
     size_t index = 0;
@@ -17,7 +24,7 @@ static void next_pane(struct navigation *navigation, bool backwards)
         index++;
     do
         index = (index + (backwards ? COUNT(order) - 1 : 1)) % COUNT(order);
-    while (!pane_is_in_use(&navigation->at, order[index]));
+    while (!can_take_focus(workspace, order[index]));
     focus_pane(navigation, order[index]);
 }
 
@@ -274,7 +281,7 @@ static void act_on_workspace(struct workspace *workspace, enum action action, ui
     switch (action) {
     case ACT_NEXT_PANE:
     case ACT_PREVIOUS_PANE:
-        next_pane(&workspace->model.navigation, action == ACT_PREVIOUS_PANE);
+        next_pane(workspace, action == ACT_PREVIOUS_PANE);
         break;
     case ACT_ZOOM:
         workspace->zoomed = !workspace->zoomed;

@@ -11,30 +11,19 @@
 /* ---- Where the panes go, by the screen's size and the focus ---- */
 
 struct layout {
-    struct rect of[PANE_COUNT]; /* empty for a pane that is not on the screen */
+    const struct position *at;
+    int detail_rows, source_rows; /* that those two could fill */
+    struct rect of[PANE_COUNT];   /* empty for a pane that is not on the screen */
 };
 
 enum {
     ROWS_FOR_STACK = 14,
     MAX_RIGHT_WIDTH = 90,
     ROWS_FOR_DETAIL_OF_CODE = 36,
-    DETAIL_ROWS_OF_CODE = 9
+    DETAIL_ROWS_OF_CODE = 9,
+    MIN_HEX_ROWS = 2,
+    AMPLE_HEX_ROWS = 4,
 };
-
-/* Per cent of the rows, when the panes stand above one another. The bytes get the rest. */
-struct shares {
-    int main, detail;
-};
-
-static struct shares shares_of(const struct position *at)
-{
-    const bool shows_code = at->main != PANE_TREE;
-    if (at->focus == PANE_DETAIL)
-        return (struct shares){20, 73};
-    if (at->focus == PANE_HEX)
-        return shows_code ? (struct shares){45, 0} : (struct shares){23, 17};
-    return shows_code ? (struct shares){84, 0} : (struct shares){40, 50};
-}
 
 /* Takes rows off the top of an area, and one more for the border below them. */
 static struct rect cut(struct rect *area, int rows)
@@ -45,60 +34,96 @@ static struct rect cut(struct rect *area, int rows)
     return top;
 }
 
-static void stack(struct layout *layout, const struct position *at, struct rect area)
+/* The same for columns off the right. */
+static struct rect cut_right(struct rect *area, int columns)
 {
-    const struct shares shares = shares_of(at);
-    const int rows = area.height - (shares.detail ? 2 : 1);
-    layout->of[at->main] = cut(&area, rows * shares.main / 100);
-    if (shares.detail)
-        layout->of[PANE_DETAIL] = cut(&area, rows * shares.detail / 100);
+    const int width = clamp(columns, 0, MAX_RIGHT_WIDTH);
+    area->width -= width + 1;
+    return (struct rect){area->top, area->left + area->width + 1, area->height, width};
+}
+
+/* The bytes get the rows that the details leave, and at least this share if they have the focus. */
+static void set_details_and_bytes(struct layout *layout, struct rect area, int focused_percent)
+{
+    int hex_rows = clamp(area.height / 10, MIN_HEX_ROWS, AMPLE_HEX_ROWS);
+    if (layout->at->focus == PANE_HEX)
+        hex_rows = area.height * focused_percent / 100;
+    layout->of[PANE_DETAIL] = cut(&area, clamp(layout->detail_rows, 1, area.height - 1 - hex_rows));
     layout->of[PANE_HEX] = area;
 }
 
-static void set_side_by_side(struct layout *layout, const struct position *at, struct rect area)
+static void stack(struct layout *layout, struct rect area)
 {
-    const int width = clamp(area.width / 2 - 1, 0, MAX_RIGHT_WIDTH);
-    struct rect right = {area.top, area.left + area.width - width, area.height, width};
-    area.width -= width + 1;
-    layout->of[at->main] = area;
-    layout->of[PANE_DETAIL] = cut(&right, right.height * (at->focus == PANE_HEX ? 45 : 70) / 100);
-    layout->of[PANE_HEX] = right;
-}
-
-/* The source and the loops take the room of the bytes, until those or the details are in focus. */
-static void set_code(struct layout *layout, const struct position *at, struct rect area,
-                     bool is_wide)
-{
-    if (!is_wide) {
-        layout->of[PANE_LISTING] =
-            cut(&area, area.height * (at->focus == PANE_LISTING ? 68 : 45) / 100);
-        layout->of[at->focus == PANE_LOOPS ? PANE_LOOPS : PANE_SOURCE] = area;
+    const struct position *at = layout->at;
+    if (at->main != PANE_TREE && at->focus != PANE_DETAIL) { /* code needs the details' rows */
+        const int percent = at->focus == PANE_HEX ? 45 : 84;
+        layout->of[at->main] = cut(&area, (area.height - 1) * percent / 100);
+        layout->of[PANE_HEX] = area;
         return;
     }
-    const int width = clamp(area.width * 45 / 100, 0, MAX_RIGHT_WIDTH);
-    struct rect right = {area.top, area.left + area.width - width, area.height, width};
-    area.width -= width + 1;
+    const int percent = at->focus == PANE_TREE ? 40 : 22;
+    layout->of[at->main] = cut(&area, (area.height - 2) * percent / 100);
+    set_details_and_bytes(layout, area, 74);
+}
+
+static void set_side_by_side(struct layout *layout, struct rect area)
+{
+    set_details_and_bytes(layout, cut_right(&area, area.width / 2 - 1), 55);
+    layout->of[layout->at->main] = area;
+}
+
+/* Below the listing there is room for the source or the loops. */
+static void stack_code(struct layout *layout, struct rect area)
+{
+    const enum pane_id focus = layout->at->focus;
+    int below = area.height - 1 - area.height * (focus == PANE_LISTING ? 68 : 45) / 100;
+    if (focus != PANE_LOOPS)
+        below = clamp(layout->source_rows, 0, below);
+    if (!below) {
+        layout->of[PANE_LISTING] = area;
+        return;
+    }
+    layout->of[PANE_LISTING] = cut(&area, area.height - 1 - below);
+    layout->of[focus == PANE_LOOPS ? PANE_LOOPS : PANE_SOURCE] = area;
+}
+
+/* Beside it stand both, and the details get the rows that the source leaves. */
+static void set_code_side_by_side(struct layout *layout, struct rect area)
+{
+    struct rect right = cut_right(&area, area.width * 45 / 100);
     layout->of[PANE_LISTING] = area;
-    if (right.height >= ROWS_FOR_DETAIL_OF_CODE)
-        layout->of[PANE_DETAIL] = cut(&right, DETAIL_ROWS_OF_CODE);
-    layout->of[PANE_SOURCE] = cut(&right, right.height * (at->focus == PANE_LOOPS ? 40 : 65) / 100);
+    const int least_details = right.height >= ROWS_FOR_DETAIL_OF_CODE ? DETAIL_ROWS_OF_CODE : 0;
+    const int percent = layout->at->focus == PANE_LOOPS ? 40 : 65;
+    const int share = (right.height - least_details - 1) * percent / 100;
+    const int source = clamp(layout->source_rows, 0, share);
+    if (least_details + share > source)
+        layout->of[PANE_DETAIL] = cut(&right, least_details + share - source);
+    if (source)
+        layout->of[PANE_SOURCE] = cut(&right, source);
     layout->of[PANE_LOOPS] = right;
 }
 
-static struct layout layout_for(const struct position *at, bool zoomed, int rows, int columns)
+static struct layout layout_of(const struct workspace *workspace)
 {
     /* Within the title bar, the foot and the frame. Keys work in a tiny window too. */
-    const struct rect area = {2, 1, clamp(rows, MIN_ROWS, INT16_MAX) - 4,
-                              clamp(columns, MIN_COLUMNS, INT16_MAX) - 2};
-    struct layout layout = {0};
-    if (at->view || at->against || zoomed || area.height < ROWS_FOR_STACK)
+    const struct rect area = {2, 1, clamp(LINES, MIN_ROWS, INT16_MAX) - 4,
+                              clamp(COLS, MIN_COLUMNS, INT16_MAX) - 2};
+    const struct position *at = &workspace->model.navigation.at;
+    struct layout layout = {at, workspace->panes[PANE_DETAIL]->rows_wanted,
+                            .source_rows = workspace->panes[PANE_SOURCE]->rows_wanted};
+    if (workspace->shows_help)
+        return layout;
+    const bool is_wide = COLS >= WIDE_COLUMNS;
+    if (at->view || at->against || workspace->zoomed || area.height < ROWS_FOR_STACK)
         layout.of[pane_in_focus(at)] = area;
+    else if (pane_is_of_listing(at->focus) && is_wide) /* the bytes give way to the source */
+        set_code_side_by_side(&layout, area);
     else if (pane_is_of_listing(at->focus))
-        set_code(&layout, at, area, columns >= WIDE_COLUMNS);
-    else if (columns < WIDE_COLUMNS)
-        stack(&layout, at, area);
+        stack_code(&layout, area);
+    else if (is_wide)
+        set_side_by_side(&layout, area);
     else
-        set_side_by_side(&layout, at, area);
+        stack(&layout, area);
     return layout;
 }
 
@@ -116,18 +141,28 @@ static const struct pane_type *const pane_types[PANE_COUNT] = {
     [PANE_COMPARISON] = &comparison_pane_type,
 };
 
+static void place_panes(struct workspace *workspace)
+{
+    const struct layout layout = layout_of(workspace);
+    for (enum pane_id id = 0; id < PANE_COUNT; id++)
+        workspace->panes[id]->rect = layout.of[id];
+}
+
 void workspace_arrange(struct workspace *workspace)
 {
-    const struct position *at = &workspace->model.navigation.at;
-    struct layout layout = {0};
-    if (!workspace->shows_help)
-        layout = layout_for(at, workspace->zoomed, LINES, COLS);
+    struct navigation *navigation = &workspace->model.navigation;
+    place_panes(workspace); /* for their widths */
     for (enum pane_id id = 0; id < PANE_COUNT; id++) {
         struct pane *pane = workspace->panes[id];
-        pane->rect = layout.of[id];
-        if (pane->type->suspend && !pane_is_in_use(at, id))
+        const bool is_in_use = pane_is_in_use(&navigation->at, id);
+        if (pane->type->suspend && !is_in_use)
             pane->type->suspend(pane);
+        if (pane->type->rows_wanted && is_in_use)
+            pane->rows_wanted = pane->type->rows_wanted(pane);
     }
+    if (navigation->at.focus == PANE_SOURCE && !workspace->panes[PANE_SOURCE]->rows_wanted)
+        focus_pane(navigation, PANE_LISTING);
+    place_panes(workspace);
 }
 
 void workspace_announce(struct workspace *workspace, enum model_change change)

@@ -8,10 +8,12 @@
 #include "src/engine/open.h"
 #include "src/keys/region_table.h"
 #include "src/tree/lookup.h"
+#include "src/tree/programs.h"
 #include "src/tree/unread.h"
 #include "src/tree/variables.h"
 #include "src/views/registry.h"
 #include "ui/jobs/finding_marks.h"
+#include "ui/jobs/loading.h"
 #include "ui/jobs/table_job.h"
 
 enum { MAX_DAMAGE_LISTED = 20, MAX_LOOPS_LISTED = 200 };
@@ -111,4 +113,52 @@ struct detail_job detail_job_request(struct node *node)
     static const struct job_type type = {
         .size = sizeof(struct detail_job), .run = run, .release = release, .satisfies = satisfies};
     return (struct detail_job){.job.type = &type, .node = node};
+}
+
+/* ---- The overview ---- */
+
+bool has_overview(const struct node *node)
+{
+    if (kind_is_mangled(node->kind) || (node->flags & CHILD_AUXILIARY) ||
+        !(node_tally(node, TALLY_GPU) || node_tally(node, TALLY_UNOPENED)))
+        return false;
+    return !node->parent || node->kind == KIND_DIRECTORY || node_is_program(node);
+}
+
+static struct table *whole_table(struct task *task, struct node *root, const struct view *view,
+                                 const char *grouping)
+{
+    struct table_request request = {.query = query_of(view)};
+    request.query.selection.root = root;
+    request.query.grouping = grouping_named(view, grouping);
+    load_for_query(task, &request.query, &(struct shared_progress){0});
+    return request_table(task, &request);
+}
+
+static void run_overview(struct job *job, struct task *task)
+{
+    struct overview_job *found = (struct overview_job *)job;
+    struct node *node = found->node;
+    found->support = whole_table(task, node, &support_view, "range");
+    found->size =
+        whole_table(task, node, &size_view, kind_is_object(node_kind(node)) ? "family" : "target");
+    found->compilers = run_time_compilers(&job->arena, node);
+}
+
+static void release_overview(struct job *job)
+{
+    table_free(((struct overview_job *)job)->support);
+    table_free(((struct overview_job *)job)->size);
+}
+
+static bool overview_satisfies(const struct job *job, const struct job *request)
+{
+    return ((const struct overview_job *)job)->node == ((const struct overview_job *)request)->node;
+}
+
+struct overview_job overview_job_request(struct node *node)
+{
+    static const struct job_type type = {sizeof(struct overview_job), run_overview,
+                                         release_overview, .satisfies = overview_satisfies};
+    return (struct overview_job){.job.type = &type, .node = node};
 }

@@ -1,4 +1,4 @@
-/* A job that finds out about a node what takes its bytes, or a walk over its subtree. */
+/* The jobs that find out about a node what takes its bytes, or a walk over its subtree. */
 #ifndef UI_JOBS_DETAIL_JOB_H
 #define UI_JOBS_DETAIL_JOB_H
 
@@ -36,5 +36,18 @@ struct detail_job {
 
 /* For job_want. */
 struct detail_job detail_job_request(struct node *node);
+
+/* What the views say of a whole input, package or program, once all of it is read. */
+struct overview_job {
+    struct job job;
+    struct node *node;
+
+    struct table *support;  /* by range of GPUs */
+    struct table *size;     /* by target; or for a lone object, by family */
+    struct nodes compilers; /* that it calls at run time */
+};
+
+bool has_overview(const struct node *node);
+struct overview_job overview_job_request(struct node *node);
 
 #endif

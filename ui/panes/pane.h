@@ -17,6 +17,7 @@ struct pane {
     struct model *model;
     const struct position *at; /* the model's */
     struct rect rect;          /* empty while it is not on the screen */
+    int rows_wanted;           /* when it was last asked */
 };
 
 /* For the pane's upper and lower border. They need not be printable. */
@@ -35,6 +36,8 @@ struct pane_type {
     void (*open)(struct pane *pane, const struct exploration *exploration);
     void (*close)(struct pane *pane);
     void (*notice)(struct pane *pane, enum model_change change);
+    /* How many rows it could fill at its present width. With none, it leaves the screen. */
+    int (*rows_wanted)(struct pane *pane);
     /* Without it, / looks for nodes. */
     void (*search)(struct pane *pane, const char *text, bool backwards);
     const char *search_hint;

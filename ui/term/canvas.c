@@ -18,7 +18,7 @@ static bool can_draw(uint32_t code)
            wcwidth((wchar_t)code) == (int)character_width(code);
 }
 
-void pen_write(struct pen *pen, enum role role, struct span text)
+static void write_fitting(struct pen *pen, enum role role, struct span text)
 {
     if (!pen_room(pen) || wmove(stdscr, pen->y, pen->x) == ERR)
         return;
@@ -35,6 +35,20 @@ void pen_write(struct pen *pen, enum role role, struct span text)
         pen->x += (int)width;
         at += next.size;
     }
+}
+
+void pen_write(struct pen *pen, enum role role, struct span text)
+{
+    const size_t room = pen_room(pen);
+    const struct span beyond = span_from(text, text_fitting(text, room).size);
+    if (!span_trim(beyond).size) {
+        write_fitting(pen, role, text);
+        return;
+    }
+    const struct span ellipsis = span_of(glyph("…", ".."));
+    write_fitting(pen, role, text_whole_words(text, room - min_u64(room, text_width(ellipsis))));
+    write_fitting(pen, role, ellipsis);
+    pen_skip_to(pen, pen->right);
 }
 
 void pen_put(struct pen *pen, enum role role, const char *text)
@@ -74,7 +88,8 @@ void draw_notice(struct arena *arena, struct rect rect, enum role role, const ch
         for (; rest.size && row < rect.height; row++) {
             struct pen pen = pen_in(rect, row);
             pen.x++;
-            pen_write(&pen, role, wrap_next(&rest, (size_t)rect.width - 2));
+            pen.right--;
+            pen_write(&pen, role, row + 1 < rect.height ? wrap_next(&rest, pen_room(&pen)) : rest);
         }
     }
 }

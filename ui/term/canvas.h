@@ -36,7 +36,8 @@ static inline size_t pen_room(const struct pen *pen)
     return pen->x < pen->right ? (size_t)(pen->right - pen->x) : 0;
 }
 
-/* What is not printable shows as "?", so no text can upset the screen. */
+/* Text that does not fit ends the row, after a whole word and with an ellipsis. What is not
+ * printable shows as "?", so no text can upset the screen. */
 void pen_write(struct pen *pen, enum role role, struct span text);
 void pen_put(struct pen *pen, enum role role, const char *text);
 void pen_repeat(struct pen *pen, enum role role, const char *piece, size_t count);

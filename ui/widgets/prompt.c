@@ -182,16 +182,19 @@ static struct pen blank_row(struct rect screen, int from_foot)
 }
 
 /* It covers the foot of the panes, so it closes their frame above itself. */
-static void draw_hint(const struct prompt *prompt, struct rect screen, int from_foot)
+static void draw_foot_rows(struct rect screen, int from_foot, enum role role, const char *text)
 {
-    struct span rows[MAX_HINT_ROWS], rest = span_of(prompt->hint);
+    struct span rows[MAX_HINT_ROWS], rest = span_of(text);
+    const int most = clamp(screen.height / 3, 1, MAX_HINT_ROWS);
     int count = 0;
-    while (rest.size && count < clamp(screen.height / 3, 1, MAX_HINT_ROWS))
-        rows[count++] = wrap_next(&rest, (size_t)screen.width - 2);
+    for (; rest.size && count < most; count++)
+        rows[count] = count + 1 < most ? wrap_next(&rest, (size_t)screen.width - 2) : rest;
     for (int i = 0; i < count; i++) {
         struct pen pen = blank_row(screen, from_foot + count - 1 - i);
-        pen_write(&pen, ROLE_DIM, rows[i]);
+        pen_write(&pen, role, rows[i]);
     }
+    if (from_foot + count <= 1) /* the frame is whole */
+        return;
     struct pen edge = pen_in(screen, screen.height - 1 - from_foot - count);
     pen_put(&edge, ROLE_DIM, glyph("└", "+"));
     pen_put_right(&edge, ROLE_DIM, glyph("┘", "+"));
@@ -200,7 +203,7 @@ static void draw_hint(const struct prompt *prompt, struct rect screen, int from_
 
 void prompt_draw(struct arena *arena, const struct prompt *prompt, struct rect screen)
 {
-    draw_hint(prompt, screen, *prompt->complaint ? 2 : 1);
+    draw_foot_rows(screen, *prompt->complaint ? 2 : 1, ROLE_DIM, prompt->hint);
     if (*prompt->complaint) {
         struct pen pen = blank_row(screen, 1);
         const struct span before = span_slice(span_of(prompt->text), 0, prompt->complaint_position);
@@ -219,6 +222,11 @@ void prompt_draw(struct arena *arena, const struct prompt *prompt, struct rect s
     const int cursor_x = pen.x;
     pen_write(&pen, ROLE_PLAIN, printable(arena, span_from(text, prompt->cursor)));
     wmove(stdscr, pen.y, cursor_x);
+}
+
+void message_draw(const struct message *message, struct rect screen)
+{
+    draw_foot_rows(screen, 0, message->role, message->text);
 }
 
 void show_message(struct message *message, enum role role, const char *format, ...)

@@ -55,4 +55,7 @@ static inline void clear_message(struct message *message)
     *message->text = '\0';
 }
 
+/* At the foot of the screen, on as many rows as it needs. */
+void message_draw(const struct message *message, struct rect screen);
+
 #endif

@@ -243,7 +243,10 @@ static struct captions draw(struct pane *pane, bool has_focus)
         if (first < space_size(at->highlight.space))
             draw_row(&frame, pen_in(rect, y), first);
     }
-    return (struct captions){span_chars(text_span(&title)), status_of(hex, window, rect.width)};
+    /* Until the user turns to the bytes, a file's magic number is no news. */
+    const bool has_status = has_focus || at->cursor;
+    return (struct captions){span_chars(text_span(&title)),
+                             has_status ? status_of(hex, window, rect.width) : NULL};
 }
 
 static void move_by(struct hex_pane *hex, int64_t bytes)

@@ -248,22 +248,18 @@ static void draw_head(const struct pane *pane, const struct listing_view *view, 
     const char *unsampled = measures_note(arena, view->listing);
     const char *lack = view->listing->is_partial ? "incomplete" : "built-in text";
     if (!decoded->refusal)
-        pen_write(&first, ROLE_PLAIN,
-                  text_clipped(arena, span_of(decoded_kernel_headline(arena, decoded)),
-                               pen_room(&first)));
+        pen_put(&first, ROLE_PLAIN, decoded_kernel_headline(arena, decoded));
     else if (kind_is_machine_code(node_kind(pane->at->node->parent)))
         pen_write(&first, ROLE_DIM,
                   printable(arena, span_of(arena_print(arena, "no loops are shown: %s",
                                                        decoded->refusal))));
     if (error)
         pen_write(&second, ROLE_WARNING,
-                  text_clipped(arena,
-                               printable(arena, span_of(arena_print(arena, "%s: %s", lack, error))),
-                               pen_room(&second)));
+                  printable(arena, span_of(arena_print(arena, "%s: %s", lack, error))));
     else if (view->listing->heat.samples)
         draw_heat_strip(view, second, cursor);
     else if (unsampled)
-        pen_write(&second, ROLE_DIM, text_clipped(arena, span_of(unsampled), pen_room(&second)));
+        pen_put(&second, ROLE_DIM, unsampled);
     else if (!view->listing->live.refusal)
         draw_live_strip(view, second, view->listing->lines.items[cursor].index);
     else
@@ -324,6 +320,8 @@ static struct captions draw(struct pane *pane, bool has_focus)
     if (access && !status.size)
         text_put(&status, access_note(arena, access));
     const char *source = frame_chain(arena, listing->lines.items[cursor].frame);
+    if (!listing->sources.count && listing->no_lines) /* so there is no pane to say it in */
+        source = listing->no_lines;
     if (*source)
         text_separate(&status, glyph(" · ", "; "));
     text_put(&status, source);
@@ -374,6 +372,8 @@ static enum reply act(struct pane *pane, enum action action)
         self->slice.count = 0;
         return REPLY_DONE;
     }
+    if (action == ACT_NEXT_PANE && !current_listing_job(pane->model))
+        return REPLY_WAIT; /* to learn whether there is a source pane */
     const enum reply reply = act_on_code(model, action);
     if (reply != REPLY_PASS || !(action_is_move(action) || action == ACT_ADDRESS))
         return reply;

@@ -8,12 +8,7 @@
 #include "ui/widgets/code_line.h"
 #include "ui/widgets/scroller.h"
 
-enum {
-
-    NOTE_WIDTH = 14,
-    BRIEF_NOTE_WIDTH = 9,
-    WIDTH_FOR_NOTES = 70
-};
+enum { ROWS_FOR_FAULT = 3, NOTE_WIDTH = 14, BRIEF_NOTE_WIDTH = 9, WIDTH_FOR_NOTES = 70 };
 
 struct source_pane {
     struct pane pane;
@@ -161,6 +156,7 @@ static void draw_line(const struct source_pane *self, const struct listing *list
         marks_on_source_line(marked_findings_of(self), self->file, line);
     const struct finding *finding = marks.count ? marks.items->finding : NULL;
     pen_put(pen, finding_role(finding), finding_sign(finding));
+    pen_put(pen, ROLE_PLAIN, " ");
     if (!self->is_ptx && listing->heat.samples)
         draw_samples(self, listing, pen, sum ? sum->heat : (struct heat){0});
     if (!self->is_ptx && (all->spills || counts_of(all, CLASS_FP64))) {
@@ -168,7 +164,7 @@ static void draw_line(const struct source_pane *self, const struct listing *list
         pen_put(pen, ROLE_WARNING, arena_print(arena, "%*s ", all->spills ? width : 4, note));
     }
     const struct span shown = scroller_text(&self->scroller, source_line(arena, text, line));
-    pen_write(pen, ROLE_PLAIN, text_clipped(arena, shown, pen_room(pen)));
+    pen_write(pen, ROLE_PLAIN, shown);
     pen_skip_to(pen, pen->right);
 }
 
@@ -203,10 +199,8 @@ static struct captions draw(struct pane *pane, bool has_focus)
     struct arena *arena = &pane->model->frame;
     const struct listing *listing = current_listing(pane->model);
     const struct source_text *text = listing ? shown_text(self, listing) : NULL;
-    if (!text) {
-        draw_notice(arena, pane->rect, ROLE_DIM, listing ? listing->no_lines : NULL);
+    if (!text)
         return (struct captions){"Source", NULL};
-    }
     if (text->fault) {
         draw_notice(arena, pane->rect, ROLE_WARNING,
                     arena_print(arena, "%s: %s", text->path, text->fault));
@@ -222,6 +216,20 @@ static struct captions draw(struct pane *pane, bool has_focus)
         draw_line(self, listing, text, &pen, line);
     }
     return (struct captions){title_of(self, listing, text), listing->no_lines};
+}
+
+static int rows_wanted(struct pane *pane)
+{
+    if (pane->at->view || pane->at->against || !current_listing_job(pane->model))
+        return pane->rows_wanted; /* the next kernel is likely to be built as the last was */
+    const struct listing *listing = current_listing(pane->model);
+    if (!listing)
+        return 0;
+    const struct source_texts *texts = texts_of(listing, shows_ptx(pane->model, listing));
+    for (size_t i = 0; i < texts->count; i++)
+        if (!texts->items[i].fault)
+            return INT16_MAX;
+    return texts->count ? ROWS_FOR_FAULT : 0;
 }
 
 /* ---- Actions ---- */
@@ -359,6 +367,7 @@ const struct pane_type source_pane_type = {
     .act = act,
     .click = click,
     .notice = notice,
+    .rows_wanted = rows_wanted,
     .search = search,
     .search_hint = "text in this file, in any case, or a pattern",
 };

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "src/tree/label.h"
+#include "ui/panes/detail/branch_lines.h"
 #include "ui/panes/detail/data_lines.h"
 #include "ui/panes/detail/kernel_lines.h"
 #include "ui/panes/detail/lines.h"
@@ -12,7 +13,7 @@ enum { MAX_BLOCK_THREADS = 1024, BLOCK_STEP = 32, ROWS_TO_CHART = 13 };
 
 struct detail_pane {
     struct pane pane;
-    struct job_queue queue;
+    struct job_queue queue, overview_queue;
     struct detail detail;
     struct launch_config launch;
     struct scroller scroller;
@@ -35,6 +36,21 @@ static const struct detail_job *current_job(struct detail_pane *self)
     return job_want(&self->queue, &request.job);
 }
 
+/* It is kept while the selection is elsewhere, as the user will come back to the root. */
+static const struct overview_job *current_overview(struct detail_pane *self)
+{
+    struct node *node = self->pane.at->node;
+    const struct builds *builds = &self->pane.model->builds;
+    const bool is_whole =
+        !node_tally(node, TALLY_UNOPENED) && (node->parent || !builds_are_previewing(builds, node));
+    if (!has_overview(node) || !is_whole)
+        return NULL;
+    struct overview_job request = overview_job_request(node);
+    request.job.finish = forget_lines;
+    request.job.context = &self->detail;
+    return job_want(&self->overview_queue, &request.job);
+}
+
 static void refresh_lines(struct detail_pane *self)
 {
     const size_t width = (size_t)clamp(self->pane.rect.width, MIN_COLUMNS - 2, INT16_MAX) - 2;
@@ -42,7 +58,9 @@ static void refresh_lines(struct detail_pane *self)
     struct detail *detail = &self->detail;
     struct node *node = self->pane.at->node;
     const struct detail_job *job = current_job(self);
-    if (detail->node == node && detail->job == job && detail->width == width &&
+    const struct overview_job *overview = current_overview(self);
+    if (detail->node == node && detail->job == job && detail->overview == overview &&
+        detail->width == width &&
         (kind_is_mangled(node->kind) || detail->generation == generation) &&
         detail->numbers == self->pane.model->numbers &&
         memcmp(&detail->launch, &self->launch, sizeof(struct launch_config)) == 0)
@@ -53,6 +71,7 @@ static void refresh_lines(struct detail_pane *self)
     *detail = (struct detail){.arena = detail->arena,
                               .node = node,
                               .job = job,
+                              .overview = overview,
                               .width = width,
                               .generation = generation,
                               .launch = self->launch,
@@ -100,10 +119,28 @@ static struct captions draw(struct pane *pane, bool has_focus)
     return (struct captions){span_chars(text_span(&title)), NULL};
 }
 
-/* Goes to the line's node, declaration or bytes. False if it has none. */
+/* Until the lines are all there, the border below them stays where it is. */
+static int rows_wanted(struct pane *pane)
+{
+    struct detail_pane *self = (struct detail_pane *)pane;
+    if (!pane->rect.width)
+        return pane->rows_wanted;
+    refresh_lines(self);
+    const int lines = clamp((int64_t)self->detail.lines.count, 1, INT16_MAX);
+    if (self->detail.job)
+        return lines;
+    return pane->rows_wanted ? clamp(pane->rows_wanted, lines, INT16_MAX) : INT16_MAX;
+}
+
+/* Goes to the line's view, node, declaration or bytes. False if it has none. */
 static bool follow(struct detail_pane *self, const struct detail_line *line, enum action action)
 {
     const struct node *object = selected_object(self->pane.at);
+    if (line->view && action == ACT_ENTER) {
+        remember_position(&self->pane.model->navigation);
+        self->pane.model->navigation.at.view = line->view;
+        return true;
+    }
     const bool is_borrowed = line->node && line->place.at.size;
     if (line->node && !is_borrowed) {
         jump_to_node(&self->pane.model->navigation, line->node);
@@ -220,6 +257,7 @@ static void open_pane(struct pane *pane, const struct exploration *exploration)
 {
     (void)exploration;
     job_queues_add(&pane->model->jobs, &((struct detail_pane *)pane)->queue);
+    job_queues_add(&pane->model->jobs, &((struct detail_pane *)pane)->overview_queue);
 }
 
 static void forget_nodes(struct pane *pane)
@@ -235,5 +273,6 @@ const struct pane_type detail_pane_type = {
     .act = act,
     .click = click,
     .open = open_pane,
+    .rows_wanted = rows_wanted,
     .forget_nodes = forget_nodes,
 };

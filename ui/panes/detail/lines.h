@@ -20,6 +20,7 @@ struct detail_line {
     struct place place;       /* its bytes, if the size is not 0 */
     struct place declaration; /* the same in the PTX twin */
     struct node *node;        /* where it leads instead */
+    const struct view *view;  /* or the view that Enter opens */
     bool is_code;             /* its bytes are instructions, so Enter goes to the listing */
 };
 
@@ -28,7 +29,8 @@ struct detail {
     VECTOR(struct detail_line) lines;
     /* What the lines were made from. */
     struct node *node;
-    const struct detail_job *job; /* NULL until it is done */
+    const struct detail_job *job;        /* NULL until it is done */
+    const struct overview_job *overview; /* likewise; and NULL while the node is being read */
     size_t width;
     uint64_t generation;
     /* As the user has set it. With no threads, the one that suits the kernel is taken. */
@@ -60,8 +62,5 @@ void detail_add_module(struct detail *detail, const struct node *node);
 void detail_add_whereabouts(struct detail *detail, struct node *node);
 /* Those of the groups that are not named in `except`, which ends with NULL. */
 void detail_add_fields(struct detail *detail, const char *const *except);
-
-/* All the lines of a node that is no kernel, function or data. */
-void detail_add_branch(struct detail *detail);
 
 #endif

@@ -1,0 +1,338 @@
+#include "ui/panes/detail/branch_lines.h"
+
+#include "src/engine/preview.h"
+#include "src/engine/unpacking.h"
+#include "src/table/cells.h"
+#include "src/tree/label.h"
+#include "src/views/registry.h"
+#include "ui/widgets/table_widget.h"
+
+/* Wrapped text, from which Enter opens a view. */
+static void add_answer(struct detail *detail, const char *label, enum role role, struct span text,
+                       const struct view *view)
+{
+    const size_t first = detail->lines.count;
+    detail_add_wrapped(detail, label, role, text);
+    for (size_t line = first; line < detail->lines.count; line++)
+        detail->lines.items[line].view = view;
+}
+
+/* As the view's table shows it. */
+static struct span shown_cell(struct detail *detail, const struct table *table, size_t row,
+                              const char *key)
+{
+    return cell_text(&detail->arena, table, row, column_named(&table->shown, span_of(key)),
+                     SIZE_MAX);
+}
+
+static struct value value_of(struct detail *detail, const struct table *table, size_t row,
+                             const char *key)
+{
+    return row_value(&detail->arena, &table->rows.items[row],
+                     column_named(&table->columns, span_of(key)));
+}
+
+/* ---- The GPUs that it serves ---- */
+
+/* The lines for one program. Programs that fare alike share them. */
+enum verdict_line { RUNS, BY_JIT, IN_PART, RUNS_NOT, IS_UNKNOWN, NOT_JUDGED, VERDICT_LINES };
+
+static const struct {
+    const char *verdict, *label;
+    enum role role;
+} verdict_lines[VERDICT_LINES] = {
+    [RUNS] = {"native", "runs on", ROLE_TARGET},
+    [BY_JIT] = {"jit", "by JIT on", ROLE_PLAIN},
+    [IN_PART] = {"partial", "in part on", ROLE_WARNING},
+    [RUNS_NOT] = {"no", "not on", ROLE_PLAIN},
+    [IS_UNKNOWN] = {"?", "unknown on", ROLE_WARNING},
+    [NOT_JUDGED] = {"-", "GPUs", ROLE_PLAIN},
+};
+
+struct served_programs {
+    struct span lines[VERDICT_LINES];
+    struct text names;
+};
+
+/* "sm_50 to sm_80 (driver 450); sm_86 (driver 455)", from the rows that have one verdict. */
+static struct span gpus_with(struct detail *detail, struct extent rows, enum verdict_line line)
+{
+    const struct table *table = detail->overview->support;
+    struct text text = {.arena = &detail->arena};
+    struct span remark = {0};
+    size_t before_remark = 0;
+    for (size_t row = rows.offset; row < extent_end(rows); row++) {
+        if (!span_is(shown_cell(detail, table, row, "verdict"), verdict_lines[line].verdict))
+            continue;
+        const char *key = line >= IS_UNKNOWN ? "reason" : "least_driver";
+        const struct span next = shown_cell(detail, table, row, key);
+        if (line == NOT_JUDGED)
+            return next;
+        const bool is_same = span_equal(next, remark);
+        if (is_same)
+            text.size = before_remark;
+        text_separate(&text, is_same ? ", " : "; ");
+        text_add(&text, shown_cell(detail, table, row, "gpus"));
+        before_remark = text.size;
+        remark = next;
+        if (!span_is(remark, "-"))
+            text_print(&text, " (%s%.*s)", line == IS_UNKNOWN ? "" : "driver ", SPAN_PRINT(remark));
+    }
+    return text_span(&text);
+}
+
+static bool fare_alike(const struct served_programs *a, const struct served_programs *b)
+{
+    for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
+        if (!span_equal(a->lines[line], b->lines[line]))
+            return false;
+    return true;
+}
+
+/* The rows of the program that starts there. */
+static struct extent rows_of_program(struct detail *detail, size_t first)
+{
+    const struct table *table = detail->overview->support;
+    const struct column *program = table->shown.items[0];
+    const struct value name = row_value(&detail->arena, &table->rows.items[first], program);
+    size_t end = first + 1;
+    while (end < table->rows.count &&
+           values_are_equal(row_value(&detail->arena, &table->rows.items[end], program), name))
+        end++;
+    return (struct extent){first, end - first};
+}
+
+static void add_served(struct detail *detail)
+{
+    enum { MAX_PROGRAMS = 200, MAX_GROUPS = 6 };
+    const struct table *table = detail->overview->support;
+    struct served_programs groups[MAX_GROUPS + 1];
+    size_t count = 0, programs = 0, row = 0;
+    for (; row < table->rows.count && programs < MAX_PROGRAMS; programs++) {
+        const struct extent rows = rows_of_program(detail, row);
+        groups[count] = (struct served_programs){.names.arena = &detail->arena};
+        for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
+            groups[count].lines[line] = gpus_with(detail, rows, line);
+        size_t group = 0;
+        while (!fare_alike(&groups[group], &groups[count]))
+            group++;
+        if (group == MAX_GROUPS)
+            break;
+        count += group == count;
+        text_separate(&groups[group].names, ", ");
+        text_add(&groups[group].names,
+                 cell_text(&detail->arena, table, row, table->shown.items[0], SIZE_MAX));
+        row = extent_end(rows);
+    }
+    for (struct served_programs *group = groups; group < groups + count; group++) {
+        if (programs > 1)
+            add_answer(detail, NULL, ROLE_STRONG,
+                       text_clipped(&detail->arena, text_span(&group->names), detail->width),
+                       &support_view);
+        for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
+            add_answer(detail, verdict_lines[line].label, verdict_lines[line].role,
+                       group->lines[line], &support_view);
+    }
+    if (row < table->rows.count)
+        add_answer(detail, NULL, ROLE_ACCENT, SPAN("There are more programs: Enter lists all"),
+                   &support_view);
+}
+
+static void add_compilers(struct detail *detail)
+{
+    const struct nodes *compilers = &detail->overview->compilers;
+    struct text text = {.arena = &detail->arena};
+    for (size_t i = 0; i < compilers->count; i++) {
+        const struct span name = node_name(compilers->items[i]);
+        if (span_find(text_span(&text), name) != NOT_FOUND)
+            continue;
+        text_put(&text, text.size ? ", " : "kernels at run time, with ");
+        text_add(&text, name);
+    }
+    add_answer(detail, "compiles", ROLE_PLAIN, text_span(&text), &support_view);
+}
+
+/* ---- Where its bytes go ---- */
+
+/* "188 M: 16% sm_50, 16% sm_60, ...", with the largest that fit in two rows. */
+static void add_shares(struct detail *detail)
+{
+    enum { ROOM_FOR_REST = 32 };
+    const struct table *table = detail->overview->size;
+    const size_t room = 2 * (detail->width - LABEL_WIDTH);
+    struct text text = {.arena = &detail->arena};
+    text_put(&text, format_size(text.arena, table->bar_total));
+    uint64_t rest = table->bar_total;
+    for (size_t row = 0; row < table->rows.count && rest; row++) {
+        struct span name =
+            cell_text(text.arena, table, row, column_named(&table->shown, SPAN("name")),
+                      table->rows.items[row].subject ? room / 4 : SIZE_MAX);
+        uint64_t bytes = (uint64_t)value_of(detail, table, row, "stored_bytes").number;
+        const bool is_last = row + 1 == table->rows.count;
+        if (row && text.size + name.size + (is_last ? ROOM_FOR_REST / 2 : ROOM_FOR_REST) > room) {
+            name = SPAN("the rest");
+            bytes = rest;
+        }
+        const double percent = 100 * (double)bytes / (double)table->bar_total;
+        if (percent < 0.5)
+            break;
+        text_print(&text, "%s %.*s %.0f%%", row ? "," : ":", SPAN_PRINT(name), percent);
+        rest -= bytes;
+    }
+    add_answer(detail, "bytes", ROLE_PLAIN, text_span(&text), &size_view);
+}
+
+/* ---- What it holds ---- */
+
+/* While parts are unread, the sums would look final, and be wrong. */
+static void add_holdings(struct detail *detail)
+{
+    struct arena *arena = &detail->arena;
+    const struct node *node = detail->node;
+    const struct detail_job *job = detail->job;
+    const struct view *view = has_overview(node) ? &kernels_view : NULL;
+    const uint32_t unread = node_tally(node, TALLY_UNOPENED);
+    const char *kernels = format_count(arena, node_tally(node, TALLY_KERNELS), "kernel");
+    const char *text = "";
+    if (unread)
+        text = arena_print(arena, "%s so far; %s still unread", kernels,
+                           format_count(arena, unread, "part"));
+    else if (node_is_quiet(node) && !(node->flags & CHILD_AUXILIARY))
+        text = "no GPU code";
+    else if (!kind_is_object(node_kind(node)) && (!job || job->job.is_provisional))
+        text = node_tally(node, TALLY_OBJECTS) ? kernels : "";
+    else if (kind_is_object(node_kind(node)) && node_was_read(node) &&
+             !kind_info(node_kind(node))->is_opaque)
+        text = arena_print(arena, "%s, %s", format_count(arena, node_own_kernels(node), "kernel"),
+                           format_count(arena, node_function_count(node), "device function"));
+    add_answer(detail, "holds", unread ? ROLE_ACCENT : ROLE_PLAIN, span_of(text), view);
+    if (!job || !job->summary || job->job.is_provisional)
+        return;
+    for (size_t i = 0; i < job->summary->notes.count; i++)
+        add_answer(detail, i || *text ? "" : "holds", ROLE_PLAIN,
+                   span_of(job->summary->notes.items[i]), view);
+}
+
+static void add_targets(struct detail *detail)
+{
+    const struct table *table = detail->job ? detail->job->summary : NULL;
+    if (!table || !table->rows.count)
+        return;
+    if (detail->job->job.is_provisional)
+        detail_add_heading(detail, "Read so far");
+    else
+        detail_add_line(detail, NULL);
+    const struct extent rows = detail_add_table(detail, table, "");
+    for (size_t row = 0; row < rows.size; row++)
+        detail->lines.items[rows.offset + row].node = table->rows.items[row].subject;
+}
+
+static void add_damage(struct detail *detail, const struct nodes *damaged)
+{
+    for (size_t i = 0; i < damaged->count; i++) {
+        struct node *node = damaged->items[i];
+        if (node == detail->node)
+            continue;
+        const size_t first = detail->lines.count;
+        detail_add_wrapped(detail, "damaged", ROLE_ERROR,
+                           span_of(brief_name(&detail->arena, node, 60)));
+        if (node_diagnostics(node)->count)
+            detail_add_wrapped(detail, "", ROLE_PLAIN,
+                               span_of(node_diagnostics(node)->limitations[0]));
+        for (size_t line = first; line < detail->lines.count; line++)
+            detail->lines.items[line].node = node;
+    }
+}
+
+static void add_unpacking(struct detail *detail, const struct node *node)
+{
+    struct unpacking_news news;
+    if (!unpacking_news_of(node, &news))
+        return;
+    detail_add_line(detail, "unpacking");
+    detail_add_piece(detail, ROLE_ACCENT, "%s so far", format_size(&detail->arena, news.decoded));
+    if (news.members)
+        detail_add_piece(detail, ROLE_PLAIN, ", with %s",
+                         format_count(&detail->arena, news.members, "member"));
+    if (preview_size_within(node))
+        detail_add_wrapped(detail, "", ROLE_ACCENT, SPAN("Enter opens those that have passed"));
+    for (uint64_t back = 1; back <= min_u64(news.members, RECENT_MEMBERS); back++)
+        detail_add_wrapped(detail, back == 1 ? "latest" : "", ROLE_PLAIN,
+                           news.recent[(news.members - back) % RECENT_MEMBERS]->text);
+}
+
+/* ---- What it is, and where ---- */
+
+static void add_sizes(struct detail *detail, struct node *node)
+{
+    struct arena *arena = &detail->arena;
+    if (!node_space(node) || kind_is_group(node->kind))
+        return;
+    detail_add_line(detail, "size")->place = node_stored(node);
+    detail_add_piece(detail, ROLE_PLAIN, "%s", size_label(arena, node));
+    if (node_codec(node) != CODEC_NONE && node_decoded_size(node) != UNKNOWN && node->at.size)
+        detail_add_piece(detail, ROLE_DIM, "  (%.1f times)",
+                         (double)node_decoded_size(node) / (double)node->at.size);
+}
+
+/* The pane's title has the kind, so this line is for what more there is to say. */
+static void add_kind(struct detail *detail)
+{
+    const struct node *node = detail->node;
+    const struct identity *identity = node_identity(node);
+    const bool has_flavour = identity->flavour && kind_is_gpu(identity->kind);
+    if (!node_target(node).size && !has_flavour)
+        return;
+    detail_add_line(detail, "kind");
+    detail_add_piece(detail, ROLE_ACCENT, "%s ", kind_label(node));
+    detail_add_piece(detail, ROLE_TARGET, "%s ", span_chars(node_target(node)));
+    if (has_flavour)
+        detail_add_piece(detail, ROLE_DIM, " %s", identity->flavour);
+}
+
+static void add_overview(struct detail *detail)
+{
+    if (!detail->overview) {
+        detail_add_wrapped(detail, "runs on", ROLE_DIM, SPAN("not known yet"));
+        detail_add_wrapped(detail, "bytes", ROLE_DIM, SPAN("not known yet"));
+        return;
+    }
+    const struct table *support = detail->overview->support;
+    const bool has_several =
+        support->rows.count > 0 && rows_of_program(detail, 0).size < support->rows.count;
+    if (has_several) /* as they take many rows */
+        add_shares(detail);
+    add_compilers(detail);
+    add_served(detail);
+    if (!has_several)
+        add_shares(detail);
+}
+
+void detail_add_branch(struct detail *detail)
+{
+    struct node *node = detail->node;
+    const bool is_program = has_overview(node);
+    if (!is_program)
+        detail_add_wrapped(detail, NULL, ROLE_STRONG, node_name(node));
+    add_kind(detail);
+    detail_add_diagnostics(detail, node);
+    add_holdings(detail);
+    add_unpacking(detail, node);
+    if (detail->job)
+        add_damage(detail, &detail->job->damaged);
+    if (is_program) {
+        add_overview(detail);
+        add_targets(detail);
+        detail_add_line(detail, NULL);
+        detail_add_wrapped(detail, "name", ROLE_PLAIN, node_name(node));
+    }
+    detail_add_module(detail, node);
+    add_sizes(detail, node);
+    if (node->parent)
+        detail_add_whereabouts(detail, node);
+    if (!is_program)
+        add_targets(detail);
+    detail_add_fields(detail, (const char *const[]){NULL});
+    if (!detail->lines.count)
+        detail_add_line(detail, NULL);
+}
