@@ -1,5 +1,4 @@
-/* What a node can be. The table in kind.c has the names of each kind, and what several kinds share.
- */
+/* The kinds of node. The table in kind.c has the names and properties of each. */
 #ifndef PARSERS_KIND_H
 #define PARSERS_KIND_H
 

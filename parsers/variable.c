@@ -19,12 +19,10 @@ bool variable_has_value(const struct variable *variable)
 
 bool reads_as_text(struct span bytes)
 {
-    enum { ESCAPE = 0x1b, DELETE = 0x7f };
-    for (size_t i = 0; i < bytes.size; i++) {
-        const uint8_t c = bytes.data[i];
-        if ((c < ' ' && !is_space(c) && c != ESCAPE) || c == DELETE)
+    enum { ESCAPE = 0x1b };
+    for (size_t i = 0; i < bytes.size; i++)
+        if (!is_text_byte(bytes.data[i]) && bytes.data[i] != ESCAPE)
             return false;
-    }
     return !bytes.size || !u8_check(bytes.data, bytes.size);
 }
 
@@ -41,7 +39,7 @@ void variable_classify(struct variable *variable)
     enum { SHORTEST_TEXT = 2, SHORTEST_PADDED_TEXT = 5 };
     const struct span text = span_until(variable->value, '\0');
     if (!variable_has_value(variable) || variable->addresses.count || text.size >= variable->size ||
-        span_skip_zeros(variable->value, text.size) < variable->value.size)
+        !span_is_zeros(span_from(variable->value, text.size)))
         return;
     /* A number of four bytes is far commoner than a word of three letters. */
     const bool is_padded = text.size + 1 < variable->size || variable->size == sizeof(uint32_t);

@@ -36,11 +36,6 @@ struct functions {
     size_t count, capacity;
 };
 
-static int by_name(const void *a, const void *b)
-{
-    return span_compare(((const struct function *)a)->name, ((const struct function *)b)->name);
-}
-
 static struct functions list_functions(struct parse *parse, const struct elf *elf,
                                        const struct elf_symbols *symbols)
 {
@@ -53,7 +48,7 @@ static struct functions list_functions(struct parse *parse, const struct elf *el
                 parse->scratch, &functions,
                 ((struct function){parse_string(parse, symbols->names, symbol.name), room.offset}));
     }
-    sort_array(functions.items, functions.count, sizeof *functions.items, by_name);
+    sort_array(functions.items, functions.count, sizeof *functions.items, compare_spans);
     return functions;
 }
 
@@ -63,7 +58,7 @@ static struct variable shared_memory_of(struct parse *parse, const struct variab
     const struct function key = {
         span_slice(descriptor->name, 0, descriptor->name.size - strlen(DESCRIPTOR_SUFFIX)), 0};
     const struct function *kernel =
-        find_sorted(&key, functions->items, functions->count, sizeof key, by_name);
+        find_sorted(&key, functions->items, functions->count, sizeof key, compare_spans);
     const char *name =
         arena_print(parse->scratch, ".lds.%.*s", (int)key.name.size, span_chars(key.name));
     return (struct variable){.name = span_of(name),

@@ -1,11 +1,6 @@
 /* Metal source that a program carries in a section, to compile it when it runs. */
 #include "parsers/registry.h"
 
-static bool is_text(uint8_t c)
-{
-    return is_space(c) || (c >= ' ' && c != 0x7f);
-}
-
 /* It is all the text around the line that every such source has. */
 static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
 {
@@ -13,9 +8,9 @@ static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
     if (parse->identity.kind != KIND_SECTION)
         return false;
     uint64_t start = offset, end = offset;
-    while (start && is_text(span_byte(parse->bytes, start - 1)))
+    while (start && is_text_byte(span_byte(parse->bytes, start - 1)))
         start--;
-    while (is_text(span_byte(parse->bytes, end)))
+    while (is_text_byte(span_byte(parse->bytes, end)))
         end++;
     child->at = (struct extent){start, end - start};
     return true;

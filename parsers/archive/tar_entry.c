@@ -185,7 +185,7 @@ static bool read_pax(struct span rest, struct extension *extension)
         else if (span_is(key, "size") && value.size && !span_number(value, 10, &extension->size))
             return false;
     }
-    return span_skip_zeros(rest, 0) == rest.size;
+    return span_is_zeros(rest);
 }
 
 /* False if it is an entry's own header. */
@@ -309,7 +309,7 @@ enum tar_step tar_next(struct arena *arena, struct span bytes, uint64_t *offset,
         const struct header header = read_header(reader_at(bytes, at, NULL, NULL));
         if (!tar_is_header(block) || header.size > MAX_EXACT_INTEGER) {
             *offset = at;
-            const bool is_end = span_skip_zeros(block, 0) == TAR_BLOCK && !extension.awaits_entry;
+            const bool is_end = span_is_zeros(block) && !extension.awaits_entry;
             return is_end ? TAR_END : TAR_DAMAGE;
         }
         const struct extent data = {

@@ -164,6 +164,11 @@ int compare_numbers(const void *a, const void *b)
     return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+int compare_spans(const void *a, const void *b)
+{
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
+}
+
 int compare_pointers(const void *a, const void *b)
 {
     uintptr_t left, right;

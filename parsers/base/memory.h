@@ -104,6 +104,8 @@ static inline const void *find_sorted(const void *key, const void *items, size_t
 
 /* For arrays of pointers, by address. */
 int compare_pointers(const void *a, const void *b);
+/* For arrays of struct span, or of structs that start with one. */
+int compare_spans(const void *a, const void *b);
 /* For arrays of uint64_t. */
 int compare_numbers(const void *a, const void *b);
 

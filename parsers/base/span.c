@@ -60,6 +60,11 @@ uint64_t span_skip_zeros(struct span span, uint64_t offset)
     return min_u64(offset, span.size);
 }
 
+bool span_is_zeros(struct span span)
+{
+    return span_skip_zeros(span, 0) == span.size;
+}
+
 size_t span_count(struct span span, uint8_t byte)
 {
     enum { BLOCK = 128 }; /* a fixed trip count lets the compiler use vector instructions */
@@ -78,8 +83,7 @@ size_t span_count(struct span span, uint8_t byte)
 bool span_number(struct span span, unsigned base, uint64_t *value)
 {
     char digits[72] = {0};
-    const uint8_t first = span_byte(span, 0);
-    if (span.size >= sizeof digits || !(is_digit(first) || is_letter(first)))
+    if (span.size >= sizeof digits || !is_alphanumeric(span_byte(span, 0)))
         return false;
     memcpy(digits, span.data, span.size);
     char *end;

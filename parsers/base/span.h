@@ -56,6 +56,20 @@ static inline uint64_t multiply_capped(uint64_t a, uint64_t b)
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+static inline float float_of_bits(uint32_t bits)
+{
+    float number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+static inline double double_of_bits(uint64_t bits)
+{
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
 static inline uint64_t extent_end(struct extent extent)
 {
     return add_capped(extent.offset, extent.size);
@@ -154,9 +168,26 @@ static inline bool is_letter(uint8_t c)
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
+static inline bool is_alphanumeric(uint8_t c)
+{
+    return is_letter(c) || is_digit(c);
+}
+
+/* As in C. */
+static inline bool is_identifier_byte(uint8_t c)
+{
+    return is_alphanumeric(c) || c == '_';
+}
+
 static inline bool is_space(uint8_t c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Any byte but a control character other than white space. */
+static inline bool is_text_byte(uint8_t c)
+{
+    return (c >= ' ' && c != 0x7f) || is_space(c);
 }
 
 int span_compare(struct span a, struct span b);
@@ -170,6 +201,7 @@ struct span span_trim(struct span span);
 struct span span_trim_zeros(struct span span);
 /* The offset of the first byte at or after `offset` that is not zero, else the span's size. */
 uint64_t span_skip_zeros(struct span span, uint64_t offset);
+bool span_is_zeros(struct span span); /* true if it is empty */
 size_t span_count(struct span span, uint8_t byte);
 /* Reads the whole span as a number in `base` (2 to 16). False if it is not one, or overflows. */
 bool span_number(struct span span, unsigned base, uint64_t *value);

@@ -142,7 +142,7 @@ static void add_gap(struct lister *lister, const struct variable *whole, struct 
     const struct span bytes = span_at(span_at(lister->elf->bytes, whole->at), gap);
     const bool is_padding = gap.size < whole->size &&
                             gap.size < elf_section(lister->elf, whole->section, NULL).alignment &&
-                            span_skip_zeros(bytes, 0) == bytes.size;
+                            span_is_zeros(bytes);
     if (!is_padding)
         add_nameless(lister, whole, gap, 0);
 }

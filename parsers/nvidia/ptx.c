@@ -369,18 +369,13 @@ static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
 
 /* ---- Among other bytes ---- */
 
-static bool is_text(uint8_t c)
-{
-    return (c >= ' ' && c != 0x7f) || is_space(c);
-}
-
 /* Whether binary data and then a compiler's banner stand before `offset`. A template has no
  * banner, and a document that quotes a module has no binary data. */
 static bool follows_banner(struct span bytes, uint64_t offset)
 {
     enum { MAX_BANNER_SIZE = 512 };
     uint64_t start = offset;
-    while (start && is_text(bytes.data[start - 1]))
+    while (start && is_text_byte(bytes.data[start - 1]))
         if (offset - --start > MAX_BANNER_SIZE)
             return false;
     const struct span lead = span_slice(bytes, start, offset - start);
@@ -395,7 +390,7 @@ static struct span embedded_text(struct span bytes, uint64_t offset)
 {
     const struct span rest = span_from(bytes, offset);
     size_t size = 1;
-    for (; is_text(span_byte(rest, size)); size++)
+    for (; is_text_byte(span_byte(rest, size)); size++)
         if (rest.data[size] == '.' && span_starts(span_from(rest, size), SPAN(PTX_MAGIC)))
             return (struct span){0};
     if (size >= rest.size && !follows_banner(bytes, offset))

@@ -35,25 +35,21 @@ static uint64_t float_bits(double number, uint64_t size)
 static bool read_float(struct span spelling, uint64_t size, uint64_t *bits)
 {
     const uint8_t mark = span_byte(spelling, 0) == '0' ? span_byte(spelling, 1) | 0x20 : 0;
-    union {
-        uint64_t bits;
-        double twice;
-    } given;
+    double number;
     if (mark == 'f' || mark == 'd') {
-        if (!span_number(span_from(spelling, 2), 16, &given.bits))
+        if (!span_number(span_from(spelling, 2), 16, bits))
             return false;
-        if (size == (mark == 'f' ? sizeof(float) : sizeof(double))) {
-            *bits = given.bits;
+        if (size == (mark == 'f' ? sizeof(float) : sizeof(double)))
             return true;
-        }
+        number = double_of_bits(*bits);
     } else {
         char digits[64] = "", *end;
         memcpy(digits, span_chars(spelling), min_u64(spelling.size, sizeof digits - 1));
-        given.twice = strtod(digits, &end);
+        number = strtod(digits, &end);
         if (end != digits + spelling.size)
             return false;
     }
-    *bits = float_bits(given.twice, size);
+    *bits = float_bits(number, size);
     return mark != 'f' && size >= sizeof(float);
 }
 

@@ -87,7 +87,7 @@ static uint64_t collect_definitions(struct module *module)
     while (at < parse->bytes.size && parse_spend(parse, 1)) {
         const struct spirv_instruction in = instruction_at(parse->bytes, at);
         if (!in.bytes.size) {
-            if (span_skip_zeros(parse->bytes, at) < parse->bytes.size)
+            if (!span_is_zeros(span_from(parse->bytes, at)))
                 report(parse, &parse->diagnostics, MALFORMED, at,
                        "an instruction has no length, or runs past the end");
             break;

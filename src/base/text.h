@@ -4,11 +4,6 @@
 
 #include "parsers/base/memory.h"
 
-static inline bool is_alphanumeric(uint8_t c)
-{
-    return is_letter(c) || is_digit(c);
-}
-
 /* Empty when zeroed. With an arena it lives there; without one, it has to be freed. */
 struct text {
     struct arena *arena;

@@ -21,7 +21,7 @@ static uint8_t *put_path(uint8_t *end, struct span path)
 {
     for (size_t i = path.size; i--;) {
         const uint8_t c = path.data[i];
-        if (is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-') {
+        if (is_identifier_byte(c) || c == '.' || c == '-') {
             *--end = c;
         } else {
             end = put_hex(end, c, 2);

@@ -201,11 +201,6 @@ static void set_apart(struct arena *arena, struct span *texts, size_t count, uns
         texts[i] = print_row(&family, &family.rows[i]);
 }
 
-static int compare_spans(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 static size_t count_distinct(const struct spans *spans)
 {
     struct span *sorted = allocate(spans->count, sizeof *sorted);

@@ -423,7 +423,7 @@ static struct extent kernel_within(struct span name)
         return kernel;
     }
     size_t end = name.size;
-    while (end && (is_alphanumeric(name.data[end - 1]) || name.data[end - 1] == '_'))
+    while (end && is_identifier_byte(name.data[end - 1]))
         end--;
     const struct span scope = span_slice(name, 0, end);
     if (span_ends(scope, SPAN(")::")) && !span_ends(scope, SPAN("namespace)::")))

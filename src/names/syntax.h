@@ -7,7 +7,7 @@
 /* Bytes of non-ASCII characters count as letters, so no word ends inside a character. */
 static inline bool is_word_byte(uint8_t c)
 {
-    return is_letter(c) || is_digit(c) || c == '_' || c == '$' || c >= 0x80;
+    return is_identifier_byte(c) || c == '$' || c >= 0x80;
 }
 
 /* The size of the "__nv_static_<length>_<file id>_" that `text` starts with, else 0. */

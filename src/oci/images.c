@@ -31,16 +31,11 @@ static int by_name(const void *a, const void *b)
                         (*(struct node *const *)b)->name->text);
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 /* The places in `sorted` of the children whose names start so. */
 static struct extent names_starting(const struct finder *finder, struct span start)
 {
     const size_t low =
-        lower_bound(&start, finder->names, finder->sorted.count, sizeof start, by_text);
+        lower_bound(&start, finder->names, finder->sorted.count, sizeof start, compare_spans);
     size_t end = low;
     while (end < finder->sorted.count && span_starts(finder->names[end], start))
         end++;
@@ -174,7 +169,7 @@ static void find_images(struct builder *builder, struct parse *parse)
     }
     if (!folders.count)
         return;
-    sort_array(folders.items, folders.count, sizeof(struct span), by_text);
+    sort_array(folders.items, folders.count, sizeof(struct span), compare_spans);
     struct finder finder = {.task = task_begin(NULL), .builder = builder, .parse = parse};
     index_children(&finder);
     for (size_t i = 0; i < folders.count; i++) {

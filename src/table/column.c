@@ -51,11 +51,6 @@ const struct column *column_named(const struct column_list *columns, struct span
     return NULL;
 }
 
-static bool is_key_byte(uint8_t c)
-{
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
 static bool is_heading(struct span word, const struct column *column)
 {
     const struct span heading = span_of(column->heading);
@@ -63,7 +58,7 @@ static bool is_heading(struct span word, const struct column *column)
         return false;
     for (size_t i = 0; i < word.size; i++) {
         const uint8_t typed = word.data[i], shown = heading.data[i];
-        if (tolower(typed) != tolower(shown) && (typed != '_' || is_key_byte(shown)))
+        if (tolower(typed) != tolower(shown) && (typed != '_' || is_identifier_byte(shown)))
             return false;
     }
     return true;

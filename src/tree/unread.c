@@ -42,22 +42,17 @@ static void gather_moves(struct node *node, struct moves *moves)
     }
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 struct nodes unread_nodes(struct node *root)
 {
     struct moves moves = {0};
     gather_moves(root, &moves);
-    sort_array(moves.programs.items, moves.programs.count, sizeof(struct span), by_text);
+    sort_array(moves.programs.items, moves.programs.count, sizeof(struct span), compare_spans);
     struct nodes found = {0};
     for (size_t i = 0; i < moves.references.count; i++) {
         const struct span program =
             kpack_program(node_identity(moves.references.items[i])->refers_to);
         if (!find_sorted(&program, moves.programs.items, moves.programs.count, sizeof program,
-                         by_text))
+                         compare_spans))
             PUSH(&found, moves.references.items[i]);
     }
     free(moves.references.items);

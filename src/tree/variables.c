@@ -59,7 +59,7 @@ bool variable_has_numbers(const struct variable_info *variable)
     enum { FEW_ZEROS = 16 };
     return !why_no_value(variable) &&
            (variable->size <= FEW_ZEROS || variable->value.size == MAX_VALUE_KEPT ||
-            span_skip_zeros(variable->value, 0) < variable->value.size);
+            !span_is_zeros(variable->value));
 }
 
 const struct number_type *variable_type(const struct variable_info *variable,

@@ -289,7 +289,7 @@ static enum reply follow_word(struct model *model)
         return select_cursor_owner(model) ? REPLY_DONE : REPLY_WAIT;
     while (start > max_u64(window->at.offset, mark->node->at.offset)) {
         const uint8_t before = span_byte(window->bytes, start - 1 - window->at.offset);
-        if (!is_alphanumeric(before) && before != '_' && before != '$')
+        if (!is_identifier_byte(before) && before != '$')
             break;
         start--;
     }
