@@ -264,6 +264,10 @@ struct format {
     /* For formats that can stand among other bytes: sets `at` and `header`, and reports damage to
      * the child. A wrapper also names the codec of its payload. False: there is no such thing. */
     bool (*delimit)(struct parse *parse, uint64_t offset, struct child *child);
+    /* For a container of code objects and nothing else, whose magic has four bytes or more: the
+     * size that its header claims, or 0 if the bytes do not start with one. The rest may be
+     * missing. */
+    uint64_t (*claimed_size)(struct span bytes);
     /* Whether a host file's section is this format's by its name. If so, it sets how to read it. */
     bool (*claim_section)(struct parse *parse, struct child *section);
     /* Emits the children or kernels, one level deep. Wrappers have none. */

@@ -137,6 +137,11 @@ static bool opens_fatbin(struct span bytes)
     return read_header(bytes, NULL).understood && read_entry(bytes, FATBIN_HEADER_SIZE, NULL).sound;
 }
 
+static uint64_t claimed_size(struct span bytes)
+{
+    return opens_fatbin(bytes) ? read_header(bytes, NULL).end : 0;
+}
+
 /* Either the body size or an entry is wrong. In neither case is the next fatbin part of this. */
 static uint64_t damaged_size(struct parse *parse, struct span bytes, uint64_t claimed)
 {
@@ -418,6 +423,7 @@ const struct format fatbin_format = {
     .kind = KIND_FATBIN,
     .magic = SPAN_INIT(FATBIN_MAGIC),
     .delimit = delimit,
+    .claimed_size = claimed_size,
     .claim_section = claim_section,
     .expand = expand,
     .describe = describe,

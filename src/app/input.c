@@ -102,7 +102,9 @@ bool input_open(struct input *input, const struct input_request *request)
 
 bool input_load(struct input *input, const struct load_options *load)
 {
-    load_with_progress(input->root, load);
+    struct load_options options = *load;
+    options.looks_ahead = load->depth == ANY_DEPTH && !input->document->profile;
+    load_with_progress(input->root, &options);
     struct settings settings = input->document->settings;
     if (!input->document->overdrawn || settings.threads == 1)
         return input_is_intact(input);

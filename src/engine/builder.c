@@ -237,11 +237,11 @@ static struct contents *contents_create(const struct builder *builder, const str
     return contents;
 }
 
-/* Up to the node whose space they lie in. */
-static void add_packed(const struct builder *builder)
+/* Of the children from `first` on, up to the node whose space they lie in. */
+static void add_packed(const struct builder *builder, size_t first)
 {
     uint64_t packed = 0;
-    for (size_t i = builder->known; i < builder->children.count; i++)
+    for (size_t i = first; i < builder->children.count; i++)
         if (codec_is_tight(node_codec(builder->children.items[i])))
             packed = add_capped(packed, builder->children.items[i]->at.size);
     for (struct node *node = builder->node; packed && node && !node_is_file(node);
@@ -250,6 +250,21 @@ static void add_packed(const struct builder *builder)
         if (node_codec(node) != CODEC_NONE)
             break;
     }
+}
+
+void builder_take_children(struct builder *builder, struct node *from)
+{
+    struct tallies below = {0};
+    for (size_t i = 0; i < node_child_count(from); i++) {
+        struct node *child = node_child(from, i);
+        child->parent = builder->node;
+        PUSH(&builder->children, child);
+        for (enum tally which = 0; which < TALLY_COUNT; which++)
+            below.of[which] += node_tally(child, which);
+    }
+    builder->known = builder->children.count;
+    add_counts(builder->node, &below);
+    add_packed(builder, 0);
 }
 
 void builder_publish(struct builder *builder, const struct format *format,
@@ -268,7 +283,7 @@ void builder_publish(struct builder *builder, const struct format *format,
     for (size_t i = builder->known; i < builder->children.count; i++)
         count_node(&children, builder->children.items[i], 1);
     add_counts(node, &children);
-    add_packed(builder);
+    add_packed(builder, builder->known);
     count_node(&own, node, UINT32_MAX);
     node->branch.contents = contents;
     count_node(&own, node, 1);

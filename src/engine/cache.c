@@ -237,6 +237,12 @@ void cache_adopt(struct cache *cache, struct buffer **owner, struct mapping mapp
     pthread_mutex_unlock(&cache->lock);
 }
 
+struct buffer buffer_pinned_for_good(uint8_t *bytes, uint64_t capacity)
+{
+    return (struct buffer){
+        .bytes = bytes, .capacity = capacity, .pins = 1, .filled = true, .is_on_disk = true};
+}
+
 void buffer_touch(struct buffer *buffer, uint64_t size)
 {
     if (buffer->is_on_disk && atomic_fetch_add(&buffer->touched, size) + size >= RESIDENT_PAGES &&

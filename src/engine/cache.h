@@ -49,6 +49,8 @@ struct buffer *cache_hold(struct cache *cache, struct buffer *const *owner);
 void cache_await_reader(struct cache *cache, struct buffer *buffer);
 void cache_unpin(struct cache *cache, struct buffer *buffer);
 
+/* For a mapped file that is in no cache, and that leases can hold like any other buffer. */
+struct buffer buffer_pinned_for_good(uint8_t *bytes, uint64_t capacity);
 /* A reader has used about so many bytes. Now and then, this hands back the pages of a file. */
 void buffer_touch(struct buffer *buffer, uint64_t size);
 /* Frees the buffers that wait for reuse. */

@@ -9,7 +9,9 @@
 #include "src/engine/document.h"
 
 struct derivation {
-    bool is_about_kernels; /* which keep nothing themselves: their object has the facts of all */
+    /* Kernels keep nothing themselves: their object has the facts of all. Those must not depend on
+     * where the object lies, as they may be worked out before that is known (lookahead.h). */
+    bool is_about_kernels;
     const struct derivation *includes; /* one that its facts also serve for; may be NULL */
     /* The nodes that have such facts. */
     bool (*applies)(const struct node *node);

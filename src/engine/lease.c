@@ -52,7 +52,7 @@ static const char *decode_to_spool(struct task *task, struct stream *stream, str
     struct node *node = lease->space;
     const uint64_t claim = node->branch.decoded_size;
     struct unpacking unpacking;
-    unpacking_begin(&unpacking, node, UNKNOWN, stream->input.size);
+    unpacking_begin(&unpacking, task, node, (struct extent){UNKNOWN, stream->input.size}, claim);
     unpacking.takes_crc = node->branch.checksum == CHECKSUM_CRC32;
     ((struct decoding *)stream->context)->unpacking = &unpacking;
     stream->on_output = on_output;
@@ -68,7 +68,7 @@ static const char *decode_to_spool(struct task *task, struct stream *stream, str
         cache_take(node->document->cache, lease->buffer, mapping);
     const char *complaint =
         unpacking.spool.error ? spool_complaint(&task->scratch, &unpacking.spool) : NULL;
-    unpacking_end(&unpacking);
+    unpacking_end(&unpacking, mapping.bytes ? node : NULL);
     ((struct decoding *)stream->context)->unpacking = NULL;
     return complaint;
 }

@@ -5,11 +5,14 @@
 #include "src/base/threads.h"
 #include "src/engine/cache.h"
 #include "src/engine/lease.h"
+#include "src/engine/lookahead.h"
 #include "src/engine/unpacking.h"
 
 enum { ITEMS_PER_LOCK = 1024 };
 
 /* ---- The queue of nodes that wait for a worker, best first ---- */
+
+enum urgency { WHEN_IDLE, IN_TURN, URGENT };
 
 struct work_item {
     struct load *load;
@@ -21,7 +24,7 @@ struct work_item {
     uint64_t sequence; /* then, the earlier */
     uint64_t batch;    /* the newest space is finished first, so that few are held at a time */
     uint32_t depth;    /* how many more levels to open */
-    bool urgent;
+    enum urgency urgency;
 };
 
 /* A binary heap. Zeroed, it is empty. */
@@ -32,8 +35,8 @@ struct work_queue {
 
 static bool goes_before(const struct work_item *a, const struct work_item *b)
 {
-    if (a->urgent != b->urgent)
-        return a->urgent;
+    if (a->urgency != b->urgency)
+        return a->urgency > b->urgency;
     if (a->batch != b->batch)
         return a->batch > b->batch;
     return a->weight != b->weight ? a->weight > b->weight : a->sequence < b->sequence;
@@ -97,6 +100,8 @@ struct pool {
 struct load {
     struct pool *pool;
     struct load_options options;
+    enum urgency urgency;
+    struct idle_workers idle_workers;
     atomic_bool cancel;
     _Atomic uint64_t done, total, done_bytes, total_bytes; /* written under the pool's lock */
 };
@@ -163,7 +168,7 @@ static struct work_item item_for(struct load *load, struct node *node, uint32_t 
                              .node = node,
                              .weight = weight_of(node),
                              .depth = depth,
-                             .urgent = load->options.urgent};
+                             .urgency = load->urgency};
     struct lease lease;
     if (!node_is_file(node) && lease_if_cached(node_space(node), &lease)) {
         item.held_space = lease.space;
@@ -231,6 +236,7 @@ static void run(struct task *task, const struct work_item *item)
     bool held;
     const struct load_options *options = &item->load->options;
     task->cancel = &item->load->cancel;
+    task->idle_workers = options->looks_ahead ? &item->load->idle_workers : NULL;
     if (node_open_and_hold(task, item->node, &lease, &held) == OUTCOME_DONE) {
         if (options->needs.of[0] && has_work(options, item->node)) {
             /* Held for the children too, which would each decode it again. */
@@ -328,11 +334,32 @@ void pool_destroy(struct pool *pool)
 
 /* ---- Loads ---- */
 
+static struct load *start_when_idle(const struct load *lender)
+{
+    struct load_options options = lender->options;
+    options.looks_ahead = false;
+    options.needs = (struct needs){0};
+    for (const struct derivation *const *each = lender->options.needs.of; *each; each++)
+        if ((*each)->is_about_kernels)
+            needs_add(&options.needs, *each);
+    struct load *load = load_start(lender->pool->document, &options);
+    load->urgency = WHEN_IDLE;
+    return load;
+}
+
+static void stop(struct load *load)
+{
+    load_cancel(load);
+    load_finish(load);
+}
+
 struct load *load_start(struct document *document, const struct load_options *options)
 {
     struct load *load = allocate(1, sizeof *load);
     load->pool = document->pool;
     load->options = *options;
+    load->urgency = options->urgent ? URGENT : IN_TURN;
+    load->idle_workers = (struct idle_workers){load, start_when_idle, load_add, stop};
     return load;
 }
 

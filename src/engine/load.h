@@ -11,6 +11,9 @@ struct load_options {
     uint32_t depth; /* 0 opens a node but not its children */
     bool urgent;    /* goes ahead of other loads, its latest additions first */
     bool auxiliary;
+    /* Idle workers may parse a stream while it is decoded (lookahead.h). That needs ANY_DEPTH, no
+     * profile, and a `wants` that goes by a node's own claims. */
+    bool looks_ahead;
     /* Worked out for each node, while its bytes are at hand if it had to be opened. */
     struct needs needs;
     /* Decides from its container's claims whether a node is worth opening. May be NULL. */

@@ -3,6 +3,7 @@
 #include "parsers/registry.h"
 #include "src/base/threads.h"
 #include "src/engine/extension.h"
+#include "src/engine/lookahead.h"
 #include "src/engine/parse_call.h"
 
 enum { MIN_CHARGE = 4096, CHARGE_PER_NODE = 4096 };
@@ -93,6 +94,8 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
         checksum_verify(parse, node->branch.checksum, node->branch.checksum_value, on_checked,
                         lease);
     call.format = format_choose(parse, node->branch.format);
+    if (!is_read_again(node)) /* else its children cost more than a stand-in's did */
+        adopt_from_stand_in(builder, call.format, nesting_of(node));
     if (!expand_by_extension(task, builder, call.format, parse))
         call.format->expand(parse);
     if (node_is_open(node)) { /* the extension has published it */

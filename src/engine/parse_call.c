@@ -132,7 +132,7 @@ static bool has_room(struct parse_call *call)
 static void drop_unpacked(struct parse_call *call)
 {
     if (call->unpacking.news.node)
-        unpacking_end(&call->unpacking);
+        unpacking_end(&call->unpacking, NULL);
 }
 
 /* So that a stream is decoded only once. The node may be NULL. */
@@ -148,7 +148,7 @@ static void hand_over(struct parse_call *call, struct node *node)
     if (mapping.bytes)
         cache_adopt(node->document->cache, &node->branch.buffer, mapping,
                     node->document->settings.revisits);
-    drop_unpacked(call);
+    unpacking_end(&call->unpacking, mapping.bytes ? node : NULL);
 }
 
 static void add_child(struct parse *parse, const struct child *child)
@@ -211,7 +211,8 @@ static void keep_output(struct parse_call *call, struct stream *stream, uint64_t
 {
     if (!call->unpacking.news.node || extent_end(call->unpacked_from) != offset) {
         drop_unpacked(call);
-        unpacking_begin(&call->unpacking, call->node, offset, stream->input.size);
+        unpacking_begin(&call->unpacking, call->task, call->node,
+                        (struct extent){offset, stream->input.size}, call->parse.max_object);
         call->unpacked_from = (struct extent){offset, 0};
     }
     stream->on_output = on_output;

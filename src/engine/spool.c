@@ -34,11 +34,11 @@ static bool fail(struct spool *spool)
     return false;
 }
 
-/* Zeros become holes, so that the usual bomb takes no disk. */
+/* Zeros become holes, so that the usual bomb takes no disk. The file grows all the same. */
 static bool write_at(struct spool *spool, struct span bytes, uint64_t offset)
 {
     if (span_skip_zeros(bytes, 0) == bytes.size)
-        return true;
+        return ftruncate(spool->file, (off_t)(offset + bytes.size)) == 0 || fail(spool);
     for (size_t done = 0; done < bytes.size;) {
         const ssize_t written =
             pwrite(spool->file, bytes.data + done, bytes.size - done, (off_t)(offset + done));
@@ -106,7 +106,7 @@ void spool_free(struct spool *spool)
 struct mapping spool_map(struct spool *spool)
 {
     void *bytes = MAP_FAILED;
-    if (!spool->error && ftruncate(spool->file, (off_t)spool->size) == 0)
+    if (!spool->error)
         bytes = mmap(NULL, spool->size, PROT_READ, MAP_PRIVATE, spool->file, 0);
     if (bytes != MAP_FAILED)
         return (struct mapping){bytes, spool->size, true};

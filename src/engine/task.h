@@ -9,6 +9,7 @@
 struct task {
     const atomic_bool *cancel;
     bool passing; /* it will not come back to the code objects that it decodes */
+    const struct idle_workers *idle_workers; /* for a stream to look ahead with; may be NULL */
     struct codecs codecs;
     struct arena scratch;
 };

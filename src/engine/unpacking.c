@@ -3,19 +3,21 @@
 #include <sys/mman.h>
 
 #include "parsers/registry.h"
-#include "src/engine/document.h"
+#include "src/engine/lookahead.h"
 #include "src/engine/relay.h"
 
 #define LOOK_EVERY (4 * MIB)
 
-void unpacking_begin(struct unpacking *unpacking, struct node *node, uint64_t offset,
-                     uint64_t stored)
+void unpacking_begin(struct unpacking *unpacking, const struct task *task, struct node *node,
+                     struct extent stored, uint64_t limit)
 {
     struct document *document = node->document;
     pthread_mutex_lock(&document->lock);
     *unpacking = (struct unpacking){.next_look = LOOK_EVERY,
-                                    .stored = stored,
-                                    .news = {.node = node, .offset = offset},
+                                    .idle_workers = node_is_open(node) ? NULL : task->idle_workers,
+                                    .limit = limit,
+                                    .stored = stored.size,
+                                    .news = {.node = node, .offset = stored.offset},
                                     .next = document->unpackings};
     document->unpackings = unpacking;
     pthread_mutex_unlock(&document->lock);
@@ -53,6 +55,8 @@ static bool keep(void *context, struct span bytes)
         return false;
     if (unpacking->takes_crc)
         unpacking->crc = crc32_add(unpacking->crc, bytes);
+    if (unpacking->lookahead && spool->size <= unpacking->limit)
+        lookahead_see(unpacking->lookahead, bytes, spool->size);
     if (spool->size < unpacking->next_look || !unpacking->news.node->document->settings.on_change)
         return true;
     unpacking->next_look = spool->size + LOOK_EVERY;
@@ -73,9 +77,14 @@ bool unpacking_add(struct unpacking *unpacking, struct span bytes)
         return false;
     /* A short stream, or a short frame of a long one, is not worth a thread. */
     unpacking->unrelayed += bytes.size;
-    if (unpacking->spool.has_file && unpacking->unrelayed >= MIB &&
-        unpacking->news.node->document->settings.threads > 1)
-        unpacking->relay = relay_start(keep, unpacking);
+    if (!unpacking->spool.has_file || unpacking->unrelayed < MIB ||
+        unpacking->news.node->document->settings.threads == 1)
+        return true;
+    if (unpacking->idle_workers)
+        unpacking->lookahead = lookahead_start(unpacking->idle_workers, unpacking->news.node,
+                                               &unpacking->spool, unpacking->limit);
+    unpacking->idle_workers = NULL;
+    unpacking->relay = relay_start(keep, unpacking);
     return true;
 }
 
@@ -87,9 +96,11 @@ void unpacking_flush(struct unpacking *unpacking)
     unpacking->unrelayed = 0;
 }
 
-void unpacking_end(struct unpacking *unpacking)
+void unpacking_end(struct unpacking *unpacking, struct node *space)
 {
     struct document *document = unpacking->news.node->document;
+    if (unpacking->lookahead)
+        lookahead_end(unpacking->lookahead, space);
     pthread_mutex_lock(&document->lock);
     struct unpacking **link = &document->unpackings;
     while (*link != unpacking)

@@ -7,6 +7,7 @@
 
 #include "src/engine/node.h"
 #include "src/engine/spool.h"
+#include "src/engine/task.h"
 
 enum { RECENT_MEMBERS = 24 };
 
@@ -25,23 +26,27 @@ struct unpacking {
     uint64_t next_look, listed_to, whole_to;
     bool takes_crc; /* set it before the first bytes */
     uint32_t crc;
+    struct lookahead *lookahead;
 
     struct relay *relay;
-    uint64_t unrelayed;         /* bytes since the last flush */
-    uint64_t stored;            /* the most that there is to read */
-    _Atomic uint64_t consumed;  /* of that */
-    struct unpacking_news news; /* under the document's lock, as is `next` */
+    const struct idle_workers *idle_workers; /* until they have been asked to look ahead */
+    uint64_t limit;                          /* of what the stream may decode to */
+    uint64_t unrelayed;                      /* bytes since the last flush */
+    uint64_t stored;                         /* the most that there is to read */
+    _Atomic uint64_t consumed;               /* of that */
+    struct unpacking_news news;              /* under the document's lock, as is `next` */
     struct unpacking *next;
 };
 
-/* It must not move until it ends. */
-void unpacking_begin(struct unpacking *unpacking, struct node *node, uint64_t offset,
-                     uint64_t stored);
+/* The offset is as in struct unpacking_news. It must not move until it ends. */
+void unpacking_begin(struct unpacking *unpacking, const struct task *task, struct node *node,
+                     struct extent stored, uint64_t limit);
 bool unpacking_add(struct unpacking *unpacking, struct span bytes);
 /* Only after this may the spool or the CRC be looked at, or the unpacking end. More may be added.
  */
 void unpacking_flush(struct unpacking *unpacking);
-void unpacking_end(struct unpacking *unpacking);
+/* `space` is the node whose decoded bytes these are, or NULL if they are of no use. */
+void unpacking_end(struct unpacking *unpacking, struct node *space);
 
 /* How far all streams of a document have got. For any thread. */
 struct unpacked_bytes {

@@ -1,6 +1,4 @@
 /* Streams that are long enough for a spool on disk, a second thread and a preview. */
-#include <zlib.h>
-
 #include "src/engine/lease.h"
 #include "src/engine/node_id.h"
 #include "src/engine/preview.h"
@@ -72,42 +70,6 @@ TEST(a_relay_stops_at_the_first_refusal)
 
 static struct span archive;
 
-static struct span deflated(int window_bits)
-{
-    z_stream z = {0};
-    uint8_t *output = arena_allocate(test_arena(), MIB, 1);
-    deflateInit2(&z, 1, Z_DEFLATED, window_bits, 8, Z_DEFAULT_STRATEGY);
-    z.next_in = memcpy(arena_allocate(test_arena(), archive.size, 1), archive.data, archive.size);
-    z.avail_in = (uInt)archive.size;
-    z.next_out = output;
-    z.avail_out = MIB;
-    assert_int_equal(deflate(&z, Z_FINISH), Z_STREAM_END);
-    deflateEnd(&z);
-    return (struct span){output, z.total_out};
-}
-
-static struct span zipped(struct span packed, uint32_t crc)
-{
-    const struct span name = SPAN("a.tar");
-    struct sample shared = {0}, zip = {0};
-    sample_add(&shared, SPAN("\x14\0\0\0\x08\0\0\0\0\0")); /* version, flags, method and time */
-    sample_add_uint(&shared, crc, 4);
-    sample_add_uint(&shared, packed.size, 4);
-    sample_add_uint(&shared, archive.size, 4);
-    sample_add_uint(&shared, name.size, 4);
-    sample_add(&zip, joined(joined(SPAN("PK\3\4"), sample_bytes(shared)), joined(name, packed)));
-    const size_t directory = zip.count;
-    sample_add(&zip, joined(SPAN("PK\1\2\x14\0"), sample_bytes(shared)));
-    sample_add_zeros(&zip, 14);
-    sample_add(&zip, name);
-    const size_t end = zip.count;
-    sample_add(&zip, SPAN("PK\5\6\0\0\0\0\1\0\1\0"));
-    sample_add_uint(&zip, end - directory, 4);
-    sample_add_uint(&zip, directory, 4);
-    sample_add_zeros(&zip, 2);
-    return sample_bytes(zip);
-}
-
 /* A gzip file's size is learnt by unpacking it, and the others claim theirs. */
 enum { GZIP, ZSTD, ZIP, ZIP_WITH_WRONG_CRC, PACKAGE_COUNT };
 static struct span packages[PACKAGE_COUNT];
@@ -119,12 +81,10 @@ static int make_packages(void **state)
                   {"twice.ptx", .bytes = forge_kernel("early")}, {"a", .bytes = filler(22 * MIB)},
                   {"second.ptx", .bytes = forge_kernel("second")}, {"b", .bytes = filler(8 * MIB)},
                   {"twice.ptx", .bytes = forge_kernel("late")});
-    const struct span raw = deflated(-MAX_WBITS);
-    const uint32_t crc = (uint32_t)crc32_z(0, archive.data, archive.size);
-    packages[GZIP] = deflated(MAX_WBITS + 16);
+    packages[GZIP] = forge_gzip(archive);
     packages[ZSTD] = forge_zstd(archive);
-    packages[ZIP] = zipped(raw, crc);
-    packages[ZIP_WITH_WRONG_CRC] = zipped(raw, crc + 1);
+    packages[ZIP] = forge_zip(SPAN("a.tar"), archive, false);
+    packages[ZIP_WITH_WRONG_CRC] = forge_zip(SPAN("a.tar"), archive, true);
     return 0;
 }
 

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <glob.h>
 #include <lz4.h>
+#define ZLIB_CONST
+#include <zlib.h>
 #include <zstd.h>
 
 struct span fixture(const char *name)
@@ -36,6 +38,44 @@ struct paths fixture_paths(void)
             PUSH_IN(test_arena(), &paths, print("%s", found.gl_pathv[i]));
     globfree(&found);
     return paths;
+}
+
+static struct span deflated(struct span bytes, int window_bits)
+{
+    z_stream z = {.next_in = bytes.data, .avail_in = (uInt)bytes.size};
+    deflateInit2(&z, 1, Z_DEFLATED, window_bits, 8, Z_DEFAULT_STRATEGY);
+    z.avail_out = (uInt)deflateBound(&z, bytes.size);
+    uint8_t *output = z.next_out = arena_allocate(test_arena(), z.avail_out, 1);
+    assert_int_equal(deflate(&z, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&z);
+    return (struct span){output, z.total_out};
+}
+
+struct span forge_gzip(struct span bytes)
+{
+    return deflated(bytes, MAX_WBITS + 16);
+}
+
+struct span forge_zip(struct span name, struct span bytes, bool has_wrong_crc)
+{
+    const struct span packed = deflated(bytes, -MAX_WBITS);
+    struct sample shared = {0}, zip = {0};
+    sample_add(&shared, SPAN("\x14\0\0\0\x08\0\0\0\0\0")); /* version, flags, method and time */
+    sample_add_uint(&shared, crc32_z(0, bytes.data, bytes.size) + has_wrong_crc, 4);
+    sample_add_uint(&shared, packed.size, 4);
+    sample_add_uint(&shared, bytes.size, 4);
+    sample_add_uint(&shared, name.size, 4);
+    sample_add(&zip, joined(joined(SPAN("PK\3\4"), sample_bytes(shared)), joined(name, packed)));
+    const size_t directory = zip.count;
+    sample_add(&zip, joined(SPAN("PK\1\2\x14\0"), sample_bytes(shared)));
+    sample_add_zeros(&zip, 14);
+    sample_add(&zip, name);
+    const size_t end = zip.count;
+    sample_add(&zip, SPAN("PK\5\6\0\0\0\0\1\0\1\0"));
+    sample_add_uint(&zip, end - directory, 4);
+    sample_add_uint(&zip, directory, 4);
+    sample_add_zeros(&zip, 2);
+    return sample_bytes(zip);
 }
 
 struct span forge_zstd(struct span bytes)

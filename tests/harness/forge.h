@@ -17,6 +17,9 @@ struct paths {
 /* Every fixture that is an input, and not the source of one. */
 struct paths fixture_paths(void);
 
+struct span forge_gzip(struct span bytes);
+/* Of one deflated member. */
+struct span forge_zip(struct span name, struct span bytes, bool has_wrong_crc);
 struct span forge_zstd(struct span bytes);
 /* A zstd frame of so many zeros, 32,768 times smaller than they are. It need not declare them. */
 struct span forge_bomb(uint64_t size, bool declares_size);

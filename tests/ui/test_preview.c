@@ -33,13 +33,14 @@ static void begin_stream(void)
     press("g");
     stream.node = node_child(position()->node, 0);
     assert_false(node_is_open(stream.node));
-    unpacking_begin(&stream.unpacking, stream.node, UNKNOWN, stream.archive.size);
+    unpacking_begin(&stream.unpacking, &(struct task){0}, stream.node,
+                    (struct extent){UNKNOWN, stream.archive.size}, stream.archive.size);
     unpack_to(18 * MIB);
 }
 
 static void end_stream(void)
 {
-    unpacking_end(&stream.unpacking);
+    unpacking_end(&stream.unpacking, NULL);
     struct task task = task_begin(NULL);
     node_open(&task, stream.node);
     task_end(&task);
@@ -64,7 +65,7 @@ TEST(members_open_as_they_pass)
     press(LEFT);
     assert_hidden("Preview");
     assert_ptr_equal(position()->node, stream.node);
-    unpacking_end(&stream.unpacking);
+    unpacking_end(&stream.unpacking, NULL);
 }
 
 TEST(the_cursor_stays_on_its_instruction_when_the_stream_ends)
@@ -116,7 +117,7 @@ TEST(a_reload_leaves_the_preview)
 {
     begin_stream();
     press(ENTER "/axpy" ENTER);
-    unpacking_end(&stream.unpacking);
+    unpacking_end(&stream.unpacking, NULL);
     press("r");
     assert_shown("reloaded");
     assert_null(build_root(&stream.workspace->model.builds.previewed));

@@ -1,0 +1,168 @@
+#include "src/engine/lookahead.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "parsers/registry.h"
+#include "src/engine/cache.h"
+
+/* Compilers align fatbins so, and archives keep to that. One that is missed is only opened later.
+ */
+enum { ALIGNMENT = 8, MAGIC_SIZE = 4 };
+
+struct lookahead {
+    const struct idle_workers *workers;
+    struct load *load;
+    struct node *space; /* the stand-ins' parent: auxiliary, so that the tree does not count them */
+    struct buffer buffer;
+    struct nodes stand_ins; /* by offset */
+    /* The last find, if its end has not passed yet. */
+    const struct format *pending;
+    struct extent at;
+};
+
+/* The stand-ins of a stream that has ended, in the document's store. */
+struct foresight {
+    const struct foresight *next;
+    const struct node *space;
+    size_t count;
+    struct node *stand_ins[];
+};
+
+/* The mapping is as large as the spool may grow, which must not take what real work needs. */
+static bool has_addresses_to_spare(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+struct lookahead *lookahead_start(const struct idle_workers *workers, struct node *holder,
+                                  const struct spool *spool, uint64_t limit)
+{
+    void *bytes = MAP_FAILED;
+    if (has_addresses_to_spare())
+        bytes = mmap(NULL, limit, PROT_READ, MAP_SHARED, spool->file, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    /* Any codec makes it a space. Its buffer never leaves, so it is never decoded. */
+    const struct child space = {
+        .kind = KIND_SECTION, .flags = CHILD_AUXILIARY, .codec = CODEC_ZSTD, .decoded_size = limit};
+    struct lookahead *lookahead = allocate(1, sizeof *lookahead);
+    *lookahead = (struct lookahead){.workers = workers,
+                                    .load = workers->start(workers->lender),
+                                    .space = node_create(holder->document, holder, &space),
+                                    .buffer = buffer_pinned_for_good(bytes, limit)};
+    lookahead->space->branch.buffer = &lookahead->buffer;
+    return lookahead;
+}
+
+/* The first offset in [from, before) at which the format starts, with its size; else `before`. */
+static struct extent find_start(const struct format *format, struct span bytes, uint64_t from,
+                                uint64_t before)
+{
+    const uint64_t magic = span_uint(format->magic, 0, MAGIC_SIZE);
+    for (uint64_t at = from; at < before; at += ALIGNMENT) {
+        if (span_uint(bytes, at, MAGIC_SIZE) != magic)
+            continue;
+        const uint64_t size = format->claimed_size(span_from(bytes, at));
+        if (size)
+            return (struct extent){at, size};
+    }
+    return (struct extent){before, 0};
+}
+
+/* In bytes that start at `start` of the spool, and after the last find. */
+static void find_next(struct lookahead *lookahead, struct span bytes, uint64_t start)
+{
+    const uint64_t from = round_up(max_u64(start, extent_end(lookahead->at)), ALIGNMENT) - start;
+    uint64_t before = bytes.size;
+    for (const struct format *const *format = formats; *format; format++) {
+        if (!(*format)->claimed_size)
+            continue;
+        const struct extent found = find_start(*format, bytes, from, before);
+        before = found.offset;
+        if (found.size) {
+            lookahead->pending = *format;
+            lookahead->at = (struct extent){start + found.offset, found.size};
+        }
+    }
+}
+
+void lookahead_see(struct lookahead *lookahead, struct span bytes, uint64_t end)
+{
+    struct document *document = lookahead->space->document;
+    while (!document->overdrawn) {
+        if (!lookahead->pending)
+            find_next(lookahead, bytes, end - bytes.size);
+        const struct format *format = lookahead->pending;
+        if (!format || extent_end(lookahead->at) > end || document_tree_is_full(document))
+            return;
+        const struct child child = {.kind = format->kind, .format = format, .at = lookahead->at};
+        struct node *stand_in = node_create(document, lookahead->space, &child);
+        PUSH(&lookahead->stand_ins, stand_in);
+        lookahead->workers->add(lookahead->load, stand_in);
+        lookahead->pending = NULL;
+    }
+}
+
+/* Damage may be a limit that was met, which need not be met at the real place. */
+static void keep_sound(const struct nodes *stand_ins, const struct node *space)
+{
+    struct document *document = space->document;
+    struct foresight *kept =
+        store_allocate(document->store, sizeof *kept + stand_ins->count * sizeof(struct node *));
+    kept->space = space;
+    for (size_t i = 0; i < stand_ins->count; i++)
+        if (node_is_open(stand_ins->items[i]) && !node_tally(stand_ins->items[i], TALLY_DAMAGED))
+            kept->stand_ins[kept->count++] = stand_ins->items[i];
+    pthread_mutex_lock(&document->lock);
+    kept->next = document->foresights;
+    document->foresights = kept;
+    pthread_mutex_unlock(&document->lock);
+}
+
+void lookahead_end(struct lookahead *lookahead, struct node *space)
+{
+    lookahead->workers->stop(lookahead->load);
+    if (space && lookahead->stand_ins.count)
+        keep_sound(&lookahead->stand_ins, space);
+    munmap(lookahead->buffer.bytes, lookahead->buffer.capacity);
+    free(lookahead->stand_ins.items);
+    free(lookahead);
+}
+
+/* ---- In the tree ---- */
+
+static int compare_with_offset(const void *offset, const void *node)
+{
+    return compare_u64(*(const uint64_t *)offset, (*(struct node *const *)node)->at.offset);
+}
+
+static struct node *stand_in_at(const struct foresight *each, struct place place)
+{
+    while (each && each->space != place.space)
+        each = each->next;
+    if (!each)
+        return NULL;
+    struct node *const *found = find_sorted(&place.at.offset, each->stand_ins, each->count,
+                                            sizeof(struct node *), compare_with_offset);
+    return found && (*found)->at.size == place.at.size ? *found : NULL;
+}
+
+void adopt_from_stand_in(struct builder *builder, const struct format *format, unsigned nesting)
+{
+    struct node *node = builder->node;
+    /* In these cases its children would be refused, or would inherit what the stand-in's lack. */
+    if (!format->claimed_size || builder->known || nesting + 1 >= MAX_NESTING ||
+        (node->flags & CHILD_DOUBTFUL) || node->branch.module)
+        return;
+    pthread_mutex_lock(&node->document->lock);
+    struct node *stand_in = stand_in_at(node->document->foresights, node_contents(node));
+    const bool fits = stand_in && node_format(stand_in) == format && !stand_in->branch.opening;
+    if (fits) /* for good, as two nodes can have one place */
+        stand_in->branch.opening = true;
+    pthread_mutex_unlock(&node->document->lock);
+    if (fits)
+        builder_take_children(builder, stand_in);
+}
