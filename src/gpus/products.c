@@ -1,6 +1,6 @@
 #include "src/gpus/products.h"
 
-#include <fnmatch.h>
+#include "src/base/patterns.h"
 
 /*
  * Patterns for fnmatch, over a name without its makers, boards and spaces. The first row that fits
@@ -93,18 +93,6 @@ static const struct product_row x86_systems[] = {
     {"gfx1152", "8[46]0m krackan krackanpoint"},
     {"gfx1153", "820m"},
 };
-
-static bool fits_any(const char *patterns, const char *text)
-{
-    for (struct span rest = span_of(patterns); rest.size;) {
-        const struct span word = span_split(&rest, ' ');
-        char pattern[MAX_PRODUCT_SIZE] = {0};
-        memcpy(pattern, word.data, word.size);
-        if (fnmatch(pattern, text, 0) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* What drivers put around a product: its maker, board and memory, never another chip. */
 static bool says_nothing(const char *word)

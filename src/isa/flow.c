@@ -24,12 +24,6 @@ bool calls_within(const struct instructions *code, const struct instruction *ins
 
 /* ---- Basic blocks ---- */
 
-static const struct instruction *block_end(const struct instructions *code,
-                                           const struct block *block)
-{
-    return &code->items[block->first + block->length - 1];
-}
-
 /* The index of the instruction that it branches to or calls, or NOT_FOUND. */
 static size_t destination(const struct instructions *code, const struct instruction *instruction)
 {
@@ -57,28 +51,26 @@ void doubt_unrecorded_jumps(struct instructions *code, struct jumps jumps)
             code->items[instruction_index(code, jumps.items[i].from)].class = CLASS_CONTROL;
 }
 
+/* Returns whether the mark is new. An index past the code gets none. */
+static bool mark_start(const struct instructions *code, size_t index, uint32_t *starts_block)
+{
+    if (index >= code->count || starts_block[index])
+        return false;
+    starts_block[index] = true;
+    return true;
+}
+
 /* Sets `starts_block` for the first instruction of each block. Returns how many there are. */
 static size_t mark_starts(const struct instructions *code, struct jumps jumps,
                           uint32_t *starts_block)
 {
-    size_t count = 1;
-    starts_block[0] = true;
-    for (size_t i = 0; i < jumps.count; i++) {
-        const size_t start = jump_destination(code, jumps.items[i]);
-        if (start != NOT_FOUND && !starts_block[start]) {
-            starts_block[start] = true;
-            count++;
-        }
-    }
+    size_t count = mark_start(code, 0, starts_block);
+    for (size_t i = 0; i < jumps.count; i++)
+        count += mark_start(code, jump_destination(code, jumps.items[i]), starts_block);
     for (size_t i = 0; i < code->count; i++) {
-        if (code->items[i].flow == FLOW_ON)
-            continue;
-        const size_t starts[] = {i + 1, destination(code, &code->items[i])};
-        for (size_t k = 0; k < COUNT(starts); k++) {
-            if (starts[k] < code->count && !starts_block[starts[k]]) {
-                starts_block[starts[k]] = true;
-                count++;
-            }
+        if (code->items[i].flow != FLOW_ON) {
+            count += mark_start(code, i + 1, starts_block);
+            count += mark_start(code, destination(code, &code->items[i]), starts_block);
         }
     }
     return count;
@@ -271,7 +263,7 @@ static void add_edge(struct finder *finder, uint32_t *list, uint32_t from, uint3
     *list = (uint32_t)finder->edges.count;
 }
 
-/* A recursive call also leads back. */
+/* Whether an edge is only a call. A recursive one leads back, but makes no loop. */
 static bool only_calls(const struct finder *finder, uint32_t from, uint32_t to)
 {
     return block_end(finder->code, &finder->blocks.items[from])->flow == FLOW_CALL &&

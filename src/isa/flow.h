@@ -12,9 +12,9 @@
 #define NO_BLOCK UINT32_MAX
 #define NO_LOOP UINT32_MAX
 
-/* Whether one of the code's instructions is a call that returns; and one whose callee is there too.
- */
+/* Whether it is a call that returns. It must be one of `code`. */
 bool instruction_is_call(const struct instructions *code, const struct instruction *instruction);
+/* Whether it is such a call, and its callee lies in `code` too. */
 bool calls_within(const struct instructions *code, const struct instruction *instruction);
 
 /* ---- Basic blocks ---- */
@@ -25,6 +25,12 @@ struct block {
     bool is_reached;
     bool is_slow_path; /* so it belongs to no loop */
 };
+
+static inline const struct instruction *block_end(const struct instructions *code,
+                                                  const struct block *block)
+{
+    return &code->items[block->first + block->length - 1];
+}
 
 /* In order of offset. The first is the entry. */
 struct blocks {
@@ -45,7 +51,7 @@ bool block_is_stranded(const struct instructions *code, const struct block *bloc
 /* Whether some way through the code ends in a trap, and none ends otherwise. */
 bool always_traps(const struct instructions *code, const struct blocks *blocks);
 
-/* In a forest of sets, in which a root links to itself. It shortens the path. */
+/* The "find" of union-find, with path halving. A root links to itself. */
 uint32_t set_root(uint32_t *links, uint32_t member);
 
 /* ---- Loops ---- */
@@ -64,6 +70,12 @@ struct loops {
     struct blocks blocks; /* none if there is no loop */
     uint32_t *innermost;  /* for each block, or NO_LOOP */
 };
+
+/* The innermost loop around a block, or NO_LOOP. */
+static inline uint32_t loop_of_block(const struct loops *loops, uint32_t block)
+{
+    return loops->count ? loops->innermost[block] : NO_LOOP;
+}
 
 /* As if the slow paths were never taken. They are ranges of `code`, in order. */
 struct loops find_loops(struct arena *arena, const struct instructions *code, struct jumps jumps,

@@ -55,7 +55,7 @@ static bool is_return(const struct data_flow *flow, size_t index)
         return false;
     for (size_t i = 0; i < flow->effects.items[index].count; i++)
         if ((operands[i].flags & (OPERAND_READ | OPERAND_ASSUMED)) == OPERAND_READ &&
-            !is_predicate(operands[i].registers.file))
+            !is_predicate_file(operands[i].registers.file))
             return true;
     return false;
 }

@@ -27,11 +27,6 @@ enum {
     NEVER = ALWAYS | NEGATED,
 };
 
-static inline bool is_predicate(uint8_t file)
-{
-    return file == REGISTERS_PREDICATE || file == REGISTERS_UNIFORM_PREDICATE;
-}
-
 static inline uint8_t guard_by(uint8_t file, unsigned number)
 {
     const unsigned first = file == REGISTERS_PREDICATE ? 1 : 1 + PREDICATES_IN_FILE;

@@ -59,7 +59,7 @@ static void release_changed(const struct data_flow *flow, size_t index, uint8_t 
         release(demands, width, IN_MASK);
     for (const struct operand *end = operand + effect->count; operand < end; operand++) {
         const struct register_run run = operand->registers;
-        if ((operand->flags & OPERAND_WRITTEN) && is_predicate(run.file))
+        if ((operand->flags & OPERAND_WRITTEN) && is_predicate_file(run.file))
             for (unsigned i = 0; i < run.count; i++)
                 release(demands, width, guard_by(run.file, run.first + i));
     }

@@ -41,7 +41,7 @@ enum op_class {
     CLASS_COUNT
 };
 
-/* Classes in four, for a glance. */
+/* Classes in four broad groups. */
 enum op_group { GROUP_OTHER = 0, GROUP_MEMORY, GROUP_TENSOR, GROUP_BARRIER, GROUP_COUNT };
 
 const char *class_name(enum op_class class);
@@ -74,14 +74,13 @@ enum op_flow { FLOW_ON = 0, FLOW_BRANCH, FLOW_INDIRECT, FLOW_CALL, FLOW_END, FLO
 
 enum op_mark {
     MARK_CONDITIONAL = 1 << 0, /* whatever its flow, it may also go on */
-    MARK_TARGET = 1 << 1,      /* it has one */
+    MARK_TARGET = 1 << 1,      /* its `target` is set */
     MARK_SPILL = 1 << 2,
     MARK_SCALAR = 1 << 3,  /* of a spill: it keeps a scalar register in a vector's lane */
     MARK_UNIFORM = 1 << 4, /* its guard is a uniform predicate */
     MARK_GLOBAL = 1 << 5,  /* it may touch global memory */
     MARK_UNSIZED = 1 << 6, /* not even its length is known */
-    MARK_ADDRESS =
-        1 << 7, /* its constant is the distance to other code or data, and moves with it */
+    MARK_ADDRESS = 1 << 7, /* its constant is the distance to other code or data */
 };
 
 enum { GUARD_NONE = 7, GUARD_NEGATED = 8 };
@@ -148,7 +147,7 @@ static inline bool spills_to_register(const struct instruction *instruction)
     return (instruction->marks & MARK_SPILL) && instruction->class == CLASS_MOVE;
 }
 
-/* Gives it a target, unless that lies further off than any code. */
+/* Sets its target, unless that does not fit in 32 bits. */
 static inline void instruction_aim(struct instruction *instruction, int64_t target)
 {
     if (target >= INT32_MIN && target <= INT32_MAX) {

@@ -1,6 +1,5 @@
 #include "src/isa/isa.h"
 
-#include <fnmatch.h>
 #include <pthread.h>
 #include <xxhash.h>
 
@@ -119,39 +118,11 @@ const uint64_t *opcode_hashes(const struct isa *isa)
 
 /* ---- Mnemonics ---- */
 
-/* Most names fail on a pattern's plain start or end, which is far quicker to tell than fnmatch. */
-static bool may_fit(struct span pattern, const char *name)
-{
-    const char *letters = span_chars(pattern);
-    if (strncmp(letters, name, strcspn(letters, "*?[ ")) != 0)
-        return false;
-    size_t end = pattern.size;
-    while (end && !strchr("*?]", letters[end - 1]))
-        end--;
-    return span_ends(span_of(name), span_from(pattern, end));
-}
-
-bool fits_any(const char *patterns, const char *name)
-{
-    for (struct span rest = span_of(patterns); rest.size;) {
-        const struct span next = span_split(&rest, ' ');
-        if (!may_fit(next, name))
-            continue;
-        char pattern[MAX_NAME_SIZE] = {0};
-        memcpy(pattern, span_chars(next), min_u64(next.size, sizeof pattern - 1));
-        if (fnmatch(pattern, name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
 struct instruction instruction_named(const struct isa *isa, struct span mnemonic, uint16_t opcode)
 {
     char name[MAX_NAME_SIZE] = {0};
     memcpy(name, span_chars(mnemonic), min_u64(mnemonic.size, sizeof name - 1));
-    const struct meaning *meaning = isa->meanings;
-    while (meaning->patterns && !fits_any(meaning->patterns, name))
-        meaning++;
+    const struct meaning *meaning = FIRST_FITTING(isa->meanings, name);
     return (struct instruction){.opcode = opcode,
                                 .class = (uint8_t)meaning->class,
                                 .marks = meaning->marks,

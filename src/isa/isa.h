@@ -6,6 +6,7 @@
 #ifndef SRC_ISA_ISA_H
 #define SRC_ISA_ISA_H
 
+#include "src/base/patterns.h"
 #include "src/base/text.h"
 #include "src/disasm/disassembly.h"
 #include "src/isa/addresses.h"
@@ -14,22 +15,22 @@
 
 #define MAX_CODE_SIZE (256 * MIB)
 
-/* What some mnemonics say of an instruction. A list ends with the rest, which has no patterns. */
+/* What some mnemonics say of an instruction: a row for FIRST_FITTING. */
 struct meaning {
-    const char *patterns; /* see fits_any */
+    const char *patterns;
     enum op_class class;
     enum op_use use;
     enum op_flow flow;
     uint8_t marks; /* enum op_mark */
 };
 
-/* What a glance at some code can show. */
+/* What `skim` can find in code without decoding it. */
 enum code_sign { SIGN_ALLOCA = 1 << 0, SIGN_POINTER_CALL = 1 << 1 };
 
 struct lowering;
 struct operand_reader;
 
-/* A member that says "if" may be left out. */
+/* A member whose comment starts with "if" is optional: zero where that does not hold. */
 struct isa {
     enum kind kind; /* of the objects that hold such code */
 
@@ -66,10 +67,10 @@ struct isa {
     void (*follow_modes)(uint32_t *mode, const struct instruction *instruction,
                          struct operands *operands);
     uint16_t launch_registers; /* so many vector registers may hold a value when a kernel starts */
-    /* By the calling convention: those that pass arguments and results, among the first 64 vector
-     * registers; and one, if any. */
+    /* By the calling convention. Arguments and results are among the first 64 vector registers. */
     struct register_run arguments, stack_pointer;
-    /* Without that: the operand from which code makes a generic address of its stack. */
+    /* If there is no stack pointer: the operand from which code makes a generic address of its
+     * stack. */
     const char *stack_aperture;
     /* Adds "R2", "v4" or "vcc". */
     void (*print_register)(struct text *out, enum register_file file, uint16_t number);
@@ -82,7 +83,7 @@ struct isa {
     /* If instructions carry their schedule: that of one, in line with the heading and as wide. */
     const char *(*schedule_text)(struct arena *arena, struct span instruction);
     const char *schedule_heading;
-    /* With that: the cycles that the compiler has an instruction stall for. */
+    /* If they do: the cycles that the compiler has an instruction stall for. */
     uint8_t (*stall)(struct span instruction);
     /* If it has USE_SETMAXNREG: the number of registers that such an instruction asks for. */
     uint32_t (*register_limit)(struct span instruction);
@@ -90,8 +91,7 @@ struct isa {
     const char *loop_tests;
     /* If objects do not record them: the set of enum code_sign, found without decoding. */
     unsigned (*skim)(struct span target, struct span bytes);
-    /* If its compilers inline paths for rare arguments: adds those, as ranges of `code`, in order.
-     */
+    /* If its compilers inline paths for rare arguments: adds their ranges of `code`, in order. */
     void (*find_slow_paths)(struct arena *arena, struct span bytes, const struct instructions *code,
                             struct extents *paths);
     /* If they call functions for those: the patterns of their names. */
@@ -102,7 +102,7 @@ struct isa {
      */
     void (*lower)(struct lowering *lowering, struct operand_reader *reader,
                   const struct instruction *instruction);
-    /* With that, if registers hold values when a kernel starts: writes those. */
+    /* If registers hold values when a kernel starts: writes those. */
     void (*lower_launch)(struct lowering *lowering);
     const struct idioms *idioms; /* for `lint`; see idioms.h */
     bool has_varying_sizes;      /* so after an unknown instruction, the next may be misread */
@@ -123,7 +123,7 @@ struct isa {
 
     /* ---- Line tables, if its objects have them ---- */
 
-    const char *line_advice; /* that there is none, and how to get one */
+    const char *line_advice; /* the message for code that has none */
     /* If the code is compiled from PTX: the sections that lead back to it, and that hold it. */
     const char *ptx_lines_section, *ptx_text_section;
 };
@@ -176,16 +176,13 @@ static inline void read_next_operands(struct operand_reader *reader,
 bool settle_spills(struct instructions *code, const struct figures *figures,
                    const struct code_origin *origin);
 
-/* ---- Opcodes and mnemonics. Files hold opcodes by name, as their numbers follow the tables. ----
- */
+/* ---- Opcodes. Files hold them by name, as their numbers change with the tables. ---- */
 
 /* 0 if there is none. */
 uint16_t opcode_named(const struct isa *isa, struct span name);
 /* A hash of each opcode's name. */
 const uint64_t *opcode_hashes(const struct isa *isa);
-/* An instruction with what its mnemonic says, and no place yet. */
+/* An instruction with the class, use and flow that its mnemonic implies, and no offset. */
 struct instruction instruction_named(const struct isa *isa, struct span mnemonic, uint16_t opcode);
-/* Whether the name fits one of the patterns, which are those of fnmatch with spaces between. */
-bool fits_any(const char *patterns, const char *name);
 
 #endif

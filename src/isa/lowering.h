@@ -121,6 +121,18 @@ static inline term_id term_not(struct lowering *lowering, term_id a)
     return term_of(lowering, TERM_XOR, a, TERM_ONES);
 }
 
+/* The `count` bits from `first` on, widened with zeros or with their sign. */
+static inline term_id term_field(struct lowering *lowering, term_id word, unsigned first,
+                                 unsigned count, bool is_signed)
+{
+    if (is_signed)
+        return term_with(lowering, TERM_SHIFT_RIGHT_SIGNED,
+                         term_with(lowering, TERM_SHIFT_LEFT, word, 32 - first - count),
+                         32 - count);
+    return term_with(lowering, TERM_AND, term_with(lowering, TERM_SHIFT_RIGHT, word, first),
+                     (uint32_t)((UINT64_C(1) << count) - 1));
+}
+
 /* ---- What an instruction does. It reads all that it needs before it writes. ---- */
 
 /*

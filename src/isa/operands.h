@@ -18,7 +18,12 @@ enum register_file {
     REGISTER_FILES
 };
 
-/* Neighbours, such as R4 to R7. */
+static inline bool is_predicate_file(enum register_file file)
+{
+    return file == REGISTERS_PREDICATE || file == REGISTERS_UNIFORM_PREDICATE;
+}
+
+/* Consecutive registers, such as R4 to R7. */
 struct register_run {
     uint8_t file; /* enum register_file */
     uint16_t first, count;
@@ -60,7 +65,7 @@ struct operand {
     uint8_t kind;     /* enum operand_kind */
     uint8_t role;     /* enum operand_role */
     uint8_t flags;    /* enum operand_flag */
-    uint8_t position; /* among those that commas part; the terms of an address share one */
+    uint8_t position; /* in the text, from 0; the terms of an address share one */
     uint8_t bank;
     struct register_run registers;
     /* Where its name or number is, from the start of the text. The size is 0 if it is implied. */

@@ -224,7 +224,7 @@ static bool is_scalar(const struct lowering *lowering, uint32_t slot)
             index < first_register[REGISTERS_PREDICATE]);
 }
 
-/* A predicate holds only truths. The term is one of which nothing is known. */
+/* Makes a truth of an unknown term, if the register with that index is a predicate. */
 static term_id fit_for(struct lowering *lowering, unsigned index, term_id term)
 {
     if (index < first_register[REGISTERS_PREDICATE] || index >= first_register[REGISTERS_SPECIAL])
@@ -406,16 +406,19 @@ void lower_pure(struct lowering *lowering, const struct operands *operands)
 
 static const struct instruction *last_instruction(const struct lowering *lowering, uint32_t block)
 {
-    const struct block *item = &lowering->loops.blocks.items[block];
-    return &lowering->request->code->items[item->first + item->length - 1];
+    return block_end(lowering->request->code, &lowering->loops.blocks.items[block]);
+}
+
+static uint32_t callee_of(const struct lowering *lowering, uint32_t block)
+{
+    return block_callee(lowering->request->code, &lowering->loops.blocks.items[block]);
 }
 
 /* Without its callee. */
 static size_t successor_count(const struct lowering *lowering, uint32_t block)
 {
     return lowering->loops.blocks.items[block].successors.count -
-           (block_callee(lowering->request->code, &lowering->loops.blocks.items[block]) !=
-            NO_BLOCK);
+           (callee_of(lowering, block) != NO_BLOCK);
 }
 
 /* Depth first, and a branch's target first, so that the order is the code's where it can be. */
@@ -453,8 +456,7 @@ static void place_blocks(struct lowering *lowering)
     uint32_t *stack = arena_allocate(lowering->arena, 2 * (size_t)count, sizeof *stack);
     bool *is_called = arena_allocate(lowering->arena, count, sizeof *is_called);
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t callee =
-            block_callee(lowering->request->code, &lowering->loops.blocks.items[i]);
+        const uint32_t callee = callee_of(lowering, i);
         if (callee != NO_BLOCK)
             is_called[callee] = true;
     }
@@ -470,9 +472,7 @@ static void place_blocks(struct lowering *lowering)
 
 static uint32_t loop_at(const struct lowering *lowering, uint32_t position)
 {
-    if (!lowering->loops.count || !position)
-        return NO_LOOP;
-    return lowering->loops.innermost[lowering->places[position].block];
+    return position ? loop_of_block(&lowering->loops, lowering->places[position].block) : NO_LOOP;
 }
 
 static uint32_t depth_of(const struct lowering *lowering, uint32_t loop)
@@ -711,8 +711,7 @@ static term_id branch_truth(struct lowering *lowering, const struct instruction 
 static void leave_block(struct lowering *lowering, struct place *place)
 {
     const struct instruction *last = last_instruction(lowering, place->block);
-    const uint32_t callee =
-        block_callee(lowering->request->code, &lowering->loops.blocks.items[place->block]);
+    const uint32_t callee = callee_of(lowering, place->block);
     if (callee != NO_BLOCK)
         forget_callee(lowering, callee);
     const term_id truth = branch_truth(lowering, last);
@@ -830,7 +829,8 @@ void term_graph_make(struct arena *arena, const struct lanes_request *request,
 
 /* ---- Phis ---- */
 
-/* `all` is the result if no way is ever taken, as happens where a branch tests a constant. */
+/* The value of a phi over a list of ways. `all` is the result if no way is ever taken, as happens
+ * where a branch tests a constant. */
 static term_id joined(struct lowering *lowering, const struct term *phi, uint32_t ways,
                       term_id parts, term_id all)
 {
@@ -843,14 +843,11 @@ static term_id joined(struct lowering *lowering, const struct term *phi, uint32_
         term_id one = term_in(lowering, &lowering->places[way->from].end, phi->inputs[0]);
         if (way->truth > TERM_TRUE)
             one = term_where(lowering, one, way->truth, true);
-        struct term term = {.is_scalar = phi->is_scalar};
-        if (way->left) {
-            term.op = TERM_LEAVE;
-            term.position = way->left;
-            term.inputs[0] = way->parts;
-            term.inputs[1] = one;
-            one = add_term(lowering, term);
-        }
+        if (way->left)
+            one = add_term(lowering, (struct term){.op = TERM_LEAVE,
+                                                   .is_scalar = phi->is_scalar,
+                                                   .position = way->left,
+                                                   .inputs = {way->parts, one}});
         if (!is_first && one != all)
             one = add_term(lowering, (struct term){.op = TERM_JOIN,
                                                    .is_scalar = phi->is_scalar,
@@ -883,8 +880,8 @@ static void expand_phi(struct term_graph *graph, term_id id)
     graph->is_too_complex |= lowering->row_bytes > MAX_ROW_BYTES;
 }
 
-/* Past a few phis that change nothing. Each negation on the way inverts `holds`, if there is one.
- */
+/* Looks through a few phis that change nothing. With `holds`, also through negations, each of which
+ * inverts it. */
 static term_id original(struct term_graph *graph, term_id id, bool *holds)
 {
     enum { MOST_STEPS = 8 };

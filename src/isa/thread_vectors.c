@@ -61,7 +61,7 @@ void thread_vectors_begin(struct thread_vectors *vectors, struct arena *arena, u
     intern(vectors, zeros);
 }
 
-static inline uint32_t compute(enum term_op op, uint32_t a, uint32_t b)
+inline uint32_t compute_word(enum term_op op, uint32_t a, uint32_t b)
 {
     switch (op) {
     case TERM_ADD:
@@ -97,25 +97,20 @@ static inline uint32_t compute(enum term_op op, uint32_t a, uint32_t b)
     }
 }
 
-uint32_t compute_word(enum term_op op, uint32_t a, uint32_t b)
-{
-    return compute(op, a, b);
-}
-
 /* Each result less that of thread 0, which is returned. */
 __attribute__((always_inline)) static inline uint32_t
 compute_each(const struct thread_vectors *vectors, enum term_op op, struct exact a, struct exact b,
              uint32_t *restrict results)
 {
     const uint32_t *x = vector_numbers(vectors, a.vector), *y = vector_numbers(vectors, b.vector);
-    const uint32_t first = compute(op, a.constant + x[0], b.constant + y[0]);
+    const uint32_t first = compute_word(op, a.constant + x[0], b.constant + y[0]);
     for (size_t left = vectors->threads; left; left -= CHUNK) {
         if (b.vector)
             for (size_t i = 0; i < CHUNK; i++)
-                results[i] = compute(op, a.constant + x[i], b.constant + y[i]) - first;
+                results[i] = compute_word(op, a.constant + x[i], b.constant + y[i]) - first;
         else
             for (size_t i = 0; i < CHUNK; i++)
-                results[i] = compute(op, a.constant + x[i], b.constant) - first;
+                results[i] = compute_word(op, a.constant + x[i], b.constant) - first;
         results += CHUNK;
         x += CHUNK;
         y += CHUNK;
@@ -153,10 +148,10 @@ struct exact exactly(struct thread_vectors *vectors, enum term_op op, struct exa
                      struct exact b)
 {
     if (!a.vector && !b.vector)
-        return just(compute(op, a.constant, b.constant));
+        return just(compute_word(op, a.constant, b.constant));
     uint32_t apart = 0; /* a constant that passes through, so that more results are remembered */
     if (op == TERM_ADD || op == TERM_SUBTRACT || (op == TERM_MULTIPLY && !b.vector)) {
-        apart = compute(op, a.constant, b.constant);
+        apart = compute_word(op, a.constant, b.constant);
         if (op != TERM_MULTIPLY && !b.vector)
             return (struct exact){apart, a.vector};
         if (op == TERM_ADD && !a.vector)

@@ -148,11 +148,6 @@ struct ruled {
     const struct operand *result, *sources[MAX_SOURCES];
 };
 
-static bool is_register(const struct operand *operand)
-{
-    return operand->kind == OPERAND_REGISTER || operand->kind == OPERAND_FIXED;
-}
-
 static const char *formula_for(const struct range_rule *rule, struct arena *arena, struct span text)
 {
     struct span rest = text, mnemonic = span_split(&rest, ' ');
@@ -182,10 +177,7 @@ static const struct ruled *read_ruled(struct range_search *search, size_t index)
     size_t count = 0;
     for (const struct operand *each = operands->items; each < operands->items + operands->count;
          each++) {
-        const bool is_predicate =
-            is_register(each) && (each->registers.file == REGISTERS_PREDICATE ||
-                                  each->registers.file == REGISTERS_UNIFORM_PREDICATE);
-        if (is_predicate || !each->text_size || each->role != ROLE_VALUE)
+        if (is_predicate_file(each->registers.file) || !each->text_size || each->role != ROLE_VALUE)
             continue;
         if (!(each->flags & OPERAND_WRITTEN) && count < MAX_SOURCES)
             ruled->sources[count++] = each;

@@ -5,13 +5,12 @@
  */
 #include "src/isa/amdgpu/amdgpu.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "src/isa/amdgpu/tables.h"
 #include "src/isa/value_ranges.h"
 
-/* What an instruction does to scalar registers. The first that fits decides. */
+/* What an instruction does to scalar registers. */
 enum scalar_effect {
     GETS_PC,
     ADDS,
@@ -29,34 +28,31 @@ enum scalar_effect {
     NO_EFFECT
 };
 
-static const char *const patterns[NO_EFFECT] = {
-    [GETS_PC] = "s_getpc_b64 s_get_pc_i64",
-    [ADDS] = "s_add_[iu]32 s_add_co_[iu]32 s_add_nc_u64",
-    [ADDS_CARRY] = "s_addc_u32 s_add_co_ci_u32",
-    [SUBTRACTS] = "s_sub_u32 s_sub_co_u32",
-    [MOVES] = "s_mov_b32 s_mov_b64",
-    [JUMPS] = "s_setpc_b64 s_set_pc_i64",
-    [CALLS] = "s_swappc_b64 s_swap_pc_i64",
-    [LOADS_POINTER] = "s_load_dwordx2 s_load_b64",
-    [LOADS] = "s_load_* s_buffer_load_*",
-    [READS_LANE] = "v_readlane_b32",
-    [READS_FIRST_LANE] = "v_readfirstlane_b32",
-    [KEEPS] = "s_cmp* s_bitcmp* s_setreg* s_wait* s_*store*",
-    [WRITES] = "s_*",
-};
-
-static uint8_t effects[MAX_OPCODES];
-
-static void prepare(void)
+static enum scalar_effect effect_of(uint16_t opcode)
 {
-    const struct isa *isa = &amdgpu_isa;
-    for (size_t opcode = 0; opcode < isa->opcode_count(); opcode++)
-        while (effects[opcode] < NO_EFFECT &&
-               !fits_any(patterns[effects[opcode]], isa->opcode_name((uint16_t)opcode)))
-            effects[opcode]++;
+    static const struct {
+        const char *patterns;
+        enum scalar_effect effect;
+    } rows[] = {
+        {"s_getpc_b64 s_get_pc_i64", GETS_PC},
+        {"s_add_[iu]32 s_add_co_[iu]32 s_add_nc_u64", ADDS},
+        {"s_addc_u32 s_add_co_ci_u32", ADDS_CARRY},
+        {"s_sub_u32 s_sub_co_u32", SUBTRACTS},
+        {"s_mov_b32 s_mov_b64", MOVES},
+        {"s_setpc_b64 s_set_pc_i64", JUMPS},
+        {"s_swappc_b64 s_swap_pc_i64", CALLS},
+        {"s_load_dwordx2 s_load_b64", LOADS_POINTER},
+        {"s_load_* s_buffer_load_*", LOADS},
+        {"v_readlane_b32", READS_LANE},
+        {"v_readfirstlane_b32", READS_FIRST_LANE},
+        {"s_cmp* s_bitcmp* s_setreg* s_wait* s_*store*", KEEPS},
+        {"s_*", WRITES},
+        {NULL, NO_EFFECT},
+    };
+    static _Atomic uint8_t memos[MAX_OPCODES];
+    return FIRST_FITTING_ONCE(rows, amdgpu_opcode_name(opcode), &memos[opcode])->effect;
 }
 
-enum { SGPRS = 128, WORD = 4, ZERO = 128, LARGEST_INLINE = 192, LITERAL_64 = 254, LITERAL = 255 };
 enum { SOP1 = 0x17d, SOPC = 0x17e, SOPP = 0x17f }; /* the top nine bits */
 
 /* What a register holds. A pair goes by its low half. */
@@ -93,14 +89,14 @@ static void assign(struct scan *scan, uint32_t number, struct held held)
 static struct held source(const struct scan *scan, unsigned first_bit)
 {
     const uint32_t code = bit_field(scan->word, first_bit, 8),
-                   after = scan->instruction->offset + WORD;
+                   after = scan->instruction->offset + DWORD;
     if (code < SGPRS)
         return scan->sgprs[code];
-    if (code <= LARGEST_INLINE)
-        return (struct held){HOLDS_NUMBER, .value = code - ZERO};
-    if (code == LITERAL)
-        return (struct held){HOLDS_NUMBER, .value = (int32_t)span_uint(scan->bytes, after, WORD)};
-    if (code == LITERAL_64)
+    if (code < SOURCE_MINUS_ONE)
+        return (struct held){HOLDS_NUMBER, .value = code - SOURCE_ZERO};
+    if (code == SOURCE_LITERAL)
+        return (struct held){HOLDS_NUMBER, .value = (int32_t)span_uint(scan->bytes, after, DWORD)};
+    if (code == SOURCE_LONG_LITERAL)
         return (struct held){HOLDS_NUMBER, .value = (int64_t)span_uint(scan->bytes, after, 8)};
     return (struct held){0};
 }
@@ -114,9 +110,9 @@ static bool is_within(const struct scan *scan, int64_t offset)
 static void add_distance(struct scan *scan, int64_t value)
 {
     const uint8_t size = scan->instruction->size;
-    add(scan, (struct code_address){
-                  .value = value,
-                  .bits = {size > WORD ? UINT64_MAX << 32 : 0, size > 2 * WORD ? UINT32_MAX : 0}});
+    add(scan, (struct code_address){.value = value,
+                                    .bits = {size > DWORD ? UINT64_MAX << 32 : 0,
+                                             size > 2 * DWORD ? UINT32_MAX : 0}});
 }
 
 static struct held sum(struct scan *scan, bool subtracts)
@@ -143,9 +139,9 @@ static void add_high_half(struct scan *scan, uint32_t written)
 {
     const struct held low = scan->sgprs[written & ~1U];
     if (low.kind != HOLDS_ADDRESS || low.maker + 1 != scan->found->count ||
-        bit_field(scan->word, 8, 8) != LITERAL || !(written & 1))
+        bit_field(scan->word, 8, 8) != SOURCE_LITERAL || !(written & 1))
         return;
-    const int32_t low_half = (int32_t)span_uint(scan->bytes, low.since + WORD, WORD);
+    const int32_t low_half = (int32_t)span_uint(scan->bytes, low.since + DWORD, DWORD);
     if (source(scan, 8).value == -(int64_t)(low_half < 0))
         add_distance(scan, low.value);
 }
@@ -181,7 +177,7 @@ static void follow(struct scan *scan)
 {
     const struct instruction *instruction = scan->instruction;
     const uint32_t written = bit_field(scan->word, 16, 7), top = scan->word >> 23;
-    const enum scalar_effect effect = effects[instruction->opcode];
+    const enum scalar_effect effect = effect_of(instruction->opcode);
     if (effect != JUMPS && effect != CALLS && instruction->flow != FLOW_ON &&
         (instruction->marks & MARK_TARGET) && instruction->target &&
         !is_within(scan, instruction->target))
@@ -189,7 +185,7 @@ static void follow(struct scan *scan)
                       .is_call = true, .value = instruction->target, .bits = {UINT16_MAX}});
     switch (effect) {
     case GETS_PC:
-        assign(scan, written, (struct held){HOLDS_PC, .value = instruction->offset + WORD});
+        assign(scan, written, (struct held){HOLDS_PC, .value = instruction->offset + DWORD});
         break;
     case ADDS:
     case SUBTRACTS:
@@ -272,7 +268,7 @@ static void find_reaches(const struct scan *scan)
         if (address->kind != ADDRESS_RELATIVE || address->is_call || address->is_only_called)
             continue;
         const size_t index = instruction_index(scan->code, address->offset);
-        if (i && effects[scan->code->items[index].opcode] == ADDS_CARRY)
+        if (i && effect_of(scan->code->items[index].opcode) == ADDS_CARRY)
             address->reach = address[-1].reach;
         else
             address->reach = reach_of_address(&tracer, address->offset);
@@ -286,13 +282,13 @@ enum lead { LEAD_NOT_ASKED = 0, LEADS_ON, LEADS_TO_TARGET, LEADS_ANYWHERE };
 
 static enum lead lead_of(const struct scan *scan, uint32_t word)
 {
-    const uint8_t bytes[WORD] = {0, (uint8_t)(word >> 8), (uint8_t)(word >> 16),
-                                 (uint8_t)(word >> 24)};
+    const uint8_t bytes[DWORD] = {0, (uint8_t)(word >> 8), (uint8_t)(word >> 16),
+                                  (uint8_t)(word >> 24)};
     struct instructions code = {0};
-    decode_instructions(scan->decoder, (struct span){bytes, WORD}, &code);
+    decode_instructions(scan->decoder, (struct span){bytes, DWORD}, &code);
     const struct instruction instruction = code.items[0];
     free(code.items);
-    const enum scalar_effect effect = effects[instruction.opcode];
+    const enum scalar_effect effect = effect_of(instruction.opcode);
     if (effect == JUMPS || effect == CALLS || (effect == GETS_PC && !scan->found->wants_only_calls))
         return LEADS_ANYWHERE;
     if (word >> 23 == SOP1)
@@ -305,10 +301,10 @@ static bool may_lead_out(const struct scan *scan)
 {
     enum { SOPK = 0xb /* the top four bits */ };
     uint8_t of_sop1[256] = {0}, of_sopp[128] = {0}, of_sopk[32] = {0};
-    for (size_t offset = 0; offset + WORD <= scan->bytes.size; offset += WORD) {
-        if (scan->bytes.data[offset + WORD - 1] >> 4 != SOPK)
+    for (size_t offset = 0; offset + DWORD <= scan->bytes.size; offset += DWORD) {
+        if (scan->bytes.data[offset + DWORD - 1] >> 4 != SOPK)
             continue;
-        const uint32_t word = (uint32_t)span_uint(scan->bytes, offset, WORD), top = word >> 23;
+        const uint32_t word = (uint32_t)span_uint(scan->bytes, offset, DWORD), top = word >> 23;
         uint8_t *lead = &of_sopk[top % 32];
         uint32_t opcode = top << 23;
         if (top == SOP1) {
@@ -330,26 +326,24 @@ static bool may_lead_out(const struct scan *scan)
 
 void amdgpu_find_addresses(struct span target, struct span bytes, struct code_addresses *found)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct decoder decoder = decoder_for(KIND_AMDGPU, target);
     struct scan scan = {.decoder = decoder, .bytes = bytes, .found = found};
-    pthread_once(&once, prepare);
     if (!decoder.isa || !may_lead_out(&scan))
         return;
     struct instructions code = {0};
     decode_instructions(decoder, bytes, &code);
     /* For each word: 1 + the offset of the first branch to it. */
-    uint32_t *const branched_from = allocate(bytes.size / WORD + 1, sizeof *branched_from);
+    uint32_t *const branched_from = allocate(bytes.size / DWORD + 1, sizeof *branched_from);
     for (const struct instruction *each = code.items; each < code.items + code.count; each++) {
-        if (branched_from[each->offset / WORD] && found->count)
-            join(&scan, branched_from[each->offset / WORD] - 1);
+        if (branched_from[each->offset / DWORD] && found->count)
+            join(&scan, branched_from[each->offset / DWORD] - 1);
         if (each->flow == FLOW_BRANCH && is_within(&scan, each->target) &&
-            !branched_from[each->target / WORD])
-            branched_from[each->target / WORD] = 1 + each->offset;
-        if (effects[each->opcode] == NO_EFFECT)
+            !branched_from[each->target / DWORD])
+            branched_from[each->target / DWORD] = 1 + each->offset;
+        if (effect_of(each->opcode) == NO_EFFECT)
             continue;
         scan.instruction = each;
-        scan.word = (uint32_t)span_uint(bytes, each->offset, WORD);
+        scan.word = (uint32_t)span_uint(bytes, each->offset, DWORD);
         follow(&scan);
     }
     scan.code = &code;

@@ -182,22 +182,25 @@ static bool bypasses_caches(const void *generation, struct span bytes,
 static enum idiom idiom_of(const void *generation, struct span bytes,
                            const struct instruction *instruction)
 {
-    static const char *const patterns[] = {
-        [IDIOM_RECIPROCAL] = "v_rcp_iflag_f32 v_rcp_f32 v_s_rcp_f32",
-        [IDIOM_LOW_PRODUCT] = "v_mul_lo_?32 s_mul_i32 v_mul_?32_?24 v_mad_?32_?24",
-        [IDIOM_HIGH_PRODUCT] = "[vs]_mul_hi_u32 v_mad_*u64_u32 [vs]_mul_u64",
-        [IDIOM_BITWISE] = "[vs]_and_b32",
-        [IDIOM_SELECT] = "v_*cndmask_b32 s_cselect_*",
-        [IDIOM_FLOAT_TO_FLOAT] = "v_cvt_f64_f32 v_cvt_f32_f64",
-        [IDIOM_TRUNCATE] = "[vs]_trunc_f32",
-        [IDIOM_AT_LEAST] = "[vs]_cmp_ge_f32",
+    static const struct {
+        const char *patterns;
+        enum idiom idiom;
+    } rows[] = {
+        {"v_rcp_iflag_f32 v_rcp_f32 v_s_rcp_f32", IDIOM_RECIPROCAL},
+        {"v_mul_lo_?32 s_mul_i32 v_mul_?32_?24 v_mad_?32_?24", IDIOM_LOW_PRODUCT},
+        {"[vs]_mul_hi_u32 v_mad_*u64_u32 [vs]_mul_u64", IDIOM_HIGH_PRODUCT},
+        {"[vs]_and_b32", IDIOM_BITWISE},
+        {"v_*cndmask_b32 s_cselect_*", IDIOM_SELECT},
+        {"v_cvt_f64_f32 v_cvt_f32_f64", IDIOM_FLOAT_TO_FLOAT},
+        {"[vs]_trunc_f32", IDIOM_TRUNCATE},
+        {"[vs]_cmp_ge_f32", IDIOM_AT_LEAST},
+        {NULL, IDIOM_NONE},
     };
+    static _Atomic uint8_t memos[MAX_OPCODES];
+    const uint16_t opcode = instruction->opcode;
     if (instruction->width)
         return bypasses_caches(generation, bytes, instruction) ? IDIOM_VOLATILE : IDIOM_NONE;
-    for (enum idiom idiom = IDIOM_RECIPROCAL; idiom < COUNT(patterns); idiom++)
-        if (fits_any(patterns[idiom], amdgpu_opcode_name(instruction->opcode)))
-            return idiom;
-    return IDIOM_NONE;
+    return FIRST_FITTING_ONCE(rows, amdgpu_opcode_name(opcode), &memos[opcode])->idiom;
 }
 
 static const struct idioms idioms = {

@@ -7,7 +7,6 @@
 #include "src/isa/amdgpu/tables.h"
 
 enum {
-    SGPRS = 128,
     LANES = 64,
     TRAP_THAT_ENDS = 2,
     ADDRESS_REACH = 4, /* the instructions after s_getpc_b64 that may add to its result */
@@ -53,7 +52,7 @@ static uint32_t literal_words(uint32_t level, uint32_t source)
     return source == SOURCE_LITERAL;
 }
 
-/* Those that follow the encoding's own. */
+/* The words that follow an encoding's fixed part, such as a literal. */
 static uint32_t further_words(uint32_t level, enum amd_format format, uint64_t bits)
 {
     enum { DUAL_FMAAK = 1, DUAL_FMAMK = 2 };
@@ -116,13 +115,13 @@ static bool has_lane_address(const struct walk *walk, uint64_t bits)
     }
 }
 
-/* No spill is read back so. From gfx940 on, such a load has an opcode of its own. */
+/* Such a load is no spill. From gfx940 on, it has an opcode of its own. */
 static bool loads_scratch_to_lds(const struct walk *walk, uint64_t bits)
 {
     return walk->generation->level <= 10 && walk->generation->cdna < 3 && bit_field(bits, 13, 1);
 }
 
-/* Its first SGPR, before gfx12. */
+/* The first SGPR of a buffer access's descriptor, before gfx12. */
 static uint32_t descriptor_of(uint64_t bits)
 {
     return 4 * bit_field(bits, 48, 5);
@@ -392,9 +391,7 @@ static void mark_padding(struct span bytes, struct instructions *code)
         const struct instruction *last = &code->items[end - 1];
         if (!span_uint(bytes, last->offset, min_u64(last->size, DWORD)))
             has_zeros = true;
-        else if (is_named(last, "s_nop") || is_named(last, "s_code_end"))
-            continue;
-        else
+        else if (!is_named(last, "s_nop") && !is_named(last, "s_code_end"))
             break;
     }
     /* Zeros that control can run into are code, and may be an instruction. */

@@ -3,7 +3,6 @@
  * s_cbranch_execz is a branch that the inactive threads take. So exec guards an instruction only in
  * an "if" that is too short to have a branch.
  */
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "src/isa/amdgpu/memory_models.h"
@@ -96,16 +95,6 @@ static term_id is_not_zero(const struct step *step, struct wide value)
                    apply(step, TERM_EQUAL, apply(step, TERM_OR, value.low, value.high), TERM_ZERO));
 }
 
-static term_id field_of(const struct step *step, term_id word, unsigned first, unsigned count,
-                        bool is_signed)
-{
-    if (is_signed)
-        return apply_with(step, TERM_SHIFT_RIGHT_SIGNED,
-                          apply_with(step, TERM_SHIFT_LEFT, word, 32 - first - count), 32 - count);
-    return apply_with(step, TERM_AND, apply_with(step, TERM_SHIFT_RIGHT, word, first),
-                      bit_field(UINT32_MAX, 0, count));
-}
-
 static term_id combine(const struct step *step, unsigned op, term_id a, term_id b)
 {
     const enum term_op less = step->is_signed ? TERM_LESS : TERM_BELOW;
@@ -184,9 +173,8 @@ static term_id read_uniform(const struct step *step, unsigned place)
 /* Each lane has its own stack there, so equal addresses hold different values. */
 static bool leads_to_stack(const struct operand *source)
 {
-    enum { FLAT_SCRATCH_LOW = 230, FLAT_SCRATCH_HIGH = 231, PRIVATE_BASE = 237 };
-    return source->value == PRIVATE_BASE || source->value == FLAT_SCRATCH_LOW ||
-           source->value == FLAT_SCRATCH_HIGH;
+    return source->value == SOURCE_PRIVATE_BASE || source->value == SOURCE_FLAT_SCRATCH_LOW ||
+           source->value == SOURCE_FLAT_SCRATCH_HIGH;
 }
 
 static term_id read_word(const struct step *step, const struct operand *operand, unsigned word)
@@ -230,9 +218,9 @@ static struct wide read_mask(const struct step *step, unsigned place)
 /* SDWA chooses one of the four bytes, one of the two halves, or all. The size is 0 for all. */
 static struct extent selected_bits(uint32_t choice)
 {
-    if (choice < 4)
+    if (choice < SDWA_WORD_0)
         return (struct extent){8 * (uint64_t)choice, 8};
-    return (struct extent){HALF * (uint64_t)(choice & 1), choice < 6 ? HALF : 0};
+    return (struct extent){HALF * (uint64_t)(choice & 1), choice < SDWA_DWORD ? HALF : 0};
 }
 
 /* Of a 16-bit source, or of the result, which is the fourth. */
@@ -251,15 +239,15 @@ static term_id read_source(const struct step *step, unsigned index)
     if (step->is_sdwa) {
         const struct extent part = selected_bits(bit_field(step->bits, 48 + 8 * index, 3));
         if (part.size)
-            word = field_of(step, word, (unsigned)part.offset, (unsigned)part.size,
-                            bit_field(step->bits, 51 + 8 * index, 1));
+            word = term_field(step->lowering, word, (unsigned)part.offset, (unsigned)part.size,
+                              bit_field(step->bits, 51 + 8 * index, 1));
     } else if (step->bits_read == HALF && step->sources[index] &&
                is_upper_half(step, step->sources[index], index)) {
         first = HALF;
     }
     if (step->bits_read >= 32)
         return word;
-    const term_id part = field_of(step, word, first, step->bits_read, step->is_signed);
+    const term_id part = term_field(step->lowering, word, first, step->bits_read, step->is_signed);
     /* A compiler takes a 24-bit multiplication where it knows that the factors fit. */
     return step->bits_read == HALF ? part : apply(step, TERM_NARROW, word, part);
 }
@@ -331,7 +319,8 @@ static void write_result(const struct step *step, term_id word)
     if (step->bits_read == HALF && !strstr(step->name, "32_")) {
         const uint8_t level = step->generation->level;
         const unsigned first = !step->is_sdwa && is_upper_half(step, step->result, 3) ? HALF : 0;
-        word = apply_with(step, TERM_SHIFT_LEFT, field_of(step, word, 0, HALF, false), first);
+        word = apply_with(step, TERM_SHIFT_LEFT, term_field(step->lowering, word, 0, HALF, false),
+                          first);
         if (level >= 10 ? !step->is_sdwa
                         : level == 9 && step->operation->has_third && !strstr(step->name, "legacy"))
             word = apply(step, TERM_OR, word,
@@ -340,15 +329,15 @@ static void write_result(const struct step *step, term_id word)
     }
     const struct extent part = selected_bits(bit_field(step->bits, 40, 3));
     if (step->is_sdwa && part.size)
-        word =
-            apply_with(step, TERM_SHIFT_LEFT, field_of(step, word, 0, (unsigned)part.size, false),
-                       (uint32_t)part.offset);
+        word = apply_with(step, TERM_SHIFT_LEFT,
+                          term_field(step->lowering, word, 0, (unsigned)part.size, false),
+                          (uint32_t)part.offset);
     write_word(step, step->result, word);
 }
 
 /* ---- What is not modelled ---- */
 
-/* What it writes is unknown for that reason, or in a uniform register just shared. */
+/* Makes all that it writes unknown. See lower_forget. */
 static void lose_results(const struct step *step, enum cost_gap why)
 {
     for (size_t i = 0; i < step->operands->count; i++)
@@ -423,7 +412,7 @@ static void lower_arithmetic(struct step *step)
     if (operation->has_third) {
         term_id c = read_word(step, step->sources[2], 0);
         if (step->bits_read == HALF && step->sources[2] && is_upper_half(step, step->sources[2], 2))
-            c = field_of(step, c, HALF, HALF, false);
+            c = term_field(step->lowering, c, HALF, HALF, false);
         word = combine(step, operation->then, word, c);
     }
     write_result(step, word);
@@ -530,8 +519,8 @@ static void lower_bit_field(struct step *step)
     first %= 32;
     term_id word = TERM_ZERO;
     if (count)
-        word = field_of(step, read_source(step, 0), first, (unsigned)min_u64(count, 32 - first),
-                        step->is_signed);
+        word = term_field(step->lowering, read_source(step, 0), first,
+                          (unsigned)min_u64(count, 32 - first), step->is_signed);
     write_result(step, word);
     write_scc(step, is_not_zero(step, (struct wide){word, TERM_ZERO}));
 }
@@ -755,10 +744,10 @@ static void add_buffer(const struct step *step, const struct operand *descriptor
 {
     enum { ADDS_LANE = 23 };
     struct wide start = read_wide(step, descriptor), *lane = &address->base;
-    const term_id stride = field_of(step, start.high, HALF, 14, false),
+    const term_id stride = term_field(step->lowering, start.high, HALF, 14, false),
                   swizzle = apply_with(step, TERM_SHIFT_RIGHT, start.high,
                                        step->generation->level >= 11 ? 30 : 31);
-    start.high = field_of(step, start.high, 0, HALF, false);
+    start.high = term_field(step->lowering, start.high, 0, HALF, false);
     if (step->name[0] != 's' && has_buffer_index(step)) {
         lane->low =
             apply(step, TERM_ADD, apply(step, TERM_MULTIPLY, lane->low, stride), lane->high);
@@ -771,7 +760,8 @@ static void add_buffer(const struct step *step, const struct operand *descriptor
     }
     *lane = add_wide(step, *lane, start);
     if (step->name[0] != 's') {
-        const term_id adds = field_of(step, read_word(step, descriptor, 3), ADDS_LANE, 1, false);
+        const term_id adds =
+            term_field(step->lowering, read_word(step, descriptor, 3), ADDS_LANE, 1, false);
         const term_id is_plain = combine(step, AND_NOT, apply(step, TERM_EQUAL, adds, TERM_ZERO),
                                          is_set_in(step, swizzle));
         lane->low =
@@ -827,7 +817,8 @@ static term_id load_word(const struct step *step, struct wide base, int64_t offs
     }
     if (bytes >= DWORD)
         return word;
-    return field_of(step, word, 0, 8 * bytes, step->is_signed || strstr(step->name, "load_s"));
+    return term_field(step->lowering, word, 0, 8 * bytes,
+                      step->is_signed || strstr(step->name, "load_s"));
 }
 
 static void load_words(const struct step *step, struct address address, unsigned bytes)
@@ -1089,26 +1080,12 @@ static const struct operation operations[] = {
     {NULL, .lower = lower_unmodelled},
 };
 
-/* From 1. Each is looked up when it is first met, as most kernels use few opcodes. */
-static _Atomic uint8_t operation_numbers[MAX_OPCODES];
-
-static const struct operation *operation_for(uint16_t opcode)
-{
-    uint8_t place = atomic_load_explicit(&operation_numbers[opcode], memory_order_relaxed);
-    if (!place) {
-        while (operations[place].patterns &&
-               !fits_any(operations[place].patterns, amdgpu_opcode_name(opcode)))
-            place++;
-        atomic_store_explicit(&operation_numbers[opcode], ++place, memory_order_relaxed);
-    }
-    return &operations[place - 1];
-}
-
 /* Takes the type from the end of its name, if that is one. */
 static void name_step(struct step *step, uint16_t opcode)
 {
-    step->operation = operation_for(opcode);
+    static _Atomic uint8_t memos[MAX_OPCODES];
     step->name = amdgpu_opcode_name(opcode);
+    step->operation = FIRST_FITTING_ONCE(operations, step->name, &memos[opcode]);
     const char *last = strrchr(step->name, '_'), *type = last ? last + 1 : step->name;
     step->is_signed = type[0] == 'i';
     step->bits_read = is_digit((uint8_t)type[1]) ? (unsigned)strtoul(type + 1, NULL, 10) : 32;
@@ -1167,7 +1144,7 @@ static bool is_modified(const struct step *step)
         if (step->sources[i]->flags & OPERAND_NEGATED)
             return true;
     if (step->is_sdwa)
-        return (bit_field(step->bits, 40, 3) < 6 && bit_field(step->bits, 43, 2)) ||
+        return (bit_field(step->bits, 40, 3) < SDWA_DWORD && bit_field(step->bits, 43, 2)) ||
                bit_field(step->bits, 45, 1) || bit_field(step->bits, 53, 1) ||
                bit_field(step->bits, 61, 1);
     return step->is_vop3 &&

@@ -5,8 +5,6 @@
  */
 #include "src/isa/amdgpu/amdgpu.h"
 
-#include <stdatomic.h>
-
 enum { SCALAR_BANK = 106, VECTOR_BANK = 256 }; /* an index can reach to the end of either */
 
 /* A mode has two high bits for each slot, and above those a bit for each slot that is indexed. */
@@ -47,21 +45,6 @@ static const struct rule {
     {"image_*", .addresses = 4},
     {NULL, .masking = MASK_REPLACED},
 };
-
-/* From 1. Each is looked up when it is first met, as most kernels use few opcodes. */
-static _Atomic uint8_t rule_numbers[MAX_OPCODES];
-
-static const struct rule *rule_for(uint16_t opcode)
-{
-    uint8_t number = atomic_load_explicit(&rule_numbers[opcode], memory_order_relaxed);
-    if (!number) {
-        while (rules[number].patterns &&
-               !fits_any(rules[number].patterns, amdgpu_opcode_name(opcode)))
-            number++;
-        atomic_store_explicit(&rule_numbers[opcode], ++number, memory_order_relaxed);
-    }
-    return &rules[number - 1];
-}
 
 static bool writes_exec(const struct operand *operand)
 {
@@ -118,7 +101,9 @@ static void extend_run(struct register_run *run, uint16_t longest)
 void amdgpu_follow_modes(uint32_t *mode, const struct instruction *instruction,
                          struct operands *operands)
 {
-    const struct rule *rule = rule_for(instruction->opcode);
+    static _Atomic uint8_t memos[MAX_OPCODES];
+    const uint16_t opcode = instruction->opcode;
+    const struct rule *rule = FIRST_FITTING_ONCE(rules, amdgpu_opcode_name(opcode), &memos[opcode]);
     if (*mode)
         apply_mode(*mode, rule->role, operands);
     operands->masking = rule->masking == MASK_TESTED ? MASK_TESTED : MASK_KEPT;

@@ -72,8 +72,7 @@ static void print_hex(struct text *out, uint64_t value)
     text_print(out, "0x%" PRIx64, value);
 }
 
-/* ---- Constants. An inline one is in the source's field; a literal follows the instruction. ----
- */
+/* ---- Constants: inline in a source's field, or a literal after the instruction ---- */
 
 enum { LEAST_INLINE = -16, MOST_INLINE = 64 };
 
@@ -310,13 +309,18 @@ enum { SOURCE_VCCZ = 251, SOURCE_EXECZ, SOURCE_SCC };
 static const char *supplied_name(uint32_t code, uint16_t count)
 {
     static const char *const names[SOURCE_FIRST_VGPR] = {
-        [230] = "src_flat_scratch_base_lo", [231] = "src_flat_scratch_base_hi",
-        [235] = "src_shared_base",          [236] = "src_shared_limit",
-        [237] = "src_private_base",         [238] = "src_private_limit",
-        [239] = "src_pops_exiting_wave_id", [SOURCE_VCCZ] = "src_vccz",
-        [SOURCE_EXECZ] = "src_execz",       [SOURCE_SCC] = "src_scc",
+        [SOURCE_FLAT_SCRATCH_LOW] = "src_flat_scratch_base_lo",
+        [SOURCE_FLAT_SCRATCH_HIGH] = "src_flat_scratch_base_hi",
+        [235] = "src_shared_base",
+        [236] = "src_shared_limit",
+        [SOURCE_PRIVATE_BASE] = "src_private_base",
+        [238] = "src_private_limit",
+        [239] = "src_pops_exiting_wave_id",
+        [SOURCE_VCCZ] = "src_vccz",
+        [SOURCE_EXECZ] = "src_execz",
+        [SOURCE_SCC] = "src_scc",
     };
-    return count > 2 || (code == 231 && count > 1) ? NULL : names[code];
+    return count > 2 || (code == SOURCE_FLAT_SCRATCH_HIGH && count > 1) ? NULL : names[code];
 }
 
 /* A mask of lanes takes two registers in a wave of 64. */
@@ -357,11 +361,10 @@ static bool read_scalar(struct reading *reading, uint32_t code, uint16_t count,
     return true;
 }
 
-enum { SDWA_WORD_0 = 4, SDWA_WORD_1, SDWA_DWORD, SDWA_PRESERVE = 2 };
-
 /* SDWA reads or writes one byte or half. What it does with the rest follows the choice. */
 static uint8_t part_selected(const struct reading *reading, uint8_t place, bool is_written)
 {
+    enum { SDWA_PRESERVE = 2 };
     const uint32_t choice = run_at(reading, place, 3);
     if (choice >= SDWA_DWORD || (is_written && run_at(reading, place + 3U, 2) != SDWA_PRESERVE))
         return 0;

@@ -81,42 +81,36 @@ static uint8_t width_in(const char *name)
         {"*_xy *d16*_xyzw", 8},
         {"*_xyz", 12},
         {"*_xyzw", 16},
+        {NULL, 0},
     };
     if (!fits_any("*_load* *_store* ds_read* ds_write*", name) || fits_any("s_*", name))
         return 0;
     if (fits_any("ds_read_b64_tr* ds_read_b96_tr*", name)) /* they end in the size of an element */
         return fits_any("*_b64_*", name) ? 8 : 12;
     const uint8_t addresses = fits_any("ds_read2* ds_write2* ds_*_2addr_*", name) ? 2 : 1;
-    for (size_t i = 0; i < COUNT(widths); i++)
-        if (fits_any(widths[i].patterns, name))
-            return (uint8_t)(addresses * widths[i].width);
-    return 0;
+    return (uint8_t)(addresses * FIRST_FITTING(widths, name)->width);
 }
 
-static enum amd_quirk quirk_of(const char *name)
-{
-    static const char *const patterns[] = {
-        [QUIRK_NONE] = "",
-        [QUIRK_LONG_LITERAL] = "v_fma[am]k_f64",
-        [QUIRK_LITERAL] = "*ma[am]k_* v_mad[am]k_* s_setreg_imm32_b32",
-        [QUIRK_GET_PC] = "s_getpc_b64 s_get_pc_i64",
-        [QUIRK_ADD_LOW] = "s_add_u32 s_add_co_u32 s_add_nc_u64",
-        [QUIRK_ADD_TO_PC] = "s_add_pc_i64",
-        [QUIRK_ADD] = "s_add*",
-        [QUIRK_SUBTRACT_LOW] = "s_sub_u32 s_sub_co_u32",
-        [QUIRK_ABSOLUTE] = "s_abs_i32",
-        [QUIRK_GO_TO_REGISTER] = "s_setpc_b64 s_swappc_b64 s_set_pc_i64 s_swap_pc_i64",
-        [QUIRK_COPY_SCALARS] = "s_mov_b32 s_mov_b64",
-        [QUIRK_WRITE_LANE] = "v_writelane_b32",
-        [QUIRK_READ_LANE] = "v_readlane_b32",
-        [QUIRK_MOVE_AGPR] = "v_accvgpr_*",
-        [QUIRK_MAY_LOAD_TO_LDS] = "buffer_load* global_load*",
-    };
-    for (enum amd_quirk quirk = 0; quirk < COUNT(patterns); quirk++)
-        if (fits_any(patterns[quirk], name))
-            return quirk;
-    return QUIRK_NONE;
-}
+static const struct {
+    const char *patterns;
+    enum amd_quirk quirk;
+} quirks[] = {
+    {"v_fma[am]k_f64", QUIRK_LONG_LITERAL},
+    {"*ma[am]k_* v_mad[am]k_* s_setreg_imm32_b32", QUIRK_LITERAL},
+    {"s_getpc_b64 s_get_pc_i64", QUIRK_GET_PC},
+    {"s_add_u32 s_add_co_u32 s_add_nc_u64", QUIRK_ADD_LOW},
+    {"s_add_pc_i64", QUIRK_ADD_TO_PC},
+    {"s_add*", QUIRK_ADD},
+    {"s_sub_u32 s_sub_co_u32", QUIRK_SUBTRACT_LOW},
+    {"s_abs_i32", QUIRK_ABSOLUTE},
+    {"s_setpc_b64 s_swappc_b64 s_set_pc_i64 s_swap_pc_i64", QUIRK_GO_TO_REGISTER},
+    {"s_mov_b32 s_mov_b64", QUIRK_COPY_SCALARS},
+    {"v_writelane_b32", QUIRK_WRITE_LANE},
+    {"v_readlane_b32", QUIRK_READ_LANE},
+    {"v_accvgpr_*", QUIRK_MOVE_AGPR},
+    {"buffer_load* global_load*", QUIRK_MAY_LOAD_TO_LDS},
+    {NULL, QUIRK_NONE},
+};
 
 static bool has_encoding(size_t generation, size_t encoding)
 {
@@ -146,7 +140,7 @@ static void describe_opcode(uint16_t index)
     struct instruction prototype = instruction_named(&amdgpu_isa, span_of(name), index);
     if (class_group(prototype.class) == GROUP_MEMORY)
         prototype.width = width_in(name);
-    opcodes[index] = (struct amd_opcode){prototype, quirk_of(name)};
+    opcodes[index] = (struct amd_opcode){prototype, FIRST_FITTING(quirks, name)->quirk};
 }
 
 static void index_generation(size_t generation)

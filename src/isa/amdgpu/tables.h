@@ -22,8 +22,11 @@ enum amd_source {
     SOURCE_ZERO = 128, /* and 1 to 64 */
     SOURCE_MINUS_ONE = 193,
     SOURCE_MINUS_SIXTEEN = 208,
+    SOURCE_FLAT_SCRATCH_LOW = 230,
+    SOURCE_FLAT_SCRATCH_HIGH = 231,
     SOURCE_DPP8 = 233,
     SOURCE_DPP8_FETCHING = 234,
+    SOURCE_PRIVATE_BASE = 237,
     SOURCE_FIRST_FLOAT = 240,
     SOURCE_SDWA = 249,
     SOURCE_DPP = 250,
@@ -32,7 +35,10 @@ enum amd_source {
     SOURCE_FIRST_VGPR = 256,
 };
 
-enum { VGPRS = 256 };
+enum { VGPRS = 256, SGPRS = 128 };
+
+/* The parts of a register that SDWA can choose, after the four bytes. */
+enum { SDWA_WORD_0 = 4, SDWA_WORD_1, SDWA_DWORD };
 
 static inline bool is_dpp(uint32_t level, uint32_t source)
 {
@@ -76,7 +82,7 @@ enum amd_format {
     FORMAT_IMAGE,
 };
 
-/* Likewise for opcodes. */
+/* The opcodes that the decoder treats apart. */
 enum amd_quirk {
     QUIRK_NONE = 0,
     QUIRK_LONG_LITERAL, /* one always follows */

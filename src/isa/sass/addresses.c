@@ -2,8 +2,6 @@
  * The calls of NVIDIA's code, and its uses of constant banks. Few instructions have either, and
  * their low 12 bits tell which, so the rest are passed over without decoding them.
  */
-#include "src/isa/sass/sass.h"
-
 #include "src/gpus/gpus.h"
 #include "src/isa/sass/index_terms.h"
 #include "src/isa/sass/tables.h"
@@ -12,9 +10,7 @@ enum {
     MOVE = 0x202,
     MOVE_IMMEDIATE = 0x802,
     CALL_ABSOLUTE_REGISTER = 0x343,
-    CALL_RELATIVE_REGISTER = 0x344,
     CALL_ABSOLUTE = 0x943,
-    CALL_RELATIVE = 0x944,
     BARRIER = 0xb1d,
     LOAD_CONSTANT = 0xb82, /* LDC */
     LOAD_UNIFORM = 0xab9,  /* ULDC */
@@ -166,7 +162,7 @@ static void aim_at_table(struct scan *scan, struct index_terms terms, struct add
     address->reach = reach;
     address->reach.first = (int32_t)(reach.first - terms.sum);
     address->reach.last = (int32_t)(reach.last - terms.sum);
-    address->start = terms.move_count || terms.moved ? terms.moved : UINT32_MAX;
+    address->start = has_start ? terms.moved : UINT32_MAX;
     for (size_t i = 0; i < terms.move_count; i++) {
         struct code_address move = *address;
         move.kind = ADDRESS_OF_TABLE;
@@ -191,7 +187,6 @@ static uint16_t count_cases(const struct scan *scan, size_t offset)
 
 static void read_constant(struct scan *scan, size_t offset, struct word word)
 {
-    static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
     const uint64_t opcode = word.low & OPCODE_MASK;
     const unsigned first = opcode == LOAD_UNIFORM_OF_SM_100 ? 37 : 38;
     struct code_address address = {.kind = ADDRESS_IN_BANK,
@@ -207,7 +202,7 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
         return;
     }
     if (is_load(opcode))
-        address.width = widths[bits(word, 73, 3)];
+        address.width = access_width_in(word);
     address.bits[0] = mask(first, 16);
     if (is_indexed(scan, word)) {
         address.kind = ADDRESS_OF_BANK;
@@ -224,19 +219,13 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
 
 /* ---- Calls ---- */
 
-/* The distance from the next instruction, in words of four bytes, lies in bits 34 to 81. From
- * sm_90 on, its low eight bits are 16 to 23. */
 static struct code_address relative_address(const struct scan *scan, size_t offset,
                                             struct word word)
 {
-    int64_t words = signed_bits(word, 34, 48);
-    struct code_address address = {.is_call = true, .bits = {mask(34, 30), mask(0, 18)}};
-    if (scan->sm >= 90) {
-        words = words * 256 + (int64_t)bits(word, 16, 8);
-        address.bits[0] |= mask(16, 8);
-    }
-    address.value = (int64_t)offset + SASS_SIZE + 4 * words;
-    return address;
+    const uint64_t low_bits = scan->sm >= FIRST_SM_WITH_LONG_BRANCHES ? mask(16, 8) : 0;
+    return (struct code_address){.is_call = true,
+                                 .value = branch_target_in(word, scan->sm, (uint32_t)offset),
+                                 .bits = {mask(34, 30) | low_bits, mask(0, 18)}};
 }
 
 static void read_call_by_register(struct scan *scan, size_t offset, struct word word)

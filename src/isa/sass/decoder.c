@@ -1,7 +1,4 @@
-/* Decodes NVIDIA's machine code. The opcode is the low 12 bits of a word, and the guard the next 4.
- */
-#include "src/isa/sass/sass.h"
-
+/* Decodes NVIDIA's machine code. A word's low 12 bits are its opcode, and the next 4 its guard. */
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -9,11 +6,9 @@
 #include "src/isa/sass/tables.h"
 
 enum {
-    FIRST_SM_WITH_LONG_BRANCHES = 90,
     FIRST_SM_WITH_SHORT_COPY_WIDTH = 100,
     SPLIT_FROM = 63,
-    /* Those whose name does not say enough. */
-    RELATIVE_CALL = 0x944,
+    /* Opcodes whose name does not say enough. */
     UNIFORM_BRANCH = 0x547,
     UNIFORM_SYNC = 0x5b2,
     LOAD_256 = 0x97e,
@@ -49,8 +44,8 @@ static const struct entry {
     const char *name;
     uint32_t targets;
     uint16_t key;
-    uint64_t mask,
-        value; /* if the key has several names: the bits from SPLIT_FROM that say which */
+    /* If the key has several names: the bits from SPLIT_FROM on that say which. */
+    uint64_t mask, value;
 } entries[] = {
     {"unknown", 0, 0, 0, 0},
 #define SM(number)
@@ -83,11 +78,6 @@ static uint16_t rivals[COUNT(entries)]; /* of a split entry: the one before it w
 
 /* ---- Decoding ---- */
 
-static void aim(struct instruction *instruction, int64_t words)
-{
-    instruction_aim(instruction, instruction->offset + SASS_SIZE + 4 * words);
-}
-
 static void read_flow(const struct sass_generation *generation, struct word word,
                       struct instruction *instruction)
 {
@@ -97,12 +87,8 @@ static void read_flow(const struct sass_generation *generation, struct word word
     if (instruction->guard != GUARD_NONE || has_second_guard || opcode == UNIFORM_BRANCH ||
         (is_branch && bits(word, 32, 2) >= FIRST_DIVERGENCE_TEST))
         instruction->marks |= MARK_CONDITIONAL;
-    if (!is_branch && opcode != RELATIVE_CALL)
-        return;
-    int64_t words = signed_bits(word, 34, 48);
-    if (generation->sm >= FIRST_SM_WITH_LONG_BRANCHES)
-        words = words * 256 + (int64_t)bits(word, 16, 8);
-    aim(instruction, words);
+    if (is_branch || opcode == CALL_RELATIVE)
+        instruction_aim(instruction, branch_target_in(word, generation->sm, instruction->offset));
 }
 
 static uint16_t split_entry(const struct sass_generation *generation, struct word word)
@@ -154,7 +140,6 @@ static bool starts_division(struct word word, struct span rest)
 static void read_detail(const struct sass_generation *generation, struct span bytes,
                         struct instruction *instruction)
 {
-    static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
     const struct word word = word_at(bytes, instruction->offset);
     const enum detail detail = details[instruction->opcode];
     switch (detail) {
@@ -170,13 +155,14 @@ static void read_detail(const struct sass_generation *generation, struct span by
             generation->sm >= FIRST_SM_WITH_SHORT_COPY_WIDTH)
             instruction->width = (uint8_t)(4 << bits(word, 74, 2));
         else
-            instruction->width = widths[bits(word, 73, 3)];
+            instruction->width = access_width_in(word);
         break;
     case DETAIL_FLOW:
         read_flow(generation, word, instruction);
         break;
     case DETAIL_JOIN:
-        aim(instruction, signed_bits(word, 34, 30));
+        instruction_aim(instruction,
+                        instruction->offset + SASS_SIZE + 4 * signed_bits(word, 34, 30));
         break;
     case DETAIL_FUNCTION:
         if (starts_division(word, span_from(bytes, instruction->offset + SASS_SIZE)))
@@ -212,16 +198,16 @@ static void make_filler(struct instruction *instruction)
                                             .guard = NEVER};
 }
 
-static bool is_named(const struct instruction *instruction, const char *name)
+static bool is_named(uint16_t opcode, const char *name)
 {
-    return strcmp(entries[instruction->opcode].name, name) == 0;
+    return strcmp(entries[opcode].name, name) == 0;
 }
 
 /* ATOMS.AND, .OR or .XOR, without a result. */
 static bool only_changes_bits(struct span bytes, const struct instruction *instruction)
 {
     enum { AND = 5, XOR = 7 };
-    if (instruction->class != CLASS_ATOMIC || !is_named(instruction, "ATOMS"))
+    if (instruction->class != CLASS_ATOMIC || !is_named(instruction->opcode, "ATOMS"))
         return false;
     const struct word word = word_at(bytes, instruction->offset);
     return bits(word, 16, 8) == RZ && bits(word, 87, 4) >= AND && bits(word, 87, 4) <= XOR;
@@ -243,20 +229,15 @@ static void excuse_bookkeeping(struct span bytes, struct instruction *code, size
             each->class = CLASS_OTHER_MEMORY;
             each->use = USE_TCGEN05;
         } else if (each->flow == FLOW_TRAP && !instruction_goes_on(each - 1) &&
-                   is_named(each + 2, "RET")) {
+                   is_named(each[2].opcode, "RET")) {
             each->use = USE_NONE;
         }
     }
 }
 
-static bool is_nop(uint16_t entry)
-{
-    return strcmp(entries[entry].name, "NOP") == 0;
-}
-
 static void mark_padding(struct instructions *code)
 {
-    for (size_t i = code->count; i && is_nop(code->items[i - 1].opcode); i--)
+    for (size_t i = code->count; i && is_named(code->items[i - 1].opcode, "NOP"); i--)
         code->items[i - 1].class = CLASS_PADDING;
 }
 
@@ -270,7 +251,7 @@ enum { BATCH = 256 };
 enum { GLANCE_CLASS = 0x3f, LOOK_TO_DECODE = 0x40, LOOK_TO_COUNT = 0x80 };
 _Static_assert(CLASS_COUNT <= GLANCE_CLASS + 1, "a glance has room for the class");
 
-/* Filler needs it too. Its guard is the highest, so one more carries out of the head. */
+/* 1 or 0, without a branch. Filler needs it too: its guard is all ones, so adding 1 carries out. */
 static inline uint32_t needs_look(uint32_t head, uint32_t glance, uint32_t job)
 {
     return (glance & job) / job | (head + (1U << OPCODE_BITS)) >> 16;
@@ -322,8 +303,9 @@ bool sass_count(const void *tables, struct span bytes, struct counts *counts)
 {
     const struct sass_generation *generation = tables;
     size_t count = bytes.size / SASS_SIZE, listed = 0;
-    for (; count && is_nop(generation->entry_of[head_at(bytes, count - 1) & OPCODE_MASK]); count--)
-        counts->of[CLASS_PADDING]++;
+    while (count && is_named(generation->entry_of[head_at(bytes, count - 1) & OPCODE_MASK], "NOP"))
+        count--;
+    counts->of[CLASS_PADDING] = (uint32_t)(bytes.size / SASS_SIZE - count);
     uint32_t tallies[CLASS_COUNT][TALLIES] = {{0}};
     struct instruction code[BATCH];
     bool is_rare = bytes.size % SASS_SIZE;
@@ -434,6 +416,7 @@ static enum detail detail_of(const struct entry *entry, const struct instruction
         {"I2F", DETAIL_TO_FLOAT},
         {"F2F FRND", DETAIL_FLOAT_TO_FLOAT},
         {"UTCATOMSWS", DETAIL_ALLOCATION},
+        {NULL, DETAIL_NONE},
     };
     if (entry->mask)
         return DETAIL_SPLIT;
@@ -441,10 +424,7 @@ static enum detail detail_of(const struct entry *entry, const struct instruction
         return DETAIL_FLOW;
     if (fits_any("LD ST LD[GSL] ST[GSL] LDGSTS", entry->name) && !prototype->width)
         return DETAIL_WIDTH;
-    for (size_t i = 0; i < COUNT(named); i++)
-        if (fits_any(named[i].patterns, entry->name))
-            return named[i].detail;
-    return DETAIL_NONE;
+    return FIRST_FITTING(named, entry->name)->detail;
 }
 
 /* Counts need no branch's target, and the class of fp64 tells its use. */

@@ -1,16 +1,12 @@
 /* What NVIDIA's compilers make of alloca, rare arguments and divisions, which no record tells. */
-#include "src/isa/sass/sass.h"
-
-#include "src/gpus/gpus.h"
 #include "src/isa/idioms.h"
-#include "src/isa/sass/parts.h"
+#include "src/gpus/gpus.h"
+#include "src/isa/sass/tables.h"
 
 enum {
-    OPCODE_MASK = 0xfff,
     GUARD_MASK = 0xf000,
     ALIGN_STACK = 0x01010812, /* the first 32 bits of LOP3 R1, R1, mask */
-    CALL_BY_REGISTER = 0x344,
-    CALL_BY_UNIFORM_REGISTER = 0xd44,
+    CALL_RELATIVE_UNIFORM = 0xd44,
     FSETP_WITH_IMMEDIATE = 0x80b,
     STACK_POINTER = 1,
     R1_FROM_R1 = 0x0101,
@@ -56,7 +52,7 @@ static inline void fetch_ahead(struct span bytes, size_t offset)
 typedef uint32_t four_heads __attribute__((vector_size(16)));
 typedef int16_t old_pair __attribute__((vector_size(16)));
 
-/* Passes over whole glances in which no word of sm_52 to sm_62 sets R1 from R1. */
+/* Skips each SASS_GLANCE bytes in which no word of sm_52 to sm_62 sets R1 from R1. */
 static size_t skip_old_plain(struct span bytes, size_t offset)
 {
     for (; span_has(bytes, offset, SASS_GLANCE); offset += SASS_GLANCE) {
@@ -95,7 +91,7 @@ static bool has_old_alloca(struct span bytes)
 bool sass_calls_by_pointer(uint32_t head)
 {
     const uint32_t opcode = head & OPCODE_MASK;
-    return opcode == CALL_BY_REGISTER || opcode == CALL_BY_UNIFORM_REGISTER;
+    return opcode == CALL_RELATIVE_REGISTER || opcode == CALL_RELATIVE_UNIFORM;
 }
 
 /* The first 32 bits of four instructions. */

@@ -1,6 +1,5 @@
 #include "src/isa/sass/index_terms.h"
 
-#include "src/isa/sass/sass.h"
 #include "src/isa/sass/tables.h"
 
 /* Each search can take in all the code, so their number is limited. */
@@ -8,8 +7,8 @@ enum { MAX_SEARCHES = 512, MAX_DEPTH = 16 };
 
 /* What one instruction writes. */
 struct traced {
-    enum { TRACE_NOT_BEGUN = 0, TRACE_BEGUN, TRACE_DONE } state;
-    struct index_terms *terms; /* NULL if it only goes round a loop */
+    bool is_begun;
+    struct index_terms *terms; /* NULL until it is done, so for a way round a loop */
 };
 
 static const struct index_terms unknown, index_alone = {.is_known = true};
@@ -193,15 +192,14 @@ static bool trace(struct index_tracer *tracer, size_t index, int depth, struct i
 static const struct index_terms *written_by(struct index_tracer *tracer, size_t index, int depth)
 {
     struct traced *traced = &tracer->traced[index];
-    if (traced->state != TRACE_NOT_BEGUN)
+    if (traced->is_begun)
         return traced->terms;
-    traced->state = TRACE_BEGUN;
+    traced->is_begun = true;
     struct index_terms terms;
     if (!trace(tracer, index, depth, &terms)) {
-        traced->state = TRACE_NOT_BEGUN; /* from outside the loop it may yet be known */
+        traced->is_begun = false; /* from outside the loop it may yet be known */
         return NULL;
     }
-    traced->state = TRACE_DONE;
     return traced->terms =
                memcpy(arena_allocate(&tracer->values.arena, 1, sizeof terms), &terms, sizeof terms);
 }

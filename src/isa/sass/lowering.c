@@ -1,11 +1,7 @@
-/* What SASS does to addresses, in the terms of lowering.h, and how NVIDIA's memories serve a warp.
- */
+/* What SASS does to addresses, in the terms of lowering.h, and how NVIDIA's memories work. */
 #include "src/isa/lowering.h"
 
-#include <pthread.h>
-
 #include "src/isa/flow.h"
-#include "src/isa/sass/sass.h"
 #include "src/isa/sass/tables.h"
 
 /* ---- The memories ---- */
@@ -165,8 +161,7 @@ static void forget_flags(const struct step *step)
             lower_forget(step->lowering, step->flags[i]->registers, COST_BY_OPERATION);
 }
 
-/* Those that it lacks are RZ or PT. Returns false if it has an operand that only lower_pure reads.
- */
+/* Missing ones are RZ or PT. Returns false if it has an operand that only lower_pure reads. */
 static bool sort_operands(struct step *step)
 {
     static const struct operand none = {.kind = OPERAND_FIXED};
@@ -179,8 +174,7 @@ static bool sort_operands(struct step *step)
         const struct operand *item = &step->operands.items[i];
         const bool is_written = item->flags & OPERAND_WRITTEN;
         is_plain &= !(item->flags & OPERAND_PARTIAL) && step->parts.brackets[i] != BRACKET_CX;
-        if (item->registers.file == REGISTERS_PREDICATE ||
-            item->registers.file == REGISTERS_UNIFORM_PREDICATE) {
+        if (is_predicate_file(item->registers.file)) {
             if (is_written)
                 step->flags[step->flag_count++ % 2] = item;
             else
@@ -194,7 +188,8 @@ static bool sort_operands(struct step *step)
     return is_plain;
 }
 
-/* ---- Arithmetic. Each function returns false for a form that it does not model. ---- */
+/* ---- Arithmetic. From here on, a lower_ function returns false for a form that it does not model.
+ * ---- */
 
 /* A sum of words, and what it carries out if that is wanted. */
 struct sum {
@@ -430,21 +425,13 @@ static bool lower_extreme(const struct step *step)
     return true;
 }
 
-static term_id extended(const struct step *step, term_id a, uint32_t width, bool is_signed)
-{
-    if (!is_signed)
-        return apply_with(step, TERM_AND, a, (uint32_t)ones(width));
-    return apply_with(step, TERM_SHIFT_RIGHT_SIGNED,
-                      apply_with(step, TERM_SHIFT_LEFT, a, 32 - width), 32 - width);
-}
-
 static bool lower_extension(const struct step *step)
 {
     const struct operand *width = step->sources[1];
     if (width->kind != OPERAND_IMMEDIATE || width->value < 1 || width->value > 31)
         return false;
-    write_result(step,
-                 extended(step, source(step, 0), (uint32_t)width->value, !has(step, MOD_U32)));
+    write_result(step, term_field(step->lowering, source(step, 0), 0, (uint32_t)width->value,
+                                  !has(step, MOD_U32)));
     return true;
 }
 
@@ -456,12 +443,12 @@ static bool lower_permutation(const struct step *step)
         return false;
     const uint32_t digits = (uint32_t)step->sources[1]->value & 0xffff;
     if (digits == SIGNED_BYTE || digits == SIGNED_HALF) {
-        write_result(step, extended(step, source(step, 0), digits == SIGNED_BYTE ? 8 : 16, true));
+        write_result(step, term_field(step->lowering, source(step, 0), 0,
+                                      digits == SIGNED_BYTE ? 8 : 16, true));
         return true;
     }
     if (digits & ~(uint32_t)(FROM_ZERO | PICK))
         return false;
-    const uint32_t masks[] = {0xff, 0xffff, 0xffffff, UINT32_MAX};
     term_id result = TERM_ZERO;
     for (unsigned first = 0, end; first < 4; first = end) {
         const unsigned from = digits >> 4 * first & 7;
@@ -471,8 +458,7 @@ static bool lower_permutation(const struct step *step)
         term_id field = source(step, from < 4 ? 0 : 2);
         if (field == TERM_ZERO)
             continue;
-        field = apply_with(step, TERM_SHIFT_RIGHT, field, 8 * (from % 4));
-        field = apply_with(step, TERM_AND, field, masks[end - first - 1]);
+        field = term_field(step->lowering, field, 8 * (from % 4), 8 * (end - first), false);
         result = apply(step, TERM_ADD, result, apply_with(step, TERM_SHIFT_LEFT, field, 8 * first));
     }
     write_result(step, result);
@@ -508,11 +494,12 @@ static bool lower_predicate_bits(const struct step *step)
     return true;
 }
 
-static void lower_magnitude(const struct step *step)
+static bool lower_magnitude(const struct step *step)
 {
     const term_id a = source(step, 0);
     const term_id sign = apply_with(step, TERM_SHIFT_RIGHT_SIGNED, a, 31);
     write_result(step, apply(step, TERM_SUBTRACT, apply(step, TERM_XOR, a, sign), sign));
+    return true;
 }
 
 /* MOV, SEL and the loads of constants, of any width. */
@@ -545,9 +532,25 @@ static bool lower_move(const struct step *step)
     return true;
 }
 
+/* Only HFMA2 d, -RZ, RZ, a, b gets here, which is how ptxas loads some constants. */
+static bool lower_packed_constant(const struct step *step)
+{
+    if (step->source_count != 4 || step->sources[1]->kind != OPERAND_FIXED)
+        return false;
+    write_result(step, term_constant(step->lowering, (uint32_t)(step->parts.low >> WIDE_PLACE)));
+    return true;
+}
+
 /* ---- Threads and warps ---- */
 
-static void lower_system_value(const struct step *step)
+static bool lower_move_to_uniform(const struct step *step)
+{
+    write_result(step, apply(step, TERM_ANY_LANE, source(step, 0), TERM_ZERO));
+    forget_flags(step);
+    return !has(step, MOD_OR);
+}
+
+static bool lower_system_value(const struct step *step)
 {
     struct lowering *lowering = step->lowering;
     const enum sass_modifier name = suffix_of(step, step->sources[0]);
@@ -579,10 +582,11 @@ static void lower_system_value(const struct step *step)
     default:
         lower_unknown(lowering, &step->operands, COST_BY_OPERATION);
     }
+    return true;
 }
 
 /* The third source has the last lane of a segment, and above that the bits that tell segments. */
-static void lower_shuffle(const struct step *step)
+static bool lower_shuffle(const struct step *step)
 {
     const term_id lane = term_launch(step->lowering, LAUNCH_LANE), bounds = source(step, 2);
     const term_id by = apply_with(step, TERM_AND, source(step, 1), 31);
@@ -606,9 +610,10 @@ static void lower_shuffle(const struct step *step)
     write_result(
         step, apply(step, TERM_SHUFFLE, source(step, 0), select_by(step, is_outside, lane, from)));
     put(step, step->flags[0], 0, inverse(step, is_outside));
+    return true;
 }
 
-/* One on which lanes agree if they agree on `a`. */
+/* An unknown truth, on which lanes agree if they agree on `a`. */
 static term_id truth_by(const struct step *step, term_id a)
 {
     return apply(step, TERM_EQUAL, a, term_uniform(step->lowering, 0, UINT32_MAX));
@@ -617,22 +622,63 @@ static term_id truth_by(const struct step *step, term_id a)
 /* A special register for the last mask of a WARPSYNC. Lanes with other masks vote apart. */
 enum { MEMBERS = 255 };
 
-static void lower_vote(const struct step *step)
+static bool lower_warp_sync(const struct step *step)
+{
+    if (is_kept(step->sources[0]))
+        lower_write(step->lowering, REGISTERS_SPECIAL, MEMBERS, source(step, 0));
+    return true;
+}
+
+static bool lower_vote(const struct step *step)
 {
     const term_id members = lower_read(step->lowering, REGISTERS_SPECIAL, MEMBERS);
     const term_id result =
         apply(step, TERM_PURE, members, term_uniform(step->lowering, 0, UINT32_MAX));
     write_result(step, result);
     put(step, step->flags[0], 0, truth_by(step, result));
+    return true;
 }
 
+/* Which lane ELECT picks changes no cost. */
+static bool lower_election(const struct step *step)
+{
+    if (test(step, 0) != TERM_TRUE)
+        return false;
+    lower_unknown(step->lowering, &step->operands, COST_BY_OPERATION);
+    put(step, step->flags[0], 0,
+        apply(step, TERM_EQUAL, term_launch(step->lowering, LAUNCH_LANE), TERM_ZERO));
+    return true;
+}
+
+/* ---- Control ---- */
+
 /* BRA.DIV and its kin test the warp as a whole. */
-static void lower_condition(const struct step *step)
+static bool lower_condition(const struct step *step)
 {
     if (has(step, MOD_DIV) || has(step, MOD_CONV) || has(step, MOD_ANY))
         lower_guard(step->lowering, truth_by(step, TERM_ZERO));
     else
         lower_guard(step->lowering, apply(step, TERM_AND, step->guard, test(step, 0)));
+    return true;
+}
+
+/* Lanes that agree on the target go together. */
+static bool lower_indirect_branch(const struct step *step)
+{
+    lower_guard(step->lowering,
+                apply(step, TERM_AND, step->guard, truth_by(step, source(step, 0))));
+    return true;
+}
+
+static bool lower_call(const struct step *step)
+{
+    const struct instructions *code = lowering_request(step->lowering)->code;
+    if (!instruction_is_call(code, step->instruction))
+        return lower_condition(step);
+    if (!calls_within(code, step->instruction))
+        lower_forget(step->lowering, (struct register_run){REGISTERS_VECTOR, 4, 12},
+                     COST_BY_CALLER);
+    return true;
 }
 
 /* ---- Accesses ---- */
@@ -658,8 +704,16 @@ static void read_address(const struct step *step, size_t *next, struct lowered_a
     }
 }
 
-static void lower_load_or_store(const struct step *step, enum access_space space)
+static enum access_space space_of(const struct step *step)
 {
+    if (step->instruction->class == CLASS_GENERIC || step->parts.mnemonic == SASS_ATOM)
+        return IN_GENERIC;
+    return step->instruction->marks & MARK_GLOBAL ? IN_GLOBAL : IN_SHARED;
+}
+
+static bool lower_load_or_store(const struct step *step)
+{
+    const enum access_space space = space_of(step);
     const struct instruction *instruction = step->instruction;
     struct lowered_access access = {space, instruction->is_store ? DOES_STORE : DOES_LOAD,
                                     instruction->width, .model = &sectors};
@@ -684,14 +738,15 @@ static void lower_load_or_store(const struct step *step, enum access_space space
     if (access.action != DOES_LOAD || is_matrix || step->test_count || step->flag_count ||
         access.bytes > 16) {
         lower_unknown(step->lowering, &step->operands, COST_BY_DATA);
-        return;
+        return true;
     }
     for (unsigned i = 0; i < step->result->registers.count; i++)
         put(step, step->result, i, apply(step, TERM_LOAD, access.low, TERM_ZERO));
+    return true;
 }
 
 /* Where its test fails, a lane reads nothing, and stores zeros. */
-static void lower_copy(const struct step *step)
+static bool lower_copy(const struct step *step)
 {
     const uint8_t bytes = step->instruction->width;
     struct lowered_access store = {IN_SHARED, DOES_STORE, bytes, .model = &banks[bytes / 8 % 3]};
@@ -704,6 +759,7 @@ static void lower_copy(const struct step *step)
     lower_access(step->lowering, &store);
     lower_guard(step->lowering, apply(step, TERM_AND, step->guard, test(step, 0)));
     lower_access(step->lowering, &load);
+    return true;
 }
 
 /*
@@ -740,135 +796,46 @@ static bool lower_spill(const struct step *step)
 
 /* ---- Any instruction ---- */
 
+static const struct operation {
+    const char *patterns;
+    bool (*lower)(const struct step *step);
+} operations[] = {
+    {"IADD3 UIADD3 IADD VIADD UVIADD", lower_addition},
+    {"IMAD UIMAD", lower_multiplication},
+    {"LEA ULEA", lower_scaled_addition},
+    {"SHF USHF", lower_shift},
+    {"LOP3 ULOP3", lower_logic},
+    {"PLOP3 UPLOP3", lower_logic_of_truths},
+    {"ISETP UISETP", lower_comparison},
+    {"IMNMX VIMNMX VIADDMNMX", lower_extreme},
+    {"SGXT USGXT", lower_extension},
+    {"PRMT UPRMT", lower_permutation},
+    {"R2P P2R", lower_predicate_bits},
+    {"IABS", lower_magnitude},
+    {"MOV UMOV SEL USEL LDC ULDC LDCU", lower_move},
+    {"HFMA2", lower_packed_constant},
+    {"R2UR", lower_move_to_uniform},
+    {"S2R S2UR CS2R", lower_system_value},
+    {"SHFL", lower_shuffle},
+    {"WARPSYNC", lower_warp_sync},
+    {"VOTE VOTEU REDUX CREDUX", lower_vote},
+    {"ELECT", lower_election},
+    {"BRA EXIT RET", lower_condition},
+    {"BRX BRXU", lower_indirect_branch},
+    {"CALL", lower_call},
+    {"LD LD[GS] LDSM ST ST[GS] STSM ATOM ATOM[GS] RED REDG", lower_load_or_store},
+    {"LDGSTS", lower_copy},
+    {"LDL STL", lower_spill},
+    {NULL, NULL},
+};
+
 static bool lower_modelled(const struct step *step)
 {
-    struct lowering *lowering = step->lowering;
-    switch (step->parts.mnemonic) {
-    case SASS_IADD3:
-    case SASS_UIADD3:
-    case SASS_IADD:
-    case SASS_VIADD:
-    case SASS_UVIADD:
-        return lower_addition(step);
-    case SASS_IMAD:
-    case SASS_UIMAD:
-        return lower_multiplication(step);
-    case SASS_LEA:
-    case SASS_ULEA:
-        return lower_scaled_addition(step);
-    case SASS_SHF:
-    case SASS_USHF:
-        return lower_shift(step);
-    case SASS_LOP3:
-    case SASS_ULOP3:
-        return lower_logic(step);
-    case SASS_PLOP3:
-    case SASS_UPLOP3:
-        return lower_logic_of_truths(step);
-    case SASS_ISETP:
-    case SASS_UISETP:
-        return lower_comparison(step);
-    case SASS_IMNMX:
-    case SASS_VIMNMX:
-    case SASS_VIADDMNMX:
-        return lower_extreme(step);
-    case SASS_SGXT:
-    case SASS_USGXT:
-        return lower_extension(step);
-    case SASS_PRMT:
-    case SASS_UPRMT:
-        return lower_permutation(step);
-    case SASS_R2P:
-    case SASS_P2R:
-        return lower_predicate_bits(step);
-    case SASS_IABS:
-        lower_magnitude(step);
-        return true;
-    case SASS_MOV:
-    case SASS_UMOV:
-    case SASS_SEL:
-    case SASS_USEL:
-    case SASS_LDC:
-    case SASS_ULDC:
-    case SASS_LDCU:
-        return lower_move(step);
-    case SASS_HFMA2: /* only -0 * 0 + a constant gets here, which is how ptxas loads some */
-        if (step->source_count != 4 || step->sources[1]->kind != OPERAND_FIXED)
-            return false;
-        write_result(step, term_constant(lowering, (uint32_t)(step->parts.low >> WIDE_PLACE)));
-        return true;
-    case SASS_S2R:
-    case SASS_S2UR:
-    case SASS_CS2R:
-        lower_system_value(step);
-        return true;
-    case SASS_R2UR:
-        write_result(step, apply(step, TERM_ANY_LANE, source(step, 0), TERM_ZERO));
-        forget_flags(step);
-        return !has(step, MOD_OR);
-    case SASS_SHFL:
-        lower_shuffle(step);
-        return true;
-    case SASS_VOTE:
-    case SASS_VOTEU:
-    case SASS_REDUX:
-    case SASS_CREDUX:
-        lower_vote(step);
-        return true;
-    case SASS_WARPSYNC:
-        if (is_kept(step->sources[0]))
-            lower_write(lowering, REGISTERS_SPECIAL, MEMBERS, source(step, 0));
-        return true;
-    case SASS_BRX: /* lanes that agree on the target go together */
-    case SASS_BRXU:
-        lower_guard(lowering, apply(step, TERM_AND, step->guard, truth_by(step, source(step, 0))));
-        return true;
-    case SASS_ELECT: /* which lane it picks changes no cost */
-        if (test(step, 0) != TERM_TRUE)
-            return false;
-        lower_unknown(lowering, &step->operands, COST_BY_OPERATION);
-        put(step, step->flags[0], 0,
-            apply(step, TERM_EQUAL, term_launch(lowering, LAUNCH_LANE), TERM_ZERO));
-        return true;
-    case SASS_BRA:
-    case SASS_EXIT:
-    case SASS_RET:
-        lower_condition(step);
-        return true;
-    case SASS_CALL:
-        if (!instruction_is_call(lowering_request(lowering)->code, step->instruction))
-            lower_condition(step);
-        else if (!calls_within(lowering_request(lowering)->code, step->instruction))
-            lower_forget(lowering, (struct register_run){REGISTERS_VECTOR, 4, 12}, COST_BY_CALLER);
-        return true;
-    case SASS_LDG:
-    case SASS_STG:
-    case SASS_ATOMG:
-    case SASS_RED:
-    case SASS_REDG:
-        lower_load_or_store(step, IN_GLOBAL);
-        return true;
-    case SASS_LDS:
-    case SASS_STS:
-    case SASS_LDSM:
-    case SASS_STSM:
-    case SASS_ATOMS:
-        lower_load_or_store(step, IN_SHARED);
-        return true;
-    case SASS_LD:
-    case SASS_ST:
-    case SASS_ATOM:
-        lower_load_or_store(step, IN_GENERIC);
-        return true;
-    case SASS_LDL:
-    case SASS_STL:
-        return lower_spill(step);
-    case SASS_LDGSTS:
-        lower_copy(step);
-        return true;
-    default:
-        return false;
-    }
+    static _Atomic uint8_t memos[SASS_MNEMONICS];
+    const enum sass_mnemonic mnemonic = step->parts.mnemonic;
+    const struct operation *operation =
+        FIRST_FITTING_ONCE(operations, sass_mnemonic_name(mnemonic), &memos[mnemonic]);
+    return operation->lower && operation->lower(step);
 }
 
 /* Whether a lane's results follow from its own operands, and may be part of an address. */
@@ -890,19 +857,20 @@ static bool is_pure(const struct step *step)
 /* Much code only computes on floats. To read its operands would take most of the time. */
 enum shortcut { NO_SHORTCUT = 0, WRITES_ONE, WRITES_PAIR, WRITES_FLAGS, WRITES_NONE };
 
-static uint8_t shortcuts[MAX_OPCODES];
-
-static void find_shortcuts(void)
+static enum shortcut shortcut_for(uint16_t opcode)
 {
-    static const char *const patterns[] = {
-        [WRITES_ONE] = "FFMA FMUL FADD FMNMX FSEL FSET MUFU HADD2 HMUL2 HFMA2 F2FP I2FP IDP",
-        [WRITES_PAIR] = "DADD DMUL DFMA",
-        [WRITES_FLAGS] = "FSETP DSETP HSETP2",
-        [WRITES_NONE] = "NOP BSSY BSYNC BREAK YIELD DEPBAR LDGDEPBAR"};
-    for (size_t opcode = 1; opcode < sass_opcode_count(); opcode++)
-        for (size_t i = WRITES_ONE; i < COUNT(patterns); i++)
-            if (fits_any(patterns[i], sass_opcode_name((uint16_t)opcode)))
-                shortcuts[opcode] = (uint8_t)i;
+    static const struct {
+        const char *patterns;
+        enum shortcut shortcut;
+    } rows[] = {
+        {"FFMA FMUL FADD FMNMX FSEL FSET MUFU HADD2 HMUL2 HFMA2 F2FP I2FP IDP", WRITES_ONE},
+        {"DADD DMUL DFMA", WRITES_PAIR},
+        {"FSETP DSETP HSETP2", WRITES_FLAGS},
+        {"NOP BSSY BSYNC BREAK YIELD DEPBAR LDGDEPBAR", WRITES_NONE},
+        {NULL, NO_SHORTCUT},
+    };
+    static _Atomic uint8_t memos[MAX_OPCODES];
+    return FIRST_FITTING_ONCE(rows, sass_opcode_name(opcode), &memos[opcode])->shortcut;
 }
 
 static term_id truth_in(struct lowering *lowering, uint64_t field)
@@ -928,9 +896,7 @@ static bool takes_shortcut(struct lowering *lowering, struct span bytes,
                            const struct instruction *instruction)
 {
     enum { RESULT = 16, FIRST_SOURCE = 24, FIRST_FLAG = 81, SECOND_FLAG = 84 };
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_shortcuts);
-    const enum shortcut shortcut = shortcuts[instruction->opcode];
+    const enum shortcut shortcut = shortcut_for(instruction->opcode);
     if (instruction->class == CLASS_FILLER || shortcut == WRITES_NONE)
         return true;
     if (instruction->flow == FLOW_BRANCH)

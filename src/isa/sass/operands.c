@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "src/isa/sass/sass.h"
 #include "src/isa/sass/tables.h"
 
 enum { SYSTEM_REGISTER_PLACE = 72 };
@@ -233,6 +232,11 @@ static const struct name modifier_names[] = {
 #include "src/isa/sass/names.def"
 };
 
+const char *sass_mnemonic_name(enum sass_mnemonic mnemonic)
+{
+    return mnemonic_names[mnemonic].letters;
+}
+
 const char *sass_modifier_name(enum sass_modifier modifier)
 {
     return modifier_names[modifier].letters;
@@ -290,7 +294,7 @@ static inline char *put_register(char *out, struct register_run run, bool is_fix
     return is_fixed ? out + 1 : put_small(out, run.first);
 }
 
-/* Above 0. printf is slow, and code has the same few constants again and again. */
+/* The number is above 0. printf is slow, and code has the same few constants again and again. */
 static char *put_decimal(char *out, double number, uint64_t field)
 {
     static _Thread_local struct spelling {
@@ -306,7 +310,7 @@ static char *put_decimal(char *out, double number, uint64_t field)
     return put_name(out, &known->name);
 }
 
-/* Of 16 or 32 bits, with an exponent of so many. What is no number has a space after it. */
+/* A float of `width` bits. As nvdisasm does, it puts a space after INF, NaN and -0.0. */
 static char *put_float(char *out, uint64_t field, unsigned width, unsigned exponent_width)
 {
     const unsigned precision = width - 1 - exponent_width;
@@ -417,7 +421,7 @@ static char sign_of(const struct reading *reading, size_t index)
     return reading->match.inverted >> index & 1 || sass_has(reading->parts, MOD_X) ? '~' : '-';
 }
 
-/* That which starts with the slot `*next`, which then becomes the one after it. */
+/* Writes the operand that starts at the slot `*next`, and moves `*next` past it. */
 static inline char *put_operand(char *out, const struct reading *reading, size_t *next)
 {
     const struct sass_match *match = &reading->match;

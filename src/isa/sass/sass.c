@@ -1,6 +1,4 @@
 /* SASS, NVIDIA's machine code: its mnemonics, how it is spelt, and nvdisasm. */
-#include "src/isa/sass/sass.h"
-
 #include "src/isa/sass/tables.h"
 
 #include <inttypes.h>

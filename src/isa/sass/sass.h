@@ -22,7 +22,7 @@ void sass_clear_schedule(uint8_t *bytes, const struct instructions *code);
 const char *sass_schedule_text(struct arena *arena, struct span instruction);
 bool sass_count(const void *tables, struct span bytes, struct counts *counts);
 uint32_t sass_register_limit(struct span instruction);
-/* Passes over whole glances in which no instruction calls, or changes the stack pointer in place.
+/* Skips code, so many bytes at a time, until an instruction may call or adjust the stack pointer.
  */
 enum { SASS_GLANCE = 256 };
 size_t sass_skip_plain(struct span bytes, size_t offset);

@@ -20,6 +20,7 @@
 #define SRC_ISA_SASS_TABLES_H
 
 #include "src/isa/sass/parts.h"
+#include "src/isa/sass/sass.h"
 
 struct word {
     uint64_t low, high;
@@ -67,6 +68,29 @@ enum {
     BARRIERS = 6,
     NO_BARRIER = 7,
 };
+
+/* Values of the low 12 bits. */
+enum { CALL_RELATIVE = 0x944, CALL_RELATIVE_REGISTER = 0x344 };
+
+/* The bytes that a load or store moves for each thread. */
+static inline uint8_t access_width_in(struct word word)
+{
+    static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
+    return widths[bits(word, 73, 3)];
+}
+
+/* From this generation on, a branch's distance has eight more low bits, at 16. */
+enum { FIRST_SM_WITH_LONG_BRANCHES = 90 };
+
+/* Where the branch or call at `offset` leads. It counts four-byte words from the next instruction.
+ */
+static inline int64_t branch_target_in(struct word word, uint32_t sm, uint32_t offset)
+{
+    int64_t words = signed_bits(word, 34, 48);
+    if (sm >= FIRST_SM_WITH_LONG_BRANCHES)
+        words = words * 256 + (int64_t)bits(word, 16, 8);
+    return (int64_t)offset + SASS_SIZE + 4 * words;
+}
 
 enum slot_kind {
     SLOT_NONE = 0,

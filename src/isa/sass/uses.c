@@ -7,7 +7,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "src/isa/sass/sass.h"
 #include "src/isa/sass/tables.h"
 
 enum {
@@ -52,11 +51,9 @@ static struct traits traits_in(const char *name)
         {"ARRAY_1D 1D_ARRAY", {.dimensions = 1, .layers = 1}},
         {"ARRAY_2D 2D_ARRAY", {.dimensions = 2, .layers = 1}},
         {"ARRAY_CUBE", {.dimensions = 3, .layers = 1}},
+        {NULL, {0}},
     };
-    for (size_t i = 0; i < COUNT(named); i++)
-        if (fits_any(named[i].patterns, name))
-            return named[i].traits;
-    struct traits traits = {0};
+    struct traits traits = FIRST_FITTING(named, name)->traits;
     char *rest;
     if (fits_any("x[0-9]*", name)) {
         traits.repeats = (uint8_t)strtoul(name + 1, NULL, 10);
@@ -405,33 +402,20 @@ static const struct rule {
      "NANOSLEEP PMTRIG CCTL CCTLL ACQBULK PREEXIT USETMAXREG UVIRTCOUNT UGETNEXTWORKID UMEMSETS "
      "UTMACMDFLUSH UTCBAR UTCCP UTCSHIFT",
      0, NULL},
+    {NULL, 0, NULL},
 };
 
 static const struct rule *rule_of[SASS_MNEMONICS];
 
 static void prepare(void)
 {
-    static const char *const mnemonics[SASS_MNEMONICS] = {
-        "",
-#define MNEMONIC(name) #name,
-#define MODIFIER(name, text)
-#include "src/isa/sass/names.def"
-    };
-    for (size_t i = 0; i < SASS_MNEMONICS; i++)
-        for (size_t k = 0; k < COUNT(rules) && !rule_of[i]; k++)
-            if (fits_any(rules[k].patterns, mnemonics[i]))
-                rule_of[i] = &rules[k];
+    for (enum sass_mnemonic each = SASS_UNKNOWN; each < SASS_MNEMONICS; each++)
+        rule_of[each] = FIRST_FITTING(rules, sass_mnemonic_name(each));
     for (enum sass_modifier each = MOD_NONE + 1; each < SASS_MODIFIERS; each++)
         traits_of[each] = traits_in(sass_modifier_name(each));
 }
 
 /* ---- Applying them ---- */
-
-static bool is_predicate(const struct operand *item)
-{
-    return item->registers.file == REGISTERS_PREDICATE ||
-           item->registers.file == REGISTERS_UNIFORM_PREDICATE;
-}
 
 static unsigned address_span(const struct sass_parts *parts, size_t index, unsigned ruled)
 {
@@ -468,7 +452,7 @@ static void apply(const struct sass_parts *parts, const struct spans *spans,
         const bool is_last_term = i + 1 == operands->count || item[1].position != item->position;
         bool is_result = false;
         unsigned count = 1;
-        if (is_predicate(item)) {
+        if (is_predicate_file(item->registers.file)) {
             is_result =
                 parts->places[i] == PLACE_FIRST_FLAG || parts->places[i] == PLACE_SECOND_FLAG;
             count = item->registers.count;
@@ -524,7 +508,8 @@ static void pack_halves(const struct sass_parts *parts, struct operands *operand
     const unsigned upper = parts->mnemonic == SASS_LDG ? PLACE_C : PLACE_D;
     for (size_t i = 0; i < operands->count; i++) {
         struct operand *item = &operands->items[i];
-        if (item->kind != OPERAND_REGISTER || item->role != ROLE_VALUE || is_predicate(item))
+        if (item->kind != OPERAND_REGISTER || item->role != ROLE_VALUE ||
+            is_predicate_file(item->registers.file))
             continue;
         const uint64_t half = (uint64_t)mask->value >> (parts->places[i] == upper ? 4 : 0);
         item->registers.count = (uint16_t)__builtin_popcountll(half & 0xf);
@@ -579,8 +564,10 @@ bool sass_find_uses(const struct sass_parts *parts, struct operands *operands)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
     const struct rule *rule = rule_of[parts->mnemonic];
-    if (!rule || !operands->count)
-        return rule;
+    if (!rule->patterns)
+        return false;
+    if (!operands->count)
+        return true;
     struct spans spans = {.results = rule->results};
     if (rule->spans)
         rule->spans(parts, &spans);
