@@ -209,6 +209,18 @@ struct span elf_named_bytes(const struct elf *elf, struct span name)
     return (struct span){0};
 }
 
+struct span elf_bytes_in(struct span object, const char *section)
+{
+    struct arena scratch = {0};
+    struct parse parse = parse_alone(object, &scratch);
+    struct elf elf;
+    struct span bytes = {0};
+    if (elf_open(&elf, &parse))
+        bytes = elf_named_bytes(&elf, span_of(section));
+    arena_free(&scratch);
+    return bytes;
+}
+
 bool elf_section_has_bytes(const struct elf *elf, const struct elf_section *section)
 {
     const uint32_t type = section->type;

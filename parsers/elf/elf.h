@@ -96,6 +96,8 @@ struct span elf_section_name(struct parse *parse, const struct elf *elf,
                              const struct elf_section *section);
 /* The bytes of the first section of that name. Empty if there is none. */
 struct span elf_named_bytes(const struct elf *elf, struct span name);
+/* The same for an object that is not open. Also empty if that is no ELF file. */
+struct span elf_bytes_in(struct span object, const char *section);
 bool elf_section_has_bytes(const struct elf *elf, const struct elf_section *section);
 
 uint64_t elf_segment_count(const struct elf *elf);

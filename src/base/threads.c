@@ -50,6 +50,13 @@ unsigned processor_count(void)
     return (unsigned)min_u64((uint64_t)CPU_COUNT(&allowed), MAX_THREAD_COUNT);
 }
 
+int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
     const long second = 1000000000;

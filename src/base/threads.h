@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { MAX_THREAD_COUNT = 256, THREAD_STACK_SIZE = 8 << 20 };
 
@@ -15,6 +16,9 @@ pthread_t thread_start(void *(*run)(void *), void *context);
  * gets next to no time, and keys wait for what it has begun. */
 void thread_step_back(void);
 unsigned processor_count(void);
+
+/* Milliseconds, on a clock that is never set. */
+int64_t now_ms(void);
 
 /* Waits for the condition, but only so long that the caller notices a cancel flag in good time. */
 void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);

@@ -586,7 +586,7 @@ static void place_in_loops(struct listing *listing)
             bracket = begun++;
         while (bracket != NO_LOOP && loops->items[bracket].end < offset)
             bracket = loops->items[bracket].parent;
-        line->loop = loops->count ? loops->innermost[block] : NO_LOOP;
+        line->loop = loop_of_block(loops, (uint32_t)block);
         line->bracket = bracket;
     }
     for (size_t i = 0; i < loops->count; i++)
@@ -651,13 +651,11 @@ static void read_sources(struct task *task, struct listing *listing, const struc
 static void read_embedded_ptx(struct listing *listing, struct span object,
                               const struct source_name *name)
 {
-    struct parse parse = parse_alone(object, &listing->arena);
-    struct elf elf;
-    if (!name || !elf_open(&elf, &parse))
+    if (!name)
         return;
-    struct span text = elf_named_bytes(&elf, span_of(source_base_name(name)));
+    struct span text = elf_bytes_in(object, source_base_name(name));
     if (!text.size)
-        text = elf_named_bytes(&elf, span_of(listing->isa->ptx_text_section));
+        text = elf_bytes_in(object, listing->isa->ptx_text_section);
     if (text.size)
         PUSH_IN(&listing->arena, &listing->ptx,
                 source_text_of(&listing->arena, name, arena_copy(&listing->arena, text), '\0'));
@@ -683,11 +681,8 @@ bool has_ptx_of_its_own(struct task *task, struct node *object)
     if (!isa || !isa->ptx_lines_section || !lease_begin(task, node_contents(object), &lease))
         return false;
     struct arena arena = {0};
-    struct parse parse = parse_alone(lease.bytes, &arena);
-    struct elf elf;
-    const bool has_some =
-        (elf_open(&elf, &parse) && elf_named_bytes(&elf, span_of(isa->ptx_lines_section)).size) ||
-        ptx_beside(&arena, object).lines.count;
+    const bool has_some = elf_bytes_in(lease.bytes, isa->ptx_lines_section).size ||
+                          ptx_beside(&arena, object).lines.count;
     arena_free(&arena);
     lease_end(&lease);
     return has_some;

@@ -37,8 +37,7 @@ void loop_tally_begin(struct loop_tally *tally, const struct node *object,
 /* The call that ends a block of a loop; or NULL. */
 static const struct instruction *looped_call(const struct decoded_kernel *decoded, size_t index)
 {
-    const struct block *block = &decoded->loops.blocks.items[index];
-    const struct instruction *end = &decoded->code.items[block->first + block->length - 1];
+    const struct instruction *end = block_end(&decoded->code, &decoded->loops.blocks.items[index]);
     return end->flow == FLOW_CALL && decoded->loops.innermost[index] != NO_LOOP ? end : NULL;
 }
 

@@ -8,6 +8,7 @@
 
 #include "parsers/base/glob_literal.h"
 #include "src/base/text.h"
+#include "src/base/threads.h"
 #include "src/disasm/process.h"
 
 enum { OUTPUT_ALLOWANCE = 16 << 20, OUTPUT_PER_BYTE = 64, MAX_OUTPUT = 1 << 30 };
@@ -220,8 +221,7 @@ static unsigned seconds_allowed(const struct disasm_request *request)
     return request->choice.seconds ? request->choice.seconds : DISASSEMBLER_SECONDS;
 }
 
-/* Takes the tool's output over, if there is an instruction in it. Returns NULL, or what it lacks.
- */
+/* Keeps the tool's output if it has an instruction. Returns NULL, or what the tool left out. */
 static const char *read_output(const struct disassembler *tool,
                                const struct disasm_request *request, struct process_result *outcome,
                                struct disassembly *result)
@@ -293,8 +293,8 @@ struct disassembly disassemble(const struct disassembler *tool,
         found.count ? without_build_id(&scratch, request->object) : request->object;
 
     /* Each version knows only some GPUs, so where one refuses, the next may not. */
-    const uint64_t plausible = OUTPUT_ALLOWANCE + OUTPUT_PER_BYTE * (uint64_t)request->object.size,
-                   deadline = process_clock() + UINT64_C(1000) * seconds_allowed(request);
+    const uint64_t plausible = OUTPUT_ALLOWANCE + OUTPUT_PER_BYTE * (uint64_t)request->object.size;
+    const int64_t deadline = now_ms() + INT64_C(1000) * seconds_allowed(request);
     for (size_t i = 0; i < found.count; i++) {
         const struct process_request process = {
             command_line(&scratch, tool, found.paths[i], request), object, deadline,

@@ -9,10 +9,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "parsers/base/cancel.h"
+#include "src/base/threads.h"
 
 enum { TICK_MILLISECONDS = 10, CHUNK = 1 << 16, WRITE_CHUNK = 8 << 20, MESSAGES_KEPT = 4096 };
 
@@ -47,13 +47,6 @@ void process_abandon_all(void)
     }
 }
 
-uint64_t process_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 static void close_all(int *descriptors, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +64,7 @@ static bool interrupted(struct process *process)
         process->outcome.ending = ENDING_CANCELLED;
     else if (process->outcome.output.count > request->output_limit)
         process->outcome.ending = ENDING_FLOODED;
-    else if (process_clock() >= request->deadline)
+    else if (now_ms() >= request->deadline)
         process->outcome.ending = ENDING_TIMED_OUT;
     return process->outcome.ending != ENDING_EXITED;
 }

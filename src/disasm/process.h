@@ -12,7 +12,7 @@
 struct process_request {
     const char *const *arguments; /* the first is the program's path; ends with NULL */
     struct span input;
-    uint64_t deadline; /* by process_clock */
+    int64_t deadline; /* by now_ms */
     size_t output_limit;
     const atomic_bool *cancel; /* or NULL */
 };
@@ -36,9 +36,6 @@ struct process_result {
     int code;
     struct capture output, messages; /* stdout, and the start of stderr */
 };
-
-/* Milliseconds since some moment. */
-uint64_t process_clock(void);
 
 struct process_result process_run(const struct process_request *request);
 void process_result_free(struct process_result *outcome);

@@ -12,7 +12,7 @@ struct source_name {
     struct span text;                   /* if the compiler has embedded it */
 };
 
-/* Zeroed, it is nowhere. */
+/* A line of a source file. Zeroed, it says that there is none. */
 struct frame {
     const struct source_name *file; /* one for each path in a table */
     uint32_t line;                  /* from 1; 0 for code that the compiler has made up */
@@ -23,7 +23,7 @@ struct line_table {
     struct arena arena;
     const char *fault;     /* NULL, or why there are no rows, or not all */
     bool is_unread;        /* the fault is damage or a limit, and not how it was compiled */
-    bool has_file_offsets; /* as its addresses */
+    bool has_file_offsets; /* its addresses are offsets in the object's file */
     /* Each holds from its address up to the next. */
     struct line_rows {
         struct line_row {

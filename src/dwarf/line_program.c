@@ -61,7 +61,7 @@ static bool has_room(struct line_programs *programs)
 
 /* ---- Folders and files ---- */
 
-/* Its texts go on past their NUL, as many entries may share one that is long. */
+/* Its texts are not yet cut at their NUL: many entries may share a long one, and most go unused. */
 struct entry_fields {
     struct span path, text;
     uint64_t folder, changed, size, md5_prefix;

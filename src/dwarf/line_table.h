@@ -1,5 +1,4 @@
-/* Which source line each instruction of a code object comes from, and through which inlined calls.
- */
+/* Which source line each instruction comes from, and through which inlined calls. */
 #ifndef SRC_DWARF_LINE_TABLE_H
 #define SRC_DWARF_LINE_TABLE_H
 
@@ -14,6 +13,7 @@ void line_table_free(struct line_table *table);
 
 /* A row from before `function`, where the instruction's own function starts, does not count. */
 struct frame frame_at(const struct line_table *table, uint64_t address, uint64_t function);
+/* The call in the function itself, past all that is inlined. Zeroed if it has no line. */
 struct frame outermost_frame(struct frame frame);
 /* The path's last part. */
 const char *source_base_name(const struct source_name *file);

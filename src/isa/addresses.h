@@ -7,7 +7,7 @@
 /* NVIDIA's banks of constants. */
 enum { PARAMETER_BANK = 0, LITERAL_BANK = 2, USER_BANK = 3, ADDRESS_BANK = 4 };
 
-/* Where a relocation applies to the instruction, that says what the first three lead to. */
+/* For the first three, a relocation at the instruction overrides `value`. */
 enum address_kind {
     ADDRESS_RELATIVE = 0, /* `value` counts from the start of the code */
     ADDRESS_ABSOLUTE,
@@ -19,7 +19,7 @@ enum address_kind {
     ADDRESS_FROM_ANYWHERE, /* a pointer that cannot be followed */
 };
 
-/* What accesses make of an address. Zeroed, none has been seen. */
+/* Which bytes are accessed through an address. Zeroed, no access has been seen. */
 struct address_reach {
     bool is_bounded;     /* some access stays within these bytes, which count from the address: */
     int32_t first, last; /* so they include a part of the variable that is meant */
@@ -39,7 +39,7 @@ struct code_address {
     bool is_loaded; /* a call of what lies at the earlier address */
     uint16_t cases; /* of a switch, if it loads from that one's table; 0 if it is not known */
     int64_t value;
-    struct address_reach reach; /* of a relative or an indexed one that is no call's */
+    struct address_reach reach; /* if it is relative or indexed, and is no call */
     uint32_t start;   /* a term of an indexed address that may be the table's; else UINT32_MAX */
     uint64_t bits[2]; /* those of the instruction that hold the address, and move with a layout */
 };

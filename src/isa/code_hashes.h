@@ -12,18 +12,18 @@
 struct code_hashes {
     uint64_t stable;          /* without addresses; 0 if the code has none */
     uint32_t unscheduled;     /* without stalls, barriers and reuse */
-    uint32_t sequence;        /* only the opcodes; 0 beside an unknown one, as is the next */
-    uint32_t opcode_multiset; /* the opcodes in any order */
+    uint32_t sequence;        /* only the opcodes; 0 if one is unknown */
+    uint32_t opcode_multiset; /* the opcodes in any order; likewise */
 };
 
-enum { HASH_BYTES = 3, DIGEST_BYTES = 6 }; /* that are used of the 32-bit ones, and of `stable` */
+enum { HASH_BYTES = 3, DIGEST_BYTES = 6 }; /* kept of the 32-bit hashes, and of `stable` */
 
 enum code_change {
     CODE_UNKNOWN,
     CODE_SAME,
     CODE_SCHEDULING,
-    CODE_DATA, /* the same instructions, but not what they lead to; as is the next */
-    CODE_CALLEE,
+    CODE_DATA,   /* the same instructions, but other data */
+    CODE_CALLEE, /* or another callee */
     CODE_OPERANDS,
     CODE_ORDER,
     CODE_INSTRUCTIONS
@@ -32,7 +32,7 @@ enum code_change {
 /* These two add to a hash. */
 uint64_t mix_hash(uint64_t hash, uint64_t value);
 uint64_t mix_bytes(uint64_t hash, struct span bytes);
-/* Never 0. */
+/* The top bytes of a hash, but never 0. */
 uint64_t short_digest(uint64_t hash, size_t bytes);
 struct code_hashes code_hashes_of(struct arena *scratch, const struct isa *isa, struct span bytes,
                                   const struct instructions *code);

@@ -21,7 +21,7 @@ enum idiom {
 };
 
 struct idioms {
-    /* May be NULL. It is asked about few instructions, so it need not be quick. */
+    /* It is asked about few instructions, so it need not be quick. */
     enum idiom (*idiom_of)(const void *generation, struct span bytes,
                            const struct instruction *instruction);
 

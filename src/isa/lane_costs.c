@@ -34,7 +34,7 @@ struct tally {
     uint32_t needed, ideal;
 };
 
-/* Of those lanes, in order. They mostly are so already. */
+/* Sorts those lanes' addresses by insertion, as most are in order already. Returns their count. */
 static size_t sorted_addresses(const struct warp *warp, uint64_t lanes, uint32_t *sorted)
 {
     size_t count = 0;
@@ -77,7 +77,7 @@ static struct tally tally_group(const struct pattern *pattern, const uint32_t *s
     return (struct tally){units, (bytes + model->unit - 1) >> shift};
 }
 
-/* Whether each lane has the address of the next but none, or each that of the next but one. */
+/* Whether each lane shares its address with lane ^ 1, or each with lane ^ 2. */
 static bool lanes_pair_up(const struct warp *warp, uint32_t warp_size)
 {
     for (unsigned distance = 1; distance <= 2; distance++) {
@@ -126,7 +126,7 @@ static struct tally tally_warp(const struct pattern *pattern, const struct warp 
     return best;
 }
 
-/* Sets all that is told of one warp. */
+/* Sets the access's lanes, places and stride from one warp. */
 static void describe_warp(const struct warp *warp, struct lane_access *access)
 {
     uint32_t sorted[MAX_WARP_SIZE];
@@ -285,7 +285,7 @@ static struct lane_access cost_in(struct lane_costs *costs, const struct lowered
     return access;
 }
 
-/* All that is told of an address besides its cost. */
+/* Sets the access's base, offset, alignment, pointer and factor. */
 static void describe_address(const struct thread_vectors *vectors, const struct lane_value *address,
                              struct lane_access *access)
 {

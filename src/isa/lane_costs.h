@@ -4,7 +4,7 @@
 
 #include "src/isa/lane_values.h"
 
-/* For one kernel, most of whose accesses have one of a few patterns. */
+/* Remembers the costs of one kernel, as most of its accesses follow a few patterns. */
 struct lane_costs {
     struct thread_vectors *vectors;
     uint32_t threads; /* in the block */

@@ -61,7 +61,7 @@ static const struct lane_value *value_at(const struct solver *solver, term_id te
     return &solver->needed.items[solver->index_of.items[term] - 1].value;
 }
 
-/* What comes round to a cycle does not count. */
+/* Without a cycle's second input, which comes from the round before. */
 static size_t input_count(const struct term *term)
 {
     if (term->op >= TERM_CONSTANT && term->op < TERM_TABLE)
@@ -130,8 +130,9 @@ static struct lane_value loaded_value(struct solver *solver, const struct term *
 }
 
 /*
- * The value of open branches has the position of the innermost that parts a warp's lanes, and as
- * its bits that of the innermost that would only at the bounds.
+ * A TERM_OPEN keeps two positions in its value: in `constant` that of the innermost branch that
+ * parts a warp's lanes, and in `bits` that of the innermost that parts them only at a bound, as `i
+ * < n` does.
  */
 static struct lane_value open_branches(const struct solver *solver, const struct term *term,
                                        const struct lane_value *const inputs[3])
@@ -353,7 +354,10 @@ static void close_cycles(struct solver *solver, size_t first)
     }
 }
 
-/* It tells a pointer from an index, and may part lanes that have the same low word. */
+/*
+ * The high word of an address, or TERM_ZERO if it does not matter. It tells a pointer from an
+ * index, and may part lanes that have the same low word.
+ */
 static term_id high_word(const struct solver *solver, const struct lowered_access *access)
 {
     const struct lane_value *low = value_at(solver, access->low);

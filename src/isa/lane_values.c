@@ -45,6 +45,14 @@ static struct exact exact_part(const value *a)
     return (struct exact){a->constant, a->vector};
 }
 
+/* `a` with another exact part. */
+static value with_exact(value a, struct exact exact)
+{
+    a.constant = exact.constant;
+    a.vector = exact.vector;
+    return a;
+}
+
 static bool is_constant(const value *a)
 {
     return !a->rest && !a->vector;
@@ -73,7 +81,7 @@ static uint64_t result_symbol(const struct thread_vectors *vectors, unsigned op,
     return mix_symbols(mix_symbols(op, whole_symbol(vectors, a)), whole_symbol(vectors, b));
 }
 
-/* With a pointer, which is aligned only as long as it is merely added to. */
+/* The bits that the rest may have. A pointer counts as aligned only in sums, so here it has any. */
 static uint32_t rest_bits(const value *a)
 {
     return a->pointer ? UINT32_MAX : a->bits;
@@ -174,8 +182,7 @@ static value add(struct thread_vectors *vectors, const value *a, const value *b)
     sum.symbol += other.symbol;
     if (!sum.symbol)
         return without_rest(exact);
-    sum.constant = exact.constant;
-    sum.vector = exact.vector;
+    sum = with_exact(sum, exact);
     sum.bits = bits_of_sum(sum.bits, other.bits);
     sum.gap = (uint8_t)worse_gap(sum.gap, other.gap);
     if (sum.pointer && other.pointer) {
@@ -197,8 +204,7 @@ static value scale(struct thread_vectors *vectors, const value *a, uint32_t fact
     if (a->flips && factor != lowest_bit(factor))
         make_varying(&product, COST_BY_OPERATION);
     const struct exact exact = exactly(vectors, TERM_MULTIPLY, exact_part(a), just(factor));
-    product.constant = exact.constant;
-    product.vector = exact.vector;
+    product = with_exact(product, exact);
     product.bits = bits_of_product(rest_bits(&product), factor);
     product.flips *= factor;
     product.symbol *= signed_symbol(factor);
@@ -353,7 +359,7 @@ static value from_bitwise(struct thread_vectors *vectors, struct bitwise a, uint
     return result;
 }
 
-/* With an exact b that leaves alone, or for AND clears, all bits that the rest of a can reach. */
+/* Applies `op` to the exact parts alone, if b is exact and keeps or clears all of a's rest. */
 static bool passes_rest_by(struct thread_vectors *vectors, enum term_op op, const value *a,
                            const value *b, value *result)
 {
@@ -365,9 +371,7 @@ static bool passes_rest_by(struct thread_vectors *vectors, enum term_op op, cons
     if (!is_clear && !(op == TERM_AND && is_set))
         return false;
     const struct exact exact = exactly(vectors, op, exact_part(a), exact_part(b));
-    *result = op == TERM_AND && is_clear ? without_rest(exact) : *a;
-    result->constant = exact.constant;
-    result->vector = exact.vector;
+    *result = op == TERM_AND && is_clear ? without_rest(exact) : with_exact(*a, exact);
     return true;
 }
 
@@ -588,7 +592,7 @@ static value either_varying(const struct thread_vectors *vectors, const value *a
     return result;
 }
 
-/* One of them, and the same one in all lanes of a warp. */
+/* Either a or b, where all lanes of a warp choose alike. */
 static value either(struct thread_vectors *vectors, const value *a, const value *b, uint64_t name)
 {
     if (b->rest > a->rest)
@@ -631,10 +635,7 @@ static value choose_number(struct thread_vectors *vectors, const value *truth, c
         const struct exact apart = exactly(vectors, TERM_SUBTRACT, exact_part(a), exact_part(b));
         const struct exact chosen = exactly(vectors, TERM_ADD, exact_part(b),
                                             exactly(vectors, TERM_AND, apart, exact_part(truth)));
-        value result = *a;
-        result.constant = chosen.constant;
-        result.vector = chosen.vector;
-        return result;
+        return with_exact(*a, chosen);
     }
     /* In `i < n ? i : 0`, the warp that counts is one within the bounds. */
     const bool a_is_uniform = value_is_uniform(vectors, a);
@@ -697,10 +698,7 @@ static value shuffle(struct thread_vectors *vectors, const value *a, const value
     uint32_t numbers[MAX_BLOCK_THREADS] = {0};
     for (uint32_t i = 0; i < vectors->threads; i++)
         numbers[i] = a->constant + from[(i & ~last) | ((lane->constant + lanes[i]) & last)];
-    const struct exact moved = exact_of(vectors, numbers);
-    value result = *a;
-    result.constant = moved.constant;
-    result.vector = moved.vector;
+    value result = with_exact(*a, exact_of(vectors, numbers));
     if (a->flips)
         result.symbol = name;
     return result;
@@ -786,7 +784,7 @@ static bool are_truths(const struct thread_vectors *vectors, const value *a, con
     return value_is_uniform(vectors, a->form == FORM_BALLOT ? b : a);
 }
 
-/* A number that is used as a truth has been given as one. */
+/* For a value that is used as a truth, though its form is that of a number. */
 static value as_truth(const struct thread_vectors *vectors, const value *a)
 {
     if (a->form || !a->rest)
@@ -864,7 +862,7 @@ static value inverted(struct thread_vectors *vectors, const value *a)
     return of_two(vectors, TERM_XOR, a, &ones);
 }
 
-/* The tables for the input being 0, and being 1. */
+/* Gives the two truth tables that are left if that input is 0, and if it is 1. */
 static void split_table(uint8_t table, size_t input, uint8_t halves[2])
 {
     static const uint8_t columns[] = {0xf0, 0xcc, 0xaa};

@@ -55,7 +55,7 @@ struct lane_access {
      * many bytes. Both are 0 if there is a gap. */
     uint16_t needed, ideal;
 
-    /* Of the costliest warp, or else that with the most addresses. */
+    /* These describe the costliest warp; among equals, that with the most addresses. */
     uint8_t lanes;  /* that take part */
     uint8_t places; /* their distinct addresses, or with STRIDE_SCALED the distinct multiples */
     uint8_t stride_kind; /* enum stride_kind */

@@ -21,8 +21,8 @@ enum {
     TERM_CYCLE, /* at a loop's head: the first input on entry, and then the second */
     TERM_OPEN,  /* the branches whose ways have not met again: those, and one on this truth */
     TERM_PARTS, /* the truth of whether one of those, from the position on, parts a warp's lanes */
-    TERM_JOIN,  /* if so, lanes have either of the other two inputs; if not, all have the same */
-    TERM_LEAVE, /* if so, lanes took the second input from different rounds of the loop there */
+    TERM_JOIN,  /* one of the last two inputs; if the first holds, lanes may differ in which */
+    TERM_LEAVE, /* the second input; if the first holds, from different rounds of the loop */
 };
 
 /* The `detail` of a cycle. */

@@ -12,7 +12,7 @@ enum { MAX_BLOCK_THREADS = 1024, MAX_WARP_SIZE = 64 };
 /* A number for each thread. Equal ones have one id, and 0 is all zeros. */
 typedef uint16_t vector_id;
 
-/* The vector is 0 for the first thread. */
+/* A number for each thread: a constant, plus a vector that is 0 for the first thread. */
 struct exact {
     uint32_t constant;
     vector_id vector;
@@ -21,7 +21,7 @@ struct exact {
 struct thread_vector {
     const uint32_t *of;
     uint64_t hash;
-    uint32_t bits;   /* that any has */
+    uint32_t bits;   /* the OR of its numbers */
     uint32_t spread; /* no two lanes of a warp are further apart */
     uint32_t next;   /* in its bucket */
 };
@@ -70,9 +70,9 @@ static inline uint32_t spread_of(const struct thread_vectors *vectors, vector_id
     return vectors->all.items[vector].spread;
 }
 
-/* Of a number for each thread. */
+/* `numbers` has one for each thread. */
 struct exact exact_of(struct thread_vectors *vectors, const uint32_t *numbers);
-/* All ones for the threads where a truth is as wanted. Unlike that of an exact, it may start so. */
+/* A vector with all ones for the threads where a truth is as wanted, even for the first. */
 vector_id threads_where(struct thread_vectors *vectors, struct exact truth, bool wanted);
 
 /* The operations are TERM_COUNT_ONES, and those up to TERM_LESS. */

@@ -7,7 +7,7 @@ enum { MAX_DEPTH = 12, MAX_SOURCES = 3, MAX_USES = 64, MAX_SEARCHES = 128 };
 /* A search can take in all the code, so a function has steps for some thousands of them. */
 enum { MOST_STEPS = 1 << 24 };
 
-/* Whole numbers that a register equals, but for a multiple of 2^32. */
+/* The register equals a number from `low` to `high`, modulo 2^32. */
 struct value_range {
     bool is_bounded;
     bool has_base; /* it counts from the address that is being followed */

@@ -7,14 +7,13 @@
 #include "src/tree/triton.h"
 
 enum { WIDEST_ACCESS = 16, SECTOR = 32, CACHE_LINE = 128 };
-/* Among what an access assumes. */
+/* A further bit of `assumes`: the cost comes from a report. */
 enum { IS_MEASURED = 1 << 7 };
 
 /* ---- What lies beside an access ---- */
 
 struct neighbours {
-    uint32_t
-        run; /* the adjacent bytes that the thread reaches from its base, anywhere in the code */
+    uint32_t run;  /* the adjacent bytes that the thread reaches, anywhere in the code */
     uint8_t wider; /* the bytes of one access that could stand for it and for others; or 0 */
 };
 
@@ -36,9 +35,9 @@ static int by_address(const void *left, const void *right)
 {
     const struct sorted_access *a = left, *b = right;
     const int order = compare_bases(a, b);
-    return order
-               ? order
-               : (a->access->offset > b->access->offset) - (a->access->offset < b->access->offset);
+    if (order)
+        return order;
+    return (a->access->offset > b->access->offset) - (a->access->offset < b->access->offset);
 }
 
 static uint32_t constant_stride(const struct lane_access *access)
@@ -214,7 +213,7 @@ static uint32_t times_ideal(const struct lane_access *access)
     return access->gap || !access->ideal ? 0 : access->needed / access->ideal;
 }
 
-/* A warning, as far as the lanes that take part are sure. */
+/* Only a note, if it is not sure which lanes take part. */
 static uint8_t level_of(const struct lane_access *access, bool is_large)
 {
     if (access->assumes & ASSUMES_ALL_LANES)
@@ -328,9 +327,9 @@ static void explain_column(struct text *out, const struct linted *code, const ui
 
 void find_bank_conflicts(struct linted *code)
 {
-    static const struct cause conflict = {RULE_BANK_CONFLICT, explain_conflict},
-                              halves = {RULE_BANK_CONFLICT, explain_halves},
-                              column = {RULE_BANK_CONFLICT, explain_column};
+    static const struct cause conflict = {RULE_BANK_CONFLICT, .explain = explain_conflict},
+                              halves = {RULE_BANK_CONFLICT, .explain = explain_halves},
+                              column = {RULE_BANK_CONFLICT, .explain = explain_column};
     enum { MANY_WAYS = 8 };
     for (size_t i = 0; i < code->accesses.count; i++) {
         const struct lane_access *access = &code->accesses.items[i];
@@ -419,7 +418,7 @@ static void explain_rows(struct text *out, const struct linted *code, const uint
  */
 static void check_rows(struct linted *code, const struct lane_access *access, uint32_t run)
 {
-    static const struct cause rows = {RULE_UNCOALESCED, explain_rows};
+    static const struct cause rows = {RULE_UNCOALESCED, .explain = explain_rows};
     enum { MANY_COLUMNS = 4 };
     if (!access->is_scaled_by_parameters || access->places < MANY_SECTORS)
         return;
@@ -461,8 +460,8 @@ static bool may_narrow_integer(const struct lane_access *access, uint32_t run)
 
 void find_uncoalesced(struct linted *code)
 {
-    static const struct cause apart = {RULE_UNCOALESCED, explain_apart},
-                              low_part = {RULE_UNCOALESCED, explain_low_part};
+    static const struct cause apart = {RULE_UNCOALESCED, .explain = explain_apart},
+                              low_part = {RULE_UNCOALESCED, .explain = explain_low_part};
     enum { MANY_TIMES = 4 };
     for (size_t i = 0; i < code->accesses.count; i++) {
         const struct lane_access *access = &code->accesses.items[i];
@@ -541,8 +540,8 @@ static size_t slot_of(const struct lane_access *access)
 
 void find_narrow_accesses(struct linted *code)
 {
-    static const struct cause adjacent = {RULE_NARROW_ACCESS, explain_adjacent},
-                              small = {RULE_NARROW_ACCESS, explain_small};
+    static const struct cause adjacent = {RULE_NARROW_ACCESS, .explain = explain_adjacent},
+                              small = {RULE_NARROW_ACCESS, .explain = explain_small};
     enum { COST = 6 };
     /* Where a pointer also has wider accesses, the narrow ones are for edges and odd addresses. */
     uint8_t widest[POINTER_SLOTS] = {0};
@@ -606,7 +605,7 @@ static const struct lane_access *load_behind(const struct lane_access *const *lo
     return latest;
 }
 
-/* That for each instruction's result. A second call takes in what comes from the last round. */
+/* Sets `loads` to the load behind each result. A second call adds those of the round before. */
 static void follow_loads(const struct linted *code, struct stretch stretch,
                          const struct lane_access **loads)
 {
@@ -629,15 +628,7 @@ static const struct lane_access **loads_in(struct linted *code, struct stretch s
     return loads;
 }
 
-static void explain_aliasing(struct text *out, const struct linted *code, const uint32_t *evidence)
-{
-    (void)code, (void)evidence;
-    text_put(out, "each load stands behind the store of the last one's result, as the two pointers "
-                  "might overlap, so few loads are in flight; pass the pointers as __restrict__ "
-                  "parameters and let loops unroll, or load all values before the first store");
-}
-
-/* A pointer that is stored to as well is not helped by __restrict__. */
+/* Whether __restrict__ could let this load pass a store. Not so if its pointer is stored to. */
 static bool may_be_held(const struct linted *code, const struct lane_access *access,
                         const bool *is_stored_to)
 {
@@ -646,8 +637,7 @@ static bool may_be_held(const struct linted *code, const struct lane_access *acc
            idiom_at(code, access->index) == IDIOM_NONE;
 }
 
-/* Whether it is all of a loop. One round shows no aliasing, unless its loads tell of __restrict__.
- */
+/* Whether it is a whole loop. Where loads do not show __restrict__, one round proves nothing. */
 static bool goes_round(const struct linted *code, struct stretch stretch)
 {
     const struct instruction *last = &code->code[stretch.start + stretch.length - 1];
@@ -672,7 +662,12 @@ static bool may_have_turns(const struct linted *code, struct stretch stretch,
 /* Load, store, load, store. A loop is judged by its second round. */
 static void check_aliasing(struct linted *code, struct stretch stretch, const bool *is_stored_to)
 {
-    static const struct cause aliasing = {RULE_SERIAL_LOADS, explain_aliasing};
+    static const struct cause aliasing = {
+        RULE_SERIAL_LOADS,
+        .message =
+            "each load stands behind the store of the last one's result, as the two pointers "
+            "might overlap, so few loads are in flight; pass the pointers as __restrict__ "
+            "parameters and let loops unroll, or load all values before the first store"};
     enum { LEAST_TURNS = 3, LONGEST_TURN = 64 };
     if (!may_have_turns(code, stretch, is_stored_to))
         return;
@@ -712,19 +707,15 @@ static void check_aliasing(struct linted *code, struct stretch stretch, const bo
                                     is_tight ? LEVEL_WARNING : LEVEL_SLIGHT, .cost = WAIT_COST});
 }
 
-static void explain_chain(struct text *out, const struct linted *code, const uint32_t *evidence)
-{
-    (void)code, (void)evidence;
-    text_put(out,
-             "each load takes its address from the one before, so only one is in flight; let a "
-             "thread follow several chains at once, or keep the indices in an array that can be "
-             "read in order");
-}
-
 /* p = next[p]: no global load of a loop can start before another is done. */
 static void check_chain(struct linted *code, struct stretch stretch)
 {
-    static const struct cause chain = {RULE_SERIAL_LOADS, explain_chain};
+    static const struct cause chain = {
+        RULE_SERIAL_LOADS,
+        .message =
+            "each load takes its address from the one before, so only one is in flight; let a "
+            "thread follow several chains at once, or keep the indices in an array that can be "
+            "read in order"};
     const struct lane_access *last = NULL;
     for (const struct lane_access *each = stretch.first; each < stretch.end; each++) {
         if (!is_global_load(each))

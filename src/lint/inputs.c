@@ -136,9 +136,8 @@ static void join_paths(const struct tracer *tracer, struct path *into, const str
         if (gain > 0 || (!gain && takes_other))
             into->writers[i] = other->writers[i];
     }
-    if (takes_other) {
+    if (takes_other)
         into->calls = other->calls;
-    }
     into->doubted = (uint32_t)min_u64(into->doubted, other->doubted);
 }
 
@@ -199,16 +198,15 @@ static void carry_round(struct tracer *tracer, uint32_t first, uint32_t end)
 }
 
 /*
- * Of a block that branches back. If its loop goes on after it, the branch may be for lanes that are
- * on their way out, whose registers hold anything.
+ * Whether a block that branches back ends a round. If its loop goes on after it, the branch may be
+ * for lanes that are on their way out, whose registers hold anything.
  */
 static bool ends_round(const struct decoded_kernel *decoded, uint32_t block)
 {
     const struct loops *loops = &decoded->loops;
-    if (!loops->count || loops->innermost[block] == NO_LOOP)
+    if (loop_of_block(loops, block) == NO_LOOP)
         return false;
-    const struct block *item = &loops->blocks.items[block];
-    return !instruction_goes_on(&decoded->code.items[item->first + item->length - 1]) ||
+    return !instruction_goes_on(block_end(&decoded->code, &loops->blocks.items[block])) ||
            block + 1 == loops->blocks.count ||
            loops->innermost[block + 1] != loops->innermost[block];
 }

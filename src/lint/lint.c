@@ -71,9 +71,8 @@ static bool is_worth_entering(const struct isa *isa, const struct referent *call
 
 static uint8_t depth_in_function(const struct loops *loops, uint32_t block)
 {
-    if (!loops->blocks.count || loops->innermost[block] == NO_LOOP)
-        return 0;
-    return (uint8_t)min_u64(loops->items[loops->innermost[block]].depth, MAX_DEPTH);
+    const uint32_t loop = loop_of_block(loops, block);
+    return loop == NO_LOOP ? 0 : (uint8_t)min_u64(loops->items[loop].depth, MAX_DEPTH);
 }
 
 static uint8_t add_depths(unsigned a, unsigned b)
@@ -177,11 +176,8 @@ static bool is_warning(const struct placed *placed)
 static int compare_causes(const struct placed *a, const struct placed *b)
 {
     const uint64_t keys[][2] = {
-        {a->flagged.cause->rule, b->flagged.cause->rule},
         {(uintptr_t)a->flagged.cause, (uintptr_t)b->flagged.cause},
-
         {a->flagged.evidence[0], b->flagged.evidence[0]},
-
         {(uintptr_t)a->frame.file, (uintptr_t)b->frame.file},
         {a->frame.line, b->frame.line},
         {!a->frame.line && is_warning(a), !b->frame.line && is_warning(b)},
@@ -247,7 +243,10 @@ static struct finding finding_of(const struct linter *linter, const struct linte
     struct text message = {.arena = code->arena};
     if (differ)
         text_print(&message, "at worst, at 0x%" PRIx32 ", ", code->code[worst->index].offset);
-    worst->cause->explain(&message, code, worst->evidence);
+    if (worst->cause->explain)
+        worst->cause->explain(&message, code, worst->evidence);
+    else
+        text_put(&message, worst->cause->message);
     finding.message = span_chars(arena_copy(linter->results, text_span(&message)));
     if (group->frame.file)
         finding.file = span_chars(arena_copy(linter->results, span_of(group->frame.file->path)));
@@ -349,8 +348,7 @@ static const struct own_findings *own_findings_of(struct linter *linter, uint32_
 
 /* ---- With the functions that were compiled apart ---- */
 
-/* Puts them into the walk, and the deepest way to each into `deepest`. False if they are too many.
- */
+/* Puts the callees into the walk, and the deepest way to each into `deepest`. False if too many. */
 static bool find_callees(struct linter *linter, struct arena *arena, uint32_t kernel)
 {
     struct call_walk *walk = &linter->walk;
@@ -455,14 +453,6 @@ static struct findings lint_with_callees(struct linter *linter, uint32_t kernel)
 
 /* ---- An object ---- */
 
-static bool is_debug_build(struct linter *linter)
-{
-    const char *section = isa_of(node_kind(linter->object))->idioms->debug_section;
-    struct parse parse = parse_alone(linter->lease.bytes, &linter->arena);
-    struct elf elf;
-    return section && elf_open(&elf, &parse) && elf_named_bytes(&elf, span_of(section)).size;
-}
-
 const struct findings *lint_object(struct task *task, struct arena *arena, struct node *object,
                                    const bool *wanted)
 {
@@ -476,7 +466,8 @@ const struct findings *lint_object(struct task *task, struct arena *arena, struc
     linter.origins = node_origins(task, object, &linter.arena);
     linter.own = arena_allocate(&linter.arena, count, sizeof *linter.own);
     linter.deepest = arena_allocate(&linter.arena, count, sizeof *linter.deepest);
-    const bool is_debug = is_debug_build(&linter);
+    const char *debug_section = isa_of(node_kind(object))->idioms->debug_section;
+    const bool is_debug = debug_section && elf_bytes_in(linter.lease.bytes, debug_section).size;
     struct findings *all = arena_allocate(arena, count, sizeof *all);
     for (uint32_t i = 0; i < count && !task_is_cancelled(task); i++) {
         if (!wanted && function_is_in_caller(node_child(object, i)))

@@ -21,9 +21,10 @@ struct cause {
     enum rule rule;
     /* Adds the message: what is wrong, the evidence, and the cure. */
     void (*explain)(struct text *out, const struct linted *code, const uint32_t *evidence);
+    const char *message; /* in its place, if the message is always the same */
 };
 
-/* What is slight is a note only because of the code around it. */
+/* LEVEL_SLIGHT is a note that would be a warning, if it cost more beside the code around it. */
 enum level { LEVEL_NOTE = 0, LEVEL_SLIGHT, LEVEL_WARNING_IN_LOOP, LEVEL_WARNING };
 
 struct flagged {
@@ -31,7 +32,7 @@ struct flagged {
     const struct cause *cause;
     uint8_t level;                   /* enum level */
     uint16_t cost;                   /* roughly, in simple instructions */
-    uint32_t evidence[MAX_EVIDENCE]; /* for the message; a finding has one first word */
+    uint32_t evidence[MAX_EVIDENCE]; /* for the message; the first must agree within a finding */
 };
 
 struct call_site {
@@ -46,14 +47,15 @@ struct call_sites {
     size_t count, capacity;
 };
 
-/* The patterns may be NULL. */
 static inline bool callee_is_among(const struct referent *callee, const char *patterns)
 {
-    return patterns && fits_any(patterns, span_chars(callee->name));
+    return fits_any(patterns, span_chars(callee->name));
 }
 
-/* Of the compiler's slow paths and helpers, of a failed assertion, and of what a report shows never
- * to have run. Nothing there is flagged. */
+/*
+ * The depth of the compiler's slow paths and helpers, of a failed assertion, and of code that a
+ * report shows never to have run. Nothing there is flagged.
+ */
 enum { DEPTH_OF_RARE_CODE = UINT8_MAX };
 
 /* One kernel or function, with the functions within its bytes. */
@@ -83,7 +85,7 @@ static inline uint32_t weight_at_depth(uint64_t cost, uint8_t depth)
     return (uint32_t)min_u64(cost << 3 * min_u64(depth, MOST_THAT_COUNT), UINT32_MAX);
 }
 
-/* Most kernels give no rule a reason to ask for this, and it is what takes time. */
+/* Sets `inputs`. That is slow, so a rule asks for it only once it has a suspect. */
 static inline void trace_inputs(struct linted *code)
 {
     if (!code->inputs)
@@ -99,8 +101,6 @@ static inline void flag(struct linted *code, struct flagged flagged)
 
 static inline enum idiom idiom_at(const struct linted *code, uint32_t index)
 {
-    if (!code->isa->idioms->idiom_of)
-        return IDIOM_NONE;
     return code->isa->idioms->idiom_of(code->decoded->decoder.generation, code->bytes,
                                        &code->code[index]);
 }

@@ -101,8 +101,8 @@ static void explain_saves(struct text *out, const struct linted *code, const uin
 
 static void find_spills(struct linted *code)
 {
-    static const struct cause spill = {RULE_SPILL, explain_spill},
-                              saves = {RULE_SPILL, explain_saves};
+    static const struct cause spill = {RULE_SPILL, .explain = explain_spill},
+                              saves = {RULE_SPILL, .explain = explain_saves};
     if (!code->decoded->counts.spills)
         return;
     bool has_arrays = false;
@@ -166,8 +166,8 @@ static uint32_t start_of_functions(const struct linted *code)
 
 static void find_local_arrays(struct linted *code)
 {
-    static const struct cause array = {RULE_LOCAL_ARRAY, explain_local_array},
-                              choice = {RULE_LOCAL_ARRAY, explain_choice};
+    static const struct cause array = {RULE_LOCAL_ARRAY, .explain = explain_local_array},
+                              choice = {RULE_LOCAL_ARRAY, .explain = explain_choice};
     enum { MUCH_TRAFFIC = 256 }; /* bytes for each thread */
     if (!code->decoded->counts.of[CLASS_LOCAL])
         return;
@@ -193,19 +193,14 @@ static void find_local_arrays(struct linted *code)
 
 /* ---- serial-wgmma ---- */
 
-static void explain_serial_wgmma(struct text *out, const struct linted *code,
-                                 const uint32_t *evidence)
-{
-    (void)code, (void)evidence;
-    text_put(out, "each wgmma is waited for before the next starts, so the tensor cores idle in "
-                  "between; ptxas names the cause in its message C7510, often a call, assert or "
-                  "printf, or a use of the accumulators before the wait");
-}
-
 /* ptxas serialises all of a function or none. A wait is needless if the next wgmma only adds on. */
 static void find_serial_wgmmas(struct linted *code)
 {
-    static const struct cause serial = {RULE_SERIAL_WGMMA, explain_serial_wgmma};
+    static const struct cause serial = {
+        RULE_SERIAL_WGMMA,
+        .message = "each wgmma is waited for before the next starts, so the tensor cores idle in "
+                   "between; ptxas names the cause in its message C7510, often a call, assert or "
+                   "printf, or a use of the accumulators before the wait"};
     enum { COST = 64 };
     if (!uses(code, USE_WGMMA))
         return;
@@ -267,17 +262,13 @@ static bool stores_double(const struct linted *code, const uint8_t *marks, uint3
             (marks_of_inputs(marks, inputs->from, VALUE_INPUTS) & MAY_BE_DOUBLE));
 }
 
-static void explain_fp64(struct text *out, const struct linted *code, const uint32_t *evidence)
-{
-    (void)code, (void)evidence;
-    text_put(out, "32-bit values are widened and computed in fp64, which is 2 to 64 times slower, "
-                  "though the kernel stores no such result; unless that is meant, write 0.5f for "
-                  "0.5, powf for pow, and float for double");
-}
-
 static void find_needless_fp64(struct linted *code)
 {
-    static const struct cause needless = {RULE_FP64, explain_fp64};
+    static const struct cause needless = {
+        RULE_FP64,
+        .message = "32-bit values are widened and computed in fp64, which is 2 to 64 times slower, "
+                   "though the kernel stores no such result; unless that is meant, write 0.5f for "
+                   "0.5, powf for pow, and float for double"};
     enum { COST = 16, MANY = 16, SEVERAL = 3 };
     if (!code->decoded->counts.of[CLASS_FP64] || !code->decoded->counts.of[CLASS_FP64_CONVERT])
         return;
@@ -331,13 +322,8 @@ struct division {
     bool may_be_float;  /* until its remainder is compared */
 };
 
-struct division_list {
-    struct division *items;
-    size_t count, capacity;
-};
-
 struct divisions {
-    struct division_list all;
+    VECTOR(struct division) all;
     uint8_t *marks;
     uint32_t *quotient_of; /* for each instruction: the number of a division, from 1 */
 };
@@ -437,7 +423,7 @@ static void explain_division(struct text *out, const struct linted *code, const 
 
 static void flag_division(struct linted *code, struct division division)
 {
-    static const struct cause divides = {RULE_DIVISION, explain_division};
+    static const struct cause divides = {RULE_DIVISION, .explain = explain_division};
     const bool may_be_looped =
         code->depths[division.index] || code->decoded->kernel->kind == KIND_FUNCTION;
     if (may_be_looped && !division.counts_rounds && !division.may_be_float)
@@ -467,19 +453,22 @@ static bool stands_in_for(const struct linted *code, const struct division *divi
     return !instruction_goes_on(&code->code[later - 1]);
 }
 
-/* A long one that is written out has several products in a block, and a short one beside that. */
-static void join_long_divisions(const struct linted *code, struct division_list *list)
+/*
+ * An inlined 64-bit division has several products in one block, and a 32-bit division in a block
+ * nearby for small numbers. This makes one division of them.
+ */
+static void join_long_divisions(const struct linted *code, struct divisions *found)
 {
     enum { NEAR_BLOCKS = 3 };
     size_t count = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        const struct division next = list->items[i];
-        struct division *last = &list->items[count - (count > 0)];
+    for (size_t i = 0; i < found->all.count; i++) {
+        const struct division next = found->all.items[i];
+        struct division *last = &found->all.items[count - (count > 0)];
         const uint32_t distance = code->block_of[next.index] - code->block_of[last->index];
         const bool is_near = distance <= (last->bits == next.bits ? 0 : NEAR_BLOCKS) &&
                              code->depths[last->index] == code->depths[next.index];
         if (!count || !is_near || max_u64(last->bits, next.bits) != 64) {
-            list->items[count++] = next;
+            found->all.items[count++] = next;
             continue;
         }
         const bool counts_rounds = last->counts_rounds || next.counts_rounds;
@@ -487,11 +476,11 @@ static void join_long_divisions(const struct linted *code, struct division_list 
             *last = next;
         last->counts_rounds = counts_rounds;
     }
-    list->count = count;
+    found->all.count = count;
 }
 
-/* Those that are written out, and the calls of the compiler's functions. */
-static void flag_with_calls(struct linted *code, const struct division_list *written)
+/* Flags the inlined divisions, and the calls of the compiler's functions that divide. */
+static void flag_with_calls(struct linted *code, const struct divisions *found)
 {
     const struct idioms *idioms = code->isa->idioms;
     size_t next = 0;
@@ -502,10 +491,10 @@ static void flag_with_calls(struct linted *code, const struct division_list *wri
         if (!callee_is_among(call->callee, idioms->long_divisions))
             continue;
         struct division division = {call->index, .bits = 64};
-        for (; next < written->count; next++) {
-            const struct division *each = &written->items[next];
+        for (; next < found->all.count; next++) {
+            const struct division *each = &found->all.items[next];
             if (stands_in_for(code, each, call->index)) {
-                division.counts_rounds = written->items[next++].counts_rounds;
+                division.counts_rounds = found->all.items[next++].counts_rounds;
                 break;
             }
             if (each->index > call->index)
@@ -514,8 +503,8 @@ static void flag_with_calls(struct linted *code, const struct division_list *wri
         }
         flag_division(code, division);
     }
-    for (; next < written->count; next++)
-        flag_division(code, written->items[next]);
+    for (; next < found->all.count; next++)
+        flag_division(code, found->all.items[next]);
 }
 
 static void find_divisions(struct linted *code)
@@ -529,9 +518,9 @@ static void find_divisions(struct linted *code)
         found.quotient_of = arena_allocate(code->arena, code->count, sizeof(uint32_t));
         for (uint32_t i = 0; i < code->count; i++)
             follow_inverse(code, &found, i);
-        join_long_divisions(code, &found.all);
+        join_long_divisions(code, &found);
     }
-    flag_with_calls(code, &found.all);
+    flag_with_calls(code, &found);
 }
 
 /* ---- All of them ---- */
@@ -581,8 +570,7 @@ const char *rule_cure(enum rule rule)
 /* The innermost loop of its own function around an instruction, or NO_LOOP. */
 static uint32_t loop_at(const struct linted *code, uint32_t index)
 {
-    return code->decoded->loops.count ? code->decoded->loops.innermost[code->block_of[index]]
-                                      : NO_LOOP;
+    return loop_of_block(&code->decoded->loops, code->block_of[index]);
 }
 
 /* The kernel's instructions, as often as they may run. */
@@ -618,8 +606,8 @@ static void weigh(struct linted *code, struct flagged *first, const struct flagg
 {
     enum { OF_LOOP = 25, OF_KERNEL = 10 }; /* one in so many is little */
     const struct loops *loops = &code->decoded->loops;
-    uint64_t *costs =
-        arena_allocate(code->arena, loops->count + 1, sizeof *costs); /* then no loop's */
+    /* For each loop, and last for the code outside loops. */
+    uint64_t *costs = arena_allocate(code->arena, loops->count + 1, sizeof *costs);
     for (const struct flagged *each = first; each < end; each++)
         if (each->level > LEVEL_SLIGHT)
             costs[min_u64(loop_at(code, each->index), loops->count)] += each->cost;

@@ -217,18 +217,13 @@ void tally_findings(struct task *task, const struct nodes *code)
 
 /* ---- In a snapshot ---- */
 
-static const void *derive_none(struct task *task, struct node *object)
+static const void *derive_empty(struct task *task, struct node *object)
 {
     struct object_tallies *all = create_tallies(object);
     struct lease lease;
     if (!lease_begin(task, node_contents(object), &lease))
         return all;
-    struct arena arena = {0};
-    struct parse parse = parse_alone(lease.bytes, &arena);
-    struct elf elf;
-    all->has_line_table =
-        elf_open(&elf, &parse) && elf_named_bytes(&elf, SPAN(SOURCE_LINES_SECTION)).size;
-    arena_free(&arena);
+    all->has_line_table = elf_bytes_in(lease.bytes, SOURCE_LINES_SECTION).size;
     lease_end(&lease);
     return all;
 }
@@ -254,7 +249,7 @@ static const void *unpack_all(struct node *object, struct reader *in, uint32_t v
 
 const struct derivation kernel_tallies = {.is_about_kernels = true,
                                           .applies = object_is_decodable,
-                                          .derive = derive_none,
+                                          .derive = derive_empty,
                                           .record_name = "findings",
                                           .pack = pack_all,
                                           .unpack = unpack_all};

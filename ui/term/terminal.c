@@ -43,13 +43,6 @@ void terminal_wake(void)
     errno = saved;
 }
 
-int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 int terminal_ending_signal(void)
 {
     return ending_signal;

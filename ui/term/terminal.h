@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "parsers/base/span.h"
+#include "src/base/threads.h"
 
 /* A key press is a character, or one of curses' codes with FUNCTION_KEY added. */
 enum { FUNCTION_KEY = 0x200000, ESCAPE = 27, DELETE = 127 };
@@ -39,8 +40,6 @@ enum event { EVENT_NONE = 0, EVENT_WATCHED = 1, EVENT_HANG_UP = 2 };
 
 /* Sleeps until a key, a wake, the `watched` descriptor or the timeout (-1: none). */
 enum event terminal_wait(const struct terminal *terminal, int watched, int milliseconds);
-/* On a clock that is never set. */
-int64_t now_ms(void);
 /* The signal that has asked us to end, or 0. */
 int terminal_ending_signal(void);
 

@@ -391,6 +391,11 @@ const char *sass_schedule_text(struct arena *arena, struct span instruction)
                        bits(word, NO_YIELD, 1) ? ' ' : 'Y', bits(word, STALL, 4));
 }
 
+uint8_t sass_stall(struct span instruction)
+{
+    return (uint8_t)bits(word_at(instruction, 0), STALL, 4);
+}
+
 void sass_clear_schedule(uint8_t *bytes, const struct instructions *code)
 {
     const size_t count = code->count;

@@ -13,8 +13,10 @@ struct index_terms {
     bool is_known;
     bool falls;  /* an index is subtracted */
     int64_t sum; /* of all that are fixed */
-    /* A term that has been moved into a register, as a linker's addresses are; and by which.
-     * Or a term that is among the literals, which has no moves. */
+    /*
+     * `moved` is a term that was put in a register, as a linker's addresses are, and `moves` are
+     * the offsets of the instructions that did so. A term from the literals has no moves.
+     */
     uint8_t move_count;
     uint32_t moved, moves[MAX_MOVES];
 };

@@ -60,8 +60,7 @@ struct sass_parts {
 void sass_read_parts(const void *generation, struct span bytes,
                      const struct instruction *instruction, struct operands *operands,
                      struct sass_parts *parts);
-/* Marks what is read and written, and gives each run its length. False if no rule is known for it.
- */
+/* Marks what is read and written, and gives each run its length. False if it has no rule. */
 bool sass_find_uses(const struct sass_parts *parts, struct operands *operands);
 const char *sass_mnemonic_name(enum sass_mnemonic mnemonic);
 /* Without the dot: "WIDE". */

@@ -1,5 +1,5 @@
 /* SASS, NVIDIA's machine code: its mnemonics, how it is spelt, and nvdisasm. */
-#include "src/isa/sass/tables.h"
+#include "src/isa/sass/sass.h"
 
 #include <inttypes.h>
 
@@ -177,11 +177,6 @@ static const struct disassembler nvdisasm = {
     .read_output = read_output,
 };
 
-static uint8_t stall(struct span instruction)
-{
-    return (uint8_t)bits(word_at(instruction, 0), STALL, 4);
-}
-
 const struct isa sass_isa = {
     .kind = KIND_CUBIN,
     .generation = sass_generation,
@@ -197,7 +192,7 @@ const struct isa sass_isa = {
     .find_addresses = sass_find_addresses,
     .clear_schedule = sass_clear_schedule,
     .schedule_text = sass_schedule_text,
-    .stall = stall,
+    .stall = sass_stall,
     .schedule_heading = "waits  R  W stall",
     .register_limit = sass_register_limit,
     .skim = sass_skim,

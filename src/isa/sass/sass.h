@@ -20,10 +20,10 @@ const char *sass_opcode_name(uint16_t opcode);
 void sass_find_addresses(struct span target, struct span bytes, struct code_addresses *found);
 void sass_clear_schedule(uint8_t *bytes, const struct instructions *code);
 const char *sass_schedule_text(struct arena *arena, struct span instruction);
+uint8_t sass_stall(struct span instruction);
 bool sass_count(const void *tables, struct span bytes, struct counts *counts);
 uint32_t sass_register_limit(struct span instruction);
-/* Skips code, so many bytes at a time, until an instruction may call or adjust the stack pointer.
- */
+/* Skips so many bytes at a time, until an instruction may call or adjust the stack pointer. */
 enum { SASS_GLANCE = 256 };
 size_t sass_skip_plain(struct span bytes, size_t offset);
 unsigned sass_skim(struct span target, struct span bytes);

@@ -82,8 +82,7 @@ static inline uint8_t access_width_in(struct word word)
 /* From this generation on, a branch's distance has eight more low bits, at 16. */
 enum { FIRST_SM_WITH_LONG_BRANCHES = 90 };
 
-/* Where the branch or call at `offset` leads. It counts four-byte words from the next instruction.
- */
+/* Where the branch or call at `offset` leads. It counts words of 4 bytes from the next one. */
 static inline int64_t branch_target_in(struct word word, uint32_t sm, uint32_t offset)
 {
     int64_t words = signed_bits(word, 34, 48);
