@@ -1,6 +1,6 @@
 #include "parsers/kind.h"
 
-#define FOR_APPLE "it is for Apple's GPUs, which gpudig does not judge"
+#define FOR_APPLE "it is for Apple's GPUs, which gpudig does not check"
 
 #define OF_MACHINE_CODE                                                                            \
     (FIGURES_OF_ANY_CODE | FIGURE_BIT(REGISTERS) | FIGURE_BIT(STACK) | FIGURE_BIT(SPILLS))
@@ -26,9 +26,10 @@ const struct kind_info kind_table[KIND_COUNT] = {
     [KIND_FATBIN] = {"cuda-fatbin", "fatbin", "fatbin", .role = KIND_ROLE_CONTAINER,
                      .picks_one_image = true,
                      .zstd_cost = "needs CUDA 12.4 (driver 550); nvcc --compress-mode=size"},
-    [KIND_BUNDLE] = {"hip-bundle", "bundle", "hipfb", .role = KIND_ROLE_CONTAINER,
-                     .picks_one_image = true,
-                     .zstd_cost = "needs a HIP runtime that reads it; clang --offload-compress"},
+    [KIND_BUNDLE] =
+        {"hip-bundle", "bundle", "hipfb", .role = KIND_ROLE_CONTAINER, .picks_one_image = true,
+         .zstd_cost =
+             "needs a HIP runtime that reads compressed bundles; clang --offload-compress"},
     [KIND_OFFLOAD_BINARY] = {"offload-binary", "offload", "bin", .role = KIND_ROLE_CONTAINER},
     [KIND_NCU_REPORT] = {"ncu-report", "report", "ncu-rep", .role = KIND_ROLE_CONTAINER},
     [KIND_LAUNCH] = {"launch", "launch", "bin", .role = KIND_ROLE_CONTAINER},
@@ -57,7 +58,7 @@ const struct kind_info kind_table[KIND_COUNT] = {
                                FIGURE_BIT(WAVE_SIZE),
                     .register_unit = " GRFs", .wave_word = "SIMD", .spill_unit = "bytes",
                     .stack_word = "scratch",
-                    .why_unjudged = "it is for Intel's GPUs, which gpudig does not judge"},
+                    .why_unjudged = "it is for Intel's GPUs, which gpudig does not check"},
     [KIND_METALLIB] = {"metallib", "Metal library", "metallib", .role = KIND_ROLE_OBJECT,
                        .is_jit = true, .rank = 9, .figures = FIGURES_OF_ANY_CODE,
                        .image_word = "Metal", .why_unjudged = FOR_APPLE},
@@ -81,7 +82,7 @@ const struct kind_info kind_table[KIND_COUNT] = {
     [KIND_OPAQUE] = {"unknown", "unknown", "bin", .role = KIND_ROLE_OBJECT, .is_opaque = true,
                      .rank = 7, .image_word = "opaque"},
     [KIND_PROFILE] = {"profile", "profile", "bin", .role = KIND_ROLE_OBJECT, .is_jit = true,
-                      .rank = 16, .why_unjudged = "a profile holds no code"},
+                      .rank = 16, .why_unjudged = "a profile contains no code"},
 
     [KIND_KERNEL] = {"kernel", "kernel", "bin", .role = KIND_ROLE_CODE},
     [KIND_FUNCTION] = {"function", "function", "bin", .role = KIND_ROLE_CODE},

@@ -117,7 +117,7 @@ bool parse_spend(struct parse *parse, uint64_t steps)
     } else if (parse->max_scratch && parse->scratch->total > parse->max_scratch) {
         parse->stopped = true;
         diagnose(&parse->diagnostics, CAPACITY,
-                 "over the limit of memory for nodes and names: it declares too much");
+                 "over the memory limit for nodes and names: it declares too many");
     } else {
         parse->effort -= steps;
     }
@@ -177,7 +177,7 @@ void emit_variables(struct parse *parse, void (*list)(struct parse *, struct var
         child.at = variable->at.size ? variable->at : child.header;
         if (variable->flags & VARIABLE_UNREAD)
             report(parse, &child.diagnostics, PARTIAL, child.at.offset,
-                   "its initial value is cut short, or is not understood");
+                   "its initial value is truncated, or is not understood");
         if (!parse_spend(parse, min_u64(variable->value.size, MAX_VALUE_KEPT)) ||
             !emit_child(parse, &child))
             return;
@@ -195,7 +195,7 @@ void kernel_set(struct kernel *kernel, enum figure which, uint64_t value)
 {
     kernel->figures.of[which] = (uint32_t)min_u64(value, FIGURE_UNKNOWN);
     if (value >= FIGURE_UNKNOWN && value != UNKNOWN)
-        diagnose(&kernel->diagnostics, PARTIAL, "a figure of 2^32 - 1 or more is shown as unknown");
+        diagnose(&kernel->diagnostics, PARTIAL, "a value of 2^32 - 1 or more is shown as unknown");
 }
 
 void parse_set_target(struct parse *parse, struct span target, bool agrees_with_wrapper)
@@ -205,7 +205,8 @@ void parse_set_target(struct parse *parse, struct span target, bool agrees_with_
         parse->identity.target = target;
     else if (target.size && !agrees_with_wrapper)
         diagnose(&parse->diagnostics, COMPLETE,
-                 arena_print(parse->scratch, "its wrapper says %.*s, but the payload says %.*s",
+                 arena_print(parse->scratch,
+                             "its container gives the target as %.*s, but the code says %.*s",
                              SPAN_PRINT(claimed), SPAN_PRINT(target)));
 }
 
@@ -239,7 +240,7 @@ void parse_measure(struct parse *parse, struct child *child)
                "one pass over the file");
     else
         report(parse, &child->diagnostics, MALFORMED, start,
-               "the compressed stream is corrupt or cut short");
+               "the compressed stream is corrupt or truncated");
 }
 
 bool delimit_broken(struct parse *parse, struct child *child, uint64_t header_size)
@@ -252,7 +253,7 @@ bool delimit_broken(struct parse *parse, struct child *child, uint64_t header_si
                             .at = {start, span_slice(parse->bytes, start, header_size).size},
                             .flags = CHILD_LEAF};
     report(parse, &child->diagnostics, MALFORMED, start,
-           "its start is sound, but the rest is cut short or damaged");
+           "its start is valid, but the rest is truncated or damaged");
     return true;
 }
 

@@ -45,10 +45,10 @@ static void read_trailer(struct parse *parse, const struct format *last, uint64_
     const struct span rest = span_trim_zeros(span_from(parse->bytes, offset));
     if (last && span_starts(last->magic, rest))
         report(parse, &parse->diagnostics, MALFORMED, offset,
-               "it ends within the magic of a further %s part", last->name);
+               "it ends inside the magic number of another %s part", last->name);
     else if (last && !last->expand && !is_text(rest))
         report(parse, &parse->diagnostics, UNREAD, offset,
-               "%zu bytes follow the %s data, and may be more of it with a damaged start",
+               "%zu bytes follow the %s data, and may be another stream with a damaged header",
                rest.size, last->name);
     scan_from(parse, offset);
 }
@@ -69,7 +69,7 @@ static void expand_sequence(struct parse *parse)
             offset = max_u64(extent_end(child.at), offset + 1);
         } else if (strict) {
             const uint64_t end = next_start(&scanner, offset);
-            emit_damage(parse, offset, end, "are no fatbin, bundle or code object");
+            emit_damage(parse, offset, end, "are not a fatbin, bundle or code object");
             offset = end;
         } else if (offset && starts_object(span_from(parse->bytes, offset))) {
             /* Its end cannot be found, so its own parser has to say what is wrong with it. */
@@ -174,7 +174,7 @@ static void report_promising_name(struct parse *parse, struct span path)
         return;
     if (span_starts(head, SPAN("version https://git-lfs.")))
         diagnose(&parse->diagnostics, UNREAD,
-                 "it is only Git LFS's pointer to the file: run git lfs pull");
+                 "it is only a Git LFS pointer to the file: run git lfs pull");
     else if (!promise->may_be_text || span_count(head, 0))
         report(parse, &parse->diagnostics, UNREAD, 0,
                "it does not start as a %s file does, so it may be damaged or encrypted",
@@ -205,7 +205,8 @@ const struct format *format_choose(struct parse *parse, const struct format *giv
     const bool is_promised = kind_is_gpu(claimed) && claimed != KIND_OPAQUE;
     if (is_promised && format != &sequence_format && !kind_is_gpu(format->kind)) {
         report(parse, &parse->diagnostics, MALFORMED, 0,
-               "its container calls it %s, but it does not start like that", kind_name(claimed));
+               "its container says that it is %s, but its header does not match",
+               kind_name(claimed));
         parse->scan = false;
         return &unclaimed_format;
     }

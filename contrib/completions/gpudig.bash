@@ -26,7 +26,7 @@ _gpudig_values() {
     case $1 in
     --node) _gpudig_column id tree --depth 1 --node "${word%/*}/" ;;
     --target | --*-target) _gpudig_column target summary ;;
-    --kind | --by | --format) _gpudig_help | sed -En "s/,| or| only//g; s/^  $1 [A-Z]+ +//p" ;;
+    --kind | --by | --format) _gpudig_help | sed -En "s/,| or//g; s/^  $1 .*: //p" ;;
     --gpu) echo sm_{75,80,86,89,90,100,120} gfx{90a,942,950,1030,1100,1201} A100 H100 B200 MI300X ;;
     --sort | --columns) _gpudig_keys ;;
     -o | -j) ;;

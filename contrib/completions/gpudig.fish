@@ -58,7 +58,7 @@ function __gpudig_flags
                 case target '*-target'
                     set takes -xa '(__gpudig_column target summary)'
                 case kind by format
-                    set takes -xa (string replace -ra '^only |,| or' '' $purpose)
+                    set takes -xa (string replace -ra '^.*: |,| or' '' $purpose)
                 case gpu
                     set takes -xa 'sm_{75,80,86,89,90,100,120} gfx{90a,942,950,1030,1100,1201} A100 H100 B200 MI300X'
                 case sort columns

@@ -47,7 +47,7 @@ static void collect_notes(struct code_object *object, struct extent rest,
            parse_spend(parse, 64 + note.content.size))
         take_note(object, &note, notes);
     if (rest.size && !parse->stopped)
-        report(parse, &parse->diagnostics, MALFORMED, rest.offset, "a note is cut short");
+        report(parse, &parse->diagnostics, MALFORMED, rest.offset, "a note is truncated");
 }
 
 /* Linking without LTO leaves one note for each input. */
@@ -161,20 +161,21 @@ static void identify(const struct code_object *object)
         version ? arena_print(parse->scratch, "code object v%u", version) : "code object";
     if (!version)
         diagnose(&parse->diagnostics, PARTIAL,
-                 "it is not for HSA (PAL or Mesa?), so its metadata is not read");
+                 "it is not an HSA code object (it may be for PAL or Mesa), so its metadata is not "
+                 "read");
     else if (version > NEWEST_VERSION)
-        diagnose(&parse->diagnostics, PARTIAL, "a version after 6 is read as if it were version 6");
+        diagnose(&parse->diagnostics, PARTIAL,
+                 "its code object version is newer than 6, and is read as version 6");
 
     struct span target = object_target(parse->scratch, &object->elf);
     if (!target.size)
         target = object->target;
     else if (object->target.size &&
              !span_equal(span_until(target, ':'), span_until(span_until(object->target, ':'), '+')))
-        diagnose(
-            &parse->diagnostics, COMPLETE,
-            arena_print(parse->scratch,
-                        "a note disagrees with the header, which the loader reads: it says %.*s",
-                        SPAN_PRINT(object->target)));
+        diagnose(&parse->diagnostics, COMPLETE,
+                 arena_print(parse->scratch,
+                             "the loader uses the ELF header's target, but a note says %.*s",
+                             SPAN_PRINT(object->target)));
     if (!target.size && !parse->identity.target.size)
         report(parse, &parse->diagnostics, PARTIAL, 0, "processor 0x%02" PRIx32 " is unknown",
                object->elf.flags & 0xff);
@@ -277,6 +278,6 @@ const struct format amdgpu_format = {
     .describe_child = describe_child,
     .list_variables = amdgpu_list_variables,
     .list_links = elf_list_links,
-    .kernel_caveat = "AMD metadata shows dynamic shared memory only where an argument stands for "
-                     "it, and counts AGPRs only on processors that have them",
+    .kernel_caveat = "AMD metadata shows dynamic LDS only if the kernel has an argument for it, "
+                     "and counts AGPRs only on GPUs that have them",
 };

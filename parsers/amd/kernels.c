@@ -263,13 +263,14 @@ static void settle(struct code_object *object, struct allocation allocation)
     } else if (is_padding(object, allocation)) {
         diagnose(&kernel->diagnostics, COMPLETE,
                  arena_print(scratch,
-                             "the descriptor pads %s to %" PRIu64 ", which costs no occupancy",
+                             "the descriptor pads %s to %" PRIu64
+                             ", which does not lower occupancy",
                              allocation.key, allocation.value));
     } else {
         diagnose(&kernel->diagnostics, COMPLETE,
                  arena_print(scratch,
-                             "%s is the descriptor's, which the hardware reads; the metadata "
-                             "disagrees, with %" PRIu64,
+                             "%s is taken from the kernel descriptor, which the hardware uses; the "
+                             "metadata says %" PRIu64,
                              allocation.key, declared));
         kernel_set(kernel, allocation.which, allocation.value);
     }
@@ -564,8 +565,8 @@ void finish_declared_kernel(struct code_object *object)
     if (object->has_dynamic_stack)
         bound_stack(kernel, "its stack can grow at run time");
     else if (may_have_assumed_stack(object))
-        bound_stack(kernel, "its stack may hold the compiler's guess for one that grows at run "
-                            "time; code object v5 would tell");
+        bound_stack(kernel, "its scratch size may be the compiler's guess for a stack that grows "
+                            "at run time; only code object v5 and later record this");
 }
 
 void read_undeclared(struct code_object *object, struct named_symbol *symbol)
@@ -576,13 +577,14 @@ void read_undeclared(struct code_object *object, struct named_symbol *symbol)
     if (!is_kernel_symbol(symbol)) {
         kernel->kind = KIND_FUNCTION;
         kernel->name = symbol->name;
-        diagnose(&kernel->diagnostics, COMPLETE, "AMD metadata has figures for kernels only");
+        diagnose(&kernel->diagnostics, COMPLETE,
+                 "AMD metadata records resource usage only for kernels");
         set_code(object, symbol, 0);
         return;
     }
     kernel->name = without_suffix(symbol->name);
     diagnose(&kernel->diagnostics, PARTIAL,
-             "no metadata declares this kernel, so only its descriptor's figures are known");
+             "no metadata declares this kernel, so only the values in its descriptor are known");
     add_symbols(object, symbol);
 }
 

@@ -203,7 +203,7 @@ static void emit_entries(struct parse *parse, struct extent table, const struct 
     }
     if (r.failed)
         report(parse, &parse->diagnostics, MALFORMED, r.at,
-               "the table of contents is missing, cut short or not a map of maps");
+               "the table of contents is missing, truncated or not a map of maps");
     else if (count < least)
         report(parse, &parse->diagnostics, MALFORMED, table.offset,
                "the table of contents has %" PRIu64 " entries, where %" PRIu64 " are needed", count,

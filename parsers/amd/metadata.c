@@ -199,7 +199,7 @@ static void walk(struct code_object *object, const struct metadata_note *note,
     object->lacks_kernel_list |= !has_list;
     if (r.failed && !parse->stopped)
         report(parse, &parse->diagnostics, MALFORMED, r.at,
-               "the kernel metadata is cut short or not the MessagePack that it should be");
+               "the kernel metadata is truncated or is not valid MessagePack");
 }
 
 struct metadata_note msgpack_note(struct extent at)

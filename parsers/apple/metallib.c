@@ -134,7 +134,7 @@ static void expand(struct parse *parse)
     parse_fits(parse, &parse->diagnostics, "the list of functions", &header.functions);
     parse_set_target(parse, target_of(parse, &header), true);
     if (!parse->identity.target.size)
-        diagnose(&parse->diagnostics, COMPLETE, "it does not say which system it needs");
+        diagnose(&parse->diagnostics, COMPLETE, "it does not say which operating system it needs");
 
     const uint64_t count = span_uint(parse->bytes, header.functions.offset, 4);
     struct extent record = {header.functions.offset, 4};
@@ -144,7 +144,7 @@ static void expand(struct parse *parse)
         if (extent_end(record) > extent_end(header.functions) ||
             !read_function(parse, &header, record, &function)) {
             report(parse, &parse->diagnostics, MALFORMED, record.offset,
-                   "function %" PRIu64 " of %" PRIu64 " is cut short, or has no type", i + 1,
+                   "function %" PRIu64 " of %" PRIu64 " is truncated, or has no type", i + 1,
                    count);
             return;
         }
@@ -155,7 +155,7 @@ static void expand(struct parse *parse)
         span_from(span_slice(parse->bytes, 0, extent_end(header.functions)), extent_end(record));
     if (span_find(rest, SPAN("NAME")) != NOT_FOUND)
         report(parse, &parse->diagnostics, MALFORMED, extent_end(record),
-               "the list goes on after the %" PRIu64 " functions that it counts", count);
+               "the list has more than the %" PRIu64 " functions that it declares", count);
 }
 
 static bool delimit(struct parse *parse, uint64_t offset, struct child *child)

@@ -85,7 +85,7 @@ static void check_package_data(struct parse *parse, struct child *data)
     const struct span bytes = span_at(parse->bytes, data->at);
     if (!format_probe(bytes) && (!bytes.size || span_skip_zeros(bytes, 0) < bytes.size))
         report(parse, &data->diagnostics, MALFORMED, data->at.offset,
-               "the package's data is no tar and no compressed stream");
+               "the package's data is neither a tar nor a compressed stream");
 }
 
 static void expand(struct parse *parse)
@@ -137,7 +137,7 @@ static void expand(struct parse *parse)
     }
     if (last_member >= parse->bytes.size)
         report(parse, &parse->diagnostics, MALFORMED, parse->bytes.size,
-               "the archive is cut short: its index names a member at offset %" PRIu64,
+               "the archive is truncated: its index names a member at offset %" PRIu64,
                last_member);
     if (lacks_data && !parse->stopped)
         report(parse, &parse->diagnostics, MALFORMED, parse->bytes.size,

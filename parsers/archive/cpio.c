@@ -64,7 +64,7 @@ static void expand(struct parse *parse)
         const uint64_t next = read_member(parse->bytes, offset, &member);
         if (!next) {
             report(parse, &parse->diagnostics, MALFORMED, min_u64(offset, parse->bytes.size),
-                   "it is cut short or damaged: a member header or the trailer is missing");
+                   "it is truncated or damaged: a member header or the trailer is missing");
             break;
         }
         offset = next;

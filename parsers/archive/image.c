@@ -102,7 +102,8 @@ static json_t *read_json(struct walk *walk, const char *path, struct span digest
     json_error_t error;
     json_t *json = json_loadb(span_chars(text), text.size, JSON_ALLOW_NUL, &error);
     if (!json)
-        *fault = arena_print(walk->arena, "is no JSON: %s, at byte %d", error.text, error.position);
+        *fault = arena_print(walk->arena, "is not valid JSON: %s, at byte %d", error.text,
+                             error.position);
     return json;
 }
 
@@ -272,7 +273,7 @@ static const char *manifest_path(struct walk *walk, const json_t *descriptor)
 static void follow_index(struct walk *walk, const char *path, const json_t *parts, unsigned depth)
 {
     if (depth > MAX_INDEX_DEPTH) {
-        complain(walk, CAPACITY, path, "is over the limit of 4 indexes within each other");
+        complain(walk, CAPACITY, path, "is over the limit of 4 nested indexes");
         return;
     }
     const size_t first = walk->images.count;
@@ -286,7 +287,7 @@ static void follow_index(struct walk *walk, const char *path, const json_t *part
     if (depth && walk->images.count > first)
         drop_unsaved(walk, first);
     if (depth && !has_any)
-        complain(walk, MALFORMED, path, "names no image that is here");
+        complain(walk, MALFORMED, path, "lists no image that is in the archive");
 }
 
 /* An index may name other things than manifests, as a build cache names its layers. */

@@ -60,7 +60,7 @@ static void expand(struct parse *parse)
     const uint64_t size = read_uint(&r, 4), table = read_uint(&r, 4), table_size = read_uint(&r, 4);
     if (r.failed || size > cookie + COOKIE_SIZE || table + table_size + COOKIE_SIZE != size) {
         report(parse, &parse->diagnostics, MALFORMED, cookie,
-               "the record that leads to its table of contents is missing or damaged");
+               "the record that points to its table of contents is missing or damaged");
         return;
     }
     const uint64_t start = cookie + COOKIE_SIZE - size;

@@ -56,7 +56,8 @@ static bool probe(struct span bytes)
 static void expand(struct parse *parse)
 {
     parse->identity.flavour = name_of(parse->bytes);
-    diagnose(&parse->diagnostics, UNREAD, "this kind of container is not opened: unpack it first");
+    diagnose(&parse->diagnostics, UNREAD,
+             "gpudig does not open this kind of container: unpack it first");
     unclaimed_format.expand(parse); /* it may store some members as they are */
 }
 

@@ -108,8 +108,9 @@ struct tar_listing tar_list(struct parse *parse, bool is_whole)
             break;
         case TAR_END:
             if (!is_whole && is_unfilled(parse->bytes, offset))
-                report(parse, &parse->diagnostics, MALFORMED, offset,
-                       "it ends with more zeros than a tar does, as if never written in full");
+                report(
+                    parse, &parse->diagnostics, MALFORMED, offset,
+                    "it ends with more zeros than a tar should, so it may be only partly written");
             offset = skip_end(parse, &listing, offset);
             break;
         case TAR_DAMAGE:
@@ -119,13 +120,13 @@ struct tar_listing tar_list(struct parse *parse, bool is_whole)
         case TAR_CUT_SHORT:
             if (!is_whole || !is_zeros(span_from(parse->bytes, offset)))
                 report(parse, &parse->diagnostics, MALFORMED, offset,
-                       "a member header is cut short");
+                       "a member header is truncated");
             return listing;
         }
     }
     if (step == TAR_ENTRY && !is_whole && !parse->stopped)
         report(parse, &parse->diagnostics, MALFORMED, parse->bytes.size,
-               "it is cut short: the blocks of zeros that end a tar are missing");
+               "it is truncated: the blocks of zeros that end a tar are missing");
     return listing;
 }
 
@@ -143,7 +144,8 @@ static void emit_member(struct parse *parse, const struct tar_entry *entry,
         child.flags = CHILD_AUXILIARY;
     } else if (!span_equal(child.name, entry->name)) {
         diagnose(&child.diagnostics, COMPLETE,
-                 arena_print(parse->scratch, "it is stored as %.*s, of which a hard link is left",
+                 arena_print(parse->scratch,
+                             "it is a hard link to %.*s, which was later deleted or replaced",
                              SPAN_PRINT(entry->name)));
     }
     if (unpacked.platforms)
@@ -199,7 +201,7 @@ static void expand(struct parse *parse)
         arena_allocate(parse->scratch, overlay.entry_count, sizeof *unpacked);
     for (size_t i = 0; i < overlay.entry_count; i++)
         unpacked[i].left_as = overlay.left_as[i];
-    tar_emit(parse, &listing, unpacked, "it does not count: a later member replaces it");
+    tar_emit(parse, &listing, unpacked, "ignored: a later member replaces it");
 }
 
 static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)

@@ -274,7 +274,7 @@ static void expand(struct parse *parse)
         return;
     }
     report(parse, &parse->diagnostics, MALFORMED, parse->bytes.size,
-           "the zip ends without its directory, so it may be cut short");
+           "the zip ends without its directory, so it may be truncated");
     walk_local_headers(parse);
 }
 

@@ -9,7 +9,7 @@ const char *overhead_name(enum overhead overhead)
         [OVERHEAD_DEBUG] = "debug information",
         [OVERHEAD_DATA] = "constants and data",
         [OVERHEAD_ATTRIBUTES] = "attributes, relocations and unwind tables",
-        [OVERHEAD_MERCURY] = "Mercury: a second form of sm_100 and later code",
+        [OVERHEAD_MERCURY] = "Mercury: a second copy of the code, on sm_100 and later",
         [OVERHEAD_HEADERS] = "ELF headers",
     };
     return names[overhead];

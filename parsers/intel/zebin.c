@@ -103,7 +103,7 @@ static struct slot *argument_at(struct parse *parse, const struct yaml *index,
     const uint64_t number = yaml_number(index);
     if (index && number >= MAX_ARGUMENTS)
         report(parse, &kernel->diagnostics, MALFORMED, index->at.offset,
-               "an argument's index is no number below %d", MAX_ARGUMENTS);
+               "an argument's index is not a number below %d", MAX_ARGUMENTS);
     if (number >= MAX_ARGUMENTS)
         return NULL;
     while (kernel->slots.count <= number && parse_spend(parse, sizeof blank))
@@ -351,7 +351,7 @@ static void expand(struct parse *parse)
     if (target.size)
         parse->identity.target = target;
     else
-        diagnose(&parse->diagnostics, PARTIAL, "no note names its GPU");
+        diagnose(&parse->diagnostics, PARTIAL, "no ELF note names its GPU");
 
     struct kernel kernel = {0};
     for (size_t i = 0; i < COUNT(lists); i++) {

@@ -48,7 +48,7 @@ void classify_payload(struct parse *parse, struct child *child)
         child->kind = KIND_OPAQUE;
         child->flags |= CHILD_LEAF;
         diagnose(&child->diagnostics, is_source(parse, payload) ? OPAQUE : UNREAD,
-                 "the payload is in no format that is read");
+                 "the payload is in a format that gpudig does not read");
     } else if (kind_is_object(format->kind)) {
         child->kind = format->kind;
         child->format = format;
@@ -155,7 +155,7 @@ static void expand(struct parse *parse)
         struct entry entry;
         if (!read_entry(&r, &entry)) {
             report(parse, &parse->diagnostics, MALFORMED, entry.record.offset,
-                   "entry %" PRIu64 " of %" PRIu64 " is cut short or has no usable id", i + 1,
+                   "entry %" PRIu64 " of %" PRIu64 " is truncated or has no usable id", i + 1,
                    count);
             return;
         }

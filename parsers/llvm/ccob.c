@@ -58,8 +58,7 @@ static void take_tail(struct parse *parse, struct child *child)
     child->at.size = span_from(parse->bytes, child->at.offset).size;
     child->flags |= CHILD_LEAF;
     diagnose(&child->diagnostics, COMPLETE,
-             "its end is unknown, so only the containing tail is known; later siblings were not "
-             "inferred");
+             "its size is unknown, so any bundles after it were not read");
 }
 
 /* Version 1 stores no size of its own, so its stream has to be followed to the end. */
@@ -113,7 +112,7 @@ static bool delimit(struct parse *parse, uint64_t offset, struct child *child)
     if (parse->by_scan && !is_plausible(&header, span_from(parse->bytes, child->at.offset)))
         return is_unmistakable(&header) && delimit_broken(parse, child, header.size);
     if (!header.whole) {
-        report(parse, &child->diagnostics, MALFORMED, offset, "the CCOB header is cut short");
+        report(parse, &child->diagnostics, MALFORMED, offset, "the CCOB header is truncated");
         take_tail(parse, child);
     } else if (!is_known_version(header.version)) {
         report(parse, &child->diagnostics, header.version ? UNREAD : MALFORMED, offset,

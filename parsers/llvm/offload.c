@@ -111,7 +111,7 @@ static bool emit_entry(struct parse *parse, uint64_t offset, struct entry entry)
                           .name = entry.triple,
                           .target = entry.arch};
     if (!entry.whole)
-        report(parse, &child.diagnostics, MALFORMED, offset, "the entry's strings are cut short");
+        report(parse, &child.diagnostics, MALFORMED, offset, "the entry's strings are truncated");
     parse_fits(parse, &child.diagnostics, "the image", &child.at);
     classify_payload(parse, &child);
     return emit_child(parse, &child);

@@ -134,7 +134,7 @@ static void index_records(struct cubin *cubin, struct extent rest)
     if (rest.size) {
         cubin->records_lost = true;
         report(parse, &parse->diagnostics, MALFORMED, rest.offset,
-               "a record of .nv.info is invalid or cut short");
+               "a record of .nv.info is invalid or truncated");
     }
 }
 
@@ -244,8 +244,8 @@ static bool open_cubin(struct parse *parse, struct cubin *cubin, struct module *
     if (!elf_open(elf, parse))
         return false;
     if (elf->machine != ELF_MACHINE_CUDA) {
-        report(parse, &parse->diagnostics, MALFORMED, 0, "an ELF file for machine %u is no cubin",
-               elf->machine);
+        report(parse, &parse->diagnostics, MALFORMED, 0,
+               "an ELF file for machine %u is not a cubin", elf->machine);
         return false;
     }
     if (elf->os_abi == OLD_ABI || elf->os_abi == NEW_ABI)
@@ -540,6 +540,6 @@ const struct format cubin_format = {
     .describe_child = describe_child,
     .list_variables = list_variables,
     .list_links = elf_list_links,
-    .kernel_caveat =
-        "a cubin cannot show that a kernel uses dynamic shared memory, only that it does not",
+    .kernel_caveat = "a cubin does not record whether a kernel uses dynamic shared memory; at best "
+                     "its code rules that out",
 };

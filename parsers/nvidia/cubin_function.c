@@ -214,7 +214,7 @@ static void read_info(struct function *f, struct extent rest)
         rest = next;
     if (rest.size)
         report(f->parse, diagnostics, MALFORMED, rest.offset,
-               "a record of the function's .nv.info is invalid or cut short");
+               "a record of the function's .nv.info is invalid or truncated");
     f->records_lost |= rest.size || !whole;
 }
 
@@ -315,8 +315,8 @@ static void settle_shared(struct function *f)
 /* The linker sizes a kernel's stack. Until then none is recorded, which cuobjdump prints as 0. */
 static void explain_missing_stack(struct function *f, struct fact frame)
 {
-    const char *cause = is_unlinked(f) ? "the stack is unknown until it is linked"
-                                       : "the cubin does not record its stack";
+    const char *cause = is_unlinked(f) ? "the stack size is unknown until it is linked"
+                                       : "the cubin does not record its stack size";
     if (frame.value)
         cause = arena_print(f->parse->scratch, "%s; its own frame is %" PRIu64 " bytes", cause,
                             frame.value);
@@ -341,8 +341,9 @@ static void settle_stack(struct function *f, uint64_t stack_record, struct fact 
     if (f->kernel->kind == KIND_KERNEL && (!stack_record || is_unlinked(f)))
         explain_missing_stack(f, frame);
     else if (stack.value == UINT32_MAX)
-        diagnose(&f->kernel->diagnostics, COMPLETE,
-                 "the compiler could not bound the stack: calls are recursive or indirect");
+        diagnose(
+            &f->kernel->diagnostics, COMPLETE,
+            "the compiler could not determine the stack size: calls are recursive or indirect");
     else
         record_or_zero(f, FIGURE_STACK, stack);
     if (!figure_known(&f->kernel->figures, FIGURE_STACK) || (stack_record && stack.value < least))
@@ -438,7 +439,7 @@ static void read_figures(struct function *f, uint32_t code, const struct elf_sec
         word_at(f, records->registers).value != registers.value)
         diagnose(&f->kernel->diagnostics, COMPLETE,
                  arena_print(f->parse->scratch,
-                             "its section header disagrees, with %" PRIu64 " registers",
+                             "its section header says %" PRIu64 " registers instead",
                              registers.value));
     if (records->registers || registers.value)
         record(f, FIGURE_REGISTERS,
@@ -515,7 +516,7 @@ bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kerne
 
     if (kernel->kind == KIND_FUNCTION && symbol.value) {
         diagnose(&kernel->diagnostics, COMPLETE,
-                 "it is part of its caller, whose figures include it");
+                 "it is part of its caller, whose resource usage includes it");
         if (parse->origin)
             find_origin_in_caller(cubin, &symbol);
         return true;
@@ -528,6 +529,7 @@ bool cubin_read_function(const struct cubin *cubin, uint64_t index, struct kerne
         origin_add_mode(parse->origin, MODES_OF_LAUNCH, "blocks_are_clusters", f.counts_clusters);
     }
     if (f.records_lost)
-        diagnose(&kernel->diagnostics, PARTIAL, "figures whose records may be lost are unknown");
+        diagnose(&kernel->diagnostics, PARTIAL,
+                 "some of its records may be lost, so their values are unknown");
     return true;
 }

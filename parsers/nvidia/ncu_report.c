@@ -316,7 +316,7 @@ static bool read_block(struct indexer *indexer, struct reader *file)
     const struct wire_field size = field_of(header, BLOCK_PAYLOAD_SIZE);
     if (file->failed || !header.size || !is_sound(header) || !read_metric_names(indexer, header)) {
         report(parse, &parse->diagnostics, MALFORMED, start, "the header of a block is %s",
-               file->failed ? "cut short" : "invalid");
+               file->failed ? "truncated" : "invalid");
         indexer->report.unread_from = start;
         return false;
     }
@@ -334,7 +334,8 @@ static bool read_block(struct indexer *indexer, struct reader *file)
     indexer->other_results = add_capped(indexer->other_results, others);
     if (!payload.failed && !others && payload.at < file->at)
         report(parse, &parse->diagnostics, UNREAD, payload.at,
-               "%" PRIu64 " bytes of a block are no module or launch", file->at - payload.at);
+               "%" PRIu64 " bytes of a block are neither a module nor a launch",
+               file->at - payload.at);
     if (!is_whole)
         indexer->report.unread_from = payload.at;
     return is_whole;
@@ -348,7 +349,7 @@ static bool read_file_header(struct parse *parse, struct reader *file)
     const struct wire_field version = field_of(header, HEADER_VERSION);
     if (!version.number) {
         report(parse, &parse->diagnostics, MALFORMED, 0, "the report's header is %s",
-               file->failed ? "cut short" : "invalid");
+               file->failed ? "truncated" : "invalid");
         return false;
     }
     show_number(file, "version", version.value, extent_of(parse, header));
@@ -445,7 +446,7 @@ static void report_missing_code(struct parse *parse, const struct ncu_report *nc
     if (first)
         report(parse, &parse->diagnostics, UNREAD, extent_of(parse, first->message).offset,
                "the code of %zu of its %zu launches is not in the report: profile with "
-               "--import-sass on, or give the program and --profile",
+               "--import-sass on, or open the program with --profile",
                count, ncu->launches.count);
 }
 

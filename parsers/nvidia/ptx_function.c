@@ -60,9 +60,9 @@ static uint64_t lay_out(struct kernel *kernel, uint64_t base, bool keep)
             slot->size == UNKNOWN ? UNKNOWN : exact_round_up(end, slot->position);
         end = exact_sum(start, slot->size);
         if (start != UNKNOWN && slot->position > PORTABLE_ALIGNMENT)
-            diagnose(
-                &kernel->diagnostics, COMPLETE,
-                "a parameter is aligned to over 16 bytes, so offsets hold for this target only");
+            diagnose(&kernel->diagnostics, COMPLETE,
+                     "a parameter is aligned to over 16 bytes, so the offsets are valid only for "
+                     "this target");
         if (keep)
             slot->position = start == UNKNOWN ? UNKNOWN : start - base;
     }

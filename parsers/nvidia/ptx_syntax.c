@@ -45,7 +45,7 @@ void ptx_pass(struct ptx_cursor *cursor, struct ptx_token token)
     } else if (token.class == PTX_COMMENT &&
                span_byte(cursor->text, token.at.offset) == PTX_ESCAPE) {
         diagnose(&cursor->parse->diagnostics, COMPLETE,
-                 "it holds a terminal's colour codes, which are read as spaces");
+                 "it contains terminal colour codes, which are read as spaces");
     } else if (token.class == PTX_PREPROCESSOR && !cursor->preprocessor_lines++) {
         report(cursor->parse, &cursor->parse->diagnostics, PARTIAL, token.at.offset,
                "line %" PRIu64 ": " PTX_NOT_PREPROCESSED, line_of(cursor->text, token.at.offset));

@@ -16,7 +16,8 @@ struct snapshot_header snapshot_header_of(struct parse *parse)
                "the snapshot's line endings were converted: store and copy it as a binary file");
     else if (header.version > SNAPSHOT_VERSION)
         report(parse, &parse->diagnostics, MALFORMED, strlen(SNAPSHOT_MAGIC) + 1,
-               "the snapshot is of version %" PRIu64 ", and needs a newer gpudig", header.version);
+               "the snapshot has format version %" PRIu64 ", and needs a newer gpudig",
+               header.version);
     else if (r.failed || !header.version || header.compression > SNAPSHOT_ZSTD)
         report(parse, &parse->diagnostics, MALFORMED, 0, "the snapshot's header is damaged");
     return header;

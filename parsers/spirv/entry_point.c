@@ -70,7 +70,7 @@ static struct stated read_side(const struct module *module, const struct spirv_i
         kernel_set(kernel, FIGURE_BLOCK_IS_DEFAULT, 1);
     if (side.value == UNKNOWN)
         diagnose(&kernel->diagnostics, PARTIAL,
-                 "the workgroup size is worked out only when the module is specialised");
+                 "the workgroup size depends on specialisation constants");
     else if (is_default)
         diagnose(&kernel->diagnostics, COMPLETE,
                  "the workgroup size is a default, which specialisation can change");
@@ -150,11 +150,10 @@ static void read_workgroup_memory(const struct module *module, const struct defi
         total.at = place_of(&variable->instruction);
     }
     if (total.value == UNKNOWN)
-        diagnose(&kernel->diagnostics, PARTIAL,
-                 "a workgroup variable has no size that the module fixes");
+        diagnose(&kernel->diagnostics, PARTIAL, "a workgroup variable has no fixed size");
     else if (total.value)
         diagnose(&kernel->diagnostics, COMPLETE,
-                 "shared_bytes is a minimum, at the default of any specialisation constant: the "
+                 "shared_bytes is a minimum, with specialisation constants at their defaults: the "
                  "driver chooses the layout");
     kernel_set(kernel, FIGURE_SHARED, total.value);
     const struct reader r = parse_reader(module->parse, 0, "figures");
@@ -221,8 +220,7 @@ static void read_push_constants(const struct module *module, const struct defini
     if (block && block->size != UNKNOWN)
         kernel_set(kernel, FIGURE_PARAMETER_BYTES, block->size);
     else
-        diagnose(&kernel->diagnostics, PARTIAL,
-                 "the push constants have no size that the module fixes");
+        diagnose(&kernel->diagnostics, PARTIAL, "the push constants have no fixed size");
     if (!block || block->instruction.opcode != OP_TYPE_STRUCT)
         return;
     for (uint64_t word = 2; word < word_count(&block->instruction); word++) {

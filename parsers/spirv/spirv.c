@@ -189,7 +189,7 @@ static void expand(struct parse *parse)
     const struct header header = read_header(parse->bytes, NULL);
     if (!header.plausible) {
         report(parse, &parse->diagnostics, MALFORMED, 0,
-               "the SPIR-V header is cut short or invalid");
+               "the SPIR-V header is truncated or invalid");
         return;
     }
     parse->identity.version = 100 * header.major + header.minor;

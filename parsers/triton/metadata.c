@@ -106,7 +106,7 @@ static void read_record(struct parse *parse, struct span text)
         note_unused(parse, MALFORMED,
                     arena_print(parse->scratch, "line %d: %s", error.line, error.text));
     else if (!is_tritons(record))
-        note_unused(parse, COMPLETE, "it is not Triton's");
+        note_unused(parse, COMPLETE, "it is not Triton metadata");
     else if (wrong_key)
         note_unused(parse, MALFORMED,
                     arena_print(parse->scratch,
@@ -127,7 +127,7 @@ void triton_read_metadata(struct parse *parse)
     else if (file.bytes.size <= MAX_RECORD_SIZE)
         read_record(parse, file.bytes);
     else if (span_find(file.bytes, SPAN("\"num_warps\"")) == NOT_FOUND)
-        note_unused(parse, COMPLETE, "it is not Triton's");
+        note_unused(parse, COMPLETE, "it is not Triton metadata");
     else
         note_unused(parse, CAPACITY, "it is over the limit of 1 MiB");
 }

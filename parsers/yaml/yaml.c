@@ -105,7 +105,7 @@ static bool take_event(struct tree *tree, const yaml_event_t *event)
         struct yaml *node = tree->depth < MAX_DEPTH ? add_node(tree, event) : NULL;
         if (!node) {
             report(tree->parse, &tree->parse->diagnostics, MALFORMED, place_of(tree, event).offset,
-                   "the YAML has over %d levels, or a key that is no text", MAX_DEPTH);
+                   "the YAML has over %d levels, or a key that is not a string", MAX_DEPTH);
             return false;
         }
         tree->levels[++tree->depth] =

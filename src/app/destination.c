@@ -102,7 +102,7 @@ const char *destination_refusal(const char *path, struct document *inputs)
     const int failed = descriptor >= 0 ? fstat(descriptor, &status) : stat(path, &status);
     const bool is_input =
         !failed && S_ISREG(status.st_mode) && inputs && document_needs_file(inputs, &status);
-    return is_input ? "it is the input, which is never changed" : NULL;
+    return is_input ? "it is an input file, and gpudig never overwrites those" : NULL;
 }
 
 const char *destination_open(struct destination *destination, const char *path,

@@ -273,8 +273,8 @@ const char *why_private(struct task *task, struct node *node)
                            node->kind != KIND_CUBIN && node->kind != KIND_SOURCE;
     if (!is_record && !is_or_packs_report(task, node))
         return NULL;
-    return "a report holds host names, addresses and the environment, so only its cubins and "
-           "sources are written";
+    return "an Nsight Compute report contains host names, addresses and environment variables, so "
+           "gpudig writes only its cubins and sources";
 }
 
 const char *export_bytes(struct task *task, struct output *out, struct place place)

@@ -67,7 +67,7 @@ bool print_unread(struct node *root)
     for (size_t i = 0; i < min_u64(unread.count, NODES_NAMED); i++)
         print_diagnostic("%s", unread_label(&arena, unread.items[i]));
     if (unread.count > NODES_NAMED)
-        print_diagnostic("and %s more like that; `gpudig tree` shows them all",
+        print_diagnostic("and %s more unread parts; `gpudig tree` shows them all",
                          format_number(&arena, unread.count - NODES_NAMED));
     arena_free(&arena);
     free(unread.items);
@@ -86,7 +86,7 @@ bool print_changed_files(struct document *document)
     sort_array(changed.items, changed.count, sizeof(struct node *), by_path);
     for (size_t i = 0; i < changed.count; i++)
         print_diagnostic(
-            "%s: the file changed while it was read, so what is said of it may be wrong",
+            "%s: the file changed while it was being read, so its results may be wrong",
             node_file(changed.items[i])->path);
     free(changed.items);
     return changed.count > 0;

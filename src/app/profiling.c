@@ -187,6 +187,6 @@ bool join_profile(struct arena *arena, struct document *document, const struct d
         return true;
     }
     document_close(file);
-    *error = (struct open_error){request->path, "a profile is one file, and no directory"};
+    *error = (struct open_error){request->path, "a profile must be a file, not a directory"};
     return profile && refuse(arena, profile, error);
 }

@@ -337,7 +337,7 @@ static void add_invocation(struct text *json, struct sarif_log *log, struct node
     for (size_t i = 0; i < table->warnings.count; i++)
         add_notification(json, scratch, "warning", table->warnings.items[i]);
     if (judged_nothing)
-        add_notification(json, scratch, "error", "no kernel was judged");
+        add_notification(json, scratch, "error", "no kernel was analysed");
     if (left_out)
         add_notification(json, scratch, "warning",
                          arena_print(scratch, "--limit leaves out %s",
@@ -375,7 +375,7 @@ static const char *result_text(struct arena *scratch, const struct table *table,
     text_add(&text, value_span(cell_of(scratch, table, row, "message")));
     text_put(&text, ".");
     if (result->count > 1)
-        text_print(&text, " This %s has %s of this rule, over all %s.",
+        text_print(&text, " This %s has %s of this rule across all %s.",
                    result->items->line ? "line" : "kernel",
                    format_count(scratch, result->count, "finding"),
                    result->items->line ? "kernels and targets" : "targets");

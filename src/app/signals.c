@@ -36,7 +36,7 @@ static void on_exhaustion(void)
         pause(); /* another thread is ending the process */
     tidy_up();
     static const char message[] =
-        "gpudig: out of memory; a lower -j or --memory takes less, and ulimit -v may allow more\n";
+        "gpudig: out of memory; lower -j or --memory, or raise ulimit -v\n";
     const ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     (void)written;
     _exit(EXIT_UNUSABLE);

@@ -11,65 +11,70 @@
 #define JOIN_KEYS "; join the keys with commas"
 
 const struct flag_info flag_table[FLAG_COUNT] = {
-    [FLAG_NODE] = {"node", "ID", 0, TAKES_NODE, "start at this node; `tree` lists the ids", ""},
+    [FLAG_NODE] = {"node", "ID", 0, TAKES_NODE, "start at this node; `gpudig tree` lists the ids",
+                   ""},
     [FLAG_KERNEL] = {"kernel", "TEXT", 0, TAKES_COMMON,
-                     "only kernels with this in their name, in any spelling", SELECT_SEVERAL},
-    [FLAG_DEPTH] = {"depth", "N", 0, TAKES_OUTLINE, "go N levels down at most", NULL},
+                     "only kernels whose name contains TEXT, mangled or not", SELECT_SEVERAL},
+    [FLAG_DEPTH] = {"depth", "N", 0, TAKES_OUTLINE, "show at most N levels of the tree", NULL},
     [FLAG_ALL] = {"all", NULL, 0, TAKES_OUTLINE | TAKES_OFFSET,
-                  "also variables, sections, symbols and host files", NULL},
+                  "include variables, sections, symbols and host files", NULL},
     [FLAG_TARGET] = {"target", "TARGET", 0, TAKES_IMAGE,
                      "only code for this target, such as sm_90a", SELECT_SEVERAL},
-    [FLAG_KIND] = {"kind", "KIND", 0, TAKES_IMAGE, "only ", SELECT_SEVERAL},
-    [FLAG_FUNCTIONS] = {"functions", NULL, 0, TAKES_FUNCTIONS, "device functions too", NULL},
-    [FLAG_FAMILY] = {"family", "NAME", 0, TAKES_FAMILY, "only the kernels of this family",
-                     SELECT_SEVERAL},
-    [FLAG_BY] = {"by", "WHAT", 0, TAKES_GROUPING, "", NULL},
-    [FLAG_LOOP] = {"loop", "OFFSET", 0, TAKES_LOOP, "only the loop that starts there, as 0x13b0",
-                   ""},
+    [FLAG_KIND] = {"kind", "KIND", 0, TAKES_IMAGE, "only: ", SELECT_SEVERAL},
+    [FLAG_FUNCTIONS] = {"functions", NULL, 0, TAKES_FUNCTIONS, "include device functions", NULL},
+    [FLAG_FAMILY] = {"family", "NAME", 0, TAKES_FAMILY,
+                     "only instances of this template, such as demo::gemm", SELECT_SEVERAL},
+    [FLAG_BY] = {"by", "WHAT", 0, TAKES_GROUPING, "one row per: ", NULL},
+    [FLAG_LOOP] = {"loop", "OFFSET", 0, TAKES_LOOP,
+                   "only the loop that starts at OFFSET, such as 0x13b0", ""},
     [FLAG_BLOCK] = {"block", "X[,Y[,Z]]", 0, TAKES_BLOCK,
-                    "the shape of the block that kernels are launched with", ""},
+                    "assume this block size at launch, such as 256 or 32,8", ""},
     [FLAG_PROFILE] = {"profile", "FILE", 0, TAKES_PROFILE,
-                      "only the kernels that ran in this trace or report, by time", ""},
+                      "only kernels that ran in this profile, longest first", ""},
     [FLAG_GPU] = {"gpu", "GPU", 0, TAKES_GPU | TAKES_PROFILE,
-                  "sm_86, 8.6, gfx90a:xnack-, H100, MI300X...", NULL},
+                  "the GPU to run on: H100, sm_86, 8.6, MI300X, gfx942...", NULL},
     [FLAG_DRIVER] = {"driver", "VERSION", 0, TAKES_GPU,
-                     "NVIDIA's: 535, 535.104.05, or its CUDA release, 12.2", ""},
-    [FLAG_REQUIRE] = {"require", "EXPR", 0, TAKES_REQUIREMENTS, "what every kernel must satisfy",
-                      NULL},
-    [FLAG_OLD_TARGET] = {"old-target", "TARGET", 0, TAKES_PAIRING, "compare this target's code",
-                         ""},
+                     "the NVIDIA driver: 535, 535.104.05, or CUDA's 12.2", ""},
+    [FLAG_REQUIRE] = {"require", "EXPR", 0, TAKES_REQUIREMENTS,
+                      "a rule for every kernel, such as 'spills == 0'", NULL},
+    [FLAG_OLD_TARGET] = {"old-target", "TARGET", 0, TAKES_PAIRING,
+                         "compare two targets: the target of the old side", ""},
     [FLAG_NEW_TARGET] = {"new-target", "TARGET", 0, TAKES_PAIRING,
-                         "with this one's; one path will do", ""},
-    [FLAG_LISTING] = {"listing", NULL, 0, TAKES_PAIRING, "the instructions that differ", NULL},
+                         "the target of the new side; one PATH is then enough", ""},
+    [FLAG_LISTING] = {"listing", NULL, 0, TAKES_PAIRING, "print the instructions that differ",
+                      NULL},
     [FLAG_REGISTERS] = {"registers", NULL, 0, TAKES_PAIRING,
-                        "in a listing, register numbers count too", NULL},
+                        "with --listing, compare register numbers too", NULL},
     [FLAG_WHERE] = {"where", "EXPR", 0, TAKES_TABLE,
-                    "filter by a test on the columns, such as 'KEY > 8 && KEY ~ \"text\"'",
+                    "keep matching rows: 'KEY > 8 && KEY ~ \"regex\"'",
                     "; join the conditions with &&"},
-    [FLAG_SORT] = {"sort", "KEYS", 0, TAKES_TABLE, "order by keys; - is descending: -spills,name",
-                   JOIN_KEYS},
-    [FLAG_COLUMNS] = {"columns", "KEYS", 0, TAKES_TABLE, "print these keys: id,name,registers",
+    [FLAG_SORT] = {"sort", "KEYS", 0, TAKES_TABLE,
+                   "sort by these columns; - is descending: -spills,name", JOIN_KEYS},
+    [FLAG_COLUMNS] = {"columns", "KEYS", 0, TAKES_TABLE, "print these columns: id,name,registers",
                       JOIN_KEYS},
-    [FLAG_LIMIT] = {"limit", "N", 0, TAKES_TABLE, "print the first N rows", NULL},
-    [FLAG_FORMAT] = {"format", "FORMAT", 0, TAKES_FORMAT, "", NULL},
+    [FLAG_LIMIT] = {"limit", "N", 0, TAKES_TABLE, "print only the first N rows", NULL},
+    [FLAG_FORMAT] = {"format", "FORMAT", 0, TAKES_FORMAT, "print as: ", NULL},
     [FLAG_AT] = {"at", "OFFSET", 0, TAKES_OFFSET,
-                 "only the instruction there, as 0x13b0, with its source", ""},
-    [FLAG_STORED] = {"stored", NULL, 0, TAKES_STORED, "the bytes as stored, not decoded", NULL},
-    [FLAG_OUTPUT] = {"output", "FILE", 'o', TAKES_OUTPUT, "write to a file", NULL},
+                 "show one instruction, such as 0x13b0, and its source", ""},
+    [FLAG_STORED] = {"stored", NULL, 0, TAKES_STORED,
+                     "write the bytes as stored, without decompressing them", NULL},
+    [FLAG_OUTPUT] = {"output", "FILE", 'o', TAKES_OUTPUT,
+                     "write to FILE instead of standard output", NULL},
     [FLAG_DISASSEMBLER] = {"disassembler", "PROGRAM", 0, TAKES_DISASSEMBLER,
-                           "show the text of this nvdisasm, llvm-objdump or spirv-dis", NULL},
+                           "use this nvdisasm, llvm-objdump or spirv-dis", NULL},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", 0, TAKES_DISASSEMBLER,
-                      "for the disassembler (default 60)", NULL},
+                      "time limit for that disassembler (default 60)", NULL},
     [FLAG_SOURCE_MAP] = {"source-map", "OLD=NEW", 0, TAKES_DISASSEMBLER | TAKES_SARIF,
-                         "look for the sources of OLD in NEW", NULL},
-    [FLAG_NO_MOUSE] = {"no-mouse", NULL, 0, TAKES_MOUSE, "leave the mouse to the terminal", NULL},
-    [FLAG_JOBS] = {"jobs", "N", 'j', TAKES_COMMON, "threads (default: one for each processor)",
-                   NULL},
-    [FLAG_MEMORY] = {"memory", "SIZE", 0, TAKES_COMMON, "cache of decoded bytes (default 256M)",
-                     NULL},
+                         "find sources compiled in directory OLD under NEW", NULL},
+    [FLAG_NO_MOUSE] = {"no-mouse", NULL, 0, TAKES_MOUSE, "do not capture the mouse", NULL},
+    [FLAG_JOBS] = {"jobs", "N", 'j', TAKES_COMMON,
+                   "use N threads (default: one for each processor)", NULL},
+    [FLAG_MEMORY] = {"memory", "SIZE", 0, TAKES_COMMON,
+                     "cache this much decompressed data (default 256M)", NULL},
     [FLAG_MAX_OBJECT] = {"max-object", "SIZE", 0, TAKES_COMMON,
-                         "largest decoded object (default 4G)", NULL},
-    [FLAG_NO_SCAN] = {"no-scan", NULL, 0, TAKES_COMMON, "read named sections only", NULL},
+                         "decompress no object larger than this (default 4G)", NULL},
+    [FLAG_NO_SCAN] = {"no-scan", NULL, 0, TAKES_COMMON,
+                      "look for GPU code only in its usual sections", NULL},
     [FLAG_HELP] = {"help", NULL, 'h', TAKES_COMMON, "show this help", NULL},
     [FLAG_VERSION] = {"version", NULL, 'V', TAKES_COMMON, "show the version", NULL},
 };
@@ -137,27 +142,40 @@ enum {
     OF_THE_SCREEN = TAKES_DISASSEMBLER | TAKES_MOUSE
 };
 
-const struct command explorer_command = {COMMAND_EXPLORE,
-                                         "",
-                                         "PATH...",
-                                         "browse; prints the summary when piped",
-                                         1,
-                                         SIZE_MAX,
-                                         TAKES_COMMON | TAKES_NODE | TAKES_BLOCK | TAKES_PROFILE |
-                                             TAKES_GPU | TAKES_FORMAT | OF_THE_SCREEN,
+const struct command explorer_command = {.type = COMMAND_EXPLORE,
+                                         .name = "",
+                                         .operands = "PATH...",
+                                         .purpose = "explore (prints the summary if piped)",
+                                         .min_paths = 1,
+                                         .max_paths = SIZE_MAX,
+                                         .flag_groups = TAKES_COMMON | TAKES_NODE | TAKES_BLOCK |
+                                                        TAKES_PROFILE | TAKES_GPU | TAKES_FORMAT |
+                                                        OF_THE_SCREEN,
                                          .view = &summary_view};
 
 static const struct command node_commands[] = {
-    {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "a kernel's instructions", 1, 1,
+    {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "disassemble a kernel",
+     "Disassembles one kernel, with its source lines, or with --all every selected\nkernel. "
+     "--where, --sort, --columns, --limit and --format make the output a\ntable with one row for "
+     "each instruction.\n\nExample: gpudig disasm libfoo.so --kernel gemm --target sm_90\n",
+     1, 1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
          TAKES_TABLE | TAKES_OFFSET | TAKES_BLOCK | TAKES_PROFILE,
      .needs_node = false},
-    {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "a small baseline, with figures but no code",
+    {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "save a small baseline for diff",
+     "Saves a small file with each kernel's resource usage, counts and hashes, but no\ncode. diff "
+     "and the other tables accept it in place of the binary.\n\nExample: gpudig snapshot libfoo.so "
+     "-o baseline.snap\n",
      1, SIZE_MAX, OF_EVERY_COMMAND, .needs_node = false},
-    {COMMAND_EXPORT, "export", "PATH", "a subtree as JSON", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, .needs_node = false},
-    {COMMAND_EXTRACT, "extract", "PATH --node ID", "a node's bytes", 1, 1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, .needs_node = true},
+    {COMMAND_EXPORT, "export", "PATH", "write the tree as JSON",
+     "Writes the tree of the input, or of one node, as JSON.\n\nExample: gpudig export libfoo.so "
+     "-o libfoo.json\n",
+     1, 1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, .needs_node = false},
+    {COMMAND_EXTRACT, "extract", "PATH --node ID", "write a node's bytes, such as a cubin",
+     "Writes the bytes of one node, such as a cubin or a PTX module, decompressed.\n\nExample: "
+     "gpudig extract libfoo.so --node /s2a8/o0/o10 -o foo.cubin\n",
+     1, 1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED,
+     .needs_node = true},
 };
 
 static struct command command_for(const struct view *view)
@@ -167,6 +185,7 @@ static struct command command_for(const struct view *view)
         .name = view->command,
         .operands = view->operands,
         .purpose = view->purpose,
+        .description = view->description,
         .min_paths = 1,
         .max_paths = view->inputs == INPUTS_ONE ? 1 : SIZE_MAX,
         .flag_groups = OF_EVERY_COMMAND | TAKES_TABLE | TAKES_FORMAT | view->options,
@@ -223,7 +242,9 @@ static void add_flag(struct text *text, struct arena *arena, const struct comman
     text_print(&usage, "--%s %s", info->name, info->argument ? info->argument : "");
     const char *purpose = info->purpose;
     if (flag == FLAG_ALL && command->type == COMMAND_DISASM)
-        purpose = "every kernel and function that is selected";
+        purpose = "disassemble every selected kernel and function";
+    if (flag == FLAG_GPU && !(command->flag_groups & TAKES_GPU))
+        purpose = "the GPU that ran the --profile, such as H100";
     text_print(text, "  %-*s %s%s\n", FLAG_WIDTH, span_chars(text_span(&usage)), purpose,
                choices_of(arena, command, flag));
 }
@@ -244,10 +265,11 @@ static void add_commands(struct text *text, struct arena *arena)
     add_command(text, arena, explorer_command);
     for (size_t i = 0; i < command_count(); i++)
         add_command(text, arena, command_at(i));
-    text_put(text,
-             "\nA PATH is a library, executable, object, archive, package, image, GPU object,\n"
-             "directory, or - for standard input. `gpudig COMMAND --help` lists a command's\n"
-             "options; these are the explorer's.\n");
+    text_put(
+        text,
+        "\nA PATH is a library, executable, object file, archive, package, container image,\ncubin "
+        "or other code object, directory, or - for standard input.\n`gpudig COMMAND --help` "
+        "describes a command. The options below are the\nexplorer's; in it, ? lists the keys.\n");
 }
 
 void help_text(struct text *text, const struct command *command)
@@ -256,15 +278,15 @@ void help_text(struct text *text, const struct command *command)
     if (command->type == COMMAND_EXPLORE)
         add_commands(text, &arena);
     else
-        text_print(text, "Usage: gpudig %s %s [OPTION]...\nShows %s.\n", command->name,
-                   command->operands, command->purpose);
+        text_print(text, "Usage: gpudig %s %s [OPTION]...\n\n%s", command->name, command->operands,
+                   command->description);
     text_put(text, "\nOptions:\n");
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         if (command_takes(command, flag))
             add_flag(text, &arena, command, flag);
     text_put(text,
-             "\nExit status: 0 done; 1 the answer is no; 2 wrong usage, or an input or output\n"
-             "that cannot be used; 3 written, but part of the input is damaged or unread,\n"
-             "or a gate rests on an unknown value.\n");
+             "\nExit status:\n  0  success\n  1  the answer is no: a check failed, the builds "
+             "differ, or no GPU code\n  2  wrong usage, or an input or output that cannot be "
+             "used\n  3  incomplete: input is damaged or unread, or a needed value is unknown\n");
     arena_free(&arena);
 }

@@ -94,6 +94,7 @@ struct command {
     enum command_type type;
     const char *name; /* empty for the explorer */
     const char *operands, *purpose;
+    const char *description; /* whole lines, with an example */
     size_t min_paths, max_paths;
     uint32_t flag_groups;
     bool needs_node;

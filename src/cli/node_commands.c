@@ -42,7 +42,7 @@ static void print_why_none(struct selection selection)
 
 static void print_candidates(struct arena *arena, const struct nodes *code, bool offers_all)
 {
-    print_diagnostic("%s fit; choose one with --kernel, --target, --gpu or --node%s:",
+    print_diagnostic("%s match; choose one with --kernel, --target, --gpu or --node%s:",
                      format_count(arena, code->count, "kernel"),
                      offers_all ? ", or give --all" : "");
     struct spans names = {0};
@@ -138,7 +138,7 @@ static enum exit_status write_bytes(struct output *out, const struct options *op
 {
     struct node *node = input->root;
     if (isatty(out->file)) {
-        print_diagnostic("raw bytes are not written to a terminal: give -o FILE, or a pipe");
+        print_diagnostic("raw bytes are not written to a terminal; use -o FILE or a pipe");
         return EXIT_UNUSABLE;
     }
     const char *refusal = why_private(task, node);
@@ -152,9 +152,9 @@ static enum exit_status write_bytes(struct output *out, const struct options *op
         node_open(task, node); /* which finds the padding at its end */
     const char *error = export_bytes(task, out, stored ? node_stored(node) : node_contents(node));
     if (error) {
-        print_diagnostic("%s: %s cannot be decoded: %s%s", options->paths.items[0],
-                         options->given[FLAG_NODE], error,
-                         node_codec(node) != CODEC_NONE ? "; --stored gives it as it is" : "");
+        print_diagnostic(
+            "%s: %s cannot be decoded: %s%s", options->paths.items[0], options->given[FLAG_NODE],
+            error, node_codec(node) != CODEC_NONE ? "; --stored extracts it without decoding" : "");
         return EXIT_UNUSABLE;
     }
     const bool has_no_bytes = print_unread(node) && node_is_unread(node) && !node->at.size;
@@ -202,7 +202,7 @@ static bool keys_are_sound(const struct query *query)
 
 static void print_undecided(struct arena *arena, size_t count, const char *reason)
 {
-    print_diagnostic("the filter cannot be decided for %s: %s",
+    print_diagnostic("--where cannot be evaluated for %s: %s",
                      format_count(arena, count, "instruction"), reason);
 }
 
@@ -248,7 +248,7 @@ static void keep_listable(struct arena *arena, struct nodes *code, bool takes_te
     if (!kept && takes_text)
         return;
     if (kept < code->count)
-        print_diagnostic("left out: %s with no machine code; --kind ptx prints PTX as text",
+        print_diagnostic("skipped %s with no machine code; --kind ptx prints PTX as text",
                          format_count(arena, code->count - kept, "kernel"));
     code->count = kept;
 }
@@ -323,14 +323,14 @@ static enum exit_status write_all_code(struct output *out, const struct options 
     if (request.code.count)
         outcome = write_all_listings(out, &arena, &request);
     if (outcome.failures)
-        print_diagnostic("%s not listed in full, the first %s: %s",
+        print_diagnostic("%s could not be disassembled in full; the first is %s: %s",
                          format_count(&arena, outcome.failures, "kernel"),
                          span_chars(node_id(&arena, outcome.first_failure)), outcome.first_error);
     if (outcome.undecided)
         print_undecided(&arena, outcome.undecided, outcome.why_undecided);
     if (outcome.has_too_many_rows)
-        print_diagnostic("over %s cannot be sorted or aligned; narrow them with --where or "
-                         "--limit, or give --format csv and no --sort or --limit",
+        print_diagnostic("more than %s cannot be sorted or aligned; select fewer with --where or "
+                         "--limit, or use --format csv without --sort and --limit",
                          format_count(&arena, MAX_GATHERED_ROWS, "row"));
     free(request.code.items);
     arena_free(&arena);
@@ -344,7 +344,8 @@ static const char *write_code_text(struct output *out, const struct options *opt
                                    struct node *kernel, struct task *task)
 {
     if (wants_rows(options) || options->given[FLAG_AT])
-        return "this kernel is text, so --at, --format and the flags of tables do not apply";
+        return "this kernel is text, not machine code, so --at, --format, --where, --sort, "
+               "--columns and --limit do not apply";
     struct text text = {0};
     const char *error = add_code_text(task, &text, node_contents(kernel));
     output_drain(out, &text, false);
@@ -364,7 +365,7 @@ static enum exit_status write_code(struct output *out, const struct options *opt
         error = write_code_text(out, options, kernel, task);
     } else if (options->given[FLAG_AT] && options->at >= kernel->at.size) {
         error = arena_print(&listing.arena,
-                            "--at lies past the kernel's code, which ends at 0x%" PRIx64,
+                            "--at is past the end of the kernel's code, which ends at 0x%" PRIx64,
                             kernel->at.size);
     } else {
         listing_make(task, kernel, &options->disassembler, &listing);
@@ -396,7 +397,7 @@ static bool choose_unless_kernel(struct input *input, const struct options *opti
     if (!choose_if_named(input, options))
         return false;
     if (!kind_is_code(input->root->kind))
-        print_diagnostic("%s is no kernel, but %s; --kernel picks one in it",
+        print_diagnostic("%s is not a kernel (its kind is %s); choose a kernel in it with --kernel",
                          options->given[FLAG_NODE], kind_label(input->root));
     return kind_is_code(input->root->kind);
 }
@@ -406,9 +407,9 @@ static bool choose_unless_kernel(struct input *input, const struct options *opti
 static bool load_for_snapshot(struct input *input, const struct options *options)
 {
     if (options->given[FLAG_KERNEL])
-        print_diagnostic("a snapshot has all kernels; give --kernel when you read it");
+        print_diagnostic("a snapshot always stores every kernel; use --kernel when you read it");
     else if (!options->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO))
-        print_diagnostic("a snapshot is not written to a terminal: give -o FILE, or a pipe");
+        print_diagnostic("a snapshot is not written to a terminal; use -o FILE or a pipe");
     else
         return input_load(input,
                           &(struct load_options){.depth = ANY_DEPTH, .needs = snapshot_facts()});
@@ -441,7 +442,7 @@ static enum exit_status profile_verdict(const struct input *input)
     for (size_t i = 0; i < table->warnings.count; i++)
         print_diagnostic("%s", table->warnings.items[i]);
     if (run_of(input->root) && match_of(input->root) == MATCH_OTHER_BUILD)
-        print_diagnostic("this kernel is of another build than the one that ran");
+        print_diagnostic("this kernel is from a different build than the one that was profiled");
     const enum exit_status status = status_of_table(table);
     table_free(table);
     return status;

@@ -90,7 +90,7 @@ static bool read_block(const char *argument, uint32_t sides[3])
         sides[i] = (uint32_t)side;
     }
     return (is_sound && !rest.size && threads && threads <= MAX_BLOCK) ||
-           refuse(FLAG_BLOCK, argument, "a shape of 1 to 1,024 threads, such as 256 or 32,8");
+           refuse(FLAG_BLOCK, argument, "a block size of 1 to 1,024 threads, such as 256 or 32,8");
 }
 
 static bool read_requirement(struct options *options, const char *argument)
@@ -141,7 +141,8 @@ static bool read_flag(struct options *options, enum flag flag, const char *argum
         return read_gpus(options, argument);
     case FLAG_DRIVER:
         return release_from_text(span_of(argument)) ||
-               refuse(flag, argument, "a version such as 535 or 535.104.05, or a release, 12.2");
+               refuse(flag, argument,
+                      "a driver version such as 535 or 535.104.05, or a CUDA version such as 12.2");
     case FLAG_REQUIRE:
         return read_requirement(options, argument);
     case FLAG_FORMAT:
@@ -242,9 +243,9 @@ static const char *pairing_fault(const struct options *options)
 {
     const char *const *given = options->given;
     if (!given[FLAG_OLD_TARGET] != !given[FLAG_NEW_TARGET])
-        return "--old-target and --new-target go together";
+        return "--old-target and --new-target must be used together";
     if (given[FLAG_OLD_TARGET] && given[FLAG_TARGET])
-        return "--old-target and --new-target take the place of --target";
+        return "--target cannot be used with --old-target and --new-target";
     if (options->paths.count < 2 && !given[FLAG_OLD_TARGET])
         return "a path is missing";
     if (given[FLAG_REGISTERS] && !given[FLAG_LISTING])
@@ -288,9 +289,9 @@ static const char *missing_or_surplus(const struct options *options)
         return "--driver needs --gpu";
     if (options->given[FLAG_GPU] && !options->given[FLAG_PROFILE] &&
         !(command->flag_groups & TAKES_GPU))
-        return "here --gpu names the GPU of a --profile";
+        return "this command takes --gpu only with --profile, to name the GPU that was profiled";
     if (options->given[FLAG_ALL] && options->given[FLAG_AT])
-        return "--at is a place in one kernel, so it does not go with --all";
+        return "--at is an offset in one kernel, so it cannot be used with --all";
     if (options->given[FLAG_NODE] && paths > 1)
         return "--node needs a single path";
     const char *fault = sarif_fault(options);
@@ -305,7 +306,7 @@ static bool fits_command(const struct options *options)
     const char *space = *command->name ? " " : "";
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         if (options->given[flag] && !command_takes(command, flag)) {
-            print_diagnostic("--%s does not apply here; see `gpudig %s%s--help`",
+            print_diagnostic("this command does not take --%s; see `gpudig %s%s--help`",
                              flag_table[flag].name, command->name, space);
             return false;
         }
@@ -331,7 +332,8 @@ static bool choose_grouping(struct options *options)
     if (!has_family || !query->grouping->ignores_family)
         return true;
     if (by)
-        print_diagnostic("a --%s goes --by %s", options->given[FLAG_FAMILY] ? "family" : "kernel",
+        print_diagnostic("with --%s, --by must be %s",
+                         options->given[FLAG_FAMILY] ? "family" : "kernel",
                          grouping_choices(&options->arena, query->view, true));
     else
         query->grouping = grouping_named(query->view, "kernel");

@@ -58,7 +58,7 @@ static void version_text(struct text *text)
 {
     text_put(text, "gpudig " GPUDIG_VERSION "\n");
     if (!can_demangle_constraints())
-        text_put(text, "built without the demangler of LLVM 18 or later: names with C++20's "
+        text_put(text, "built without the demangler of LLVM 18 or later: names with C++20 "
                        "constraints stay mangled\n");
 }
 

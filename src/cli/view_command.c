@@ -195,7 +195,7 @@ static enum exit_status write_listings(struct output *out, struct view_run *run,
     if (error)
         print_diagnostic("%s", error);
     else if (unpaired)
-        print_diagnostic("%s with no pair of kernels to list",
+        print_diagnostic("skipped %s: a listing needs the kernel in both builds",
                          format_count(&arena, unpaired, "row"));
     else if (!count && table->notes.count)
         print_diagnostic("%s", table->notes.items[0]);
@@ -217,8 +217,8 @@ static void warn_of_long_comment(const struct view_run *run, uint64_t size)
 {
     enum { MAX_COMMENT = 65536 };
     if (size > MAX_COMMENT && run->options->format == table_format_named(SPAN("markdown")))
-        print_diagnostic("this is longer than the 65,536 characters of a comment on GitHub; "
-                         "--limit shortens it");
+        print_diagnostic("the output is over GitHub's limit of 65,536 characters for a comment; "
+                         "shorten it with --limit");
 }
 
 static enum exit_status deliver(struct view_run *run, struct table *table)
@@ -276,7 +276,7 @@ static enum exit_status run_query(struct view_run *run)
     } else if (table->filter_leaves_nothing) {
         for (size_t i = 0; i < table->warnings.count; i++)
             print_diagnostic("%s", table->warnings.items[i]);
-        print_diagnostic("--where leaves nothing to judge");
+        print_diagnostic("--where matches nothing, so there is nothing to check");
         status = status_of_refusal(run);
     } else {
         status = deliver(run, table);

@@ -89,7 +89,7 @@ const char *access_note(struct arena *arena, const struct lane_access *access)
         return arena_print(arena, "%s: %s", space, lanes);
     if (access->places == 1)
         return arena_print(arena, "%s: %s at one address", space, lanes);
-    const char *how = access->stride_kind == STRIDE_CONSTANT ? "" : "unevenly, often ";
+    const char *how = access->stride_kind == STRIDE_CONSTANT ? "" : "irregular, mostly ";
     if (access->places < access->lanes)
         lanes = arena_print(arena, "%s at %u addresses", lanes, access->places);
     return arena_print(arena, "%s: %s, %s%s apart", space, lanes, how,

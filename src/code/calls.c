@@ -15,15 +15,16 @@ const char *doubt_text(enum doubt doubt)
     static const char *const texts[DOUBT_COUNT] = {
         [DOUBT_POINTER] = "it calls a function through a pointer",
         [DOUBT_UNLINKED] = "it calls a function that is not linked yet",
-        [DOUBT_UNREAD] = "what it calls could not be read in full",
+        [DOUBT_UNREAD] = "some functions that it calls could not be read",
         [DOUBT_TOO_MANY] = "its object has too many calls to follow",
         [DOUBT_OLD_SNAPSHOT] =
-            ("a snapshot of version 1 leaves out callees and alloca; " MAKE_SNAPSHOT_ANEW),
+            ("a version 1 snapshot does not record callees or alloca; " MAKE_SNAPSHOT_ANEW),
         [DOUBT_RECURSION] = "its calls are recursive",
         [DOUBT_ALLOCA] = "its stack grows at run time, with alloca",
         [DOUBT_UNRECORDED_SPILLS] = "the spills of a function that it calls are not recorded",
         [DOUBT_UNSEEN_RECURSION] = "its calls may be recursive",
-        [DOUBT_UNKNOWN_AGPRS] = "an unknown instruction hides which moves to AGPRs are spills",
+        [DOUBT_UNKNOWN_AGPRS] =
+            "an unknown instruction makes it unclear which moves to AGPRs are spills",
     };
     return texts[doubt];
 }

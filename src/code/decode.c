@@ -237,12 +237,12 @@ static const char *headline_of(struct arena *arena, const struct decoded_kernel 
     }
     if (!counts_are_exact(counts)) {
         text_separate(&text, separator);
-        text_print(&text, "%s, so there may be more",
+        text_print(&text, "%s, so the counts may be too low",
                    format_count(arena, counts->of[CLASS_UNKNOWN], "unknown instruction"));
     }
     if (counts_total(counts) > counts_total(&decoded->counts)) {
         text_separate(&text, separator);
-        text_print(&text, "with %s in callees",
+        text_print(&text, "including %s in callees",
                    format_count(arena, counts_total(counts) - counts_total(&decoded->counts),
                                 "instruction"));
     }

@@ -213,12 +213,13 @@ bool chip_is_unrecorded(const struct node *object)
 const char *why_digest_unknown(const struct node *object)
 {
     if (chip_is_unrecorded(object) && intel_product_has_chips(node_target(object)))
-        return "a snapshot of version 1 does not tell Intel's chips apart: " MAKE_SNAPSHOT_ANEW;
+        return "a version 1 snapshot does not record which Intel chip it is "
+               "for: " MAKE_SNAPSHOT_ANEW;
     if (!digest_count(object) || has_digest(object, &exact_digests) ||
         node_awaits(object, &exact_digests))
         return NULL;
     if (node_is_restored(object))
-        return "its snapshot has no digest of its code: " MAKE_SNAPSHOT_ANEW;
+        return "its snapshot has no hash of its code: " MAKE_SNAPSHOT_ANEW;
     return "its bytes could not be read";
 }
 

@@ -597,7 +597,7 @@ static const struct name *label_of(const struct printer *p, uint32_t number)
     else if (referent->kind != REFERENT_SET)
         referent_print(&label, referent->name, referent->text);
     else if (number == p->survey.anything)
-        text_put(&label, "or data that it may reach");
+        text_put(&label, "or other data that it may read");
     return label.size ? store_name(p->object->document->store, text_span(&label)) : NULL;
 }
 

@@ -231,7 +231,7 @@ static struct value registers_value(const struct listing_view *view, size_t inde
     const struct listing_line *line = line_in(view, index);
     if (line->index >= listing->flow.effects.count ||
         !listing->flow.effects.items[line->index].is_known)
-        return unknown_value("the tables lack its operands");
+        return unknown_value("gpudig does not know its operands");
     const struct line_operands operands = line_operands(listing, line);
     struct text names = {.arena = view->arena};
     for (size_t i = 0; i < operands.count; i++) {
@@ -270,7 +270,7 @@ static struct value access_cost_value(const struct listing_view *view, size_t in
     const struct listing_line *line = line_in(view, index);
     const struct lane_access *access = line_access(view->listing, line);
     if (!access && line->instruction->class == CLASS_UNKNOWN)
-        return unknown_value("the tables lack the instruction");
+        return unknown_value("gpudig does not know this instruction");
     if (!access)
         return (struct value){0};
     if (access->gap)
@@ -499,7 +499,7 @@ const char *unspelt_note(struct arena *arena, const struct listing *listing)
 {
     if (!listing->unspelt || listing->error)
         return NULL;
-    return arena_print(arena, "%s shown by ? and the bits; --disassembler %s may know more",
+    return arena_print(arena, "%s shown as ? and the raw bits; try --disassembler %s",
                        format_count(arena, listing->unspelt, "unknown instruction"),
                        listing->isa->tool->name);
 }

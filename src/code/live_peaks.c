@@ -4,12 +4,12 @@
 #include "src/code/decode.h"
 #include "src/isa/data_flow.h"
 
-#define CALLS_APART "it calls a function that was compiled apart"
+#define CALLS_APART "it calls a separately compiled function"
 
 const char *why_more_may_live(struct task *task, const struct node *code, bool makes_calls)
 {
     if (code->kind == KIND_FUNCTION)
-        return "a function does not say which registers hold its result";
+        return "a device function does not record which registers hold its result";
     if (!makes_calls)
         return NULL;
     const struct calls *calls = derive_call_lists(task, code->parent);
@@ -100,5 +100,5 @@ struct value live_value(uint16_t least, uint16_t most, const char *why_more)
         return at_least(least, why_more);
     if (least == most)
         return number_value(most);
-    return at_most(most, "an instruction does not say which of several registers it uses");
+    return at_most(most, "an instruction could be using any of several registers");
 }

@@ -8,7 +8,7 @@
 #include "src/isa/flow.h"
 #include "src/isa/isa.h"
 
-#define LOOPS_TOO_DEEP "its loops are nested over the limit of 64 deep"
+#define LOOPS_TOO_DEEP "its loops are nested deeper than the limit of 64"
 
 /* Filler counts as one mnemonic, "filler", whatever its opcodes are. So does what a loop calls. */
 #define IN_CALLEES "(in callees)"

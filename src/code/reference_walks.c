@@ -111,7 +111,7 @@ void reference_print(struct text *out, const struct references *graph,
         text_print(out, "one of %" PRIu32 " constants", to->count);
     } else {
         print_place(out, to, reference->addend);
-        text_put(out, reference->aim == AIM_OR_NEXT ? " or the next table" : "");
+        text_put(out, reference->aim == AIM_OR_NEXT ? " or the array after it" : "");
     }
 }
 

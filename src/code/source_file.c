@@ -51,16 +51,16 @@ static const char *staleness(const struct source_name *name, const struct small_
 {
     if (name->md5_prefix) {
         const bool is_same = checksum_of(CHECKSUM_MD5_PREFIX, file->bytes) == name->md5_prefix;
-        return is_same ? NULL : "stale: its MD5 is not that of the text that was compiled";
+        return is_same ? NULL : "stale: its MD5 differs from that of the compiled source";
     }
     if (name->size && name->size != file->bytes.size)
-        return "stale: its size is not the one that was compiled";
+        return "stale: its size differs from that of the compiled source";
     if (!name->changed)
         return file->changed > built ? "perhaps stale: it is newer than the binary" : NULL;
     if ((uint64_t)file->changed > name->changed)
         return "perhaps stale: it was saved or copied after it was compiled";
     if ((uint64_t)file->changed < name->changed)
-        return "not confirmed: it is dated before the file that was compiled";
+        return "not confirmed: it is older than the compiled source";
     return NULL;
 }
 
@@ -86,10 +86,10 @@ struct source_text source_file_read(struct arena *arena, const struct source_nam
     struct source_text text = source_text_of(arena, name, file.bytes, '\n');
     text.path = path;
     if (!file.exists)
-        text.fault = "it is not there; --source-map OLD=NEW finds sources that have moved";
+        text.fault = "file not found; --source-map OLD=NEW finds sources that have moved";
     else if (resolved.reach == REACH_OUTSIDE)
-        text.fault = "not shown: it is not known to be a source of this project; --source-map "
-                     "DIR=DIR allows the files in DIR";
+        text.fault = "not shown: the file may be outside this project; --source-map DIR=DIR allows "
+                     "the files in DIR";
     else if (file.error)
         text.fault = file.error;
     else if (!text.fault)

@@ -79,7 +79,8 @@ enum truth derive_is_stub(struct task *task, struct node *kernel)
 const char *why_stub_is_open(const struct node *kernel)
 {
     if (kernel_work(kernel) == WORK_UNSURE)
-        return "it may be a stub: its generic addresses cannot be followed, as in a debug build";
+        return "it may be a stub: gpudig cannot trace its generic addresses, which is usual in a "
+               "debug build";
     const struct kernel_counts *counted = kernel_counts_of(kernel);
     bool is_unrecorded =
         recorded_version(kernel->parent) == 1 && node_kind(kernel->parent) == KIND_PTX;
@@ -88,5 +89,5 @@ const char *why_stub_is_open(const struct node *kernel)
             counted->work == WORK_UNKNOWN && counted->counts.doubt == DOUBT_OLD_SNAPSHOT;
     if (!is_unrecorded)
         return NULL;
-    return "a snapshot of version 1 does not tell whether it is a stub; " MAKE_SNAPSHOT_ANEW;
+    return "a version 1 snapshot does not record whether it is a stub; " MAKE_SNAPSHOT_ANEW;
 }

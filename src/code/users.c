@@ -35,9 +35,9 @@ struct node *referent_node(const struct node *object, const struct references *g
 /* ---- Leaving out what is only possible ---- */
 
 #define POINTERS_UNREAD "the object's relocations were not read"
-#define PICKS_AT_RUN_TIME "code picks a constant or an address by an index that is not known"
+#define PICKS_AT_RUN_TIME "some code selects a constant or an address with a run-time index"
 static const char strays_anywhere[] =
-    "code adds an index that has no known bound to an address, and so may read any table";
+    "some code uses an index with an unknown range, so it may read any array";
 
 /* Whether to reach it is to use only some one of those that it refers to. */
 static bool is_choice(const struct node *object, const struct references *graph, uint32_t number)
@@ -137,7 +137,7 @@ static bool is_over_limit(struct pairs *pairs)
 {
     if (pairs->steps <= MAX_STEPS && pairs->count <= MAX_PAIRS)
         return false;
-    pairs->doubt = "too many kernels reach too many functions and variables";
+    pairs->doubt = "the object has too many references to follow";
     return true;
 }
 
@@ -265,8 +265,8 @@ static void add_pointed_functions(const struct node *object, const struct node *
         pointers->items = memcpy(store_allocate(object->document->store, size), all.items, size);
         pointers->count = (uint32_t)all.count;
     } else if (all.count) {
-        pointers->doubt = "it holds small numbers, which is how a whole program points to "
-                          "functions; its PTX has the names";
+        pointers->doubt = "its values may be function pointers, which a linked cubin stores as "
+                          "small numbers; its PTX has the names";
     }
     free(all.items);
 }
@@ -373,11 +373,12 @@ struct users kernels_using(struct arena *arena, struct node *used)
         users.doubt = strays_anywhere;
     if (!users.kernels.count && used->kind == KIND_VARIABLE &&
         used->branch.variable->space == MEMORY_SHARED && kind_is_machine_code(node_kind(object)))
-        users.doubt = "code has only the offset of a shared variable, which nothing marks as one";
+        users.doubt = "machine code refers to a shared variable by a plain offset, which cannot be "
+                      "told from other numbers";
     if (users.sure_count == node_own_kernels(object))
         users.doubt = NULL;
     if (node_identity(object)->is_unlinked && node_function_count(object))
-        users.doubt = "the object has yet to be linked, and other kernels may call its functions";
+        users.doubt = "the object is not linked yet, and other kernels may call its functions";
     return users;
 }
 

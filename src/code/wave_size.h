@@ -9,8 +9,8 @@
 #include "src/engine/node.h"
 #include "src/isa/instruction.h"
 
-#define WAVE_SIZE_ASSUMED "waves of 32 are assumed"
-#define WAVE_SIZE_UNKNOWN WAVE_SIZE_ASSUMED ", as neither the object nor this code shows their size"
+#define WAVE_SIZE_ASSUMED "a wavefront size of 32 is assumed"
+#define WAVE_SIZE_UNKNOWN WAVE_SIZE_ASSUMED ", because neither the object nor the code shows it"
 
 /* A function does not record it, and so takes that of its object's kernels, if they agree. */
 uint32_t wave_size_of(const struct node *kernel);

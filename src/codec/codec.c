@@ -86,7 +86,7 @@ static void run_lz4(struct codecs *codecs, struct stream *stream, uint8_t *outpu
                                          (int)min_u64(stream->input.size, INT32_MAX),
                                          (int)min_u64(capacity, INT32_MAX));
     if (size < 0)
-        fail(stream, "the block is corrupt, or larger than is claimed");
+        fail(stream, "the block is corrupt, or larger than its header says");
     else
         advance(stream, stream->input.size, (uint64_t)size, capacity);
 }

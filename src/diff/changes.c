@@ -274,7 +274,7 @@ static void describe_splits(struct text *details, struct node *const pair[SIDES]
                 max_u64(change->importance, importance(RANK_LAYOUT - 1 - index, 0));
         text_separate(details, ", ");
         if (memcmp(old->accesses[kind], new->accesses[kind], sizeof *old->accesses) == 0)
-            text_print(details, "%s of other widths in a loop", access_kind_name(kind));
+            text_print(details, "%s of different widths in a loop", access_kind_name(kind));
         else
             text_print(details, "%s %s -> %s", access_kind_name(kind),
                        widths_text(details->arena, old, kind),
@@ -396,11 +396,11 @@ static struct change change_of_pair(struct arena *arena, const struct difference
         change.importance = importance(RANK_LAYOUT, 0);
     add_detail(&details, reach.size, span_chars(text_span(&reach)));
     add_detail(&details, old->at.size == new->at.size &&has_other_bytes,
-               "other code of the same size");
+               "different code of the same size");
     add_detail(&details,
                old->info.figures.of[FIGURE_WGP_MODE] != new->info.figures.of[FIGURE_WGP_MODE],
                "WGP mode");
-    add_detail(&details, !details.size, "other code");
+    add_detail(&details, !details.size, "different code");
     change.details = span_chars(text_span(&details));
     return change;
 }
@@ -419,22 +419,23 @@ struct change change_of(struct arena *arena, const struct difference *difference
     if (difference->variable.size) {
         struct change change =
             ranked(RANK_CHANGED,
-                   arena_print(arena, "data %.*s, which no kernel beside it names",
+                   arena_print(arena, "data %.*s, which no kernel in its object refers to",
                                SPAN_PRINT(difference->variable)),
                    flag_value(false));
         change.code = CODE_DATA;
         return change;
     }
     if (old && difference->pair[NEW])
-        return ranked(RANK_CHANGED, "other bytes; its kernels cannot be listed",
+        return ranked(RANK_CHANGED, "different bytes; its kernels cannot be listed",
                       unknown_value("the kernels of opaque code cannot be listed"));
     if (difference->absence == ABSENCE_DOUBTFUL)
-        return ranked(RANK_DOUBTFUL, "or only unread: the other build is damaged or over a limit",
+        return ranked(RANK_DOUBTFUL,
+                      "or perhaps just not read: the other build is damaged or over a limit",
                       unknown_value("the other build was not read in full"));
     /* A function that goes may only have been inlined. */
     const struct value is_lost = flag_value(old && old->kind != KIND_FUNCTION);
     if (difference->absence == ABSENCE_OF_TARGET)
-        return old ? ranked(RANK_TARGET_LOST, "its target is lost", is_lost)
+        return old ? ranked(RANK_TARGET_LOST, "its target was removed", is_lost)
                    : ranked(RANK_TARGET_GAINED, "its target is new", is_lost);
     if (old)
         return ranked(RANK_REMOVED, NULL, is_lost);

@@ -143,7 +143,7 @@ static void describe_gain(struct text *out, const struct tallies builds[SIDES], 
 static const char *why_not_all(const struct tallies *tallies)
 {
     if (tallies->is_partial)
-        return "not all of its code can be judged; `gpudig lint` says why";
+        return "some of its code cannot be analysed; `gpudig lint` says why";
     return tallies->refusal;
 }
 
@@ -153,7 +153,7 @@ static const char *why_it_may_hide(const struct tallies *lacking, const struct t
 {
     if (!why_not_all(lacking) && needs_addresses(rule) &&
         lacking->unknown_accesses >= (uint64_t)having->unknown_accesses + instructions)
-        return "one build has a finding where the other's addresses could not be worked out";
+        return "one build has a finding, and some of the other's access patterns are unknown";
     return why_not_all(lacking);
 }
 
@@ -183,8 +183,9 @@ static struct surplus surplus_of(struct arena *arena, const struct tallies build
         const char *why = why_it_may_hide(lacking, having, rule,
                                           is_more ? own.instructions - other.instructions : 1);
         if (!why && gain == GAIN_IN_DOUBT)
-            why = "a flaw is in more instructions, and only line tables tell a second flaw from "
-                  "unrolling; build both with -lineinfo or -gline-tables-only";
+            why =
+                "a finding covers more instructions, and without line tables a new problem cannot "
+                "be told from more unrolling; build both with -lineinfo or -gline-tables-only";
         if (why) {
             doubt = why;
             continue;

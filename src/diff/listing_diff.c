@@ -479,7 +479,8 @@ static void add_heads(struct text *text, struct node *const pair[SIDES],
                    format_count(&arena, diff->alone[OLD], "line"),
                    format_number(&arena, diff->alone[NEW]));
     else
-        text_put(text, "// the same lines, but for scheduling, addresses or register numbers\n");
+        text_put(text,
+                 "// the instructions differ only in scheduling, addresses or register numbers\n");
     arena_free(&arena);
 }
 

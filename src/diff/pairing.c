@@ -827,8 +827,8 @@ const char *why_uncompared(const struct node *object)
 {
     const char *why = why_digest_unknown(object);
     if (has_moved_tables(object))
-        return "its tables have changed places, so an index that has no known bound may now lead "
-               "into another";
+        return "its arrays have moved, so an index with an unknown range may now read a different "
+               "one";
     return why ? why : "its snapshot has no record of callees, data and modes: " MAKE_SNAPSHOT_ANEW;
 }
 

@@ -187,7 +187,7 @@ static void describe_alone(struct text *details, struct arena *arena,
         return;
     }
     add_labels(details, &old);
-    text_put(details, new.count ? " -> " : " is gone");
+    text_put(details, new.count ? " -> " : " was removed");
     add_labels(details, &new);
 }
 
@@ -258,7 +258,7 @@ struct reach_change describe_reach(struct text *details, struct node *const pair
     arena_free(&arena);
     if (has_same_instructions && details->size == size) {
         text_separate(details, ", ");
-        text_put(details, "an address leads elsewhere");
+        text_put(details, "an address points to something else");
         change.has_other_data = true;
     }
     return change;

@@ -7,15 +7,16 @@
 #include "src/tree/recorded.h"
 
 #define NEW_OR_SPLIT                                                                               \
-    "its narrow accesses are new, or are a wide one that split as its loop was unrolled; see "     \
-    "diff --by loop"
-#define UNROLLED_OR_SPLIT "its loops are unrolled otherwise, which may hide or feign a split access"
+    "its narrow accesses are either new, or a wide access that was split when its loop was "       \
+    "unrolled; see diff --by loop"
+#define UNROLLED_OR_SPLIT                                                                          \
+    "its loops are unrolled differently, so a wide access may or may not have been split"
 #define MOVED_OR_SPLIT                                                                             \
-    "its loops have changed places, or an access has split in one and others have merged in "      \
-    "another"
+    "either its loops were reordered, or an access was split in one loop while others were "       \
+    "merged in another"
 #define LOOPS_UNKNOWN                                                                              \
-    "only its loops can tell a split access from other unrolling, and they are not known, as in "  \
-    "any snapshot"
+    "telling a split access from different unrolling needs its loops, which are unknown "          \
+    "(snapshots do not store them)"
 
 /* ---- One part of a kernel ---- */
 

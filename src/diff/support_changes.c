@@ -329,7 +329,8 @@ static const char *why_unjudged_may_be_lost(struct arena *arena, const struct ta
             is_kept |= span_equal(name, span_until(node_name(new->compilers.items[k]), '('));
         if (!is_kept)
             return arena_print(arena,
-                               "it no longer compiles kernels with %.*s, whose GPUs are not known",
+                               "it no longer compiles kernels with %.*s, and gpudig cannot tell "
+                               "which GPUs those ran on",
                                SPAN_PRINT(span_trim(name)));
     }
     const struct groups images = group_nodes(task, arena, &old->objects, ID_IMAGE);
@@ -342,7 +343,8 @@ static const char *why_unjudged_may_be_lost(struct arena *arena, const struct ta
         const struct image image = image_of(object);
         if (image_vendor(&image) == VENDOR_NONE &&
             !find_sorted(&object, kept.items, kept.count, sizeof(struct node *), by_image))
-            return arena_print(arena, "its %s is gone, whose GPUs are not judged",
+            return arena_print(arena,
+                               "its %s was removed, and gpudig cannot tell which GPUs that ran on",
                                image_name(arena, object));
     }
     return NULL;

@@ -118,8 +118,8 @@ static void read_unit(struct walk *walk, Dwarf_Die *root, uint8_t type)
     line_unit_set_folder(unit, dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &attribute)));
     if (type == DW_UT_skeleton && !dwarf_haschildren(root) && !walk->programs->table->fault)
         walk->programs->table->fault =
-            "inlined code has its own lines and not its call's, as the calls are in "
-            "a .dwo file: compile with -fsplit-dwarf-inlining, or without -gsplit-dwarf";
+            "the call sites of inlined code are unknown, because they are in a .dwo file: compile "
+            "with -fsplit-dwarf-inlining, or without -gsplit-dwarf";
     walk->unit = unit;
     if (type == DW_UT_compile || type == DW_UT_skeleton)
         walk_children(walk, root, NULL, 0);

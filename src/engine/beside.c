@@ -79,7 +79,7 @@ static const char *copy_bytes(struct task *task, struct arena *arena, struct pla
     if (place.at.size > limit)
         return arena_print(arena, "it is over the limit of %s", format_size(arena, limit));
     if (!budget_charge(place.space, place.at.size)) /* any number of members may ask for this one */
-        return "it is over the limit of what is decoded in one pass over this file";
+        return "it is over the limit of bytes decoded in one pass over this file";
     struct lease lease;
     if (!lease_begin(task, place, &lease))
         return lease.refusal ? lease.refusal : "cancelled";

@@ -129,8 +129,8 @@ static bool is_interpreter(struct arena *arena, const struct found_file *link)
 static const char *not_followed(struct arena *arena, const char *target)
 {
     return arena_print(arena,
-                       "it leads out of the input, to %s, and was not followed; name that, or a "
-                       "folder above it, as an input too",
+                       "it points outside the input, to %s, and was not followed; add that, or a "
+                       "directory above it, as an input",
                        target);
 }
 

@@ -29,9 +29,9 @@ static const char *copy_to_spool(int pipe, int spool, uint64_t limit)
             return strerror(errno);
         total += (uint64_t)size;
         if (total > limit)
-            return "the pipe brings more than the limit for one object (--max-object)";
+            return "the piped input is over the limit for one object (--max-object)";
         if (write(spool, block, (size_t)size) != size)
-            return "there is no room to keep what the pipe brings";
+            return "there is no room to store the piped input";
     }
 }
 

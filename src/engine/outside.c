@@ -158,7 +158,7 @@ struct small_file read_resolved(struct arena *arena, struct resolved_path *file,
     if (file->reach == REACH_OUTSIDE)
         return (struct small_file){
             .exists = true,
-            .error = "it leads out of the input, and was not followed; name it as an input too"};
+            .error = "it points outside the input, and was not followed; add it as an input"};
     return result;
 }
 

@@ -18,7 +18,7 @@ static bool expand_unfinished(struct task *task, struct builder *builder,
     format->expand(parse);
     parse->diagnostics = (struct diagnostics){0};
     diagnose(&parse->diagnostics, COMPLETE,
-             "a preview: more members are to come, and these are not final until the stream ends");
+             "a preview: the archive is still being unpacked, and later members may replace these");
     return true;
 }
 

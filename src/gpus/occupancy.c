@@ -33,7 +33,7 @@ static const char *block_refusal(const struct figures *figures, uint32_t threads
 {
     const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
     if (!threads)
-        return "a block needs a thread";
+        return "a block needs at least one thread";
     if (threads > MAX_BLOCK)
         return "more than 1,024 threads";
     if (required != UNKNOWN && threads != required)
@@ -108,12 +108,12 @@ static uint64_t nvidia_register_limit(const struct nvidia_device *device,
         return UNKNOWN;
     const uint64_t warps = nvidia_block_warps(device, figures), need = warp_registers(figures);
     if (arena)
-        *why =
-            arena_print(arena,
-                        "%" PRIu32 " registers x 32 lanes round up to %" PRIu64 " a warp; %" PRIu32
-                        " hold %" PRIu64 " warps, or %" PRIu64 " in whole groups of 4",
-                        figures->of[FIGURE_REGISTERS], need, device->block_registers,
-                        fit(device->block_registers, need), warps);
+        *why = arena_print(arena,
+                           "%" PRIu32 " registers x 32 threads round up to %" PRIu64
+                           " per warp; %" PRIu32 " registers fit %" PRIu64 " warps, or %" PRIu64
+                           " as a multiple of 4",
+                           figures->of[FIGURE_REGISTERS], need, device->block_registers,
+                           fit(device->block_registers, need), warps);
     return warps * WARP;
 }
 
@@ -197,11 +197,12 @@ static uint64_t amd_register_limit(const struct amd_device *device, const struct
     if (!amd_unit_of(device, figures, &unit))
         return UNKNOWN;
     if (arena)
-        *why = arena_print(arena,
-                           "%" PRIu32 " VGPRs round up to %" PRIu64 "; %" PRIu64 " hold %" PRIu64
-                           " waves of %" PRIu64 " lanes on each of %" PRIu64 " SIMDs",
-                           figures->of[FIGURE_REGISTERS], unit.wave_vgprs, unit.vgprs,
-                           fit(unit.vgprs, unit.wave_vgprs), unit.wave_size, unit.simds);
+        *why =
+            arena_print(arena,
+                        "%" PRIu32 " VGPRs round up to %" PRIu64 "; %" PRIu64 " VGPRs fit %" PRIu64
+                        " wavefronts of %" PRIu64 " lanes on each of %" PRIu64 " SIMDs",
+                        figures->of[FIGURE_REGISTERS], unit.wave_vgprs, unit.vgprs,
+                        fit(unit.vgprs, unit.wave_vgprs), unit.wave_size, unit.simds);
     return amd_group_threads(&unit);
 }
 
@@ -234,7 +235,7 @@ static uint64_t register_limit(const struct gpu *gpu, const struct figures *figu
         *why = "the number of registers is unknown";
         return UNKNOWN;
     }
-    *why = "the resources of this GPU, or the kernel's use of them, are unknown";
+    *why = "this GPU's limits, or the kernel's resource usage, are unknown";
     if (gpu->vendor == VENDOR_AMD)
         return amd_register_limit(amd_device(gpu->processor), figures, arena, why);
     return nvidia_register_limit(nvidia_device(gpu->sm), figures, arena, why);
@@ -245,7 +246,7 @@ uint64_t largest_block(const struct gpu *gpu, const struct figures *figures, str
 {
     const char *arithmetic;
     const uint64_t by_registers = register_limit(gpu, figures, arena, &arithmetic);
-    struct tightest block = {MAX_BLOCK, "the most that a block can have"};
+    struct tightest block = {MAX_BLOCK, "the hardware's limit for a block"};
     limit_to(&block, figures->of[FIGURE_MAX_THREADS], "the kernel's launch bound");
     limit_to(&block, by_registers, arithmetic);
 

@@ -8,7 +8,7 @@ const char *verdict_name(enum verdict verdict)
     static const char *const names[VERDICT_COUNT] = {
         [VERDICT_NATIVE] = "native", [VERDICT_COMPATIBLE] = "compatible",
         [VERDICT_JIT] = "jit",       [VERDICT_UNKNOWN] = "unknown",
-        [VERDICT_ABSENT] = "absent", [VERDICT_OTHER_BACK_END] = "of other back ends",
+        [VERDICT_ABSENT] = "absent", [VERDICT_OTHER_BACK_END] = "for other vendors or APIs",
     };
     return names[verdict];
 }
@@ -75,8 +75,8 @@ static struct judgement judge_cubin(struct arena *arena, const struct gpu *gpu,
         return judged(VERDICT_NATIVE, rank, arena_print(arena, "built for %s", code->name));
     if (current_sm(gpu->sm) == current_sm(code->sm))
         return judged(VERDICT_COMPATIBLE, rank,
-                      "sm_101 and sm_110 name one GPU, in CUDA 12 and in CUDA 13; "
-                      "that a driver takes both is not guaranteed");
+                      "sm_101 (CUDA 12) and sm_110 (CUDA 13) are the same GPU; a driver is not "
+                      "guaranteed to accept both");
     if (code->suffix == 'a' || !in_family(gpu, code))
         return nvidia_absent(gpu, code, family_refusal(arena, "cubin", code));
     if (stands_alone(gpu->sm) || stands_alone(code->sm))
@@ -130,7 +130,7 @@ static struct min_release code_min_release(struct arena *arena, const struct ima
                                                  image->version / 100, image->version % 100)};
     else if (release_for_cubins(image->compiler))
         least = (struct min_release){release_for_cubins(image->compiler),
-                                     arena_print(arena, "a cubin of %s", image->compiler)};
+                                     arena_print(arena, "a cubin built with %s", image->compiler)};
     if (image->codec == CODEC_ZSTD)
         least = stricter(least, (struct min_release){RELEASE_OF_ZSTD, "zstd compression"});
     return least;
@@ -188,7 +188,7 @@ static struct judgement with_driver(struct arena *arena, const struct gpu *gpu,
     if (!newer)
         return judgement;
     return hindered(VERDICT_UNKNOWN, OBSTACLE_DRIVER,
-                    arena_print(arena, "%s is newer than gpudig's table, which ends at %s", newer,
+                    arena_print(arena, "%s is newer than gpudig knows: its data ends at %s", newer,
                                 release_label(arena, newest_release())));
 }
 
@@ -274,11 +274,11 @@ static const char *why_unjudged(struct arena *arena, const struct image *image)
     if (kind->why_unjudged)
         return kind->why_unjudged;
     if (image->kind == KIND_SPIRV)
-        return "its SPIR-V is for Vulkan or OpenCL, whose drivers decide";
+        return "its SPIR-V is for Vulkan or OpenCL, so support depends on that driver";
     if (image->kind == KIND_LTO_IR || image->kind == KIND_BITCODE)
         return arena_print(arena, "%s is opaque, and needs a link step before it can load",
                            kind->label);
-    return arena_print(arena, "%s code is opaque, and we do not know how a GPU loads it",
+    return arena_print(arena, "%s code is opaque, and gpudig does not know how a GPU loads it",
                        kind->label);
 }
 
@@ -311,7 +311,7 @@ static struct judgement judge_code(struct arena *arena, const struct gpu *gpu,
     if (kind_info(image->kind)->is_opaque)
         return judge_opaque(arena, gpu, &code, image);
     if (code.vendor != gpu->vendor)
-        return judged(VERDICT_UNKNOWN, 0, "the image names no GPU that we know");
+        return judged(VERDICT_UNKNOWN, 0, "the image is for a GPU that gpudig does not know");
     if (image->kind == KIND_CUBIN)
         return with_driver(arena, gpu, image, judge_cubin(arena, gpu, &code));
     if (image->kind == KIND_PTX)
@@ -324,7 +324,7 @@ static struct judgement judge_code(struct arena *arena, const struct gpu *gpu,
 struct judgement judge_image(struct arena *arena, const struct gpu *gpu, const struct image *image)
 {
     static const char *const hosts[] = {
-        [HOST_X86] = "x86", [HOST_ARM] = "Arm", [HOST_OTHER] = "another processor"};
+        [HOST_X86] = "x86", [HOST_ARM] = "Arm", [HOST_OTHER] = "another CPU"};
     const enum vendor vendor = image_vendor(image);
     if (vendor == VENDOR_NONE)
         return judged(VERDICT_UNKNOWN, 0, why_unjudged(arena, image));
@@ -333,7 +333,7 @@ struct judgement judge_image(struct arena *arena, const struct gpu *gpu, const s
                       vendor == VENDOR_AMD ? "it is for AMD's GPUs" : "it is for NVIDIA's GPUs");
     if (gpu->host && image->host && gpu->host != image->host)
         return hindered(VERDICT_ABSENT, OBSTACLE_HOST,
-                        arena_print(arena, "the program is for %s, and this GPU's processor is %s",
+                        arena_print(arena, "the program is for %s, but this GPU's host CPU is %s",
                                     hosts[image->host], hosts[gpu->host]));
     return judge_code(arena, gpu, image);
 }

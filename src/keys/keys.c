@@ -424,7 +424,7 @@ static struct value total(struct arena *arena, const struct counts *counts, cons
 }
 
 #define FP64_UNRECORDED                                                                            \
-    "a snapshot of version 1 does not count conversions and DMMA as fp64; " MAKE_SNAPSHOT_ANEW
+    "a version 1 snapshot does not count conversions and DMMA as fp64; " MAKE_SNAPSHOT_ANEW
 
 static bool may_hide_fp64(const struct counts *counts)
 {
@@ -529,7 +529,7 @@ static struct value stub(struct arena *arena, struct node *node)
     if (kernel_work(node) != WORK_UNKNOWN)
         return unknown_value("its copies for other targets were not decoded");
     if (!is_in_machine_code(node))
-        return unknown_value("not all that it may run is at hand");
+        return unknown_value("some of the code that it may run is not in the input");
     if (!kernel_counts_of(node))
         return undecoded(arena, node);
     return unknown_value(counted(&kernel_counts_of(node)->counts, 0).reason);

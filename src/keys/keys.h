@@ -11,7 +11,7 @@
 #include "src/isa/instruction.h"
 #include "src/table/expr.h"
 
-#define LACKS_OPCODES "the tables lack some of its opcodes"
+#define LACKS_OPCODES "gpudig does not know some of its opcodes"
 
 struct key {
     const char *name;

@@ -106,7 +106,7 @@ struct value occupancy_at(const struct node *kernel, const struct gpu *gpu, uint
     const struct launch_config config = {threads, usual_launch_config(kernel).dynamic_shared};
     struct occupancy found;
     if (!kernel_occupancy(kernel, gpu, config, &found))
-        return unknown_value("the resources of its GPU, or its use of them, are unknown");
+        return unknown_value("the GPU's limits, or the kernel's resource usage, are unknown");
     if (!found.can_launch)
         return with_severity(number_value(0), SEVERITY_ERROR);
     const char *reason = why_it_may_need_more(kernel, config);
@@ -151,7 +151,7 @@ const char *occupancy_advice(struct arena *arena, const struct gpu *gpu,
     const uint32_t had_registers = figures->of[FIGURE_REGISTERS],
                    had_shared = figures->of[FIGURE_SHARED] + config.dynamic_shared;
     if (!gains(gpu, *figures, config.threads, now, 1, 0))
-        return arena_print(arena, ", limited by %s; only another block size would give more",
+        return arena_print(arena, ", limited by %s; only a different block size would raise it",
                            now->limit);
 
     /* Each is lowered as little as will do, were the other no limit. */
@@ -167,6 +167,7 @@ const char *occupancy_advice(struct arena *arena, const struct gpu *gpu,
         text_separate(&needs, " and ");
         text_print(&needs, "%s B of shared memory", format_number(arena, shared));
     }
-    return arena_print(arena, ", limited by %s; the next %s takes at most %s", now->limit,
-                       gpu->vendor == VENDOR_AMD ? "wave" : "block", span_chars(text_span(&needs)));
+    return arena_print(arena, ", limited by %s; one more %s would fit with at most %s", now->limit,
+                       gpu->vendor == VENDOR_AMD ? "wavefront" : "block",
+                       span_chars(text_span(&needs)));
 }

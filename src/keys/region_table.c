@@ -180,7 +180,7 @@ const char *loop_totals_text(struct arena *arena, const struct region *loop, boo
     if (called)
         text_print(&text, " (%s in callees)", format_number(arena, called));
     if (loop->body.has_stalls)
-        text_print(&text, ", %s of stall", format_count(arena, loop->body.stalls, "cycle"));
+        text_print(&text, ", stalled for %s", format_count(arena, loop->body.stalls, "cycle"));
     if (spill_count(&loop->counts, knows_spills))
         text_print(&text, ", %s", spills_text(arena, &loop->counts, knows_spills));
     if (loop->heat.has_samples)

@@ -329,7 +329,7 @@ static void expand_tar(struct task *task, struct node *node, struct layer *layer
         arena_allocate(parse->scratch, listing.entries.count, sizeof *unpacked);
     for (size_t i = 0; i < listing.entries.count && parse_spend(parse, 1); i++)
         unpacked[i] = unpacked_as(parse->scratch, layer, i);
-    tar_emit(parse, &listing, unpacked, "it does not count: the image deletes or replaces it");
+    tar_emit(parse, &listing, unpacked, "ignored: a later layer deletes or replaces it");
 }
 
 bool expand_layer(struct task *task, struct node *node, const struct format *format,
@@ -355,7 +355,8 @@ bool expand_layer(struct task *task, struct node *node, const struct format *for
         format == &unclaimed_format || (is_stream && format == &sequence_format);
     if (is_unknown && !is_empty_tar && !layer->is_any_file &&
         parse->diagnostics.inspection != MALFORMED)
-        report(parse, &parse->diagnostics, UNREAD, 0, "the layer is no tar; it may be encrypted");
+        report(parse, &parse->diagnostics, UNREAD, 0,
+               "the layer is not a tar; it may be encrypted");
     format->expand(parse);
     return true;
 }

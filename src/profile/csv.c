@@ -58,7 +58,7 @@ static size_t decimal_point(struct span number, uint8_t known_mark, bool is_whol
 
 static struct decimal read_digits(struct span number, size_t point)
 {
-    struct decimal decimal = {.fault = is_digit(span_byte(number, 0)) ? NULL : "is no number"};
+    struct decimal decimal = {.fault = is_digit(span_byte(number, 0)) ? NULL : "is not a number"};
     size_t group = 0;
     bool is_grouped = false;
     for (size_t i = 0; i <= number.size; i++) {
@@ -73,7 +73,7 @@ static struct decimal read_digits(struct span number, size_t point)
             /* A space that does not break takes several bytes. */
             const bool is_separator = i == point || c >= 0x80 || (c && strchr(".,' ", c));
             if (!is_separator || (is_grouped && group != 3 && (group || c < 0x80)))
-                decimal.fault = "is no number";
+                decimal.fault = "is not a number";
             is_grouped = true;
             group = 0;
         }
@@ -89,7 +89,8 @@ static struct decimal read_decimal(struct span cell, uint8_t known_mark, unsigne
     const size_t point =
         decimal_point(mantissa, is_scientific ? span_byte(cell, 1) : known_mark, !scale);
     if (point == NOT_FOUND)
-        return (struct decimal){.fault = "may have a decimal mark or a thousands separator"};
+        return (struct decimal){.fault =
+                                    "is ambiguous: its separator may mark decimals or thousands"};
     struct decimal decimal = read_digits(mantissa, point);
     if (!is_scientific)
         return decimal;
@@ -97,10 +98,10 @@ static struct decimal read_decimal(struct span cell, uint8_t known_mark, unsigne
     uint64_t power;
     if (!span_number(span_from(cell, size + 1 + (sign == '+' || sign == '-')), 10, &power) ||
         power > MAX_DIGITS)
-        return (struct decimal){.fault = "is no number"};
+        return (struct decimal){.fault = "is not a number"};
     decimal.exponent += sign == '-' ? -(int)power : (int)power;
     if (decimal.exponent > 0 && !decimal.fault)
-        decimal.fault = "has lost digits to a spreadsheet; give the profiler's own file";
+        decimal.fault = "was rounded by a spreadsheet; use the profiler's original file";
     return decimal;
 }
 
@@ -119,7 +120,7 @@ uint64_t csv_number(struct csv_row *row, size_t column, unsigned scale)
         number = multiply_capped(number, 10);
     for (; exponent < 0; exponent++) {
         if (!scale && number % 10 && !decimal.fault)
-            decimal.fault = "is no whole number";
+            decimal.fault = "is not a whole number";
         number /= 10;
     }
     if (number == UINT64_MAX && !decimal.fault)

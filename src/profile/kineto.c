@@ -185,7 +185,7 @@ static struct found find_object(struct trace *trace, struct span text, size_t ma
     else
         found.size = 0;
     if (!found.size)
-        lose(trace, mark, "it is cut short, or its quotes or braces do not pair");
+        lose(trace, mark, "it is truncated, or its quotes or braces do not pair");
     return found;
 }
 
@@ -435,11 +435,11 @@ static void name_gpus(struct trace *trace)
 static void finish(struct trace *trace, struct span text)
 {
     if (!ends_whole(text, trace->opener))
-        profile_lose(trace->profile, "it is cut short after %" PRIu64 " bytes",
+        profile_lose(trace->profile, "it is truncated after %" PRIu64 " bytes",
                      trace->base + text.size);
     if (trace->register_marks > trace->launches_with_registers)
         profile_lose(trace->profile,
-                     "it has the figures of %" PRIu64 " launches, but only %" PRIu64
+                     "it has register counts for %" PRIu64 " launches, but only %" PRIu64
                      " are marked as kernels",
                      trace->register_marks, trace->launches_with_registers);
     name_gpus(trace);
@@ -460,7 +460,7 @@ static size_t read_part(struct profile *profile, void *state, struct span text, 
     for (size_t i = 0; i < COUNT(marks); i++) {
         for (size_t at = trace->searched; at < end;) {
             if (trace->effort > 4 * (trace->base + text.size) + SPARE_EFFORT) {
-                profile_lose(profile, "its events lie within each other");
+                profile_lose(profile, "its events are nested inside each other");
                 break;
             }
             const size_t reach = end - at + marks[i].text.size - 1;

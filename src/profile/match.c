@@ -324,9 +324,10 @@ static void doubt_stand_ins(struct profile *profile, const struct input_code *co
             continue;
         const struct spelt_run key = {.name = name_plain(&arena, kin_of(each->node)->text)};
         if (find_sorted(&key, families.items, families.count, sizeof key, by_spelt_name))
-            each->doubt = "the input has other kernels of its family, or has it for other GPUs";
+            each->doubt =
+                "the input has other instances of its template, or has it only for other GPUs";
         else if (code->has_unlisted)
-            each->doubt = "it may lie in an object whose kernels cannot be listed";
+            each->doubt = "it may be in an object whose kernels cannot be listed";
     }
     arena_free(&arena);
 }

@@ -129,7 +129,7 @@ static uint8_t quantity_named(struct summer *summer, struct span name)
         if (span_equal(summer->reasons[i], reason))
             return (uint8_t)(QUANTITY_FIRST_STALL + i);
     }
-    diagnose(&summer->parse->diagnostics, CAPACITY, "over the limit of 32 reasons for a stall");
+    diagnose(&summer->parse->diagnostics, CAPACITY, "over the limit of 32 stall reasons");
     return QUANTITY_NONE;
 }
 
@@ -405,7 +405,7 @@ static uint64_t sum_launch(struct summer *summer, const struct ncu_report *ncu,
     place_functions(&sum, kernel, functions);
     if (!sum.kernel.tally) {
         if (sum.has_samples || sum.has_executed)
-            sum.own->measures.why_unknown = "the report does not say where it was loaded";
+            sum.own->measures.why_unknown = "the report does not record the code's load address";
         return sum.own->object;
     }
     metrics.at = 0;
@@ -584,10 +584,10 @@ static struct code_measures measures_by_bytes(struct task *task, const struct me
          section = section_from(measures, name, section->at.offset + 1)) {
         if (compared++ == MAX_NAMESAKES)
             return (struct code_measures){.why_unknown =
-                                              "the report has over 256 builds of this name"};
+                                              "the report has more than 256 builds of this kernel"};
         if (!has_other_bytes(task, section, code))
             return section->measures;
-        none.why_unknown = "the report has measured other code of this name";
+        none.why_unknown = "the report measured a different build of this kernel";
     }
     return none;
 }
@@ -822,7 +822,8 @@ bool read_imported_source(struct task *task, struct arena *arena, const struct n
     const struct span bytes = span_slice(lease.bytes, 0, MAX_SOURCE_SIZE + 1);
     *text = source_text_of(arena, name, arena_copy(arena, bytes), '\n');
     if (name->size && name->size != bytes.size)
-        text->warning = "stale: the report's copy is not of the size that was compiled";
+        text->warning =
+            "stale: the size of the report's copy differs from that of the compiled source";
     lease_end(&lease);
     return true;
 }

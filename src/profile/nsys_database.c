@@ -180,8 +180,8 @@ static void refuse_database(const struct database *database)
                           span_find(bytes, SPAN("rocpd_")) == NOT_FOUND;
     if (database->bytes[WRITE_VERSION_AT] == 2)
         profile_refuse(profile,
-                       "a part of this database may lie in its write-ahead log; `sqlite3 %s "
-                       "'PRAGMA journal_mode=DELETE'` makes it one file",
+                       "part of this database may be in its write-ahead log; `sqlite3 %s 'PRAGMA "
+                       "journal_mode=DELETE'` merges the log into it",
                        profile->path);
     else if (has_rows(database, "SELECT 1 FROM sqlite_master WHERE name LIKE 'rocpd%'"))
         profile_refuse(profile,
@@ -189,7 +189,8 @@ static void refuse_database(const struct database *database)
                        "--output-format csv` writes a kernel trace that it reads",
                        profile->path);
     else
-        profile_refuse(profile, "this database has no launches as Nsight Systems exports them: %s",
+        profile_refuse(profile,
+                       "this database has no kernel launches in Nsight Systems' export format: %s",
                        cause);
 }
 
@@ -218,9 +219,8 @@ static void read_database(struct profile *profile, struct span bytes)
         add_gpus(&database);
     }
     if (has_rows(&database, "SELECT 1 FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE"))
-        profile_lose(profile,
-                     "it has CUDA graphs as wholes; `nsys profile --cuda-graph-trace=node` "
-                     "records the kernels in them");
+        profile_lose(profile, "it records CUDA graphs only as a whole; `nsys profile "
+                              "--cuda-graph-trace=node` records the kernels in them");
     sqlite3_finalize(name);
     sqlite3_finalize(launches);
     sqlite3_close(database.handle);

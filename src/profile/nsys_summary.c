@@ -41,10 +41,10 @@ static void finish(struct csv_row *last)
         return;
     if (last->sum > WHOLE + slack)
         profile_refuse(last->profile,
-                       "its rows have %.1f%% of the time; take out any row of totals",
+                       "its rows add up to %.1f%% of the time; remove any row of totals",
                        (double)last->sum / 100);
     else if (last->sum + slack < WHOLE)
-        profile_lose(last->profile, "its rows have only %.1f%% of the time",
+        profile_lose(last->profile, "its rows add up to only %.1f%% of the time",
                      (double)last->sum / 100);
 }
 

@@ -115,7 +115,7 @@ void profile_add(struct profile *profile, const struct launch *launch)
 {
     struct profile_index *index = profile->index;
     if (store_size(index->kernels) > MAX_KERNEL_MEMORY) {
-        profile_lose(profile, "it is over the limit of 24 MiB for kernels' names and blocks");
+        profile_lose(profile, "it is over the limit of 24 MiB for kernel names and block sizes");
         return;
     }
     index->has_too_many_grids |= store_size(index->grids) > MAX_GRID_MEMORY;
@@ -192,7 +192,7 @@ void profile_finish(struct profile *profile)
     sort_array(profile->runs.items, profile->runs.count, sizeof(struct run *), by_time);
     if (!profile->runs.count)
         profile_refuse(profile, "%s",
-                       profile->loss ? profile->loss : "it records no launch of a kernel");
+                       profile->loss ? profile->loss : "it records no kernel launch");
 }
 
 struct value share_value(const struct profile *profile, uint64_t time_ns)

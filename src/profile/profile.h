@@ -90,8 +90,8 @@ void profile_free(struct profile *profile);
 struct value share_value(const struct profile *profile, uint64_t time_ns);
 
 #define NOT_A_PROFILE                                                                              \
-    "this is no profile that gpudig reads. Those are PyTorch's JSON, Nsight Compute's reports, "   \
-    "and what these write: `nsys export -t sqlite REPORT`, `nsys stats -r "                        \
+    "this is not a profile that gpudig can read. It reads PyTorch JSON traces, Nsight Compute "    \
+    "reports, and the output of `nsys export -t sqlite REPORT`, `nsys stats -r "                   \
     "cuda_gpu_kern_sum:mangled -f csv REPORT`, `rocprofv3 --kernel-trace --output-format csv`"
 
 /* ---- For the formats ---- */

@@ -183,7 +183,7 @@ static const char *how_to_convert(struct arena *arena, const char *path, struct 
                            path);
     if (span_find(span_slice(head, 0, 64), SPAN("\"rocprofiler-sdk-tool\"")) != NOT_FOUND ||
         span_ends(name, SPAN(".pftrace")))
-        return "of rocprofv3's forms, gpudig reads the kernel trace in CSV; `rocprofv3 "
+        return "of rocprofv3's formats, gpudig reads only the CSV kernel trace; `rocprofv3 "
                "--kernel-trace --output-format csv -- PROGRAM` writes it";
     return NULL;
 }

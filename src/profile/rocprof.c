@@ -33,8 +33,9 @@ static uint32_t figure_in(struct csv_row *row, size_t column)
 static void read_row(struct csv_row *row)
 {
     if (row->has[COUNTER]) /* a launch then has several rows */
-        profile_refuse(row->profile, "this is a file of counters; `rocprofv3 --kernel-trace "
-                                     "--output-format csv -- PROGRAM` writes one of launches");
+        profile_refuse(row->profile,
+                       "this file has counters, not a kernel trace; `rocprofv3 --kernel-trace "
+                       "--output-format csv -- PROGRAM` writes a trace");
     const uint64_t start = csv_number(row, START, 0), end = csv_number(row, END, 0);
     struct launch_shape shape = launch_shape_unknown();
     for (size_t i = 0; i < 3; i++) {

@@ -183,13 +183,13 @@ static const char *cost_of_image(const struct cut *cut)
     const struct node *sample = cut->objects.items[0];
     const struct image image = image_of(sample);
     if (why_unjudged(sample))
-        return "those GPUs get nothing";
+        return "its GPUs lose all kernels";
     if (image_vendor(&image) == VENDOR_NONE && image.kind == KIND_SPIRV)
-        return "Vulkan or OpenCL gets nothing";
+        return "Vulkan or OpenCL loses all kernels";
     if (cut->cost)
         return cut->cost;
     return kind_info(image.kind)->is_opaque ? "nothing can be linked against it"
-                                            : "no GPU that we know gets a kernel from it";
+                                            : "no known GPU loads a kernel from it";
 }
 
 static void add_images(struct search *search)
@@ -218,8 +218,10 @@ static void add_duplicates(struct search *search)
         add_bytes(&saving.bytes, sum_bytes(&duplicates.items[i].redundant));
         copies += duplicates.items[i].redundant.count;
     }
-    saving.cost = arena_print(search->arena, "%s must be built in one place: see --by duplicate",
-                              format_count(&scratch, copies, "further instance"));
+    saving.cost = arena_print(
+        search->arena,
+        "%s must go, by instantiating each kernel in one source file: see --by duplicate",
+        format_count(&scratch, copies, "extra instance"));
     add_saving(search, saving);
     arena_free(&scratch);
 }

@@ -11,9 +11,9 @@
 #include "src/snapshot/format.h"
 #include "src/tree/recorded.h"
 
-#define DAMAGED "the snapshot is damaged, or needs a newer gpudig: its tree does not hold together"
+#define DAMAGED "the snapshot is damaged, or needs a newer gpudig: its tree is inconsistent"
 #define TOO_LARGE "the snapshot decodes to more than the limit for nodes and names"
-#define NOT_NAMED "a snapshot stands for its binary only where it is named as an input"
+#define NOT_NAMED "a snapshot is read only when it is named on the command line"
 #define MAX_SIZE (UINT64_C(1) << 44)
 
 enum { MAX_DEPTH = 4 * MAX_NESTING, MAX_FACTS = 16 };
@@ -491,7 +491,7 @@ static struct span payload_of(struct task *task, const struct node *node, struct
     }
     const uint64_t rest = span_from(header.payload, stream.size.stored).size;
     if (stream.size.status != STREAM_WHOLE || stream.size.decoded != size)
-        diagnose(&parse->diagnostics, MALFORMED, "the snapshot is damaged or cut short");
+        diagnose(&parse->diagnostics, MALFORMED, "the snapshot is damaged or truncated");
     else if (rest)
         report(parse, &parse->diagnostics, MALFORMED, parse->bytes.size - rest,
                "%" PRIu64 " bytes follow the snapshot's end; to read several, name each one", rest);
@@ -548,7 +548,7 @@ static void read_snapshot(struct task *task, struct builder *builder, const stru
         builder_publish(builder, format, parse, true);
         return;
     }
-    diagnose(&parse->diagnostics, COMPLETE, "a snapshot holds no code, header fields or hashes");
+    diagnose(&parse->diagnostics, COMPLETE, "a snapshot contains no code, header fields or hashes");
     struct restorer restorer = {.document = builder->document,
                                 .snapshot = builder->node,
                                 .version = (uint32_t)header.version};

@@ -140,7 +140,7 @@ void price_cuts(const struct task *task, struct arena *arena, struct node *root,
     }
     for (size_t i = 0; i < count; i++)
         cuts[i].cost = i < priced ? impacts_in_words(arena, &impacts[i])
-                                  : "not worked out: there are over 128 images";
+                                  : "not computed: there are more than 128 images";
     arena_free(&of_cut);
     arena_free(&of_gpu);
     arena_free(&of_all);

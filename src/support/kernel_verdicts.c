@@ -88,8 +88,9 @@ static struct indexed_image index_image(struct arena *arena, const struct node *
     struct indexed_image indexed = {.image = image_of(object), .why_none = why_unjudged(object)};
     /* As cuFFT's LTO IR: it lies among the program's data, and no driver is ever given it. */
     if (!indexed.why_none && kind_info(node_kind(object))->is_opaque && node_is_by_scan(object))
-        indexed.why_none =
-            arena_print(arena, "its %s is opaque, and for linking at run time", kind_label(object));
+        indexed.why_none = arena_print(
+            arena, "its %s is meant for linking at run time, and its kernels cannot be listed",
+            kind_label(object));
     if (!indexed.why_none)
         indexed.vendor = image_vendor(&indexed.image);
     return indexed;
@@ -283,7 +284,7 @@ static struct judgement judge_object(const struct judging *judging, uint32_t obj
     if (is_other_back_end(indexed, judging->gpu))
         return (struct judgement){.verdict = VERDICT_OTHER_BACK_END, .reason = judgement.reason};
     if (judging->left_out && judging->left_out[object])
-        return (struct judgement){.verdict = VERDICT_ABSENT, .reason = "it is left out"};
+        return (struct judgement){.verdict = VERDICT_ABSENT, .reason = "its image is dropped"};
     return judgement;
 }
 
@@ -308,8 +309,9 @@ static void settle(const struct judging *judging, uint32_t object, uint32_t chos
             judged->reason = "the image that would load is damaged or unread";
     } else if (!is_chosen && verdict_loads(best->verdict) && judged->verdict != VERDICT_ABSENT) {
         judged->verdict = VERDICT_ABSENT;
-        judged->reason = arena_print(judging->arena, "%s loads instead, and lacks this kernel",
-                                     image_name(judging->arena, image));
+        judged->reason =
+            arena_print(judging->arena, "the driver loads %s instead, which lacks this kernel",
+                        image_name(judging->arena, image));
     }
 }
 
@@ -425,9 +427,8 @@ static struct kernel_verdict judge_kernel(const struct judging *judging, struct 
                                               : why_stub_is_open(judging->index->code.items[best]);
     } else if (verdict_loads(kernel.verdict) && may_lack_static_namesake(judging, copies)) {
         kernel.verdict = VERDICT_UNKNOWN;
-        kernel.reason =
-            "one of its fatbins loads no copy, and a snapshot of version 1 does not tell "
-            "whether it is static; " MAKE_SNAPSHOT_ANEW;
+        kernel.reason = "one of its fatbins has no copy that loads, and a version 1 snapshot does "
+                        "not record whether the kernel is static; " MAKE_SNAPSHOT_ANEW;
     }
     kernel.copies = copies;
     kernel.copy = judging->index->code.items[best];

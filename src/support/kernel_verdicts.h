@@ -54,7 +54,7 @@ struct kernel_verdict {
 };
 
 /* How to get an answer where the table of drivers has none. */
-#define DRIVER_ADVICE "ask about a --driver that gpudig knows, or update gpudig"
+#define DRIVER_ADVICE "use a --driver that gpudig knows, or update gpudig"
 
 struct kernel_verdicts {
     VECTOR(struct kernel_verdict) kernels, unlisted; /* in the order of the index's */

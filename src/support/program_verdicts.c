@@ -440,9 +440,10 @@ const char *why_no_verdict(struct arena *arena, const struct program *program,
     case SUPPORT_UNKNOWN:
         return arena_print(arena, "%s", outcome->unknown.example.reason);
     case SUPPORT_OTHER_BACK_END:
-        return arena_print(arena, "another back end: %s", outcome->other_back_end.example.reason);
+        return arena_print(arena, "not for this GPU's runtime: %s",
+                           outcome->other_back_end.example.reason);
     case SUPPORT_NO_KERNELS:
-        return "it has no kernels to judge";
+        return "it has no kernels";
     case SUPPORT_RUN_TIME:
         return arena_print(arena, "compiled at run time, by %s",
                            run_time_compilers_of(arena, program));

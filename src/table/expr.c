@@ -153,7 +153,7 @@ static struct expr_term *new_term(struct parser *parser, enum operation operatio
 static const struct expr_term *as_number(struct parser *parser, const struct expr_term *term)
 {
     if (term->is_text)
-        complain(parser, term->position, "this is a text: compare it with ==, != or ~");
+        complain(parser, term->position, "this is a string: compare it with ==, != or ~");
     return term;
 }
 
@@ -217,7 +217,7 @@ static void read_text(struct parser *parser, struct expr_term *term)
         text_add(&text, span_slice(parser->text, parser->at, 1));
     }
     if (parser->at++ >= parser->text.size)
-        give_up(parser, term->position, "this text has no closing quote");
+        give_up(parser, term->position, "this string has no closing quote");
     parser->expr->has_operator = true;
     term->is_text = true;
     term->constant = (struct value){VALUE_TEXT, .size = (uint32_t)text.size, .data = text.bytes};
@@ -226,7 +226,7 @@ static void read_text(struct parser *parser, struct expr_term *term)
 static struct mistake missing_key(struct arena *arena, struct span word, size_t position)
 {
     if (!word.size)
-        return (struct mistake){"expected a key, a number or a text in quotes", position, true};
+        return (struct mistake){"expected a key, a number or a string in quotes", position, true};
     return no_such_key(arena, word, position);
 }
 
@@ -318,7 +318,7 @@ static void compile_pattern(struct parser *parser, struct expr_term *term)
 {
     const struct expr_term *subject = term->operands[0], *source = term->operands[1];
     if (!subject->is_text)
-        complain(parser, subject->position, "~ needs a text on its left");
+        complain(parser, subject->position, "~ needs a string on its left");
     if (!source->is_text || source->operation != EXPR_CONSTANT)
         complain(parser, source->position, "~ needs a regular expression in quotes on its right");
     if (has_mistake(parser))
@@ -376,11 +376,11 @@ static void check_spelling(struct parser *parser, const struct expr_term *term,
     struct gpu gpu;
     if (column->words && !fits_some_value(&scratch, term, column, wanted))
         complain(parser, text->position,
-                 arena_print(arena, "this fits no value of %s, whose words are: %s", column->key,
+                 arena_print(arena, "this matches no value of %s, which can be: %s", column->key,
                              column->words(&scratch)));
     else if (column->type == COLUMN_TARGET && !term->pattern && gpu_from_text(wanted, &gpu) &&
              !span_is(wanted, gpu.name))
-        complain(parser, text->position, arena_print(arena, "this target is spelt %s", gpu.name));
+        complain(parser, text->position, arena_print(arena, "write this target as %s", gpu.name));
     arena_free(&scratch);
 }
 
@@ -407,7 +407,7 @@ static void check_operands(struct parser *parser, struct expr_term *term)
     else if (!is_equality(term->operation))
         as_number(parser, right);
     else if (left->is_text != right->is_text)
-        complain(parser, right->position, "a text cannot equal a number");
+        complain(parser, right->position, "a string cannot be compared with a number");
     check_spelling(parser, term, left->column, right);
     check_spelling(parser, term, right->column, left);
     if (is_comparison(term->operation) && (right->operation != EXPR_KEY || right->column))

@@ -60,7 +60,7 @@ static inline struct value unknown_value(const char *reason)
 static inline struct value number_value(uint64_t number)
 {
     if (number > MAX_EXACT_INTEGER)
-        return unknown_value("the input does not tell");
+        return unknown_value("the input does not record it");
     return (struct value){VALUE_NUMBER, .number = (int64_t)number};
 }
 

@@ -7,8 +7,8 @@
 
 #include "src/engine/node.h"
 
-#define NO_CODE_IN_SNAPSHOT "a snapshot holds no code; give the binary for this"
-#define MAKE_SNAPSHOT_ANEW "make the snapshot anew, with `gpudig snapshot`"
+#define NO_CODE_IN_SNAPSHOT "a snapshot contains no code; use the binary instead"
+#define MAKE_SNAPSHOT_ANEW "make a new one with `gpudig snapshot`"
 
 /* Of the snapshot that first recorded an opened node; 0 if the node comes from a binary. */
 uint32_t recorded_version(const struct node *node);

@@ -62,7 +62,7 @@ static void note_score(struct table *table, const char *rule, struct score score
     if (score.of[TRUTH_UNKNOWN])
         text_print(&note, ", %s unknown", format_number(arena, score.of[TRUTH_UNKNOWN]));
     if (score.exempt)
-        text_print(&note, ", %s to which it does not apply", format_number(arena, score.exempt));
+        text_print(&note, ", %s not applicable", format_number(arena, score.exempt));
     if (!score.of[TRUTH_TRUE] && !score.of[TRUTH_FALSE] && !score.of[TRUTH_UNKNOWN]) {
         text_put(&note, "; a rule that applies to no kernel fails");
         table->says_no = true;
@@ -127,7 +127,7 @@ static const char *why_absent(struct arena *arena, const struct image_index *ima
                               const struct kernel_verdict *kernel)
 {
     if (kernel->is_placeholder)
-        return arena_print(arena, "absent; only a stub loads, from %s",
+        return arena_print(arena, "absent; only a stub that does no work loads, from %s",
                            image_name(arena, kernel->copy->parent));
     if (kernel->obstacle || !kernel->copies.count)
         return arena_print(arena, "absent; %s", kernel->reason);
@@ -187,12 +187,12 @@ static void note_unjudged(const struct gpu_check *check)
     struct arena *arena = &table->arena;
     struct node *const *objects = check->index->objects.items;
     if (check->other_back_end)
-        table_note(table, "%s: other back ends are passed over, such as %s", check->rule,
+        table_note(table, "%s: skipped code for other vendors or APIs, such as %s", check->rule,
                    image_name(arena, objects[check->other_back_end->object]));
     const struct kernel_verdict *unknown = check->unknown;
     if (!unknown)
         return;
-    const char *advice = "leave it out with --kind, --target or --kernel";
+    const char *advice = "exclude it with --kind, --target or --kernel";
     if (unknown->obstacle == OBSTACLE_DRIVER)
         advice = DRIVER_ADVICE;
     table_doubt(table,
@@ -218,7 +218,7 @@ static void check_gpu(const struct task *task, struct table *table,
     for (size_t i = 0; i < index.emptied.count; i++) {
         struct node *unit = index.emptied.items[i];
         fail_on_gpu(&check, unit,
-                    arena_print(arena, "absent; the %s %s has no image left", kind_label(unit),
+                    arena_print(arena, "absent; the %s %s is empty", kind_label(unit),
                                 span_chars(node_id(arena, unit))),
                     true);
     }
@@ -302,7 +302,7 @@ static void conclude(const struct query *query, struct table *table)
     else if (table->cannot_say_yes)
         table_note(table, "check did not pass: part of the input was not read");
     else if (table->doubts.count)
-        table_note(table, "check did not pass: not all that it asks is known");
+        table_note(table, "check did not pass: some of the values that it needs are unknown");
     else
         table_note(table, "check passed");
 }
@@ -367,7 +367,10 @@ static const struct grouping groupings[] = {{.fill = fill, .write_for_people = w
 const struct view check_view = {
     .command = "check",
     .operands = "PATH...",
-    .purpose = "a gate for CI, by --gpu and --require",
+    .purpose = "fail a CI job if a kernel breaks a rule",
+    .description =
+        "Exits with 1 if a kernel cannot run on a --gpu, or breaks a --require rule, and\nlists "
+        "those kernels.\n\nExample: gpudig check libfoo.so --gpu H100 --require 'spills == 0'\n",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_GPU | TAKES_GPUS |
                TAKES_REQUIREMENTS | TAKES_BLOCK | TAKES_PROFILE,
     .has_stand_ins = true,

@@ -129,10 +129,11 @@ static void note_images(const struct task *task, struct table *table,
     add_image_count(&note, "other images", others);
     const size_t left = units - verdicts->loaded.count;
     if (left && note.size)
-        text_print(&note, "; %s %s no image for it", format_count(arena, left, "part"),
+        text_print(&note, "; %s %s no image for this GPU", format_count(arena, left, "part"),
                    left == 1 ? "has" : "have");
     if (units)
-        table_note(table, "it loads %s", note.size ? span_chars(text_span(&note)) : "nothing");
+        table_note(table, "the driver loads %s",
+                   note.size ? span_chars(text_span(&note)) : "nothing");
 }
 
 static const char *counts_in_words(struct arena *arena, const size_t counts[VERDICT_COUNT])
@@ -172,13 +173,13 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
     table_show(table, stubs ? "demangled,verdict,stub,image,targets,reason"
                             : "demangled,verdict,image,targets,reason");
     if (stubs)
-        table_note(table, "for %s only a stub loads, which does no work: --where stub lists them",
+        table_note(table, "for %s, only a stub that does no work loads; --where stub lists them",
                    format_count(arena, stubs, "kernel"));
     note_images(task, table, &index, &verdicts);
     note_uncounted(table, selection);
     if (counts[VERDICT_ABSENT])
-        table_note(table, "an absent kernel may be meant for other GPUs only; those that the "
-                          "neighbouring targets have come first");
+        table_note(table, "an absent kernel may be meant only for other GPUs; kernels that both "
+                          "older and newer targets have are listed first");
 }
 
 /* ---- Kernels by targets ---- */
@@ -278,7 +279,8 @@ static void fill_matrix(struct task *task, const struct query *query, struct tab
         PUSH_IN(&table->arena, &table->shown,
                 table_add_column(table, (struct column)CELL((uint16_t)count, "stub_for", "stub for",
                                                             COLUMN_MARK)));
-    table_note(table, "%s by %s; x: machine code, j: PTX or SPIR-V, compiled when it loads",
+    table_note(table,
+               "%s by %s; x = machine code, j = PTX or SPIR-V, which is JIT-compiled at load time",
                format_count(&table->arena, names.count, "kernel"),
                format_count(&table->arena, count, "target"));
     note_uncounted(table, &query->selection);
@@ -308,7 +310,10 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view compat_view = {
     .command = "compat",
     .operands = "PATH... [--gpu GPU]",
-    .purpose = "which kernels a GPU gets, and why",
+    .purpose = "show which kernels a GPU can load",
+    .description = "Shows, for each kernel, whether a GPU can load it, from which image, and "
+                   "why.\nWithout --gpu, it shows the targets that each kernel is built "
+                   "for.\n\nExample: gpudig compat libfoo.so --gpu sm_86\n",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_GPU,
     .groupings = groupings,
     .reads_every_image = true,

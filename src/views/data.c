@@ -94,20 +94,22 @@ static void add_objects(const struct task *task, const struct selection *selecti
             doubt = why_more_variables(selection, object);
     }
     if (doubt)
-        table_warn(table, arena_print(arena, "the chosen code may use more: %s", doubt));
+        table_warn(table,
+                   arena_print(arena, "the selected code may use more variables: %s", doubt));
     else if (straying && table->rows.count)
         table_note(table,
-                   "an index has no known bound in %s. Such a kernel is listed for the table that "
-                   "starts at its address, and is not counted, since it may mean another",
+                   "the range of an array index is unknown in %s. Such a kernel is listed under "
+                   "the array at its base address, but is not counted as a user, because it may be "
+                   "reading another array",
                    format_count(arena, straying, "kernel"));
     if (restored.count)
-        table_doubt(table, "a snapshot holds no data; give the binary for this");
+        table_doubt(table, "a snapshot contains no data; use the binary instead");
     if (cut_short.count)
-        table_doubt(table, arena_print(arena, "the data of %s is not all listed: %s",
+        table_doubt(table, arena_print(arena, "some variables of %s are not listed: %s",
                                        format_count(arena, cut_short.count, "object"),
                                        unread_label(arena, cut_short.first)));
     if (other.count)
-        table_warn(table, arena_print(arena, "not listed: the data of %s, such as %s",
+        table_warn(table, arena_print(arena, "variables cannot be listed for %s, such as %s",
                                       format_count(arena, other.count, "object"),
                                       kind_label(other.first)));
 }
@@ -143,7 +145,10 @@ static const char *why_empty(const struct query *query)
 const struct view data_view = {
     .command = "data",
     .operands = "PATH...",
-    .purpose = "constants, globals, shared variables and strings",
+    .purpose = "list constants, variables and strings",
+    .description =
+        "Lists the constants, globals, shared variables and strings in GPU code, with\ntheir "
+        "values and the kernels that use them.\n\nExample: gpudig data libfoo.so --kernel gemm\n",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
     .groupings = groupings,
     .tab = "Data",

@@ -92,13 +92,14 @@ static void note_doubts(const struct query *query, const struct pairing *pairing
     }
     if (pairing->relinked.count) {
         struct node *first = example_of(arena, &pairing->relinked);
-        table_warn(table,
-                   arena_print(arena,
-                               "tables have changed places in %s, such as %s in %s, by another "
-                               "order of linking. An index that has no known bound is taken to "
-                               "stay in the table that its address leads to",
-                               format_count(arena, pairing->relinked.count, "object"),
-                               image_name(arena, first), path_label(arena, first)));
+        table_warn(
+            table,
+            arena_print(
+                arena,
+                "a different link order has moved arrays in %s, such as %s in %s. An index with an "
+                "unknown range is assumed to stay inside the array at its base address",
+                format_count(arena, pairing->relinked.count, "object"), image_name(arena, first),
+                path_label(arena, first)));
     }
     table->cannot_say_yes =
         has_unread_parts(query->old_root) || has_unread_parts(query->selection.root);
@@ -123,9 +124,9 @@ static void finish_diff(const struct query *query, const struct pairing *pairing
                    renamed ? arena_print(arena, ", %s renamed", format_number(arena, renamed))
                            : "");
     else if (table->cannot_say_yes)
-        table_note(table, "what could be read is the same, but not all was read");
+        table_note(table, "no differences found, but part of the input was not read");
     else if (pairing->uncompared.count)
-        table_note(table, "what could be compared is the same");
+        table_note(table, "no differences in the objects that could be compared");
     else if (!pairing->code[OLD].count && !pairing->code[NEW].count &&
              (query->old_target || !selection_is_whole(&query->selection)))
         table_note(table, "no kernel of either build is selected");
@@ -361,7 +362,7 @@ static void fill_kernels(struct task *task, const struct query *query, struct ta
     struct expr *filter = expr_parse(span_of(query->where ? query->where : ""), &table->columns);
     const bool has_filter = !expr_mistake(filter).message;
     if (has_filter && filter_is_blind(table, filter, &pairing, keys)) {
-        table_warn(table, "the figures that the filter names apply to no kernel of these builds");
+        table_warn(table, "the keys in the filter do not apply to any kernel of these builds");
         table->filter_leaves_nothing = true;
     }
     sort_by_importance(table, IMPORTANCE, "demangled,target,object_kind,old_id,new_id");
@@ -402,7 +403,7 @@ static const struct column sum_columns[] = {
     CELL(STORED_BYTES + OLD, "old_stored_bytes", "old size", COLUMN_BYTES),
     CELL(STORED_BYTES + NEW, "new_stored_bytes", NULL, COLUMN_BYTES),
     CELL(ESTIMATED, "estimated", NULL, COLUMN_FLAG),
-    CELL(WEIGHTIEST, "details", "weightiest", COLUMN_PROSE),
+    CELL(WEIGHTIEST, "details", "biggest change", COLUMN_PROSE),
     CELL(GROWTH, "growth_bytes", "change", COLUMN_GROWTH),
 };
 
@@ -545,7 +546,11 @@ static const char *opening_grouping(const struct node *root)
 const struct view diff_view = {
     .command = "diff",
     .operands = "OLD NEW",
-    .purpose = "what has changed between two builds",
+    .purpose = "compare two builds, kernel by kernel",
+    .description =
+        "Compares two builds kernel by kernel, and exits with 1 if they differ. Either\ncan be a "
+        "snapshot. On a terminal it opens the explorer, unless an option asks\nfor a "
+        "table.\n\nExample: gpudig diff old/libfoo.so new/libfoo.so --where worse\n",
     .inputs = INPUTS_OLD_AND_NEW,
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_PAIRING | TAKES_BLOCK,
     .groupings = groupings,

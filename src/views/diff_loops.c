@@ -110,9 +110,9 @@ static void describe_filler(struct text *details, const struct region *old,
     const char *all = format_number(details->arena, (uint64_t)imaxabs(growth)),
                *which = growth > 0 ? "extra" : "saved";
     if (imaxabs(filler) >= imaxabs(growth))
-        text_print(details, "filler makes up all %s %s instructions", all, which);
+        text_print(details, "all %s %s instructions are filler (NOPs)", all, which);
     else
-        text_print(details, "%s of %s %s instructions are filler",
+        text_print(details, "%s of %s %s instructions are filler (NOPs)",
                    format_number(details->arena, (uint64_t)imaxabs(filler)), all, which);
 }
 
@@ -129,7 +129,7 @@ static struct value details_of(struct arena *arena, const struct loop_change *ch
 {
     const struct region *old = change->loops.of[OLD], *new = change->loops.of[NEW];
     if (!old || !new)
-        return string_value(change->kernels[old ? NEW : OLD] ? NULL : "with its kernel");
+        return string_value(change->kernels[old ? NEW : OLD] ? NULL : "along with its kernel");
     struct text details = {.arena = arena};
     describe_filler(&details, old, new);
     if (change->knows_spills[OLD] && change->knows_spills[NEW])
@@ -262,16 +262,17 @@ static void note_tally(struct table *table, const struct loop_tally *tally)
     struct arena *arena = &table->arena;
     if (tally->kernels)
         table_note(table,
-                   "of the loops in %s, %s removed, %s changed, %s added; %s with the same "
-                   "opcodes, widths and stalls",
+                   "loops in %s: %s removed, %s changed, %s added, %s with the same opcodes, "
+                   "access widths and stalls",
                    format_count(arena, tally->kernels, "differing kernel"),
                    format_number(arena, tally->removed), format_number(arena, tally->changed),
                    format_number(arena, tally->added), format_number(arena, tally->same));
     if (tally->others && tally->kernels)
-        table_note(table, "left out: %s in PTX or other code whose loops are not known",
+        table_note(table, "skipped %s in PTX or other code whose loops gpudig cannot find",
                    format_count(arena, tally->others, "difference"));
     else if (tally->others)
-        table_doubt(table, "only PTX or other code differs whose loops are not known");
+        table_doubt(table,
+                    "the only differences are in PTX or other code whose loops gpudig cannot find");
     struct node *first = tally->first_unknown;
     if (first)
         table_doubt(table,

@@ -141,7 +141,7 @@ static void add_support_change(struct table *table, const struct support_change 
     describe_drivers(&details, change, &newer);
     if (change->now_jit.count) {
         text_separate(&details, "; ");
-        text_print(&details, "on %s the driver now has to compile it",
+        text_print(&details, "on %s the driver now has to JIT-compile it",
                    gpu_ranges(arena, &change->now_jit));
     }
     if (change->why_unknown) {
@@ -183,8 +183,8 @@ void fill_support_changes(struct task *task, const struct query *query, struct t
         CELL(GAINED_RANGES, "gpus_gained", "GPUs gained", COLUMN_PROSE)};
     add_support_columns(table);
     if (query->old_target || !selection_is_whole(&query->selection))
-        table->refusal = "--by support is about whole programs, so no kernel or target can be "
-                         "named; --where picks programs";
+        table->refusal = "--by support compares whole programs, so it cannot select kernels or "
+                         "targets; select programs with --where";
     struct selection builds[SIDES] = {{.root = query->old_root}, {.root = query->selection.root}};
     const struct support_changes changes = compare_support(task, &table->arena, builds);
     size_t worse = 0;
@@ -200,7 +200,7 @@ void fill_support_changes(struct task *task, const struct query *query, struct t
     table_sort(table, "-worse,-new_stored_bytes");
     table->cannot_say_yes =
         has_unread_parts(query->old_root) || has_unread_parts(query->selection.root);
-    table_note(table, "%s of %s %s lost a GPU or %s a newer driver; sizes are of the GPU code",
+    table_note(table, "%s of %s %s lost a GPU or %s a newer driver; sizes count only GPU code",
                format_number(&table->arena, worse),
                format_count(&table->arena, changes.count, "program"), worse == 1 ? "has" : "have",
                worse == 1 ? "needs" : "need");
@@ -218,7 +218,7 @@ void conclude_support_changes(const struct query *query, struct table *table)
     if (unknown && !query->where)
         table_doubt(table, arena_print(&table->arena,
                                        "whether %.*s has lost a GPU is unknown: %s; --where "
-                                       "'defined(worse) && worse' leaves such programs out",
+                                       "'defined(worse) && worse' skips such programs",
                                        SPAN_PRINT(value_span(unknown[PROGRAM_LABEL])),
                                        unknown[WORSE].reason));
 }

@@ -128,7 +128,7 @@ struct value driver_value(uint32_t release)
 {
     if (release == RELEASE_FUTURE)
         return at_least(release_driver(newest_release()) + 1,
-                        "the GPU is newer than gpudig's table of drivers");
+                        "the GPU is newer than every driver that gpudig knows");
     return release ? number_value(release_driver(release)) : (struct value){0};
 }
 
@@ -233,7 +233,9 @@ static bool note_programs(struct table *table, size_t programs)
     for (size_t i = 0; i < table->rows.count; i++)
         is_estimate |= table->rows.items[i].cells[ESTIMATED].number != 0;
     table_note(table, "%s with GPU code%s", format_count(&table->arena, programs, "program"),
-               is_estimate ? "; ~ marks an estimate: compressed bytes are shared out" : "");
+               is_estimate
+                   ? "; ~ marks an estimate: a compressed size is divided among its contents"
+                   : "");
     return is_estimate;
 }
 
@@ -270,7 +272,7 @@ static void add_other_bytes(struct table *table, struct node *file, uint64_t sto
     cells[OBJECTS] = cells[STORED] = cells[DECODED] =
         is_read ? number_value(0) : unknown_value("not all of it was read");
     if (!file) {
-        cells[PROGRAM_LABEL] = string_value("(archives' own bytes)");
+        cells[PROGRAM_LABEL] = string_value("(archive headers)");
         table_add_row(table, NULL, cells, FILE_CELLS);
         return;
     }
@@ -278,8 +280,8 @@ static void add_other_bytes(struct table *table, struct node *file, uint64_t sto
     add_program_row(table, file, cells, FILE_CELLS);
     if (file->kind == KIND_FILE && (file->flags & CHILD_AUXILIARY) && node_layer(file->parent)) {
         struct value *label = &table_cells(table, table->rows.count - 1)[PROGRAM_LABEL];
-        *label =
-            string_value(arena_print(&table->arena, "%.*s (gone)", SPAN_PRINT(value_span(*label))));
+        *label = string_value(arena_print(&table->arena, "%.*s (deleted by a later layer)",
+                                          SPAN_PRINT(value_span(*label))));
     }
 }
 

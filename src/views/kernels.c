@@ -225,7 +225,11 @@ static const char *why_empty(const struct query *query)
 const struct view kernels_view = {
     .command = "kernels",
     .operands = "PATH...",
-    .purpose = "registers, spills, memory and parameters",
+    .purpose = "list registers, spills and memory use",
+    .description =
+        "Lists each kernel's registers, spills, stack, shared memory and code size.\n--columns "
+        "adds more, such as occupancy and instruction counts.\n\nExample: gpudig kernels libfoo.so "
+        "--where 'spills > 0' --sort -spills\n",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_BLOCK | TAKES_PROFILE,
     .has_stand_ins = true,
     .groupings = groupings,

@@ -170,7 +170,7 @@ static const char *why_not_judged(struct arena *arena, struct node *node)
         return why_input_may_have(node);
     const struct findings *findings = findings_of(node);
     if (findings && findings->is_debug_build)
-        return "it is a debug build; compile with -lineinfo in place of -G";
+        return "it is a debug build; compile with -lineinfo instead of -G";
     if (findings)
         return findings->doubt;
     const char *reason = why_undecodable(arena, node);
@@ -218,7 +218,7 @@ static void note_unjudged(const struct task *task, const struct query *query,
 {
     for (size_t i = 0; i < code->count; i++) {
         if (node_awaits(object_of(code->items[i]), &kernel_findings)) { /* in the explorer */
-            table_doubt(table, "more findings are still being worked out");
+            table_doubt(table, "the analysis is still running, so more findings may appear");
             return;
         }
     }
@@ -241,14 +241,14 @@ static void note_unjudged(const struct task *task, const struct query *query,
         const char *images = is_stand_in(nodes->items[0])
                                  ? "the profile"
                                  : image_list(arena, nodes->items, nodes->count);
-        table_doubt(table, arena_print(arena, "not judged in full: %s of %s, %s %s: %s",
+        table_doubt(table, arena_print(arena, "not fully analysed: %s of %s, %s %s: %s",
                                        format_count(arena, nodes->count, noun), images,
                                        nodes->count > 1 ? "such as" : "namely",
                                        brief_name(arena, nodes->items[0], 60), each->reason));
     }
     if (all.count)
         table_warn(table, arena_print(arena,
-                                      "to pass over such, choose with --gpu, --target or --kernel, "
+                                      "to skip such code, select with --gpu, --target or --kernel, "
                                       "or add `defined(%s)` to --where",
                                       column_named(&table->columns, SPAN("warnings")) ? "warnings"
                                                                                       : "rule"));
@@ -297,10 +297,11 @@ static void note_totals(struct table *table, const struct nodes *kernels)
                format_count(arena, sum.notes, "note"),
                format_count(arena, kernels->count, "kernel"));
     if (unknown)
-        table_warn(table, arena_print(
-                              arena, "the cost is unknown for %s of %s accesses to memory (%.0f%%)",
-                              format_number(arena, unknown), format_number(arena, accesses),
-                              100.0 * (double)unknown / (double)accesses));
+        table_warn(table,
+                   arena_print(
+                       arena, "the access pattern is unknown for %s of %s memory accesses (%.0f%%)",
+                       format_number(arena, unknown), format_number(arena, accesses),
+                       100.0 * (double)unknown / (double)accesses));
 }
 
 /* The selected kernels that have findings_of, with notes on the rest. The items are to be freed. */
@@ -323,7 +324,7 @@ static struct nodes judged_kernels(struct task *task, const struct query *query,
     if (!judged.count && !table->doubts.count) {
         table->filter_leaves_nothing = query->where && (selection->where || code.count);
         table->says_no = true;
-        table_note(table, "there is no kernel to judge");
+        table_note(table, "there is no kernel to analyse");
     }
     free(code.items);
     return judged;
@@ -500,7 +501,10 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view lint_view = {
     .command = "lint",
     .operands = "PATH...",
-    .purpose = "why kernels are slow, and the usual cures",
+    .purpose = "find why kernels are slow",
+    .description = "Finds the usual reasons why kernels are slow, such as spills, bank "
+                   "conflicts\nand uncoalesced accesses, and suggests fixes. It exits with 1 if "
+                   "there is a\nwarning.\n\nExample: gpudig lint libfoo.so --gpu H100\n",
     .options =
         TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_GPU | TAKES_BLOCK | TAKES_PROFILE,
     .groupings = groupings,

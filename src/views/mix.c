@@ -37,13 +37,13 @@ static struct nodes select_with_callees(const struct task *task, const struct qu
 static void note_callees(struct table *table, const struct nodes *code, size_t selected)
 {
     if (code->count > selected)
-        table_note(table, "with %s that they can reach",
+        table_note(table, "the counts include %s that the kernels can call",
                    format_count(&table->arena, code->count - selected, "function"));
     enum doubt doubt = DOUBT_NONE;
     for (size_t i = 0; i < selected && !doubt; i++)
         doubt = doubt_of_callees(code->items[i]);
     if (doubt)
-        table_note(table, "some kernel may reach more code: %s", doubt_text(doubt));
+        table_note(table, "a kernel may call more code than is counted: %s", doubt_text(doubt));
 }
 
 /* ---- The loop that --loop names ---- */
@@ -116,12 +116,12 @@ static struct named_loop find_named_loop(const struct task *task, const struct q
     if (!count)
         table->refusal = why_no_such_loop(arena, &kernels, query->loop);
     else if (count > 1)
-        table->refusal =
-            arena_print(arena,
-                        "%s have a loop that starts at 0x%" PRIx64
-                        "; choose one with --kernel and --target, or as with --node %.*s",
-                        format_count(arena, count, "kernel"), query->loop,
-                        SPAN_PRINT(node_id(arena, loop.kernel)));
+        table->refusal = arena_print(
+            arena,
+            "%s have a loop that starts at 0x%" PRIx64
+            "; choose one with --kernel and --target, or by its id, such as --node %.*s",
+            format_count(arena, count, "kernel"), query->loop,
+            SPAN_PRINT(node_id(arena, loop.kernel)));
     free(kernels.items);
     if (count != 1)
         return (struct named_loop){0};
@@ -214,10 +214,10 @@ static void add_shares(struct table *table, struct share *shares, size_t count, 
     }
     table_sort(table, "-count");
     if (kernels)
-        table_note(table, "%s in %s, as they stand in the code%s",
+        table_note(table, "%s in %s; each counts once, however often it runs%s",
                    format_count(&table->arena, table->bar_total, "instruction"),
                    format_count(&table->arena, kernels, "kernel"),
-                   unknown ? "; the unknown ones may belong to any row" : "");
+                   unknown ? "; unknown instructions may belong to any row" : "");
 }
 
 static void fill_classes(struct task *task, const struct query *query, struct table *table)
@@ -235,7 +235,7 @@ static void fill_opcodes_of_loop(struct task *task, const struct query *query, s
     const struct named_loop loop = find_named_loop(task, query, table);
     struct mnemonic_counts mnemonics = {0};
     if (loop.kernel && !loop.region->body.outline)
-        table_doubt(table, "the opcodes are not known, as " LOOPS_TOO_DEEP);
+        table_doubt(table, "the opcodes are unknown, because " LOOPS_TOO_DEEP);
     else if (loop.kernel)
         mnemonics = loop.region->body.mnemonics;
     struct share *shares = arena_allocate(&table->arena, mnemonics.count, sizeof *shares);
@@ -307,8 +307,8 @@ static void fill_widths(struct task *task, const struct query *query, struct tab
     table_scale_bars(table, AMOUNT);
     if (sum.kernels)
         table_note(table,
-                   "the accesses of %s, by the bits that each thread moves; copies and generic "
-                   "ones count as global",
+                   "memory accesses of %s, by bits per thread; loads and stores are global, and "
+                   "include async copies and generic accesses",
                    format_count(&table->arena, sum.kernels, "kernel"));
     if (sum.lacks_widths)
         table_doubt(table, WIDTHS_UNRECORDED);
@@ -428,14 +428,14 @@ static void show_sums(struct table *table, const struct regions_added *added)
         table_warn(table, arena_print(&table->arena, "some samples are unknown: %s",
                                       added->heat.why_unknown));
     if (added->samples_elsewhere)
-        table_note(table, "%s more lie in functions that were called; --functions lists those",
+        table_note(table, "another %s fell in called functions; --functions lists those",
                    format_count(&table->arena, added->samples_elsewhere, "sample"));
     table_show(table, added->has_stalls ? "instructions,stalls" : "instructions");
     table_show(table, "spills,tensor_ops,fp64_ops");
     if (added->has_unknown_spills) {
         table_show(table, "local_ops");
-        table_note(table,
-                   "where the compiler does not tell spills from local arrays, both are local");
+        table_note(table, "where the compiler does not mark spills, the local column counts both "
+                          "spills and array accesses");
     }
     table_show(table, "load_widths");
 }
@@ -448,7 +448,7 @@ static void fill_loops(struct task *task, const struct query *query, struct tabl
     if (added.without_lines < added.kernels)
         table_show(table, "line,file");
     table_show(table, added.kernels > 1 ? "target,demangled" : "outline");
-    table_note(table, "%s in %s; a loop's counts take in the loops within it",
+    table_note(table, "%s in %s; a loop's counts include its inner loops",
                format_count(&table->arena, table->rows.count, "loop"),
                format_count(&table->arena, added.kernels, "kernel"));
 }
@@ -463,7 +463,7 @@ static void fill_lines(struct task *task, const struct query *query, struct tabl
     if (added.has_texts)
         table_show(table, "text");
     if (table->rows.count)
-        table_note(table, "inlined code counts at its outermost call");
+        table_note(table, "inlined code is counted at the line of its outermost call");
     if (added.unread)
         table_doubt(table, added.unread);
     if (added.without_lines && added.no_lines != added.unread)
@@ -501,7 +501,10 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view mix_view = {
     .command = "mix",
     .operands = "PATH...",
-    .purpose = "instructions by class, opcode, loop, line or width",
+    .purpose = "count instructions by class, loop or line",
+    .description =
+        "Counts the instructions of the selected kernels by class, opcode, loop, source\nline or "
+        "access width.\n\nExample: gpudig mix libfoo.so --kernel gemm --target sm_90 --by loop\n",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS | TAKES_LOOP | TAKES_PROFILE,
     .groupings = groupings,
     .filters_kernels = true,

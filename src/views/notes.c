@@ -58,16 +58,18 @@ void note_undecoded(const struct task *task, struct table *table, const struct s
             omit(&inexact, kernel);
     }
     if (jit.count)
-        table_note(table, "no instructions for %s: %s", format_count(arena, jit.count, "kernel"),
-                   why_undecodable(arena, jit.first));
+        table_note(table, "instructions are not counted for %s: %s",
+                   format_count(arena, jit.count, "kernel"), why_undecodable(arena, jit.first));
     if (undecodable.count)
-        table_warn(table, arena_print(arena, "no instructions for %s; for the first, %s",
-                                      format_count(arena, undecodable.count, "kernel"),
-                                      why_undecodable(arena, undecodable.first)));
+        table_warn(table,
+                   arena_print(arena,
+                               "instructions are not counted for %s; for the first of them, %s",
+                               format_count(arena, undecodable.count, "kernel"),
+                               why_undecodable(arena, undecodable.first)));
     if (inexact.count)
         table_warn(table, arena_print(arena,
-                                      "no exact counts for %s, first on %.*s: the tables lack some "
-                                      "opcodes (see unknown_instructions)",
+                                      "counts are not exact for %s, the first on %.*s: gpudig does "
+                                      "not know some opcodes (see unknown_instructions)",
                                       format_count(arena, inexact.count, "kernel"),
                                       SPAN_PRINT(node_target(inexact.first))));
     free(code.items);
@@ -204,10 +206,10 @@ static void doubt_with_advice(struct table *table, const struct query *query,
 {
     struct arena *arena = &table->arena;
     if (open->key)
-        text = arena_print(arena, "%s. To pass over such, %s%s", text,
+        text = arena_print(arena, "%s. To skip these, %s%s", text,
                            filter_without(arena, query, open->key),
                            query->view->options & TAKES_IMAGE
-                               ? ", or narrow the question with --target, --kind or --kernel"
+                               ? ", or select less with --target, --kind or --kernel"
                                : "");
     table_doubt(table, text);
 }
@@ -217,7 +219,7 @@ void note_undecided_filter(struct table *table, const struct query *query,
 {
     struct arena *arena = &table->arena;
     for (size_t i = 0; i < undecided.count; i++) {
-        const char *text = arena_print(arena, "the filter cannot be decided %s",
+        const char *text = arena_print(arena, "the filter cannot be evaluated %s",
                                        which_and_why(arena, &undecided.items[i], noun));
         if (query->view->conclude)
             doubt_with_advice(table, query, &undecided.items[i], text);
@@ -233,7 +235,7 @@ void note_undecided_requirement(struct table *table, const struct query *query,
     for (size_t i = 0; i < undecided.count; i++) {
         const struct open_rows *open = &undecided.items[i];
         doubt_with_advice(table, query, open,
-                          arena_print(arena, "%s: this cannot be decided %s", requirement,
+                          arena_print(arena, "%s: this cannot be evaluated %s", requirement,
                                       which_and_why(arena, open, "kernel")));
     }
 }

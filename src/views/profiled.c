@@ -123,21 +123,23 @@ static void note_matches(struct table *table, const struct profile *profile,
                            format_count(arena, sums->all.runs, "kernel"), knows_gpu ? " on " : "",
                            profile->gpu.name, with_share(arena, profile, sums->found)));
     warn_of(table, profile, sums->of[MATCH_OTHER_BUILD], "other-build",
-            "the code that ran had other registers, shared memory or instructions");
+            "the profiled code had different registers, shared memory or instructions");
     warn_of(table, profile, sums->of[MATCH_AMBIGUOUS], "ambiguous",
-            knows_gpu ? "each kernel that fits has the whole time"
-                      : "the profile names no one GPU, so give --gpu or --target");
+            knows_gpu ? "several kernels match the profiled name, and each is given the whole time"
+                      : "the profile does not name a single GPU; use --gpu or --target");
     if (is_gate) {
-        warn_of(table, profile, sums->of[MATCH_NONE], "not judged", "none was found in the input");
-        warn_of(table, profile, sums->other_blocks, "other launches",
-                "they had another block or shared memory than the one that is judged");
+        warn_of(table, profile, sums->of[MATCH_NONE], "not checked", "not found in the input");
+        warn_of(
+            table, profile, sums->other_blocks, "other launches",
+            "their block size or shared memory differs from that of the launch that is checked");
     }
-    warn_of(table, profile, sums->jit, "compiled by the driver",
+    warn_of(table, profile, sums->jit, "JIT-compiled",
             "their machine code is not in the input, so no registers were compared");
-    warn_of(table, profile, sums->no_block, "no block recorded",
-            "it is assumed, unless --block or the code gives it");
+    warn_of(table, profile, sums->no_block, "no block size recorded",
+            "a size is assumed, unless --block or the kernel specifies one");
     if (sums->found.runs && !sums->has_registers)
-        table_warn(table, "the profile has no registers, so another build could go unnoticed");
+        table_warn(table, "the profile has no register counts, so gpudig cannot tell whether it is "
+                          "of a different build");
 }
 
 void note_profile(struct table *table, const struct profile *profile, bool is_gate)
@@ -146,11 +148,12 @@ void note_profile(struct table *table, const struct profile *profile, bool is_ga
     const struct match_sums sums = sum_matches(profile);
     const bool is_own_report = profile->is_the_input && profile->holds_code;
     if (profile->is_the_input && !profile->holds_code)
-        table_note(table, "%s ran %s, for %s ns%s%s; `gpudig LIBRARY --profile` adds their code",
-                   format_count(arena, sums.all.runs, "kernel"),
-                   format_count(arena, sums.all.calls, "time"),
-                   format_number(arena, sums.all.time_ns), *profile->gpu.name ? " on " : "",
-                   profile->gpu.name);
+        table_note(
+            table,
+            "%s ran %s, for %s ns%s%s; to see their code, run `gpudig LIBRARY --profile FILE`",
+            format_count(arena, sums.all.runs, "kernel"),
+            format_count(arena, sums.all.calls, "time"), format_number(arena, sums.all.time_ns),
+            *profile->gpu.name ? " on " : "", profile->gpu.name);
     else if (!is_own_report || sums.of[MATCH_SAME].runs < sums.all.runs)
         note_matches(table, profile, &sums, is_gate);
     if (is_gate && !profile->objects.count)

@@ -196,7 +196,7 @@ static struct query_mistake where_mistake(struct table *table, const struct quer
     found.mistake = expr_mistake(where);
     if (!found.mistake.message)
         found.mistake = (struct mistake){
-            "this is a key of kernels, and cannot be mixed with the columns of this table",
+            "this key describes a kernel, so it cannot be combined with this table's own columns",
             for_rows.position, false};
     found.mistake.message = arena_print(&table->arena, "%s", found.mistake.message);
     expr_free(where);
@@ -237,29 +237,29 @@ const char *why_nothing_is_selected(const struct task *task, struct arena *arena
                                     struct selection selection)
 {
     if (selection_profile(&selection))
-        return "no such kernel of the input ran, by the profile";
+        return "no selected kernel appears in the profile";
     const bool names_image = selection.target.size || selection.object_kind != KIND_UNKNOWN;
     if (names_image && !has_image(task, selection))
-        return arena_print(arena, "no code is of that target and kind; there is %s",
+        return arena_print(arena, "no code matches that target and kind; the input has %s",
                            images_in(arena, selection.root));
     struct selection with_functions = selection;
     with_functions.functions = true;
     if (!selection.functions && selection_has_any(task, &with_functions))
-        return "only functions have that name; --functions takes them in";
+        return "only device functions match; add --functions to include them";
     if (selection.family.size)
         return arena_print(arena,
-                           "no such kernel is of the family \"%.*s\"; `gpudig kernels --by family` "
-                           "lists the families",
+                           "no selected kernel is in the family \"%.*s\"; `gpudig kernels --by "
+                           "family` lists the families",
                            SPAN_PRINT(selection.family));
     const struct span name = span_of(selection.name_filter.text);
     if (name.size && !subtree_mentions(selection.root, selection.name_filter)) {
         const char *near = near_names(task, arena, selection.root, name);
-        return arena_print(arena, "no kernel's name holds \"%.*s\"%s%s", SPAN_PRINT(name),
-                           *near ? "; near to it: " : "", near);
+        return arena_print(arena, "no kernel's name contains \"%.*s\"%s%s", SPAN_PRINT(name),
+                           *near ? "; similar names: " : "", near);
     }
     if (!name.size && !node_tally(selection.root, TALLY_KERNELS))
-        return "there is no kernel in it";
-    return "no kernel of that name is of that target and kind";
+        return "the input has no kernels";
+    return "no kernel of that name matches that target and kind";
 }
 
 struct selection query_selection(struct arena *arena, const struct query *query)

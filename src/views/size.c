@@ -97,7 +97,7 @@ static void add_targets(const struct task *task, struct table *table,
         return;
     const struct node *root = selection->root;
     const bool is_early = root->document->settings.browsing && node_tally(root, TALLY_UNOPENED);
-    add_row(table, NULL, span_of(is_early ? "host code, or still unread" : "host code and data"),
+    add_row(table, NULL, span_of(is_early ? "host code, or not read yet" : "host code and data"),
             breakdown.host, UNCOUNTED);
     add_row(table, NULL, SPAN("headers and padding"), breakdown.padding, UNCOUNTED);
     add_row(table, NULL, SPAN("a profiler's records"), breakdown.records, UNCOUNTED);
@@ -210,7 +210,8 @@ static void finish(struct table *table)
     table_scale_bars(table, STORED);
     table_sort(table, "-stored_bytes");
     table_note(table, "%s bytes stored%s", format_number(&table->arena, table->bar_total),
-               estimated ? "; ~ marks an estimate: compressed bytes are shared out" : "");
+               estimated ? "; ~ marks an estimate: a compressed size is divided among its contents"
+                         : "");
 }
 
 static void fill_targets(struct task *task, const struct query *query, struct table *table)
@@ -263,9 +264,10 @@ static void fill_duplicates(struct task *task, const struct query *query, struct
     arena_free(&scratch);
     table_scale_bars(table, WASTED);
     table_sort(table, "-wasted_bytes");
-    table_note(table, "%s %s more than once for one target; the further copies decode to %s",
+    table_note(table,
+               "%s %s more than once for the same target; the extra copies take %s when decoded",
                format_count(&table->arena, table->rows.count, "kernel"),
-               table->rows.count == 1 ? "stands" : "stand",
+               table->rows.count == 1 ? "appears" : "appear",
                format_size(&table->arena, table->bar_total));
 }
 
@@ -303,7 +305,7 @@ static void fill_savings(struct task *task, const struct query *query, struct ta
         PUSH_IN(&table->arena, &table->shown, &mark);
     table_show(table, is_package ? "saved_bytes,installed_saved_bytes,name,cost"
                                  : "saved_bytes,name,cost");
-    table_note(table, "each saving is for that change alone%s",
+    table_note(table, "each saving assumes that only this change is made%s",
                has_estimates ? "; ~ marks an estimate" : "");
 }
 
@@ -342,7 +344,10 @@ static const char *title(struct arena *arena, const struct query *query)
 const struct view size_view = {
     .command = "size",
     .operands = "PATH...",
-    .purpose = "what the bytes are spent on",
+    .purpose = "show where the bytes go",
+    .description =
+        "Shows how the bytes of the input divide among targets, objects, kernels or\nfiles, and "
+        "what would make it smaller.\n\nExample: gpudig size libfoo.so --by saving\n",
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
     .groupings = groupings,
     .tab = "Size",

@@ -64,7 +64,9 @@ static const struct grouping groupings[] = {
 const struct view summary_view = {
     .command = "summary",
     .operands = "PATH...",
-    .purpose = "objects, kernels and bytes for each target",
+    .purpose = "count kernels and bytes for each target",
+    .description = "Counts the code objects, kernels and bytes for each target.\n\nExample: gpudig "
+                   "summary libfoo.so\n",
     .options = TAKES_IMAGE,
     .groupings = groupings,
 };

@@ -60,13 +60,13 @@ static const char *why_not(struct arena *arena, const struct program *program,
     if (outcome->absent.example.obstacle)
         return arena_print(arena, "%s", outcome->absent.example.reason);
     if (outcome->absent_stubs)
-        return "only stubs load, which do no work";
+        return "only stubs that do no work load";
     struct nodes of_vendor = {0};
     for (size_t i = 0; i < program->objects.count; i++)
         if (gpu_from_target(node_target(program->objects.items[i])).vendor == gpu->vendor)
             PUSH_IN(arena, &of_vendor, program->objects.items[i]);
     if (!program->objects.count)
-        return "it has no image left";
+        return "its fatbins are empty";
     if (!of_vendor.count)
         return gpu->vendor == VENDOR_AMD ? "it has no AMD code" : "it has no NVIDIA code";
     return arena_print(arena, "built for %s", image_list(arena, of_vendor.items, of_vendor.count));
@@ -130,18 +130,19 @@ static const char *what_loads(struct arena *arena, const struct image_index *ind
         text_print(&text, "; for %s of those, only a stub loads",
                    format_number(arena, outcome->absent_stubs));
     if (outcome->stubs)
-        text_print(&text, "; %s only print or trap on every GPU",
-                   format_number(arena, outcome->stubs));
+        text_print(&text, "; %s %s no work on any GPU (only a printf or a trap)",
+                   format_count(arena, outcome->stubs, "kernel"),
+                   outcome->stubs == 1 ? "does" : "do");
     if (is_lacking(&outcome->unknown))
-        text_print(&text, "; some is unknown: %s", outcome->unknown.example.reason);
+        text_print(&text, "; partly unknown: %s", outcome->unknown.example.reason);
     if (is_lacking(&outcome->other_back_end))
-        text_print(&text, "; its %s is not judged",
+        text_print(&text, "; its %s is not checked",
                    image_name(arena, index->objects.items[outcome->other_back_end.example.object]));
     if (program->emptied)
-        text_print(&text, "; no image is left in %s",
+        text_print(&text, "; no image at all in %s",
                    format_count(arena, program->emptied, "fatbin"));
     if (program->compilers.count)
-        text_print(&text, "; more is compiled at run time, by %s",
+        text_print(&text, "; more kernels are compiled at run time, by %s",
                    run_time_compilers_of(arena, program));
     const struct span reason = text_span(&text);
     return span_chars(span_starts(reason, SPAN("; ")) ? span_from(reason, 2) : reason);
@@ -156,7 +157,7 @@ static void set_unknown(struct value *cells, const struct program_verdict *outco
     if (outcome->unknown.example.obstacle == OBSTACLE_DRIVER)
         cells[ADVICE] = string_value(DRIVER_ADVICE);
     else
-        cells[ADVICE] = string_value("--where 'defined(verdict)' leaves such programs out");
+        cells[ADVICE] = string_value("--where 'defined(verdict)' skips such programs");
 }
 
 /* One program on one GPU. */
@@ -485,14 +486,17 @@ static const char *opening_grouping(const struct node *root)
 static const char *title(struct arena *arena, const struct query *query)
 {
     if (query->gpu.vendor == VENDOR_NONE)
-        return "The GPUs that each program serves: b picks one";
+        return "GPUs that each program runs on: u chooses one";
     return arena_print(arena, "Will it run on %s?", query->gpu.name);
 }
 
 const struct view support_view = {
     .command = "support",
     .operands = "PATH...",
-    .purpose = "will it run on a --gpu, with which driver",
+    .purpose = "show which GPUs and drivers it runs on",
+    .description = "Shows which GPUs each program in the input runs on, and the oldest driver "
+                   "that\nit needs. With --gpu, it exits with 1 if the input does not run on that "
+                   "GPU.\n\nExample: gpudig support foo.whl --gpu T4 --driver 535\n",
     .options = TAKES_GPU | TAKES_GPUS,
     .groupings = groupings,
     .reads_every_image = true,

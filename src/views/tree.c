@@ -136,7 +136,9 @@ static const struct grouping groupings[] = {{.fill = fill, .write_for_people = w
 const struct view tree_view = {
     .command = "tree",
     .operands = "PATH",
-    .purpose = "the nodes, with their ids",
+    .purpose = "list the contents, with node ids",
+    .description = "Lists the containers, code objects and kernels in the input, each with the "
+                   "id\nthat --node takes.\n\nExample: gpudig tree libfoo.so --depth 3\n",
     .inputs = INPUTS_ONE,
     .options = TAKES_OUTLINE,
     .groupings = groupings,

@@ -86,7 +86,7 @@ enum view_option {
 enum view_inputs { INPUTS_MANY = 0, INPUTS_ONE, INPUTS_OLD_AND_NEW };
 
 struct view {
-    const char *command, *operands, *purpose; /* for the help */
+    const char *command, *operands, *purpose, *description; /* for the help */
     enum view_inputs inputs;
     uint32_t options; /* enum view_option */
     const struct grouping

@@ -199,7 +199,7 @@ TEST(other_abis_are_partial)
     sample_put(object, ABI_VERSION_AT, 5, 1);
     assert_outline(sample_open(object), "amdgpu gfx1030 partial(fill)");
     sample_put(object, OS_ABI_AT, 65, 1);
-    assert_limited(sample_open(object), PARTIAL, "not for HSA");
+    assert_limited(sample_open(object), PARTIAL, "not an HSA code object");
 }
 
 TEST(broken_metadata_leaves_the_other_kernels)
@@ -207,7 +207,7 @@ TEST(broken_metadata_leaves_the_other_kernels)
     const struct sample object = sample_file("amd/demo.co");
     sample_patch(object, SPAN("\xb4hidden_block_count_x"), SPAN("\xc1"));
     struct node *root = sample_open(object);
-    assert_limited(root, MALFORMED, "not the MessagePack");
+    assert_limited(root, MALFORMED, "not valid MessagePack");
     assert_int_equal(sample_count(root, KIND_KERNEL), 6);
     assert_int_equal(figure(sample_node(root, KIND_KERNEL, 2), FIGURE_REGISTERS), 6);
     assert_limited(sample_node(root, KIND_KERNEL, 3), PARTIAL, "no metadata declares");
@@ -246,7 +246,7 @@ TEST(a_cut_object_keeps_its_figures)
     assert_limited(root, MALFORMED, "the section table needs");
     assert_int_equal(figure(sample_node(root, KIND_KERNEL, 0), FIGURE_REGISTERS), 4);
     object.count = sample_find(object, SPAN(".vgpr_count"));
-    assert_limited(sample_open(object), MALFORMED, "a note is cut short");
+    assert_limited(sample_open(object), MALFORMED, "a note is truncated");
 }
 
 int main(void)

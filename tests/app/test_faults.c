@@ -143,7 +143,7 @@ TEST(the_input_is_never_the_output)
                         here));
     for (size_t i = 0; i < COUNT(commands); i++) {
         assert_contains(err_of(2, run_shell("cd %s && gpudig %s", here, commands[i])),
-                        "it is the input");
+                        "it is an input file");
         assert_true(span_equal(read_file(temporary_path("folder/in")), bytes));
     }
 }

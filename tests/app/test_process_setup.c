@@ -32,7 +32,7 @@ TEST(only_a_file_with_gpu_code_must_keep_still)
     assert_string_equal(err_of(0, export_during(folder_with_demo(), "echo more >>log")), "");
     assert_string_equal(err_of(0, export_during(folder_with_demo(), ": >log")), "");
     const struct result result = export_during(folder_with_demo(), "echo more >>3.cubin");
-    assert_contains(err_of(3, result), "3.cubin: the file changed while it was read");
+    assert_contains(err_of(3, result), "3.cubin: the file changed while it was being read");
     assert_contains(result.out, "8.cubin");
 }
 
@@ -44,7 +44,7 @@ TEST(a_report_may_lie_in_the_directory_that_it_is_about)
         out_of(0, gpudig("export %s --node /@demo.cubin -o %s/part.json", folder, folder));
     }
     assert_contains(err_of(2, gpudig("export %s --depth 0 -o %s/demo.cubin", folder, folder)),
-                    "it is the input");
+                    "it is an input file");
 }
 
 TEST(a_closed_descriptor_is_not_taken_by_a_file)
@@ -150,7 +150,7 @@ TEST(declarations_cannot_take_more_than_the_limit_for_nodes)
         struct settings settings = settings_default();
         settings.max_tree = 4 * MIB;
         struct document *document = explore_bytes(text, &settings);
-        assert_contains(limitations_of(document->root), "it declares too much");
+        assert_contains(limitations_of(document->root), "it declares too many");
         document_close(document);
     }
 }

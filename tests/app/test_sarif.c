@@ -194,7 +194,7 @@ TEST(a_run_that_could_not_judge_everything_says_so)
     assert_contains(notifications(run, "error"), "cut.fatbin");
     /* GitHub refuses the log of a failed run, and these would make every run fail. */
     const char *const inputs[] = {"data/sm_50.cubin", "snapshots/version-2.snap"};
-    const char *const causes[] = {"sm_50", "a snapshot holds no code"};
+    const char *const causes[] = {"sm_50", "a snapshot contains no code"};
     for (size_t i = 0; i < COUNT(inputs); i++) {
         run = run_of(3, print("findings/good.cubin %s --where 'rule == \"fp64\"'", inputs[i]));
         assert_true(json_is_true(at(run, INVOCATION "executionSuccessful")));

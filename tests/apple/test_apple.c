@@ -28,7 +28,7 @@ TEST(keeps_the_functions_before_a_damaged_one)
     const struct sample library = sample_file("apple/three.metallib");
     sample_put(library, sample_find(library, SPAN("total")) - 2, 999, 2);
     struct node *root = sample_open(library);
-    assert_limited(root, MALFORMED, "function 3 of 3 is cut short");
+    assert_limited(root, MALFORMED, "function 3 of 3 is truncated");
     assert_int_equal(node_child_count(root), 2);
 }
 

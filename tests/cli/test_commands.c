@@ -45,7 +45,7 @@ TEST(wrong_usage_gets_one_line)
         {"check a --gpu sm_80 --where 1 --where 0", "--where is given twice"},
         {"kernels a --target sm_80 --target sm_90", "--target is given twice"},
         {"kernels a --target ''", "--target needs a value"},
-        {"tree a --gpu sm_80", "--gpu does not apply"},
+        {"tree a --gpu sm_80", "does not take --gpu"},
         {"extract a", "--node is missing"},
         {"kernels a b --node /", "single path"},
         {"check a", "nothing to check"},
@@ -180,7 +180,7 @@ TEST(extract_gives_decoded_or_stored_bytes)
                            fixture("amd/v5.co")));
     assert_int_equal(extracted("nvidia/tiny.fatbin --node /o10/k310").size, 128);
     assert_contains(err_of(2, gpudig("extract %s --node /o10 --max-object 1K", path)),
-                    "--stored gives it");
+                    "--stored extracts it");
     assert_contains(err_of(2, gpudig("extract amd --node /")), "no bytes of its own");
 }
 
@@ -198,7 +198,7 @@ TEST(disasm_gives_ptx_as_it_is_and_wants_a_kernel)
     assert_contains(out_of(0, gpudig("disasm nvidia/tiny.fatbin --node /ob80/k40")),
                     ".entry store(\n");
     assert_contains(err_of(2, gpudig("disasm nvidia/tiny.fatbin --node /o10")),
-                    "no kernel, but cubin");
+                    "not a kernel (its kind is cubin)");
     assert_contains(
         err_of(2, gpudig("disasm nvidia/tiny.fatbin --node /o10/k310 --disassembler ./missing")),
         "./missing");

@@ -56,7 +56,7 @@ TEST(an_unknown_opcode_makes_counts_null)
                                         "instructions,unknown_instructions,fp64_ops,loops,uses",
                                         path);
     assert_contains(result.out, "\n500,1,,,\n");
-    assert_contains(result.err, "no exact counts for 1 kernel");
+    assert_contains(result.err, "counts are not exact for 1 kernel");
     assert_string_equal(rows_of(0, "mix %s --by opcode --sort -name --limit 1", path),
                         "unknown,1\n");
 }
@@ -103,7 +103,8 @@ TEST(a_name_is_found_in_any_spelling)
                                     "kernels " KINDS " --target sm_80 --kernel '%s' --columns name",
                                     spellings[i]),
                             "_Z4copyILi64ELb1EEvPK6float4PS0_\n");
-    assert_contains(err_of(2, gpudig("kernels " KINDS " --kernel devide")), "near to it: divide");
+    assert_contains(err_of(2, gpudig("kernels " KINDS " --kernel devide")),
+                    "similar names: divide");
 }
 
 TEST(every_command_takes_a_kernel)
@@ -123,10 +124,10 @@ TEST(every_command_takes_a_kernel)
 TEST(a_command_for_one_kernel_lists_the_choices)
 {
     const char *choices = err_of(2, gpudig("disasm " KINDS " --kernel count"));
-    assert_contains(choices, "3 kernels fit");
+    assert_contains(choices, "3 kernels match");
     assert_contains(choices, "  sm_90a  count(int*)\n");
     assert_contains(err_of(2, gpudig("disasm " KINDS " --kernel count --target sm_75")),
-                    "of that target");
+                    "matches that target");
 }
 
 TEST(a_missing_tool_leaves_our_own_text)

@@ -69,7 +69,7 @@ static const char *head_with_source(const char *folder)
 TEST(a_source_is_shown_only_if_it_is_a_plain_file)
 {
     const char *folder = temporary_path("");
-    assert_contains(head_with_source(folder), "blur.cu: it is not there; --source-map");
+    assert_contains(head_with_source(folder), "blur.cu: file not found; --source-map");
     assert_int_equal(mkfifo(temporary_path("blur.cu"), 0600), 0);
     assert_contains(head_with_source(folder), "it is not a regular file");
     out_of(0, run_shell("cd %s && rm blur.cu && truncate -s 17M blur.cu", folder));
@@ -204,7 +204,7 @@ TEST(tritons_record_gives_the_true_occupancy)
     const char *other = with_record("b", "blur.cubin", RECORD("b", 0));
     assert_string_equal(rows_of(0, "size %s %s --by duplicate --columns name", path, other),
                         "blur\n");
-    assert_contains(rows_of(0, "size %s %s --by saving", path, other), ",1 further instance must");
+    assert_contains(rows_of(0, "size %s %s --by saving", path, other), "\"1 extra instance must");
     assert_contains(
         out_of(1, gpudig("check %s --gpu gfx942", with_record("c", "blur.co", RECORD("c", 98304)))),
         "cannot launch with 128 threads and 98,304 bytes");
@@ -219,7 +219,7 @@ TEST(a_foreign_record_is_only_a_note)
     for (size_t i = 0; i < COUNT(records); i++) {
         const char *path = with_record("d", "blur.cubin", records[i]);
         assert_contains(rows_of(0, "tree %s --depth 0 --columns limitations", path),
-                        "it is not Triton's");
+                        "it is not Triton metadata");
         out_of(0, gpudig("check %s --gpu H100", path));
     }
 }

@@ -122,13 +122,13 @@ TEST(an_unknown_instruction_is_shown_as_unknown)
 
     const char *text = out_of(0, gpudig("disasm %s --kernel halve", path));
     assert_contains(text, "000050  ? 0x");
-    assert_contains(text, "// 1 unknown instruction shown by ? and the bits");
+    assert_contains(text, "// 1 unknown instruction shown as ? and the raw bits");
     const struct result rows = gpudig("disasm %s --kernel halve --at 0x50 --format jsonl", path);
     assert_contains(out_of(0, rows), "\"live_registers\":null");
     assert_contains(rows.out, "\"reads\":null,\"writes\":null");
     assert_contains(rows.err, "operands are unknown");
     assert_contains(err_of(0, gpudig("disasm %s --all --where 'writes ~ \"R0\"'", path)),
-                    "cannot be decided for 1 instruction:");
+                    "cannot be evaluated for 1 instruction:");
     assert_contains(
         err_of(3, gpudig("check %s --require 'peak_live_registers < 255' --format csv", path)),
         "operands are unknown");
@@ -192,7 +192,7 @@ TEST(all_says_what_it_leaves_out)
     assert_string_equal(out_of(2, gpudig("disasm nvidia/demo.so --all --kernel nothing")), "");
     assert_contains(err_of(2, gpudig("disasm nvidia/demo.so --all --at 0")), "--all");
     assert_contains(err_of(3, gpudig("disasm code/blur.cubin --all --disassembler absent")),
-                    "2 kernels not listed in full");
+                    "2 kernels could not be disassembled in full");
 }
 
 TEST(all_has_each_instruction_once)
@@ -245,7 +245,7 @@ TEST(the_peak_is_a_bound_where_a_callee_was_compiled_apart)
                      "'peak_live_registers < 99'"));
     assert_contains(err_of(3, gpudig("check calls/linked.cubin --kernel spills_in_loop --require "
                                      "'peak_live_registers < 99' --format csv")),
-                    "compiled apart");
+                    "separately compiled");
     out_of(1, gpudig("check calls/linked.cubin --kernel spills_in_loop --require "
                      "'peak_live_registers < 22'"));
     assert_contains(err_of(3, gpudig("check calls/whole.cubin --kernel by_pointer --require "

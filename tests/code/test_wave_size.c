@@ -5,7 +5,7 @@ static void check_listing(const char *function, const char *mask, size_t notes)
 {
     const char *listing = out_of(0, gpudig("disasm amd/waves.co --kernel %s", function));
     assert_int_equal(count_of(listing, print("v_cmp_gt_u32_e32 %s, 5, v0", mask)), 1);
-    assert_int_equal(count_of(listing, "// waves of 32 are assumed"), notes);
+    assert_int_equal(count_of(listing, "// a wavefront size of 32 is assumed"), notes);
 }
 
 TEST(the_code_shows_it)
@@ -20,7 +20,7 @@ TEST(an_assumed_size_is_said_to_be_so)
     check_listing("plain", "vcc_lo", 1);
     check_listing("mixed", "vcc_lo", 1);
     assert_int_equal(count_of(err_of(0, gpudig("disasm amd/waves.co --kernel plain --format csv")),
-                              "are assumed"),
+                              "is assumed"),
                      1);
 }
 
@@ -32,7 +32,7 @@ TEST(a_recorded_size_is_not_assumed)
 TEST(kernels_of_both_sizes_say_nothing_of_a_function)
 {
     assert_contains(out_of(0, gpudig("disasm amd/both-waves.co --kernel wide")), " vcc, 5, v0");
-    assert_contains(out_of(0, gpudig("disasm amd/both-waves.co --kernel plain")), "are assumed");
+    assert_contains(out_of(0, gpudig("disasm amd/both-waves.co --kernel plain")), "is assumed");
 }
 
 int main(void)

@@ -127,7 +127,7 @@ TEST(a_lost_target_is_one_line)
 {
     assert_contains(rows_of(1, "diff nvidia/demo.so nvidia/tiny.fatbin --by target "
                                "--columns name,removed,new_stored_bytes,details"),
-                    "\nsm_80,9,0,its target is lost\n");
+                    "\nsm_80,9,0,its target was removed\n");
     assert_string_equal(rows_of(1, "diff " BLUR " --by file --columns name,changed"),
                         "blur-fixed.cubin,1\n");
     assert_string_equal(rows_of(1, "diff " BLUR " --by family --columns name,changed"), "blur,1\n");

@@ -191,7 +191,7 @@ TEST(a_warning_that_an_unknown_address_may_hide_is_neither_new_nor_mended)
     const char *plain = "findings/plain.cubin", *hidden = "findings/hidden.cubin";
     assert_contains(
         out_of(3, gpudig("diff %s %s --where worse", snapshot_of("hidden.snap", hidden), plain)),
-        "addresses could not be worked out");
+        "access patterns are unknown");
     assert_contains(out_of(1, gpudig("diff %s %s --format jsonl", plain, hidden)),
                     "\"warnings_gained\":\"\",\"warnings_lost\":null");
 }
@@ -222,7 +222,7 @@ TEST(version_1_cannot_vouch_for_findings)
     assert_string_equal(cell(OLD_SNAPSHOT, MOVED, "aliased", "worse,warnings_gained"), ",\n");
     assert_contains(
         out_of(3, gpudig("diff " OLD_SNAPSHOT " " MOVED " --kernel aliased --where worse")),
-        "no findings by today's rules: make the snapshot anew");
+        "no findings by today's rules: make a new one");
     out_of(3, gpudig("diff " GOOD " " OLD_SNAPSHOT " --kernel aliased --where worse"));
     /* A build with no warning has no new one, and the same code has the same findings. */
     assert_string_equal(cell(OLD_SNAPSHOT, GOOD, "aliased", "worse"), "false\n");
@@ -275,7 +275,7 @@ TEST(lint_of_a_snapshot_asks_for_the_binary)
 {
     const char *const snapshots[] = {snapshot_of("good.snap", GOOD), OLD_SNAPSHOT};
     for (size_t i = 0; i < COUNT(snapshots); i++) {
-        assert_contains(out_of(3, gpudig("lint %s", snapshots[i])), "a snapshot holds no code");
+        assert_contains(out_of(3, gpudig("lint %s", snapshots[i])), "a snapshot contains no code");
         out_of(3, gpudig("lint %s --by rule", snapshots[i]));
     }
 }

@@ -83,7 +83,7 @@ TEST(the_worst_comes_first)
                                         "shared_bytes 10 -> 90",
                                         "shared_bytes 10 -> 20",
                                         "required_block none -> [8,4,1]",
-                                        "changed,code,other code of the same size\n",
+                                        "changed,code,different code of the same size\n",
                                         "shared_bytes 99 -> 10",
                                         "added,fresh,"};
     for (size_t i = 0; i < COUNT(order); i++) {
@@ -101,10 +101,10 @@ TEST(a_whole_target_that_comes_or_goes_is_named_once)
         rows_of(1,
                 "%s --family fill --where 'change != \"changed\"' --columns change,target,details",
                 command),
-        "removed,sm_80,its target is lost\nadded,sm_100,its target is new\n"
+        "removed,sm_80,its target was removed\nadded,sm_100,its target is new\n"
         "added,sm_100f,its target is new\n");
     assert_contains(changes(1, fixture("nvidia/lto.fatbin"), forge_kernel("k")),
-                    "removed,sm_90 LTO IR,its target is lost\n");
+                    "removed,sm_90 LTO IR,its target was removed\n");
 }
 
 TEST(a_change_in_one_of_several_copies_is_seen)
@@ -130,8 +130,9 @@ TEST(what_could_not_be_compared_is_said)
 
     const struct forged_entry broken = {FORGED_CUBIN, 80, SPAN("broken"), CODEC_ZSTD, 100};
     const struct span whole = fixture("nvidia/spill-before.cubin");
-    assert_contains(changes(3, whole, FORGE_FATBIN(broken)), "removed,mix,or only unread");
-    assert_contains(changes(3, FORGE_FATBIN(broken), whole), "added,mix,or only unread");
+    assert_contains(changes(3, whole, FORGE_FATBIN(broken)),
+                    "removed,mix,or perhaps just not read");
+    assert_contains(changes(3, FORGE_FATBIN(broken), whole), "added,mix,or perhaps just not read");
 }
 
 int main(void)

@@ -149,7 +149,7 @@ TEST(a_callee_that_has_lost_its_symbol_still_counts)
     const struct span old = fixture(HERE "stripped.co");
     const struct span new = patched(old, "\xe0\x40", "\xf0\x40"); /* the 7 in `low` */
     const char *rows = changes(1, old, new, "--columns name,code,details");
-    assert_contains(rows, "choose,callee,callee or data that it may reach\n");
+    assert_contains(rows, "choose,callee,callee or other data that it may read\n");
     assert_lacks(rows, "plain");
 }
 
@@ -295,16 +295,17 @@ TEST(tables_that_change_places_are_not_passed_in_silence)
         const char *const forms[] = {old, snapshot};
         for (size_t k = 0; k < COUNT(forms); k++) {
             const char *diff = print("diff %s " HERE "swapped.%s --format csv", forms[k], kinds[i]);
-            assert_contains(err_of(3, gpudig("%s --kernel copies_step", diff)), "changed places");
+            assert_contains(err_of(3, gpudig("%s --kernel copies_step", diff)),
+                            "arrays have moved");
             out_of(0, gpudig("%s --kernel copies_step --where worse", diff));
-            assert_lacks(err_of(0, gpudig("%s --kernel masked", diff)), "changed places");
+            assert_lacks(err_of(0, gpudig("%s --kernel masked", diff)), "arrays have moved");
         }
     }
     assert_contains(err_of(0, gpudig("diff " HERE "one-two.co " HERE "two-one.co --format csv")),
-                    "another order of linking");
+                    "a different link order");
     assert_contains(err_of(3, gpudig("diff " HERE "linked.co " HERE
                                      "edited.co --kernel copies_step --format csv")),
-                    "changed places");
+                    "arrays have moved");
 }
 
 TEST(a_table_is_not_credited_with_the_users_of_the_next)
@@ -319,7 +320,7 @@ TEST(a_table_is_not_credited_with_the_users_of_the_next)
                     forms[i]),
             "shifted\n");
         assert_contains(out_of(0, gpudig("disasm %s --kernel one_back", forms[i])),
-                        "second+0x3fc or the next table");
+                        "second+0x3fc or the array after it");
     }
 }
 /* Three kernels have the address of `second`, and one of them means `third` by it. */

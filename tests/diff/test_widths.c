@@ -51,7 +51,7 @@ TEST(loops_tell_a_split_from_unrolling)
     const char *details =
         rows_of(1, "diff " UNROLLING_BEFORE " " UNROLLING_AFTER " --columns name,details");
     assert_contains(details, "loads 12×128 bit -> 12×128 + 16×32 bit");
-    assert_contains(details, "traded,\"loads of other widths in a loop");
+    assert_contains(details, "traded,\"loads of different widths in a loop");
     out_of(0, gpudig("diff " UNROLLING_AFTER " " UNROLLING_BEFORE
                      " --where worse --kernel remainder"));
     out_of(0,

@@ -146,7 +146,7 @@ TEST(gives_verdicts_with_reasons)
         {"sm_121", KIND_CUBIN, "sm_120f", "compatible", "12.x"},
         {"sm_87", KIND_CUBIN, "sm_80", "absent", "not guaranteed"},
         {"sm_89", KIND_CUBIN, "sm_87", "absent", "not guaranteed"},
-        {"sm_110", KIND_CUBIN, "sm_101a", "compatible", "one GPU"},
+        {"sm_110", KIND_CUBIN, "sm_101a", "compatible", "the same GPU"},
         {"sm_103", KIND_CUBIN, "sm_101", "absent", "11.0"},
         {"sm_101", KIND_CUBIN, "sm_100f", "absent", "10.0"},
         {"sm_142", KIND_CUBIN, "sm_140", "compatible", "14.x"},
@@ -176,8 +176,8 @@ TEST(gives_verdicts_with_reasons)
         {"sm_90", KIND_SPIRV, "amdgcnspirv", "absent", "AMD"},
         {"sm_90", KIND_SPIRV, "", "unknown", "Vulkan"},
         {"sm_90", KIND_AMDGPU, "gfx90a", "absent", "AMD"},
-        {"sm_90", KIND_CUBIN, "", "unknown", "names no GPU"},
-        {"sm_90", KIND_OPAQUE, "sm_90", "unknown", "do not know"},
+        {"sm_90", KIND_CUBIN, "", "unknown", "a GPU that gpudig does not know"},
+        {"sm_90", KIND_OPAQUE, "sm_90", "unknown", "does not know how"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const struct judgement result = judge(cases[i].gpu, cases[i].kind, cases[i].target, 807);

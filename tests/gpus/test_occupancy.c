@@ -51,7 +51,7 @@ TEST(finds_what_limits_a_launch)
         {"sm_86", nvidia_kernel(32, 1024, 1), 32, 98 * 1024 + 1, 0, 0, "too much shared memory"},
         {"sm_86", nvidia_kernel(32, 1024, 1), 32, UINT32_MAX, 0, 0, "too much shared memory"},
         {"sm_80", nvidia_kernel(32, 0, 0), 1025, 0, 0, 0, "more than 1,024 threads"},
-        {"sm_80", nvidia_kernel(32, 0, 0), 0, 0, 0, 0, "a block needs a thread"},
+        {"sm_80", nvidia_kernel(32, 0, 0), 0, 0, 0, 0, "a block needs at least one thread"},
         {"sm_80", with(nvidia_kernel(32, 0, 0), FIGURE_MAX_THREADS, 128), 129, 0, 0, 0,
          "over the launch bound"},
         {"sm_80", requiring(nvidia_kernel(32, 0, 0), 16, 8), 64, 0, 0, 0,
@@ -112,8 +112,8 @@ TEST(explains_the_largest_block)
         uint64_t threads;
         const char *why;
     } cases[] = {
-        {"sm_80", nvidia_kernel(64, 0, 0), 1024, "the most that a block can have"},
-        {"sm_80", nvidia_kernel(65, 0, 0), 896, "round up to 2304 a warp"},
+        {"sm_80", nvidia_kernel(64, 0, 0), 1024, "the hardware's limit for a block"},
+        {"sm_80", nvidia_kernel(65, 0, 0), 896, "round up to 2304 per warp"},
         {"sm_80", nvidia_kernel(81, 0, 0), 640, "23 warps, or 20"},
         {"sm_53", nvidia_kernel(64, 0, 0), 512, "32768"},
         {"sm_80", nvidia_kernel(4000000000, 0, 0), 0, "0 warps"},

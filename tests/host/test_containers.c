@@ -196,7 +196,7 @@ TEST(frames_in_a_row_are_one_stream)
         sample_add_file(&stream, files[i]);
         assert_int_equal(node_child(sample_open(stream), 0)->branch.decoded_size, 2 * size);
         stream.count = 500;
-        assert_limited(node_child(sample_open(stream), 0), MALFORMED, "corrupt or cut short");
+        assert_limited(node_child(sample_open(stream), 0), MALFORMED, "corrupt or truncated");
     }
 }
 

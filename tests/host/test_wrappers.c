@@ -27,7 +27,7 @@ TEST(other_bytes_after_a_stream_are_named)
     for (size_t i = 0; i < COUNT(streams); i++) {
         const struct span stream = fixture(streams[i]);
         struct node *root = open_joined(stream, joined(SPAN("\xff"), span_slice(stream, 1, 30)));
-        assert_limited(root, UNREAD, "damaged start");
+        assert_limited(root, UNREAD, "damaged header");
         assert_int_equal(sample_count(root, KIND_KERNEL), 2);
     }
 }
@@ -98,7 +98,8 @@ TEST(a_debian_package_must_have_its_data)
     const struct span head = span_slice(sample_bytes(file), 0, sample_find(file, SPAN("data.tar")));
     assert_limited(sample_open(sample_of(head)), MALFORMED, "without its data.tar");
     sample_patch(file, SPAN("\x1f\x8b"), SPAN("X"));
-    assert_limited(node_child(sample_open(file), 1), MALFORMED, "no tar and no compressed stream");
+    assert_limited(node_child(sample_open(file), 1), MALFORMED,
+                   "neither a tar nor a compressed stream");
 }
 
 TEST(an_lto_object_is_unread_only_if_it_registers_gpu_code)

@@ -107,7 +107,7 @@ TEST(says_what_it_does_not_know)
     assert_string_equal(
         rows_of(0, "kernels intel/dg2.zebin --kind zebin --columns occupancy,instructions"),
         ",\n,\n");
-    const char *unjudged = ",\"it is for Intel's GPUs, which gpudig does not judge\"\n";
+    const char *unjudged = ",\"it is for Intel's GPUs, which gpudig does not check\"\n";
     assert_string_equal(
         rows_of(0, "compat intel/dg2.zebin --gpu T4 --kernel pick --columns verdict,reason"),
         unjudged);

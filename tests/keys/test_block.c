@@ -21,9 +21,10 @@ TEST(a_shape_that_no_gpu_launches_is_refused)
                                          "1,1,1,1", "32,,2", "32x8", "-1",    "4294967297"};
     for (size_t i = 0; i < COUNT(shapes); i++)
         assert_contains(err_of(2, gpudig(OCCUPANCY " --block=%s", shapes[i])),
-                        "--block takes a shape of 1 to 1,024 threads");
+                        "--block takes a block size of 1 to 1,024 threads");
     assert_contains(err_of(2, gpudig(OCCUPANCY " --block 32 --block 64")), "is given twice");
-    assert_contains(err_of(2, gpudig("snapshot gates/static.cubin --block 32")), "does not apply");
+    assert_contains(err_of(2, gpudig("snapshot gates/static.cubin --block 32")),
+                    "does not take --block");
 }
 
 int main(void)

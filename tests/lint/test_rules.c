@@ -182,7 +182,7 @@ TEST(only_a_warning_that_is_left_fails)
         rows_of(1, "lint " EXAMPLES " --by rule --where 'spills > 0' --columns rule"), "spill\n");
     assert_contains(err_of(2, gpudig("lint " EXAMPLES " --where 'rule == \"spills\"'")), "spill");
     assert_contains(err_of(2, gpudig("lint " EXAMPLES " --where 'registers > 999'")),
-                    "nothing to judge");
+                    "nothing to check");
 }
 
 TEST(a_gpu_selects_the_image_that_it_loads)
@@ -213,7 +213,7 @@ TEST(what_is_not_judged_does_not_pass)
                     "PTX is not machine code");
     assert_contains(out_of(3, gpudig("lint nvidia/demo.ptx")), "PTX is not machine code");
     assert_contains(err_of(2, gpudig("lint nvidia/demo.ptx --where 'defined(rule)'")),
-                    "nothing to judge");
+                    "nothing to check");
 
     assert_contains(out_of(3, gpudig("lint calls/debug.fatbin")), "it is a debug build");
     /* A namesake in another program does not stand in for PTX. */

@@ -82,11 +82,13 @@ TEST(payloads_go_by_their_content)
 TEST(a_wrapper_that_disagrees_is_remarked)
 {
     static const char *const cases[][3] = {
-        {HIP_ID "gfx942", "amd/v5.co", "its wrapper says gfx942, but the payload says gfx90a"},
+        {HIP_ID "gfx942", "amd/v5.co",
+         "its container gives the target as gfx942, but the code says gfx90a"},
         {HIP_ID "gfx90a:xnack+", "amd/v5.co",
-         "its wrapper says gfx90a:xnack+, but the payload says gfx90a"},
+         "its container gives the target as gfx90a:xnack+, but the code says gfx90a"},
         {HIP_ID "gfx90a:sramecc+:xnack+", "amd/v4.co",
-         "its wrapper says gfx90a:sramecc+:xnack+, but the payload says gfx90a:sramecc+:xnack-"},
+         "its container gives the target as gfx90a:sramecc+:xnack+, but the code says "
+         "gfx90a:sramecc+:xnack-"},
         {HIP_ID "gfx90a:xnack-:sramecc+", "amd/v4.co", ""},
         {HIP_ID "gfx906:xnack+", "amd/v3.co", ""},
     };

@@ -138,8 +138,8 @@ TEST(a_claim_over_the_limit_is_never_read)
         if (is_version_1(i)) {
             assert_outline(root, "file(hip-bundle capacity)");
             assert_int_equal(extent_end(first->at), file.count);
-            assert_limited(first, CAPACITY, "only the containing tail is known");
-            assert_limited(first, CAPACITY, "later siblings were not inferred");
+            assert_limited(first, CAPACITY, "its size is unknown");
+            assert_limited(first, CAPACITY, "any bundles after it were not read");
         } else {
             assert_outline(root, "file(hip-bundle capacity " WHOLE ")");
         }
@@ -237,11 +237,11 @@ TEST(each_fault_has_its_own_answer)
     } faults[] = {
         {"amd/v2.ccob", 4, 4, UNREAD, "version 4", 1},
         {"amd/v2.ccob", 6, 2, UNREAD, "method 2", 2},
-        {"amd/v1.ccob", 6, 2, UNREAD, "containing tail", 1},
+        {"amd/v1.ccob", 6, 2, UNREAD, "its size is unknown", 1},
         {"amd/v2.ccob", 8, 23, MALFORMED, "does not cover the header", 1},
         {"amd/v2.ccob", 8, 0xffff, MALFORMED, "needs 65511 bytes", 1},
         {"amd/v2.ccob", 24, 0, MALFORMED, "does not decode", 2},
-        {"amd/v1-zlib.ccob", 20, 0, MALFORMED, "containing tail", 1},
+        {"amd/v1-zlib.ccob", 20, 0, MALFORMED, "its size is unknown", 1},
     };
     for (size_t i = 0; i < COUNT(faults); i++) {
         const struct sample file = followed_by_plain(faults[i].file);
@@ -252,7 +252,7 @@ TEST(each_fault_has_its_own_answer)
     }
     struct sample cut = sample_file("amd/v3.ccob");
     cut.count = 30;
-    assert_limited(node_child(sample_open(cut), 0), MALFORMED, "header is cut short");
+    assert_limited(node_child(sample_open(cut), 0), MALFORMED, "header is truncated");
 }
 
 int main(void)

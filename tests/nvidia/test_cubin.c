@@ -167,7 +167,8 @@ TEST(the_wrapper_wins_and_disagreement_is_said)
     assert_clean(&expanded_as(&cubin_format, family, "sm_100f")->parse.diagnostics);
     const struct parsed *other = expanded_as(&cubin_format, fixture("demo.cubin"), "sm_90");
     assert_span_equal(other->parse.identity.target, "sm_90");
-    assert_finding(&other->parse.diagnostics, COMPLETE, "says sm_90, but the payload says sm_90a");
+    assert_finding(&other->parse.diagnostics, COMPLETE,
+                   "target as sm_90, but the code says sm_90a");
 
     const struct parsed *future = cubin_with(family, 7, 1, 0x42);
     assert_finding(&future->parse.diagnostics, PARTIAL, "ABI 0x42");
@@ -249,7 +250,7 @@ TEST(impossible_values_are_reported)
     const uint64_t stack = field_in(fields, "figures", "stack_bytes")->at.offset;
     const struct kernel *mix = kernel_named(cubin_with(bytes, stack, 4, UINT32_MAX), "mix");
     assert_figure(mix, FIGURE_STACK, FIGURE_UNKNOWN);
-    assert_finding(&mix->diagnostics, COMPLETE, "could not bound the stack");
+    assert_finding(&mix->diagnostics, COMPLETE, "could not determine the stack size");
 
     const uint64_t ordinal = field_in(fields, "parameter", "offset")->at.offset - 2;
     mix = kernel_named(cubin_with(bytes, ordinal, 2, 0), "mix");
@@ -261,7 +262,7 @@ TEST(impossible_values_are_reported)
     mix = kernel_named(cubin_with(bytes, symbol + 6, 2, 900), "mix");
     assert_finding(&mix->diagnostics, MALFORMED, "section 900");
     assert_finding(&cubin_with(bytes, 40, 8, 0)->parse.diagnostics, MALFORMED, "no symbols");
-    assert_finding(&cubin_with(bytes, 18, 2, 62)->parse.diagnostics, MALFORMED, "is no cubin");
+    assert_finding(&cubin_with(bytes, 18, 2, 62)->parse.diagnostics, MALFORMED, "is not a cubin");
 }
 
 /* ptxas writes this for one of 23,000 kernels. Here a table is padded to put code that far out. */

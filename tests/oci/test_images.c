@@ -82,7 +82,7 @@ TEST(what_follows_a_sound_tar_is_no_damage)
 TEST(a_tar_that_ends_early_says_where)
 {
     const struct span tar = TAR(KERNEL("k", "one"), KERNEL("l", "two"));
-    assert_contains(complaint_about(span_slice(tar, 0, END_SIZE)), "at 0x400: it is cut short");
+    assert_contains(complaint_about(span_slice(tar, 0, END_SIZE)), "at 0x400: it is truncated");
     struct sample wiped = sample_of(tar);
     memset(wiped.items + END_SIZE, 0, BLOCK);
     assert_contains(complaint_about(sample_bytes(wiped)), "at 0x400: there are zeros in place");
@@ -159,7 +159,7 @@ TEST(a_layer_that_cannot_be_read_passes_no_gate)
 {
     const struct span secret = SPAN("no one can read this");
     const struct members files = forge_image(FORM_OCI, LAYERS(secret, base()));
-    assert_contains(complaint_about(forge_tar(files)), "the layer is no tar");
+    assert_contains(complaint_about(forge_tar(files)), "the layer is not a tar");
     assert_contains(complaint_about(forge_tar(without(files, secret))), "is missing");
     files.items[0].bytes = repeated(SPAN("\0"), END_SIZE);
     assert_contains(complaint_about(forge_tar(files)), "does not match its digest");
@@ -220,7 +220,7 @@ TEST(a_platform_that_was_not_saved_is_passed_over)
     assert_contains(complaint_about(forge_tar(layout)), "is missing"); /* it was saved in part */
     const char *index = add_index(&elsewhere, saved);
     assert_contains(complaint_about(forge_tar(finish_layout(elsewhere, index))),
-                    "names no image that is here");
+                    "lists no image that is in the archive");
 }
 
 TEST(an_image_that_only_dockers_list_has_counts)

@@ -105,7 +105,7 @@ TEST(code_without_a_size_runs_to_the_next_function)
                         "first,12\nsecond,8\n");
     assert_string_equal(
         rows_of(1, "diff unusual/by-hand.co unusual/by-hand-changed.co --columns name,details"),
-        "first,other code of the same size\n");
+        "first,different code of the same size\n");
 }
 
 TEST(the_descriptor_wins_over_the_metadata)
@@ -114,17 +114,16 @@ TEST(the_descriptor_wins_over_the_metadata)
         rows_of(0, "kernels unusual/by-hand.co --columns registers,max_block,shared_bytes"),
         "256,512,2048\n20,1024,0\n");
     const char *rows = out_of(0, gpudig("kernels unusual/by-hand.co --format jsonl"));
-    assert_contains(
-        rows,
-        "registers is the descriptor's, which the hardware reads; the metadata disagrees, with 64");
-    assert_int_equal(count_of(rows, "disagrees"), 2);
+    assert_contains(rows, "registers is taken from the kernel descriptor, which the hardware uses; "
+                          "the metadata says 64");
+    assert_int_equal(count_of(rows, "the metadata says"), 2);
 }
 
 TEST(a_compilers_padding_is_no_disagreement)
 {
     const char *row = out_of(0, gpudig("kernels amd/unlinked.co --format jsonl"));
     assert_contains(row, "\"registers\":2,");
-    assert_contains(row, "the descriptor pads registers to 32, which costs no occupancy");
+    assert_contains(row, "the descriptor pads registers to 32, which does not lower occupancy");
 }
 
 TEST(an_object_needs_no_section_headers)

@@ -33,12 +33,13 @@ TEST(what_ran_is_shown_by_time_in_the_image_that_loads)
                                 path),
                         "ptx\n");
     assert_contains(out_of(0, gpudig("kernels nvidia/demo.fatbin --profile %s --gpu H100", path)),
-                    "compiled by the driver: 3 kernels, with 60.0% of the time");
+                    "JIT-compiled: 3 kernels, with 60.0% of the time");
     assert_string_equal(
         rows_of(0, "kernels nvidia/demo.fatbin --profile %s --kernel sgemm --columns calls", path),
         "1\n");
     assert_contains(
-        err_of(2, gpudig("kernels nvidia/demo.fatbin --profile %s --kernel reverse", path)), "ran");
+        err_of(2, gpudig("kernels nvidia/demo.fatbin --profile %s --kernel reverse", path)),
+        "appears in the profile");
     assert_contains(err_of(2, gpudig("kernels nvidia/demo.fatbin --gpu H100")), "--profile");
     assert_contains(err_of(2, gpudig("kernels nvidia/demo.fatbin --profile %s -o %s", path, path)),
                     "cannot write");
@@ -70,7 +71,7 @@ TEST(the_block_that_took_longest_counts_whatever_its_grids)
         "other launches: 1 kernel, with 25.0% of the time");
     path = write_profile("Total Time (ns),Instances,Name\n1,1,fill\n");
     assert_contains(out_of(0, gpudig("kernels nvidia/demo.fatbin --profile %s", path)),
-                    "no block recorded: 1 kernel");
+                    "no block size recorded: 1 kernel");
 }
 
 TEST(the_same_name_is_not_the_same_code)
@@ -182,7 +183,7 @@ TEST(a_gate_says_what_it_has_not_judged)
     const char *path = write_profile(DEMO_RUN);
     out_of(1, gpudig("check nvidia/demo.fatbin --require 'registers < 30'"));
     const char *said = out_of(0, gpudig(CHECK "--require 'registers < 30'", path));
-    assert_contains(said, "not judged: 1 kernel, with 40.0% of the time");
+    assert_contains(said, "not checked: 1 kernel, with 40.0% of the time");
     assert_contains(said, "other-build: 1 kernel");
     assert_string_equal(
         rows_of(1, CHECK "--require 'profile_match == \"same\"' --columns name", path),
@@ -197,7 +198,7 @@ TEST(a_gate_says_what_it_has_not_judged)
     out_of(3, gpudig("lint %s", path));
     path = write_profile(TRACE_START(A100) LAUNCH(AXPY, 10, 32, 16, 0));
     assert_contains(out_of(3, gpudig(CHECK "--require 'spills == 0'", path)), "check did not pass");
-    assert_contains(err_of(3, gpudig("disasm nvidia/demo.fatbin --profile %s", path)), "cut short");
+    assert_contains(err_of(3, gpudig("disasm nvidia/demo.fatbin --profile %s", path)), "truncated");
 }
 
 TEST(a_kernel_that_the_input_may_have_never_slips_through_a_gate)
@@ -207,7 +208,7 @@ TEST(a_kernel_that_the_input_may_have_never_slips_through_a_gate)
     for (size_t i = 0; i < COUNT(changed); i++) {
         const char *path = write_profile(print(
             TRACE(A100, LAUNCH("fill", 1, 32, 16, 0) LAUNCH("%s", 9, 32, 16, 0)), changed[i]));
-        assert_contains(out_of(3, gpudig(CHECK "--require 'spills == 0'", path)), "its family");
+        assert_contains(out_of(3, gpudig(CHECK "--require 'spills == 0'", path)), "its template");
         out_of(3, gpudig(CHECK "--where 'registers > 99' --require 'spills == 0'", path));
         out_of(0, gpudig(CHECK "--where 'defined(spills)' --require 'spills == 0'", path));
         out_of(0, gpudig(CHECK "--kernel fill --require 'spills == 0'", path));
@@ -241,9 +242,9 @@ TEST(mix_and_disasm_take_what_ran)
                 path),
         "_ZN4demo4gemmIfLi32ELb1EEEvPKT_S3_PS1_iiiS1_\nfill\n" AXPY "\n");
     assert_lacks(err_of(0, gpudig("disasm nvidia/demo.fatbin --kernel gemm --profile %s", path)),
-                 "this kernel is of another");
+                 "this kernel is from a different");
     assert_contains(err_of(0, gpudig("disasm nvidia/demo.fatbin --kernel fill --profile %s", path)),
-                    "this kernel is of another");
+                    "this kernel is from a different");
 }
 
 int main(void)

@@ -147,7 +147,7 @@ TEST(the_imported_source_is_shown)
 {
     const char *text = out_of(0, gpudig("disasm %s --kernel halve", blur_report()));
     assert_contains(text, "// blur.cu:48  x *= 0.5f;\n");
-    assert_lacks(text, "not there");
+    assert_lacks(text, "not found");
     assert_lacks(text, "stale");
 }
 
@@ -224,7 +224,7 @@ TEST(a_relocated_cubin_gives_the_addresses)
     forge_module(&unplaced, (struct forged_module){1, .cubin = sample_bytes(cubin)});
     forge_launch(&unplaced, launch);
     assert_contains(out_of(0, gpudig("disasm %s --kernel halve", written("a.ncu-rep", unplaced))),
-                    "samples are unknown: the report does not say where it was loaded");
+                    "samples are unknown: the report does not record the code's load address");
 
     sample_put(cubin, sample_node(sample_open(cubin), KIND_KERNEL, 0)->anchor + VALUE_AT,
                HALVE_ADDRESS, 8);
@@ -272,7 +272,7 @@ TEST(a_program_gets_the_samples_of_equal_code)
     sample_put(edited, immediate, sample_get(edited, immediate, 1) ^ 1, 1);
     const char *path = write_temporary("edited.cubin", sample_bytes(edited));
     assert_contains(out_of(0, gpudig("disasm %s --profile %s --kernel blur", path, blur_report())),
-                    "samples are unknown: the report has measured other code of this name");
+                    "samples are unknown: the report measured a different build of this kernel");
     assert_string_equal(
         rows_of(0, "kernels %s --profile %s --columns name,profile_match", path, blur_report()),
         "blur,other-build\nhalve,same\n");

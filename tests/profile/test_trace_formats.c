@@ -108,7 +108,7 @@ TEST(a_damaged_launch_is_told_and_the_rest_shows)
     assert_contains(err_of(3, gpudig("kernels %s --format csv", path)),
                     "launches are missing: the event at byte ");
     assert_contains(complaint(3, TRACE(A100, THREE LAUNCH("c", -1, 1, 1, 1))), "or a duration");
-    assert_contains(complaint(2, TRACE(A100, "")), "it records no launch");
+    assert_contains(complaint(2, TRACE(A100, "")), "it records no kernel launch");
 }
 
 TEST(events_are_found_across_the_pieces_of_a_stream)
@@ -295,9 +295,9 @@ TEST(a_summary_survives_a_spreadsheet)
 TEST(a_row_that_cannot_be_read_is_named)
 {
     assert_contains(complaint(3, SUMMARY "0.0,3.11E+07,1,1,h\n"),
-                    "line 4: \"3.11E+07\" has lost digits");
-    assert_contains(complaint(3, SUMMARY "0.0,12.5,1,1,h\n"), "\"12.5\" is no whole number");
-    assert_contains(complaint(3, SUMMARY "0.0,###,1,1,h\n"), "\"###\" is no number");
+                    "line 4: \"3.11E+07\" was rounded");
+    assert_contains(complaint(3, SUMMARY "0.0,12.5,1,1,h\n"), "\"12.5\" is not a whole number");
+    assert_contains(complaint(3, SUMMARY "0.0,###,1,1,h\n"), "\"###\" is not a number");
     assert_contains(complaint(3, SUMMARY "0.0,\"1,23\",1,1,h\n"), "\"1,23\" is no");
     assert_contains(complaint(3, SUMMARY "0.0,1,1,1,h(int, int)\n"), "more cells than the header");
     assert_contains(complaint(3, SUMMARY "0.0,1,1,1,\"h(int"), "a quote is not closed");
@@ -307,7 +307,7 @@ TEST(a_row_that_cannot_be_read_is_named)
     assert_contains(complaint(3, SUMMARY "0.0,1"), "it names no kernel");
     assert_contains(complaint(3, SUMMARY_HEADER "69.4,1,1,1,f\n"), "only 69.4% of the time");
     assert_contains(complaint(2, "Name;Instances;Total Time (ns)\nf;1;1.000\n"),
-                    "\"1.000\" may have a decimal mark or a thousands separator");
+                    "\"1.000\" is ambiguous: its separator may mark decimals or thousands");
 }
 
 #define ROCPROF_HEADER(more)                                                                       \
@@ -340,8 +340,9 @@ TEST(what_is_not_read_gets_the_command_that_converts_it)
     static const char *const others[] = {"nvidia/demo.cu", "nvidia/demo.cubin"};
     for (size_t i = 0; i < COUNT(others); i++)
         assert_contains(err_of(2, gpudig("kernels nvidia/demo.cubin --profile %s", others[i])),
-                        "this is no profile that gpudig reads");
-    assert_contains(err_of(2, gpudig("kernels nvidia/demo.cubin --profile amd")), "no directory");
+                        "this is not a profile that gpudig can read");
+    assert_contains(err_of(2, gpudig("kernels nvidia/demo.cubin --profile amd")),
+                    "not a directory");
     assert_contains(err_of(2, gpudig("kernels nvidia/demo.cubin --profile nowhere")), "nowhere: ");
 }
 

@@ -118,11 +118,11 @@ TEST(where_version_1_lacks_something_diff_cannot_say_yes)
                         build, unsized_code(), build));
     assert_string_equal(rows_of(3, "diff " LACKING " %s", build), "");
     assert_contains(err_of(3, gpudig("diff " LACKING " " LACKING " --kind lto-ir --format csv")),
-                    "anew");
+                    "make a new one");
     assert_contains(err_of(3, gpudig("diff " LACKING " intel/chips.a --target dg2 --format csv")),
-                    "chips apart");
+                    "which Intel chip");
     assert_contains(err_of(3, gpudig("diff " LACKING " %s --kind amdgpu --format csv", build)),
-                    "callees, data and modes: make the snapshot anew");
+                    "callees, data and modes: make a new one");
     assert_string_equal(rows_of(0, "diff " LACKING " %s --kind cubin", build), "");
 }
 
@@ -216,8 +216,8 @@ TEST(the_reader_knows_what_version_1_lacks)
         assert_true(figure_is_recorded(kernel, FIGURE_BLOCK_IS_DEFAULT));
         assert_false(figure_is_recorded(kernel, FIGURE_VIRTUAL_RESOURCES));
         assert_null(why_digest_unknown(kernel->parent));
-        assert_contains(why_digest_unknown(sample_node(root, KIND_LTO_IR, 0)), "anew");
-        assert_contains(why_digest_unknown(sample_node(root, KIND_ZEBIN, 0)), "chips apart");
+        assert_contains(why_digest_unknown(sample_node(root, KIND_LTO_IR, 0)), "make a new one");
+        assert_contains(why_digest_unknown(sample_node(root, KIND_ZEBIN, 0)), "which Intel chip");
     }
 }
 
@@ -272,10 +272,10 @@ TEST(it_says_what_it_lacks)
 {
     const char *old = snapshot_of("code/blur.cubin");
     assert_contains(err_of(2, gpudig("diff %s code/blur-fixed.cubin --listing", old)),
-                    "holds no code");
-    assert_contains(err_of(2, gpudig("disasm %s --kernel halve", old)), "holds no code");
-    assert_contains(err_of(2, gpudig("extract %s --kernel halve", old)), "holds no code");
-    assert_contains(gpudig("mix %s --by loop --format csv", old).err, "holds no code");
+                    "contains no code");
+    assert_contains(err_of(2, gpudig("disasm %s --kernel halve", old)), "contains no code");
+    assert_contains(err_of(2, gpudig("extract %s --kernel halve", old)), "contains no code");
+    assert_contains(gpudig("mix %s --by loop --format csv", old).err, "contains no code");
 }
 
 TEST(it_is_the_same_on_any_number_of_threads)
@@ -294,7 +294,7 @@ static const char *error_with(uint64_t offset, uint64_t value)
 TEST(a_newer_or_damaged_one_is_refused)
 {
     assert_contains(error_with(VERSION_AT, 3), "needs a newer gpudig");
-    assert_contains(error_with(1000, 0x12345678), "damaged or cut short");
+    assert_contains(error_with(1000, 0x12345678), "damaged or truncated");
     assert_contains(error_with(SIZE_AT + 4, 1), "limit");
     assert_contains(error_with(VERSION_AT - 1, '\r' | '\n' << 8), "line endings were converted");
     const char *two = write_temporary("two.snap", repeated(fixture(SAMPLE), 2));

@@ -57,7 +57,7 @@ TEST(a_specialisation_constant_is_only_a_default)
     const struct field width = sample_field(kernel, "figures", "block_x");
     sample_put(module, width.at.offset - 12, OP_SPEC_CONSTANT_OP, 2);
     kernel = sample_node(sample_open(module), KIND_KERNEL, 0);
-    assert_limited(kernel, PARTIAL, "when the module is specialised");
+    assert_limited(kernel, PARTIAL, "depends on specialisation constants");
     assert_int_equal(figure(kernel, FIGURE_MAX_THREADS), FIGURE_UNKNOWN);
 }
 

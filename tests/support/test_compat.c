@@ -43,12 +43,13 @@ TEST(the_choice_is_made_for_each_fatbin)
     const char *command = "--gpu sm_80 --family extra --columns verdict,reason";
     assert_string_equal(
         rows_of(0, "compat %s %s", write_temporary("one", FORGE_FATBIN(cubin, ptx)), command),
-        "absent,\"sm_80 loads instead, and lacks this kernel\"\n");
+        "absent,\"the driver loads sm_80 instead, which lacks this kernel\"\n");
     const char *two = write_temporary("two", joined(FORGE_FATBIN(cubin), FORGE_FATBIN(ptx)));
     assert_contains(rows_of(0, "compat %s %s", two, command), "jit,");
-    assert_contains(out_of(0, gpudig("compat %s --gpu sm_75", two)),
-                    "on sm_75, of 3 kernels: 0 native, 0 compatible, 1 jit, 2 absent\n"
-                    "it loads sm_75 PTX (1 object); 1 part has no image for it\n");
+    assert_contains(
+        out_of(0, gpudig("compat %s --gpu sm_75", two)),
+        "on sm_75, of 3 kernels: 0 native, 0 compatible, 1 jit, 2 absent\nthe driver loads "
+        "sm_75 PTX (1 object); 1 part has no image for this GPU\n");
 }
 
 TEST(what_the_neighbours_have_comes_first)
@@ -115,7 +116,7 @@ TEST(a_rule_passes_over_what_it_does_not_apply_to)
 {
     assert_contains(
         out_of(0, gpudig("check nvidia/demo.so --require 'registers <= 65536 / max_threads'")),
-        "12 pass, 0 fail, 24 to which it does not apply");
+        "12 pass, 0 fail, 24 not applicable");
 }
 
 TEST(a_check_that_judged_nothing_does_not_pass)
@@ -124,7 +125,7 @@ TEST(a_check_that_judged_nothing_does_not_pass)
                     "applies to no kernel");
     assert_contains(out_of(3, gpudig("check nvidia/demo.so --require '1 / 0'")), "divides by zero");
     assert_contains(err_of(2, gpudig("check nvidia/demo.so --gpu sm_80 --where 0")),
-                    "nothing to judge");
+                    "nothing to check");
 }
 
 TEST(where_narrows_a_check_and_limit_does_not)

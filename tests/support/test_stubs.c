@@ -95,7 +95,7 @@ TEST(debug_ptx_that_cannot_be_followed_passes_no_gate)
 {
     const char *question = "check calls/frames-ptx.fatbin --gpu T4 --kernel";
     out_of(1, gpudig("%s loops", question));
-    assert_contains(out_of(3, gpudig("%s lends", question)), "cannot be followed");
+    assert_contains(out_of(3, gpudig("%s lends", question)), "cannot trace");
     out_of(0, gpudig("%s works_and_asserts", question));
 }
 
@@ -109,7 +109,7 @@ TEST(a_saving_says_what_would_become_a_stub)
 TEST(version_1_does_not_vouch_for_ptx)
 {
     const char *question = "check calls/version-1.snap --kernel traps --gpu";
-    assert_contains(out_of(3, gpudig("%s T4", question)), "anew");
+    assert_contains(out_of(3, gpudig("%s T4", question)), "make a new one");
     out_of(0, gpudig("%s A100", question));
 }
 

@@ -50,7 +50,7 @@ TEST(the_driver_must_know_the_code_and_the_gpu)
     assert_string_equal(rows_of(1, "support %s --gpu B200 --driver 550 --columns reason", path),
                         "sm_100 needs CUDA 12.8 (driver 570)\n");
     assert_contains(out_of(1, gpudig("check nvidia/demo.cubin --gpu H100 --driver 575")),
-                    "a cubin of CUDA 13.0 needs CUDA 13.0 (driver 580)");
+                    "a cubin built with CUDA 13.0 needs CUDA 13.0 (driver 580)");
     assert_contains(err_of(2, gpudig("support %s --driver new", path)), "535");
     assert_contains(err_of(2, gpudig("compat %s --driver 535", path)), "needs --gpu");
 }
@@ -91,7 +91,7 @@ TEST(what_cuda_and_hip_do_not_load_is_not_judged)
     assert_string_equal(rows_of(3, "support spirv/demo.spv --gpu T4 " VERDICT), ",,,,\n");
     assert_contains(rows_of(3, "support nvidia/lto.fatbin --gpu H100 --columns verdict,reason"),
                     "opaque");
-    assert_contains(out_of(3, gpudig("check nvidia/lto.fatbin --gpu H100")), "leave it out with");
+    assert_contains(out_of(3, gpudig("check nvidia/lto.fatbin --gpu H100")), "exclude it with");
     out_of(3, gpudig("check spirv/demo.spv --gpu H100"));
 }
 

@@ -196,7 +196,7 @@ TEST(a_product_may_have_a_processor)
 {
     assert_contains(rows_of(1, "support nvidia/demo.so --gpu GH200 --columns verdict,reason"),
                     "no,\"the program is for x86");
-    assert_contains(out_of(1, gpudig("check nvidia/demo.so --gpu GH200")), "processor is Arm");
+    assert_contains(out_of(1, gpudig("check nvidia/demo.so --gpu GH200")), "host CPU is Arm");
     out_of(0, gpudig("support nvidia/demo.fatbin --gpu GH200"));
     const struct sample library = sample_file("nvidia/demo.so");
     sample_put(library, 18, 183, 2); /* e_machine: AArch64 */

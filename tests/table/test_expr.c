@@ -209,21 +209,21 @@ TEST(a_mistake_has_its_position)
     assert_mistake("9223372036854775808", 0, "not an integer");
     assert_mistake("name == \"open", 8, "no closing quote");
     assert_mistake("name == 'open\\", 8, "no closing quote");
-    assert_mistake("name", 0, "this is a text");
-    assert_mistake("1 + (target > 80)", 5, "this is a text");
-    assert_mistake("target == 80", 10, "a text cannot equal a number");
+    assert_mistake("name", 0, "this is a string");
+    assert_mistake("1 + (target > 80)", 5, "this is a string");
+    assert_mistake("target == 80", 10, "a string cannot be compared with a number");
     assert_mistake("parameters > 1", 0, "this key is a list");
-    assert_mistake("registers ~ \"3\"", 0, "text on its left");
+    assert_mistake("registers ~ \"3\"", 0, "string on its left");
     assert_mistake("name ~ family", 7, "in quotes on its right");
     assert_mistake("name ~ \"(\"", 7, "bad regular expression");
 }
 
 TEST(a_word_that_fits_no_value_is_a_mistake)
 {
-    assert_mistake("uses !~ 'fp46'", 8, "fits no value of uses");
+    assert_mistake("uses !~ 'fp46'", 8, "matches no value of uses");
     assert_mistake("'cubbin' != object_kind", 0, "cubin ptx");
     assert_mistake("compression == 'ZSTD'", 15, "zstd");
-    assert_mistake("target == 'sm80'", 10, "spelt sm_80");
+    assert_mistake("target == 'sm80'", 10, "target as sm_80");
     ALL_ARE(HOLDS, "regs == 29", "in ~ '^cu'", "target != 'sm_35'",
             "!defined(uses) || uses != 'wgmma tma' || uses ~ 'fp64|^$'");
 }

@@ -120,7 +120,7 @@ TEST(without_lines_it_names_the_flag)
     assert_contains(screen_row(1), "copy<64, true>");
     assert_shown("compile with nvcc -lineinfo");
     press(ESC "/devide" ENTER);
-    assert_shown("near to it: divide");
+    assert_shown("similar names: divide");
 }
 
 TEST(a_gpu_picks_the_copy)
@@ -137,7 +137,7 @@ TEST(a_gpu_picks_the_copy)
 TEST(occupancy_says_what_buys_the_next_block)
 {
     SCREEN_OPEN(200, 50, FIXTURE("code/blur-fixed.cubin"), "--kernel", "blur");
-    assert_shown("limited by registers; the next block takes at most 80");
+    assert_shown("limited by registers; one more block would fit");
     press("/halve" ENTER "n");
     assert_shown("64 of 64 warps an SM: the maximum");
 }

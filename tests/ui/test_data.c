@@ -147,7 +147,7 @@ TEST(a_mistyped_kernel_does_not_open_the_data_of_a_large_library)
     SCREEN_OPEN(80, 24, write_temporary("many.ptx", text_span(&ptx)));
     text_free(&ptx);
     press("/rescald" ENTER);
-    assert_shown("no such kernel (/\"...\" searches data); near to it: rescale");
+    assert_shown("no such kernel (/\"...\" searches data); similar names: rescale");
     assert_false(node_is_open(node_data(position()->node)));
     press("/\"rescald\"" ENTER);
     assert_selected("rescald");

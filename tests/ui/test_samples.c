@@ -49,7 +49,7 @@ TEST(its_own_bytes_are_not_written)
     const char *path = temporary_path("copy");
     open_report(80, 24);
     press(print("[w" CLEAR "%s" ENTER, path));
-    assert_shown("a report holds host names");
+    assert_shown("report contains host names");
     assert_int_not_equal(run_shell("test -e %s", path).status, 0);
 }
 

@@ -111,7 +111,7 @@ TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns)
 {
     SCREEN_OPEN(60, 24, DEMO);
     press("4" ENTER);
-    assert_shown("when it loads");
+    assert_shown("at load time");
     press("usm_86" ENTER);
     assert_shown("more columns");
     assert_lacks(cursor_text(), "runs on");
@@ -194,7 +194,7 @@ TEST(a_diff_of_no_kernel_does_not_call_the_builds_the_same)
         SCREEN_OPEN(160, 50, "diff", FIXTURE("gates/before.cubin"), FIXTURE("gates/after.cubin"),
                     "--kernel", "aray");
     /* It ends by itself, so the last screen may be any. */
-    assert_contains(workspace->model.builds.refusal, "no kernel's name holds \"aray\"");
+    assert_contains(workspace->model.builds.refusal, "no kernel's name contains \"aray\"");
     assert_hidden("the same");
 }
 

@@ -215,9 +215,9 @@ TEST(a_diff_of_a_selection_of_nothing_is_refused)
     pty_start("cd tests/fixtures/nvidia; gpudig diff demo.so demo.fatbin --target sm80; "
               "echo status $?; exec gpudig diff demo.so demo.fatbin --kernel gemn");
     assert_int_equal(pty_await_exit(), 2);
-    assert_contains(pty_output(), "no code is of that target and kind");
+    assert_contains(pty_output(), "no code matches that target and kind");
     assert_contains(pty_output(), "status 2");
-    assert_contains(pty_output(), "no kernel's name holds \"gemn\"; near to it: demo::gemm");
+    assert_contains(pty_output(), "no kernel's name contains \"gemn\"; similar names: demo::gemm");
 }
 
 TEST(escapes_in_a_name_do_not_reach_the_terminal)

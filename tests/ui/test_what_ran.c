@@ -33,7 +33,7 @@ TEST(a_reload_reads_the_profile_anew)
     assert_shown("no input has its code");
     write_summary("");
     press("r");
-    assert_shown("it records no launch");
+    assert_shown("it records no kernel launch");
 }
 
 TEST(every_view_takes_a_trace_alone)

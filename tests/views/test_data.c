@@ -128,15 +128,16 @@ TEST(kernels_families_and_nodes_select_what_they_use)
     assert_string_equal(
         rows_of(0, "data references/one.ptx --kernel leaf --functions --columns name"), "coeffs\n");
     assert_contains(err_of(0, gpudig("data data/sm_50.cubin --kernel work --format csv")),
-                    "the chosen code may use more");
-    assert_contains(err_of(2, gpudig("data " CUBIN " --kernel nowhere")), "no kernel's name holds");
+                    "the selected code may use more");
+    assert_contains(err_of(2, gpudig("data " CUBIN " --kernel nowhere")),
+                    "no kernel's name contains");
 }
 
 TEST(what_has_no_data_to_list_says_so)
 {
     const char *snapshot = temporary_path("data.snap");
     out_of(0, gpudig("snapshot data/data.fatbin -o %s", snapshot));
-    assert_contains(out_of(3, GPUDIG("data", snapshot)), "a snapshot holds no data");
+    assert_contains(out_of(3, GPUDIG("data", snapshot)), "a snapshot contains no data");
     assert_contains(out_of(0, GPUDIG("export", snapshot)), "\"data\":null");
     assert_contains(err_of(0, gpudig("data spirv/demo.spv --format csv")), "such as SPIR-V");
 }

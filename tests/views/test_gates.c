@@ -57,7 +57,7 @@ TEST(an_unknown_value_that_could_matter_gives_3_and_says_how_to_go_on)
     out_of(1, gpudig("%s --require 'shared_bytes < 9999'", check));
     assert_contains(
         err_of(0, gpudig("kernels gates/unlinked.cubin --where 'stack > 9' --format csv")),
-        "cannot be decided for 3 kernels");
+        "cannot be evaluated for 3 kernels");
 }
 
 TEST(a_kernel_that_a_filter_might_select_matters_if_it_breaks_the_rule)
@@ -104,16 +104,16 @@ TEST(every_command_refuses_a_selection_of_nothing)
     static const char *const commands[] = {"kernels", "size --by kernel", "mix",
                                            "check --require 'spills == 0'",
                                            "diff gates/before.cubin"};
-    static const char *const flags[][2] = {{"--target sm80", "there is sm_80"},
-                                           {"--kind ptx", "there is sm_80"},
-                                           {"--kernel aray", "near to it: array"},
+    static const char *const flags[][2] = {{"--target sm80", "the input has sm_80"},
+                                           {"--kind ptx", "the input has sm_80"},
+                                           {"--kernel aray", "similar names: array"},
                                            {"--family arr", "family \"arr\""}};
     for (size_t i = 0; i < COUNT(commands); i++)
         for (size_t k = 0; k < COUNT(flags); k++)
             assert_contains(err_of(2, gpudig("%s gates/after.cubin %s", commands[i], flags[k][0])),
                             flags[k][1]);
     err_of(2, gpudig("support gates/after.cubin --gpu A100 --kernel aray"));
-    assert_contains(err_of(2, gpudig("export gates/after.cubin --kernel aray")), "near to it");
+    assert_contains(err_of(2, gpudig("export gates/after.cubin --kernel aray")), "similar names");
     err_of(2, gpudig("diff nvidia/demo.so --old-target sm_80 --new-target sm_89"));
     err_of(2, gpudig("check gates/after.cubin --where 'registers > 999' --require 'spills == 0'"));
     out_of(0, gpudig("tree nvidia/demo.so --kernel axpy --depth 1"));
@@ -127,9 +127,9 @@ TEST(support_answers_for_the_rows_that_are_left)
     out_of(0, gpudig("%s 'gpu == \"sm_80\"'", support));
     out_of(1, gpudig("%s 'gpu == \"sm_75\"'", support));
     err_of(2, gpudig("%s 'verdict == \"jit\"'", support));
-    assert_contains(err_of(2, gpudig("%s 'verdict == \"nativ\"'", support)), "fits no value");
+    assert_contains(err_of(2, gpudig("%s 'verdict == \"nativ\"'", support)), "matches no value");
     assert_contains(err_of(2, gpudig("diff " BUILDS " --where 'change == \"change\"'")),
-                    "fits no value");
+                    "matches no value");
 }
 
 TEST(a_filter_takes_any_column_on_the_screen)
@@ -146,7 +146,7 @@ TEST(a_filter_takes_any_column_on_the_screen)
                                    "--sort change --columns name"),
                         "less_unrolled\nno_tensor\n");
     assert_contains(err_of(2, gpudig("mix gates/after.cubin --where 'count > 3 && registers > 8'")),
-                    "cannot be mixed");
+                    "cannot be combined");
 }
 
 TEST(worse_is_what_is_lost_or_slower)

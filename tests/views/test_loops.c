@@ -41,7 +41,7 @@ TEST(every_table_of_mix_narrows_to_a_loop)
         rows_of(0, "mix code/blur.cubin --loop 0x8e0 --by line --columns line,instructions"),
         "29,1\n31,3\n32,16\n35,193\n");
     assert_contains(out_of(0, gpudig(TILED " --loop 0x190")),
-                    "the loop from 0x190 to 0x310: 25 instructions, 87 cycles of stall\n");
+                    "the loop from 0x190 to 0x310: 25 instructions, stalled for 87 cycles\n");
 }
 
 /* Of rows that hold one number each. */
@@ -139,7 +139,7 @@ TEST(loops_that_are_not_known_do_not_pass)
 #define PTX(body) SPAN(".version 8.0\n.target sm_90\n.visible .entry k()\n{\n" body "ret;\n}\n")
     assert_contains(out_of(3, gpudig("diff '%s' '%s' --by loop", write_temporary("a.ptx", PTX("")),
                                      write_temporary("b.ptx", PTX("L: bra L;\n")))),
-                    "only PTX");
+                    "the only differences are in PTX");
 }
 
 static struct regions random_loops(uint64_t *seed, size_t count)

@@ -26,7 +26,7 @@ static void assert_never_passes(const char *path)
     assert_contains(
         out_of(3, gpudig("check nvidia/demo.cubin %s --require 'registers < 999'", path)),
         "check did not pass");
-    assert_contains(out_of(3, gpudig("diff %s %s", path, path)), "not all was read");
+    assert_contains(out_of(3, gpudig("diff %s %s", path, path)), "part of the input was not read");
 }
 
 TEST(each_kind_of_unread_part_stops_the_gates)
@@ -64,8 +64,8 @@ TEST(an_emptied_fatbin_counts_and_loads_nothing)
                forge_fatbin(NULL, 0));
     const char *path = write_temporary("pruned", both);
     assert_contains(out_of(0, gpudig("compat %s --gpu sm_90", path)),
-                    "it loads sm_80 PTX (1 object); 1 part has no image for it");
-    assert_contains(out_of(1, gpudig("check %s --gpu sm_90", path)), "has no image left");
+                    "the driver loads sm_80 PTX (1 object); 1 part has no image for this GPU");
+    assert_contains(out_of(1, gpudig("check %s --gpu sm_90", path)), "is empty");
     assert_contains(out_of(0, gpudig("check %s --gpu sm_90 --family kept", path)), "check passed");
 }
 

@@ -33,13 +33,13 @@ static void go_to_name(struct job *job, void *context)
     struct model *model = context;
     if (search->has_skipped_data) {
         show_message(&model->message, ROLE_WARNING,
-                     "no such kernel (/\"...\" searches data); near to it: %s", search->near);
+                     "no such kernel (/\"...\" searches data); similar names: %s", search->near);
         return;
     }
     if (!search->found) {
         show_message(&model->message, ROLE_WARNING, "no name or string holds \"%.*s\"%s%s",
                      SPAN_PRINT(text_fitting(printable(&model->frame, span_of(search->text)), 30)),
-                     *search->near ? "; near to it: " : "", search->near);
+                     *search->near ? "; similar names: " : "", search->near);
         return;
     }
     jump_to_node(&model->navigation, search->found);
