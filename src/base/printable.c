@@ -156,38 +156,37 @@ struct span text_fitting(struct span text, size_t columns)
 
 enum { SHORT_WORD = 8, LONGEST_WORD = 24 };
 
-/* A number stays with its unit or noun: "17.6 K", "0 spills". */
-static bool breaks_at_blank(struct span text, size_t at)
+/* How well a row ends before a byte. */
+enum ending { NO_ENDING, IN_PHRASE, AT_PUNCTUATION, AT_BLANK };
+
+static enum ending ending_at(struct span text, size_t at)
 {
-    return text.data[at] == ' ' &&
-           !(is_digit(text.data[at - 1]) && is_letter(span_byte(text, at + 1)));
+    const uint8_t before = text.data[at - 1], c = text.data[at], after = span_byte(text, at + 1);
+    if (c == ' ') /* a number stays with its unit or noun: "17.6 K", "0 spills" */
+        return is_digit(before) && is_letter(after) ? IN_PHRASE : AT_BLANK;
+    if (before == ',') /* but not in "1,024" */
+        return is_digit(c) && is_digit(span_byte(text, at - 2)) ? NO_ENDING : AT_PUNCTUATION;
+    if (c >= 0x80 || is_alphanumeric(c) || c == before || c == ',' || (c == '.' && is_digit(after)))
+        return NO_ENDING;
+    return c == '_' ? IN_PHRASE : AT_PUNCTUATION;
 }
 
-/* Before the "/" of a path, the "_" of a name and the like; but not within "1,024" or "0.5". */
-static bool breaks_at_punctuation(struct span text, size_t at)
-{
-    const uint8_t c = text.data[at];
-    if (c == ',' || c == '.')
-        return !is_digit(span_byte(text, at + 1));
-    return c < 0x80 && c != ' ' && !is_alphanumeric(c) && c != text.data[at - 1];
-}
-
-/* It ends at a blank if that costs at most `slack` bytes. */
+/* It gives up at most `slack` bytes for each better ending. */
 static struct span whole_words(struct span text, size_t columns, size_t slack)
 {
     const struct span fitting = text_fitting(text, columns);
     if (fitting.size == text.size)
         return text;
-    size_t end = 0;
-    for (size_t at = fitting.size, lost = 0; at && lost < (end ? slack : LONGEST_WORD);
-         at--, lost++) {
-        if (breaks_at_blank(text, at))
-            return span_slice(text, 0, at);
-        if (!end && breaks_at_punctuation(text, at))
+    size_t end = fitting.size > LONGEST_WORD ? fitting.size : 0;
+    enum ending best = NO_ENDING;
+    for (size_t at = fitting.size;
+         at && (best ? end - at < slack : fitting.size - at < LONGEST_WORD); at--) {
+        const enum ending ending = ending_at(text, at);
+        if (ending > best) {
+            best = ending;
             end = at;
+        }
     }
-    if (!end && fitting.size > LONGEST_WORD)
-        return fitting;
     return span_slice(text, 0, end);
 }
 

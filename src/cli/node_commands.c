@@ -45,15 +45,16 @@ static void print_candidates(struct arena *arena, const struct nodes *code, bool
     print_diagnostic("%s match; choose one with --kernel, --target, --gpu or --node%s:",
                      format_count(arena, code->count, "kernel"),
                      offers_all ? ", or give --all" : "");
-    struct spans names = {0};
-    for (size_t i = 0; i < min_u64(code->count, MAX_LISTED); i++)
-        PUSH_IN(arena, &names, printable(arena, node_demangled(code->items[i])->text));
+    struct name_labels names = {0};
+    for (size_t i = 0; i < min_u64(code->count, MAX_LISTED); i++) {
+        const struct span name = printable(arena, node_demangled(code->items[i])->text);
+        PUSH_IN(arena, &names, ((struct name_label){name, NAME_WIDTH, .number = i + 1}));
+    }
+    name_labels_fit(arena, names, NULL);
     for (size_t i = 0; i < names.count; i++) {
-        const struct span name =
-            name_shorten(arena, names.items[i], &names, NAME_WIDTH, span_of(glyph("…", "..")));
         fprintf(stderr, "  %s  %s  %.*s\n", span_chars(node_id(arena, code->items[i])),
                 span_chars(printable(arena, span_of(image_name(arena, code->items[i]->parent)))),
-                (int)name.size, span_chars(name));
+                SPAN_PRINT(names.items[i].text));
     }
     if (names.count < code->count)
         fprintf(stderr, "  and %s more\n", format_number(arena, code->count - names.count));

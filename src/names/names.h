@@ -56,6 +56,28 @@ bool plain_name_holds(struct span name, struct span part);
 struct span name_shorten(struct arena *arena, struct span demangled, const struct spans *neighbours,
                          size_t columns, struct span ellipsis);
 
+/* A name in one of the rows that are seen together. */
+struct name_label {
+    struct span name; /* printable */
+    size_t columns;   /* that it may take */
+    uint64_t number;  /* of its row, which tells it apart if nothing else fits */
+    struct span text; /* what the row shows. The caller may set a first choice */
+};
+
+struct name_labels {
+    struct name_label *items;
+    size_t count, capacity;
+};
+
+/* Gives each its text, so that different names never read the same. Equal ones may. */
+void name_labels_fit(struct arena *arena, struct name_labels labels, const atomic_bool *cancel);
+/*
+ * For a screenful: adds its number, "gemm<…> #12", to each whose row reads like another. `rests`
+ * has what else each row shows, or is NULL.
+ */
+void name_labels_number_twins(struct arena *arena, struct name_labels labels,
+                              const struct span *rests);
+
 /* For each member of a family, the template arguments that not all members share: "float, 128". */
 struct spans name_differences(struct arena *arena, const struct spans *members,
                               const atomic_bool *cancel);

@@ -1,17 +1,27 @@
 /*
- * Fits a name into a row. First whole parts go that say little: the return type, the parameters,
- * namespaces. If it is still too long, an excerpt is built up from what matters most: the places
- * where it first differs from each neighbour, the function's name, other differences, the rest.
+ * Fits a name into a row. First whole parts go that say little, such as the parameters and the
+ * namespaces, and the rest is spelled briefly. If it is still too long, an excerpt is built up from
+ * what matters most: where it differs from each neighbour, its functor and type, the function's
+ * name, other differences, the rest.
  */
 #include "src/base/printable.h"
-#include "src/names/names.h"
-#include "src/names/syntax.h"
+#include "src/names/abbreviate.h"
 
-enum { MAX_NEIGHBOURS = 16, MAX_PIECES = 8, MAX_WASTED = 6 };
+enum { MAX_NEIGHBOURS = 16, MAX_PIECES = 8, LONGEST_SYLLABLE = 14 };
 
 /* ---- Dropping whole parts ---- */
 
-enum part { RETURN_TYPE, PARAMETERS, INNER_NAMESPACES, NAMESPACES };
+/* The least missed come first. */
+enum part {
+    RETURN_TYPE,
+    PARAMETERS,
+    AROUND_LAMBDAS,
+    INNER_NAMESPACES,
+    LAMBDA_NUMBERS,
+    NAMESPACES,
+    BLANKS,
+    PART_COUNT
+};
 
 /* A name and the neighbours that differ from it, all with the same parts dropped. */
 struct name_group {
@@ -32,6 +42,12 @@ static struct span without_own_scope(struct arena *arena, struct span name)
 
 static struct span without(struct arena *arena, struct span name, enum part part)
 {
+    if (part == AROUND_LAMBDAS)
+        return name_with_brief_lambdas(arena, name);
+    if (part == LAMBDA_NUMBERS)
+        return name_without_lambda_numbers(arena, name);
+    if (part == BLANKS)
+        return name_compact(arena, name);
     if (part == INNER_NAMESPACES)
         return name_unqualified(arena, name, span_until(name, '<').size);
     if (part == NAMESPACES)
@@ -167,8 +183,9 @@ struct fitting {
     struct excerpt excerpt;
     struct terms terms;
     size_t columns;
-    size_t title;                   /* where the first list opens */
-    size_t anchors[MAX_NEIGHBOURS]; /* the first difference from each neighbour, in order */
+    size_t title; /* where the first list opens */
+    struct gist gist;
+    size_t anchors[MAX_NEIGHBOURS]; /* a difference from each neighbour, in order */
     size_t anchor_count;
 };
 
@@ -197,37 +214,59 @@ static void keep_back(struct fitting *fitting, size_t start, size_t end, size_t 
     }
 }
 
-static bool is_syllable_byte(uint8_t c)
+/* Underscores part syllables, and so does the capital in "MulFunctor". */
+static bool is_within_syllable(struct span text, size_t offset)
 {
-    return is_word_byte(c) && c != '_';
+    const uint8_t before = span_byte(text, offset - 1), c = span_byte(text, offset);
+    if (before == '#')
+        return is_digit(c);
+    if (before >= 'a' && before <= 'z' && c >= 'A' && c <= 'Z')
+        return false;
+    return is_word_byte(before) && is_word_byte(c) && before != '_' && c != '_';
 }
 
+/* Of the syllable that holds a character. Punctuation is a syllable of its own. */
 static size_t syllable_start(struct span text, size_t offset)
 {
-    while (is_syllable_byte(span_byte(text, offset - 1)))
+    while (is_within_syllable(text, offset))
         offset--;
     return offset;
 }
 
 static size_t syllable_end(struct span text, size_t offset)
 {
-    while (is_syllable_byte(span_byte(text, offset)))
+    offset = character_end(text, offset);
+    while (is_within_syllable(text, offset))
         offset++;
     return offset;
 }
 
-/* Keeps the start of the title, in whole syllables unless that would waste much room. */
+/* Keeps the start of a word in whole syllables. Returns where the first that is left out starts. */
+static size_t keep_syllables(struct fitting *fitting, struct extent word, size_t limit)
+{
+    const struct span text = span_slice(fitting->excerpt.text, 0, extent_end(word));
+    size_t start = word.offset;
+    while (start < text.size) {
+        size_t end = start;
+        while (span_byte(text, end) == '_' && end + 1 < text.size)
+            end++;
+        end = syllable_end(text, end);
+        if (!keep(fitting, start, end, limit))
+            break;
+        start = end;
+    }
+    return start;
+}
+
+/* A syllable is cut only if it is very long, or if nothing of the title would show. */
 static void keep_title(struct fitting *fitting, size_t limit)
 {
-    const struct span title = span_slice(fitting->excerpt.text, 0, fitting->title);
-    for (size_t start = 0, end; start < title.size; start = end) {
-        end = syllable_end(title, character_end(title, start));
-        if (keep(fitting, start, end, limit))
-            continue;
-        if (!start || fitting->excerpt.columns + MAX_WASTED < limit)
-            keep_from(fitting, start, end, limit);
+    const size_t start = keep_syllables(fitting, (struct extent){0, fitting->title}, limit);
+    if (start >= fitting->title)
         return;
-    }
+    const size_t end = min_u64(syllable_end(fitting->excerpt.text, start), fitting->title);
+    if (end - start > LONGEST_SYLLABLE || (!start && limit == fitting->columns))
+        keep_from(fitting, start, end, limit);
 }
 
 /* With no difference to show, the end of a title says more than its middle. */
@@ -251,21 +290,42 @@ static int compare_offsets(const void *a, const void *b)
     return compare_u64(*(const size_t *)a, *(const size_t *)b);
 }
 
+static size_t shared_start(struct span a, struct span b)
+{
+    size_t shared = 0;
+    while (shared < min_u64(a.size, b.size) && a.data[shared] == b.data[shared])
+        shared++;
+    return shared;
+}
+
+/* The functor and the type are shown in any case, so a difference in one of them will do. */
+static size_t anchor_against(const struct fitting *fitting, const struct terms *other, size_t first)
+{
+    const struct gist theirs = gist_of(other);
+    const struct extent pairs[][2] = {{fitting->gist.functor, theirs.functor},
+                                      {fitting->gist.type, theirs.type}};
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+        const struct span own = span_at(fitting->terms.text, pairs[i][0]),
+                          rival = span_at(other->text, pairs[i][1]);
+        if (own.size && rival.size && !span_equal(own, rival))
+            return pairs[i][0].offset + min_u64(shared_start(own, rival), own.size - 1);
+    }
+    return first;
+}
+
 static void find_differences(struct arena *arena, struct fitting *fitting,
                              const struct name_group *group)
 {
     const struct span name = group->name;
     for (size_t i = 0; i < group->count; i++) {
-        const struct span other = group->others[i];
-        size_t shared = 0;
-        while (shared < min_u64(name.size, other.size) && name.data[shared] == other.data[shared])
-            shared++;
-        fitting->anchors[fitting->anchor_count++] =
-            character_start(name, min_u64(shared, name.size - 1));
-        if (shared > fitting->title) {
-            const struct terms terms = terms_of(arena, other);
+        size_t anchor = shared_start(name, group->others[i]);
+        if (anchor > fitting->title) {
+            const struct terms terms = terms_of(arena, group->others[i]);
             terms_compare(&fitting->terms, &terms);
+            anchor = anchor_against(fitting, &terms, anchor);
         }
+        fitting->anchors[fitting->anchor_count++] =
+            character_start(name, min_u64(anchor, name.size - 1));
     }
     sort_array(fitting->anchors, fitting->anchor_count, sizeof(size_t), compare_offsets);
 }
@@ -274,13 +334,22 @@ static void keep_anchors(struct fitting *fitting)
 {
     const struct span text = fitting->excerpt.text;
     const size_t *anchors = fitting->anchors, columns = fitting->columns;
-    for (size_t i = 0; i < fitting->anchor_count; i++)
-        keep(fitting, anchors[i], character_end(text, anchors[i]), columns);
+    for (size_t i = 0; i < fitting->anchor_count; i++) {
+        const size_t start = syllable_start(text, anchors[i]), end = syllable_end(text, anchors[i]);
+        if (end - start > LONGEST_SYLLABLE || !keep(fitting, start, end, columns))
+            keep(fitting, anchors[i], character_end(text, anchors[i]), columns);
+    }
+    if (!fitting->gist.functor.size && fitting->title <= columns * 2 / 3)
+        keep(fitting, 0, fitting->title, columns);
     keep_title(fitting, min_u64(fitting->excerpt.columns + columns / 3, columns));
     if (fitting->title < text.size) {
         const struct extent brackets[] = {{fitting->title, 1}, {text.size - 1, 1}};
         const bool closes = fitting->title + 2 < text.size && text.data[text.size - 1] < 0x80;
         excerpt_keep(&fitting->excerpt, brackets, closes ? 2 : 1, columns);
+        const size_t parameters = anatomy_of(text).parameters;
+        if (parameters > fitting->title + 1 &&
+            span_starts(span_from(text, parameters - 1), SPAN(">(")))
+            keep(fitting, parameters - 1, parameters + 1, columns);
     }
     for (size_t i = 0; i < fitting->anchor_count; i++) {
         const size_t start = syllable_start(text, anchors[i]), end = syllable_end(text, anchors[i]);
@@ -291,6 +360,47 @@ static void keep_anchors(struct fitting *fitting)
         keep_from(fitting, anchors[i], end, fitting->excerpt.columns + share);
         keep_back(fitting, start, anchors[i], fitting->excerpt.columns + share);
     }
+}
+
+/* The functor gets at least its start, before the type takes room. */
+static void keep_gist(struct fitting *fitting)
+{
+    const struct gist gist = fitting->gist;
+    const size_t columns = fitting->columns;
+    keep_syllables(fitting, gist.functor, min_u64(fitting->excerpt.columns + columns / 3, columns));
+    excerpt_keep(&fitting->excerpt, &gist.type, 1, columns);
+    keep_syllables(fitting, gist.functor, columns);
+}
+
+/* The innermost term that an anchor lies in, or just behind. */
+static uint32_t term_at(const struct terms *terms, size_t offset)
+{
+    uint32_t found = 0;
+    for (uint32_t i = terms->items[0].child; i && terms->items[i].start <= offset;) {
+        const bool holds = offset <= terms->items[i].end;
+        if (holds)
+            found = i;
+        i = holds ? terms->items[i].child : terms->items[i].next;
+    }
+    return found;
+}
+
+/* A number means little without its place among the others, so "128,4,8" stays whole if it can. */
+static void keep_numbers_around(struct fitting *fitting, size_t anchor)
+{
+    const struct name_term *items = fitting->terms.items;
+    const uint32_t held = term_at(&fitting->terms, anchor);
+    size_t start = 0, end = 0;
+    for (uint32_t i = items[items[held].parent].child; held && i; i = items[i].next) {
+        const bool is_number = term_is_small_constant(&fitting->terms, i);
+        if (!is_number && i >= held)
+            break;
+        if (!is_number || !start)
+            start = is_number ? items[i].start : 0;
+        end = items[i].end;
+    }
+    if (start && end >= anchor)
+        keep(fitting, start, end, fitting->columns);
 }
 
 /* In names such as sm90_xmma_gemm_f32_tn, the parts that a neighbour lacks in that place. */
@@ -316,7 +426,8 @@ static bool keep_term(struct fitting *fitting, uint32_t index)
     struct extent pieces[MAX_PIECES];
     size_t count = 0, start = term->start;
     if (span_ends(span_slice(text, 0, start), SPAN(", ")))
-        start -= 2;
+        start--;
+    start -= span_byte(text, start - 1) == ',';
     bool list_opens = true;
     for (uint32_t i = term->child; i; i = items[i].next) {
         if (list_opens && items[i].start < items[i].end) {
@@ -329,7 +440,8 @@ static bool keep_term(struct fitting *fitting, uint32_t index)
         }
         list_opens = span_byte(text, items[i].end) != ',';
     }
-    const size_t end = term->end + (span_starts(span_from(text, term->end), SPAN(", ")) ? 2 : 0);
+    size_t end = term->end + (span_byte(text, term->end) == ',');
+    end += span_starts(span_from(text, term->end), SPAN(", "));
     pieces[count++] = (struct extent){start, end - start};
     return excerpt_keep(&fitting->excerpt, pieces, count, fitting->columns);
 }
@@ -342,19 +454,6 @@ static bool keep_term_once(struct fitting *fitting, uint32_t index)
     if (!(term->marks & TERM_KEPT) && keep_term(fitting, index))
         term->marks |= TERM_KEPT;
     return term->marks & TERM_KEPT;
-}
-
-/* The innermost term that an anchor lies in, or just behind. */
-static uint32_t term_at(const struct terms *terms, size_t offset)
-{
-    uint32_t found = 0;
-    for (uint32_t i = terms->items[0].child; i && terms->items[i].start <= offset;) {
-        const bool holds = offset <= terms->items[i].end;
-        if (holds)
-            found = i;
-        i = holds ? terms->items[i].child : terms->items[i].next;
-    }
-    return found;
 }
 
 /* A difference means more with the name of the template that it is an argument of. */
@@ -395,12 +494,17 @@ static struct span abridge(struct arena *arena, const struct name_group *group, 
                               .title = name.size};
     if (fitting.terms.count > 1)
         fitting.title = min_u64(span_until(name, '<').size, span_until(name, '(').size);
+    fitting.gist = gist_of(&fitting.terms);
     find_differences(arena, &fitting, group);
     keep_anchors(&fitting);
+    keep_gist(&fitting);
+    for (size_t i = 0; i < fitting.anchor_count; i++)
+        keep_numbers_around(&fitting, fitting.anchors[i]);
+    excerpt_keep(&fitting.excerpt, &fitting.gist.size, 1, columns);
     if (!keep(&fitting, 0, fitting.title, columns)) {
         for (size_t i = 0; i < group->count; i++)
             keep_differing_syllables(&fitting, group->others[i]);
-        if (!fitting.anchor_count)
+        if (!fitting.anchor_count && fitting.title == name.size)
             keep_title_end(&fitting);
     }
     for (size_t i = 0; i < fitting.anchor_count; i++)
@@ -441,14 +545,12 @@ static struct span shorten(struct arena *arena, struct span demangled,
         if (!span_equal(other, demangled))
             group.others[group.count++] = other;
     }
-    static const enum part least_missed_first[] = {RETURN_TYPE, PARAMETERS, INNER_NAMESPACES,
-                                                   NAMESPACES};
-    for (size_t i = 0; columns_of(group.name, columns) > columns; i++) {
-        if (i == COUNT(least_missed_first)) {
+    for (enum part part = 0; columns_of(group.name, columns) > columns; part++) {
+        if (part == PART_COUNT) {
             const bool has_room = columns_of(ellipsis, columns) <= columns;
             return abridge(arena, &group, columns, has_room ? ellipsis : SPAN(""));
         }
-        drop(arena, &group, least_missed_first[i]);
+        drop(arena, &group, part);
     }
     return group.name;
 }

@@ -21,6 +21,12 @@ static size_t pair_start(struct span text, size_t end, uint8_t opener)
     return NOT_FOUND;
 }
 
+/* After a parenthesis, a "<" compares. */
+static bool opens_arguments(struct span text, size_t offset)
+{
+    return span_byte(text, offset - 1) != ')' || follows(text, offset, SPAN("operator()"));
+}
+
 /* The same for any brackets. Angle brackets within parentheses may be operators. */
 static size_t group_start(struct span text, size_t end)
 {
@@ -33,7 +39,7 @@ static size_t group_start(struct span text, size_t end)
             at = pair_start(text, at + 1, '(');
         else if (c == '>')
             depth++;
-        else if (c == '<' && span_byte(text, at - 1) != ')' && !--depth)
+        else if (c == '<' && opens_arguments(text, at) && !--depth)
             return at;
     }
     return NOT_FOUND;

@@ -3,26 +3,8 @@
 #include <stdlib.h>
 
 #include "src/base/printable.h"
-#include "src/names/names.h"
 
-enum { BAR_WIDTH = 10, MIN_NAME_WIDTH = 20, NEIGHBOURS = 2 };
-
-static struct span name_text(struct arena *arena, const struct table *table, size_t row,
-                             const struct column *column, size_t width)
-{
-    const struct row *rows = table->rows.items;
-    const struct span name = printable(arena, value_span(row_value(arena, &rows[row], column)));
-    if (width == SIZE_MAX)
-        return name;
-    struct spans neighbours = {0};
-    for (size_t i = row - min_u64(row, NEIGHBOURS); i <= row + NEIGHBOURS && i < table->rows.count;
-         i++) {
-        const struct span other = printable(arena, value_span(row_value(arena, &rows[i], column)));
-        if (!span_equal(other, name))
-            PUSH_IN(arena, &neighbours, other);
-    }
-    return name_shorten(arena, name, &neighbours, width, span_of(glyph("…", "..")));
-}
+enum { BAR_WIDTH = 10, MIN_NAME_WIDTH = 20 };
 
 static const char *number_text(struct arena *arena, const struct table *table,
                                const struct row *row, const struct column *column, uint64_t number)
@@ -78,8 +60,9 @@ static struct span value_text(struct arena *arena, const struct table *table, si
     if (column->type == COLUMN_PATH && !table->chosen.count)
         return printable(arena,
                          span_from(value_span(value), span_find_last(value_span(value), '/') + 1));
-    if (column->type == COLUMN_NAME)
-        return name_text(arena, table, row, column, width);
+    if (column->type == COLUMN_NAME && width != SIZE_MAX)
+        return name_shorten(arena, printable(arena, value_span(value)), NULL, width,
+                            span_of(glyph("…", "..")));
     return printable(arena, value_span(value));
 }
 
@@ -91,6 +74,23 @@ struct span cell_text(struct arena *arena, const struct table *table, size_t row
     if (!value.is_default || value_is_null(value))
         return text;
     return span_of(arena_print(arena, "default %.*s", SPAN_PRINT(text)));
+}
+
+struct name_label *cell_labels(struct arena *arena, const struct table *table,
+                               const struct column *column, struct extent rows, size_t width)
+{
+    struct name_labels labels = {arena_allocate(arena, rows.size, sizeof *labels.items), rows.size,
+                                 rows.size};
+    for (size_t i = 0; i < rows.size && !table_is_cancelled(table); i++) {
+        const size_t row = rows.offset + i;
+        const struct span whole = cell_text(arena, table, row, column, SIZE_MAX);
+        labels.items[i] = (struct name_label){whole, width, .number = row + 1};
+        if (column->type != COLUMN_NAME || !table->rows.items[row].subject) /* it is no C++ */
+            labels.items[i].text = text_clipped(arena, whole, width);
+    }
+    if (column->type != COLUMN_PROSE) /* an excerpt of a sentence would be hard to read */
+        name_labels_fit(arena, labels, table->cancel);
+    return labels.items;
 }
 
 size_t cells_width(const struct table *table, const struct column *column, struct extent rows,

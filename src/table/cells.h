@@ -2,13 +2,17 @@
 #ifndef SRC_TABLE_CELLS_H
 #define SRC_TABLE_CELLS_H
 
+#include "src/names/names.h"
 #include "src/table/table.h"
 
 enum { COLUMN_GAP = 2 };
 
-/* Printable. A name is shortened to `width` columns, against the names in the rows around it. */
+/* Printable. A name is shortened to `width` columns. */
 struct span cell_text(struct arena *arena, const struct table *table, size_t row,
                       const struct column *column, size_t width);
+/* The same for rows that are seen together, in which different names never read the same. */
+struct name_label *cell_labels(struct arena *arena, const struct table *table,
+                               const struct column *column, struct extent rows, size_t width);
 /* Of the widest of a column's cells in those rows, but no more than `most`. */
 size_t cells_width(const struct table *table, const struct column *column, struct extent rows,
                    size_t most);

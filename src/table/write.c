@@ -18,6 +18,7 @@ struct aligned {
     const struct table *table;
     const struct column_list *columns;
     size_t *widths;
+    struct name_label **labels; /* for each column whose names are shortened; else NULL */
     bool shortens;
     size_t width; /* of the terminal, or 0 */
 };
@@ -54,10 +55,14 @@ static void format_aligned(const void *context, size_t row, struct arena *scratc
                            struct text *line)
 {
     const struct aligned *aligned = context;
-    for (size_t i = 0; i < aligned->columns->count; i++)
-        add_aligned_cell(line, aligned, i,
-                         cell_text(scratch, aligned->table, row, aligned->columns->items[i],
-                                   aligned->shortens ? aligned->widths[i] : SIZE_MAX));
+    for (size_t i = 0; i < aligned->columns->count; i++) {
+        if (aligned->labels[i])
+            add_aligned_cell(line, aligned, i, aligned->labels[i][row].text);
+        else
+            add_aligned_cell(line, aligned, i,
+                             cell_text(scratch, aligned->table, row, aligned->columns->items[i],
+                                       aligned->shortens ? aligned->widths[i] : SIZE_MAX));
+    }
     if (aligned->table->remark && !aligned->table->chosen.count)
         add_remark(line, scratch, aligned, row);
 }
@@ -98,6 +103,12 @@ void table_write_aligned(struct output *out, const struct table *table, size_t w
             natural_width(table, aligned.columns->items[i], max_u64(width, MAX_PADDED_WIDTH));
     if (aligned.shortens)
         columns_fit(aligned.columns, aligned.widths, width);
+    aligned.labels = arena_allocate(&arena, aligned.columns->count, sizeof(struct name_label *));
+    for (size_t i = 0; i < aligned.columns->count && aligned.shortens; i++)
+        if (aligned.columns->items[i]->type == COLUMN_NAME)
+            aligned.labels[i] =
+                cell_labels(&arena, table, aligned.columns->items[i],
+                            (struct extent){0, table->rows.count}, aligned.widths[i]);
 
     struct text head = {.arena = &arena};
     for (size_t i = 0; i < table->notes.count; i++) {

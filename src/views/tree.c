@@ -54,7 +54,8 @@ enum { MAX_ID_WIDTH = 48, MIN_NAME_WIDTH = 24, VALUE_WIDTH = 40 };
 
 struct outlining {
     const struct table *tree;
-    size_t id_width, width;
+    size_t id_width;
+    struct name_labels names; /* on a terminal, one for each row; empty unless it is mangled */
 };
 
 static void add_word(struct text *line, const char *word)
@@ -91,44 +92,75 @@ static void add_facts(struct text *facts, struct arena *scratch, struct node *no
             add_word(facts, diagnostics->limitations[i]);
 }
 
+/* What stands before a row's name, and after it. */
+struct around_name {
+    struct span head, facts;
+};
+
+static struct around_name around_name_of(struct arena *scratch, const struct outlining *outlining,
+                                         const struct row *row)
+{
+    struct node *node = row->subject;
+    struct text head = {.arena = scratch}, facts = {.arena = scratch};
+    text_print(&head, "%-*s  %*s%s", (int)outlining->id_width, span_chars(node_id(scratch, node)),
+               2 * (int)row->cells[DEPTH].number, "", kind_label(node));
+    add_facts(&facts, scratch, node);
+    return (struct around_name){text_span(&head), text_span(&facts)};
+}
+
 static void format_node(const void *context, size_t index, struct arena *scratch, struct text *out)
 {
     const struct outlining *outlining = context;
-    const struct row *row = &outlining->tree->rows.items[index];
-    struct node *node = row->subject;
-    struct text line = {.arena = scratch}, facts = {.arena = scratch};
-    text_print(&line, "%-*s  %*s%s", (int)outlining->id_width, span_chars(node_id(scratch, node)),
-               2 * (int)row->cells[DEPTH].number, "", kind_label(node));
-    add_facts(&facts, scratch, node);
-
+    const struct node *node = outlining->tree->rows.items[index].subject;
+    const struct around_name row =
+        around_name_of(scratch, outlining, &outlining->tree->rows.items[index]);
     const bool is_mangled = kind_is_mangled(node->kind);
     struct span name =
         printable(scratch, is_mangled ? node_demangled(node)->text : node_name(node));
-    const size_t used = line.size + text_width(text_span(&facts)) + 4;
-    if (is_mangled && outlining->width)
-        name = name_shorten(
-            scratch, name, &(struct spans){0},
-            max_u64(outlining->width - min_u64(outlining->width, used), MIN_NAME_WIDTH),
-            span_of(glyph("…", "..")));
-    text_add(out, text_span(&line));
+    if (is_mangled && outlining->names.count)
+        name = outlining->names.items[index].text;
+    text_add(out, row.head);
     text_put(out, name.size ? "  " : "");
     text_add(out, name);
-    text_put(out, facts.size ? "  " : "");
-    text_add(out, text_span(&facts));
+    text_put(out, row.facts.size ? "  " : "");
+    text_add(out, row.facts);
     text_put(out, "\n");
+}
+
+static void shorten_names(struct arena *arena, struct outlining *outlining, size_t width)
+{
+    enum { STEP = 4 }; /* so that the copies of a kernel mostly share one label */
+    const struct table *tree = outlining->tree;
+    struct arena scratch = {0};
+    for (size_t i = 0; i < tree->rows.count; i++, arena_reset(&scratch)) {
+        const struct node *node = tree->rows.items[i].subject;
+        struct name_label label = {SPAN(""), .number = i + 1};
+        if (kind_is_mangled(node->kind)) {
+            const struct around_name row =
+                around_name_of(&scratch, outlining, &tree->rows.items[i]);
+            const size_t used = row.head.size + text_width(row.facts) + 2 * strlen("  ");
+            label.name = printable(arena, node_demangled(node)->text);
+            label.columns = max_u64((width - min_u64(width, used)) / STEP * STEP, MIN_NAME_WIDTH);
+        }
+        PUSH_IN(arena, &outlining->names, label);
+    }
+    arena_free(&scratch);
+    name_labels_fit(arena, outlining->names, tree->cancel);
 }
 
 static void write_outline(struct output *out, const struct table *tree, size_t width)
 {
-    struct outlining outlining = {tree, 0, width};
-    struct arena scratch = {0};
+    struct outlining outlining = {.tree = tree};
+    struct arena arena = {0};
     for (size_t i = 0; i < tree->rows.count; i++) {
-        const size_t id_width = node_id(&scratch, tree->rows.items[i].subject).size;
+        const size_t id_width = node_id(&arena, tree->rows.items[i].subject).size;
         outlining.id_width = max_u64(outlining.id_width, min_u64(id_width, MAX_ID_WIDTH));
-        arena_reset(&scratch);
+        arena_reset(&arena);
     }
-    arena_free(&scratch);
+    if (width)
+        shorten_names(&arena, &outlining, width);
     write_in_order(out, tree->threads, tree->rows.count, format_node, &outlining);
+    arena_free(&arena);
 }
 
 static const struct grouping groupings[] = {{.fill = fill, .write_for_people = write_outline}, {0}};

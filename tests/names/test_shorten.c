@@ -2,6 +2,7 @@
 #include <unistr.h>
 #include <uniwidth.h>
 
+#include "src/base/printable.h"
 #include "src/names/names.h"
 #include "tests/harness/test.h"
 
@@ -35,7 +36,8 @@ TEST(drops_parts_only_as_needed)
     assert_string_equal(shortened(names, 49), "demo::gemm<demo::Half, (demo::Op)1, 128>");
     assert_string_equal(shortened(names, 39), "demo::gemm<Half, 1, 128>");
     assert_string_equal(shortened(names, 23), "gemm<Half, 1, 128>");
-    assert_string_equal(shortened(names, 17), "gemm<Half, 1, …>");
+    assert_string_equal(shortened(names, 17), "gemm<Half,1,128>");
+    assert_string_equal(shortened(names, 15), "gemm<Half,1,…>");
     assert_string_equal(shortened(names, 7), "gemm<…>");
     assert_string_equal(shortened(names, 1), "…");
     assert_string_equal(shortened(names, 0), "");
@@ -54,11 +56,11 @@ TEST(keeps_what_tells_neighbours_apart)
     assert_string_equal(shortened(NAMES("void demo::gemm<float, double, double, 128, true>(int)",
                                         "void demo::gemm<float, double, double, 64, true>(int)"),
                                   24),
-                        "gemm<float, …, 128, …>");
+                        "gemm<float,…,128,T>");
     assert_string_equal(shortened(NAMES("void ns::k<double, double>(int, char)",
                                         "void ns::k<double, double>(int, long)"),
                                   16),
-                        "k<…>(…, char)");
+                        "k<…>(…,char)");
     assert_string_equal(
         shortened(NAMES("one::k<double, double>(int)", "two::k<double, double>(int)"), 12),
         "one::k<…>");
@@ -66,7 +68,51 @@ TEST(keeps_what_tells_neighbours_apart)
         shortened(NAMES("Kernel<Gemm<Mma<Shape<128, 64>, Iterator<float>>, Epilogue<float>>>(P)",
                         "Kernel<Gemm<Mma<Shape<128, 32>, Iterator<float>>, Epilogue<float>>>(P)"),
                   40),
-        "Kernel<Gemm<Mma<Shape<128, 64>, …>, …>>");
+        "Kernel<Gemm<…Shape<128,64>,…float…>>");
+}
+
+#define LAMBDA(function, number, type)                                                             \
+    "at::" function "(at::Iterator&)::{lambda()#1}::operator()() const::{lambda()#" number         \
+    "}::operator()() const::{lambda(" type ")#1}"
+#define ELEMENTWISE(functor)                                                                       \
+    "void at::elementwise_kernel<128, 4, at::gpu_kernel_impl<" functor                             \
+    " >(at::Iterator&, " functor " const&)::{lambda(int)#1}>(int)"
+
+TEST(keeps_the_functor_and_the_type)
+{
+    const char *multiplies =
+        ELEMENTWISE("at::BinaryFunctor<c10::Half, c10::Half, at::internal::MulFunctor<float> >");
+    assert_string_equal(shortened(NAMES(multiplies), 40),
+                        "elementwise_kernel<128…Half…MulFunctor…>");
+    const char *of_float = ELEMENTWISE(LAMBDA("abs_kernel", "2", "float"));
+    assert_string_equal(shortened(NAMES(of_float), 70),
+                        "elementwise_kernel<128, 4, gpu_kernel_impl<abs_kernel(float)>(int)>");
+    assert_string_equal(shortened(NAMES(of_float), 40), "elementwise…<128,4,…abs_kernel(float…>");
+    assert_string_equal(
+        shortened(NAMES(of_float, ELEMENTWISE(LAMBDA("abs_kernel", "3", "float"))), 44),
+        "elementwise_kernel<128…abs_kernel…#2(float…>");
+    assert_string_equal(
+        shortened(NAMES("void k<ns::Scatter<short>::operator()<ns::Max>(int)::{lambda(int)#1}>()"),
+                  30),
+        "k<Scatter<short, Max>(int)>");
+}
+
+TEST(a_templated_call_operator_is_no_comparison)
+{
+    const struct span name = SPAN("void ns::k<A<int>::operator()<B>(int)::{lambda()#1}>(int)");
+    assert_span_equal(name_family(&arena, name), "ns::k");
+}
+
+TEST(keeps_flags_in_their_order)
+{
+    assert_string_equal(
+        shortened(
+            NAMES("void flash::flash_fwd_kernel<Traits<96, 64, false, cutlass::half_t, Base<96ul, "
+                  "unsigned int> >, false, true, false, false, true>(Params)",
+                  "void flash::flash_fwd_kernel<Traits<96, 64, false, cutlass::half_t, Base<96ul, "
+                  "unsigned int> >, false, true, false, true, true>(Params)"),
+            34),
+        "flash_fwd_kernel<…96…half_t…FTFFT>");
 }
 
 TEST(cuts_plain_names_in_the_middle)
@@ -90,9 +136,10 @@ TEST(counts_columns_not_bytes)
 
 static const char *random_name(uint64_t *seed)
 {
-    static const char *const pieces[] = {"<",       ">",        "(",      ")", ", ",    "::",  "_",
-                                         " ",       "{",        "}",      "k", "float", "128", "漢",
-                                         "e\u0301", "operator", "<int, ", "[", "]",     ","};
+    static const char *const pieces[] = {
+        "<", ">", "(",          ")",    ", ",           "::",      "_",        " ",         "{",
+        "}", "k", "float",      "128",  "漢",           "e\u0301", "operator", "<int, ",    "[",
+        "]", ",", "::{lambda(", ")#2}", "::operator()", "true",    "#",        "unsigned ", "Op"};
     const char *name = "";
     for (uint64_t count = next_random(seed) % 24; count; count--)
         name = arena_print(&arena, "%s%s", name, pieces[next_random(seed) % COUNT(pieces)]);
@@ -118,6 +165,62 @@ TEST(any_text_fits_and_stays_utf8)
         if (span_equal(differences.items[0], differences.items[1]) !=
             span_equal(names.items[0], names.items[1]))
             fail_msg("%s and %s", names.items[0].data, names.items[1].data);
+    }
+}
+
+/* As a library has them: of a few templates, with arguments that differ anywhere. */
+static const char *random_argument(uint64_t *seed, unsigned depth)
+{
+    static const char *const leaves[] = {"true",  "false", "1",    "1ul", "128",
+                                         "float", "a::T",  "b::T", "漢"};
+    static const char *const templates[] = {"ns::Iterator", "MulFunctor", "other::Iterator"};
+    const uint64_t choice = next_random(seed) % 16;
+    if (!depth || choice < COUNT(leaves))
+        return leaves[next_random(seed) % 3 ? choice % 2 : choice % COUNT(leaves)];
+    const char *first = random_argument(seed, depth - 1),
+               *second = random_argument(seed, depth - 1);
+    if (choice == COUNT(leaves))
+        return arena_print(&arena, "f(%s)::{lambda(%s)#%d}", first, second,
+                           (int)(next_random(seed) % 2) + 1);
+    return arena_print(&arena, "%s<%s, %s>", templates[choice % COUNT(templates)], first, second);
+}
+
+static struct name_labels random_screen(uint64_t *seed)
+{
+    const size_t columns = 8 + next_random(seed) % 50;
+    const char *shared = random_argument(seed, 3);
+    struct name_labels labels = {0};
+    for (uint64_t row = 1, rows = 2 + next_random(seed) % 45; row <= rows; row++) {
+        const char *argument = random_argument(seed, (unsigned)(next_random(seed) % 4));
+        const char *name =
+            next_random(seed) % 8
+                ? arena_print(&arena, "void demo::a_long_generic_kernel<%s, %s, %s>(int)", shared,
+                              argument, shared)
+                : random_name(seed);
+        PUSH_IN(&arena, &labels, ((struct name_label){span_of(name), columns, .number = row}));
+    }
+    return labels;
+}
+
+TEST(rows_on_one_screen_never_read_the_same)
+{
+    uint64_t seed = 29;
+    for (int round = 0; round < 400; round++, arena_reset(&arena)) {
+        const struct name_labels labels = random_screen(&seed);
+        const struct name_label *rows = labels.items;
+        name_labels_fit(&arena, labels, NULL);
+        for (size_t a = 0; a < labels.count; a++)
+            for (size_t b = 0; b < a; b++)
+                if (span_equal(rows[a].text, rows[b].text) !=
+                    span_equal(rows[a].name, rows[b].name))
+                    fail_msg("%s and %s are both %.*s", rows[a].name.data, rows[b].name.data,
+                             SPAN_PRINT(rows[a].text));
+        name_labels_number_twins(&arena, labels, NULL);
+        for (size_t a = 0; a < labels.count; a++) {
+            assert_in_range(text_width(rows[a].text), 0, rows[a].columns);
+            for (size_t b = 0; b < a; b++)
+                assert_false(span_equal(rows[a].text, rows[b].text));
+        }
     }
 }
 
@@ -182,9 +285,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(drops_parts_only_as_needed),
         cmocka_unit_test(keeps_what_tells_neighbours_apart),
+        cmocka_unit_test(keeps_the_functor_and_the_type),
+        cmocka_unit_test(a_templated_call_operator_is_no_comparison),
+        cmocka_unit_test(keeps_flags_in_their_order),
         cmocka_unit_test(cuts_plain_names_in_the_middle),
         cmocka_unit_test(counts_columns_not_bytes),
         cmocka_unit_test(any_text_fits_and_stays_utf8),
+        cmocka_unit_test(rows_on_one_screen_never_read_the_same),
         cmocka_unit_test(survives_deep_nesting),
         cmocka_unit_test(shows_the_arguments_that_differ),
         cmocka_unit_test(condenses_long_arguments),

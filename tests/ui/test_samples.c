@@ -14,7 +14,7 @@ TEST(it_opens_at_the_hottest_instruction_beside_its_source)
     assert_cursor_on("0008f0");
     assert_cursor_on("60 █  long_sb");
     assert_shown("100; H: hottest");
-    assert_contains(pane_text(PANE_SOURCE), " 32  60 long_sb");
+    assert_contains(pane_text(PANE_SOURCE), " 32   60 long_sb");
     assert_contains(pane_text(PANE_SOURCE), "const float weight");
     assert_hidden(PRIVATE_WORD);
 }

@@ -7,8 +7,9 @@ enum {
     FOOT_ROWS = 3,
     FOOT_ROWS_FOR_REMARK = 5,
     MIN_HEIGHT_FOR_FOOT = 14,
+    MIN_ELASTIC_WIDTH = 24,
     MAX_FIXED_WIDTH = 44,
-    ROOM_FOR_HEADINGS = 24
+    LOST_IN_WRAPPING = 10,
 };
 
 /* The part of the table that is in sight. */
@@ -18,6 +19,8 @@ struct grid {
     struct column_list columns;
     int gap; /* between them */
     size_t widths[MAX_COLUMNS], indices[MAX_COLUMNS];
+    bool leaves_some_out;
+    struct name_label *cells[MAX_COLUMNS]; /* of each column, for those rows */
 };
 
 /* The notes above the table, wrapped. */
@@ -90,17 +93,60 @@ static bool is_sorted_by(const struct table_widget *widget, const struct column 
     return span_is(span_trim(span_until(span_of(keys), ',')), column->key);
 }
 
-/* Where the names would be left with little, the columns close ranks. */
-static void fit_columns(struct grid *grid, size_t available)
+/* With no name or prose wider than `cap`. */
+static size_t grid_width(const struct grid *grid, size_t cap)
 {
-    size_t wanted = 0;
-    for (size_t i = 0; i < grid->columns.count; i++)
-        wanted += min_u64(grid->widths[i], MAX_FIXED_WIDTH) + COLUMN_GAP;
-    if (wanted > available + COLUMN_GAP) {
-        grid->gap = 1;
-        available += (grid->columns.count - 1) * (COLUMN_GAP - 1);
+    size_t width = 0;
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        const bool is_elastic = column_is_elastic(grid->columns.items[i]);
+        width += is_elastic ? min_u64(grid->widths[i], cap) : grid->widths[i];
+        width += i ? (size_t)grid->gap : 0;
     }
-    columns_fit(&grid->columns, grid->widths, available);
+    return width;
+}
+
+static void remove_column(struct grid *grid, size_t index)
+{
+    for (size_t i = index; i + 1 < grid->columns.count; i++) {
+        grid->columns.items[i] = grid->columns.items[i + 1];
+        grid->widths[i] = grid->widths[i + 1];
+        grid->indices[i] = grid->indices[i + 1];
+    }
+    grid->columns.count--;
+    grid->leaves_some_out = true;
+}
+
+/* A column shows whole or not at all, unless it is text. The first and the names always show. */
+static void leave_out_columns(struct grid *grid, size_t available)
+{
+    for (size_t i = grid->columns.count;
+         i-- > 1 && grid_width(grid, MIN_ELASTIC_WIDTH) > available;) {
+        const struct column *column = grid->columns.items[i];
+        if (column->type == COLUMN_NAME)
+            continue;
+        const size_t excess = grid_width(grid, MIN_ELASTIC_WIDTH) - available;
+        if (column_is_elastic(column) || !column_is_text(column) ||
+            grid->widths[i] < excess + MIN_ELASTIC_WIDTH) {
+            remove_column(grid, i);
+        } else {
+            grid->widths[i] -= excess;
+            grid->leaves_some_out = true;
+        }
+    }
+}
+
+/* Where the names would be left with little, the columns close ranks. */
+static void fit_columns(struct grid *grid, size_t available, bool may_close_ranks)
+{
+    if (may_close_ranks && grid_width(grid, MAX_FIXED_WIDTH) > available)
+        grid->gap = 1;
+    leave_out_columns(grid, available);
+    size_t cap = available;
+    while (cap > 1 && grid_width(grid, cap) > available)
+        cap--;
+    for (size_t i = 0; i < grid->columns.count; i++)
+        if (column_is_elastic(grid->columns.items[i]))
+            grid->widths[i] = min_u64(grid->widths[i], cap);
 }
 
 static size_t widen_column(const struct table_widget *widget, const struct grid *grid, size_t index,
@@ -131,16 +177,48 @@ static void choose_columns(const struct table_widget *widget, struct grid *grid)
         PUSH_IN(widget->arena, &grid->columns, column);
     }
     widget->scroller->skipped = min_u64(widget->scroller->skipped, passed ? passed - 1 : 0);
-    if (widget->fills_screen)
-        fit_columns(grid, available);
+    fit_columns(grid, available, widget->fills_screen);
 }
 
-static void draw_cell(const struct table_widget *widget, const struct grid *grid, struct pen *pen,
-                      size_t index, enum role role, struct span text)
+/* Rows that differ only in what is out of sight get their numbers, in the widest text. */
+static void number_twins(struct arena *arena, struct grid *grid)
+{
+    size_t widest = NOT_FOUND;
+    for (size_t i = 0; i < grid->columns.count; i++)
+        if (column_is_text(grid->columns.items[i]) &&
+            (widest == NOT_FOUND || grid->widths[i] > grid->widths[widest]))
+            widest = i;
+    if (widest == NOT_FOUND)
+        return;
+    const size_t available = (size_t)grid->body.width - 2;
+    const size_t spare = available - min_u64(available, grid_width(grid, SIZE_MAX));
+    const struct name_labels labels = {grid->cells[widest], grid->rows.size, grid->rows.size};
+    struct span *rests = arena_allocate(arena, labels.count, sizeof *rests);
+    for (size_t row = 0; row < labels.count; row++) {
+        struct text rest = {.arena = arena};
+        for (size_t i = 0; i < grid->columns.count; i++)
+            text_print(&rest, "%.*s\n", SPAN_PRINT(grid->cells[i][row].text));
+        rests[row] = text_span(&rest);
+        labels.items[row].columns += spare;
+    }
+    name_labels_number_twins(arena, labels, rests);
+    for (size_t row = 0; row < labels.count; row++)
+        grid->widths[widest] = max_u64(grid->widths[widest], text_width(labels.items[row].text));
+}
+
+static void fill_cells(const struct table_widget *widget, struct grid *grid)
+{
+    for (size_t i = 0; i < grid->columns.count; i++)
+        grid->cells[i] = cell_labels(widget->arena, widget->table, grid->columns.items[i],
+                                     grid->rows, grid->widths[i]);
+    number_twins(widget->arena, grid);
+}
+
+static void draw_cell(const struct grid *grid, struct pen *pen, size_t index, enum role role,
+                      struct span text)
 {
     const struct column *column = grid->columns.items[index];
     const int left = pen->x, width = (int)grid->widths[index];
-    text = text_clipped(widget->arena, text, (size_t)width);
     if (column_is_quantity(column))
         pen_skip_to(pen, left + width - (int)text_width(text));
     const enum emphasis emphasis = pen->emphasis;
@@ -162,7 +240,8 @@ static void draw_headings(const struct table_widget *widget, const struct grid *
         const struct column *column = grid->columns.items[i];
         const char *heading = arena_print(widget->arena, "%s%s", column_heading(column),
                                           is_sorted_by(widget, column) ? arrow : "");
-        draw_cell(widget, grid, &pen, i, ROLE_STRONG, span_of(heading));
+        draw_cell(grid, &pen, i, ROLE_STRONG,
+                  text_clipped(widget->arena, span_of(heading), grid->widths[i]));
         widget->kept->headings[i] = (struct heading){pen.x - grid->body.left, grid->indices[i]};
     }
 }
@@ -176,8 +255,8 @@ static void draw_row(const struct table_widget *widget, const struct grid *grid,
         const struct column *column = grid->columns.items[i];
         const struct value value =
             row_value(widget->arena, &widget->table->rows.items[row], column);
-        draw_cell(widget, grid, &pen, i, widget->role_of(column, value),
-                  cell_text(widget->arena, widget->table, row, column, grid->widths[i]));
+        draw_cell(grid, &pen, i, widget->role_of(column, value),
+                  grid->cells[i][row - grid->rows.offset].text);
     }
     pen_skip_to(&pen, pen.right);
 }
@@ -187,14 +266,21 @@ static void draw_foot(const struct table_widget *widget, struct rect body, size_
 {
     const struct table *table = widget->table;
     const int rows = foot_rows(widget) - 1;
-    const size_t room = (size_t)body.width * (size_t)rows - ROOM_FOR_HEADINGS;
+    size_t left = 0;
+    for (size_t i = 0; i < table->shown.count; i++)
+        left += column_is_elastic(table->shown.items[i]);
+    const size_t room = ((size_t)body.width - LOST_IN_WRAPPING) * (size_t)rows;
     struct text text = {.arena = widget->arena};
     for (size_t i = table->shown.count; i--;) {
         const struct column *column = table->shown.items[i];
-        if (!column_is_elastic(column) ||
-            row_value(widget->arena, &table->rows.items[row], column).type == VALUE_NONE)
+        if (!column_is_elastic(column))
             continue;
-        const struct span cell = cell_text(widget->arena, table, row, column, room);
+        left--;
+        if (row_value(widget->arena, &table->rows.items[row], column).type == VALUE_NONE)
+            continue;
+        const size_t taken = text.size + strlen(column_heading(column)) + left * MIN_ELASTIC_WIDTH;
+        const struct span cell =
+            cell_text(widget->arena, table, row, column, room - min_u64(room, taken));
         if (!cell.size)
             continue;
         text_separate(&text, ";  ");
@@ -216,16 +302,13 @@ bool table_widget_draw(const struct table_widget *widget)
 
     draw_notes(widget->arena, widget->rect, widget->table);
     choose_columns(widget, &grid);
+    fill_cells(widget, &grid);
     draw_headings(widget, &grid);
     for (size_t row = grid.rows.offset; row < extent_end(grid.rows); row++)
         draw_row(widget, &grid, row, row == cursor);
     if (total && foot_rows(widget))
         draw_foot(widget, grid.body, cursor);
-
-    size_t width = 0;
-    for (size_t i = 0; i < grid.columns.count; i++)
-        width += grid.widths[i] + (i ? (size_t)grid.gap : 0);
-    return widget->scroller->skipped || width >= (size_t)grid.body.width;
+    return widget->scroller->skipped || grid.leaves_some_out;
 }
 
 const struct column *table_widget_column_at(const struct table_widget *widget, int x)

@@ -33,40 +33,44 @@ static struct span full_name(struct detail *detail, struct entry entry)
                      node ? node_demangled(node)->text : detail->job->graph->of[entry.to].name);
 }
 
-/* It keeps what tells it from the entries around it, which are often of one template. */
-static const char *short_name(struct detail *detail, const struct entries *entries, size_t index,
-                              size_t width)
+static bool shows_value(const struct detail *detail, struct entry entry)
 {
-    enum { REACH = 2 };
-    struct arena *arena = &detail->arena;
-    struct spans neighbours = {0};
-    for (size_t i = index - min_u64(index, REACH); i <= index + REACH && i < entries->count; i++)
-        PUSH_IN(arena, &neighbours, full_name(detail, entries->items[i]));
-    const struct span name = name_shorten(arena, full_name(detail, entries->items[index]),
-                                          &neighbours, width, span_of(glyph("…", "..")));
-    return span_chars(arena_copy(arena, name));
+    const struct node *node = node_of(detail, entry.to);
+    return node && node->kind == KIND_VARIABLE && !*entry.remark;
 }
 
-static void add_entry(struct detail *detail, const struct entries *entries, size_t index)
+/* The entries are often of one template, and static functions may have the very same name. */
+static struct name_labels labels_of(struct detail *detail, const struct entries *entries)
+{
+    struct name_labels labels = {0};
+    for (size_t i = 0; i < min_u64(entries->count, MAX_LISTED); i++) {
+        const struct entry entry = entries->items[i];
+        const size_t beside = shows_value(detail, entry) ? detail->width / 2 : strlen(entry.remark);
+        const size_t room = detail->width - min_u64(detail->width, beside + 4);
+        PUSH_IN(&detail->arena, &labels,
+                ((struct name_label){full_name(detail, entry), max_u64(room, MIN_NAME_WIDTH),
+                                     .number = i + 1}));
+    }
+    name_labels_fit(&detail->arena, labels, NULL);
+    name_labels_number_twins(&detail->arena, labels, NULL);
+    return labels;
+}
+
+static void add_entry(struct detail *detail, struct entry entry, struct span name)
 {
     struct arena *arena = &detail->arena;
-    const struct entry entry = entries->items[index];
     struct node *node = node_of(detail, entry.to);
-    const bool shows_value = node && node->kind == KIND_VARIABLE && !*entry.remark;
-    const size_t beside = shows_value ? detail->width / 2 : strlen(entry.remark);
-    const size_t room = detail->width - min_u64(detail->width, beside + 4);
-    const char *name = short_name(detail, entries, index, max_u64(room, MIN_NAME_WIDTH));
     struct detail_line *line = detail_add_line(detail, NULL);
     line->node = node;
     if (node && entry.use.size)
         line->place = (struct place){node_space(node), {node->at.offset + entry.use.offset, 1}};
-    detail_add_piece(detail, node ? ROLE_ACCENT : ROLE_PLAIN, "  %s  ", name);
-    if (!shows_value) {
+    detail_add_piece(detail, node ? ROLE_ACCENT : ROLE_PLAIN, "  %.*s  ", SPAN_PRINT(name));
+    if (!shows_value(detail, entry)) {
         detail_add_piece(detail, ROLE_DIM, "%s", entry.remark);
         return;
     }
     const char *space = memory_space_name(node->branch.variable->space);
-    const size_t used = text_width(span_of(name)) + strlen(space) + 6;
+    const size_t used = text_width(name) + strlen(space) + 6;
     const struct span value =
         value_preview(arena, node, detail->numbers, detail->width - min_u64(detail->width, used));
     detail_add_piece(detail, ROLE_DIM, "%s  ", space);
@@ -78,8 +82,9 @@ static void add_entries(struct detail *detail, const char *heading, const struct
     if (!entries->count)
         return;
     detail_add_heading(detail, heading);
-    for (size_t i = 0; i < min_u64(entries->count, MAX_LISTED); i++)
-        add_entry(detail, entries, i);
+    const struct name_labels labels = labels_of(detail, entries);
+    for (size_t i = 0; i < labels.count; i++)
+        add_entry(detail, entries->items[i], labels.items[i].text);
     if (entries->count <= MAX_LISTED)
         return;
     detail_add_line(detail, NULL);

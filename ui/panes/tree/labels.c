@@ -154,15 +154,15 @@ static char *tell_apart(struct arena *arena, const struct node *node, size_t wid
     const size_t room = width - min_u64(width, strlen(number));
     const struct span contents = printable(arena, span_of(contents_label(arena, node)));
     struct span difference = SPAN("");
-    if (*suffix)
-        difference = printable(arena, span_of(arena_print(arena, " <%s>", suffix)));
+    if (*suffix) /* as the arguments of a template, whose name is then left out */
+        difference = printable(arena, span_of(arena_print(arena, "k<%s>", suffix)));
     const struct span head = text_clipped(
         arena, contents, max_u64(room / 3, room - min_u64(room, text_width(difference))));
-    const struct span tail =
-        name_shorten(arena, difference, &(struct spans){0}, room - min_u64(room, text_width(head)),
-                     span_of(glyph("…", "..")));
-    return must_have(strdup(arena_print(arena, "%.*s%.*s%s", (int)head.size, span_chars(head),
-                                        (int)tail.size, span_chars(tail), number)));
+    const struct span tail = name_shorten(
+        arena, difference, NULL, room - min_u64(room, text_width(head)), span_of(glyph("…", "..")));
+    const struct span arguments = span_from(tail, span_until(tail, '<').size);
+    return must_have(strdup(arena_print(arena, "%.*s%s%.*s%s", SPAN_PRINT(head),
+                                        arguments.size ? " " : "", SPAN_PRINT(arguments), number)));
 }
 
 const char *distinct_label(struct labels *labels, struct arena *arena, const struct node *node,

@@ -1,6 +1,7 @@
 /* The tree pane: a row for each unfolded node, with its marks, name, targets and size. */
 #include "src/code/calls.h"
 #include "src/code/users.h"
+#include "src/names/names.h"
 #include "src/tree/label.h"
 #include "ui/model/previewing.h"
 #include "ui/panes/pane.h"
@@ -23,6 +24,18 @@ struct tree_pane {
     struct labels labels;
     bool on_hidden_row; /* the cursor is on the row that folds the node's hidden children */
     struct scroller scroller;
+};
+
+struct name_place {
+    struct pen pen;
+    enum role role;
+    struct node *node;
+};
+
+/* The rows in sight. Their names are drawn last, as they are fitted all together. */
+struct page {
+    struct name_labels names;
+    VECTOR(struct name_place) places;
 };
 
 static struct tree_row row_at_cursor(const struct tree_pane *tree)
@@ -61,8 +74,18 @@ static void draw_right(struct arena *arena, struct pen *pen, enum role role, con
                       arena_print(arena, "  %s", span_chars(printable(arena, span_of(text)))));
 }
 
-static void draw_kernel(struct tree_pane *tree, struct pen *pen, const struct node *kernel,
-                        int width)
+/* `text` is the first choice, or has no data. */
+static void leave_name(struct arena *arena, struct page *page, struct name_place place,
+                       struct span name, struct span text, size_t columns)
+{
+    PUSH_IN(arena, &page->places, place);
+    PUSH_IN(arena, &page->names,
+            ((struct name_label){printable(arena, name), columns, (uint64_t)place.node->ordinal + 1,
+                                 text}));
+}
+
+static void draw_kernel(struct tree_pane *tree, struct page *page, struct pen *pen,
+                        struct node *kernel, int width)
 {
     struct arena *arena = &tree->pane.model->frame;
     const struct figures *figures = &kernel->info.figures;
@@ -76,25 +99,21 @@ static void draw_kernel(struct tree_pane *tree, struct pen *pen, const struct no
     const bool is_function = kernel->kind == KIND_FUNCTION;
     if (is_function)
         pen_put(pen, ROLE_DIM, "fn ");
-    pen_put(pen, is_function ? ROLE_DIM : ROLE_PLAIN,
-            kernel_label(&tree->labels, arena, kernel, pen_room(pen)));
+    const char *label = kernel_label(&tree->labels, arena, kernel, pen_room(pen));
+    leave_name(arena, page, (struct name_place){*pen, is_function ? ROLE_DIM : ROLE_PLAIN, kernel},
+               node_demangled(kernel)->text, arena_copy(arena, span_of(label)), pen_room(pen));
 }
 
-static void draw_variable(struct tree_pane *tree, struct pen *pen, struct node *node)
+static void draw_variable(struct arena *arena, struct page *page, struct pen *pen,
+                          struct node *node)
 {
-    struct model *model = tree->pane.model;
     const struct variable_info *variable = node->branch.variable;
     const bool is_string = variable->flags & VARIABLE_STRING;
     pen_put(pen, ROLE_DIM,
-            arena_print(&model->frame, "%-8s ",
-                        is_string ? "string" : memory_space_name(variable->space)));
+            arena_print(arena, "%-8s ", is_string ? "string" : memory_space_name(variable->space)));
     /* What has a value gives half of the row to it. */
-    const size_t name_width = variable->has_value ? pen_room(pen) / 2 : pen_room(pen);
-    pen_put(pen, ROLE_PLAIN, brief_name(&model->frame, node, name_width));
-    if (!variable->has_value)
-        return;
-    pen_put(pen, ROLE_PLAIN, "  ");
-    pen_write(pen, ROLE_NUMBER, value_preview(&model->frame, node, model->numbers, pen_room(pen)));
+    leave_name(arena, page, (struct name_place){*pen, ROLE_PLAIN, node}, node_demangled(node)->text,
+               (struct span){0}, variable->has_value ? pen_room(pen) / 2 : pen_room(pen));
 }
 
 static const char *row_size(struct arena *arena, struct node *node)
@@ -135,7 +154,8 @@ static void draw_branch_facts(struct arena *arena, struct pen *pen, struct node 
         draw_right(arena, pen, ROLE_DIM, "by scan");
 }
 
-static void draw_branch(struct tree_pane *tree, struct pen *pen, struct node *node, int width)
+static void draw_branch(struct tree_pane *tree, struct page *page, struct pen *pen,
+                        struct node *node, int width)
 {
     struct arena *arena = &tree->pane.model->frame;
     const enum kind kind = node_kind(node);
@@ -150,19 +170,47 @@ static void draw_branch(struct tree_pane *tree, struct pen *pen, struct node *no
     /* The row of a fatbin or bundle names the kernels, so its images only count them. */
     const bool counts = is_image && node->parent && kind_is_gpu(node_kind(node->parent));
     const char *label = kind == KIND_INPUTS || counts ? "" : contents_label(arena, node);
+    const char *distinct = counts ? "" : distinct_label(&tree->labels, arena, node, pen_room(pen));
     if (!*label && node_child_count(node) && node_tally(node, TALLY_OBJECTS) &&
         !node_tally(node, TALLY_UNOPENED))
-        pen_put(pen, ROLE_DIM, format_count(arena, node_tally(node, TALLY_KERNELS), "kernel"));
+        label = format_count(arena, node_tally(node, TALLY_KERNELS), "kernel");
     if (kind == KIND_DATA && node_is_open(node))
-        pen_put(pen, ROLE_DIM, format_count(arena, node_child_count(node), "variable"));
-    const char *distinct = counts ? "" : distinct_label(&tree->labels, arena, node, pen_room(pen));
-    const enum role role = node_is_quiet(node) || is_image ? ROLE_DIM : ROLE_PLAIN;
+        label = format_count(arena, node_child_count(node), "variable");
+    const bool is_dim = node_is_quiet(node) || is_image || kind == KIND_DATA;
+    const struct name_place place = {*pen, is_dim ? ROLE_DIM : ROLE_PLAIN, node};
+    struct span name = span_of(label), text = {0};
     if (kind == KIND_LAUNCH)
-        pen_put(pen, role, brief_name(arena, node, pen_room(pen)));
+        name = node_demangled(node)->text;
     else if (*distinct)
-        pen_put(pen, role, distinct);
+        name = text = arena_copy(arena, span_of(distinct));
     else
-        pen_write(pen, role, clip_path(arena, printable(arena, span_of(label)), pen_room(pen)));
+        text = clip_path(arena, printable(arena, name), pen_room(pen));
+    leave_name(arena, page, place, name, text, pen_room(pen));
+}
+
+/* Rows under different parents are told apart by those, and images by their kinds and targets. */
+static void draw_names(struct model *model, const struct page *page)
+{
+    struct arena *arena = &model->frame;
+    struct span *rests = arena_allocate(arena, page->places.count, sizeof *rests);
+    for (size_t i = 0; i < page->places.count; i++) {
+        const struct node *node = page->places.items[i].node;
+        const bool has_target = kind_is_object(node_kind(node));
+        rests[i] =
+            span_of(arena_print(arena, "%p %s %s", (const void *)node->parent, kind_label(node),
+                                has_target ? span_chars(node_target(node)) : ""));
+    }
+    name_labels_fit(arena, page->names, NULL);
+    name_labels_number_twins(arena, page->names, rests);
+    for (size_t i = 0; i < page->places.count; i++) {
+        struct name_place place = page->places.items[i];
+        pen_write(&place.pen, place.role, page->names.items[i].text);
+        if (place.node->kind != KIND_VARIABLE || !place.node->branch.variable->has_value)
+            continue;
+        pen_put(&place.pen, ROLE_PLAIN, "  ");
+        pen_write(&place.pen, ROLE_NUMBER,
+                  value_preview(arena, place.node, model->numbers, pen_room(&place.pen)));
+    }
 }
 
 static void draw_marks(struct pen *pen, const struct node *node)
@@ -178,7 +226,8 @@ static void draw_marks(struct pen *pen, const struct node *node)
         pen_put(pen, ROLE_DIM, glyph("… ", "~ "));
 }
 
-static void draw_row(struct tree_pane *tree, struct pen pen, struct tree_row row, int width)
+static void draw_row(struct tree_pane *tree, struct page *page, struct pen pen, struct tree_row row,
+                     int width)
 {
     struct arena *arena = &tree->pane.model->frame;
     struct node *node = row.node;
@@ -196,11 +245,11 @@ static void draw_row(struct tree_pane *tree, struct pen pen, struct tree_row row
                       arena_print(arena, "%*s ", SIZE_COLUMNS - 1, row_size(arena, node)));
         draw_marks(&pen, node);
         if (kind_is_code(node->kind))
-            draw_kernel(tree, &pen, node, width);
+            draw_kernel(tree, page, &pen, node, width);
         else if (node->kind == KIND_VARIABLE)
-            draw_variable(tree, &pen, node);
+            draw_variable(arena, page, &pen, node);
         else
-            draw_branch(tree, &pen, node, width);
+            draw_branch(tree, page, &pen, node, width);
     }
     pen_skip_to(&pen, pen.right);
 }
@@ -259,15 +308,17 @@ static struct captions draw(struct pane *pane, bool has_focus)
 {
     struct tree_pane *tree = (struct tree_pane *)pane;
     const struct rect rect = pane->rect;
+    struct page page = {0};
     struct tree_row row = top_row(tree, rect.height);
     for (int y = 0; y < rect.height; y++) {
         struct pen pen = pen_in(rect, y);
         begin_row(&pen, y == tree->scroller.row, has_focus);
-        draw_row(tree, pen, row, rect.width);
+        draw_row(tree, &page, pen, row, rect.width);
         hurry(tree, row);
         if (!row_step(&tree->folds, &row, false))
             break;
     }
+    draw_names(pane->model, &page);
     const struct node *node = pane->at->node;
     struct captions captions = {title_of(tree, rect.width), NULL};
     if (node->parent && !tree->on_hidden_row)
