@@ -47,7 +47,7 @@ static void assume(struct data_flow *flow, struct effect *effect, struct registe
     add_operand(flow, effect, (struct operand){.flags = flags | OPERAND_ASSUMED, .registers = run});
 }
 
-/* Unlike the end of a kernel, it reads an address. */
+/* A return reads an address, which the end of a kernel does not. */
 static bool is_return(const struct data_flow *flow, size_t index)
 {
     const struct operand *operands = effect_operands(flow, index);
@@ -274,7 +274,7 @@ static void link_block(struct data_flow *flow, const struct blocks *blocks, uint
     }
 }
 
-/* Each function's entry is the end of its calls, so those lead back to its callers. */
+/* Sets `touched`. What a function touches spreads to its callers, back along the calls' edges. */
 static void find_touched(struct data_flow *flow)
 {
     struct flow_graph *graph = flow->graph;

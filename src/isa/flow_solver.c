@@ -122,7 +122,7 @@ static const uint8_t *pass_along(const struct solver *solver, const struct edge 
     return passed;
 }
 
-/* Returns by how many edges. */
+/* Passes the demands on along the edges that leave the node. Returns how many those are. */
 static size_t leave(struct solver *solver, const struct flow_node *node)
 {
     const struct edge *edges = solver->flow->graph->edges.items;
@@ -291,7 +291,7 @@ static const char *why_uncounted(const struct data_flow *flow)
     return fits_in_memory(flow->graph) ? NULL : "it has too many branches";
 }
 
-/* NULL if it takes too long. */
+/* The live registers at each instruction. NULL if that takes too long. */
 static uint16_t *count_each(const struct data_flow *flow, const atomic_bool *cancel)
 {
     const struct flow_graph *graph = flow->graph;

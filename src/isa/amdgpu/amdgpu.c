@@ -140,8 +140,8 @@ static void add_arguments(struct arena *arena, const struct disasm_request *requ
 {
     PUSH_IN(arena, arguments, "--disassemble");
     PUSH_IN(arena, arguments, "--disassemble-zeroes");
-    if (request->wave_size == 64 &&
-        span_starts(request->target, SPAN("gfx1"))) /* else it takes 32 */
+    /* From gfx10 on, llvm-objdump assumes waves of 32. */
+    if (request->wave_size == 64 && span_starts(request->target, SPAN("gfx1")))
         PUSH_IN(arena, arguments, "--mattr=+wavefrontsize64");
     PUSH_IN(arena, arguments,
             arena_print(arena, "--start-address=%#" PRIx64, request->origin.address));
@@ -164,7 +164,7 @@ static const struct disassembler llvm_objdump = {
 
 /* ---- For lint ---- */
 
-/* One that must be seen by other waves, or see them, bypasses caches by a modifier. */
+/* A volatile access has a modifier that bypasses the caches. */
 static bool bypasses_caches(const void *generation, struct span bytes,
                             const struct instruction *access)
 {

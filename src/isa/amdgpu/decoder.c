@@ -225,7 +225,7 @@ static void note_move(struct walk *walk, enum amd_quirk quirk, uint64_t bits, si
 
 /* ---- Control ---- */
 
-/* Of a scalar instruction's source. False if that is no number, or none that is known here. */
+/* Reads a scalar instruction's source. False if it is no constant that fits in 32 bits. */
 static bool read_number(const struct walk *walk, const struct instruction *instruction,
                         uint32_t source, int64_t *number)
 {
@@ -282,7 +282,7 @@ static void mark_address(struct walk *walk, enum amd_quirk quirk, size_t index,
         instruction->marks |= MARK_ADDRESS;
 }
 
-/* Of the instruction that writes the address's low half. */
+/* For the instruction that writes the address's low half. False if the distance is unknown. */
 static bool add_distance(struct walk *walk, enum amd_quirk quirk, uint64_t bits,
                          const struct instruction *instruction)
 {
@@ -435,7 +435,7 @@ bool amdgpu_clear_addresses(uint8_t *bytes, const struct instructions *code)
     return has_any;
 }
 
-/* What a wait waits for is in its low half. */
+/* A wait has its counts in the low 16 bits of its word. */
 void amdgpu_clear_schedule(uint8_t *bytes, const struct instructions *code)
 {
     for (const struct instruction *each = code->items; each < code->items + code->count; each++) {

@@ -39,7 +39,7 @@ struct step {
     struct writes *writes;
 };
 
-/* They are put off until both halves of a pair have read their sources. */
+/* Writes are put off until both halves of a pair have read their sources. */
 struct writes {
     struct {
         uint8_t file;
@@ -223,7 +223,7 @@ static struct extent selected_bits(uint32_t choice)
     return (struct extent){HALF * (uint64_t)(choice & 1), choice < SDWA_DWORD ? HALF : 0};
 }
 
-/* Of a 16-bit source, or of the result, which is the fourth. */
+/* For a 16-bit operand. `place` is 0 to 2 for a source, 3 for the result. */
 static bool is_upper_half(const struct step *step, const struct operand *operand, unsigned place)
 {
     enum { OP_SEL = 11 };
@@ -525,7 +525,7 @@ static void lower_bit_field(struct step *step)
     write_scc(step, is_not_zero(step, (struct wide){word, TERM_ZERO}));
 }
 
-/* The operation's `op` is a table, or else 0 and the last source has it. */
+/* The truth table is the fourth source, or without one the operation's `op`. */
 static void lower_by_table(struct step *step)
 {
     const uint8_t table = step->sources[3] ? (uint8_t)step->sources[3]->value : step->operation->op;
@@ -535,7 +535,7 @@ static void lower_by_table(struct step *step)
                              read_word(step, step->sources[2], 0)));
 }
 
-/* Compilers make constants so, where a literal would be longer. */
+/* Compilers reverse the bits of a small constant, where a literal would be longer. */
 static void lower_reversal(struct step *step)
 {
     uint32_t forwards, backwards = 0;
@@ -713,7 +713,7 @@ struct address {
     bool is_modelled;
 };
 
-/* By the size of the access, which gfx1250 can do. */
+/* gfx1250 can scale an offset by the size of the access. */
 static bool has_scaled_offset(const struct step *step)
 {
     return step->generation->level == GFX1250 &&
@@ -728,7 +728,7 @@ static bool has_buffer_index(const struct step *step)
     return bit_field(step->bits, level == 11 ? 55 : 63, 1);
 }
 
-/* Whether a field above a buffer's address is set. If it is not known, it is a pointer's top: 0. */
+/* Whether a field above a buffer's address is set. If unknown, it is the top of a pointer: 0. */
 static term_id is_set_in(const struct step *step, term_id field)
 {
     return inverse(step,
@@ -1080,7 +1080,7 @@ static const struct operation operations[] = {
     {NULL, .lower = lower_unmodelled},
 };
 
-/* Takes the type from the end of its name, if that is one. */
+/* Sets its name and operation, and the sources' type if the name ends in one. */
 static void name_step(struct step *step, uint16_t opcode)
 {
     static _Atomic uint8_t memos[MAX_OPCODES];
@@ -1091,7 +1091,7 @@ static void name_step(struct step *step, uint16_t opcode)
     step->bits_read = is_digit((uint8_t)type[1]) ? (unsigned)strtoul(type + 1, NULL, 10) : 32;
 }
 
-/* Such an operand follows the last that the text has, and shares its position. */
+/* An implied operand, such as scc, follows those of the text and shares the last position. */
 static bool is_implied(const struct operand *items, size_t index)
 {
     return index && items[index].position == items[index - 1].position &&

@@ -8,7 +8,7 @@ struct reading {
     const struct instruction *instruction;
     uint64_t bits[3];   /* zeros follow the instruction */
     uint8_t literal_at; /* in bytes, as is the size */
-    uint8_t size;       /* that what has been read calls for */
+    uint8_t size;       /* as the pieces that have been read imply */
     unsigned position;
     bool is_in_list;
     struct operands *operands;
@@ -69,7 +69,8 @@ static void print_signed(struct text *out, int64_t value)
 
 static void print_hex(struct text *out, uint64_t value)
 {
-    text_print(out, "0x%" PRIx64, value);
+    text_put(out, "0x");
+    text_hex_number(out, value, 1);
 }
 
 /* ---- Constants: inline in a source's field, or a literal after the instruction ---- */
@@ -305,7 +306,7 @@ static bool find_scalars(uint8_t level, uint32_t code, uint16_t count, struct re
 
 enum { SOURCE_VCCZ = 251, SOURCE_EXECZ, SOURCE_SCC };
 
-/* What can only be read. NULL for a code that means nothing. */
+/* The name of a source that the hardware supplies. NULL for a code that means nothing. */
 static const char *supplied_name(uint32_t code, uint16_t count)
 {
     static const char *const names[SOURCE_FIRST_VGPR] = {

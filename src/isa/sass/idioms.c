@@ -69,7 +69,7 @@ static size_t skip_old_plain(struct span bytes, size_t offset)
     return offset;
 }
 
-/* As aligns_for_alloca, for those. Their words have 64 bits, and every fourth is a schedule. */
+/* As aligns_for_alloca, for sm_52 to sm_62. A word has 64 bits, and every fourth is a schedule. */
 static bool has_old_alloca(struct span bytes)
 {
     enum { WORD = 8, IADD32I = 0x1c0, LOP32I_AND = 0x040 };

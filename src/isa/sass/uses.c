@@ -69,7 +69,7 @@ static struct traits traits_in(const char *name)
     return traits;
 }
 
-/* Of all its modifiers. No two of them say different things of the same trait. */
+/* The traits of all its modifiers. No two of them say different things of the same trait. */
 static struct traits traits_of_all(const struct sass_parts *parts)
 {
     struct traits all = {0};
@@ -326,7 +326,7 @@ static void texture_arguments(const struct sass_parts *parts, struct traits shap
     }
 }
 
-/* Their operands vary in number, so each is told by its place. */
+/* A texture instruction's operands vary in number, so each is told by its place in the word. */
 static void span_texture(const struct sass_parts *parts, struct operands *operands)
 {
     struct traits shape = {0};
