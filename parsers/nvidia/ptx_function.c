@@ -113,12 +113,6 @@ struct body {
     struct extent first_local;
 };
 
-static void end_declaration(struct ptx_cursor *cursor)
-{
-    if (!ptx_accept(cursor, ";"))
-        ptx_fault(cursor, cursor->token.at.offset, "the declaration does not end with ';'");
-}
-
 static uint64_t variable_size(const struct ptx_type *type, const struct ptx_declarator *declarator)
 {
     return exact_product(type->size, declarator->count);
@@ -144,7 +138,7 @@ void ptx_read_shared(struct ptx_module *module, size_t owner, enum ptx_linkage l
         show_region(&r, "declaration", variable.name, ptx_since(cursor, start));
         PUSH_IN(cursor->parse->scratch, &module->variables, variable);
     } while (ptx_accept(cursor, ","));
-    end_declaration(cursor);
+    ptx_end_declaration(cursor);
 }
 
 static void read_local(struct body *body)
@@ -158,7 +152,7 @@ static void read_local(struct body *body)
         body->local_bytes = exact_sum(exact_round_up(body->local_bytes, type.alignment),
                                       variable_size(&type, &declarator));
     } while (ptx_accept(cursor, ","));
-    end_declaration(cursor);
+    ptx_end_declaration(cursor);
     if (!body->first_local.size)
         body->first_local = ptx_since(cursor, start);
 }
@@ -189,7 +183,7 @@ static void read_registers(struct body *body)
         const struct ptx_declarator declarator = ptx_read_declarator(cursor);
         count = declarator.dimensions.size ? UNKNOWN : exact_sum(count, declarator.count);
     } while (ptx_accept(cursor, ","));
-    end_declaration(cursor);
+    ptx_end_declaration(cursor);
 
     const size_t known_types = kernel->slots.count;
     const size_t index = register_slot(body, type.spelling);
@@ -204,6 +198,16 @@ static void read_registers(struct body *body)
         r.ordinal = index - body->first_register;
         show_region(&r, "declaration", type.spelling, ptx_since(cursor, start));
     }
+}
+
+/* For a parameter of a call or a result, of which only the name matters. */
+static void read_names(struct ptx_cursor *cursor)
+{
+    while (cursor->token.class == PTX_DIRECTIVE || cursor->token.class == PTX_NUMBER)
+        ptx_take(cursor);
+    do
+        ptx_read_declarator(cursor);
+    while (ptx_accept(cursor, ","));
 }
 
 /* ---- The body ---- */
@@ -226,6 +230,11 @@ static bool read_directive(struct body *body)
         ptx_read_shared(module, module->functions.count, is_extern ? PTX_EXTERN : PTX_INTERNAL);
     } else if (ptx_is(cursor, ".local")) {
         read_local(body);
+    } else if (cursor->locals && ptx_opens_variables(cursor)) {
+        ptx_read_variables(module, body->function->anchor, PTX_INTERNAL);
+    } else if (cursor->locals && ptx_is(cursor, ".param")) {
+        read_names(cursor);
+        return false;
     } else {
         body->function->calls_indirectly |= ptx_is(cursor, ".callprototype");
         if (!is_extern)
@@ -266,6 +275,16 @@ static uint64_t pass_directive(struct body *body, struct ptx_token token, bool *
     return extent_end(token.at);
 }
 
+static void note_brace(const struct ptx_cursor *cursor, uint64_t offset)
+{
+    if (!cursor->locals)
+        return;
+    if (span_byte(cursor->text, offset) == '{')
+        ptx_locals_open_block(cursor->parse->scratch, cursor->locals);
+    else
+        ptx_locals_close_block(cursor->locals, offset);
+}
+
 /* Returns where the block that opens at the cursor ends. */
 static uint64_t read_block(struct body *body)
 {
@@ -286,6 +305,7 @@ static uint64_t read_block(struct body *body)
             at = pass_directive(body, token, &between);
         } else if (first == '{' || first == '}') {
             depth = first == '{' ? depth + 1 : depth - 1;
+            note_brace(cursor, token.at.offset);
             if (!depth && !between && body->function)
                 ptx_fault(cursor, token.at.offset, "the last statement does not end with ';'");
             between = true;
@@ -337,6 +357,15 @@ static void skip_brackets(struct ptx_cursor *cursor)
         }
         depth = depth + ptx_is(cursor, "(") - ptx_is(cursor, ")");
     }
+}
+
+static void skip_results(struct ptx_cursor *cursor)
+{
+    struct ptx_cursor list = *cursor;
+    if (list.locals && ptx_accept(&list, "("))
+        while (list.token.class == PTX_DIRECTIVE)
+            read_names(&list);
+    skip_brackets(cursor);
 }
 
 /* Takes up to three numbers. False if one is not understood. */
@@ -411,8 +440,8 @@ static void read_head(struct ptx_module *module, struct kernel *kernel)
     ptx_take(cursor);
     if (ptx_accept(cursor, ".attribute"))
         skip_brackets(cursor);
-    if (kernel->kind == KIND_FUNCTION) /* what it returns */
-        skip_brackets(cursor);
+    if (kernel->kind == KIND_FUNCTION)
+        skip_results(cursor);
     if (!ptx_is_name(cursor))
         ptx_fault(cursor, cursor->token.at.offset, "the function has no name");
     kernel->name = ptx_take(cursor);
@@ -458,11 +487,14 @@ struct ptx_function ptx_read_function(struct ptx_module *module, enum ptx_linkag
 }
 
 void ptx_reread_function(const struct ptx_module *module, const struct ptx_function *function,
-                         struct kernel *kernel)
+                         struct kernel *kernel, struct ptx_locals *locals)
 {
     const struct span text = span_slice(module->cursor.text, 0, extent_end(function->body));
     struct ptx_module again = {
         .cursor = ptx_cursor_at(module->cursor.parse, text, function->anchor), .sm = module->sm};
     again.cursor.preprocessor_lines = function->follows_preprocessor_lines;
+    again.cursor.locals = locals;
+    ptx_locals_begin(again.cursor.parse->scratch, locals);
     ptx_read_function(&again, function->linkage, kernel);
+    ptx_locals_end(locals);
 }

@@ -1,23 +1,31 @@
 #include "parsers/nvidia/ptx_links.h"
 
-#include "parsers/nvidia/ptx_symbols.h"
+#include "parsers/nvidia/ptx_function.h"
 
 struct lister {
     struct parse *parse;
     struct object_map *map;
     struct ptx_symbols symbols; /* an owner is where its function starts; 0 is the module */
+    struct ptx_locals locals;
+    const struct code_part *locals_of;
+    struct kernel function; /* room for reading one again */
 };
 
 /* ---- Names ---- */
 
-/* The latest declaration of the key's name in its function, or else in the module; or NULL. */
-static const struct ptx_symbol *look_up(const struct lister *lister, struct ptx_symbol key)
+static const struct ptx_symbol *look_up_in_module(const struct lister *lister, struct span name)
 {
-    const struct ptx_symbol *found = ptx_symbols_find(&lister->symbols, key);
-    if (found)
-        return found;
-    return key.owner ? look_up(lister, (struct ptx_symbol){.name = key.name, .visible_from = 1})
-                     : NULL;
+    return ptx_symbols_find(&lister->symbols, (struct ptx_symbol){.name = name, .visible_from = 1});
+}
+
+/* The latest declaration before `offset` in that function, or else the module's; or NULL. */
+static const struct ptx_symbol *look_up(const struct lister *lister, struct span name,
+                                        uint64_t owner, uint64_t offset)
+{
+    const struct ptx_symbol *own =
+        owner ? ptx_symbols_find(&lister->symbols, (struct ptx_symbol){name, owner, offset, 0})
+              : NULL;
+    return own ? own : look_up_in_module(lister, name);
 }
 
 static struct ptx_token next_token(struct span text, struct ptx_token token)
@@ -44,7 +52,8 @@ static void add_aliases(struct lister *lister)
                 continue;
             const struct ptx_token name = next_token(text, token);
             const struct span meant = span_at(text, next_token(text, next_token(text, name)).at);
-            const struct ptx_symbol *function = look_up(lister, (struct ptx_symbol){.name = meant});
+            const struct ptx_symbol *function =
+                ptx_symbols_find(&lister->symbols, (struct ptx_symbol){.name = meant});
             if (function)
                 PUSH_IN(
                     lister->parse->scratch, &aliases,
@@ -78,16 +87,33 @@ static void index_symbols(struct lister *lister)
     add_aliases(lister);
 }
 
-static void add_link(struct lister *lister, uint64_t owner, uint64_t seen_at, struct link link)
+static void add_link(struct lister *lister, const struct ptx_symbol *symbol, struct link link)
 {
-    const struct ptx_symbol *symbol =
-        look_up(lister, (struct ptx_symbol){link.name, owner, owner ? seen_at : 1, NO_PART});
     link.to.part = symbol ? (uint32_t)symbol->item : NO_PART;
     if (symbol || link.use != LINK_ADDRESS || link.holder)
         PUSH_IN(lister->parse->scratch, &lister->map->links, link);
 }
 
 /* ---- Instructions ---- */
+
+/* What a name in an instruction refers to; NULL if that is no variable or function of the map. */
+static const struct ptx_symbol *look_up_operand(struct lister *lister, const struct code_part *part,
+                                                struct span name, uint64_t offset)
+{
+    struct parse *parse = lister->parse;
+    if (!look_up(lister, name, part->at.offset, offset))
+        return NULL;
+    if (lister->locals_of != part) {
+        const struct ptx_module module = {.cursor = {.parse = parse, .text = parse->bytes}};
+        const struct ptx_function function = {.anchor = part->at.offset, .body = part->at};
+        ptx_reread_function(&module, &function, &lister->function, &lister->locals);
+        lister->locals_of = part;
+    }
+    const uint64_t declared = ptx_locals_find(parse, &lister->locals, name, offset);
+    if (declared)
+        return ptx_symbol_declared_at(&lister->symbols, name, part->at.offset, declared);
+    return look_up_in_module(lister, name);
+}
 
 /* `call (result), callee, (arguments), prototype;` has the last only if the callee is a pointer.
  * Returns where the callee ends. */
@@ -113,7 +139,7 @@ static uint64_t read_call(struct lister *lister, struct span text, struct ptx_to
         link.name = span_at(text, link.at);
     else
         link.at.size = 0;
-    add_link(lister, 0, 0, link);
+    add_link(lister, look_up_in_module(lister, link.name), link);
     return extent_end(link.at);
 }
 
@@ -131,7 +157,7 @@ static void read_function(struct lister *lister, const struct code_part *part)
         if (span_is(stem, "call"))
             at = read_call(lister, text, token);
         else if (stem.size == word.size && span_byte(text, at) != '<') /* `f<4>` declares others */
-            add_link(lister, part->at.offset, token.at.offset,
+            add_link(lister, look_up_operand(lister, part, word, token.at.offset),
                      (struct link){.at = token.at, .name = word});
     }
 }
@@ -141,13 +167,14 @@ void ptx_list_links(struct parse *parse, struct object_map *map)
     struct lister lister = {.parse = parse, .map = map};
     ptx_initials_add(&lister.symbols.initials, 'c');
     index_symbols(&lister);
+    lister.locals.wanted = &lister.symbols.initials;
     for (uint32_t i = 0; i < map->code_count; i++)
         read_function(&lister, &map->code[i]);
     for (uint32_t i = 0; i < map->variables.count; i++) {
         const struct variable *variable = &map->variables.items[i];
         for (size_t k = 0; k < variable->addresses.count && parse_spend(parse, 1); k++) {
             const struct named_address *address = &variable->addresses.items[k];
-            add_link(&lister, variable->owner, variable->anchor,
+            add_link(&lister, look_up(&lister, address->name, variable->owner, variable->anchor),
                      (struct link){.holder = 1 + i,
                                    .at.offset = address->offset,
                                    .to.addend = address->addend,

@@ -20,8 +20,7 @@ struct item {
     struct extent references; /* of a function: a range of the resolver's */
 };
 
-/* ptxas places variables by the numbers of these groups, and within a group as they were declared.
- */
+/* ptxas places variables by these groups, and within a group as they were declared. */
 enum group {
     GROUP_VISIBLE = 1,
     GROUP_OF_VISIBLE_FUNCTION = 2,
@@ -40,6 +39,9 @@ struct resolver {
     struct ptx_module *module;
     struct parse *parse;
     struct ptx_symbols symbols;
+    struct ptx_locals locals;
+    const struct ptx_function *locals_of;
+    struct kernel callee; /* room for reading one again */
     struct item *items;
     VECTOR(size_t) references;
     VECTOR(size_t) reached; /* functions, by the kernel in hand */
@@ -80,6 +82,11 @@ static void index_symbols(struct resolver *r)
     ptx_symbols_sort(&r->symbols);
 }
 
+static bool is_code(const struct ptx_function *function)
+{
+    return function->role == PTX_KERNEL || function->role == PTX_DEVICE_FUNCTION;
+}
+
 static bool is_call_table(const struct ptx_module *module, size_t item)
 {
     return item >= module->variables.count &&
@@ -99,17 +106,34 @@ static bool stands_in_call(const struct resolver *r, uint64_t offset)
     return false;
 }
 
+static void reread(struct resolver *r, const struct ptx_function *function, struct kernel *kernel)
+{
+    ptx_reread_function(r->module, function, kernel, &r->locals);
+    r->locals_of = function;
+}
+
+/* What a name in a function refers to; NULL if that is no shared variable and no function. */
+static const struct ptx_symbol *look_up(struct resolver *r, size_t index, struct span name,
+                                        uint64_t offset)
+{
+    const struct ptx_symbol *outer =
+        ptx_symbols_find(&r->symbols, (struct ptx_symbol){name, PTX_MODULE_SCOPE, offset, 0});
+    const struct ptx_function *function = &r->module->functions.items[index];
+    if (!is_code(function) || (!outer && !function->variables.size))
+        return outer;
+    if (r->locals_of != function)
+        reread(r, function, &r->callee);
+    const uint64_t declared = ptx_locals_find(r->parse, &r->locals, name, offset);
+    return declared ? ptx_symbol_declared_at(&r->symbols, name, index, declared) : outer;
+}
+
 static void note_name(struct resolver *r, size_t function, struct extent at)
 {
-    const struct span text = r->module->cursor.text;
-    struct ptx_symbol key = {span_at(text, at), function, at.offset, 0};
+    const struct span text = r->module->cursor.text, name = span_at(text, at);
     /* An opcode, or `f<4>`, which declares other names. */
-    if (span_until(key.name, '.').size < key.name.size || span_byte(text, extent_end(at)) == '<')
+    if (span_until(name, '.').size < name.size || span_byte(text, extent_end(at)) == '<')
         return;
-    const struct ptx_symbol *symbol = ptx_symbols_find(&r->symbols, key);
-    key.owner = PTX_MODULE_SCOPE;
-    if (!symbol)
-        symbol = ptx_symbols_find(&r->symbols, key);
+    const struct ptx_symbol *symbol = look_up(r, function, name, at.offset);
     if (!symbol || symbol->visible_from == at.offset ||
         r->items[symbol->item].named_by == function + 1 ||
         (is_call_table(r->module, symbol->item) && !stands_in_call(r, at.offset)))
@@ -300,12 +324,13 @@ void ptx_emit_waiting(struct ptx_module *module)
     r.items = arena_allocate(parse->scratch, module->variables.count + module->functions.count,
                              sizeof *r.items);
     index_symbols(&r);
+    r.locals.wanted = &r.symbols.initials;
     struct kernel kernel = {0};
     for (size_t i = 0; i < module->functions.count && !parse->stopped; i++) {
         const struct ptx_function *function = &module->functions.items[i];
-        if (function->role != PTX_KERNEL && function->role != PTX_DEVICE_FUNCTION)
+        if (!is_code(function))
             continue;
-        ptx_reread_function(module, function, &kernel);
+        reread(&r, function, &kernel);
         if (function->role == PTX_KERNEL)
             settle_kernel(&r, i, &kernel);
         emit_kernel(parse, &kernel);

@@ -211,6 +211,7 @@ static bool ends_declarator(const struct ptx_cursor *cursor)
 
 struct ptx_declarator ptx_read_declarator(struct ptx_cursor *cursor)
 {
+    const uint64_t start = cursor->token.at.offset;
     struct ptx_declarator declarator = {.count = UNKNOWN};
     if (ptx_is_name(cursor))
         declarator = (struct ptx_declarator){.name = ptx_take(cursor), .count = 1};
@@ -227,5 +228,16 @@ struct ptx_declarator ptx_read_declarator(struct ptx_cursor *cursor)
         if (ptx_is(cursor, ";") || cursor->token.class == PTX_END)
             break;
     }
+    if (cursor->locals) {
+        const uint64_t range = declarator.shape == PTX_RANGE ? declarator.count : 0;
+        ptx_locals_add(cursor->parse->scratch, cursor->locals,
+                       (struct ptx_local){declarator.name, range, .offset = start});
+    }
     return declarator;
+}
+
+void ptx_end_declaration(struct ptx_cursor *cursor)
+{
+    if (!ptx_accept(cursor, ";"))
+        ptx_fault(cursor, cursor->token.at.offset, "the declaration does not end with ';'");
 }

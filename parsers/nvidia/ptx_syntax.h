@@ -2,7 +2,7 @@
 #ifndef PARSERS_NVIDIA_PTX_SYNTAX_H
 #define PARSERS_NVIDIA_PTX_SYNTAX_H
 
-#include "parsers/nvidia/ptx_token.h"
+#include "parsers/nvidia/ptx_symbols.h"
 #include "parsers/parser.h"
 
 #define PTX_NOT_PREPROCESSED "run the C preprocessor first: its directives are not evaluated"
@@ -17,6 +17,7 @@ struct ptx_cursor {
     uint64_t preprocessor_lines;
     bool failed;
     uint64_t fault_offset;
+    struct ptx_locals *locals; /* if set, it gets each name that is declared */
 };
 
 struct ptx_cursor ptx_cursor_at(struct parse *parse, struct span text, uint64_t offset);
@@ -99,6 +100,7 @@ struct ptx_declarator {
 
 /* Stops at the comma, semicolon or bracket that follows. */
 struct ptx_declarator ptx_read_declarator(struct ptx_cursor *cursor);
+void ptx_end_declaration(struct ptx_cursor *cursor);
 
 /* These two give UNKNOWN if an operand is, or if the result is too large to be exact. */
 static inline uint64_t exact_sum(uint64_t a, uint64_t b)

@@ -184,7 +184,7 @@ static void read_initialiser(struct ptx_module *module, const struct ptx_type *t
     const uint64_t start = cursor->token.at.offset;
     struct initialiser in = {.cursor = cursor, .variable = variable};
     uint64_t end = 0;
-    if (lay_out(&in, type, declarator->dimensions) && read_value(&in, 0, &end) &&
+    if (module->listed && lay_out(&in, type, declarator->dimensions) && read_value(&in, 0, &end) &&
         (ptx_is(cursor, ",") || ptx_is(cursor, ";"))) {
         variable->value = (struct span){in.bytes.items, in.bytes.count};
         if (declarator->shape == PTX_UNSIZED_ARRAY)
@@ -239,9 +239,8 @@ void ptx_read_variables(struct ptx_module *module, uint64_t owner, enum ptx_link
         variable.at = ptx_since(cursor, start ? start : variable.anchor);
         start = 0; /* the space and type go with the first of a list */
         variable_classify(&variable);
-        if (variable.name.size)
+        if (module->listed && variable.name.size)
             PUSH_IN(cursor->parse->scratch, module->listed, variable);
     } while (ptx_accept(cursor, ","));
-    if (!ptx_accept(cursor, ";"))
-        ptx_fault(cursor, cursor->token.at.offset, "the declaration does not end with ';'");
+    ptx_end_declaration(cursor);
 }

@@ -188,6 +188,36 @@ TEST(outer_variables_count_where_they_are_named)
     }
 }
 
+/* Each size is what ptxas 13 gives. */
+TEST(a_name_in_a_function_hides_an_outer_one_within_its_block)
+{
+#define USE " ld.volatile.shared.u32 t, [s1]; "
+    static const struct {
+        const char *text;
+        uint32_t shared;
+    } cases[] = {
+        {".entry k() { .reg .u32 s1; mov.u32 s1, 1; }", 0},
+        {".entry k() { .reg .u32 a, /* ; */ s1; mov.u32 s1, 1; }", 0},
+        {".entry k() { .reg .u32 s<2>; mov.u32 s1, 1; }", 0},
+        {".entry k() { .reg .u32 f; mov.u32 f, 1; }", 0},
+        {".entry k() { .local .u32 s1; st.local.u32 [s1], 1; }", 0},
+        {".entry k() { .global .align 4 .u32 s1 = 1; st.global.u32 [s1], 2; }", 0},
+        {".entry k() { { .param .u32 s1; st.param.u32 [s1], 1; } }", 0},
+        {".entry k(.param .u32 s1) { ld.param.u32 t, [s1]; }", 0},
+        {".func (.reg .u32 s1) g() { mov.u32 s1, 1; } .entry k() { call (t), g; }", 0},
+        {".entry k() { .reg .u32 s<1>;" USE "}", 400},
+        {".entry k() {" USE ".reg .u32 s1; }", 400},
+        {".entry k() { { .reg .u32 s1; mov.u32 s1, 1; }" USE "}", 400},
+        {".entry k() { .reg .u32 s1; call f; }", 400},
+        {".entry k() { cvta .shared .u64 a, s1; }", 400},
+        {".entry k() { { .shared .align 4 .b8 s1[8];" USE "}" USE "}", 408},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_figure(
+            k_of(print(".shared .align 4 .b8 s1[400]; .func f() {" USE "} %s", cases[i].text)),
+            FIGURE_SHARED, cases[i].shared);
+}
+
 TEST(launch_directives_are_figures)
 {
     const struct kernel *k =
@@ -386,6 +416,7 @@ int main(void)
         cmocka_unit_test(registers_are_summed_by_type_or_unknown),
         cmocka_unit_test(memory_is_the_sum_of_its_declarations),
         cmocka_unit_test(outer_variables_count_where_they_are_named),
+        cmocka_unit_test(a_name_in_a_function_hides_an_outer_one_within_its_block),
         cmocka_unit_test(launch_directives_are_figures),
         cmocka_unit_test(other_statements_are_passed_over),
         cmocka_unit_test(other_compilers_are_read_completely),

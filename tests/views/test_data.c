@@ -162,6 +162,14 @@ TEST(the_export_has_the_rows_and_a_variable_has_its_bytes)
     assert_string_equal(out_of(0, gpudig("extract %s", node)), "n > 0");
 }
 
+TEST(a_register_with_a_variable_s_name_is_no_use_of_it)
+{
+    const char *path =
+        module_with(".global .u32 a; .global .u32 b;"
+                    ".entry k() { { .reg .u32 a, b; mov.u32 a, b; } st.global.u32 [b], 1; }");
+    assert_string_equal(rows_of(0, "data %s --kernel k --columns name", path), "b\n");
+}
+
 TEST(ptx_initialisers_become_bytes)
 {
     const char *path = module_with(".const .s16 rows[][3] = {{1, -2}, {0x10}};\n"
@@ -229,6 +237,7 @@ int main(void)
         cmocka_unit_test(kernels_families_and_nodes_select_what_they_use),
         cmocka_unit_test(what_has_no_data_to_list_says_so),
         cmocka_unit_test(the_export_has_the_rows_and_a_variable_has_its_bytes),
+        cmocka_unit_test(a_register_with_a_variable_s_name_is_no_use_of_it),
         cmocka_unit_test(ptx_initialisers_become_bytes),
         cmocka_unit_test(text_from_a_file_stays_text),
         cmocka_unit_test(a_vast_variable_costs_no_more_than_its_declaration),
