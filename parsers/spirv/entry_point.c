@@ -130,31 +130,41 @@ static bool is_unbounded(const struct module *module, const struct definition *t
     return !length || length >= UINT32_MAX;
 }
 
-static void read_workgroup_memory(const struct module *module, const struct definitions *reached,
+static int by_place(const void *a, const void *b)
+{
+    return compare_u64((*(struct definition *const *)a)->instruction.at,
+                       (*(struct definition *const *)b)->instruction.at);
+}
+
+/* The variables follow one another as the members of a struct do, as Vulkan counts them. */
+static void read_workgroup_memory(const struct module *module, struct definitions *reached,
                                   struct kernel *kernel)
 {
+    sort_array(reached->list.items, reached->list.count, sizeof(struct definition *), by_place);
     struct stated total = {0};
     for (size_t i = 0; i < reached->list.count; i++) {
         const struct definition *variable = reached->list.items[i];
         if (!is_variable(variable, STORAGE_WORKGROUP))
             continue;
         const struct definition *type = pointee_of(module, variable);
-        const uint64_t size = type ? type->size : UNKNOWN;
         if (variable->imported && is_unbounded(module, type)) {
             kernel_set(kernel, FIGURE_DYNAMIC_SHARED, 1);
             continue;
         }
-        /* Blocks with an explicit layout all start at the same byte. */
-        total.value =
-            type && type->block ? max_u64(total.value, size) : add_capped(total.value, size);
         total.at = place_of(&variable->instruction);
+        if (!type || type->size == UNKNOWN || total.value == UNKNOWN)
+            total.value = UNKNOWN;
+        else if (type->block) /* blocks with an explicit layout all start at the same byte */
+            total.value = max_u64(total.value, type->size);
+        else
+            total.value =
+                round_up(total.value, max_u64(type->alignment, variable->alignment)) + type->size;
     }
     if (total.value == UNKNOWN)
         diagnose(&kernel->diagnostics, PARTIAL, "a workgroup variable has no fixed size");
-    else if (total.value)
+    else if (total.value && module->specialised.count)
         diagnose(&kernel->diagnostics, COMPLETE,
-                 "shared_bytes is a minimum, with specialisation constants at their defaults: the "
-                 "driver chooses the layout");
+                 "shared_bytes is at the defaults of the specialisation constants");
     kernel_set(kernel, FIGURE_SHARED, total.value);
     const struct reader r = parse_reader(module->parse, 0, "figures");
     show_stated(&r, "shared_bytes", total);
@@ -314,18 +324,11 @@ static void read_bindings(const struct module *module, struct definitions *reach
 
 static const char *float_text(struct arena *arena, uint64_t bits, uint32_t width)
 {
-    const union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    const union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
     if (width == 32)
-        return arena_print(arena, "%.9g", (double)narrow.value);
-    return width == 64 ? arena_print(arena, "%.17g", wide.value)
-                       : arena_print(arena, "0x%" PRIx64, bits);
+        return arena_print(arena, "%.9g", (double)float_of_bits((uint32_t)bits));
+    if (width == 64)
+        return arena_print(arena, "%.17g", double_of_bits(bits));
+    return arena_print(arena, "0x%" PRIx64, bits);
 }
 
 /* NULL if it has none that we can spell. */
@@ -372,7 +375,7 @@ static void read_specialisation(const struct module *module, struct kernel *kern
                                   .name = constant->name,
                                   .type = type_name(module, type),
                                   .usage = span_of(default_of(parse->scratch, in, type))};
-        show_region(&r, "declaration", slot.name, (struct extent){in->at, in->bytes.size});
+        show_region(&r, "declaration", slot.name, place_of(in));
         PUSH_IN(parse->scratch, &kernel->slots, slot);
     }
 }

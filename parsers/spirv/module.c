@@ -71,7 +71,7 @@ uint64_t member_size(const struct module *module, const struct definition *type,
     return UNKNOWN;
 }
 
-/* Members with stated offsets stand there; the others follow one another as in C. */
+/* Members with stated offsets stand there; the others follow one another, each aligned. */
 static void measure_struct(const struct module *module, struct definition *type)
 {
     uint64_t end = 0;
@@ -98,18 +98,23 @@ static void measure_repeated(const struct module *module, struct definition *typ
     const struct definition *element = module_find(module, operand(&type->instruction, 2));
     if (!element || element->size == UNKNOWN || count == UNKNOWN)
         return;
-    const uint64_t stride = type->stride != UNKNOWN ? type->stride : element->size;
+    const uint64_t stride =
+        type->stride != UNKNOWN ? type->stride : round_up(element->size, element->alignment);
     type->size = known_size(multiply_capped(stride, count));
     type->alignment = element->alignment;
 }
 
-/* OpenCL gives three elements the room of four, and aligns a vector to its size. */
+/* A vector is aligned to its size, and one of three as one of four. In OpenCL it takes that room
+ * too, while std430 lets a scalar follow in the gap. */
 static void measure_vector(const struct module *module, struct definition *type)
 {
     const uint32_t count = operand(&type->instruction, 3);
-    measure_repeated(module, type, module->is_opencl && count == 3 ? 4 : count);
-    if (module->is_opencl && type->size && type->size != UNKNOWN)
-        type->alignment = type->size;
+    measure_repeated(module, type, count == 3 ? 4 : count);
+    if (!type->size || type->size == UNKNOWN)
+        return;
+    type->alignment = type->size;
+    if (count == 3 && !module->is_opencl)
+        type->size -= type->size / 4;
 }
 
 void type_measure(const struct module *module, struct definition *type)
@@ -145,6 +150,12 @@ void type_measure(const struct module *module, struct definition *type)
     }
 }
 
+static const char *name_or_mark(const struct constant *names, uint64_t value)
+{
+    const char *name = constant_name(names, value);
+    return name ? name : "?";
+}
+
 static const char *spell(const struct module *module, const struct definition *type, unsigned depth)
 {
     static const struct constant plain_names[] = {
@@ -171,10 +182,8 @@ static const char *spell(const struct module *module, const struct definition *t
     case OP_TYPE_INT: /* OpenCL's have no sign */
         return arena_print(arena, "%c%" PRIu32, third || module->is_opencl ? 'i' : 'u', second);
     case OP_TYPE_FLOAT:
-        if (word_count(in) > 3) {
-            const char *encoding = constant_name(float_encodings, third);
-            return encoding ? encoding : "?";
-        }
+        if (word_count(in) > 3)
+            return name_or_mark(float_encodings, third);
         return arena_print(arena, "f%" PRIu32, second);
     case OP_TYPE_VECTOR:
     case OP_TYPE_MATRIX:
@@ -186,8 +195,7 @@ static const char *spell(const struct module *module, const struct definition *t
     case OP_TYPE_POINTER:
         return arena_print(arena, "%s*", spell(module, module_find(module, third), depth + 1));
     default:
-        return constant_name(plain_names, in->opcode) ? constant_name(plain_names, in->opcode)
-                                                      : "?";
+        return name_or_mark(plain_names, in->opcode);
     }
 }
 

@@ -117,9 +117,10 @@ struct definition {
     bool read_only, block, buffer_block, packed, imported;
     struct stated value; /* of an integer constant, at the defaults */
     struct stated set, binding, spec_id;
-    uint64_t size, alignment, stride; /* of a type; UNKNOWN if it has none */
-    struct member *members;           /* of a struct; a decoration group has one */
-    struct extent code, uses;         /* of a function; `uses` counts in the module's list */
+    uint64_t size, stride;    /* of a type; UNKNOWN if it has none */
+    uint64_t alignment;       /* of a type, or as a variable states it; at least 1 */
+    struct member *members;   /* of a struct; a decoration group has one */
+    struct extent code, uses; /* of a function; `uses` counts in the module's list */
     struct spirv_instruction local_size, largest_size; /* execution modes of an entry point */
 };
 

@@ -20,16 +20,21 @@ static const struct {
 } pointer_operands[] = {
     {12, 12, 5, ALL_THE_REST},   /* ExtInst */
     {57, 57, 3, ALL_THE_REST},   /* FunctionCall */
+    {59, 59, 4, 4},              /* Variable, with an initialiser */
     {60, 61, 3, 3},              /* ImageTexelPointer, Load */
     {62, 64, 1, 2},              /* Store, CopyMemory */
     {65, 70, 3, 3},              /* access chains, ArrayLength */
-    {83, 83, 3, 3},              /* CopyObject */
+    {80, 80, 3, ALL_THE_REST},   /* CompositeConstruct */
+    {82, 83, 3, 3},              /* CompositeInsert, CopyObject */
     {117, 124, 3, 3},            /* casts */
     {169, 169, 4, 5},            /* Select */
     {228, 228, 1, 1},            /* AtomicStore */
     {227, 242, 3, 3},            /* other atomics */
     {245, 245, 3, ALL_THE_REST}, /* Phi */
+    {254, 254, 1, 1},            /* ReturnValue */
     {259, 259, 4, 5},            /* GroupAsyncCopy */
+    {318, 318, 3, 3},            /* AtomicFlagTestAndSet */
+    {319, 319, 1, 1},            /* AtomicFlagClear */
     {4419, 4420, 4, 4},          /* untyped access chains */
     {4423, 4425, 4, 4},          /* the same from a pointer, UntypedArrayLength */
     {4457, 4457, 3, 3},          /* CooperativeMatrixLoad */
@@ -160,8 +165,8 @@ static struct number number_at(const struct module *module, const struct spirv_i
     const uint32_t width = width_of(module, module_find(module, operand(in, word)));
     if (!width)
         return (struct number){UNKNOWN, 0};
-    const uint64_t value = module_constant(module, operand(in, word)).value, sign = UINT64_C(1)
-                                                                                    << (width - 1);
+    const uint64_t value = module_constant(module, operand(in, word)).value;
+    const uint64_t sign = UINT64_C(1) << (width - 1);
     return (struct number){value, (int64_t)((value ^ sign) - sign)};
 }
 
@@ -283,8 +288,7 @@ static bool operate(const struct module *module, const struct spirv_instruction 
     return first.u != UNKNOWN && calculate(operation, first, number_at(module, in, 5), result);
 }
 
-/* Sets the value of what the instruction defines. Operands come first, so this needs no recursion.
- */
+/* Sets the value that the instruction defines. Operands come first, so this needs no recursion. */
 static void constant_evaluate(const struct module *module, const struct spirv_instruction *in)
 {
     struct definition *constant = module_find(module, operand(in, 2));
@@ -333,6 +337,7 @@ enum {
     DECORATION_OFFSET = 35,
     DECORATION_PARAMETER = 38,
     DECORATION_LINKAGE = 41,
+    DECORATION_ALIGNMENT = 44,
     LINKAGE_IMPORT = 1,
     BUILT_IN_WORKGROUP_SIZE = 25,
     PARAMETER_NO_WRITE = 6,
@@ -375,6 +380,8 @@ static void decorate(struct module *module, struct definition *target,
         target->set = stated_in(in, 3);
     else if (kind == DECORATION_ARRAY_STRIDE)
         target->stride = value;
+    else if (kind == DECORATION_ALIGNMENT && !is_type(target->instruction.opcode))
+        target->alignment = max_u64(value, 1);
     else if (kind == DECORATION_BLOCK)
         target->block = true;
     else if (kind == DECORATION_BUFFER_BLOCK)
@@ -417,6 +424,7 @@ static void inherit(struct module *module, struct definition *target,
         target->set = group->set;
     if (group->stride != UNKNOWN)
         target->stride = group->stride;
+    target->alignment = max_u64(target->alignment, group->alignment);
     target->block |= group->block;
     target->buffer_block |= group->buffer_block;
     target->packed |= group->packed;

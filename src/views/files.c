@@ -168,14 +168,9 @@ static void add_word(struct words *words, const char *word)
         words->has_more = true;
 }
 
-static int compare_words(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 static struct value words_value(struct arena *arena, struct words *words)
 {
-    sort_array(words->items, words->count, sizeof(struct span), compare_words);
+    sort_array(words->items, words->count, sizeof(struct span), compare_spans);
     struct text text = {.arena = arena};
     for (size_t i = 0; i < words->count; i++) {
         text_separate(&text, ", ");

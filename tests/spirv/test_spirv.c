@@ -131,6 +131,16 @@ TEST(opencl_values_are_as_large_as_sizeof_says)
     assert_int_equal(figure(kernel, FIGURE_SHARED), 8 * 16);
 }
 
+/* The sources say where each variable starts. */
+TEST(shared_memory_has_its_padding)
+{
+    const struct node *kernel = sample_node(sample_open_file("spirv/padded.spv"), KIND_KERNEL, 0);
+    assert_int_equal(figure(kernel, FIGURE_SHARED), 1680);
+    assert_string_equal(sample_limitations(kernel), "");
+    kernel = sample_node(sample_open_file("spirv/aligned.spv"), KIND_KERNEL, 0);
+    assert_int_equal(figure(kernel, FIGURE_SHARED), 69);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +154,7 @@ int main(void)
         SAMPLE_TEST(a_missing_last_word_keeps_the_kernel),
         SAMPLE_TEST(push_constants_have_their_strides_and_forward_pointers),
         SAMPLE_TEST(opencl_values_are_as_large_as_sizeof_says),
+        SAMPLE_TEST(shared_memory_has_its_padding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
