@@ -32,7 +32,7 @@ static uint64_t float_bits(double number, uint64_t size)
 }
 
 /* `0f3F800000`, `0d3FF0000000000000` or `1.5e3`, as the bits of a float of `size` bytes. */
-static bool read_float(struct span spelling, uint64_t size, uint64_t *bits)
+static bool read_float(struct arena *arena, struct span spelling, uint64_t size, uint64_t *bits)
 {
     const uint8_t mark = span_byte(spelling, 0) == '0' ? span_byte(spelling, 1) | 0x20 : 0;
     double number;
@@ -43,8 +43,8 @@ static bool read_float(struct span spelling, uint64_t size, uint64_t *bits)
             return true;
         number = double_of_bits(*bits);
     } else {
-        char digits[64] = "", *end;
-        memcpy(digits, span_chars(spelling), min_u64(spelling.size, sizeof digits - 1));
+        const char *digits = span_chars(arena_copy(arena, spelling));
+        char *end;
         number = strtod(digits, &end);
         if (end != digits + spelling.size)
             return false;
@@ -110,7 +110,7 @@ static bool read_scalar(struct initialiser *in, uint64_t offset)
         if (ptx_accept(cursor, "("))
             return ptx_is_name(cursor) && read_address(in, offset, bits) && ptx_accept(cursor, ")");
         bits = is_negative ? -bits : bits;
-    } else if (read_float(spelling, in->scalar_size, &bits)) {
+    } else if (read_float(cursor->parse->scratch, spelling, in->scalar_size, &bits)) {
         bits ^= (uint64_t)is_negative << (8 * in->scalar_size - 1);
     } else {
         return false;

@@ -172,17 +172,21 @@ TEST(a_register_with_a_variable_s_name_is_no_use_of_it)
 
 TEST(ptx_initialisers_become_bytes)
 {
-    const char *path = module_with(".const .s16 rows[][3] = {{1, -2}, {0x10}};\n"
-                                   ".global .v2 .f32 pair = {0f3F800000, -2.5e-1};\n"
-                                   ".global .f64 third = 0d3FD5555555555555, none;\n"
-                                   ".global .u32 sum = 1 + 2;\n"
-                                   ".extern .global .u32 elsewhere;\n"
-                                   ".extern .shared .b8 dynamic[];");
+    const char *path =
+        module_with(".const .s16 rows[][3] = {{1, -2}, {0x10}};\n"
+                    ".global .v2 .f32 pair = {0f3F800000, -2.5e-1};\n"
+                    ".global .f64 third = 0d3FD5555555555555, none;\n"
+                    ".global .f32 long_half = 0.5"
+                    "0000000000000000000000000000000000000000000000000000000000000000;\n"
+                    ".global .u32 sum = 1 + 2;\n"
+                    ".extern .global .u32 elsewhere;\n"
+                    ".extern .shared .b8 dynamic[];");
     assert_string_equal(rows_of(0, "data %s --columns name,size,bytes", path),
                         "rows,12,0100feff0000100000000000\n"
                         "pair,8,0000803f000080be\n"
                         "third,8,555555555555d53f\n"
                         "none,8,0000000000000000\n"
+                        "long_half,4,0000003f\n"
                         "sum,4,\n"
                         "elsewhere,4,\n"
                         "dynamic,,\n");
