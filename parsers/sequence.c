@@ -194,7 +194,7 @@ const struct format *format_for(struct parse *parse)
     struct child first;
     if (!format_delimit(format, parse, 0, &first))
         return format;
-    const bool alone = span_skip_zeros(parse->bytes, extent_end(first.at)) == parse->bytes.size;
+    const bool alone = span_is_zeros(span_from(parse->bytes, extent_end(first.at)));
     return alone ? format : &sequence_format;
 }
 

@@ -83,7 +83,7 @@ static uint64_t last_indexed_member(struct span name, struct span index)
 static void check_package_data(struct parse *parse, struct child *data)
 {
     const struct span bytes = span_at(parse->bytes, data->at);
-    if (!format_probe(bytes) && (!bytes.size || span_skip_zeros(bytes, 0) < bytes.size))
+    if (!format_probe(bytes) && (!bytes.size || !span_is_zeros(bytes)))
         report(parse, &data->diagnostics, MALFORMED, data->at.offset,
                "the package's data is neither a tar nor a compressed stream");
 }

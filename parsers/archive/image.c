@@ -223,11 +223,6 @@ static bool is_whole_platform(const struct manifest *image)
     return is_whole(image) && !(image->layers.count && image->layers.items[0].is_any_file);
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return compare_u64(*(const size_t *)a, *(const size_t *)b);
-}
-
 /*
  * containerd keeps the manifests of the platforms that it did not pull. Such an image has no layer
  * here but those that it shares with a whole one. Drops those from `first` on.
@@ -235,7 +230,7 @@ static int by_number(const void *a, const void *b)
 static void drop_unsaved(struct walk *walk, size_t first)
 {
     struct manifests *images = &walk->images;
-    VECTOR(size_t) saved = {0};
+    VECTOR(uint64_t) saved = {0};
     bool has_whole = false;
     for (const struct manifest *image = images->items + first;
          image < images->items + images->count; image++) {
@@ -246,14 +241,14 @@ static void drop_unsaved(struct walk *walk, size_t first)
             PUSH(&saved, image->layers.items[i].file);
     }
     PUSH(&saved, NOT_FOUND);
-    sort_array(saved.items, saved.count, sizeof(size_t), by_number);
+    sort_array(saved.items, saved.count, sizeof(uint64_t), compare_numbers);
     size_t kept = first;
     for (size_t i = first; i < images->count; i++) {
         const struct manifest image = images->items[i];
         bool is_saved = !has_whole || is_whole(&image);
         for (size_t k = 0; k < image.layers.count && !is_saved; k++)
-            is_saved = !find_sorted(&image.layers.items[k].file, saved.items, saved.count,
-                                    sizeof(size_t), by_number);
+            is_saved = !find_sorted(&(uint64_t){image.layers.items[k].file}, saved.items,
+                                    saved.count, sizeof(uint64_t), compare_numbers);
         if (is_saved)
             images->items[kept++] = image;
     }

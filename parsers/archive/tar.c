@@ -1,7 +1,6 @@
 /* Tar files. What counts of one is what unpacking it would leave. */
 #include "parsers/archive/tar.h"
 
-#include "parsers/archive/overlay.h"
 #include "parsers/registry.h"
 
 enum { END_SIZE = 2 * TAR_BLOCK };
@@ -9,15 +8,10 @@ enum { END_SIZE = 2 * TAR_BLOCK };
 /* How far a header is looked for in a file that starts with zeros. */
 #define MAX_PROBED_SIZE (64 * MIB)
 
-static bool is_zeros(struct span bytes)
-{
-    return span_skip_zeros(bytes, 0) == bytes.size;
-}
-
 static bool has_end_blocks(struct span bytes)
 {
     return bytes.size >= END_SIZE && bytes.size % TAR_BLOCK == 0 &&
-           is_zeros(span_from(bytes, bytes.size - END_SIZE));
+           span_is_zeros(span_from(bytes, bytes.size - END_SIZE));
 }
 
 /* A damaged first header must not hide the members after it. */
@@ -25,7 +19,7 @@ static bool probe(struct span bytes)
 {
     if (tar_is_header(bytes) || tar_resembles_header(bytes))
         return true;
-    if (!is_zeros(span_slice(bytes, 0, TAR_BLOCK)) || !has_end_blocks(bytes))
+    if (!span_is_zeros(span_slice(bytes, 0, TAR_BLOCK)) || !has_end_blocks(bytes))
         return false;
     for (uint64_t offset = 0; offset < min_u64(bytes.size, MAX_PROBED_SIZE); offset += TAR_BLOCK)
         if (tar_is_header(span_from(bytes, offset)))
@@ -78,13 +72,13 @@ static bool fills_record(uint64_t size, uint64_t fill, uint64_t record)
 static bool is_unfilled(struct span bytes, uint64_t end)
 {
     enum { USUAL_RECORD = 20 * TAR_BLOCK, TAPE_RECORD = 126 * TAR_BLOCK };
-    if (!end || bytes.size - end < END_SIZE + USUAL_RECORD || !is_zeros(span_from(bytes, end)))
+    if (!end || bytes.size - end < END_SIZE + USUAL_RECORD || !span_is_zeros(span_from(bytes, end)))
         return false;
     const uint64_t fill = bytes.size - end - END_SIZE;
     if (fills_record(bytes.size, fill, UINT64_C(1) << __builtin_ctzll(bytes.size)) ||
         fills_record(bytes.size, fill, TAPE_RECORD))
         return false;
-    const bool ends_with_data = !is_zeros(span_slice(bytes, end - TAR_BLOCK, TAR_BLOCK));
+    const bool ends_with_data = !span_is_zeros(span_slice(bytes, end - TAR_BLOCK, TAR_BLOCK));
     for (uint64_t record = USUAL_RECORD; ends_with_data && record <= MIB; record += TAR_BLOCK)
         if (fills_record(bytes.size, fill, record))
             return false;
@@ -118,7 +112,7 @@ struct tar_listing tar_list(struct parse *parse, bool is_whole)
             offset = skip_to_header(parse, &listing, offset + TAR_BLOCK);
             break;
         case TAR_CUT_SHORT:
-            if (!is_whole || !is_zeros(span_from(parse->bytes, offset)))
+            if (!is_whole || !span_is_zeros(span_from(parse->bytes, offset)))
                 report(parse, &parse->diagnostics, MALFORMED, offset,
                        "a member header is truncated");
             return listing;
@@ -191,17 +185,23 @@ void tar_emit(struct parse *parse, const struct tar_listing *listing,
     emit_strays(parse, listing, &next_stray, parse->bytes.size);
 }
 
-static void expand(struct parse *parse)
+struct overlay tar_expand(struct parse *parse)
 {
     const struct tar_listing listing = tar_list(parse, false);
     if (parse->stopped)
-        return;
+        return (struct overlay){0};
     const struct overlay overlay = overlay_of(parse->scratch, &listing.entries, 1, false);
     struct tar_unpacked *unpacked =
         arena_allocate(parse->scratch, overlay.entry_count, sizeof *unpacked);
     for (size_t i = 0; i < overlay.entry_count; i++)
         unpacked[i].left_as = overlay.left_as[i];
     tar_emit(parse, &listing, unpacked, "ignored: a later member replaces it");
+    return overlay;
+}
+
+static void expand(struct parse *parse)
+{
+    tar_expand(parse);
 }
 
 static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)

@@ -2,7 +2,7 @@
 #ifndef PARSERS_ARCHIVE_TAR_H
 #define PARSERS_ARCHIVE_TAR_H
 
-#include "parsers/archive/tar_entry.h"
+#include "parsers/archive/overlay.h"
 
 struct tar_listing {
     struct tar_entries entries;
@@ -21,9 +21,11 @@ struct tar_unpacked {
     const char *platforms;           /* that have it, if its name is to say so; else NULL */
 };
 
-/* Emits the members. `unpacked` has an item for each entry; `why_gone` is said of those that are
- * gone. */
+/* Emits the members. `unpacked` has an item for each entry, and those not left get `why_gone`. */
 void tar_emit(struct parse *parse, const struct tar_listing *listing,
               const struct tar_unpacked *unpacked, const char *why_gone);
+
+/* Both steps, for a tar that is no layer. Returns the files that are left, in the scratch arena. */
+struct overlay tar_expand(struct parse *parse);
 
 #endif

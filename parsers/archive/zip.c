@@ -37,6 +37,11 @@ struct entry {
     struct span name;
 };
 
+static bool has_magic(struct span bytes, uint64_t offset, const char *magic)
+{
+    return span_starts(span_from(bytes, offset), span_of(magic));
+}
+
 static void read_zip64_sizes(struct span extras, struct entry *entry)
 {
     struct reader r = reader_at(extras, 0, NULL, NULL);
@@ -57,7 +62,7 @@ static bool read_entry(struct parse *parse, uint64_t offset, bool central, struc
 {
     *entry = (struct entry){.local_offset = offset};
     struct reader r = parse_reader(parse, offset, central ? "directory entry" : "local header");
-    if (!span_starts(span_from(r.bytes, offset), span_of(central ? CENTRAL_MAGIC : LOCAL_MAGIC)))
+    if (!has_magic(r.bytes, offset, central ? CENTRAL_MAGIC : LOCAL_MAGIC))
         return false;
     field_hex(&r, "magic", 4);
     if (central)
@@ -87,8 +92,7 @@ static bool read_entry(struct parse *parse, uint64_t offset, bool central, struc
 struct directory {
     struct extent at;
     uint64_t count;
-    uint64_t
-        shift; /* to add to stored offsets, where the zip was put behind other bytes; it wraps */
+    uint64_t shift; /* to add to stored offsets, if the zip follows other bytes; it wraps */
 };
 
 /* NOT_FOUND if there is no such record within reach of the end. */
@@ -99,14 +103,9 @@ static size_t find_end(struct span bytes)
     const size_t earliest = bytes.size - min_u64(bytes.size, END_SIZE + MAX_COMMENT_SIZE);
     struct span rest = span_slice(bytes, earliest, bytes.size - END_SIZE + 1 - earliest);
     while ((rest.size = span_find_last(rest, 'P')) != NOT_FOUND)
-        if (span_starts(span_from(bytes, earliest + rest.size), SPAN(END_MAGIC)))
+        if (has_magic(bytes, earliest + rest.size, END_MAGIC))
             return earliest + rest.size;
     return NOT_FOUND;
-}
-
-static bool has_magic(struct span bytes, uint64_t offset, const char *magic)
-{
-    return span_starts(span_from(bytes, offset), span_of(magic));
 }
 
 /* Finds the central directory through the record at the end, which follows it at once. */

@@ -96,8 +96,8 @@ static void write_image(struct copying *c)
     uint64_t size = HEADER_SIZE + (1 + COUNT(names)) * ROW_SIZE;
     for (size_t i = 0; i < COUNT(names); i++) {
         c->parts[i].offset = size;
-        size = round_up(size + decoded_size(&c->parts[i]) + 1,
-                        8); /* with a NUL, which ends any string */
+        /* A NUL follows, which ends any string. */
+        size = round_up(size + decoded_size(&c->parts[i]) + 1, 8);
     }
 
     uint8_t *bytes = c->image.bytes = arena_allocate(c->parse->scratch, size, 1);
@@ -140,21 +140,19 @@ static size_t width_of(uint16_t machine, uint64_t type)
 static void relocate(struct copying *c, const struct elf_symbols *symbols,
                      const struct elf_section *table, const struct part *part)
 {
-    const struct span rows = span_at(c->elf.bytes, table->at);
-    const size_t row_size = table->type == SECTION_RELA ? 24 : 16;
-    for (uint64_t row = 0; span_has(rows, row, row_size) && parse_spend(c->parse, 1);
-         row += row_size) {
-        const uint64_t at = span_uint(rows, row, 8), info = span_uint(rows, row + 8, 8);
-        const size_t width = width_of(c->elf.machine, info & UINT32_MAX);
-        if (!width || !span_has(part->bytes, at, width))
+    const bool has_addends = table->type == SECTION_RELA;
+    struct span rows = span_at(c->elf.bytes, table->at);
+    struct elf_relocation row;
+    while (elf_next_relocation(&c->elf, &rows, has_addends, &row) && parse_spend(c->parse, 1)) {
+        const size_t width = width_of(c->elf.machine, row.type);
+        if (!width || !span_has(part->bytes, row.offset, width))
             continue;
-        const struct elf_symbol symbol = elf_symbol(&c->elf, symbols, info >> 32, NULL);
+        const struct elf_symbol symbol = elf_symbol(&c->elf, symbols, row.symbol, NULL);
         const struct elf_section home = elf_section(&c->elf, symbol.section, NULL);
-        uint64_t addend = table->type == SECTION_RELA ? span_uint(rows, row + 16, 8)
-                                                      : span_uint(part->bytes, at, width);
+        uint64_t addend = has_addends ? row.addend : span_uint(part->bytes, row.offset, width);
         if (addend >= symbol.gpu_address) /* a loader has applied it already */
             addend -= symbol.gpu_address;
-        put(c->image.bytes, part->offset + at,
+        put(c->image.bytes, part->offset + row.offset,
             (home.flags & SECTION_IS_CODE ? home.at.offset : 0) + symbol.value + addend, width);
     }
 }

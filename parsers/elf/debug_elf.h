@@ -11,15 +11,12 @@
 #define MAX_DEBUG_SIZE (512 * MIB)
 
 struct debug_image {
-    uint8_t
-        *bytes; /* in the parse's scratch; NULL if there is no such line table, or it is refused */
+    uint8_t *bytes; /* in the scratch arena; NULL with no such line table, or a refusal */
     size_t size;
-    struct span lines, strings,
-        line_strings; /* .debug_line, .debug_str and .debug_line_str in it */
-    bool has_entries; /* .debug_info */
+    struct span lines, strings, line_strings; /* .debug_line, .debug_str, .debug_line_str */
+    bool has_entries;                         /* .debug_info */
     const char *refusal;
-    /* Where the sections of code share addresses, each is given its offset in the object instead.
-     */
+    /* Where sections of code share addresses, each is given its offset in the object instead. */
     bool has_file_offsets;
 };
 

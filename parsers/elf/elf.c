@@ -325,6 +325,22 @@ bool elf_symbol_bytes(const struct elf *elf, const struct elf_symbol *symbol, st
     return is_placed && at->size == symbol->size;
 }
 
+bool elf_next_relocation(const struct elf *elf, struct span *rows, bool has_addends,
+                         struct elf_relocation *relocation)
+{
+    const size_t word = elf->word, size = elf_relocation_size(elf, has_addends);
+    if (rows->size < size)
+        return false;
+    const uint64_t info = span_uint(*rows, word, word);
+    *relocation =
+        (struct elf_relocation){.offset = span_uint(*rows, 0, word),
+                                .symbol = info >> (word == 8 ? 32 : 8),
+                                .type = word == 8 ? (uint32_t)info : (uint8_t)info,
+                                .addend = has_addends ? span_uint(*rows, 2 * word, word) : 0};
+    *rows = span_from(*rows, size);
+    return true;
+}
+
 bool elf_next_note(const struct elf *elf, struct extent *rest, struct elf_note *note,
                    struct field_sink *sink)
 {

@@ -75,6 +75,12 @@ struct elf_symbols {
     struct span names, large_indices;
 };
 
+struct elf_relocation {
+    uint64_t offset, symbol;
+    uint32_t type;
+    uint64_t addend; /* 0 in a table without addends */
+};
+
 struct elf_note {
     struct span owner;
     uint32_t type;
@@ -120,6 +126,14 @@ bool elf_symbol_room(const struct elf *elf, const struct elf_symbol *symbol, str
 /* Where in the file a symbol's bytes are. False if they are not all within its section. */
 bool elf_symbol_bytes(const struct elf *elf, const struct elf_symbol *symbol, struct extent *at);
 
+static inline size_t elf_relocation_size(const struct elf *elf, bool has_addends)
+{
+    return (has_addends ? 3 : 2) * elf->word;
+}
+
+/* Takes the next row off the front of a table of relocations. False if no whole one is left. */
+bool elf_next_relocation(const struct elf *elf, struct span *rows, bool has_addends,
+                         struct elf_relocation *relocation);
 /* Takes the next note off the front of `rest`. False at the end, or at a note that is cut short. */
 bool elf_next_note(const struct elf *elf, struct extent *rest, struct elf_note *note,
                    struct field_sink *sink);

@@ -62,11 +62,6 @@ static void aim(const struct lister *lister, const struct elf_symbols *symbols, 
         link->name = parse_string(lister->parse, symbols->names, symbol.name);
 }
 
-static size_t row_size_of(const struct elf *elf, const struct elf_section *table)
-{
-    return (table->type == SECTION_RELA ? 3 : 2) * (size_t)elf->word;
-}
-
 static void read_table(struct lister *lister, const struct elf_section *table)
 {
     struct object_map *map = lister->map;
@@ -74,29 +69,27 @@ static void read_table(struct lister *lister, const struct elf_section *table)
     if (!patched && (table->info || !map->has_one_address_space))
         return; /* as those of the debug sections */
     const struct elf_symbols symbols = symbols_for(lister, table);
-    const size_t word = lister->elf.word, row_size = row_size_of(&lister->elf, table);
-    const struct span rows = span_at(lister->elf.bytes, table->at);
+    const bool has_addends = table->type == SECTION_RELA;
+    const size_t row_size = elf_relocation_size(&lister->elf, has_addends);
+    struct span rows = span_at(lister->elf.bytes, table->at);
     map->lacks_links |= rows.size != table->at.size || rows.size % row_size;
-    for (uint64_t row = 0; span_has(rows, row, row_size) && parse_spend(lister->parse, row_size);
-         row += row_size) {
-        const uint64_t address = span_uint(rows, row, word);
-        const uint64_t info = span_uint(rows, row + word, word);
-        const uint64_t index = info >> (word == 8 ? 32 : 8);
+    struct elf_relocation row;
+    while (elf_next_relocation(&lister->elf, &rows, has_addends, &row) &&
+           parse_spend(lister->parse, row_size)) {
         if (map->has_one_address_space)
-            patched = map_section_around(map, address);
-        if (!patched || address - patched->address >= patched->at.size || index >= symbols.count) {
+            patched = map_section_around(map, row.offset);
+        if (!patched || row.offset - patched->address >= patched->at.size ||
+            row.symbol >= symbols.count) {
             map->lacks_links = true;
             continue;
         }
-        struct link link = {.type = word == 8 ? (uint32_t)info : (uint8_t)info,
-                            .at.offset = patched->at.offset + (address - patched->address),
-                            .to.part = NO_PART};
+        struct link link = {.type = row.type,
+                            .at.offset = patched->at.offset + (row.offset - patched->address),
+                            .to = {NO_PART, (int64_t)row.addend}};
         if (lister->elf.machine == ELF_MACHINE_AMDGPU && link.type >= AMDGPU_GOTPCREL &&
             link.type <= AMDGPU_GOTPCREL32_HI)
             link.use = LINK_SLOT;
-        if (table->type == SECTION_RELA)
-            link.to.addend = (int64_t)span_uint(rows, row + 2 * word, word);
-        aim(lister, &symbols, index, &link);
+        aim(lister, &symbols, row.symbol, &link);
         PUSH_IN(lister->parse->scratch, &map->links, link);
     }
 }
@@ -140,8 +133,8 @@ void elf_list_links(struct parse *parse, struct object_map *map)
     uint64_t rows = 0;
     for (size_t i = 0; i < tables.count; i++)
         if (map_section(map, tables.items[i].info))
-            rows +=
-                span_at(elf->bytes, tables.items[i].at).size / row_size_of(elf, &tables.items[i]);
+            rows += span_at(elf->bytes, tables.items[i].at).size /
+                    elf_relocation_size(elf, tables.items[i].type == SECTION_RELA);
     RESERVE_IN(parse->scratch, &map->links, min_u64(rows, elf->bytes.size / (2 * elf->word)));
     for (size_t i = 0; i < tables.count; i++)
         read_table(&lister, &tables.items[i]);

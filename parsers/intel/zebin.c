@@ -209,15 +209,11 @@ struct zebin {
     struct index sections, symbols, arguments;
 };
 
-static int by_name(const void *a, const void *b)
-{
-    return span_compare(((const struct named *)a)->name, ((const struct named *)b)->name);
-}
-
 static struct named *look_up(const struct index *index, struct span name)
 {
     const struct named key = {.name = name};
-    const struct named *found = find_sorted(&key, index->items, index->count, sizeof key, by_name);
+    const struct named *found =
+        find_sorted(&key, index->items, index->count, sizeof key, compare_spans);
     return found ? &index->items[found - index->items] : NULL;
 }
 
@@ -277,7 +273,7 @@ static bool open_zebin(struct zebin *zebin, struct parse *parse)
                 ((struct named){yaml_text(item, "name"), .arguments = item}));
     const struct index indices[] = {zebin->sections, zebin->symbols, zebin->arguments};
     for (size_t i = 0; i < COUNT(indices); i++)
-        sort_array(indices[i].items, indices[i].count, sizeof(struct named), by_name);
+        sort_array(indices[i].items, indices[i].count, sizeof(struct named), compare_spans);
     return true;
 }
 

@@ -45,11 +45,7 @@ static bool is_plausible(const struct header *header, struct span stream)
 {
     if (!is_unmistakable(header) || header->decoded_size < MIN_BUNDLE_SIZE)
         return false;
-    if (header->method == METHOD_ZSTD)
-        return span_starts(stream, zstd_format.magic);
-    /* Deflate, and a multiple of 31. */
-    const unsigned zlib_header = span_byte(stream, 0) * 256U + span_byte(stream, 1);
-    return (zlib_header & 0x0f00) == 0x0800 && zlib_header % 31 == 0;
+    return format_matches(header->method == METHOD_ZSTD ? &zstd_format : &zlib_format, stream);
 }
 
 /* The end is never guessed from the next "CCOB", which compressed data can hold too. */

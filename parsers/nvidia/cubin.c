@@ -218,21 +218,19 @@ static uint32_t read_unwinding(struct cubin *cubin, struct span rules, uint64_t 
 static void index_unwinding(struct cubin *cubin, struct extent frames, struct extent relocations,
                             bool has_addends)
 {
-    const size_t word = cubin->elf.word, row_size = (has_addends ? 3 : 2) * word;
-    const struct span rows = span_at(cubin->elf.bytes, relocations);
-    for (uint64_t row = 0; span_has(rows, row, row_size); row += row_size) {
-        const uint64_t index = span_uint(rows, row + word, word) >> (word == 8 ? 32 : 8);
-        const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, index, NULL);
+    const size_t word = cubin->elf.word;
+    const struct span all = span_at(cubin->elf.bytes, frames);
+    struct span rows = span_at(cubin->elf.bytes, relocations);
+    for (struct elf_relocation row; elf_next_relocation(&cubin->elf, &rows, has_addends, &row);) {
+        const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, row.symbol, NULL);
         if (symbol.type != SYMBOL_FUNCTION || symbol.section >= cubin->elf.section_count)
             continue;
-        const struct span all = span_at(cubin->elf.bytes, frames);
-        const uint64_t at = span_uint(rows, row, word);
-        const uint64_t start = symbol.value + (has_addends ? span_uint(rows, row + 2 * word, word)
-                                                           : span_uint(all, at, word));
+        const uint64_t start =
+            symbol.value + (has_addends ? row.addend : span_uint(all, row.offset, word));
         struct cubin_section *code = &cubin->sections[symbol.section];
         uint32_t *frame = start ? &code->inner_frame : &code->outer_frame;
         *frame = (uint32_t)max_u64(
-            *frame, read_unwinding(cubin, rules_of_entry(all, at, word), start, code));
+            *frame, read_unwinding(cubin, rules_of_entry(all, row.offset, word), start, code));
     }
 }
 

@@ -375,13 +375,11 @@ static void settle_spills(struct function *f, struct fact frame, const struct cu
 static void read_relocations(struct function *f, uint32_t code, const struct cubin_section *table)
 {
     const struct cubin *cubin = f->cubin;
-    const size_t word = cubin->elf.word;
-    const size_t row_size = (table->role == ROLE_RELOCATIONS ? 2 : 3) * word;
-    const struct span rows = span_at(cubin->elf.bytes, table->at);
-    for (uint64_t row = 0; span_has(rows, row, row_size) && parse_spend(f->parse, 1);
-         row += row_size) {
-        const uint64_t index = span_uint(rows, row + word, word) >> (word == 8 ? 32 : 8);
-        const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, index, NULL);
+    const bool has_addends = table->role == ROLE_RELOCATIONS_WITH_ADDENDS;
+    struct span rows = span_at(cubin->elf.bytes, table->at);
+    struct elf_relocation row;
+    while (elf_next_relocation(&cubin->elf, &rows, has_addends, &row) && parse_spend(f->parse, 1)) {
+        const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, row.symbol, NULL);
         if (symbol.type == SYMBOL_FUNCTION)
             f->awaits_shared |= symbol.section != code;
         else if (symbol.other & SYMBOL_IS_SHARED)

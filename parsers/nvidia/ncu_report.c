@@ -115,19 +115,11 @@ static inline uint64_t count_in(struct span value)
     struct wire_field field;
     if (!next_field(&r, &field))
         return UNKNOWN;
-    const union {
-        uint32_t bits;
-        float number;
-    } narrow = {(uint32_t)field.value};
-    const union {
-        uint64_t bits;
-        double number;
-    } wide = {field.value};
     switch (field.number) {
     case VALUE_FLOAT:
-        return rounded(narrow.number);
+        return rounded(float_of_bits((uint32_t)field.value));
     case VALUE_DOUBLE:
-        return rounded(wide.number);
+        return rounded(double_of_bits(field.value));
     case VALUE_U32:
     case VALUE_U64:
         return field.value;

@@ -6,10 +6,9 @@ struct snapshot_header snapshot_header_of(struct parse *parse)
 {
     struct reader r = parse_reader(parse, strlen(SNAPSHOT_MAGIC), "snapshot");
     const bool is_converted = field_hex(&r, "line_feed", 1) == '\r';
-    struct snapshot_header header = {.version =
-                                         field_integer(&r, "version", 4, FIELD_NUMBER, NULL)};
-    header.compression = field_integer(&r, "compression", 4, FIELD_NUMBER, NULL);
-    header.decoded_size = field_integer(&r, "decoded_size", 8, FIELD_NUMBER, NULL);
+    struct snapshot_header header = {.version = field_uint(&r, "version", 4)};
+    header.compression = field_uint(&r, "compression", 4);
+    header.decoded_size = field_uint(&r, "decoded_size", 8);
     header.payload = span_from(parse->bytes, r.at);
     if (is_converted)
         report(parse, &parse->diagnostics, MALFORMED, strlen(SNAPSHOT_MAGIC),

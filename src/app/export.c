@@ -304,9 +304,9 @@ static void add_safe_part(struct text *name, struct span part)
     for (size_t i = 0; i < part.size; i++) {
         const uint8_t c = part.data[i];
         const uint8_t last = name->size ? name->bytes[name->size - 1] : '.';
-        if (is_letter(c) || is_digit(c))
+        if (is_alphanumeric(c))
             text_add(name, span_slice(part, i, 1));
-        else if (is_letter(last) || is_digit(last))
+        else if (is_alphanumeric(last))
             text_put(name, c == '.' ? "." : "_");
     }
 }

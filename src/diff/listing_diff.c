@@ -173,15 +173,10 @@ struct line_context {
     uint64_t return_address; /* of the next call; or UNKNOWN */
 };
 
-static bool is_word_byte(uint8_t c)
-{
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
 static size_t word_length(struct span text)
 {
     size_t length = 0;
-    while (is_word_byte(span_byte(text, length)))
+    while (is_identifier_byte(span_byte(text, length)))
         length++;
     return length;
 }
@@ -217,7 +212,7 @@ static bool is_ignored(struct span text, size_t at, struct span word, struct lin
 {
     const uint8_t before = span_byte(text, at - 1);
     const bool starts_label = (before == '.' || before == '$') && word.data[0] == 'L' &&
-                              !is_word_byte(span_byte(text, at - 2));
+                              !is_identifier_byte(span_byte(text, at - 2));
     uint64_t number;
     return starts_label || (span_starts(word, SPAN("0x")) && span_number(word, 16, &number) &&
                             (context.is_address || number == context.return_address));

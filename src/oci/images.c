@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "parsers/archive/overlay.h"
 #include "parsers/archive/tar.h"
 #include "parsers/registry.h"
 #include "src/engine/lease.h"
@@ -148,16 +147,10 @@ static void index_children(struct finder *finder)
     finder->names = arena_allocate(&finder->arena, finder->sorted.count, sizeof(struct span));
     for (size_t i = 0; i < finder->sorted.count; i++)
         finder->names[i] = finder->sorted.items[i]->name->text;
-    if (finder->builder->node->kind == KIND_DIRECTORY)
-        return;
-    /* The nodes of a tar do not say where their links lead. Its damage has been reported. */
-    struct parse again = *finder->parse;
-    again.scratch = &finder->arena;
-    const struct tar_listing listing = tar_list(&again, true);
-    finder->overlay = overlay_of(&finder->arena, &listing.entries, 1, false);
 }
 
-static void find_images(struct builder *builder, struct parse *parse)
+/* `overlay` has the files of a tar that is no layer; else it is empty. */
+static void find_images(struct builder *builder, struct parse *parse, struct overlay overlay)
 {
     VECTOR(struct span) folders = {0};
     for (size_t i = 0; i < builder->children.count; i++) {
@@ -170,7 +163,11 @@ static void find_images(struct builder *builder, struct parse *parse)
     if (!folders.count)
         return;
     sort_array(folders.items, folders.count, sizeof(struct span), compare_spans);
-    struct finder finder = {.task = task_begin(NULL), .builder = builder, .parse = parse};
+    struct finder finder = {
+        .task = task_begin(NULL), .builder = builder, .parse = parse, .overlay = overlay};
+    const struct tar_entries *entries = layer_entries(builder->node);
+    if (entries)
+        finder.overlay = overlay_of(&finder.arena, entries, 1, false);
     index_children(&finder);
     for (size_t i = 0; i < folders.count; i++) {
         finder.folder = folders.items[i];
@@ -186,17 +183,16 @@ static bool expand(struct task *task, struct builder *builder, const struct form
                    struct parse *parse)
 {
     if (!format) {
-        find_images(builder, parse);
+        find_images(builder, parse, (struct overlay){0});
         return true;
     }
     const bool is_layer = expand_layer(task, builder->node, format, parse);
     if (format != &tar_format)
         return is_layer;
-    if (!is_layer)
-        format->expand(parse);
+    const struct overlay overlay = is_layer ? (struct overlay){0} : tar_expand(parse);
     builder->is_all_or_nothing = true; /* which of its members are layers is known last */
     if (!parse->stopped)
-        find_images(builder, parse);
+        find_images(builder, parse, overlay);
     return true;
 }
 

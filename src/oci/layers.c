@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "parsers/archive/overlay.h"
 #include "parsers/archive/tar.h"
 #include "parsers/registry.h"
 #include "src/base/text.h"
@@ -211,6 +210,13 @@ static void list_layer(struct task *task, struct layer *layer)
     lease_end(&lease);
 }
 
+const struct tar_entries *layer_entries(const struct node *node)
+{
+    const struct layer *layer = layer_of(node);
+    const struct listed_layer *listed = layer ? layer->listed : NULL;
+    return listed ? &listed->entries : NULL;
+}
+
 /* ---- Merging ---- */
 
 static void merge_listed(struct image *image, struct document *document)
@@ -349,8 +355,8 @@ bool expand_layer(struct task *task, struct node *node, const struct format *for
         expand_tar(task, node, layer, parse, has_sum || !node_is_file(node));
         return true;
     }
-    const bool is_empty_tar = span_skip_zeros(parse->bytes, 0) == parse->bytes.size &&
-                              (has_sum || parse->bytes.size >= TAR_BLOCK);
+    const bool is_empty_tar =
+        span_is_zeros(parse->bytes) && (has_sum || parse->bytes.size >= TAR_BLOCK);
     const bool is_unknown =
         format == &unclaimed_format || (is_stream && format == &sequence_format);
     if (is_unknown && !is_empty_tar && !layer->is_any_file &&

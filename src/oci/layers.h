@@ -6,12 +6,16 @@
 #define SRC_OCI_LAYERS_H
 
 #include "parsers/archive/image.h"
+#include "parsers/archive/tar_entry.h"
 #include "src/engine/builder.h"
 
 enum { NODE_IS_LAYER = NODE_FIRST_EXTENSION_FLAG };
 
 /* The layer of a container image that the node is, or that decodes to it; or NULL. */
 const struct node *node_layer(const struct node *node);
+/* The entries of such a node, once it has been expanded; else NULL. */
+const struct tar_entries *layer_entries(const struct node *node);
+
 /* Marks the builder's children that the manifests name. A file's number is its ordinal. */
 void add_layers(struct builder *builder, const struct manifests *manifests);
 /* If the node is a layer, or what one decodes to: expands it, and returns true. It may block. */

@@ -161,8 +161,8 @@ static struct span read_word(struct parser *parser)
 {
     const struct span rest = rest_of(parser);
     size_t size = 0;
-    for (uint8_t c = span_byte(rest, 0); is_letter(c) || is_digit(c) || c == '_';)
-        c = span_byte(rest, ++size);
+    while (is_identifier_byte(span_byte(rest, size)))
+        size++;
     parser->at += size;
     return span_slice(rest, 0, size);
 }
