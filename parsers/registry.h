@@ -31,6 +31,8 @@ extern const struct format kpack_reference_format;
 extern const struct format sequence_format;
 /* Bytes that no parser claims. They have children only if a scan finds some. */
 extern const struct format unclaimed_format;
+/* The `describe_child` of these two. Only a wrapper has a header outside its child. */
+void describe_wrapper(struct parse *parse, enum kind kind, uint64_t anchor);
 
 /* How to read the node's bytes when its container has not said: one thing, several, or none. */
 const struct format *format_for(struct parse *parse);

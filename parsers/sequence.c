@@ -89,8 +89,7 @@ static void expand_unclaimed(struct parse *parse)
     scan_from(parse, 0);
 }
 
-/* Only a wrapper has a header outside its child. */
-static void describe_wrapper(struct parse *parse, enum kind kind, uint64_t anchor)
+void describe_wrapper(struct parse *parse, enum kind kind, uint64_t anchor)
 {
     const struct format *format = format_probe(span_from(parse->bytes, anchor));
     if (format && !format->expand && format->describe_child)

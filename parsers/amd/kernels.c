@@ -1,9 +1,7 @@
 /* Joins the parts of a kernel: its declaration, its descriptor and its code. */
 #include "parsers/amd/kernels.h"
 
-#include "parsers/amd/object.h"
 #include "parsers/amd/target.h"
-#include "parsers/elf/elf.h"
 
 /* ---- The descriptor, from which the hardware launches a kernel ---- */
 
@@ -513,8 +511,7 @@ static void bound_stack(struct kernel *kernel, const char *cause)
     kernel_set(kernel, FIGURE_STACK, UNKNOWN);
 }
 
-/* From LLVM 18 on, a kernel that has the hidden arguments has one for dynamic LDS if it uses any.
- */
+/* From LLVM 18 on, a kernel with hidden arguments has one for dynamic LDS if it uses any. */
 static void rule_out_dynamic_lds(struct code_object *object)
 {
     enum { FIRST_TO_MARK_DYNAMIC_LDS = 18 };

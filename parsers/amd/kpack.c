@@ -28,6 +28,11 @@ static struct extent rest_from(const struct parse *parse, uint64_t offset)
 
 /* ---- The reference that a split library keeps ---- */
 
+static struct msgpack_item find_at_top(struct parse *parse, const char *key)
+{
+    return find(parse, rest_from(parse, 0), key);
+}
+
 static bool is_reference(struct span section_name, struct span bytes)
 {
     /* A PE image has only eight bytes for the name, so there the content decides. */
@@ -39,7 +44,7 @@ static bool is_reference(struct span section_name, struct span bytes)
 /* Shows the paths, and returns the first few as one text; NULL if there are none. */
 static const char *read_search_paths(struct parse *parse)
 {
-    const struct msgpack_item paths = find(parse, rest_from(parse, 0), "kpack_search_paths");
+    const struct msgpack_item paths = find_at_top(parse, "kpack_search_paths");
     struct reader r = msgpack_reader(parse, paths.at, "search path");
     const char *list = NULL;
     uint64_t left = msgpack_enter(&r, MSGPACK_ARRAY);
@@ -65,8 +70,7 @@ static struct span pattern_of(struct arena *arena, struct span path)
 
 static void emit_archives(struct parse *parse)
 {
-    struct reader r =
-        msgpack_reader(parse, find(parse, rest_from(parse, 0), "kpack_search_paths").at, NULL);
+    struct reader r = msgpack_reader(parse, find_at_top(parse, "kpack_search_paths").at, NULL);
     uint64_t left = min_u64(msgpack_enter(&r, MSGPACK_ARRAY), MAX_PATHS_NAMED);
     while (msgpack_more(&r, &left)) {
         const struct msgpack_item path = msgpack_value(&r);
@@ -85,7 +89,7 @@ static void expand_reference(struct parse *parse)
 {
     parse->identity.flavour = "kpack reference";
     const char *paths = read_search_paths(parse);
-    const struct span name = find(parse, rest_from(parse, 0), "kernel_name").text;
+    const struct span name = find_at_top(parse, "kernel_name").text;
     if (!paths || !name.size) {
         report(parse, &parse->diagnostics, MALFORMED, 0,
                "the GPU code has moved to .kpack files, but the reference to them is damaged");
@@ -104,7 +108,7 @@ static void expand_reference(struct parse *parse)
 static void describe_reference(struct parse *parse)
 {
     const struct reader r = parse_reader(parse, 0, "kpack reference");
-    show_text(&r, "kernel_name", find(parse, rest_from(parse, 0), "kernel_name").text);
+    show_text(&r, "kernel_name", find_at_top(parse, "kernel_name").text);
     read_search_paths(parse);
 }
 

@@ -42,9 +42,7 @@ struct image_folder {
 
 /* Whether a file of that name, without its folder, may be where an image starts. */
 bool starts_image(struct span name);
-/* One for each image whose layers were saved. With none and no diagnostics, it is some other
- * folder.
- */
+/* One for each image whose layers were saved. A folder that is no image gives nothing at all. */
 struct manifests manifests_in(struct arena *arena, const struct image_folder *folder);
 
 #endif

@@ -61,15 +61,10 @@ static void expand(struct parse *parse)
     unclaimed_format.expand(parse); /* it may store some members as they are */
 }
 
-static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
-{
-    unclaimed_format.describe_child(parse, kind, anchor);
-}
-
 const struct format sealed_format = {
     .name = "sealed",
     .kind = KIND_FILE,
     .probe = probe,
     .expand = expand,
-    .describe_child = describe_child,
+    .describe_child = describe_wrapper,
 };

@@ -164,8 +164,7 @@ static bool measure_strings(struct span bytes, size_t *run)
     return longest >= CONVINCING_LENGTH;
 }
 
-/* Where the text starts that ends at `end`, no earlier than `first`. Numbers may stand before it.
- */
+/* The start of the text that ends at `end`, from `first` on. Numbers may stand before it. */
 static size_t start_of_text(struct span bytes, size_t first, size_t end)
 {
     if (reads_as_text(span_slice(bytes, first, end - first)))

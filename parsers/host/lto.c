@@ -30,11 +30,6 @@ static void expand(struct parse *parse)
     unclaimed_format.expand(parse);
 }
 
-static void describe_child(struct parse *parse, enum kind kind, uint64_t anchor)
-{
-    unclaimed_format.describe_child(parse, kind, anchor);
-}
-
 /* gcc's is an ELF file with a symbol table of its own. A fat one has the usual sections too. */
 static bool claim_section(struct parse *parse, struct child *section)
 {
@@ -55,5 +50,5 @@ const struct format lto_object_format = {
     .probe = names_gpu_code,
     .claim_section = claim_section,
     .expand = expand,
-    .describe_child = describe_child,
+    .describe_child = describe_wrapper,
 };

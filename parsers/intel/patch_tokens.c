@@ -1,5 +1,4 @@
-/* Intel's machine code from before zebin. It stands in a section of an ELF file, and is only named.
- */
+/* Intel's machine code from before zebin, in a section of an ELF file. It is named, not read. */
 #include "parsers/registry.h"
 
 static bool claim_section(struct parse *parse, struct child *section)

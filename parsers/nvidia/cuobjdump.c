@@ -1,5 +1,4 @@
-/* What `cuobjdump -ptx` prints: a heading for each fatbin entry, and below some of them a module.
- */
+/* What `cuobjdump -ptx` prints: a heading for each fatbin entry, some with a module below. */
 #include "parsers/registry.h"
 
 #define HEADING "Fatbin "

@@ -345,7 +345,7 @@ static struct span open_fatbin(struct parse *parse)
     if (!header.understood)
         report(parse, &parse->diagnostics, MALFORMED, 0,
                "the fatbin header is not of version 1 and 16 bytes");
-    if (header.end <= bytes.size && span_skip_zeros(bytes, header.end) == bytes.size)
+    if (header.end <= bytes.size && span_is_zeros(span_from(bytes, header.end)))
         return span_slice(bytes, 0, header.end);
     report(parse, &parse->diagnostics, MALFORMED, 0,
            "the fatbin claims %" PRIu64 " bytes, but has %zu", header.end, bytes.size);

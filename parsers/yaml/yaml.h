@@ -11,8 +11,7 @@ struct yaml {
     const struct yaml *first, *next; /* its members or items, and its siblings */
 };
 
-/* Reads the text at `at`. After a fault, which it reports, it keeps what came before. May be NULL.
- */
+/* Reads the text at `at`. It reports a fault, and keeps what came before that. May be NULL. */
 const struct yaml *yaml_read(struct parse *parse, struct extent at);
 /* Reads only the first item of the list that starts there. */
 const struct yaml *yaml_read_item(struct parse *parse, struct extent at);

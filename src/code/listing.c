@@ -270,12 +270,8 @@ static void add_callee(struct text *remark, struct builder *builder, const struc
 /* Only the instruction tells what kind of number the compiler has put in its bank. */
 static void add_literal(struct text *remark, const struct listing_line *line, struct span bytes)
 {
-    const union {
-        uint64_t bits;
-        double number;
-    } literal = {span_uint(bytes, 0, sizeof literal)};
-    if (line->instruction->class == CLASS_FP64 && bytes.size >= sizeof literal)
-        text_print(remark, "%.16g", literal.number);
+    if (line->instruction->class == CLASS_FP64 && bytes.size >= sizeof(double))
+        text_print(remark, "%.16g", double_of_bits(span_uint(bytes, 0, sizeof(double))));
     else
         text_put(remark, "a literal");
 }

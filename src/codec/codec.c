@@ -78,10 +78,8 @@ static void *for_library(struct span input)
 
 /* ---- LZ4 ---- */
 
-static void run_lz4(struct codecs *codecs, struct stream *stream, uint8_t *output,
-                    uint64_t capacity)
+static void run_lz4(struct stream *stream, uint8_t *output, uint64_t capacity)
 {
-    (void)codecs;
     const int size = LZ4_decompress_safe(span_chars(stream->input), (char *)output,
                                          (int)min_u64(stream->input.size, INT32_MAX),
                                          (int)min_u64(capacity, INT32_MAX));
@@ -173,10 +171,8 @@ static void inflate_member_by_isal(struct stream *stream, uint8_t *output, uint6
 
 /* zlib says best what is wrong with a stream, and is quicker to start; ISA-L is faster on a long
  * one. */
-static void run_inflate(struct codecs *codecs, struct stream *stream, uint8_t *output,
-                        uint64_t limit)
+static void run_inflate(struct stream *stream, uint8_t *output, uint64_t limit)
 {
-    (void)codecs;
 #ifndef WITHOUT_ISAL
     if (stream->codec != CODEC_ZLIB && min_u64(stream->input.size, limit) >= OUTPUT_SLICE) {
         do
@@ -211,9 +207,8 @@ static void drain_lzma(lzma_stream *lzma, struct stream *stream, uint8_t *output
 }
 
 /* The library can join streams too, but takes whatever follows the last one for a fault. */
-static void run_xz(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit)
+static void run_xz(struct stream *stream, uint8_t *output, uint64_t limit)
 {
-    (void)codecs;
     for (;;) {
         lzma_stream lzma = LZMA_STREAM_INIT;
         if (lzma_stream_decoder(&lzma, MAX_LZMA_MEMORY, 0) != LZMA_OK)
@@ -227,21 +222,17 @@ static void run_xz(struct codecs *codecs, struct stream *stream, uint8_t *output
     }
 }
 
-static void run_lzma(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit)
+static void run_lzma(struct stream *stream, uint8_t *output, uint64_t limit)
 {
-    (void)codecs;
     lzma_stream lzma = LZMA_STREAM_INIT;
     if (lzma_alone_decoder(&lzma, MAX_LZMA_MEMORY) != LZMA_OK)
         memory_exhausted();
     drain_lzma(&lzma, stream, output, limit);
 }
 
-/* A zip has a version and a length before LZMA's five bytes of properties, and no size after them.
- */
-static void run_zip_lzma(struct codecs *codecs, struct stream *stream, uint8_t *output,
-                         uint64_t limit)
+/* A zip has a version and a length before LZMA's five bytes of properties, and no size after. */
+static void run_zip_lzma(struct stream *stream, uint8_t *output, uint64_t limit)
 {
-    (void)codecs;
     enum { LEAD_SIZE = 4, PROPERTIES_SIZE = 5 };
     const struct span properties = span_slice(stream->input, LEAD_SIZE, PROPERTIES_SIZE);
     uint8_t header[PROPERTIES_SIZE + sizeof(uint64_t)] = {0}, unused;
@@ -265,9 +256,8 @@ static void run_zip_lzma(struct codecs *codecs, struct stream *stream, uint8_t *
     drain_lzma(&lzma, stream, output, limit);
 }
 
-static void run_bzip2(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit)
+static void run_bzip2(struct stream *stream, uint8_t *output, uint64_t limit)
 {
-    (void)codecs;
     do { /* parallel compressors write one file as many streams */
         bz_stream bz = {0};
         if (BZ2_bzDecompressInit(&bz, 0, 0) != BZ_OK)
@@ -338,8 +328,9 @@ static void fail_zstd(struct stream *stream, size_t result, bool measuring)
 }
 
 /* With an output, decodes every frame into it. Without, counts the first frame's bytes. */
-static void run_zstd(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit)
+static void run_zstd(struct stream *stream, uint8_t *output, uint64_t limit)
 {
+    struct codecs *codecs = stream->codecs;
     const int window_log = output ? ZSTD_WINDOWLOG_MAX : measuring_window_log(limit);
     ZSTD_DCtx *context = zstd_begin(codecs, window_log, output != NULL);
     ZSTD_outBuffer out = {stream->window, DISCARD_SIZE, 0};
@@ -415,7 +406,7 @@ static size_t peek_zstd(struct codecs *codecs, struct span input, uint8_t *head,
 
 static const struct {
     const char *name;
-    void (*run)(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t limit);
+    void (*run)(struct stream *stream, uint8_t *output, uint64_t limit);
     uint64_t max_size;
     bool can_flow;
 } codec_table[] = {
@@ -449,8 +440,9 @@ uint64_t codec_max_size(enum codec codec)
 void stream_decode(struct codecs *codecs, struct stream *stream, uint8_t *output, uint64_t capacity)
 {
     uint8_t window[DISCARD_SIZE];
+    stream->codecs = codecs;
     stream->window = window;
-    codec_table[stream->codec].run(codecs, stream, output, capacity);
+    codec_table[stream->codec].run(stream, output, capacity);
     stream->window = NULL;
 }
 

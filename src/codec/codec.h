@@ -1,5 +1,4 @@
-/* Decompression, for each enum codec. The contexts are reused, so each thread has its own `codecs`.
- */
+/* Decompression for each enum codec. Contexts are reused, so each thread has its own `codecs`. */
 #ifndef SRC_CODEC_CODEC_H
 #define SRC_CODEC_CODEC_H
 
@@ -30,8 +29,11 @@ struct stream {
     /* Gets what is decoded with no place of its own, in order. False cancels. May be NULL. */
     bool (*on_output)(void *context, struct span bytes);
     void *context;
-    bool goes_on;    /* without a place: past the end of the first zstd frame */
-    uint8_t *window; /* the codecs' */
+    bool goes_on; /* without a place: past the end of the first zstd frame */
+
+    /* stream_decode sets these two. The window takes the output that has no place of its own. */
+    struct codecs *codecs;
+    uint8_t *window;
 
     struct stream_size size; /* the result: STREAM_TOO_LARGE if the output would not fit */
     const char *cause;       /* of STREAM_CORRUPT; static */

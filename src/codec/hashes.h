@@ -9,8 +9,7 @@ enum { SHA256_SIZE = 32 };
 /* Of bytes that follow those whose CRC-32 is `crc`. That of no bytes is 0. */
 uint32_t crc32_add(uint32_t crc, struct span bytes);
 uint64_t checksum_of(enum checksum checksum, struct span bytes);
-/* Reports if the parse's bytes have another. It tells `on_read` as it goes, so that pages can go.
- */
+/* Reports bytes that do not match. It calls `on_read` as it goes, so that pages can be dropped. */
 void checksum_verify(struct parse *parse, enum checksum checksum, uint64_t expected,
                      void (*on_read)(const void *context, uint64_t size), const void *context);
 
