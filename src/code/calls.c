@@ -104,7 +104,7 @@ static enum figure stack_figure(const struct node *object)
 
 static uint32_t least_figure(const struct node *code, enum figure figure, enum figure bound)
 {
-    const struct figures *figures = &code->info.figures;
+    const struct figures *figures = node_figures(code);
     if (figure_known(figures, figure))
         return figures->of[figure];
     return figure_known(figures, bound) ? figures->of[bound] : 0;
@@ -118,8 +118,8 @@ static uint32_t frame_of(const struct node *code)
 /* The recorded stack leaves out a function within the kernel: it is recursive, or never called. */
 static bool has_two_stacks(const struct node *code)
 {
-    return figure_known(&code->info.figures, FIGURE_STACK) &&
-           figure_known(&code->info.figures, FIGURE_LEAST_STACK);
+    return figure_known(node_figures(code), FIGURE_STACK) &&
+           figure_known(node_figures(code), FIGURE_LEAST_STACK);
 }
 
 bool leaves_callees_out(const struct node *object)
@@ -223,7 +223,7 @@ static void note_spill_suspects(void *is_free_of_spills, struct kernel_visit *vi
 
 static bool lacks_spill_record(const struct node *code)
 {
-    return function_is_separate(code) && !figure_known(&code->info.figures, FIGURE_SPILLS);
+    return function_is_separate(code) && !figure_known(node_figures(code), FIGURE_SPILLS);
 }
 
 /* A function whose spills are not recorded has none if no instruction of it could be one. */
@@ -246,7 +246,7 @@ static void doubt_unrecorded_spills(struct finding *finding)
 /* Older compilers record a kernel's spills, but not its AGPRs. */
 static bool may_have_agprs(const struct node *code)
 {
-    const struct figures *figures = &code->info.figures;
+    const struct figures *figures = node_figures(code);
     if (figure_known(figures, FIGURE_AGPRS) || !figure_known(figures, FIGURE_SPILLS))
         return least_figure(code, FIGURE_AGPRS, FIGURE_AGPRS);
     return node_kind(code->parent) == KIND_AMDGPU &&
@@ -425,7 +425,7 @@ static bool stacks_leave_doubt(const struct node *object)
     const struct isa *isa = isa_of(node_kind(object));
     for (size_t i = 0, count = isa ? node_code_count(object) : 0; i < count; i++) {
         const struct node *code = node_child(object, i);
-        if (isa->skim ? has_two_stacks(code) : code->info.figures.of[FIGURE_STACK] != 0)
+        if (isa->skim ? has_two_stacks(code) : node_figures(code)->of[FIGURE_STACK] != 0)
             return true;
     }
     return false;
@@ -693,7 +693,7 @@ struct value with_callees(const struct node *code, enum figure figure, struct va
     uint32_t least = is_whole ? 0 : routine.stack;
     if (has_two_stacks(code) &&
         (routine.stack_doubt == DOUBT_RECURSION || routine.stack_doubt == DOUBT_POINTER))
-        least = code->info.figures.of[FIGURE_LEAST_STACK];
+        least = node_figures(code)->of[FIGURE_LEAST_STACK];
     return amended(own, max_u64(least, (uint64_t)value_amount(own)), routine.stack_doubt);
 }
 

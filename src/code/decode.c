@@ -32,7 +32,7 @@ bool object_is_decodable(const struct node *node)
 bool function_is_in_caller(const struct node *function)
 {
     return function->kind == KIND_FUNCTION && node_kind(function->parent) == KIND_CUBIN &&
-           !figure_known(&function->info.figures, FIGURE_REGISTERS);
+           !figure_known(node_figures(function), FIGURE_REGISTERS);
 }
 
 bool function_is_separate(const struct node *code)
@@ -121,8 +121,8 @@ static void analyse(struct decoded_kernel *decoded, struct span bytes, unsigned 
     struct instructions *code = &decoded->code;
     if (decoding & WITH_SPILLS)
         decoded->knows_spills =
-            settle_spills(code, &decoded->kernel->info.figures, &decoded->origin) &&
-            stack_spills_are_sure(decoder, bytes, code, &decoded->kernel->info.figures);
+            settle_spills(code, node_figures(decoded->kernel), &decoded->origin) &&
+            stack_spills_are_sure(decoder, bytes, code, node_figures(decoded->kernel));
     if (decoding & WITH_COUNTS) {
         decoded->counts = (struct counts){0};
         counts_add_run(&decoded->counts, code->items, code->count);
@@ -416,7 +416,7 @@ static bool may_spill(const struct node *object)
 {
     for (size_t i = 0; i < node_child_count(object); i++)
         if (kind_is_code(node_child(object, i)->kind) &&
-            has_spills(&node_child(object, i)->info.figures))
+            has_spills(node_figures(node_child(object, i))))
             return true;
     return false;
 }

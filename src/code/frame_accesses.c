@@ -398,7 +398,7 @@ enum work follow_frames(struct frame_follower *follower, const struct node *kern
 {
     struct stack_run run = {follower, decoder_for(node_kind(follower->object), node_target(kernel)),
                             .work = WORK_NONE};
-    const struct figures *figures = &kernel->info.figures;
+    const struct figures *figures = node_figures(kernel);
     if (!figures->of[FIGURE_STACK] && !figure_known(figures, FIGURE_LEAST_STACK))
         return WORK_DONE;
     if (!run.decoder.isa->stack_pointer.count)

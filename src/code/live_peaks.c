@@ -29,7 +29,7 @@ static void find_peak(void *facts, struct kernel_visit *visit)
     struct decoded_kernel *decoded = &visit->decoded;
     const struct instructions *code = &decoded->code;
     struct data_flow flow = data_flow_begin(&decoded->arena, decoded->decoder.isa, code);
-    flow.allocated = decoded->kernel->info.figures.of[FIGURE_REGISTERS];
+    flow.allocated = node_figures(decoded->kernel)->of[FIGURE_REGISTERS];
     flow.jumps = decoded->origin.jumps;
     struct operand_reader reader = {decoded->decoder, visit->bytes, 0};
     struct operands operands;

@@ -5,7 +5,7 @@
 
 static bool may_avoid_shared(const struct node *node)
 {
-    const struct figures *figures = &node->info.figures;
+    const struct figures *figures = node_figures(node);
     return node->kind == KIND_KERNEL && !figure_known(figures, FIGURE_DYNAMIC_SHARED) &&
            !figures->of[FIGURE_SHARED] &&
            (!figures->of[FIGURE_BARRIERS] || !figure_known(figures, FIGURE_BARRIERS));

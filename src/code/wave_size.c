@@ -6,12 +6,12 @@ uint32_t wave_size_of(const struct node *kernel)
 {
     enum { MAX_LOOKS = 1024 }; /* so that time stays linear; a linker keeps each file's together */
     const struct node *first = node_child(kernel->parent, 0);
-    if (figure_known(&kernel->info.figures, FIGURE_WAVE_SIZE))
-        return kernel->info.figures.of[FIGURE_WAVE_SIZE];
-    const uint32_t size = first->info.figures.of[FIGURE_WAVE_SIZE];
+    if (figure_known(node_figures(kernel), FIGURE_WAVE_SIZE))
+        return node_figures(kernel)->of[FIGURE_WAVE_SIZE];
+    const uint32_t size = node_figures(first)->of[FIGURE_WAVE_SIZE];
     const size_t count = size == FIGURE_UNKNOWN ? 0 : node_code_count(kernel->parent);
     for (size_t i = 0; i < count; i += 1 + count / MAX_LOOKS) {
-        const uint32_t other = node_child(kernel->parent, i)->info.figures.of[FIGURE_WAVE_SIZE];
+        const uint32_t other = node_figures(node_child(kernel->parent, i))->of[FIGURE_WAVE_SIZE];
         if (other != FIGURE_UNKNOWN && other != size)
             return FIGURE_UNKNOWN;
     }

@@ -129,6 +129,11 @@ struct node *builder_add(struct builder *builder, const struct child *child)
     return adopt(builder, node_create(builder->document, builder->node, child));
 }
 
+void builder_set_figures(struct node *kernel, const struct figures *figures)
+{
+    kernel->info.figures = *figures;
+}
+
 struct node *builder_add_kernel(struct builder *builder, const struct kernel *kernel,
                                 struct span packed_slots)
 {
@@ -140,7 +145,7 @@ struct node *builder_add_kernel(struct builder *builder, const struct kernel *ke
         node->flags |= NODE_IS_STATIC;
     node->at = kernel->code;
     node->anchor = kernel->anchor;
-    node->info.figures = kernel->figures;
+    builder_set_figures(node, &kernel->figures);
     /* The members of a family stand together, and mostly have the same parameters. */
     if (!builder->last_slots || !span_equal(builder->last_slots->text, packed_slots))
         builder->last_slots = store_name(builder->document->store, packed_slots);

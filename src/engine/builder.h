@@ -24,6 +24,8 @@ struct builder builder_begin(struct node *node);
 struct node *builder_add(struct builder *builder, const struct child *child);
 struct node *builder_add_kernel(struct builder *builder, const struct kernel *kernel,
                                 struct span packed_slots);
+/* Before the kernel is published. */
+void builder_set_figures(struct node *kernel, const struct figures *figures);
 /* Before any are added: the children of a node outside the tree, which has the same bytes and is
  * open, become known. No thread may be at work below that node. */
 void builder_take_children(struct builder *builder, struct node *from);

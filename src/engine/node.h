@@ -119,6 +119,12 @@ bool node_is_open(const struct node *node);
 /* Whether a parser has seen its bytes. A node that was refused is open, but was not read. */
 bool node_was_read(const struct node *node);
 
+/* Of a kernel or a function, as its object records them. */
+static inline const struct figures *node_figures(const struct node *code)
+{
+    return &code->info.figures;
+}
+
 /* What it says about itself, or a kernel's object does. All zeros until that has been opened. */
 const struct identity *node_identity(const struct node *node);
 /* How it was read; NULL if it was not. */

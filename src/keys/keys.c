@@ -44,7 +44,7 @@ static const char *limitations_text(struct arena *arena, const struct node *node
 static bool figure_applies(const struct node *code, enum figure which)
 {
     if (which == FIGURE_MAX_THREADS || which == FIGURE_BLOCK_X) /* a shader's may be a formula */
-        return figure_known(&code->info.figures, FIGURE_BLOCK_IS_DEFAULT);
+        return figure_known(node_figures(code), FIGURE_BLOCK_IS_DEFAULT);
     if (!(kind_info(node_kind(code->parent))->figures >> which & 1))
         return false;
     if (code->kind == KIND_KERNEL)
@@ -67,7 +67,7 @@ static uint32_t least_of(const struct figures *figures, enum figure which)
 
 static struct value figure_of(struct arena *arena, const struct node *code, enum figure which)
 {
-    const struct figures *figures = &code->info.figures;
+    const struct figures *figures = node_figures(code);
     if (figure_known(figures, which))
         return number_value(figures->of[which]);
     if (!figure_applies(code, which))
@@ -161,7 +161,7 @@ static struct value limitations(struct arena *arena, struct node *node)
     }
     const char *told = NULL;
     for (size_t i = 0; i < COUNT(raised) && kind_is_code(node->kind); i++) {
-        if (!figure_known(&node->info.figures, raised[i]))
+        if (!figure_known(node_figures(node), raised[i]))
             continue;
         const struct value value = with_callees(node, raised[i], figure_of(arena, node, raised[i]));
         if (value.type == VALUE_UNKNOWN && value.reason != told) {
@@ -212,7 +212,7 @@ static struct value dimensions(struct arena *arena, const uint32_t sides[3])
 
 static struct value of_block(struct value value, const struct node *kernel)
 {
-    value.is_default = kernel->info.figures.of[FIGURE_BLOCK_IS_DEFAULT] == 1;
+    value.is_default = node_figures(kernel)->of[FIGURE_BLOCK_IS_DEFAULT] == 1;
     return value;
 }
 
@@ -223,12 +223,12 @@ static struct value max_threads(struct arena *arena, struct node *node)
 
 static struct value required_block(struct arena *arena, struct node *node)
 {
-    return of_block(dimensions(arena, node->info.figures.of + FIGURE_BLOCK_X), node);
+    return of_block(dimensions(arena, node_figures(node)->of + FIGURE_BLOCK_X), node);
 }
 
 static struct value cluster(struct arena *arena, struct node *node)
 {
-    return dimensions(arena, node->info.figures.of + FIGURE_CLUSTER_X);
+    return dimensions(arena, node_figures(node)->of + FIGURE_CLUSTER_X);
 }
 
 static struct value max_block(struct arena *arena, struct node *node, const struct gpu *gpu)
@@ -236,10 +236,10 @@ static struct value max_block(struct arena *arena, struct node *node, const stru
     if (launch_failure(arena, node, gpu))
         return number_value(0);
     const char *why = NULL;
-    const uint64_t threads = largest_block(gpu, &node->info.figures, NULL, NULL);
+    const uint64_t threads = largest_block(gpu, node_figures(node), NULL, NULL);
     if (threads != UNKNOWN)
         return number_value(threads);
-    largest_block(gpu, &node->info.figures, arena, &why);
+    largest_block(gpu, node_figures(node), arena, &why);
     return unknown_value(why);
 }
 
@@ -336,7 +336,7 @@ static struct value slots_value(struct arena *arena, struct slot_list slots)
 static struct value parameters(struct arena *arena, struct node *node)
 {
     const struct slot_list slots = kernel_parameters(arena, node);
-    if (!slots.count && !figure_known(&node->info.figures, FIGURE_PARAMETER_COUNT))
+    if (!slots.count && !figure_known(node_figures(node), FIGURE_PARAMETER_COUNT))
         return (struct value){0};
     return slots_value(arena, slots);
 }

@@ -47,8 +47,8 @@ struct value kernel_dynamic_shared(const struct node *kernel)
 {
     if (node_triton(kernel))
         return flag_value(node_triton(kernel)->shared_bytes);
-    if (figure_known(&kernel->info.figures, FIGURE_DYNAMIC_SHARED))
-        return flag_value(kernel->info.figures.of[FIGURE_DYNAMIC_SHARED]);
+    if (figure_known(node_figures(kernel), FIGURE_DYNAMIC_SHARED))
+        return flag_value(node_figures(kernel)->of[FIGURE_DYNAMIC_SHARED]);
     if (kernel_avoids_shared(kernel))
         return flag_value(false);
     return unknown_value("the object does not say whether the kernel uses dynamic shared memory");
@@ -66,7 +66,7 @@ const char *why_it_may_need_more(const struct node *kernel, struct launch_config
     if (!figure_is_recorded(kernel, FIGURE_VIRTUAL_RESOURCES) && may_use_tensor_memory(kernel))
         return "its snapshot does not record tensor memory: " MAKE_SNAPSHOT_ANEW;
     if (node_identity(kernel->parent)->is_unlinked &&
-        !figure_known(&kernel->info.figures, FIGURE_SHARED))
+        !figure_known(node_figures(kernel), FIGURE_SHARED))
         return "linking may add to its registers and shared memory";
     if (launch_shared_of(kernel) != FIGURE_UNKNOWN || config.dynamic_shared)
         return NULL;
@@ -82,7 +82,7 @@ const char *why_it_may_need_more(const struct node *kernel, struct launch_config
 
 struct figures least_figures(const struct node *kernel)
 {
-    struct figures figures = kernel->info.figures;
+    struct figures figures = *node_figures(kernel);
     if (!figure_known(&figures, FIGURE_SHARED))
         figures.of[FIGURE_SHARED] = figures.of[FIGURE_LEAST_SHARED];
     return figures;
@@ -122,7 +122,7 @@ const char *launch_failure(struct arena *arena, const struct node *kernel, const
                            format_count(arena, triton->tensor_columns, "column"), TENSOR_COLUMNS);
     struct occupancy occupancy;
     if (!triton ||
-        !occupancy_of(gpu, &kernel->info.figures, triton->threads, triton->shared_bytes,
+        !occupancy_of(gpu, node_figures(kernel), triton->threads, triton->shared_bytes,
                       &occupancy) ||
         occupancy.can_launch)
         return NULL;

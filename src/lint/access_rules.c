@@ -303,7 +303,7 @@ static bool pads_tile(struct linted *code, const struct lane_access *access)
 static bool has_short_rows(const struct linted *code, const struct lane_access *access)
 {
     return (access->assumes & ASSUMES_BLOCK) &&
-           code->decoded->kernel->info.figures.of[FIGURE_MAX_THREADS] <= 64;
+           node_figures(code->decoded->kernel)->of[FIGURE_MAX_THREADS] <= 64;
 }
 
 /* Lanes a whole row of banks apart meet however they are grouped, so that needs no model. */

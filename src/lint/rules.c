@@ -70,7 +70,7 @@ static const uint8_t *find_indexed(struct linted *code, bool *has_any)
 
 static void explain_spill(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
-    const uint32_t registers = code->decoded->kernel->info.figures.of[FIGURE_REGISTERS];
+    const uint32_t registers = node_figures(code->decoded->kernel)->of[FIGURE_REGISTERS];
     const uint32_t most = code->isa->idioms->most_registers;
     const enum op_class class = evidence[0] % IS_LOOPED;
     const char *memory = class == CLASS_SHARED ? "shared memory" : code->isa->idioms->stack;

@@ -110,7 +110,7 @@ static uint64_t likeness_of(const struct node *code)
                               block.source,       block.sides[0],
                               block.sides[1],     block.sides[2],
                               all->has_line_table};
-    const struct figures *figures = &code->info.figures;
+    const struct figures *figures = node_figures(code);
     return mix_bytes(mix_bytes(0, (struct span){(const uint8_t *)facts, sizeof facts}),
                      (struct span){(const uint8_t *)figures, sizeof *figures});
 }

@@ -111,8 +111,8 @@ static bool is_other_build(struct node *kernel, const struct launch_shape *shape
                            calls_printf_fn *calls_printf)
 {
     enum { AMD_SHARED_UNIT = 512 };
-    const uint32_t registers = kernel->info.figures.of[FIGURE_REGISTERS],
-                   shared = kernel->info.figures.of[FIGURE_SHARED];
+    const uint32_t registers = node_figures(kernel)->of[FIGURE_REGISTERS],
+                   shared = node_figures(kernel)->of[FIGURE_SHARED];
     if (shared != FIGURE_UNKNOWN && shape->all_shared < shared)
         return true;
     const struct triton_metadata *triton = node_identity(kernel)->triton;
@@ -209,7 +209,7 @@ static bool is_copy(const struct node *a, const struct node *b)
 {
     return a->name == b->name && a->at.size == b->at.size && !(a->flags & NODE_IS_STATIC) &&
            !node_identity(a)->triton &&
-           memcmp(&a->info.figures, &b->info.figures, sizeof a->info.figures) == 0;
+           memcmp(node_figures(a), node_figures(b), sizeof *node_figures(a)) == 0;
 }
 
 /* Of each run's rivals, those that are as good as the best and no mere copies of it. */
@@ -451,7 +451,7 @@ uint32_t launched_shared_bytes(const struct node *kernel)
         return FIGURE_UNKNOWN;
     const struct launch_shape *shape = &run->shape;
     if (!is_stand_in(kernel))
-        return launch_beyond(shape, kernel->info.figures.of[FIGURE_SHARED]);
+        return launch_beyond(shape, node_figures(kernel)->of[FIGURE_SHARED]);
     if (shape->dynamic_shared == FIGURE_UNKNOWN || shape->static_shared == FIGURE_UNKNOWN)
         return launch_beyond(shape, 0);
     return (uint32_t)min_u64((uint64_t)shape->static_shared + shape->dynamic_shared, UINT32_MAX);

@@ -186,11 +186,10 @@ static struct span slots_at(struct restorer *restorer, uint64_t number)
 }
 
 /* Version 1 has the fixed part of a stack that can grow for all of it, beside this remark. */
-static void bound_stack_of_version_1(struct node *kernel)
+static void bound_stack_of_version_1(const struct node *kernel, uint32_t *figures)
 {
     static const char grows[] =
         "its stack can grow at run time, so stack_bytes is only the fixed part";
-    uint32_t *figures = kernel->info.figures.of;
     for (size_t i = 0; i < kernel->diagnostics->count; i++) {
         if (strcmp(kernel->diagnostics->limitations[i], grows) == 0) {
             figures[FIGURE_LEAST_STACK] = figures[FIGURE_STACK];
@@ -202,15 +201,22 @@ static void bound_stack_of_version_1(struct node *kernel)
 /* The columns that a newer gpudig has added are passed over. */
 static void take_figures(struct restorer *restorer, const struct nodes *kernels, uint64_t columns)
 {
+    struct figures *all = allocate(kernels->count, sizeof *all);
+    for (size_t i = 0; i < kernels->count; i++)
+        all[i] = figures_unknown();
     for (size_t f = 0; f < columns && kernels->count && !has_failed(restorer); f++) {
         for (size_t i = 0; i < kernels->count; i++) {
             const uint32_t figure = (uint32_t)read_varint(&restorer->figures) - 1;
             if (f < FIGURE_COUNT)
-                kernels->items[i]->info.figures.of[stored_figures[f]] = figure;
+                all[i].of[stored_figures[f]] = figure;
         }
     }
-    for (size_t i = 0; restorer->version == 1 && i < kernels->count; i++)
-        bound_stack_of_version_1(kernels->items[i]);
+    for (size_t i = 0; i < kernels->count; i++) {
+        if (restorer->version == 1)
+            bound_stack_of_version_1(kernels->items[i], all[i].of);
+        builder_set_figures(kernels->items[i], &all[i]);
+    }
+    free(all);
 }
 
 static void take_kernels(struct restorer *restorer, struct builder *builder,

@@ -130,7 +130,7 @@ static void put_kernels(struct writer *writer, struct node *object)
     for (size_t f = 0; f < recorded_figure_count(object); f++)
         for (size_t i = 0; i < count; i++)
             pack_number(&writer->sections[FIGURES],
-                        (uint32_t)(node_child(object, i)->info.figures.of[stored_figures[f]] + 1));
+                        (uint32_t)(node_figures(node_child(object, i))->of[stored_figures[f]] + 1));
 }
 
 static void put_facts(struct writer *writer, const struct node *object)

@@ -21,7 +21,7 @@ struct block_shape kernel_block(const struct node *kernel)
     const struct triton_metadata *triton = node_triton(kernel);
     if (triton)
         return (struct block_shape){{triton->threads, 1, 1}, BLOCK_FROM_TRITON};
-    const struct figures *figures = &kernel->info.figures;
+    const struct figures *figures = node_figures(kernel);
     const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
     if (required != UNKNOWN && required)
         return shape_of(figures->of + FIGURE_BLOCK_X, BLOCK_REQUIRED);

@@ -5,7 +5,7 @@ enum { OS_ABI_AT = 7, ABI_VERSION_AT = 8, SECTION_TABLE_AT = 40, FLAGS_AT = 48 }
 
 static uint32_t figure(const struct node *kernel, enum figure which)
 {
-    return kernel->info.figures.of[which];
+    return node_figures(kernel)->of[which];
 }
 
 static struct node *first_kernel(struct sample object)

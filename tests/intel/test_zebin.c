@@ -42,7 +42,7 @@ static const struct figures *figures_with(const char *line)
     const struct sample zebin = sample_file("intel/dg2.zebin");
     const struct span unread = SPAN("inline_data_payload_size: 32");
     sample_patch(zebin, unread, span_of(print("%-*s", (int)unread.size, line)));
-    return &sample_node(sample_open(zebin), KIND_KERNEL, 0)->info.figures;
+    return node_figures(sample_node(sample_open(zebin), KIND_KERNEL, 0));
 }
 
 TEST(takes_the_spills_that_a_newer_compiler_states)
@@ -127,7 +127,7 @@ TEST(keeps_the_kernels_before_broken_yaml)
     assert_limited(
         root, MALFORMED,
         print("at 0x%" PRIx64 ": the YAML is broken", sample_find(zebin, SPAN("name: ]")) + 6));
-    assert_int_equal(sample_node(root, KIND_KERNEL, 0)->info.figures.of[FIGURE_SHARED], 384);
+    assert_int_equal(node_figures(sample_node(root, KIND_KERNEL, 0))->of[FIGURE_SHARED], 384);
     assert_int_equal(sample_count(root, KIND_SPIRV), 1);
 }
 
@@ -163,7 +163,7 @@ TEST(a_damaged_key_is_damage)
                    "no grf_count");
     const struct node *kernel = sample_node(open_patched("slm_size", "slm_sixe"), KIND_KERNEL, 0);
     assert_limited(kernel, MALFORMED, "the key slm_size is misspelt");
-    assert_int_equal(kernel->info.figures.of[FIGURE_SHARED], FIGURE_UNKNOWN);
+    assert_int_equal(node_figures(kernel)->of[FIGURE_SHARED], FIGURE_UNKNOWN);
 }
 
 /* Whatever one byte of it becomes, no kernel goes missing in silence. */

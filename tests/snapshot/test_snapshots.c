@@ -225,8 +225,8 @@ TEST(a_growing_stack_of_version_1_is_a_lower_bound)
 {
     const struct node *kernel =
         find_node(restored(fixture(LACKING)), KIND_KERNEL, "omp_offloading", NULL);
-    assert_false(figure_known(&kernel->info.figures, FIGURE_STACK));
-    assert_int_equal(kernel->info.figures.of[FIGURE_LEAST_STACK], 0);
+    assert_false(figure_known(node_figures(kernel), FIGURE_STACK));
+    assert_int_equal(node_figures(kernel)->of[FIGURE_LEAST_STACK], 0);
 }
 
 TEST(every_figure_and_the_launch_are_kept)
@@ -238,8 +238,8 @@ TEST(every_figure_and_the_launch_are_kept)
         struct node *root = restored(read_file(snapshot_of(names[i])));
         const struct nodes kernels = nodes_of_kind(binary->root, KIND_KERNEL);
         for (size_t k = 0; k < kernels.count; k++)
-            assert_memory_equal(&sample_node(root, KIND_KERNEL, k)->info.figures,
-                                &kernels.items[k]->info.figures, sizeof(struct figures));
+            assert_memory_equal(node_figures(sample_node(root, KIND_KERNEL, k)),
+                                node_figures(kernels.items[k]), sizeof(struct figures));
         document_close(binary);
     }
     write_temporary("tuned.json", SPAN("{\"name\": \"halve\", \"num_warps\": 4, \"num_stages\": 2, "

@@ -240,7 +240,7 @@ static void add_verdict(struct detail *detail, const struct gpu *gpu,
 
 static void detail_add_occupancy(struct detail *detail)
 {
-    const struct figures *figures = &detail->node->info.figures;
+    const struct figures *figures = node_figures(detail->node);
     const struct gpu gpu = usual_gpu(detail->node);
     const char *why = NULL;
     const uint64_t largest = largest_block(&gpu, figures, &detail->arena, &why);
@@ -296,12 +296,12 @@ static struct place slot_place(const struct detail *detail, const char *group, u
 
 static bool has(const struct detail *detail, enum figure figure)
 {
-    return figure_known(&detail->node->info.figures, figure);
+    return figure_known(node_figures(detail->node), figure);
 }
 
 static uint32_t figure(const struct detail *detail, enum figure which)
 {
-    return has(detail, which) ? detail->node->info.figures.of[which] : 0;
+    return has(detail, which) ? node_figures(detail->node)->of[which] : 0;
 }
 
 /* A line that leads to where the file states the key's figure. */
@@ -334,8 +334,8 @@ static void mention(const struct detail *detail, struct text *list, const char *
 static void mention_sides(const struct detail *detail, struct text *list, const char *what,
                           enum figure x)
 {
-    const uint32_t *sides = detail->node->info.figures.of + x;
-    if (figure_volume(&detail->node->info.figures, x) == UNKNOWN)
+    const uint32_t *sides = node_figures(detail->node)->of + x;
+    if (figure_volume(node_figures(detail->node), x) == UNKNOWN)
         return;
     text_separate(list, ", ");
     text_print(list, "%s %" PRIu32 "x%" PRIu32 "x%" PRIu32, what, sides[0], sides[1], sides[2]);
