@@ -4,6 +4,8 @@
  *   GNU     k<64u, false, (anonymous namespace)::f()::{lambda(int)#2}>(half const*)
  *   LLVM    k<64u, false, (anonymous namespace)::f()::'lambda0'(int)>(half const*)
  *   NVIDIA  k<(unsigned int)64, (bool)0, <unnamed>::f()::[lambda(int) (instance 2)]>(const T1 *)
+ *
+ * A qualifier becomes one mark after its type, wherever it stood: `const half *` is `half^*`.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,8 +18,9 @@ enum { MAX_CAST_SIZE = 512, MAX_DEPTH = 64 };
 /* An open bracket. Its places are in the plain name. */
 struct level {
     size_t bracket;
-    size_t argument;  /* where the one in hand starts */
-    size_t past_type; /* and where it goes on after a blank between two names */
+    size_t argument;            /* where the one in hand starts */
+    size_t past_type;           /* and where it goes on after a blank between two names */
+    bool is_const, is_volatile; /* and that is yet to be put */
 };
 
 struct rewriting {
@@ -111,6 +114,21 @@ static bool take_lambda(struct rewriting *r)
     return true;
 }
 
+static struct level *level_of(struct rewriting *r)
+{
+    return &r->levels[min_u64(r->depth, MAX_DEPTH - 1)];
+}
+
+static void put_qualifiers(struct rewriting *r)
+{
+    struct level *level = level_of(r);
+    if (level->is_const)
+        put(r, '^');
+    if (level->is_volatile)
+        put(r, '~');
+    level->is_const = level->is_volatile = false;
+}
+
 static void put_word(struct rewriting *r, struct span word)
 {
     if (is_digit(word.data[0]))
@@ -118,14 +136,13 @@ static void put_word(struct rewriting *r, struct span word)
             word.size--;
     if (span_is(word, "true") || span_is(word, "false")) {
         put(r, span_is(word, "true") ? '1' : '0');
-    } else if (!span_is(word, "const") && !span_is(word, "volatile")) {
+    } else if (span_is(word, "const")) {
+        level_of(r)->is_const = true;
+    } else if (span_is(word, "volatile")) {
+        level_of(r)->is_volatile = true;
+    } else {
         put_all(r, word);
     }
-}
-
-static struct level *level_of(struct rewriting *r)
-{
-    return &r->levels[min_u64(r->depth, MAX_DEPTH - 1)];
 }
 
 /* Only some spellings give a function's return type. */
@@ -137,6 +154,7 @@ static void drop_return_type(struct rewriting *r)
     memmove(r->plain + level->argument, r->plain + level->past_type, r->size - level->past_type);
     r->size -= level->past_type - level->argument;
     level->past_type = level->argument;
+    level->is_const = level->is_volatile = false;
 }
 
 static void close_bracket(struct rewriting *r, uint8_t c)
@@ -145,7 +163,8 @@ static void close_bracket(struct rewriting *r, uint8_t c)
     const bool was_open = r->depth > 0;
     r->depth -= was_open;
     put(r, c);
-    take(r, SPAN(" const"));
+    if (c == ')')
+        take(r, SPAN(" const"));
     /* A function as a scope, or as an argument. Its parameters are spelled in too many ways. */
     const size_t argument = level_of(r)->argument;
     const bool is_address = bracket > argument + 1 && r->plain[argument] == '&';
@@ -159,6 +178,8 @@ static void take_mark(struct rewriting *r)
 {
     const uint8_t c = r->rest.data[0];
     r->rest = span_from(r->rest, 1);
+    if (c && strchr("*&[,>)", c))
+        put_qualifiers(r);
     if (c == ')' || c == '>') {
         close_bracket(r, c);
     } else if (!is_space(c)) {
@@ -166,8 +187,8 @@ static void take_mark(struct rewriting *r)
         put(r, c);
         r->depth += c == '(' || c == '<';
         if (c == '(' || c == '<' || c == ',')
-            *level_of(r) =
-                (struct level){c == ',' ? level_of(r)->bracket : bracket, r->size, r->size};
+            *level_of(r) = (struct level){c == ',' ? level_of(r)->bracket : bracket, r->size,
+                                          .past_type = r->size};
     } else if (!span_starts(r->rest, SPAN("()")) && !span_starts(r->rest, SPAN(">"))) {
         level_of(r)->past_type = r->size;
         if (!r->depth && is_word_byte(span_byte(r->rest, 0)))

@@ -219,7 +219,27 @@ TEST(three_demanglers_spell_one_plain_name)
         assert_span_equal(name_plain(test_arena(), span_of(spellings[i])),
                           "k<64,0,?::f<int>::#2,a<b<1>>>");
     assert_span_equal(name_plain(test_arena(), SPAN("k(const float *, unsigned int)")),
-                      "k(float*,unsignedint)");
+                      "k(float^*,unsignedint)");
+}
+
+TEST(a_qualifier_counts_wherever_it_is_written)
+{
+    static const char *const types[][2] = {
+        {"int", "int"},
+        {"int const", "const int"},
+        {"int const*", "const int *"},
+        {"int* const", "int *const"},
+        {"int const volatile", "const volatile int"},
+        {"a<int> const", "const a<int>"},
+        {"a<int const>", "a<const int>"},
+        {"n::a<int> const&", "const n::a<int> &"},
+    };
+    for (size_t i = 0; i < COUNT(types); i++)
+        for (size_t k = 0; k < COUNT(types); k++)
+            assert_int_equal(
+                span_equal(name_plain(test_arena(), span_of(print("void k<%s>()", types[i][0]))),
+                           name_plain(test_arena(), span_of(print("void k<%s>()", types[k][1])))),
+                i == k);
 }
 
 int main(void)
@@ -235,6 +255,7 @@ int main(void)
         cmocka_unit_test(matches_names_across_builds),
         cmocka_unit_test(the_second_demangler_is_held_to_the_same_limits),
         cmocka_unit_test(three_demanglers_spell_one_plain_name),
+        cmocka_unit_test(a_qualifier_counts_wherever_it_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

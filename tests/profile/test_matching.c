@@ -1,4 +1,5 @@
 /* --profile: which kernels are shown, with what launch, and what gates make of it. */
+#include "tests/harness/forge.h"
 #include "tests/profile/traces.h"
 
 #define GEMM_32                                                                                    \
@@ -247,6 +248,15 @@ TEST(mix_and_disasm_take_what_ran)
                     "this kernel is from a different");
 }
 
+TEST(a_const_argument_makes_another_kernel)
+{
+    const char *plain = write_temporary("plain.ptx", forge_kernel("_Z1kIiEvv")),
+               *constant = write_temporary("const.ptx", forge_kernel("_Z1kIKiEvv"));
+    const char *profile = SUMMARY("9,1,void k<const int>()\n");
+    assert_string_equal(matches(plain, profile, "profile_match"), "none\n");
+    assert_string_equal(matches(constant, profile, "profile_match"), "same\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +273,7 @@ int main(void)
         cmocka_unit_test(a_gate_says_what_it_has_not_judged),
         cmocka_unit_test(a_kernel_that_the_input_may_have_never_slips_through_a_gate),
         cmocka_unit_test(mix_and_disasm_take_what_ran),
+        cmocka_unit_test(a_const_argument_makes_another_kernel),
     };
     return cmocka_run_group_tests_name("matching", tests, NULL, NULL);
 }
