@@ -323,6 +323,17 @@ TEST(each_half_of_a_pair_counts)
                         "\"8×v_dual_mul_f32, 8×v_dual_and_b32, 4×v_dual_add_f32\"\n");
 }
 
+TEST(a_jump_to_an_unknown_place_leaves_such_spills_a_bound)
+{
+    const struct span whole = fixture("operands/agprs.co"), branch = SPAN("\x0c\0\x85\xbf"),
+                      jump = SPAN("\0\x1d\x80\xbe"); /* s_setpc_b64 s[0:1] */
+    uint8_t *bytes = memcpy(arena_allocate(test_arena(), whole.size, 1), whole.data, whole.size);
+    memcpy(bytes + span_find(whole, branch), jump.data, jump.size);
+    const char *path = write_temporary("jumps.co", (struct span){bytes, whole.size});
+    assert_string_equal(rows_of(0, "kernels %s --columns name,spills --sort name", path),
+                        "crowded,3\nmatrix,0\nmixed,\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +355,7 @@ int main(void)
         cmocka_unit_test(such_spills_count_where_no_record_tells_of_agprs),
         cmocka_unit_test(an_unknown_instruction_leaves_such_spills_a_bound),
         cmocka_unit_test(each_half_of_a_pair_counts),
+        cmocka_unit_test(a_jump_to_an_unknown_place_leaves_such_spills_a_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /*
  * Tells spills into AGPRs from the moves that serve matrix instructions, which alone compute with
  * AGPRs. Instructions are joined in a web where one reads what another may have written. A move is
- * a spill if its web has no matrix instruction.
+ * a spill if its web has no matrix instruction. A jump with no known target may join any two webs.
  */
 #include "src/isa/amdgpu/tables.h"
 #include "src/isa/flow.h"
@@ -115,6 +115,26 @@ static bool may_use_agprs(const struct instruction *instruction, struct span byt
     return bit_field(bits, IN_SHARED_ACCESS, 1) || bit_field(bits, IN_OTHER_ACCESS, 1);
 }
 
+/* An s_setpc whose target is not known, or NULL. One to s[30:31] returns, if no code is left over.
+ */
+static struct instruction *find_open_jump(const void *generation, struct span bytes,
+                                          struct instructions *code, const struct blocks *blocks)
+{
+    enum { RETURN_ADDRESS = 30 };
+    bool has_stranded = false;
+    for (size_t i = 0; i < blocks->count; i++)
+        has_stranded |= block_is_stranded(code, &blocks->items[i]);
+    for (struct instruction *each = code->items; each < code->items + code->count; each++) {
+        const uint64_t bits = each->flow == FLOW_END ? bits_at(bytes, each->offset) : 0;
+        if (bits &&
+            amd_match(generation, bytes, each->offset, bits).opcode->quirk ==
+                QUIRK_GO_TO_REGISTER &&
+            (has_stranded || bit_field(bits, 0, 8) != RETURN_ADDRESS))
+            return each;
+    }
+    return NULL;
+}
+
 void amdgpu_acquit_matrix_moves(const void *generation, struct span bytes,
                                 struct instructions *code)
 {
@@ -142,9 +162,15 @@ void amdgpu_acquit_matrix_moves(const void *generation, struct span bytes,
     }
     for (unsigned agpr = 0; agpr < VGPRS; agpr++)
         join_uses(&webs, (uint16_t)agpr);
-    for (uint32_t i = 0; i < code->count; i++)
-        if (spills_to_register(&code->items[i]) &&
-            webs.traits[set_root(webs.parent, i)] != (WEB_WRITES | WEB_READS))
+    struct instruction *open_jump = find_open_jump(generation, bytes, code, &blocks);
+    for (uint32_t i = 0; i < code->count; i++) {
+        if (!spills_to_register(&code->items[i]))
+            continue;
+        const uint8_t traits = webs.traits[set_root(webs.parent, i)];
+        if (open_jump && !(traits & WEB_COMPUTES))
+            open_jump->class = CLASS_UNKNOWN; /* as above */
+        else if (traits != (WEB_WRITES | WEB_READS))
             code->items[i].marks &= (uint8_t)~MARK_SPILL;
+    }
     arena_free(&webs.arena);
 }
