@@ -28,8 +28,11 @@ enum doubt {
 /* "it calls a function through a pointer". */
 const char *doubt_text(enum doubt doubt);
 
+/* DOUBT_UNLINKED gives way to any other, which it would hide from `diff`: that passes over it. */
 static inline uint8_t first_doubt(uint8_t doubt, uint8_t other)
 {
+    if (doubt == DOUBT_UNLINKED && other)
+        return other;
     return doubt ? doubt : other;
 }
 

@@ -37,7 +37,7 @@ struct surveyor {
     const struct loaded_section *address_bank;
     bool *is_taken; /* for each code: its address is */
     /* The sets are made when they are first needed, and are 0 until then. */
-    uint32_t pointees, banks[MAX_BANKS];
+    uint32_t pointees, banks[MAX_BANKS], pointed_constants;
 
     VECTOR(struct literal_use) literals;
     const struct code_origin *origins; /* for each code, once a switch has needed them */
@@ -218,22 +218,23 @@ static uint32_t set_of(struct surveyor *s, uint32_t *set, const char *name)
     return *set;
 }
 
-/* Where its variables lie counts too, since the index may start at any of them. */
-static uint32_t whole_bank(struct surveyor *s, uint8_t bank)
+/* For an index, which may start at any of its variables, it also counts where those lie. */
+static uint32_t whole_bank(struct surveyor *s, uint8_t bank, bool is_by_pointer)
 {
-    if (s->banks[bank])
-        return s->banks[bank];
+    uint32_t *set = is_by_pointer ? &s->pointed_constants : &s->banks[bank];
+    if (*set)
+        return *set;
     VECTOR(struct reference) members = {0};
     for (const struct variable *const *each = variables_from(s, 0, bank);
          *each && !(*each)->owner && (*each)->bank == bank; each++)
         PUSH_IN(s->arena, &members,
-                ((struct reference){(uint32_t)(*each)->address, number_of(s, *each),
-                                    .kind = REFERENCE_ADDRESS}));
+                ((struct reference){is_by_pointer ? WHOLE_REFERENT : (uint32_t)(*each)->address,
+                                    number_of(s, *each), .kind = REFERENCE_ADDRESS}));
     if (members.count)
-        s->banks[bank] = add_referent(s, (struct referent){.kind = REFERENT_SET,
-                                                           .count = (uint32_t)members.count,
-                                                           .references = members.items});
-    return s->banks[bank];
+        *set = add_referent(s, (struct referent){.kind = REFERENT_SET,
+                                                 .count = (uint32_t)members.count,
+                                                 .references = members.items});
+    return *set;
 }
 
 static void fill_late_sets(struct surveyor *s)
@@ -415,7 +416,8 @@ static struct part_place bank_destination(const struct surveyor *s, uint8_t bank
 
 static void use_whole_bank(struct surveyor *s, const struct code_address *address)
 {
-    const uint32_t set = whole_bank(s, address->bank % MAX_BANKS);
+    const uint32_t set =
+        whole_bank(s, address->bank % MAX_BANKS, address->kind == ADDRESS_BY_POINTER);
     if (set)
         refer_to_whole(s, address->offset, set);
 }
@@ -631,6 +633,7 @@ static void use_address(struct surveyor *s, const struct code_address *address)
         use_table(s, address);
         break;
     case ADDRESS_OF_BANK:
+    case ADDRESS_BY_POINTER:
         use_whole_bank(s, address);
         break;
     case ADDRESS_FROM_EARLIER:

@@ -15,6 +15,7 @@ enum address_kind {
     ADDRESS_INDEXED,       /* at `value` there, plus an index */
     ADDRESS_OF_TABLE,      /* it holds the `start` of such a load */
     ADDRESS_OF_BANK,       /* anywhere in that bank */
+    ADDRESS_BY_POINTER,    /* likewise, but by a pointer that moves with its variable */
     ADDRESS_FROM_EARLIER,  /* what the instruction at the offset `value` leads to */
     ADDRESS_FROM_ANYWHERE, /* a pointer that cannot be followed */
 };

@@ -433,6 +433,32 @@ TEST(the_only_kernel_of_a_family_or_an_image_is_paired_though_its_code_differs)
     assert_string_equal(changes(1, old, new, CHANGE), "renamed,_Z4gemmj\n");
 }
 
+TEST(a_pointer_to_a_constant_moves_with_it)
+{
+    static const unsigned targets[] = {75, 120};
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        const char *old = print(HERE "passed-ab-%u.cubin", targets[i]),
+                   *new = print(HERE "passed-ba-%u.cubin", targets[i]);
+        assert_string_equal(rows_of(0, "diff %s %s --functions", old, new), "");
+        const struct span whole = fixture(new);
+        uint8_t *bytes =
+            memcpy(arena_allocate(test_arena(), whole.size, 1), whole.data, whole.size);
+        bytes[span_find(whole, SPAN("\0\0\x10\x41\0\0\0\x41"))] = 1; /* in the weights 9 and 8 */
+        const struct span edited = {bytes, whole.size};
+        assert_string_equal(rows_of(1, "diff %s %s --columns name,code", old,
+                                    write_temporary("edited.cubin", edited)),
+                            "passes,data\n");
+    }
+}
+
+TEST(an_unlinked_call_does_not_hide_one_through_a_pointer)
+{
+    const char *diff =
+        "diff " HERE "hidden.cubin " HERE "hidden-changed.cubin --where 'warnings_gained ~ \".\"'";
+    out_of(0, gpudig("%s --kernel direct", diff));
+    out_of(3, gpudig("%s --kernel hooked", diff));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -464,6 +490,8 @@ int main(void)
         SAMPLE_TEST(tables_that_change_places_are_not_passed_in_silence),
         SAMPLE_TEST(a_table_is_not_credited_with_the_users_of_the_next),
         SAMPLE_TEST(a_whole_programs_pointers_to_functions_are_listed_or_unknown),
+        cmocka_unit_test(a_pointer_to_a_constant_moves_with_it),
+        cmocka_unit_test(an_unlinked_call_does_not_hide_one_through_a_pointer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,10 +153,12 @@ static void aim_at_table(struct scan *scan, struct index_terms terms, struct add
                          struct code_address *address)
 {
     const bool has_start = terms.move_count || terms.moved;
-    if (!terms.is_known && reach.is_bounded)
+    if (!terms.is_known && reach.is_bounded) {
         terms = (struct index_terms){.is_known = true};
-    else if (!terms.is_known || (terms.falls && !has_start && !reach.is_bounded))
+    } else if (!terms.is_known || (terms.falls && !has_start && !reach.is_bounded)) {
+        address->kind = terms.is_pointer ? ADDRESS_BY_POINTER : ADDRESS_OF_BANK;
         return;
+    }
     address->kind = ADDRESS_INDEXED;
     address->value = (int16_t)address->value + terms.sum;
     address->reach = reach;
@@ -196,8 +198,11 @@ static void read_constant(struct scan *scan, size_t offset, struct word word)
         if ((uint64_t)address.value != window_slot(scan->sm) || is_indexed(scan, word))
             return;
         address = (struct code_address){.kind = ADDRESS_OF_BANK, .bank = USER_BANK};
-        aim_at_table(scan, trace_sum(&scan->tracer, offset),
-                     (struct address_reach){.is_indexed = true}, &address);
+        if (mark_pointers(&scan->tracer, offset))
+            address.kind = ADDRESS_BY_POINTER;
+        else
+            aim_at_table(scan, trace_sum(&scan->tracer, offset),
+                         (struct address_reach){.is_indexed = true}, &address);
         add(scan, offset, address);
         return;
     }

@@ -7,7 +7,7 @@ enum { MAX_SEARCHES = 512, MAX_DEPTH = 16 };
 
 /* What one instruction writes. */
 struct traced {
-    bool is_begun;
+    bool is_begun, is_pointer;
     struct index_terms *terms; /* NULL until it is done, so for a way round a loop */
 };
 
@@ -42,7 +42,7 @@ static bool read_register(struct index_tracer *tracer, size_t index, const struc
     const struct found_instructions writers =
         find_writers(&scratch, tracer->values.flow, index, &low);
     size_t ways = 0;
-    for (size_t i = 0; i < writers.count && (!ways || terms->is_known); i++) {
+    for (size_t i = 0; i < writers.count && (!ways || terms->is_known || terms->is_pointer); i++) {
         const struct index_terms *way = written_by(tracer, writers.items[i], depth + 1);
         if (!way)
             continue;
@@ -52,6 +52,7 @@ static bool read_register(struct index_tracer *tracer, size_t index, const struc
                                             : !terms->move_count && way->sum == terms->sum;
         terms->is_known &= way->is_known && agrees && add_moves(terms, way);
         terms->falls |= way->falls;
+        terms->is_pointer &= way->is_pointer;
         if (way->sum < terms->sum) /* the greater has been round a loop */
             terms->sum = way->sum;
     }
@@ -75,6 +76,7 @@ static bool add_term(struct index_tracer *tracer, size_t index, const struct ope
         return false;
     sum->is_known &= term.is_known && !(sum->moved && term.moved);
     sum->falls |= term.falls;
+    sum->is_pointer |= term.is_pointer;
     sum->sum += term.sum;
     /* Beside another term, a 0 is where a counter starts. */
     if (term.moved)
@@ -177,7 +179,10 @@ static bool trace(struct index_tracer *tracer, size_t index, int depth, struct i
     *terms = index_alone;
     const int added = operands.is_known ? added_sources(&parts, sources, count, terms) : -1;
     terms->is_known = added >= 0;
-    for (size_t i = 0; i < min_u64(count, 3) && terms->is_known; i++)
+    terms->is_pointer = tracer->traced[index].is_pointer;
+    for (size_t i = 0; i < min_u64(count, 3) && added >= 0 &&
+                       (terms->is_known || (tracer->has_pointers && !terms->is_pointer));
+         i++)
         if (added >> i & 1 && !add_term(tracer, index, sources[i], depth, terms))
             return false;
     if ((parts.mnemonic == SASS_MOV || parts.mnemonic == SASS_UMOV) && count &&
@@ -231,18 +236,25 @@ static bool is_sum(const struct index_tracer *tracer, size_t index)
     return fits_any("IADD IADD3 UIADD3", name);
 }
 
+/* The first operand that an instruction writes, or NULL. */
+static const struct operand *result_of(const struct data_flow *flow, size_t index)
+{
+    const struct operand *operands = effect_operands(flow, index);
+    for (size_t i = 0; i < flow->effects.items[index].count; i++)
+        if (operands[i].flags & OPERAND_WRITTEN)
+            return &operands[i];
+    return NULL;
+}
+
 struct index_terms trace_sum(struct index_tracer *tracer, size_t offset)
 {
     read_code(tracer);
     if (tracer->values.flow->lacks_ways)
         return unknown;
     size_t index = offset / SASS_SIZE;
-    const struct operand *operands = effect_operands(tracer->values.flow, index);
-    for (size_t i = 0, count = tracer->values.flow->effects.items[index].count;
-         i < count && !is_sum(tracer, index) && tracer->searches++ < MAX_SEARCHES; i++) {
-        if (!(operands[i].flags & OPERAND_WRITTEN))
-            continue;
-        struct operand low = operands[i];
+    const struct operand *written = result_of(tracer->values.flow, index);
+    if (written && !is_sum(tracer, index) && tracer->searches++ < MAX_SEARCHES) {
+        struct operand low = *written;
         low.registers.count = 1;
         struct arena scratch = {0};
         const struct found_instructions uses =
@@ -250,8 +262,69 @@ struct index_terms trace_sum(struct index_tracer *tracer, size_t offset)
         if (uses.count == 1)
             index = uses.items[0];
         arena_free(&scratch);
-        break;
     }
     const struct index_terms *terms = is_sum(tracer, index) ? written_by(tracer, index, 0) : NULL;
     return terms && (terms->move_count || terms->sum) ? *terms : unknown;
+}
+
+/* `value` is a register or a constant. */
+static bool subtracts(const struct index_tracer *tracer, size_t index, const struct operand *value)
+{
+    struct operands operands;
+    struct sass_parts parts;
+    sass_read_parts(tracer->values.decoder.generation, tracer->values.bytes,
+                    &tracer->values.code.items[index], &operands, &parts);
+    size_t added = 0, subtracted = 0;
+    for (const struct operand *each = operands.items; each < operands.items + operands.count;
+         each++) {
+        if (each->kind != value->kind || (each->flags & OPERAND_WRITTEN) ||
+            (each->kind == OPERAND_REGISTER && !runs_overlap(each->registers, value->registers)))
+            continue;
+        if (each->flags & OPERAND_NEGATED)
+            subtracted++;
+        else
+            added++;
+    }
+    return is_sum(tracer, index) && subtracted && !added;
+}
+
+/* Marks those that subtract what a register holds after an instruction. False if any does not. */
+static bool mark_uses(struct index_tracer *tracer, size_t index, const struct operand *value)
+{
+    const struct data_flow *flow = tracer->values.flow;
+    if (tracer->searches++ >= MAX_SEARCHES)
+        return false;
+    struct arena scratch = {0};
+    const struct found_instructions uses = find_next_uses(&scratch, flow, index, value);
+    bool are_all = true;
+    for (size_t i = 0; i < uses.count && are_all; i++) {
+        const size_t use = uses.items[i];
+        are_all = subtracts(tracer, use, value);
+        if (!are_all || tracer->traced[use].is_pointer)
+            continue;
+        tracer->has_pointers = tracer->traced[use].is_pointer = true;
+        const struct operand *written = result_of(flow, use);
+        if (!written || !runs_overlap(written->registers, value->registers))
+            are_all = mark_uses(tracer, use, value);
+    }
+    arena_free(&scratch);
+    return are_all;
+}
+
+bool mark_pointers(struct index_tracer *tracer, size_t offset)
+{
+    read_code(tracer);
+    const size_t index = offset / SASS_SIZE;
+    if (tracer->values.flow->lacks_ways)
+        return false;
+    if (subtracts(tracer, index, &(struct operand){.kind = OPERAND_CONSTANT})) {
+        tracer->has_pointers = tracer->traced[index].is_pointer = true;
+        return true;
+    }
+    const struct operand *written = result_of(tracer->values.flow, index);
+    if (!written || is_sum(tracer, index))
+        return false;
+    struct operand low = *written;
+    low.registers.count = 1;
+    return mark_uses(tracer, index, &low);
 }
