@@ -283,27 +283,48 @@ static uint32_t next_mainstream(uint32_t sm)
     return 0;
 }
 
+static bool has_sm(const struct gpus *gpus, uint32_t sm)
+{
+    for (size_t i = 0; i < gpus->count; i++)
+        if (gpus->items[i].sm == sm)
+            return true;
+    return false;
+}
+
+/* The index of the last of three or more mainstream GPUs in a row; else `first`. */
+static size_t end_of_range(const struct gpus *gpus, size_t first)
+{
+    size_t last = first, length = 1;
+    for (size_t i = first + 1; i < gpus->count && is_mainstream(&gpus->items[first]); i++) {
+        if (gpus->items[i].sm == next_mainstream(gpus->items[last].sm) && gpus->items[i].sm) {
+            last = i;
+            length++;
+        } else if (is_mainstream(&gpus->items[i]) || !nvidia_device(gpus->items[i].sm)) {
+            break;
+        }
+    }
+    return length > 2 ? last : first;
+}
+
 const char *gpu_ranges(struct arena *arena, const struct gpus *gpus)
 {
-    struct gpus mainstream = {0}, others = {0};
-    for (size_t i = 0; i < gpus->count; i++) {
-        struct gpus *list = is_mainstream(&gpus->items[i]) ? &mainstream : &others;
-        PUSH_IN(arena, list, gpus->items[i]);
-    }
     struct text ranges = {.arena = arena};
-    for (size_t first = 0, last = 0; first < mainstream.count; first = ++last) {
-        while (last + 1 < mainstream.count &&
-               mainstream.items[last + 1].sm == next_mainstream(mainstream.items[last].sm))
-            last++;
+    for (size_t i = 0; i < gpus->count; i++) {
+        const struct gpu *first = &gpus->items[i];
+        i = end_of_range(gpus, i);
+        const struct gpu *last = &gpus->items[i];
         text_separate(&ranges, ", ");
-        text_put(&ranges, mainstream.items[first].name);
-        if (last > first)
-            text_print(&ranges, "%s%s", last > first + 1 ? " to " : ", ",
-                       mainstream.items[last].name);
-    }
-    if (others.count) {
-        text_separate(&ranges, ", ");
-        text_put(&ranges, gpu_names(arena, &others));
+        text_put(&ranges, first->name);
+        if (last == first)
+            continue;
+        text_print(&ranges, " to %s", last->name);
+        size_t gaps = 0; /* embedded parts */
+        for (size_t k = 0; nvidia_device_at(k); k++) {
+            const uint32_t sm = nvidia_device_at(k)->sm;
+            if (first->sm < sm && sm < last->sm && !has_sm(gpus, sm))
+                text_print(&ranges, "%ssm_%" PRIu32, gaps++ ? ", " : " (not ", sm);
+        }
+        text_put(&ranges, gaps ? ")" : "");
     }
     return span_chars(text_span(&ranges));
 }

@@ -53,7 +53,7 @@ void sort_gpus(struct gpus *gpus);
 
 /* These two take GPUs in that order. "sm_80, sm_86, sm_89". */
 const char *gpu_names(struct arena *arena, const struct gpus *gpus);
-/* "sm_80 to sm_121, sm_87". A range leaves out Jetson's and other embedded parts. */
+/* "sm_80 to sm_90 (not sm_87, sm_88), sm_120". A range has every GPU between its ends. */
 const char *gpu_ranges(struct arena *arena, const struct gpus *gpus);
 
 #endif

@@ -219,7 +219,7 @@ TEST(only_a_fatbins_own_compression_needs_a_driver)
 TEST(relocatable_code_has_the_only_ptx_and_counts_once)
 {
     assert_contains(rows_of(0, "size nvidia/rdc.so --by saving --columns name,cost"),
-                    "drop __nv_relfatbin,\"sm_90 to sm_121, sm_87, sm_88, sm_101, sm_110 and later "
+                    "drop __nv_relfatbin,\"sm_87, sm_88, sm_90 to sm_121 and later "
                     "GPUs: nothing loads");
     assert_string_equal(rows_of(0, "summary nvidia/rdc.so --columns kind,objects,kernels"),
                         "cubin,2,1\nptx,1,1\n");
@@ -357,15 +357,18 @@ TEST(check_compat_and_support_agree)
     assert_true(statuses[0] >= 10 && statuses[1] >= 10 && statuses[3] >= 10 && partial >= 10);
 }
 
-/* Whether a list such as "sm_75 to sm_89, sm_87 and later GPUs" has it. */
+/* Whether a list such as "sm_75 to sm_89 (not sm_87) and later GPUs" has it. */
 static bool lists_gpu(const char *list, uint32_t sm)
 {
+    for (const char *at = strchr(list, '('); at; at = strchr(at + 1, '('))
+        if (lists_gpu(span_text(span_until(span_of(at + 1), ')')), sm))
+            return false;
     for (const char *at = strstr(list, "sm_"); at; at = strstr(at + 1, "sm_")) {
         char *end;
         const uint64_t first = strtoul(at + strlen("sm_"), &end, 10);
         const bool is_range = span_starts(span_of(end), SPAN(" to sm_"));
         if (first == sm ||
-            (is_range && sm != 87 && first < sm && sm < strtoul(end + strlen(" to sm_"), NULL, 10)))
+            (is_range && first < sm && sm < strtoul(end + strlen(" to sm_"), NULL, 10)))
             return true;
     }
     return false;
