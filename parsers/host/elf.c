@@ -34,6 +34,41 @@ static void unwrap_section(struct parse *parse, const struct elf *elf, struct ch
     section->at = (struct extent){section->at.offset + r.at, section->at.size - r.at};
 }
 
+static void list_defined(struct parse *parse, struct host_symbols *found)
+{
+    struct elf elf;
+    struct parse quiet = parse_alone(parse->bytes, parse->scratch);
+    if (!elf_open(&elf, &quiet))
+        return;
+    const struct elf_symbols symbols = elf_symbols(&quiet, &elf);
+    for (uint64_t i = 1; i < symbols.count && parse_spend(parse, 1); i++) {
+        const struct elf_symbol symbol = elf_symbol(&elf, &symbols, i, NULL);
+        if (symbol.section)
+            PUSH_IN(
+                parse->scratch, found,
+                ((struct host_symbol){.name = parse_string(&quiet, symbols.names, symbol.name)}));
+    }
+}
+
+/* Without sections, a program's names are where a loader finds them. */
+static struct linkage linkage_of(struct parse *parse, const struct elf *elf)
+{
+    struct linkage linkage = {.list_defined = list_defined};
+    if (elf->section_count)
+        return linkage;
+    struct parse quiet = parse_alone(parse->bytes, parse->scratch);
+    const struct span names = elf_symbols(&quiet, elf).names;
+    if (names.size)
+        linkage.symbol_names =
+            (struct extent){(uint64_t)(names.data - elf->bytes.data), names.size};
+    for (uint64_t i = 0; i < elf_segment_count(elf) && parse_spend(parse, 1); i++) {
+        const struct elf_segment segment = elf_segment(elf, i, NULL);
+        if (segment.type == SEGMENT_LOAD && !(segment.flags & SEGMENT_IS_WRITABLE))
+            PUSH_IN(parse->scratch, &linkage.constants, segment.at);
+    }
+    return linkage;
+}
+
 static void expand(struct parse *parse)
 {
     struct elf elf;
@@ -59,7 +94,7 @@ static void expand(struct parse *parse)
             unwrap_section(parse, &elf, child);
     }
     emit_host_parts(parse, &claims);
-    emit_run_time_compilers(parse, &claims, (struct extent){0});
+    emit_run_time_compilers(parse, &claims, linkage_of(parse, &elf));
 }
 
 static void list_symbols(struct parse *parse, struct host_symbols *found)

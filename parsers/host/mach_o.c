@@ -123,24 +123,6 @@ static bool open_program(struct mach_o *file, struct parse *parse)
     return true;
 }
 
-static void expand(struct parse *parse)
-{
-    struct mach_o file;
-    struct claims claims = {0};
-    if (open_program(&file, parse)) {
-        const char *processor = constant_name(processors, file.processor);
-        parse->identity.flavour =
-            processor ? arena_print(parse->scratch, "Mach-O %s", processor) : "Mach-O";
-        claims_add(parse, &claims, (struct extent){0, extent_end(file.commands)});
-    }
-    for (size_t i = 0; i < file.sections.count; i++) {
-        const struct section *section = &file.sections.items[i];
-        add_host_section(parse, &claims, section->name, section->row, section->at);
-    }
-    emit_host_parts(parse, &claims);
-    emit_run_time_compilers(parse, &claims, file.strings);
-}
-
 static void list_symbols(struct parse *parse, struct host_symbols *found)
 {
     struct mach_o file;
@@ -165,6 +147,25 @@ static void list_symbols(struct parse *parse, struct host_symbols *found)
                                           span_from(name, 1)}));
     }
     sort_host_symbols(found);
+}
+
+static void expand(struct parse *parse)
+{
+    struct mach_o file;
+    struct claims claims = {0};
+    if (open_program(&file, parse)) {
+        const char *processor = constant_name(processors, file.processor);
+        parse->identity.flavour =
+            processor ? arena_print(parse->scratch, "Mach-O %s", processor) : "Mach-O";
+        claims_add(parse, &claims, (struct extent){0, extent_end(file.commands)});
+    }
+    for (size_t i = 0; i < file.sections.count; i++) {
+        const struct section *section = &file.sections.items[i];
+        add_host_section(parse, &claims, section->name, section->row, section->at);
+    }
+    emit_host_parts(parse, &claims);
+    emit_run_time_compilers(parse, &claims,
+                            (struct linkage){file.strings, .list_defined = list_symbols});
 }
 
 static void describe(struct parse *parse)

@@ -93,6 +93,32 @@ static struct span read_section(struct parse *parse, const struct coff *coff, ui
     return name;
 }
 
+static void list_symbols(struct parse *parse, struct host_symbols *found)
+{
+    const struct coff coff = read_header(parse->bytes, NULL);
+    struct reader r = reader_at(coff.symbols, 0, NULL, NULL);
+    while (parse_spend(parse, 1)) {
+        const struct span name = read_bytes(&r, 8);
+        const uint64_t value = read_uint(&r, 4), section = read_uint(&r, coff.symbol_size - 16);
+        read_bytes(&r, 3);
+        const uint64_t further_rows = read_uint(&r, 1); /* as those of a section or a file have */
+        read_bytes(&r, further_rows * coff.symbol_size);
+        if (r.failed)
+            break;
+        if (further_rows || !section || section > coff.section_count)
+            continue;
+        struct extent at;
+        read_section(parse, &coff, coff.section_table + (section - 1) * SECTION_ROW, &at);
+        const struct host_symbol symbol = {
+            {at.offset + value, 0},
+            span_uint(name, 0, 4) ? span_until(name, '\0')
+                                  : parse_string(parse, coff.strings, span_uint(name, 4, 4))};
+        if (value < at.size)
+            PUSH_IN(parse->scratch, found, symbol);
+    }
+    sort_host_symbols(found);
+}
+
 static void expand(struct parse *parse)
 {
     const struct coff coff = read_header(parse->bytes, NULL);
@@ -118,33 +144,11 @@ static void expand(struct parse *parse)
         add_host_section(parse, &claims, name, (struct extent){row, SECTION_ROW}, at);
     }
     emit_host_parts(parse, &claims);
-    emit_run_time_compilers(parse, &claims, (struct extent){0});
-}
-
-static void list_symbols(struct parse *parse, struct host_symbols *found)
-{
-    const struct coff coff = read_header(parse->bytes, NULL);
-    struct reader r = reader_at(coff.symbols, 0, NULL, NULL);
-    while (parse_spend(parse, 1)) {
-        const struct span name = read_bytes(&r, 8);
-        const uint64_t value = read_uint(&r, 4), section = read_uint(&r, coff.symbol_size - 16);
-        read_bytes(&r, 3);
-        const uint64_t further_rows = read_uint(&r, 1); /* as those of a section or a file have */
-        read_bytes(&r, further_rows * coff.symbol_size);
-        if (r.failed)
-            break;
-        if (further_rows || !section || section > coff.section_count)
-            continue;
-        struct extent at;
-        read_section(parse, &coff, coff.section_table + (section - 1) * SECTION_ROW, &at);
-        const struct host_symbol symbol = {
-            {at.offset + value, 0},
-            span_uint(name, 0, 4) ? span_until(name, '\0')
-                                  : parse_string(parse, coff.strings, span_uint(name, 4, 4))};
-        if (value < at.size)
-            PUSH_IN(parse->scratch, found, symbol);
-    }
-    sort_host_symbols(found);
+    struct linkage linkage = {.list_defined = list_symbols};
+    if (!coff.is_image) /* an object's strings run to its end */
+        linkage.symbol_names =
+            (struct extent){parse->bytes.size - coff.strings.size, coff.strings.size};
+    emit_run_time_compilers(parse, &claims, linkage);
 }
 
 static void describe(struct parse *parse)

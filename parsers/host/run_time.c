@@ -3,29 +3,40 @@
 /* This is read before a program's sections can be shown, so it has to be quick. */
 #define MAX_CONSTANTS (16 * MIB)
 
-enum { MAX_FILE_NAME = 64, MAX_LIBRARIES = 4 };
+/* A file that defines a compiler's function is a shim, unless it is so large that it holds one. */
+#define LEAST_COMPILER_SIZE (16 * MIB)
+
+enum { MAX_FILE_NAME = 64, MAX_FUNCTIONS = 3, MAX_LIBRARIES = 4 };
 
 static const struct run_time_compiler {
     const char *name;
-    struct span function;                 /* with its NUL */
+    /* With their NULs. Some programs add the prefix to `CreateProgram` as they run. */
+    struct span functions[MAX_FUNCTIONS];
     const char *libraries[MAX_LIBRARIES]; /* how their file names start */
     bool has_release;                     /* in those names */
+    struct span binding; /* a Python module's entry point. CuPy's leaves the loading to a script */
 } compilers[] = {
-    {"NVRTC", SPAN_INIT("nvrtcCreateProgram\0"), {"libnvrtc", "nvrtc64_"}, true},
+    {"NVRTC",
+     {SPAN_INIT("nvrtcCreateProgram\0"), SPAN_INIT("\0CreateProgram\0")},
+     {"libnvrtc", "nvrtc64_"},
+     true,
+     SPAN_INIT("PyInit_nvrtc\0")},
     {"hipRTC",
-     SPAN_INIT("hiprtcCreateProgram\0"),
+     {SPAN_INIT("hiprtcCreateProgram\0")},
      {"libhiprtc", "hiprtc0", "libamdhip64", "amdhip64"},
-     true},
+     true,
+     SPAN_INIT("PyInit_hiprtc\0")},
     {"OpenCL",
-     SPAN_INIT("clCreateProgramWithSource\0"),
+     {SPAN_INIT("clCreateProgramWithSource\0"), SPAN_INIT("clCreateProgramWithIL\0"),
+      SPAN_INIT("clBuildProgram\0")},
      {"libOpenCL", "OpenCL.dll", "OpenCL.framework"},
-     false},
+     .has_release = false},
 };
 
 /* Returns an offset in the program, or NOT_FOUND. */
 static size_t find_in(struct span program, const struct extents *places, struct span text)
 {
-    for (size_t i = 0; i < places->count; i++) {
+    for (size_t i = 0; text.size && i < places->count; i++) {
         const size_t at = span_find(span_at(program, places->items[i]), text);
         if (at != NOT_FOUND)
             return places->items[i].offset + at;
@@ -104,35 +115,82 @@ static void emit_compiler(struct parse *parse, const struct run_time_compiler *c
                                       .flags = CHILD_LEAF});
 }
 
-void emit_run_time_compilers(struct parse *parse, const struct claims *claims,
-                             struct extent symbol_names)
+static bool is_shim_of(struct parse *parse, const struct linkage *linkage, struct span function)
 {
-    static const char *const constant_sections[] = {".idata", ".rdata", ".rodata", "__cstring"};
-    if (!symbol_names.size)
-        symbol_names = section_named(claims, ".dynstr");
-    if (!symbol_names.size)
-        symbol_names = section_named(claims, ".strtab");
-    const struct extents symbols = {&symbol_names, 1, 1};
+    struct host_symbols defined = {0};
+    if (parse->bytes.size < LEAST_COMPILER_SIZE)
+        linkage->list_defined(parse, &defined);
+    for (size_t i = 0; i < defined.count; i++)
+        if (span_equal(defined.items[i].name, span_until(function, '\0')))
+            return true;
+    return false;
+}
+
+/* Where the program names a function of the compiler that it calls; or NOT_FOUND. */
+static size_t find_call(struct parse *parse, struct linkage *linkage, const struct extents *all,
+                        const struct run_time_compiler *compiler)
+{
+    const struct extents symbols = {&linkage->symbol_names, 1, 1};
+    for (size_t i = 0; i < MAX_FUNCTIONS; i++) {
+        const struct span function = compiler->functions[i];
+        size_t at = span_byte(function, 0) ? find_in(parse->bytes, &symbols, function) : NOT_FOUND;
+        if (at != NOT_FOUND && !is_shim_of(parse, linkage, function))
+            return at;
+        /* With no library, a name among the constants is only that of a message. */
+        at = find_in(parse->bytes, &linkage->constants, function);
+        if (at != NOT_FOUND && library_of(parse->bytes, all, compiler).size)
+            return at;
+    }
+    return find_in(parse->bytes, all, compiler->binding);
+}
+
+/* An object file has several, such as `.rodata.str1.1`. */
+static bool holds_constants(struct span section)
+{
+    return span_starts(section, SPAN(".rodata")) || span_starts(section, SPAN(".rdata")) ||
+           span_starts(section, SPAN(".idata")) || span_is(section, "__cstring");
+}
+
+static struct extents constants_to_search(struct parse *parse, const struct claims *claims,
+                                          struct extents all)
+{
+    for (size_t i = 0; i < claims->sections.count; i++)
+        if (holds_constants(claims->sections.items[i].name))
+            PUSH_IN(parse->scratch, &all, claims->sections.items[i].at);
+    struct extents kept = {0};
+    uint64_t allowance = 2 * MAX_CONSTANTS;
+    for (size_t i = 0; i < all.count; i++) {
+        if (all.items[i].size > min_u64(allowance, MAX_CONSTANTS))
+            continue;
+        allowance -= all.items[i].size;
+        PUSH_IN(parse->scratch, &kept, all.items[i]);
+    }
+    return kept;
+}
+
+void emit_run_time_compilers(struct parse *parse, const struct claims *claims,
+                             struct linkage linkage)
+{
+    if (!linkage.symbol_names.size)
+        linkage.symbol_names = section_named(claims, ".dynstr");
+    if (!linkage.symbol_names.size)
+        linkage.symbol_names = section_named(claims, ".strtab");
 
     /* Windows keeps the imports among the constants, where any program has what it gives dlsym. */
     struct extents all = {0};
-    PUSH_IN(parse->scratch, &all, symbol_names);
-    const bool looks_up = parse->identity.kind == KIND_PE ||
-                          find_in(parse->bytes, &symbols, SPAN("dlsym\0")) != NOT_FOUND;
-    for (size_t i = 0; looks_up && i < COUNT(constant_sections); i++) {
-        const struct extent section = section_named(claims, constant_sections[i]);
-        if (section.size <= MAX_CONSTANTS)
-            PUSH_IN(parse->scratch, &all, section);
-    }
+    PUSH_IN(parse->scratch, &all, linkage.symbol_names);
+    if (parse->identity.kind == KIND_PE ||
+        find_in(parse->bytes, &all, SPAN("dlsym\0")) != NOT_FOUND)
+        linkage.constants = constants_to_search(parse, claims, linkage.constants);
+    else
+        linkage.constants.count = 0;
+    for (size_t i = 0; i < linkage.constants.count; i++)
+        PUSH_IN(parse->scratch, &all, linkage.constants.items[i]);
 
     for (const struct run_time_compiler *each = compilers; each < compilers + COUNT(compilers);
          each++) {
-        const size_t at = find_in(parse->bytes, &all, each->function);
-        if (at == NOT_FOUND || provides(parse, &all, each))
-            continue;
-        /* With no library, a name among the constants is only that of a message. */
-        const struct span library = library_of(parse->bytes, &all, each);
-        if (library.size || extent_holds(symbol_names, at))
-            emit_compiler(parse, each, at, library);
+        const size_t at = find_call(parse, &linkage, &all, each);
+        if (at != NOT_FOUND && !provides(parse, &all, each))
+            emit_compiler(parse, each, at, library_of(parse->bytes, &all, each));
     }
 }

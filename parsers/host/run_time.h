@@ -4,11 +4,16 @@
 
 #include "parsers/host/sections.h"
 
-/*
- * Emits a KIND_RUN_TIME_COMPILER for each that the program calls. It looks in the sections, and in
- * `symbol_names` for a format that keeps those outside any.
- */
+/* Where a program names the functions that it calls, apart from what its sections tell. */
+struct linkage {
+    struct extent symbol_names; /* empty if a section has them */
+    struct extents constants;   /* of a program with no sections */
+    /* Lists the symbols that it defines. It is called only once a compiler's function is found. */
+    void (*list_defined)(struct parse *parse, struct host_symbols *found);
+};
+
+/* Emits a KIND_RUN_TIME_COMPILER for each that the program calls. */
 void emit_run_time_compilers(struct parse *parse, const struct claims *claims,
-                             struct extent symbol_names);
+                             struct linkage linkage);
 
 #endif
