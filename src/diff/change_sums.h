@@ -25,13 +25,6 @@ struct change_sums {
 struct change_sums sum_changes(const struct task *task, struct arena *arena,
                                const struct pairing *pairing, enum id_part by);
 
-/*
- * A pairing takes no heed of programs. This compares each with its partner alone, where their last
- * names do not match them up: if those differ, or if a build has several of one name.
- */
-void pair_programs_apart(struct task *task, struct arena *arena,
-                         const struct selection builds[SIDES], struct pairing *pairing);
-
 /* Keeps only the differences in the program of one node and the family of another. Either may be
  * NULL. */
 void narrow_pairing(struct pairing *pairing, struct node *program, struct node *family);

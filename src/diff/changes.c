@@ -437,6 +437,9 @@ struct change change_of(struct arena *arena, const struct difference *difference
     if (difference->absence == ABSENCE_OF_TARGET)
         return old ? ranked(RANK_TARGET_LOST, "its target was removed", is_lost)
                    : ranked(RANK_TARGET_GAINED, "its target is new", is_lost);
+    if (difference->absence == ABSENCE_OF_COPY)
+        return old ? ranked(RANK_REMOVED, "only other programs have it now", is_lost)
+                   : ranked(RANK_ADDED, "other programs had it already", is_lost);
     if (old)
         return ranked(RANK_REMOVED, NULL, is_lost);
     struct change change = ranked(RANK_ADDED, NULL, is_lost);

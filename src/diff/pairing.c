@@ -9,10 +9,12 @@
 #include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/shared_use.h"
+#include "src/diff/program_pairs.h"
 #include "src/engine/load.h"
 #include "src/engine/slots.h"
 #include "src/names/names.h"
 #include "src/tree/kernel_id.h"
+#include "src/tree/programs.h"
 #include "src/tree/recorded.h"
 
 /* A kernel or an object of either build. */
@@ -21,11 +23,13 @@ struct entry {
     /* Its id, in one store for both builds. The kernels of an object share all but the name. */
     const char *name; /* the stable one; NULL for an object */
     struct kernel_id *id;
+    const struct paired_program *program; /* NULL if that has no partner */
     uint64_t digest;
     uint32_t order;
     uint8_t side;       /* enum side */
     bool has_namesakes; /* only then does its module count */
     bool has_own_name;  /* which the other build has for no image */
+    bool is_copy;       /* which has it in another program */
 };
 
 struct entries {
@@ -134,6 +138,7 @@ static void add_entry(struct pairer *pairer, struct node *node, const char *name
     const bool has_own_digest =
         name || (is_compared_whole(node) && has_digest(node, &exact_digests));
     const struct entry entry = {.node = node,
+                                .program = paired_program_of(pairer->result, node),
                                 .name = name,
                                 .id = id,
                                 .digest = has_own_digest ? exact_digest(node) : 0,
@@ -156,9 +161,7 @@ static bool awaits_opening(const struct selection *selection, const struct node 
 static void add_build(struct pairer *pairer, const struct selection *selection, enum side side,
                       struct spellings *spellings)
 {
-    struct selection of_images = *selection;
-    of_images.name_filter.text = NULL;
-    const struct nodes objects = pairer->result->objects[side] = select_objects(&of_images);
+    const struct nodes objects = pairer->result->objects[side];
     const struct nodes code = pairer->result->code[side] = select_code(pairer->task, selection);
     pairer->is_partial |= awaits_opening(selection, selection->root);
     for (size_t i = 0; i < objects.count; i++)
@@ -268,6 +271,65 @@ static size_t run_length(const struct entries *entries, size_t first)
     return end - first;
 }
 
+/* The same for both builds; NULL for all programs that have no partner. */
+static const void *place_of(const struct entry *entry)
+{
+    return entry->program ? entry->program->pair : NULL;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    const int order = compare_u64((uintptr_t)place_of(a), (uintptr_t)place_of(b));
+    return order ? order : compare_u64(a->side, b->side);
+}
+
+/*
+ * A kernel that several programs have is compared in each, so that one copy cannot stand for
+ * another. But one that has left a program for another is compared across them, unless those are
+ * variants of one library.
+ */
+static void place_in_programs(struct pairer *pairer, struct entry *run, size_t count)
+{
+    sort_array(run, count, sizeof *run, by_place);
+    bool is_there[SIDES] = {false}, is_alone[SIDES] = {false};
+    bool *may_move = arena_allocate(&pairer->scratch, count, sizeof *may_move);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && place_of(&run[end]) == place_of(&run[first]))
+            end++;
+        const struct paired_program *program = run[first].program;
+        for (size_t i = first; i < end; i++) {
+            may_move[i] =
+                !program || (run[first].side == run[end - 1].side && !program->is_variant);
+            is_there[run[i].side] = true;
+            is_alone[run[i].side] |= may_move[i];
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct kernel_id *own = store_allocate(pairer->store, sizeof *own);
+        *own = *run[i].id;
+        own->place = may_move[i] && is_alone[OLD] && is_alone[NEW] ? NULL : place_of(&run[i]);
+        run[i].id = own;
+        run[i].is_copy = is_there[OLD] && is_there[NEW];
+    }
+    qsort_r(run, count, sizeof *run, compare_entries, NULL);
+}
+
+static void separate_programs(struct pairer *pairer)
+{
+    for (size_t first = 0, count; first < pairer->entries.count && !task_is_cancelled(pairer->task);
+         first += count) {
+        struct entry *run = &pairer->entries.items[first];
+        count = run_length(&pairer->entries, first);
+        bool has_several = false;
+        for (size_t i = 1; run->name && i < count; i++)
+            has_several |= place_of(&run[i]) != place_of(run);
+        if (has_several)
+            place_in_programs(pairer, run, count);
+        arena_reset(&pairer->scratch);
+    }
+}
+
 static bool has_namesakes(struct pairer *pairer, const struct entry *run, size_t count)
 {
     struct nodes kernels[SIDES] = {0};
@@ -345,6 +407,8 @@ static void add_one_sided(struct pairer *pairer, const struct entry *entry)
         difference.absence = ABSENCE_OF_TARGET;
     else if (has_image_of(&pairer->damaged[entry->side == OLD ? NEW : OLD], entry))
         difference.absence = ABSENCE_DOUBTFUL;
+    else if (entry->is_copy && !entry->has_namesakes)
+        difference.absence = ABSENCE_OF_COPY;
     if (!difference.absence && entry->has_own_name) {
         PUSH(&pairer->lone, *entry);
         pairer->lone.items[pairer->lone.count - 1].order =
@@ -619,6 +683,8 @@ static int by_likeness(const void *left, const void *right)
     const int order = compare_images(a, b);
     if (order || a->node->kind != b->node->kind)
         return order ? order : compare_u64(a->node->kind, b->node->kind);
+    if (a->id->place != b->id->place)
+        return compare_u64((uintptr_t)a->id->place, (uintptr_t)b->id->place);
     return compare_u64(a->digest, b->digest);
 }
 
@@ -799,6 +865,12 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
                             .is_narrowed = builds[NEW].family.size || builds[NEW].name_filter.text};
     struct spellings spellings = {0};
     pairer.has_functions = builds[NEW].functions && !pairer.is_narrowed;
+    for (enum side side = OLD; side < SIDES; side++) {
+        struct selection of_images = builds[side];
+        of_images.name_filter.text = NULL;
+        pairing->objects[side] = select_objects(&of_images);
+    }
+    list_paired_programs(task, arena, pairing);
     add_build(&pairer, &builds[OLD], OLD, &spellings);
     add_build(&pairer, &builds[NEW], NEW, &spellings);
     if (!ignores_targets)
@@ -808,6 +880,7 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
     free(spellings.items);
     long_sort(pairer.entries.items, pairer.entries.count, sizeof(struct entry), compare_entries,
               NULL, task->cancel);
+    separate_programs(&pairer);
     separate_namesakes(&pairer);
     compare_runs(&pairer);
     free(pairer.entries.items);

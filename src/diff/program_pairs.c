@@ -2,9 +2,17 @@
 
 #include <ctype.h>
 
+#include "src/engine/mapped_file.h"
+#include "src/tree/kernel_id.h"
 #include "src/tree/programs.h"
 
 enum { MAX_PATH_PARTS = 12, HASH_DIGITS = 8 };
+
+/* Between folders, or between an archive and its member. */
+static bool is_path_separator(uint8_t c)
+{
+    return c == '/' || c == '!';
+}
 
 struct candidate {
     size_t index;
@@ -114,4 +122,133 @@ struct program_pairs pair_programs(const struct task *task, struct arena *arena,
     }
     arena_free(&scratch);
     return pairs;
+}
+
+/* ---- For a pairing of kernels ---- */
+
+/* "libfoo.so" for "lib/libfoo.so.12". */
+static struct span program_name(struct arena *arena, struct node *node)
+{
+    struct span path = program_member(arena, object_of(node));
+    if (!path.size)
+        path = span_of(node_file(node)->path);
+    path = span_from(path, span_find_last(path, '/') + 1);
+    const size_t version = span_find(path, SPAN(".so."));
+    return version == NOT_FOUND ? path : span_slice(path, 0, version + strlen(".so"));
+}
+
+static bool is_one_program(const struct nodes *objects)
+{
+    for (size_t i = 1; i < objects->count; i++)
+        if (!program_of(objects->items[i]) ||
+            program_of(objects->items[i]) != program_of(objects->items[0]))
+            return false;
+    return objects->count > 0;
+}
+
+bool has_one_program_each(const struct pairing *pairing)
+{
+    return is_one_program(&pairing->objects[OLD]) && is_one_program(&pairing->objects[NEW]);
+}
+
+struct listed_program {
+    struct node *object;
+    struct span name, path;
+    size_t folders; /* the start of the path, which all of that name share; or else NOT_FOUND */
+};
+
+static int by_name_and_path(const void *left, const void *right)
+{
+    const struct listed_program *a = left, *b = right;
+    const int order = span_compare(a->name, b->name);
+    return order ? order : span_compare(a->path, b->path);
+}
+
+static size_t common_folders(struct span a, struct span b)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < min_u64(a.size, b.size) && a.data[i] == b.data[i]; i++)
+        if (is_path_separator(a.data[i]))
+            size = i + 1;
+    return size;
+}
+
+/* In the order of `firsts`, to which it adds an object of each program. */
+static struct listed_program *list_programs(const struct task *task, struct arena *arena,
+                                            const struct nodes *objects, struct nodes *firsts)
+{
+    const struct groups groups = group_nodes(task, arena, objects, ID_PROGRAM);
+    struct listed_program *all = arena_allocate(arena, groups.count, sizeof *all);
+    for (size_t i = 0; i < groups.count; i++) {
+        struct node *object = group_first(objects, groups.items[i]);
+        all[i] = (struct listed_program){object, program_name(arena, object),
+                                         program_path(arena, object), NOT_FOUND};
+    }
+    sort_array(all, groups.count, sizeof *all, by_name_and_path);
+    for (size_t first = 0, end = 0; first < groups.count; first = end) {
+        for (; end < groups.count && span_equal(all[end].name, all[first].name); end++)
+            PUSH_IN(arena, firsts, all[end].object);
+        for (size_t i = first; i < end && end - first > 1; i++)
+            all[i].folders = common_folders(all[first].path, all[end - 1].path);
+    }
+    return all;
+}
+
+/* "avx2/libx.so" for "lib/avx2/libx.so.1", beside "lib/sse/libx.so.1". */
+static struct span name_with_folders(struct arena *arena, const struct listed_program *program)
+{
+    const struct span rest = span_from(program->path, program->folders);
+    return span_of(arena_print(arena, "%.*s%.*s",
+                               SPAN_PRINT(span_slice(rest, 0, common_folders(rest, rest))),
+                               SPAN_PRINT(program->name)));
+}
+
+static int by_program_key(const void *left, const void *right)
+{
+    return compare_u64((uintptr_t)((const struct paired_program *)left)->key,
+                       (uintptr_t)((const struct paired_program *)right)->key);
+}
+
+void list_paired_programs(const struct task *task, struct arena *arena, struct pairing *pairing)
+{
+    if (has_one_program_each(pairing))
+        return;
+    struct nodes firsts[SIDES] = {0};
+    const struct listed_program *listed[SIDES];
+    for (enum side side = OLD; side < SIDES; side++)
+        listed[side] = list_programs(task, arena, &pairing->objects[side], &firsts[side]);
+    const struct program_pairs pairs = pair_programs(task, arena, firsts);
+    for (const struct program_pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
+        if (pair->index[OLD] == NOT_FOUND || pair->index[NEW] == NOT_FOUND)
+            continue;
+        const struct listed_program *old = &listed[OLD][pair->index[OLD]],
+                                    *new = &listed[NEW][pair->index[NEW]];
+        const struct listed_program *namer =
+            new->folders == NOT_FOUND && old->folders != NOT_FOUND ? old : new;
+        struct paired_program paired = {.pair = pair,
+                                        .name = name_with_folders(arena, namer),
+                                        .is_variant = namer->folders != NOT_FOUND};
+        for (enum side side = OLD; side < SIDES; side++) {
+            paired.key = program_key(listed[side][pair->index[side]].object);
+            PUSH_IN(arena, &pairing->programs, paired);
+        }
+    }
+    sort_array(pairing->programs.items, pairing->programs.count, sizeof(struct paired_program),
+               by_program_key);
+}
+
+const struct paired_program *paired_program_of(const struct pairing *pairing, struct node *node)
+{
+    if (!pairing->programs.count)
+        return NULL;
+    const struct paired_program key = {.key = program_key(object_of(node))};
+    return find_sorted(&key, pairing->programs.items, pairing->programs.count, sizeof key,
+                       by_program_key);
+}
+
+struct span name_in_both_builds(struct arena *arena, const struct pairing *pairing,
+                                struct node *node)
+{
+    const struct paired_program *paired = paired_program_of(pairing, node);
+    return paired ? paired->name : program_name(arena, node);
 }

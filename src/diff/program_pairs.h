@@ -13,14 +13,18 @@ struct program_pairs {
     size_t count, capacity;
 };
 
-/* Between folders, or between an archive and its member. */
-static inline bool is_path_separator(uint8_t c)
-{
-    return c == '/' || c == '!';
-}
-
 /* `programs` has one node of each program. Each is in one pair. */
 struct program_pairs pair_programs(const struct task *task, struct arena *arena,
                                    const struct nodes programs[SIDES]);
+
+/* Two lone programs are compared whatever their names are. */
+bool has_one_program_each(const struct pairing *pairing);
+/* Fills in a pairing's `programs`, from its `objects`. */
+void list_paired_programs(const struct task *task, struct arena *arena, struct pairing *pairing);
+/* Of an object or a kernel. NULL if its program is not among them. */
+const struct paired_program *paired_program_of(const struct pairing *pairing, struct node *node);
+/* Of a node's program: "libfoo.so" for "lib/libfoo.so.12", or the name that its pair has. */
+struct span name_in_both_builds(struct arena *arena, const struct pairing *pairing,
+                                struct node *node);
 
 #endif

@@ -203,6 +203,14 @@ struct nodes group_members(struct arena *arena, const struct nodes *nodes, struc
     return members;
 }
 
+struct group subgroup(struct arena *arena, struct group whole, struct group part)
+{
+    uint32_t *members = arena_allocate(arena, part.count, sizeof *members);
+    for (size_t i = 0; i < part.count; i++)
+        members[i] = whole.members[part.members[i]];
+    return (struct group){members, part.count};
+}
+
 static bool has_several_modules(const struct nodes *code, struct group group)
 {
     const uint64_t first = module_of(group_first(code, group));
@@ -249,13 +257,8 @@ static void add_by_module(const struct task *task, struct arena *arena, struct g
         modules = group_equal_ids(task, &scratch, &kernels, are_static ? ID_UNIT : ID_MODULE);
     else
         PUSH_IN(arena, groups, name);
-    for (size_t i = 0; i < modules.count; i++) {
-        const struct group module = modules.items[i];
-        uint32_t *members = arena_allocate(arena, module.count, sizeof *members);
-        for (size_t k = 0; k < module.count; k++)
-            members[k] = name.members[module.members[k]];
-        PUSH_IN(arena, groups, ((struct group){members, module.count}));
-    }
+    for (size_t i = 0; i < modules.count; i++)
+        PUSH_IN(arena, groups, subgroup(arena, name, modules.items[i]));
     arena_free(&scratch);
 }
 

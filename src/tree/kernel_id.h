@@ -79,6 +79,8 @@ struct groups group_nodes(const struct task *task, struct arena *arena, const st
 
 struct node *group_first(const struct nodes *nodes, struct group group);
 struct nodes group_members(struct arena *arena, const struct nodes *nodes, struct group group);
+/* `part` is a group among the members of `whole`. This gives it the indices that `whole` has. */
+struct group subgroup(struct arena *arena, struct group whole, struct group part);
 
 /* Works out the demangled names and families of many kernels on several threads. */
 void demangle_all(const struct task *task, const struct nodes *code);

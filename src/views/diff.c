@@ -6,6 +6,7 @@
 #include "src/code/kernel_counts.h"
 #include "src/diff/change_sums.h"
 #include "src/diff/changes.h"
+#include "src/diff/program_pairs.h"
 #include "src/diff/splits.h"
 #include "src/engine/node_id.h"
 #include "src/keys/keys.h"
@@ -34,8 +35,6 @@ static void pair_for_query(struct task *task, struct arena *arena, const struct 
         builds[NEW].target = span_of(query->new_target);
     }
     pair_builds(task, arena, builds, query->old_target != NULL, pairing);
-    if (query->in_program_of || query->grouping == grouping_named(query->view, "file"))
-        pair_programs_apart(task, arena, builds, pairing);
     narrow_pairing(pairing, query->in_program_of, query->in_family_of);
     derive_loops_for_splits(task, pairing);
 }
@@ -149,7 +148,7 @@ static const char *const paired_keys[] = {
     "loop_fp64_ops"};
 enum { KEYS_BEFORE_IDS = 5 };
 
-enum { NAME, DEMANGLED, KIND, CHANGE, DETAILS, CODE, WORSE, IMPORTANCE, IDS };
+enum { NAME, DEMANGLED, KIND, CHANGE, DETAILS, CODE, WORSE, IMPORTANCE, PROGRAM, IDS };
 enum {
     FINDINGS = IDS + SIDES,
     FIGURES = FINDINGS + FINDING_LISTS,
@@ -210,6 +209,7 @@ static void add_diff_columns(struct table *table)
     }
     add_module_columns(table); /* which scripts expect in this place */
     add_columns(table, finding_columns, COUNT(finding_columns));
+    table_add_column(table, (struct column)CELL(PROGRAM, "program", NULL, COLUMN_TEXT));
 }
 
 static struct value change_value(const struct difference *difference)
@@ -233,7 +233,7 @@ static struct value code_value(struct node *const pair[SIDES], enum code_change 
 }
 
 static void add_difference(struct table *table, const struct key *const *keys,
-                           const struct difference *difference)
+                           const struct pairing *pairing, const struct difference *difference)
 {
     struct arena *arena = &table->arena;
     struct node *const *pair = difference->pair, *node = subject_of(difference);
@@ -248,6 +248,7 @@ static void add_difference(struct table *table, const struct key *const *keys,
         [CODE] = code_value(pair, change.code),
         [WORSE] = change.is_worse,
         [IMPORTANCE] = number_value(change.importance),
+        [PROGRAM] = text_value(arena_copy(arena, name_in_both_builds(arena, pairing, node))),
     };
     memcpy(cells + FINDINGS, change.findings.lists, sizeof change.findings.lists);
     cells[DEMANGLED] = is_code ? text_value(node_demangled(node)->text) : cells[NAME];
@@ -350,7 +351,6 @@ static bool filter_drops_hidden_rows(struct task *task, const struct expr *filte
 static void fill_kernels(struct task *task, const struct query *query, struct table *table)
 {
     add_diff_columns(table);
-    table_show(table, "change,target,object_kind,code,demangled,details");
     const struct key *keys[COUNT(paired_keys)];
     for (size_t i = 0; i < COUNT(keys); i++)
         keys[i] = key_named(paired_keys[i]);
@@ -358,7 +358,10 @@ static void fill_kernels(struct task *task, const struct query *query, struct ta
     pair_for_query(task, &table->arena, query, &pairing);
     lint_differences(task, &pairing);
     for (size_t i = 0; i < pairing.differences.count && !task_is_cancelled(task); i++)
-        add_difference(table, keys, &pairing.differences.items[i]);
+        add_difference(table, keys, &pairing, &pairing.differences.items[i]);
+    table_show(table, pairing.programs.count > SIDES
+                          ? "change,target,object_kind,code,program,demangled,details"
+                          : "change,target,object_kind,code,demangled,details");
     struct expr *filter = expr_parse(span_of(query->where ? query->where : ""), &table->columns);
     const bool has_filter = !expr_mistake(filter).message;
     if (has_filter && filter_is_blind(table, filter, &pairing, keys)) {

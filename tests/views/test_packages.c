@@ -48,7 +48,8 @@ TEST(each_range_of_gpus_has_its_driver_and_what_it_lacks)
     assert_contains(rows, "sm_72, sm_75\",no,,1\n");
     assert_contains(rows, "\n\"sm_80, sm_86, sm_87, sm_89, sm_90\",jit,535,0\n");
     assert_contains(rows, "\n\"sm_100, sm_101, sm_120\",jit,570,0\n");
-    assert_contains(out_of(0, gpudig("support %s", path)), "sm_80 to sm_90, sm_87");
+    assert_contains(out_of(0, gpudig("support %s", path)), "sm_80 to sm_90 (not sm_88) ");
+    assert_contains(out_of(0, gpudig("support %s", path)), "sm_50 to sm_75 ");
     assert_int_equal(count_of(rows_of(0, "support %s", path), "\n"), 1);
 }
 
@@ -59,12 +60,25 @@ TEST(a_gpu_is_repeated_as_it_was_typed)
                         "sm_75,T4\n");
 }
 
+static const char *without_section_table(const char *name)
+{
+    enum { TABLE_OFFSET = 0x28, TABLE_COUNTS = 0x3c };
+    const struct span whole = fixture(name);
+    uint8_t *bytes = memcpy(arena_allocate(test_arena(), whole.size, 1), whole.data, whole.size);
+    memset(bytes + TABLE_OFFSET, 0, sizeof(uint64_t));
+    memset(bytes + TABLE_COUNTS, 0, sizeof(uint32_t));
+    return write_temporary("bare.so", (struct span){bytes, whole.size});
+}
+
 TEST(kernels_compiled_at_run_time_get_a_row)
 {
     static const char *const cases[][2] = {
         {"host/calls-nvrtc.so", "NVRTC 12 (libnvrtc.so.12)"},
         {"host/calls-nvrtc.dll", "NVRTC 13 (nvrtc64_130_0.dll)"},
         {"host/loads-opencl.so", "OpenCL (libOpenCL.so.1)"},
+        {"host/calls-nvrtc.obj", "NVRTC"},
+        {"host/calls-opencl-il.so", "OpenCL"},
+        {"host/nvrtc-binding.so", "NVRTC"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_string_equal(
@@ -79,6 +93,13 @@ TEST(kernels_compiled_at_run_time_get_a_row)
         "native\n\n");
     const char *library = write_temporary("libnvrtc.so.12", fixture("host/calls-nvrtc.so"));
     assert_contains(err_of(1, gpudig("kernels %s", library)), "no GPU code");
+    for (size_t i = 0; i < 3; i += 2)
+        assert_contains(err_of(3, gpudig("kernels %s", without_section_table(cases[i][0]))),
+                        cases[i][1]);
+    const char *const shims[] = {"host/shim.so", "host/shim.obj",
+                                 without_section_table("host/shim.so")};
+    for (size_t i = 0; i < COUNT(shims); i++)
+        assert_contains(err_of(1, gpudig("kernels %s", shims[i])), "no GPU code");
 }
 
 TEST(a_release_is_worse_if_it_loses_a_gpu_or_needs_a_newer_driver)
@@ -93,7 +114,7 @@ TEST(a_release_is_worse_if_it_loses_a_gpu_or_needs_a_newer_driver)
                     "false,,\"sm_80, sm_86, sm_87");
     assert_string_equal(rows_of(1, BY_SUPPORT "%s", old, newer, columns), "true,,,535,550\n");
     assert_contains(out_of(1, gpudig(BY_SUPPORT, old, newer)),
-                    "on sm_80 to sm_90, sm_87 it needs driver 550, not 535");
+                    "on sm_80 to sm_90 (not sm_88) it needs driver 550, not 535");
     assert_string_equal(rows_of(0, BY_SUPPORT "--where 'growth_bytes > 0'", old, newer), "");
     assert_contains(err_of(2, gpudig(BY_SUPPORT "--target sm_80", old, newer)), "whole programs");
 
@@ -292,6 +313,34 @@ TEST(a_fatbin_that_is_compressed_only_by_its_package_can_be_smaller)
         figure_of(write_temporary("x.fatbin", fatbin), "saved_bytes"));
 }
 
+static const char *two_libraries(const char *name, const char *const members[2], const char *first,
+                                 const char *second)
+{
+    return package(name, MEMBERS({members[0], .bytes = library_of(first, "8.2")},
+                                 {members[1], .bytes = library_of(second, "8.2")}));
+}
+
+TEST(one_copy_of_a_library_does_not_stand_for_another)
+{
+    static const char *const names[][2] = {{"avx/libx.so", "sse/libx.so"},
+                                           {"libx_avx.so", "libx_sse.so"}};
+    const char *columns = "--sort change --columns change,name,target,program,worse";
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const char *sse = names[i][1];
+        const char *old = two_libraries("old.tar", names[i], "ab", "ab"),
+                   *new = two_libraries("new.tar", names[i], "ab", "a");
+        assert_string_equal(rows_of(1, "diff %s %s --where worse %s", old, new, columns),
+                            print("removed,b,sm_80,%s,true\n", sse));
+        assert_string_equal(rows_of(1, "diff %s %s %s", new, old, columns),
+                            print("added,b,sm_80,%s,false\n", sse));
+        assert_contains(out_of(1, gpudig("diff %s %s", old, new)), sse);
+
+        /* A kernel may move to another library, but not to a variant of its own. */
+        out_of(i ? 0 : 1,
+               gpudig("diff %s %s", new, two_libraries("moved.tar", names[i], "a", "ab")));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -310,6 +359,7 @@ int main(void)
         cmocka_unit_test(the_saving_from_compression_is_near_a_rebuild),
         cmocka_unit_test(a_bundle_is_compressed_as_a_whole),
         cmocka_unit_test(a_fatbin_that_is_compressed_only_by_its_package_can_be_smaller),
+        cmocka_unit_test(one_copy_of_a_library_does_not_stand_for_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
