@@ -4,12 +4,12 @@
 
 #include "parsers/registry.h"
 #include "src/codec/codec.h"
+#include "src/size/stream_costs.h"
 #include "src/tree/programs.h"
 
 /* ---- One node ---- */
 
-/* value x part / whole, rounded down. It never falls as `part` grows, and is exact at the end. */
-static uint64_t pro_rata(uint64_t value, uint64_t part, uint64_t whole)
+uint64_t pro_rata(uint64_t value, uint64_t part, uint64_t whole)
 {
     if (part >= whole)
         return value;
@@ -99,6 +99,18 @@ struct bytes bytes_of(struct node *node)
     return bytes;
 }
 
+uint64_t cost_in_package(struct task *task, struct node *node)
+{
+    struct node *space = node_space(node);
+    const struct stream_costs *costs = derive_stream_costs(task, space);
+    if (!costs)
+        return UNKNOWN;
+    const double cost =
+        cost_before(costs, extent_end(node->at)) - cost_before(costs, node->at.offset);
+    return cost > 0 ? (uint64_t)(cost * (double)bytes_of(space).stored / (double)space->at.size)
+                    : 0;
+}
+
 struct value decoded_value(struct bytes bytes)
 {
     return number_value(bytes.stored && !bytes.decoded ? UNKNOWN : bytes.decoded);
@@ -162,14 +174,18 @@ struct division {
     struct bytes host, padding, records;
     struct file_shares *files; /* if they are wanted */
     size_t file;               /* the one at hand */
+    struct task *task;         /* with `files`: for measuring compressed tars */
 };
 
-static void add_to_file(struct division *division, uint64_t stored, bool is_object)
+/* `object` is NULL for bytes that are in none. */
+static void add_to_file(struct division *division, uint64_t stored, struct node *object)
 {
     if (!division->files)
         return;
-    division->files->items[division->file].stored += stored;
-    division->files->items[division->file].in_objects += is_object ? stored : 0;
+    struct file_share *file = &division->files->items[division->file];
+    file->stored += stored;
+    file->in_objects += object ? stored : 0;
+    file->objects_by_size += object ? bytes_of(object).stored : 0;
 }
 
 static void add_remainder(struct division *division, struct node *node, struct bytes left)
@@ -178,7 +194,7 @@ static void add_remainder(struct division *division, struct node *node, struct b
         kind_is_gpu(node_kind(node)) ||
         (node_format(node) == &sequence_format && node_tally(node, TALLY_GPU));
     left.estimated &= left.stored > 0;
-    add_to_file(division, left.stored, false);
+    add_to_file(division, left.stored, NULL);
     if (node_kind(node) == KIND_NCU_REPORT || node->kind == KIND_LAUNCH ||
         (node->kind == KIND_SOURCE && node_kind(node->parent) == KIND_NCU_REPORT))
         add_bytes(&division->records, left);
@@ -202,6 +218,25 @@ static void divide_file(struct arena *arena, struct division *division, struct n
     divide(arena, division, file, (struct portion){.size = file->at.size, .stored = file->at.size});
 }
 
+/* NULL unless files are wanted, and the node's children lie in a compressed tar. */
+static const struct stream_costs *measured_costs(const struct division *division,
+                                                 const struct nodes *children)
+{
+    struct node *space = division->files && children->count ? node_space(children->items[0]) : NULL;
+    return space && node_is_package(space) ? derive_stream_costs(division->task, space) : NULL;
+}
+
+/* What the start of `whole` takes of its stored bytes, up to `offset`. */
+static uint64_t measured_share(const struct stream_costs *costs, struct extent whole,
+                               uint64_t stored, uint64_t offset)
+{
+    const double start = cost_before(costs, whole.offset),
+                 all = cost_before(costs, extent_end(whole)) - start,
+                 part = cost_before(costs, offset) - start;
+    return part > 0 && all > 0 ? min_u64((uint64_t)((double)stored * (part / all) + 0.5), stored)
+                               : 0;
+}
+
 /* Bytes that several children claim go to the first of them. */
 static void divide_among(struct arena *arena, struct division *division, struct node *node,
                          const struct nodes *children, struct portion portion)
@@ -211,6 +246,7 @@ static void divide_among(struct arena *arena, struct division *division, struct 
         node_codec(node) == CODEC_NONE ? portion : portion_of_space(node, portion.stored);
     struct portion given = {0};
     uint64_t covered = contents.offset;
+    const struct stream_costs *costs = measured_costs(division, children);
     for (size_t i = 0; i < children->count; i++) {
         struct node *child = children->items[i];
         const uint64_t end = min_u64(extent_end(child->at), extent_end(contents));
@@ -218,7 +254,13 @@ static void divide_among(struct arena *arena, struct division *division, struct 
         const uint64_t packed =
             min_u64(min_u64(packed_in(child), size), whole.packed - given.packed);
         covered = max_u64(covered, end);
-        const struct portion sum = part_of(whole, given.size + size, given.packed + packed);
+        struct portion sum = part_of(whole, given.size + size, given.packed + packed);
+        if (costs) {
+            const uint64_t before = measured_share(costs, contents, portion.stored, end - size),
+                           after = measured_share(costs, contents, portion.stored, end);
+            sum.stored = min_u64(given.stored + (after - min_u64(before, after)), portion.stored);
+            sum.packed_stored = 0;
+        }
         divide(arena, division, child,
                (struct portion){size, sum.stored - given.stored, packed,
                                 sum.packed_stored - given.packed_stored});
@@ -238,7 +280,7 @@ static void divide_object(struct arena *arena, struct division *division, struct
     const uint64_t own = without_nested(object, stored);
     PUSH_IN(arena, &division->objects, object);
     PUSH_IN(arena, &division->stored, own);
-    add_to_file(division, own, true);
+    add_to_file(division, own, object);
     for (size_t i = node_code_count(object);
          node_nested_size(object) && i < node_child_count(object); i++) {
         struct node *part = node_child(object, i);
@@ -296,14 +338,16 @@ static void divide_root(struct arena *arena, struct division *division, struct n
         struct node *space = node_space(root);
         portion = part_of(portion_of_space(space, bytes_of(space).stored), root->at.size,
                           packed_in(root));
+        if (division->files && node_is_package(space) && derive_stream_costs(division->task, space))
+            portion.stored = cost_in_package(division->task, root);
     }
     divide(arena, division, root, portion);
 }
 
-struct file_shares file_shares_of(struct arena *arena, struct node *root)
+struct file_shares file_shares_of(struct task *task, struct arena *arena, struct node *root)
 {
     struct file_shares files = {0};
-    divide_root(arena, &(struct division){.files = &files}, root);
+    divide_root(arena, &(struct division){.files = &files, .task = task}, root);
     return files;
 }
 

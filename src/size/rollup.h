@@ -16,8 +16,14 @@ struct bytes {
     bool estimated;     /* `stored` is */
 };
 
+/* value x part / whole, rounded down. It never falls as `part` grows, and is exact at the end. */
+uint64_t pro_rata(uint64_t value, uint64_t part, uint64_t whole);
+
 /* Without the objects within it, which count by themselves. */
 struct bytes bytes_of(struct node *node);
+/* Of its stored bytes, as measured. UNKNOWN unless they lie in a compressed member of a package.
+ * Blocks. */
+uint64_t cost_in_package(struct task *task, struct node *node);
 void add_bytes(struct bytes *sum, struct bytes more);
 struct bytes sum_bytes(const struct nodes *nodes);
 /* As a cell. Stored bytes that count as 0 decoded ones were never decoded. */
@@ -46,16 +52,20 @@ struct size_breakdown {
 struct size_breakdown size_breakdown_of(const struct task *task, struct arena *arena,
                                         struct node *root);
 
-/* The same bytes by file. An archive has only those that are in none of its members. */
+/*
+ * The same bytes by file. An archive has only those that are in none of its members. The shares of
+ * a compressed tar are measured (stream_costs.h), so this blocks.
+ */
 struct file_shares {
     struct file_share {
         struct node *node;
         uint64_t stored, in_objects;
+        uint64_t objects_by_size; /* what bytes_of gives for `in_objects` */
     } * items;
     size_t count, capacity;
 };
 
-struct file_shares file_shares_of(struct arena *arena, struct node *root);
+struct file_shares file_shares_of(struct task *task, struct arena *arena, struct node *root);
 
 /*
  * The kernels in some objects, or UNKNOWN if none of them can list its own. A program built with

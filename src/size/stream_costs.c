@@ -4,88 +4,141 @@
 #include <zstd.h>
 
 #include "src/engine/lease.h"
-#include "src/size/rollup.h"
+#include "src/tree/programs.h"
 
 /*
- * A codec takes its input by whole blocks, so it tells the cost of no less than a stretch. In a
- * small stream that is too coarse, and a stretch is shared out by how well each step compresses.
+ * A codec takes its input by whole blocks, so it tells the cost of no less than a stretch. That is
+ * cut into pieces, at each step and at the ends of each member, and shared out by how well each
+ * piece compresses. Deep within a large member, a sample of the piece is enough.
  */
 #define STRETCH MIB
 #define SMALL_STREAM (16 * MIB)
-enum { SMALL_STEP = 1 << 10, LARGE_STEP = 1 << 17 };
+enum { SMALL_STEP = 1 << 10, LARGE_STEP = 1 << 17, SAMPLE = 1 << 13 };
 
-uint64_t zstd_size(struct span history, struct span bytes, int level)
+static uint64_t size_by(ZSTD_CCtx *context, struct span history, struct span bytes, int level)
 {
     const size_t room = ZSTD_compressBound(bytes.size);
     void *output = must_have(malloc(room));
-    ZSTD_CCtx *context = must_have(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
     if (history.size) {
         ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
         ZSTD_CCtx_refPrefix(context, history.data, history.size);
     }
     const size_t size = ZSTD_compress2(context, output, room, bytes.data, bytes.size);
-    ZSTD_freeCCtx(context);
     free(output);
     if (ZSTD_isError(size))
         memory_exhausted();
     return size;
 }
 
-/* The stored bytes that were used up to each step's start, and up to the end. */
-struct stream_costs {
-    uint64_t step;
-    size_t count;
-    double before[];
+uint64_t zstd_size(struct span history, struct span bytes, int level)
+{
+    ZSTD_CCtx *context = must_have(ZSTD_createCCtx());
+    const uint64_t size = size_by(context, history, bytes, level);
+    ZSTD_freeCCtx(context);
+    return size;
+}
+
+/* The stored bytes that were used up to an offset in the decoded ones. */
+struct cut {
+    uint64_t offset;
+    double before;
 };
+
+/* In order, from 0 to the end. */
+struct stream_costs {
+    struct cut *items;
+    size_t count, capacity;
+};
+
+static int by_offset(const void *a, const void *b)
+{
+    return compare_u64(((const struct cut *)a)->offset, ((const struct cut *)b)->offset);
+}
+
+static void cut_at_members(struct stream_costs *cuts, const struct node *node)
+{
+    for (size_t i = 0; i < node_child_count(node); i++) {
+        const struct node *child = node_child(node, i);
+        if (!node_is_program(child) || node_is_file(child))
+            continue;
+        PUSH(cuts, ((struct cut){.offset = child->at.offset}));
+        PUSH(cuts, ((struct cut){.offset = extent_end(child->at)}));
+    }
+}
+
+static struct stream_costs *cut_stream(struct node *space)
+{
+    const uint64_t size = space_size(space), step = size > SMALL_STREAM ? LARGE_STEP : SMALL_STEP;
+    struct stream_costs all = {0};
+    for (uint64_t offset = 0; offset < size; offset += step)
+        PUSH(&all, ((struct cut){.offset = offset}));
+    PUSH(&all, ((struct cut){.offset = size}));
+    cut_at_members(&all, space);
+    sort_array(all.items, all.count, sizeof *all.items, by_offset);
+    struct stream_costs *kept = store_allocate(space->document->store, sizeof *kept);
+    kept->items = store_allocate(space->document->store, all.count * sizeof *all.items);
+    for (size_t i = 0; i < all.count && all.items[i].offset <= size; i++)
+        if (!i || all.items[i].offset != all.items[i - 1].offset)
+            kept->items[kept->count++] = all.items[i];
+    free(all.items);
+    return kept;
+}
 
 struct costing {
     const struct task *task;
     const struct lease *stored;
-    struct stream_costs *costs; /* the steps after `settled` have their weights for now */
-    size_t settled;
+    ZSTD_CCtx *context;
+    struct stream_costs *cuts; /* those after `settled` have the weight of their piece for now */
+    size_t settled, passed;
     uint64_t decoded, consumed;
+    uint64_t member_start; /* the last cut that was not at a step */
 };
 
 static void settle(struct costing *costing, size_t end)
 {
-    double *before = costing->costs->before, weight = 0;
+    struct cut *cuts = costing->cuts->items;
+    double weight = 0;
     for (size_t i = costing->settled + 1; i <= end; i++)
-        weight += before[i];
-    const double cost = (double)costing->consumed - before[costing->settled];
+        weight += cuts[i].before;
+    const double cost = (double)costing->consumed - cuts[costing->settled].before;
     for (size_t i = costing->settled + 1; i <= end; i++)
-        before[i] = before[i - 1] + (weight > 0 ? cost * before[i] / weight : 0);
+        cuts[i].before = cuts[i - 1].before + (weight > 0 ? cost * cuts[i].before / weight : 0);
     costing->settled = end;
 }
 
 static bool on_progress(void *context, uint64_t consumed)
 {
     struct costing *costing = context;
-    const size_t end = costing->decoded / costing->costs->step;
-    if (consumed && (end - costing->settled) * costing->costs->step >= STRETCH)
-        settle(costing, end);
+    const struct cut *cuts = costing->cuts->items;
+    if (consumed && cuts[costing->passed].offset - cuts[costing->settled].offset >= STRETCH)
+        settle(costing, costing->passed);
     costing->consumed += consumed;
     lease_passed(costing->stored, consumed);
     return !task_is_cancelled(costing->task);
 }
 
-static uint64_t weight_of(struct span piece, uint64_t step)
+static double weight_of(ZSTD_CCtx *context, struct span piece, uint64_t sample_size)
 {
-    enum { EMPTIEST_FRAME = 18 };
-    return step == SMALL_STEP
-               ? max_u64(zstd_size((struct span){0}, piece, 1), EMPTIEST_FRAME + 1) - EMPTIEST_FRAME
-               : piece.size;
+    enum { FRAME_HEADERS = 9, RUN = 9 }; /* a run of one byte takes next to nothing in a stream */
+    const struct span sample = span_slice(piece, 0, sample_size);
+    const uint64_t size = size_by(context, (struct span){0}, sample, 1) - FRAME_HEADERS;
+    const uint64_t net = size < sample.size ? max_u64(size, RUN + 1) - RUN : size;
+    return (double)net * (double)piece.size / (double)sample.size;
 }
 
 static bool on_output(void *context, struct span bytes)
 {
     struct costing *costing = context;
-    struct stream_costs *costs = costing->costs;
-    while (bytes.size && costing->decoded / costs->step < costs->count) {
-        const struct span piece =
-            span_slice(bytes, 0, costs->step - costing->decoded % costs->step);
-        costs->before[costing->decoded / costs->step + 1] += (double)weight_of(piece, costs->step);
+    while (bytes.size && costing->passed + 1 < costing->cuts->count) {
+        struct cut *end = &costing->cuts->items[costing->passed + 1];
+        const struct span piece = span_slice(bytes, 0, end->offset - costing->decoded);
+        const bool is_deep = costing->decoded - costing->member_start > STRETCH;
+        end->before += weight_of(costing->context, piece, is_deep ? SAMPLE : piece.size);
         costing->decoded += piece.size;
+        costing->passed += costing->decoded == end->offset;
+        if (costing->decoded == end->offset && end->offset % LARGE_STEP)
+            costing->member_start = end->offset;
         bytes = span_from(bytes, piece.size);
     }
     return true;
@@ -96,22 +149,19 @@ static const void *derive_costs(struct task *task, struct node *space)
     struct lease stored;
     if (!lease_begin(task, node_stored(space), &stored))
         return NULL;
-    const uint64_t size = space_size(space), step = size > SMALL_STREAM ? LARGE_STEP : SMALL_STEP;
-    const size_t count = (size + step - 1) / step;
-    struct stream_costs *costs =
-        store_allocate(space->document->store, sizeof *costs + (count + 1) * sizeof(double));
-    *costs = (struct stream_costs){step, count};
-    struct costing costing = {task, &stored, .costs = costs};
+    struct costing costing = {task, &stored, must_have(ZSTD_createCCtx()),
+                              .cuts = cut_stream(space)};
     struct stream stream = {.codec = node_codec(space),
                             .input = stored.bytes,
                             .on_progress = on_progress,
                             .on_output = on_output,
                             .context = &costing,
                             .goes_on = true};
-    stream_measure(&task->codecs, &stream, size);
-    settle(&costing, count);
+    stream_measure(&task->codecs, &stream, space_size(space));
+    settle(&costing, costing.cuts->count - 1);
+    ZSTD_freeCCtx(costing.context);
     lease_end(&stored);
-    return costs;
+    return costing.cuts;
 }
 
 bool is_compressed_member(const struct node *node)
@@ -122,27 +172,21 @@ bool is_compressed_member(const struct node *node)
 static const struct derivation package_costs = {.applies = is_compressed_member,
                                                 .derive = derive_costs};
 
-static double cost_before(const struct stream_costs *costs, uint64_t size, uint64_t offset)
+const struct stream_costs *derive_stream_costs(struct task *task, struct node *space)
 {
-    if (offset >= size)
-        return costs->before[costs->count];
-    const size_t i = offset / costs->step;
-    const double part =
-        (double)(offset % costs->step) / (double)min_u64(costs->step, size - i * costs->step);
-    return costs->before[i] + (costs->before[i + 1] - costs->before[i]) * part;
+    if (!space || node_is_file(space) || !is_compressed_member(space) || !space->at.size)
+        return NULL;
+    node_derive(task, space, &package_costs);
+    return node_derived(space, &package_costs);
 }
 
-uint64_t cost_in_package(struct task *task, struct node *node)
+double cost_before(const struct stream_costs *costs, uint64_t offset)
 {
-    struct node *space = node_space(node);
-    if (!space || node_is_file(space) || !is_compressed_member(space) || !space->at.size)
-        return UNKNOWN;
-    node_derive(task, space, &package_costs);
-    const struct stream_costs *costs = node_derived(space, &package_costs);
-    if (!costs)
-        return UNKNOWN;
-    const uint64_t size = space_size(space);
-    const double cost =
-        cost_before(costs, size, extent_end(node->at)) - cost_before(costs, size, node->at.offset);
-    return (uint64_t)(cost * (double)bytes_of(space).stored / (double)space->at.size);
+    const struct cut key = {.offset = offset};
+    const size_t i = lower_bound(&key, costs->items, costs->count, sizeof key, by_offset);
+    if (!i || i == costs->count)
+        return i ? costs->items[i - 1].before : 0;
+    const struct cut start = costs->items[i - 1], end = costs->items[i];
+    const double part = (double)(offset - start.offset) / (double)(end.offset - start.offset);
+    return start.before + (end.before - start.before) * part;
 }

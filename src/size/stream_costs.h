@@ -7,8 +7,12 @@
 
 #include "src/engine/derive.h"
 
-/* Of a node's stored bytes. UNKNOWN unless they lie in a compressed member of a package. Blocks. */
-uint64_t cost_in_package(struct task *task, struct node *node);
+struct stream_costs;
+
+/* NULL unless `space` is a compressed member of a package, with its bytes at hand. Blocks. */
+const struct stream_costs *derive_stream_costs(struct task *task, struct node *space);
+/* The stored bytes that the decoded ones before an offset take. */
+double cost_before(const struct stream_costs *costs, uint64_t offset);
 
 /* What zstd makes of some bytes at that level, if they follow `history` in one stream. */
 uint64_t zstd_size(struct span history, struct span bytes, int level);

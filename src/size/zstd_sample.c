@@ -2,6 +2,7 @@
 
 #include "src/engine/lease.h"
 #include "src/engine/packing.h"
+#include "src/size/rollup.h"
 #include "src/size/stream_costs.h"
 
 /* A piece is twice the level's window, so that starting with no history matters little. */

@@ -280,10 +280,20 @@ static void add_other_bytes(struct table *table, struct node *file, uint64_t sto
     }
 }
 
-/* Adds the files without GPU code, so that the rows add up to the input. Returns its size. */
-static uint64_t add_other_files(struct table *table, struct node *root, bool is_whole)
+/* Its GPU code may be a selection of the file's objects, which gets its part of their share. */
+static void set_shares(struct value *cells, const struct file_share *file)
 {
-    const struct file_shares files = file_shares_of(&table->arena, root);
+    cells[WHOLE] = number_value(file->stored);
+    const uint64_t selected = (uint64_t)cells[STORED].number;
+    if (cells[ESTIMATED].number)
+        cells[STORED] = number_value(pro_rata(file->in_objects, selected, file->objects_by_size));
+}
+
+/* Adds the files without GPU code, so that the rows add up to the input. Returns its size. */
+static uint64_t add_other_files(struct task *task, struct table *table, struct node *root,
+                                bool is_whole)
+{
+    const struct file_shares files = file_shares_of(task, &table->arena, root);
     struct file_share *sorted = arena_allocate(&table->arena, files.count, sizeof *sorted);
     memcpy(sorted, files.items, files.count * sizeof *sorted);
     sort_array(sorted, files.count, sizeof *sorted, by_node);
@@ -292,7 +302,7 @@ static uint64_t add_other_files(struct table *table, struct node *root, bool is_
         const struct file_share key = {.node = table->rows.items[i].subject};
         const struct file_share *file = find_sorted(&key, sorted, files.count, sizeof key, by_node);
         if (file) {
-            table_cells(table, i)[WHOLE] = number_value(file->stored);
+            set_shares(table_cells(table, i), file);
             has_row[file - sorted] = true;
         }
     }
@@ -326,7 +336,7 @@ void fill_file_sizes(struct task *task, const struct query *query, struct table 
     add_programs(task, query, table);
     const size_t programs = table->rows.count;
     const uint64_t total =
-        add_other_files(table, query->selection.root, selection_is_whole(&query->selection));
+        add_other_files(task, table, query->selection.root, selection_is_whole(&query->selection));
     const bool is_estimate = note_programs(table, programs);
     add_share_column(table, WHOLE, "stored_bytes", "stored", is_estimate);
     add_share_column(table, STORED, "gpu_bytes", "GPU code", is_estimate);

@@ -248,7 +248,8 @@ TEST(the_files_add_up_to_the_package)
     assert_contains(
         rows_of(0, "size host/wheel.zip --by file --columns member,gpu_bytes,installed_bytes"),
         "package/README,0,18\n");
-    assert_contains(out_of(0, gpudig("size packages/oci.tar --by file")), "replaced.so (gone)");
+    assert_contains(out_of(0, gpudig("size packages/oci.tar --by file")),
+                    "replaced.so (deleted by a later layer)");
     const char *host_only = write_temporary(
         "host.tar.zst",
         forge_zstd(forge_tar(MEMBERS({"a", .bytes = fixture("host/calls-nvrtc.so")}))));
@@ -259,11 +260,11 @@ TEST(a_file_whose_share_rounds_to_nothing_has_a_row)
 {
     const struct span zeros = {arena_allocate(test_arena(), MIB, 1), MIB};
     const char *path = write_temporary(
-        "tiny.tar.zst", forge_zstd(TAR({"tiny", .bytes = SPAN("pip\n")}, {"zeros", .bytes = zeros},
+        "tiny.tar.zst", forge_zstd(TAR({"tiny", .bytes = SPAN("p")}, {"zeros", .bytes = zeros},
                                        {"k.ptx", .bytes = ptx_for(80, "8.2")})));
     assert_contains(
         rows_of(0, "size %s --by file --columns member,stored_bytes,installed_bytes", path),
-        "tiny,0,4\n");
+        "tiny,0,1\n");
 }
 
 static uint64_t figure_of(const char *path, const char *key)
@@ -313,6 +314,40 @@ TEST(a_fatbin_that_is_compressed_only_by_its_package_can_be_smaller)
         figure_of(write_temporary("x.fatbin", fatbin), "saved_bytes"));
 }
 
+static struct span noise_of(size_t size, unsigned symbols)
+{
+    uint8_t *bytes = arena_allocate(test_arena(), size, 1);
+    uint64_t seed = symbols;
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)('a' + (next_random(&seed) >> 20) % symbols);
+    return (struct span){bytes, size};
+}
+
+static uint64_t stored_of(const char *path, const char *member)
+{
+    return strtoull(rows_of(0,
+                            "size %s --by file --where 'member == \"%s\"' --columns stored_bytes",
+                            path, member),
+                    NULL, 10);
+}
+
+TEST(a_file_takes_of_a_download_what_leaving_it_out_saves)
+{
+    static const size_t sizes[] = {40000, 6 * MIB}; /* a small stream is cut more finely */
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        const struct span noise = noise_of(sizes[i], 256), text = noise_of(sizes[i], 4),
+                          blank = repeated(SPAN(" "), sizes[i]);
+        const struct span all =
+            forge_zstd(TAR({"a", .bytes = noise}, {"b", .bytes = blank}, {"c", .bytes = text},
+                           {"k.ptx", .bytes = ptx_for(80, "8.2")}));
+        const uint64_t of_noise = forge_zstd(noise).size, of_text = forge_zstd(text).size;
+        const char *path = write_temporary("x.tar.zst", all);
+        assert_in_range(stored_of(path, "a"), of_noise * 9 / 10, of_noise * 11 / 10);
+        assert_in_range(stored_of(path, "b"), 0, all.size / 50);
+        assert_in_range(stored_of(path, "c"), of_text * 9 / 10, of_text * 11 / 10);
+    }
+}
+
 static const char *two_libraries(const char *name, const char *const members[2], const char *first,
                                  const char *second)
 {
@@ -359,6 +394,7 @@ int main(void)
         cmocka_unit_test(the_saving_from_compression_is_near_a_rebuild),
         cmocka_unit_test(a_bundle_is_compressed_as_a_whole),
         cmocka_unit_test(a_fatbin_that_is_compressed_only_by_its_package_can_be_smaller),
+        cmocka_unit_test(a_file_takes_of_a_download_what_leaving_it_out_saves),
         cmocka_unit_test(one_copy_of_a_library_does_not_stand_for_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
