@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "src/diff/changes.h"
-#include "src/diff/program_pairs.h"
 #include "src/engine/document.h"
 #include "src/names/names.h"
 #include "src/tree/images.h"
@@ -13,7 +12,7 @@ static struct span name_of(struct arena *arena, const struct pairing *pairing, s
                            enum id_part by)
 {
     if (by == ID_PROGRAM)
-        return name_in_both_builds(arena, pairing, node);
+        return name_in_both_builds(arena, &pairing->programs, node);
     if (by == ID_FAMILY && kind_is_code(node->kind))
         return name_stable(arena, node_family(node)->text);
     return span_of(image_name(arena, object_of(node)));
@@ -52,7 +51,7 @@ static void keep_within(const struct pairing *pairing, struct nodes *nodes, stru
 
 void narrow_pairing(struct pairing *pairing, struct node *program, struct node *family)
 {
-    if (program && has_one_program_each(pairing))
+    if (program && has_one_program_each(pairing->objects))
         program = NULL;
     size_t kept = 0;
     for (size_t i = 0; i < pairing->differences.count; i++)
@@ -155,7 +154,7 @@ struct change_sums sum_changes(const struct task *task, struct arena *arena,
                                const struct pairing *pairing, enum id_part by)
 {
     struct terms terms = {.pairing = pairing, .by = by};
-    const bool is_one_sum = (by == ID_PROGRAM && has_one_program_each(pairing)) ||
+    const bool is_one_sum = (by == ID_PROGRAM && has_one_program_each(pairing->objects)) ||
                             (by == ID_IMAGE && pairing->ignores_targets);
     if (is_one_sum && pairing->objects[NEW].count)
         terms.namer = pairing->objects[NEW].items[0];

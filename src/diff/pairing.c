@@ -9,7 +9,6 @@
 #include "src/code/fingerprints.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/shared_use.h"
-#include "src/diff/program_pairs.h"
 #include "src/engine/load.h"
 #include "src/engine/slots.h"
 #include "src/names/names.h"
@@ -138,7 +137,7 @@ static void add_entry(struct pairer *pairer, struct node *node, const char *name
     const bool has_own_digest =
         name || (is_compared_whole(node) && has_digest(node, &exact_digests));
     const struct entry entry = {.node = node,
-                                .program = paired_program_of(pairer->result, node),
+                                .program = paired_program_of(&pairer->result->programs, node),
                                 .name = name,
                                 .id = id,
                                 .digest = has_own_digest ? exact_digest(node) : 0,
@@ -870,7 +869,7 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
         of_images.name_filter.text = NULL;
         pairing->objects[side] = select_objects(&of_images);
     }
-    list_paired_programs(task, arena, pairing);
+    pairing->programs = list_paired_programs(task, arena, pairing->objects);
     add_build(&pairer, &builds[OLD], OLD, &spellings);
     add_build(&pairer, &builds[NEW], NEW, &spellings);
     if (!ignores_targets)

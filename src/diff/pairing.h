@@ -2,11 +2,10 @@
 #ifndef SRC_DIFF_PAIRING_H
 #define SRC_DIFF_PAIRING_H
 
+#include "src/diff/program_pairs.h"
 #include "src/engine/derive.h"
 #include "src/engine/load.h"
 #include "src/tree/select.h"
-
-enum side { OLD = 0, NEW = 1, SIDES };
 
 /* Why a kernel has no partner. A copy is one that the other build has, but in another program. */
 enum absence { ABSENCE_PLAIN = 0, ABSENCE_OF_TARGET, ABSENCE_DOUBTFUL, ABSENCE_OF_COPY };
@@ -25,14 +24,6 @@ static inline struct node *subject_of(const struct difference *difference)
     return difference->pair[NEW] ? difference->pair[NEW] : difference->pair[OLD];
 }
 
-/* A program that has a partner in the other build. */
-struct paired_program {
-    const void *key;  /* see program_key */
-    const void *pair; /* the same for its partner */
-    struct span name; /* likewise: "libx.so", or "avx/libx.so" for a variant */
-    bool is_variant;  /* another program of its build has the same file name */
-};
-
 struct pairing {
     bool ignores_targets;
     struct nodes objects[SIDES], code[SIDES]; /* that were compared */
@@ -40,8 +31,8 @@ struct pairing {
     struct nodes uncompared; /* objects that may or may not differ: see why_uncompared */
     struct nodes unvouched;  /* the code of those that is in doubt only for what it reaches */
     struct nodes relinked;   /* objects whose tables are taken to have moved only by linking */
-    struct nodes own_images[SIDES];         /* an object of each image that the other build lacks */
-    VECTOR(struct paired_program) programs; /* by key; empty if each build is one program */
+    struct nodes own_images[SIDES]; /* an object of each image that the other build lacks */
+    struct paired_programs programs;
 };
 
 /*

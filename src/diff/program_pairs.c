@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "src/base/text.h"
 #include "src/engine/mapped_file.h"
 #include "src/tree/kernel_id.h"
 #include "src/tree/programs.h"
@@ -146,9 +147,9 @@ static bool is_one_program(const struct nodes *objects)
     return objects->count > 0;
 }
 
-bool has_one_program_each(const struct pairing *pairing)
+bool has_one_program_each(const struct nodes objects[SIDES])
 {
-    return is_one_program(&pairing->objects[OLD]) && is_one_program(&pairing->objects[NEW]);
+    return is_one_program(&objects[OLD]) && is_one_program(&objects[NEW]);
 }
 
 struct listed_program {
@@ -209,14 +210,16 @@ static int by_program_key(const void *left, const void *right)
                        (uintptr_t)((const struct paired_program *)right)->key);
 }
 
-void list_paired_programs(const struct task *task, struct arena *arena, struct pairing *pairing)
+struct paired_programs list_paired_programs(const struct task *task, struct arena *arena,
+                                            const struct nodes objects[SIDES])
 {
-    if (has_one_program_each(pairing))
-        return;
+    struct paired_programs all = {0};
+    if (has_one_program_each(objects))
+        return all;
     struct nodes firsts[SIDES] = {0};
     const struct listed_program *listed[SIDES];
     for (enum side side = OLD; side < SIDES; side++)
-        listed[side] = list_programs(task, arena, &pairing->objects[side], &firsts[side]);
+        listed[side] = list_programs(task, arena, &objects[side], &firsts[side]);
     const struct program_pairs pairs = pair_programs(task, arena, firsts);
     for (const struct program_pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
         if (pair->index[OLD] == NOT_FOUND || pair->index[NEW] == NOT_FOUND)
@@ -230,25 +233,25 @@ void list_paired_programs(const struct task *task, struct arena *arena, struct p
                                         .is_variant = namer->folders != NOT_FOUND};
         for (enum side side = OLD; side < SIDES; side++) {
             paired.key = program_key(listed[side][pair->index[side]].object);
-            PUSH_IN(arena, &pairing->programs, paired);
+            PUSH_IN(arena, &all, paired);
         }
     }
-    sort_array(pairing->programs.items, pairing->programs.count, sizeof(struct paired_program),
-               by_program_key);
+    sort_array(all.items, all.count, sizeof *all.items, by_program_key);
+    return all;
 }
 
-const struct paired_program *paired_program_of(const struct pairing *pairing, struct node *node)
+const struct paired_program *paired_program_of(const struct paired_programs *programs,
+                                               struct node *node)
 {
-    if (!pairing->programs.count)
+    if (!programs->count)
         return NULL;
     const struct paired_program key = {.key = program_key(object_of(node))};
-    return find_sorted(&key, pairing->programs.items, pairing->programs.count, sizeof key,
-                       by_program_key);
+    return find_sorted(&key, programs->items, programs->count, sizeof key, by_program_key);
 }
 
-struct span name_in_both_builds(struct arena *arena, const struct pairing *pairing,
+struct span name_in_both_builds(struct arena *arena, const struct paired_programs *programs,
                                 struct node *node)
 {
-    const struct paired_program *paired = paired_program_of(pairing, node);
+    const struct paired_program *paired = paired_program_of(programs, node);
     return paired ? paired->name : program_name(arena, node);
 }

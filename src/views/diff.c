@@ -6,7 +6,6 @@
 #include "src/code/kernel_counts.h"
 #include "src/diff/change_sums.h"
 #include "src/diff/changes.h"
-#include "src/diff/program_pairs.h"
 #include "src/diff/splits.h"
 #include "src/engine/node_id.h"
 #include "src/keys/keys.h"
@@ -248,7 +247,8 @@ static void add_difference(struct table *table, const struct key *const *keys,
         [CODE] = code_value(pair, change.code),
         [WORSE] = change.is_worse,
         [IMPORTANCE] = number_value(change.importance),
-        [PROGRAM] = text_value(arena_copy(arena, name_in_both_builds(arena, pairing, node))),
+        [PROGRAM] =
+            text_value(arena_copy(arena, name_in_both_builds(arena, &pairing->programs, node))),
     };
     memcpy(cells + FINDINGS, change.findings.lists, sizeof change.findings.lists);
     cells[DEMANGLED] = is_code ? text_value(node_demangled(node)->text) : cells[NAME];
