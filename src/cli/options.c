@@ -455,17 +455,21 @@ static const struct view *first_view(const struct options *options)
     if (options->query.gpu.vendor == VENDOR_NONE || options->given[FLAG_KERNEL])
         return NULL;
     for (size_t i = 0; view_with_tab(i); i++)
-        if (view_with_tab(i)->options & TAKES_GPU)
+        if (view_with_tab(i)->gpu_use == GPU_IS_JUDGED)
             return view_with_tab(i);
     return NULL;
 }
 
 struct exploration options_exploration(const struct options *options)
 {
+    const struct named_gpu gpu = {options->given[FLAG_GPU], options->profile.path
+                                                                ? options->profile.gpu
+                                                                : options->query.gpu};
     return (struct exploration){.input = options_input(options),
                                 .old_input = options_old_input(options),
                                 .view = first_view(options),
-                                .gpu = options->query.gpu,
+                                .gpu = gpu,
+                                .driver = options->given[FLAG_DRIVER],
                                 .kernel = options->query.kernel,
                                 .disassembler = options->disassembler,
                                 .has_mouse = !options->given[FLAG_NO_MOUSE]};

@@ -4,10 +4,8 @@
 
 #include "src/code/kernel_counts.h"
 #include "src/engine/document.h"
-#include "src/isa/isa.h"
 #include "src/tree/images.h"
 #include "src/tree/label.h"
-#include "src/tree/lookup.h"
 #include "src/tree/programs.h"
 #include "src/tree/recorded.h"
 #include "src/tree/unread.h"
@@ -481,8 +479,7 @@ struct loaded_images images_loaded_by(const struct task *task, struct arena *are
 
 bool image_is_loaded(const struct loaded_images *loaded, const struct node *object)
 {
-    return find_sorted(&object, loaded->objects.items, loaded->objects.count, sizeof(struct node *),
-                       compare_pointers);
+    return nodes_hold(&loaded->objects, object);
 }
 
 struct nodes code_for_gpu(const struct task *task, const struct selection *selection,
@@ -504,38 +501,32 @@ struct nodes code_for_gpu(const struct task *task, const struct selection *selec
     return copies;
 }
 
-/* Adds those of the copies that have instructions and share `parts` with the kernel. */
-static void index_copies(struct arena *arena, struct image_index *index, const struct nodes *copies,
-                         struct node *kernel, enum id_part parts)
+struct numbered_object {
+    const struct node *object;
+    uint32_t number;
+};
+
+struct kernel_verdicts verdicts_on_copies(const struct task *task, struct arena *arena,
+                                          struct node *root, const struct nodes *copies,
+                                          enum id_part same, const struct gpu *gpu)
 {
-    for (uint32_t i = 0, next = 0; i < index->objects.count && next < copies->count; i++) {
-        struct node *copy = copies->items[next];
-        if (copy->parent != index->objects.items[i])
-            continue;
-        next++;
-        if (isa_of(node_kind(copy->parent)) && have_same_id(copy, kernel, parts)) {
-            PUSH_IN(arena, &index->code, copy);
-            PUSH_IN(arena, &index->object_of, i);
+    struct image_index index = index_objects(task, arena, root);
+    const size_t count = index.objects.count;
+    struct numbered_object *numbered = arena_allocate(arena, count, sizeof *numbered);
+    for (uint32_t i = 0; i < count; i++)
+        numbered[i] = (struct numbered_object){index.objects.items[i], i};
+    sort_array(numbered, count, sizeof *numbered, compare_pointers);
+    RESERVE_IN(arena, &index.code, copies->count);
+    RESERVE_IN(arena, &index.object_of, copies->count);
+    for (size_t i = 0; i < copies->count; i++) {
+        const struct numbered_object *found = find_sorted(
+            &copies->items[i]->parent, numbered, count, sizeof *numbered, compare_pointers);
+        if (found) { /* a profile's stand-in has no object */
+            PUSH_IN(arena, &index.code, copies->items[i]);
+            PUSH_IN(arena, &index.object_of, found->number);
         }
     }
-}
-
-struct node *machine_code_for(struct task *task, struct node *kernel, const struct gpu *gpu)
-{
-    const struct gpu wanted =
-        gpu->vendor == VENDOR_NONE ? gpu_from_target(node_target(kernel)) : *gpu;
-    struct arena arena = {0};
-    const struct nodes copies = copies_of(task, &arena, kernel);
-    struct image_index index = index_objects(task, &arena, file_of(kernel->parent));
-    /* Of copies that are equally good the first is chosen, so the nearest go first. */
-    index_copies(&arena, &index, &copies, kernel, ID_UNIT | ID_IMAGE);
-    index_copies(&arena, &index, &copies, kernel, ID_UNIT);
-    index_copies(&arena, &index, &copies, kernel, ID_PROGRAM);
-    if (!index.code.count)
-        index_copies(&arena, &index, &copies, kernel, ID_INPUT);
-    index.kernels = group_nodes(task, &arena, &index.code, ID_NAME);
-    const struct kernel_verdicts verdicts = kernel_verdicts_of(task, &arena, &index, &wanted, NULL);
-    struct node *copy = verdicts.kernels.count ? verdicts.kernels.items[0].copy : NULL;
-    arena_free(&arena);
-    return copy;
+    index.kernels = group_nodes(task, arena, &index.code, same);
+    gather_unlisted(arena, &index);
+    return kernel_verdicts_of(task, arena, &index, gpu, NULL);
 }

@@ -82,11 +82,9 @@ bool image_is_loaded(const struct loaded_images *loaded, const struct node *obje
  */
 struct nodes code_for_gpu(const struct task *task, const struct selection *selection,
                           const struct gpu *gpu);
-/*
- * The same choice among one kernel's copies that can be disassembled; NULL if there is none. With
- * no GPU, it is for the kernel's own target. Another program's copy is taken only if its own has
- * none.
- */
-struct node *machine_code_for(struct task *task, struct node *kernel, const struct gpu *gpu);
+/* On some copies below the root, of which those that share `same` are one kernel. Stubs count. */
+struct kernel_verdicts verdicts_on_copies(const struct task *task, struct arena *arena,
+                                          struct node *root, const struct nodes *copies,
+                                          enum id_part same, const struct gpu *gpu);
 
 #endif

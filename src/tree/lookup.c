@@ -24,7 +24,7 @@ static void prefer(struct nodes *code, bool (*passes)(const struct node *, const
         code->count = kept;
 }
 
-static bool is_named_in_full(const struct node *kernel, const char *typed)
+bool is_named_in_full(const struct node *kernel, const char *typed)
 {
     return span_is(node_name(kernel), typed) || span_is(node_demangled(kernel)->text, typed) ||
            span_is(node_family(kernel)->text, typed);
@@ -157,16 +157,4 @@ struct nodes copies_of(struct task *task, struct arena *arena, struct node *kern
             if (named.items[kernels.items[i].members[k]] == kernel)
                 return group_members(arena, &named, kernels.items[i]);
     return (struct nodes){0};
-}
-
-struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backwards)
-{
-    struct arena arena = {0};
-    const struct nodes copies = copies_of(task, &arena, kernel);
-    struct node *found = kernel;
-    for (size_t i = 0; i < copies.count; i++)
-        if (copies.items[i] == kernel)
-            found = copies.items[(i + (backwards ? copies.count - 1 : 1)) % copies.count];
-    arena_free(&arena);
-    return found;
 }

@@ -4,6 +4,8 @@
 
 #include "src/tree/select.h"
 
+/* Whether the text is its stored name, its demangled one or its family. */
+bool is_named_in_full(const struct node *kernel, const char *typed);
 /*
  * Narrows the candidates for a command about one kernel. A name that is given in full wins over
  * longer ones, a kernel over a function, and machine code over what the driver compiles.
@@ -18,8 +20,6 @@ const char *near_names(const struct task *task, struct arena *arena, struct node
 
 /* The same kernel in each object of its file that has it, its own included. */
 struct nodes copies_of(struct task *task, struct arena *arena, struct node *kernel);
-/* The next or previous of those, round and round. It is `kernel` itself if there is no other. */
-struct node *kernel_elsewhere(struct task *task, struct node *kernel, bool backwards);
 /* The kernel's PTX in the same fatbin, if the parameters are laid out alike; else NULL. */
 struct node *ptx_twin(struct task *task, struct node *kernel);
 

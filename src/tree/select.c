@@ -8,6 +8,18 @@
 #include "src/names/names.h"
 #include "src/profile/profile.h"
 
+bool nodes_hold(const struct nodes *sorted, const struct node *node)
+{
+    return find_sorted(&node, sorted->items, sorted->count, sizeof(struct node *),
+                       compare_pointers) != NULL;
+}
+
+static bool is_picked(const struct picked_code *picked, const struct node *node)
+{
+    return !picked ||
+           nodes_hold(node->kind == KIND_KERNEL ? &picked->kernels : &picked->objects, node);
+}
+
 static bool has_target(const struct selection *selection, struct span target)
 {
     const struct span wanted = selection->target;
@@ -41,19 +53,21 @@ bool selection_wants(const void *selection, const struct node *node)
     const struct span claimed = node->branch.target->text;
     return !kind_is_object(node->kind) || kind_info(node->kind)->may_hold_objects ||
            ((node->kind == KIND_OPAQUE || has_kind(selection, node->kind)) &&
-            (!claimed.size || has_target(selection, claimed)));
+            (!claimed.size || has_target(selection, claimed)) &&
+            is_picked(((const struct selection *)selection)->picked, node));
 }
 
 bool selection_is_whole(const struct selection *selection)
 {
     return !selection->target.size && selection->object_kind == KIND_UNKNOWN &&
            !selection->family.size && !selection->name_filter.text && !selection->where &&
-           !selection_profile(selection);
+           !selection->picked && !selection_profile(selection);
 }
 
 bool selection_has_object(const struct selection *selection, const struct node *object)
 {
-    return has_kind(selection, node_kind(object)) && has_target(selection, node_target(object));
+    return has_kind(selection, node_kind(object)) && has_target(selection, node_target(object)) &&
+           is_picked(selection->picked, object);
 }
 
 struct name_filter name_filter_of(struct arena *arena, const char *text)
@@ -92,6 +106,8 @@ bool subtree_mentions(const struct node *node, struct name_filter name_filter)
 bool selection_has_code(const struct selection *selection, struct arena *scratch, struct node *node)
 {
     if (node->kind != KIND_KERNEL && (node->kind != KIND_FUNCTION || !selection->functions))
+        return false;
+    if (node->kind == KIND_KERNEL && !is_picked(selection->picked, node) && !is_stand_in(node))
         return false;
     if (selection_profile(selection) &&
         !(node->kind == KIND_KERNEL ? run_of(node) != NULL : may_have_run(NULL, node->parent)))

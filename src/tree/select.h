@@ -24,6 +24,13 @@ enum profile_use {
     ALL_THAT_RAN,  /* with stand-ins for the kernels that no input has */
 };
 
+/* Some kernels, and the objects that count besides: for their functions and data. */
+struct picked_code {
+    struct nodes kernels, objects; /* sorted by address */
+};
+
+bool nodes_hold(const struct nodes *sorted, const struct node *node);
+
 /* Which code a command is about. Zeroed but for the root, it is every kernel. */
 struct selection {
     struct node *root;
@@ -31,7 +38,8 @@ struct selection {
     struct span family;
     struct name_filter name_filter;
     const struct expr *where;
-    enum kind object_kind; /* KIND_UNKNOWN for any */
+    const struct picked_code *picked; /* NULL, or all that may be selected */
+    enum kind object_kind;            /* KIND_UNKNOWN for any */
     enum profile_use profile_use;
     bool exact_target;
     bool functions;       /* count as well as kernels */

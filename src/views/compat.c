@@ -302,9 +302,9 @@ static const struct grouping groupings[] = {
 
 static const char *title(struct arena *arena, const struct query *query)
 {
-    if (query->gpu.vendor == VENDOR_NONE)
-        return "Kernels by target: u chooses a GPU";
-    return arena_print(arena, "Kernels on %s", query->gpu.name);
+    if (!query->gpus.count)
+        return "Kernels by target (all GPUs; u asks about one)";
+    return arena_print(arena, "Kernels on %s", query->gpus.items[0].name);
 }
 
 const struct view compat_view = {

@@ -152,6 +152,7 @@ const struct view data_view = {
     .options = TAKES_IMAGE | TAKES_FAMILY | TAKES_FUNCTIONS,
     .groupings = groupings,
     .tab = "Data",
+    .gpu_use = GPU_PICKS_CODE,
     .title = title,
     .why_empty = why_empty,
 };

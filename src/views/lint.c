@@ -281,7 +281,12 @@ static void set_sum_cells(struct value *cells, const struct sum *sum)
     cells[WEIGHT] = number_value(sum->weight);
 }
 
-static void note_totals(struct table *table, const struct nodes *kernels)
+static bool is_asked_for(const struct query *query, const struct finding *finding)
+{
+    return !query->rule || strcmp(query->rule, rule_name(finding->rule)) == 0;
+}
+
+static void note_totals(const struct query *query, struct table *table, const struct nodes *kernels)
 {
     struct arena *arena = &table->arena;
     struct sum sum = {0};
@@ -289,7 +294,8 @@ static void note_totals(struct table *table, const struct nodes *kernels)
     for (size_t i = 0; i < kernels->count; i++) {
         const struct findings *findings = findings_of(kernels->items[i]);
         for (size_t k = 0; k < findings->count; k++)
-            add_to_sum(&sum, &findings->items[k]);
+            if (is_asked_for(query, &findings->items[k]))
+                add_to_sum(&sum, &findings->items[k]);
         accesses += findings->accesses;
         unknown += findings->unknown_accesses;
     }
@@ -316,7 +322,7 @@ static struct nodes judged_kernels(struct task *task, const struct query *query,
         if (kind_is_code(code.items[i]->kind) && findings_of(code.items[i]))
             PUSH(&judged, code.items[i]);
     if (judged.count)
-        note_totals(table, &judged);
+        note_totals(query, table, &judged);
     note_unjudged(task, query, &code, table);
     if (selection->where)
         note_undecided_filter(table, query, undecided_kernels(task, &table->arena, selection),
@@ -384,6 +390,8 @@ static void fill_findings(struct task *task, const struct query *query, struct t
         const struct findings *findings = findings_of(kernels.items[i]);
         has_targets |= !have_same_id(kernels.items[i], kernels.items[0], ID_TARGET);
         for (size_t k = 0; k < findings->count; k++) {
+            if (!is_asked_for(query, &findings->items[k]))
+                continue;
             add_finding(table, kernels.items[i], &findings->items[k]);
             has_lines |= findings->items[k].file != NULL;
         }
@@ -475,6 +483,14 @@ static void open_kernel(struct query *query, struct node *kernel)
     query->grouping = query->view->groupings;
 }
 
+static void open_rule(struct query *query, const struct value *cells)
+{
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (span_is(value_span(cells[RULE]), rule_name(rule)))
+            query->rule = rule_name(rule);
+    query->grouping = query->view->groupings;
+}
+
 static void conclude(const struct query *query, struct table *table)
 {
     for (size_t i = 0; i < table->rows.count; i++)
@@ -485,7 +501,8 @@ static void conclude(const struct query *query, struct table *table)
 static const struct grouping groupings[] = {
     {"finding", fill_findings, .needs.of = {&kernel_findings}, .is_costly = true,
      .own_key = "file"},
-    {"rule", fill_rules, .needs.of = {&kernel_findings}, .is_costly = true},
+    {"rule", fill_rules, .needs.of = {&kernel_findings}, .is_costly = true,
+     .drill_by_cells = open_rule},
     {"kernel", fill_kernels, .needs.of = {&kernel_findings}, .is_costly = true,
      .drill = open_kernel},
     {0},
@@ -511,5 +528,6 @@ const struct view lint_view = {
     .filters_kernels = true,
     .conclude = conclude,
     .tab = "Lint",
+    .gpu_use = GPU_PICKS_CODE,
     .title = title,
 };

@@ -509,6 +509,7 @@ const struct view mix_view = {
     .groupings = groupings,
     .filters_kernels = true,
     .tab = "Mix",
+    .gpu_use = GPU_PICKS_CODE,
     .title = title,
     .follows_selection = true,
 };

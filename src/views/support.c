@@ -485,9 +485,9 @@ static const char *opening_grouping(const struct node *root)
 
 static const char *title(struct arena *arena, const struct query *query)
 {
-    if (query->gpu.vendor == VENDOR_NONE)
-        return "GPUs that each program runs on: u chooses one";
-    return arena_print(arena, "Will it run on %s?", query->gpu.name);
+    if (!query->gpus.count)
+        return "The GPUs that each program runs on (all GPUs; u asks about one)";
+    return arena_print(arena, "Will it run on %s? (b lists all GPUs)", query->gpus.items[0].name);
 }
 
 const struct view support_view = {
@@ -503,5 +503,6 @@ const struct view support_view = {
     .conclude = conclude,
     .opening_grouping = opening_grouping,
     .tab = "GPUs",
+    .gpu_use = GPU_IS_JUDGED,
     .title = title,
 };

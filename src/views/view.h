@@ -41,6 +41,7 @@ struct query {
     struct gpu gpu;                /* of no vendor if none is asked about */
     VECTOR(struct named_gpu) gpus; /* from the command line; `gpu` is then the last */
     VECTOR(struct requirement) requirements;
+    const char *rule; /* where drilling has led: only the findings of this rule; or NULL */
     bool has_loop;
     uint64_t loop; /* the offset at which it starts */
 
@@ -59,6 +60,8 @@ struct grouping {
     struct needs needs;
     /* Narrows the query to what the row of that node stands for. NULL if rows lead no deeper. */
     void (*drill)(struct query *query, struct node *node);
+    /* The same for rows that have no node. */
+    void (*drill_by_cells)(struct query *query, const struct value *cells);
     /* For the command, if aligned columns will not do; or NULL. */
     void (*write_for_people)(struct output *out, const struct table *table, size_t width);
     const char *own_key;  /* of a column that means something else as a key of kernels; or NULL */
@@ -85,6 +88,13 @@ enum view_option {
 
 enum view_inputs { INPUTS_MANY = 0, INPUTS_ONE, INPUTS_OLD_AND_NEW };
 
+/* What the explorer's current GPU means to a view. */
+enum gpu_use {
+    GPU_IS_IGNORED = 0, /* it is about all targets */
+    GPU_PICKS_CODE,     /* it is about one copy of each kernel */
+    GPU_IS_JUDGED,      /* its first grouping gives the verdict on that GPU */
+};
+
 struct view {
     const char *command, *operands, *purpose, *description; /* for the help */
     enum view_inputs inputs;
@@ -105,6 +115,8 @@ struct view {
     /* For the explorer. Without a tab, the view is only a command. */
     const char *tab;
     const char *(*title)(struct arena *arena, const struct query *query);
+    enum gpu_use gpu_use;
+    const char *tab_order;  /* of its rows, unless the user or a profile gives one; or NULL */
     const char *roll_up;    /* the grouping that it opens on if it has many rows; or NULL */
     bool opens_explorer;    /* its command does, on a terminal */
     bool follows_selection; /* it is about the selected node, and not the whole input */

@@ -2,7 +2,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
-#include "src/support/kernel_verdicts.h"
+#include "src/support/gpu_code.h"
 #include "src/tree/lookup.h"
 #include "tests/harness/command.h"
 #include "tests/harness/forge.h"
@@ -68,12 +68,14 @@ TEST(a_kernel_leads_to_its_ptx_and_to_its_copies)
     struct node *ptx = find_node(root, KIND_KERNEL, "axpy", "sm_100");
     assert_ptr_equal(ptx_twin(&task, first), ptx);
     assert_null(ptx_twin(&task, ptx));
-    assert_span_equal(node_target(kernel_elsewhere(&task, first, false)), "sm_90a");
-    assert_ptr_equal(kernel_elsewhere(&task, first, true), ptx);
+    const struct nodes copies = copies_of(&task, &task.scratch, first);
+    assert_int_equal(copies.count, 4);
+    assert_span_equal(node_target(copies.items[1]), "sm_90a");
+    assert_ptr_equal(copies.items[3], ptx);
 
     struct node *alone = sample_node(sample_open_file("nvidia/family.cubin"), KIND_KERNEL, 0);
     assert_null(ptx_twin(&task, alone));
-    assert_ptr_equal(kernel_elsewhere(&task, alone, false), alone);
+    assert_int_equal(copies_of(&task, &task.scratch, alone).count, 1);
     task_end(&task);
 }
 
@@ -99,13 +101,17 @@ TEST(the_code_view_goes_to_the_copy_that_the_tables_name)
                          FORGE_FATBIN({FORGED_CUBIN, 80, .payload = cubin_for(80, "mix")}))));
     struct task task = task_begin(NULL);
     struct node *first = find_node(root, KIND_KERNEL, "mix", NULL);
+    struct arena arena = {0};
     const struct gpu gpu = gpu_from_target(SPAN("sm_86"));
     const struct nodes loaded =
         code_for_gpu(&task, &(struct selection){.root = root, .name_filter.text = "mix"}, &gpu);
     assert_int_equal(loaded.count, 1);
     assert_ptr_not_equal(loaded.items[0], first);
-    assert_ptr_equal(machine_code_for(&task, first, &gpu), loaded.items[0]);
-    assert_ptr_equal(machine_code_for(&task, first, &(struct gpu){0}), first);
+    assert_ptr_equal(copy_for_gpu(&task, &arena, first, &gpu, FORM_INSTRUCTIONS).copy,
+                     loaded.items[0]);
+    assert_ptr_equal(copy_for_gpu(&task, &arena, first, &(struct gpu){0}, FORM_INSTRUCTIONS).copy,
+                     first);
+    arena_free(&arena);
     free(loaded.items);
     task_end(&task);
 }

@@ -31,20 +31,22 @@ static void assert_same_table(const char *command, const char *flags)
 
 static void assert_groupings_agree(const struct view *view, const char *command)
 {
-    if (view == &support_view) { /* there b picks a GPU */
+    const char *order = view->tab_order ? print("--sort %s", view->tab_order) : "";
+    if (view == &support_view) { /* which opens on its second grouping */
         assert_same_table(command, "--by range");
-        return;
-    }
-    for (const struct grouping *grouping = view->groupings; grouping->name; grouping++) {
-        assert_same_table(command, print("--by %s", grouping->name));
         press("b");
     }
-    assert_same_table(command, "");
+    for (const struct grouping *grouping = view->groupings; grouping->name; grouping++) {
+        assert_same_table(command, print("--by %s %s", grouping->name, order));
+        press("b");
+    }
+    assert_same_table(command, order);
 }
 
 TEST(every_tab_and_grouping_agrees_also_beside_a_diff)
 {
     SCREEN_OPEN(120, 40, "diff", OLD, input());
+    press("uall" ENTER);
     for (size_t tab = 0; view_with_tab(tab); tab++) {
         const struct view *view = view_with_tab(tab);
         const bool compares = view->inputs == INPUTS_OLD_AND_NEW;
@@ -56,13 +58,14 @@ TEST(every_tab_and_grouping_agrees_also_beside_a_diff)
 TEST(filters_orders_gpus_and_drills_agree)
 {
     SCREEN_OPEN(120, 40, input());
+    press("uall" ENTER);
     press("2fregisters > 9" ENTER "s-registers,name" ENTER);
     assert_same_table("kernels", "--where 'registers > 9' --sort -registers,name");
     press("b");
-    assert_same_table("kernels", "--where 'registers > 9' --by family");
+    assert_same_table("kernels", "--where 'registers > 9' --by family --sort -code_bytes");
     walk_to("demo::gemm");
     press(ENTER);
-    assert_same_table("kernels", "--where 'registers > 9' --family demo::gemm");
+    assert_same_table("kernels", "--where 'registers > 9' --family demo::gemm --sort -code_bytes");
     press("3fobjects == 1" ENTER);
     assert_same_table("size", "--where 'objects == 1'");
     press("4usm_86" ENTER);

@@ -325,32 +325,62 @@ static enum {
     FOR_COPY,
     FOR_TEXT,
     FOR_CODE,
+    FOR_LOCATION,
     SEARCHES
 } search;
+
+/* So that the job has to work out the default GPU too. */
+static struct job *with_gpu_pending(struct job *job, struct wanted_gpu *wanted)
+{
+    wanted->is_pending = true;
+    return job;
+}
+
+static struct job *make_name_search(struct node *root, const char *name, bool backwards)
+{
+    struct node_search *made = search_by_text(root, name, backwards);
+    made->is_new = !backwards;
+    return with_gpu_pending(&made->job, &made->wanted);
+}
+
+static struct job *make_copy_search(struct node *kernel)
+{
+    struct copy_search *made;
+    if (search == FOR_COPY)
+        made = search_for_next_copy(kernel, FORM_ANY, true);
+    else if (search == FOR_LOCATION)
+        made = search_for_location(kernel, SPAN("at axpy+0x20 in demo.cu:3"));
+    else
+        made = search_for_gpu_copy(kernel, search == FOR_TEXT ? FORM_TEXT : FORM_INSTRUCTIONS);
+    made->landmark = (struct landmark){kernel, 0x20, false};
+    return with_gpu_pending(&made->job, &made->wanted);
+}
 
 static struct job *make_search(struct node *root, struct node *old_root)
 {
     struct node *kernel = first_kernel(old_root);
     switch (search) {
     case BY_NAME:
-        return &search_by_text(root, "gemm", true)->job;
+        return make_name_search(root, "gemm", true);
     case BY_MISSPELT_NAME:
-        return &search_by_text(root, "gemn", false)->job;
+        return make_name_search(root, "gemn", false);
     case BY_ID:
         return &search_by_id(root, node_id(test_arena(), kernel))->job;
     case AGAIN:
         return &search_again(kernel, root)->job;
-    case FOR_COPY:
-        return &search_for_copy(kernel, COPY_OF_ANY_KIND, true)->job;
-    case FOR_TEXT:
-        return &search_for_copy(kernel, COPY_AS_TEXT, false)->job;
     default:
-        return &search_for_copy(kernel, COPY_AS_INSTRUCTIONS, false)->job;
+        return make_copy_search(kernel);
     }
 }
 
 static const char *describe_search(const struct job *job)
 {
+    if (search >= FOR_COPY) {
+        const struct copy_search *copy = (const struct copy_search *)job;
+        assert_non_null(copy->found.copy);
+        return print("%s+%" PRIx64, span_chars(node_id(test_arena(), copy->found.copy)),
+                     copy->offset);
+    }
     const struct node_search *done = (const struct node_search *)job;
     assert_true(done->found || *done->near);
     return done->found ? span_chars(node_id(test_arena(), done->found)) : print("%s", done->near);

@@ -39,6 +39,7 @@ TEST(an_offset_leads_to_its_line_and_its_loop)
 TEST(an_old_cubins_arrays_are_local)
 {
     OPEN_CODE(160, 50, "nvidia/demo-lz4.fatbin");
+    press("usm_80" ENTER);
     press("/stencil" ENTER "d*");
     assert_cursor_on("STL [R0], R3 ;  // local");
     assert_shown("bit · 3 local");
@@ -53,7 +54,7 @@ TEST(shaders_of_one_name_are_not_one_kernel)
     press("/main" ENTER);
     const struct node *first = position()->node;
     press("c");
-    assert_shown("this kernel stands nowhere else");
+    assert_shown("no other copy of this kernel");
     press("nd");
     assert_ptr_not_equal(position()->node, first);
 }
@@ -128,9 +129,9 @@ TEST(a_gpu_picks_the_copy)
     SCREEN_OPEN(160, 50, FIXTURE("code/kinds.fatbin"), "--gpu", "H100", "--disassembler", "absent");
     press("1/count" ENTER);
     assert_span_equal(node_target(position()->node), "sm_90a");
-    press("nC");
+    press("C");
     assert_span_equal(node_target(position()->node), "sm_80");
-    press("d");
+    press("c[d"); /* which is back on the H100, with sm_80's copy selected */
     assert_contains(screen_row(1), "cubin sm_90a");
 }
 
@@ -138,7 +139,7 @@ TEST(occupancy_says_what_buys_the_next_block)
 {
     SCREEN_OPEN(200, 50, FIXTURE("code/blur-fixed.cubin"), "--kernel", "blur");
     assert_shown("limited by registers; one more block would fit");
-    press("/halve" ENTER "n");
+    press("/halve" ENTER);
     assert_shown("64 of 64 warps an SM: the maximum");
 }
 

@@ -157,7 +157,7 @@ TEST(the_table_filters_by_text_and_leads_to_the_variable)
 {
     SCREEN_OPEN(160, 50, DATA);
     press("7fgreeting" ENTER);
-    assert_shown("row 1 of 2");
+    assert_shown("row 1 of 1");
     press(ENTER);
     assert_selected("banner");
 }

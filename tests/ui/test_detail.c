@@ -7,6 +7,7 @@
 TEST(a_cubin_kernel_has_its_figures)
 {
     SCREEN_OPEN(160, 50, DEMO);
+    press("usm_80" ENTER);
     press("/demo::reduce" ENTER);
     assert_detail("demo::reduce(float const*, float*)");
     assert_detail("registers  9");
@@ -60,7 +61,7 @@ TEST(occupancy_follows_the_launch)
     SCREEN_OPEN(160, 50, DEMO);
     press("+");
     assert_shown("occupancy needs a kernel");
-    press("/axpy" ENTER);
+    press("usm_80" ENTER "/axpy" ENTER);
     assert_detail("100% at 256 threads");
     press("+");
     assert_detail("98% at 288 threads");
@@ -130,6 +131,7 @@ TEST(a_kernel_tells_of_its_instructions)
     press("6");
     assert_shown("500 instructions in 1 kernel");
     SCREEN_OPEN(160, 50, FIXTURE("code/kinds.fatbin"), "--kernel", "newer");
+    press("uall" ENTER "g/newer" ENTER);
     assert_shown("it only prints or traps");
     press("/specialised" ENTER);
     assert_shown("change their register limit to");

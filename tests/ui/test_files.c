@@ -41,6 +41,7 @@ TEST(writes_the_bytes_that_are_shown)
 TEST(exports_a_table_as_it_is_filtered_and_sorted)
 {
     SCREEN_OPEN(120, 40, DEMO);
+    press("uall" ENTER);
     press("2fregisters > 10" ENTER "s-registers" ENTER);
     static const char *const formats[] = {"csv", "jsonl"};
     for (size_t i = 0; i < COUNT(formats); i++)

@@ -69,6 +69,8 @@ TEST(escape_stops_a_tool_that_hangs)
     open_with_stand_in(SPILLING, "hang");
     press("/mix" ENTER);
     press_briefly("djj");
+    while (!strstr(screen_text(), "disassembling"))
+        press_briefly("");
     assert_shown("disassembling; Esc stops it");
     assert_shown("2 keys waiting");
     press(ESC);
@@ -77,17 +79,17 @@ TEST(escape_stops_a_tool_that_hangs)
 
 TEST(steps_through_the_same_kernel_elsewhere)
 {
-    static const char *const images[] = {"cubin sm_90a", "cubin sm_100f", "PTX sm_100",
-                                         "cubin sm_80"};
+    static const char *const images[] = {"cubin sm_80", "cubin sm_90a", "cubin sm_100f"};
     open_with_stand_in(DEMO, "");
     press("/axpy" ENTER "d");
     for (size_t i = 0; i < COUNT(images); i++) {
         press("c");
         assert_contains(screen_row(1), images[i]);
-        assert_int_equal(position()->focus, *images[i] == 'P' ? PANE_TEXT : PANE_LISTING);
+        assert_int_equal(position()->focus, PANE_LISTING);
     }
-    press("C");
+    press("Ct");
     assert_contains(screen_row(1), "PTX sm_100");
+    press("usm_100" ENTER);
     press("d");
     assert_contains(screen_row(1), "cubin sm_100f: demo::axpy");
 }
@@ -98,7 +100,7 @@ TEST(says_when_there_is_no_other_code)
     press("/mix" ENTER "t");
     assert_shown("there is no PTX for this kernel");
     press("c");
-    assert_shown("stands nowhere else");
+    assert_shown("no other copy");
     open_with_stand_in(FIXTURE("nvidia/demo.ptx"), "");
     press("/fill" ENTER "d");
     assert_shown("there is no machine code for this kernel");

@@ -9,6 +9,7 @@
 TEST(sorts_by_several_keys_and_opens_a_row)
 {
     SCREEN_OPEN(120, 40, DEMO);
+    press("uall" ENTER);
     press("2s-registers,-shared_b\t" ENTER);
     assert_shown("regs↓");
     assert_shown("row 1 of 36");
@@ -35,6 +36,7 @@ TEST(a_click_on_a_heading_sorts)
 TEST(filters_by_a_word_as_it_is_typed)
 {
     SCREEN_OPEN(120, 40, DEMO);
+    press("uall" ENTER);
     press("fGEMM");
     assert_int_equal(count_of(screen_text(), "demo::gemm<"), 12);
     press("<float, 16, false>" ENTER);
@@ -52,6 +54,7 @@ TEST(filters_by_a_word_as_it_is_typed)
 TEST(filters_by_an_expression)
 {
     SCREEN_OPEN(120, 40, DEMO);
+    press("uall" ENTER);
     press("2fregisters >= 30 && name ~ \"gemm\"" ENTER);
     assert_shown("row 1 of 3");
     press("f" CLEAR "spills + rags > 3" ENTER);
@@ -62,11 +65,12 @@ TEST(filters_by_an_expression)
 TEST(folds_by_family)
 {
     SCREEN_OPEN(120, 40, DEMO);
+    press("uall" ENTER);
     press("2b");
     walk_to("demo::gemm");
     assert_cursor_on("28–30");
     press(ENTER);
-    assert_shown("Kernels ▸ demo::gemm");
+    assert_shown("Kernels (all GPUs) ▸ demo::gemm");
     assert_shown("float, 32, true");
     assert_shown("row 1 of 12");
     press(BACKSPACE);
@@ -98,7 +102,7 @@ TEST(judges_a_gpu)
     assert_shown("9 kernels by 4 targets");
     press("h");
     press("uVoodoo" ENTER);
-    assert_shown("no GPU that we know");
+    assert_shown("expected a GPU such as");
     press(CLEAR "h100" ENTER);
     assert_cursor_on("native");
     SCREEN_OPEN(120, 40, DEMO, "--gpu", "sm_75");
@@ -112,7 +116,7 @@ TEST(a_narrow_screen_wraps_the_notes_and_scrolls_the_columns)
     SCREEN_OPEN(60, 24, DEMO);
     press("4" ENTER);
     assert_shown("at load time");
-    press("usm_86" ENTER);
+    press("usm_86" ENTER ENTER);
     assert_shown("more columns");
     assert_lacks(cursor_text(), "runs on");
     press("lll");
@@ -171,6 +175,7 @@ TEST(sets_a_changed_kernel_beside_its_former_self)
 TEST(compares_a_marked_kernel_with_another)
 {
     SCREEN_OPEN(160, 50, DEMO);
+    press("usm_80" ENTER);
     press("/axpy" ENTER "McM");
     assert_shown("old sm_80: ");
     assert_shown("new sm_90a: ");

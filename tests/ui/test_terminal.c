@@ -249,7 +249,7 @@ TEST(a_file_cut_while_it_is_open_is_reported)
     assert_int_not_equal(access(temporary_path("torn.json"), F_OK), 0);
     write_temporary("live.fatbin", read_file(DEMO));
     pty_type("r2");
-    pty_await_screen("row 1 of 36");
+    pty_await_screen("row 1 of 9");
     quit();
 }
 
@@ -267,11 +267,11 @@ TEST(the_wheel_turns_both_ways_and_the_mouse_can_be_let_go)
 {
     start_on_demo("");
     pty_type("2");
-    pty_await_screen("row 1 of 36");
+    pty_await_screen("row 1 of 9");
     pty_type("\033[<65;10;10M\033[<65;10;10M");
-    pty_await_screen("row 7 of 36");
+    pty_await_screen("row 7 of 9");
     pty_type("\033[<64;10;10M");
-    pty_await_screen("row 4 of 36");
+    pty_await_screen("row 4 of 9");
     pty_type("m");
     pty_await("1000l");
     quit();

@@ -55,6 +55,7 @@ TEST(sets_many_device_functions_aside)
 TEST(finds_either_spelling_and_goes_round)
 {
     SCREEN_OPEN(80, 24, DEMO);
+    press("uall" ENTER);
     press("/GEMM<float, 32" ENTER);
     assert_cursor_on("gemm<float, 32, true>");
     assert_span_equal(node_target(position()->node), "sm_80");
@@ -82,7 +83,7 @@ TEST(keys_typed_ahead_act_on_what_is_found)
     const char *path = temporary_path("quick.json");
     assert_false(press(print("/reduce" ENTER "nxe" CLEAR "%s" ENTER "q", path)));
     assert_int_equal(position()->focus, PANE_HEX);
-    assert_span_equal(node_target(position()->node), "sm_90a");
+    assert_span_equal(node_target(position()->node), "sm_100f");
     assert_contains(span_chars(node_name(position()->node)), "reduce");
 }
 
@@ -132,7 +133,7 @@ TEST(marks_damage_and_leads_to_it)
     assert_contains(screen_row(0), "! 2 damaged");
     const int columns = COLS, rows = LINES;
     resize(80, 24);
-    assert_contains(screen_row(0), "8 Lint ");
+    assert_contains(screen_row(0), "7 Data 8 ");
     assert_contains(screen_row(0), " ! 2 damaged");
     resize(columns, rows);
     assert_contains(pane_text(PANE_TREE), "✗ PTX sm_80");

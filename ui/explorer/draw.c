@@ -10,7 +10,7 @@
 
 /* The file's name gets what the tabs and the state leave. */
 enum { ROOM_FOR_STATE = 16, SQUEEZED_NAME_WIDTH = 6, MIN_NAME_WIDTH = 12, MAX_NAME_WIDTH = 40 };
-enum { PROGRESS_WIDTH = 10, NARROW_PROGRESS_WIDTH = 6 };
+enum { PROGRESS_WIDTH = 10, NARROW_PROGRESS_WIDTH = 5 };
 
 /* Tab 0 is the tree. Past the last there is no name. */
 static const struct view *tab_view(size_t tab)
@@ -29,11 +29,6 @@ static const char *tab_name(size_t tab)
 static const char *tab_margin(void)
 {
     return COLS < WIDE_COLUMNS ? "" : " ";
-}
-
-static int tab_width(size_t tab)
-{
-    return (int)(strlen(" 1 ") + strlen(tab_name(tab)) + strlen(tab_margin()));
 }
 
 /* Of the load; or when that is over, of the facts that a table is waiting for. */
@@ -70,13 +65,44 @@ static const char *state_text(struct model *model, enum role *role)
     return arena_print(arena, "%s %s %2.0f%% ", phase.name, bar, 99 * share);
 }
 
-/* What stands before the tabs. */
 struct heading_texts {
     struct span name;
     const char *size;
-    const char *state; /* which stands after them, and may squeeze the name */
+    size_t named_tabs; /* the rest show only their digits, unless they are selected */
+    /* These two stand after the tabs, and may squeeze the name and them. */
+    const char *state, *gpu;
     enum role state_role;
 };
+
+static const char *tab_caption(struct model *model, const struct heading_texts *heading, size_t tab)
+{
+    if (tab >= heading->named_tabs && tab_view(tab) != model->navigation.at.view)
+        return "";
+    return arena_print(&model->frame, " %s%s", tab_name(tab), tab_margin());
+}
+
+static int tab_width(struct model *model, const struct heading_texts *heading, size_t tab)
+{
+    return (int)(strlen(" 1") + strlen(tab_caption(model, heading, tab)));
+}
+
+static const char *gpu_text(struct model *model)
+{
+    const struct gpu_choice *now = &model->gpu.now;
+    if (!*now->label)
+        return "";
+    return arena_print(&model->frame, COLS < WIDE_COLUMNS ? "%s " : "GPU: %s ", now->label);
+}
+
+/* With a blank on each side of the name, and one after the tabs. */
+static int room_for_name(struct model *model, const struct heading_texts *heading)
+{
+    int room = COLS - 3 - (int)strlen(heading->size);
+    room -= (int)(text_width(span_of(heading->state)) + text_width(span_of(heading->gpu)));
+    for (size_t tab = 0; tab_name(tab); tab++)
+        room -= tab_width(model, heading, tab);
+    return room;
+}
 
 static struct heading_texts file_heading(struct model *model)
 {
@@ -88,25 +114,28 @@ static struct heading_texts file_heading(struct model *model)
         name = SPAN("standard input");
     if (!span_ends(name, SPAN("/")))
         name = span_from(name, span_find_last(name, '/') + 1);
-    const char *size = "";
+    struct heading_texts heading = {.size = "", .state = "", .gpu = ""};
+    while (tab_name(heading.named_tabs))
+        heading.named_tabs++;
     if (node_is_file(root) && COLS >= WIDE_COLUMNS)
-        size = arena_print(arena, "  %s", format_size(arena, root->at.size));
-    int room = COLS;
-    for (size_t tab = 0; tab_name(tab); tab++)
-        room -= tab_width(tab);
-    int width = clamp(room - ROOM_FOR_STATE, MIN_NAME_WIDTH, MAX_NAME_WIDTH);
-    enum role role;
-    const char *state = state_text(model, &role);
-    const size_t state_width = text_width(span_of(state));
-    if (state_width) /* with a blank on each side of the name, and one after the tabs */
-        width = clamp(room - (int)(state_width + strlen(size)) - 3, SQUEEZED_NAME_WIDTH, width);
-    return (struct heading_texts){text_clipped(arena, name, (size_t)width), size, state, role};
+        heading.size = arena_print(arena, "  %s", format_size(arena, root->at.size));
+    /* So that the tabs seldom move when the GPU or the state changes. */
+    const int width =
+        clamp(room_for_name(model, &heading) - ROOM_FOR_STATE, MIN_NAME_WIDTH, MAX_NAME_WIDTH);
+    heading.state = state_text(model, &heading.state_role);
+    heading.gpu = gpu_text(model);
+    while (heading.named_tabs && room_for_name(model, &heading) < SQUEEZED_NAME_WIDTH)
+        heading.named_tabs--;
+    heading.name = text_clipped(
+        arena, name, (size_t)clamp(room_for_name(model, &heading), SQUEEZED_NAME_WIDTH, width));
+    return heading;
 }
 
 static void draw_title_bar(struct model *model)
 {
     const struct heading_texts heading = file_heading(model);
     struct pen pen = pen_in((struct rect){0, 0, 1, COLS}, 0);
+    pen_put_right(&pen, ROLE_TARGET, heading.gpu);
     pen_put_right(&pen, heading.state_role, heading.state);
     pen.x++;
     pen_write(&pen, ROLE_STRONG, heading.name);
@@ -115,8 +144,8 @@ static void draw_title_bar(struct model *model)
     for (size_t tab = 0; tab_name(tab); tab++) {
         pen.emphasis =
             tab_view(tab) == model->navigation.at.view ? EMPHASIS_SELECTED : EMPHASIS_NONE;
-        pen_put(&pen, ROLE_ACCENT, arena_print(&model->frame, " %zu ", tab + 1));
-        pen_put(&pen, ROLE_PLAIN, arena_print(&model->frame, "%s%s", tab_name(tab), tab_margin()));
+        pen_put(&pen, ROLE_ACCENT, arena_print(&model->frame, " %zu", tab + 1));
+        pen_put(&pen, ROLE_PLAIN, tab_caption(model, &heading, tab));
     }
 }
 
@@ -125,13 +154,18 @@ bool tab_at_column(struct model *model, int column, const struct view **view)
     const struct heading_texts heading = file_heading(model);
     int left = 2 + (int)(text_width(heading.name) + strlen(heading.size));
     for (size_t tab = 0; tab_name(tab); tab++) {
-        if (column >= left && column < left + tab_width(tab)) {
+        if (column >= left && column < left + tab_width(model, &heading, tab)) {
             *view = tab_view(tab);
             return true;
         }
-        left += tab_width(tab);
+        left += tab_width(model, &heading, tab);
     }
     return false;
+}
+
+bool gpu_is_at_column(struct model *model, int column)
+{
+    return column >= COLS - (int)text_width(span_of(gpu_text(model)));
 }
 
 /* ---- The help and the key bar ---- */

@@ -9,5 +9,7 @@ bool tab_at_column(struct model *model, int column, const struct view **view);
 
 /* `waiting` is how many keys wait for work to end. */
 void draw_screen(struct workspace *workspace, size_t waiting);
+/* Whether the title bar shows the current GPU there. */
+bool gpu_is_at_column(struct model *model, int column);
 
 #endif

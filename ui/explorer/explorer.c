@@ -6,6 +6,8 @@
 #include "src/tree/lookup.h"
 #include "ui/explorer/draw.h"
 #include "ui/model/code_view.h"
+#include "ui/model/copies.h"
+#include "ui/model/current_gpu.h"
 #include "ui/model/previewing.h"
 
 /* Loading redraws no more often than this, and a burst of keys no less. */
@@ -52,7 +54,7 @@ bool explorer_is_busy(const struct explorer *explorer)
     const struct model *model = &explorer->workspace.model;
     return builds_are_loading(&model->builds) || builds_have_changed(false) ||
            explorer->workspace.awaits_load || explorer->held.count ||
-           job_queues_are_busy(&model->jobs);
+           model->gpu.now.origin == GPU_PENDING || job_queues_are_busy(&model->jobs);
 }
 
 bool explorer_found_nothing(const struct explorer *explorer)
@@ -94,8 +96,8 @@ static void on_loaded(struct explorer *explorer)
     if (open_hottest(workspace))
         return;
     struct node *kernel = only_kernel(workspace->model.navigation.at.node);
-    if (kernel)
-        select_node(&workspace->model.navigation, kernel);
+    if (kernel && !job_pending(&workspace->model.search))
+        start_at_kernel(&workspace->model, kernel);
 }
 
 /* Returns how long to wait for the next tick, or -1 if none is due. */
@@ -156,13 +158,15 @@ bool explorer_turn(struct explorer *explorer, bool may_wait)
     job_queues_collect(&model->jobs);
     int timeout = tick(explorer);
     leave_ended_preview(model);
+    if (!builds_are_loading(&model->builds)) /* before that, only a table or a search asks */
+        want_gpu(model);
     take_held_presses(workspace, &explorer->held);
     if (is_ending(explorer))
         return false;
     draw_screen(workspace, explorer->held.count);
     arena_reset(&model->frame);
-    if (timeout < 0 && job_pending(&model->saving))
-        timeout = 2 * TICK_MS; /* for its progress */
+    if (timeout < 0 && (job_pending(&model->saving) || explorer->held.count))
+        timeout = 2 * TICK_MS; /* for its progress; or for a key that waits only so long */
     if (workspace->is_quitting)
         timeout = COMPARISON_GRACE_MS / 4;
 

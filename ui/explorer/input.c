@@ -1,8 +1,12 @@
 #include "ui/explorer/input.h"
 
 #include "src/engine/node_id.h"
+#include "src/profile/profile.h"
 #include "src/views/registry.h"
 #include "ui/explorer/draw.h"
+#include "ui/model/code_view.h"
+#include "ui/model/copies.h"
+#include "ui/model/gpu_prompt.h"
 #include "ui/model/save.h"
 #include "ui/model/search.h"
 
@@ -105,30 +109,23 @@ static void toggle_code(struct workspace *workspace, enum pane_id wanted)
     } else if (own == PANE_TREE) {
         show_message(&model->message, ROLE_PLAIN, "select a kernel first%s",
                      wanted == PANE_TEXT ? ", or PTX" : "");
-    } else if (kind_is_code(at->node->kind) &&
-               (own != wanted || (wanted == PANE_LISTING && model->gpu.vendor != VENDOR_NONE &&
-                                  at->node->kind == KIND_KERNEL))) {
+    } else if (kind_is_code(at->node->kind) && !is_stand_in(at->node) &&
+               (own != wanted || (wanted == PANE_LISTING && at->node->kind == KIND_KERNEL))) {
         find_code(model, wanted);
     } else {
-        struct pane *pane = workspace->panes[own];
-        remember_position(&model->navigation);
-        if (at->highlight.space != node_contents(at->node).space)
-            show_place(&model->navigation, node_contents(at->node));
-        if (pane->type->suspend) /* so that it starts afresh, though it may have been open */
-            pane->type->suspend(pane);
-        focus_pane(&model->navigation, own);
+        open_selected_code(model);
     }
 }
 
 /* ---- Searching ---- */
 
-static void search_on(struct workspace *workspace, bool backwards)
+static void search_on(struct workspace *workspace, enum search_step step)
 {
     struct pane *pane = workspace_focus(workspace);
     if (pane->type->search && *workspace->pane_search)
-        pane->type->search(pane, workspace->pane_search, backwards);
+        pane->type->search(pane, workspace->pane_search, step == SEARCH_PREVIOUS);
     else if (*workspace->name_search)
-        find_name(&workspace->model, workspace->name_search, backwards);
+        find_name(&workspace->model, workspace->name_search, step);
     else
         show_message(&workspace->model.message, ROLE_PLAIN,
                      "there is nothing to look for yet: / starts a search");
@@ -140,7 +137,7 @@ static struct mistake accept_search(void *context, const char *text)
     const bool is_in_pane = workspace_focus(workspace)->type->search != NULL;
     if (*text)
         set_line(is_in_pane ? workspace->pane_search : workspace->name_search, text);
-    search_on(workspace, false);
+    search_on(workspace, *text ? SEARCH_NEW : SEARCH_NEXT);
     return (struct mistake){0};
 }
 
@@ -223,11 +220,11 @@ static void act_on_selection(struct workspace *workspace, enum action action)
         break;
     case ACT_NEXT_MATCH:
     case ACT_PREVIOUS_MATCH:
-        search_on(workspace, action == ACT_PREVIOUS_MATCH);
+        search_on(workspace, action == ACT_NEXT_MATCH ? SEARCH_NEXT : SEARCH_PREVIOUS);
         break;
     case ACT_NEXT_COPY:
     case ACT_PREVIOUS_COPY:
-        find_copy(model, action == ACT_PREVIOUS_COPY);
+        go_to_next_target(model, action == ACT_PREVIOUS_COPY);
         break;
     case ACT_BYTES:
         go_to_bytes(model);
@@ -296,6 +293,9 @@ static void act_on_workspace(struct workspace *workspace, enum action action, ui
     case ACT_OLD_BUILD:
         workspace_ask_for_old_build(workspace);
         break;
+    case ACT_GPU:
+        ask_for_gpu(&workspace->model);
+        break;
     case ACT_RELOAD:
         workspace_reload(workspace);
         break;
@@ -359,6 +359,8 @@ static void click(struct workspace *workspace, const MEVENT *mouse)
     const struct view *view;
     if (mouse->y == 0 && tab_at_column(&workspace->model, mouse->x, &view))
         workspace_show_view(workspace, view);
+    else if (mouse->y == 0 && gpu_is_at_column(&workspace->model, mouse->x))
+        ask_for_gpu(&workspace->model);
     const enum pane_id id = pane_under(workspace, mouse);
     if (id == PANE_COUNT)
         return;
@@ -396,8 +398,7 @@ static void take_mouse(struct workspace *workspace)
 
 /* ---- Typing ahead ---- */
 
-/* Whoever has waited this long is no longer typing ahead, but looking around. */
-enum { PATIENCE_MS = 500, MAX_HELD = 4096 };
+enum { MAX_HELD = 4096 };
 
 static bool may_prompt(const struct held_presses *held)
 {
@@ -420,7 +421,7 @@ static bool overtakes(const struct held_presses *held, enum action action)
 {
     if (action == ACT_CANCEL || (action == ACT_QUIT && !may_prompt(held)))
         return true;
-    return now_ms() - held->since > PATIENCE_MS && are_only_moves(held);
+    return now_ms() - held->since > TYPE_AHEAD_MS && are_only_moves(held);
 }
 
 static bool may_pass_search(const struct workspace *workspace, uint32_t press, bool is_new)
@@ -430,7 +431,7 @@ static bool may_pass_search(const struct workspace *workspace, uint32_t press, b
     if (!search || binding->action == ACT_CANCEL || binding->action == ACT_QUIT)
         return true;
     const bool looks_around = action_is_move(binding->action) || (binding->traits & LOOKS_AROUND);
-    return is_new && looks_around && now_ms() - search->began > PATIENCE_MS;
+    return is_new && looks_around && now_ms() - search->began > TYPE_AHEAD_MS;
 }
 
 static void scroll_or_close_help(struct workspace *workspace, uint32_t press)
@@ -446,6 +447,8 @@ static bool try_press(struct workspace *workspace, uint32_t press, bool is_new)
     workspace_arrange(workspace); /* the key before this one may have changed the panes */
     if (workspace->model.prompt.type)
         prompt_press(&workspace->model.prompt, press);
+    else if (press & PASTED)
+        show_message(&workspace->model.message, ROLE_PLAIN, "to paste text, press : or / first");
     else if (workspace->shows_help)
         scroll_or_close_help(workspace, press);
     else
@@ -455,6 +458,12 @@ static bool try_press(struct workspace *workspace, uint32_t press, bool is_new)
 
 void take_press(struct workspace *workspace, struct held_presses *held, uint32_t press)
 {
+    if (press == SPECIAL(PASTE_START) || press == SPECIAL(PASTE_END)) {
+        held->is_pasting = press == SPECIAL(PASTE_START);
+        return;
+    }
+    if (held->is_pasting && press != SPECIAL(RESIZE))
+        press |= PASTED;
     const enum action action = binding_of(press)->action;
     if (press == SPECIAL(RESIZE))
         return; /* every frame is laid out afresh */

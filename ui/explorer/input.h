@@ -12,6 +12,7 @@ struct held_presses {
     uint32_t *items;
     size_t count, capacity;
     int64_t since;
+    bool is_pasting; /* what is pasted is text for a prompt, and never a command */
 };
 
 void take_press(struct workspace *workspace, struct held_presses *held, uint32_t press);

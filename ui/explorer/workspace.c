@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/views/registry.h"
+#include "ui/model/current_gpu.h"
 #include "ui/model/navigation.h"
 #include "ui/model/previewing.h"
 #include "ui/model/search.h"
@@ -199,6 +200,7 @@ static struct abandoned_jobs forget_nodes(struct model *model)
     const struct workspace *workspace = model->navigation.context;
     const struct abandoned_jobs jobs = job_queues_abandon(&model->jobs);
     navigation_forget_nodes(&model->navigation);
+    model->origin = model->arrival = (struct landmark){0};
     for (enum pane_id id = 0; id < PANE_COUNT; id++)
         if (pane_types[id]->forget_nodes)
             pane_types[id]->forget_nodes(workspace->panes[id]);
@@ -211,16 +213,17 @@ bool workspace_open(struct workspace *workspace, const struct exploration *explo
     struct model *model = &workspace->model;
     model->navigation = (struct navigation){.listener = on_move, .context = workspace};
     model->disassembler = exploration->disassembler;
-    model->gpu = exploration->gpu;
     model->forget_nodes = forget_nodes;
-    struct job_queue *const shared[] = {&model->window, &model->search,  &model->deriving,
-                                        &model->saving, &model->listing, &model->comparison};
+    struct job_queue *const shared[] = {&model->window,      &model->search,  &model->deriving,
+                                        &model->saving,      &model->listing, &model->comparison,
+                                        &model->gpu.choosing};
     for (size_t i = 0; i < COUNT(shared); i++)
         job_queues_add(&model->jobs, shared[i]);
     for (enum pane_id id = 0; id < PANE_COUNT; id++)
         workspace->panes[id] = open_pane(model, pane_types[id], exploration);
     if (!builds_open(&model->builds, exploration))
         return false;
+    start_with_gpu(model, exploration);
     select_node(&model->navigation, model->builds.current.input.root);
     workspace_show_view(workspace, exploration->view);
     if (!exploration->view && !exploration->kernel &&
@@ -228,7 +231,7 @@ bool workspace_open(struct workspace *workspace, const struct exploration *explo
         workspace_show_view(workspace, &kernels_view);
     if (exploration->kernel && !exploration->view) {
         set_line(workspace->name_search, exploration->kernel);
-        find_name(model, exploration->kernel, false);
+        find_name(model, exploration->kernel, SEARCH_NEW);
     }
     return true;
 }
@@ -321,6 +324,7 @@ static void finish_reload(struct job *job, void *context)
     leave_preview(model);
     struct job *way_back = find_selection_again(model, fresh.current->root);
     builds_replace(&model->builds, fresh, forget_nodes(model));
+    reconsider_gpu(model);
     workspace->has_reloaded = workspace->awaits_load = true;
     select_node(&model->navigation, fresh.current->root);
     job_start(&model->search, way_back);

@@ -131,7 +131,7 @@ static struct table *whole_table(struct task *task, struct node *root, const str
     struct table_request request = {.query = query_of(view)};
     request.query.selection.root = root;
     request.query.grouping = grouping_named(view, grouping);
-    load_for_query(task, &request.query, &(struct shared_progress){0});
+    load_for_query(task, &request.query, &request.code_gpu, &(struct shared_progress){0});
     return request_table(task, &request);
 }
 

@@ -1,6 +1,7 @@
 #include "ui/jobs/loading.h"
 
 #include "src/profile/profile.h"
+#include "src/support/gpu_code.h"
 
 struct progress shared_progress_read(const struct shared_progress *shared)
 {
@@ -33,15 +34,38 @@ bool load_urgently(struct task *task, struct node *root, struct load_options opt
     return load_roots(task, &root, 1, options, shared);
 }
 
+bool load_for_gpu(struct task *task, struct node *root, const struct gpu *gpu)
+{
+    const struct load_options options = {
+        .depth = ANY_DEPTH, .wants = gpu ? gpu_may_load : NULL, .context = gpu};
+    return load_urgently(task, root, options, &(struct shared_progress){0});
+}
+
 static bool load_for(struct task *task, const struct loading *request,
                      struct shared_progress *shared)
 {
-    return load_roots(task, request->roots, request->roots[1] ? 2 : 1, request->options, shared);
+    struct load_options options = request->options;
+    if (request->gpu.vendor == VENDOR_NONE || options.needs.of_siblings)
+        return load_roots(task, request->roots, request->roots[1] ? 2 : 1, options, shared);
+    /* Which copies the GPU gets rests on all of them. */
+    struct selection selection = {.root = request->roots[0],
+                                  .profile_use = options.wants ? CODE_THAT_RAN : ALL_CODE};
+    if (!load_urgently(task, selection.root, (struct load_options){.depth = ANY_DEPTH}, shared))
+        return false;
+    struct arena arena = {0};
+    const struct gpu_code code = gpu_code_of(task, &arena, &selection, &request->gpu);
+    selection.picked = &code.picked;
+    options.wants = selection_wants;
+    options.context = &selection;
+    const bool is_done = load_urgently(task, selection.root, options, shared);
+    arena_free(&arena);
+    return is_done;
 }
 
-bool load_for_query(struct task *task, const struct query *query, struct shared_progress *shared)
+bool load_for_query(struct task *task, const struct query *query, const struct gpu *gpu,
+                    struct shared_progress *shared)
 {
-    const struct loading request = loading_request(query);
+    const struct loading request = loading_request(query, gpu);
     return load_for(task, &request, shared);
 }
 
@@ -51,20 +75,28 @@ static void run(struct job *job, struct task *task)
     load_for(task, loading, &loading->progress);
 }
 
+static bool gpus_are_equal(const struct gpu *a, const struct gpu *b)
+{
+    return strcmp(a->name, b->name) == 0 && a->release == b->release && a->host == b->host;
+}
+
 static bool satisfies(const struct job *job, const struct job *request)
 {
     const struct loading *a = (const struct loading *)job, *b = (const struct loading *)request;
     return needs_cover(&a->options.needs, &b->options.needs) && a->roots[0] == b->roots[0] &&
-           a->roots[1] == b->roots[1] && (!a->options.wants || b->options.wants);
+           a->roots[1] == b->roots[1] && (!a->options.wants || b->options.wants) &&
+           gpus_are_equal(&a->gpu, &b->gpu);
 }
 
-struct loading loading_request(const struct query *query)
+struct loading loading_request(const struct query *query, const struct gpu *gpu)
 {
     static const struct job_type type = {
         .size = sizeof(struct loading), .run = run, .satisfies = satisfies};
     struct load_options options = query_load_options(query);
     /* The user may widen the selection at any time, but not beyond what ran. */
     options.wants = options.wants && selection_profile(&query->selection) ? may_have_run : NULL;
-    return (struct loading){
-        .job.type = &type, .roots = {query->selection.root, query->old_root}, .options = options};
+    return (struct loading){.job.type = &type,
+                            .roots = {query->selection.root, query->old_root},
+                            .options = options,
+                            .gpu = *gpu};
 }

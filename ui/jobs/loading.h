@@ -16,16 +16,21 @@ struct progress shared_progress_read(const struct shared_progress *shared);
 /* These go ahead of the background's load. False if they were cancelled. */
 bool load_urgently(struct task *task, struct node *root, struct load_options options,
                    struct shared_progress *shared);
-bool load_for_query(struct task *task, const struct query *query, struct shared_progress *shared);
+/* Opens what the GPU may load; or all, if that is NULL. */
+bool load_for_gpu(struct task *task, struct node *root, const struct gpu *gpu);
+/* With a GPU, facts are derived only for its gpu_code. */
+bool load_for_query(struct task *task, const struct query *query, const struct gpu *gpu,
+                    struct shared_progress *shared);
 
 struct loading {
     struct job job;
     struct node *roots[2]; /* the second is the old build's, or NULL */
     struct load_options options;
+    struct gpu gpu; /* of no vendor for all */
     struct shared_progress progress;
 };
 
 /* For job_want. */
-struct loading loading_request(const struct query *query);
+struct loading loading_request(const struct query *query, const struct gpu *gpu);
 
 #endif

@@ -1,17 +1,13 @@
 #include "ui/jobs/node_search.h"
 
-#include <stdlib.h>
-
-#include "src/code/listing.h"
 #include "src/code/users.h"
 #include "src/engine/document.h"
 #include "src/engine/load.h"
 #include "src/engine/node_id.h"
 #include "src/engine/open.h"
 #include "src/names/names.h"
-#include "src/support/kernel_verdicts.h"
 #include "src/tree/lookup.h"
-#include "src/tree/select.h"
+#include "src/tree/programs.h"
 #include "src/tree/variables.h"
 #include "ui/jobs/loading.h"
 
@@ -20,7 +16,6 @@ static struct node_search *new_search(const struct job_type *type, struct node *
 {
     struct node_search *search = job_create(type);
     search->start = start;
-    search->offset = UNKNOWN;
     search->text = span_chars(arena_copy(&search->job.arena, text));
     return search;
 }
@@ -37,7 +32,8 @@ static size_t searched_children(const struct node_search *search, struct task *t
 {
     if (!is_walked(search, node))
         return 0;
-    node_open(task, node);
+    if (!search->code)
+        node_open(task, node);
     return node_child_count(node);
 }
 
@@ -64,15 +60,29 @@ static struct node *node_before(const struct node_search *search, struct task *t
     return node;
 }
 
+/* The cursor may be on another copy of a kernel, as when the GPU's own is a stub. */
+static struct node *start_of_walk(const struct node_search *search)
+{
+    struct node *start = search->start;
+    if (start->parent && kind_is_group(start->parent->kind) && !is_walked(search, start->parent))
+        return start->parent; /* the walk does not go in there, so it would never come back */
+    if (!search->code || nodes_hold(&search->code->picked.kernels, start))
+        return start;
+    for (size_t i = 0; i < search->code->picked.kernels.count; i++) {
+        struct node *kernel = search->code->picked.kernels.items[i];
+        if (kernel->name == start->name && start->kind == KIND_KERNEL &&
+            unit_key(kernel->parent) == unit_key(start->parent))
+            return kernel;
+    }
+    return start;
+}
+
 static struct node *walk(struct node_search *search, struct task *task,
                          bool (*matches)(const struct node_search *, struct node *))
 {
     task->passing = true;
     search->has_wrapped = false;
-    struct node *start = search->start;
-    if (start->parent && kind_is_group(start->parent->kind) && !is_walked(search, start->parent))
-        start = start->parent; /* the walk does not go in there, so it would never come back */
-    struct node *node = start;
+    struct node *const start = start_of_walk(search), *node = start;
     do {
         if (search->backwards) {
             search->has_wrapped |= !node->parent;
@@ -100,14 +110,22 @@ static bool only_its_kernel_mentions(const struct node *node, const char *text)
     return !spans_both && !strcasestr(span_chars(name_of_callee(node_name(node))), text);
 }
 
+static bool is_for_gpu(const struct node_search *search, const struct node *node)
+{
+    const struct gpu_code *code = search->code;
+    if (node->kind != KIND_KERNEL)
+        return search->demand == DEMAND_NOTHING && nodes_hold(&code->picked.objects, node->parent);
+    return nodes_hold(&code->picked.kernels, node) &&
+           (search->demand == DEMAND_NOTHING || !nodes_hold(&code->lacked, node)) &&
+           (search->demand != DEMAND_FULL_NAME || is_named_in_full(node, search->text));
+}
+
 static bool is_wanted_code(const struct node_search *search, struct node *node)
 {
     if (kind_is_object(node_kind(node)))
         return span_is(span_until(node_target(node), ':'), search->text);
-    if (search->loaded.count)
-        return find_sorted(&node, search->loaded.items, search->loaded.count, sizeof(struct node *),
-                           compare_pointers) != NULL;
-    return kind_is_code(node->kind) && node_mentions(node, search->name_filter) &&
+    return kind_is_code(node->kind) && (!search->code || is_for_gpu(search, node)) &&
+           node_mentions(node, search->name_filter) &&
            !only_its_kernel_mentions(node, search->text);
 }
 
@@ -141,43 +159,56 @@ static struct node *find_variable(struct node_search *search, struct task *task)
     return found;
 }
 
-/* Which copy a GPU loads rests on all of them. */
-static struct nodes candidates(const struct node_search *search, struct task *task,
-                               struct node *root, struct name_filter name_filter)
+/* Tries each demand from `first` to `last`, among what has been opened. */
+static struct node *walk_gpu_code(struct node_search *search, struct task *task, enum demand first,
+                                  enum demand last)
 {
-    if (!load_urgently(task, root, (struct load_options){.depth = ANY_DEPTH},
-                       &(struct shared_progress){0}))
-        return (struct nodes){0};
-    struct nodes code = code_for_gpu(
-        task, &(struct selection){.root = root, .name_filter = name_filter}, &search->gpu);
-    keep_best_matches(&code, name_filter);
-    return code;
+    struct arena arena = {0};
+    const struct gpu_code code =
+        gpu_code_of(task, &arena, &(struct selection){.root = search->start->document->root},
+                    &search->wanted.gpu);
+    struct node *found = NULL;
+    search->code = &code;
+    for (enum demand demand = first; demand <= last && !found; demand++) {
+        search->demand = demand;
+        found = walk(search, task, is_wanted_code);
+    }
+    search->code = NULL;
+    arena_free(&arena);
+    return found;
+}
+
+/* A new search mostly ends among the images that the GPU loads, so it need not wait for the rest.
+ */
+static struct node *find_gpu_code(struct node_search *search, struct task *task)
+{
+    struct node *root = search->start->document->root, *found = NULL;
+    const struct gpu *gpu = wanted_gpu_for(task, &search->wanted, root);
+    if (gpu->vendor == VENDOR_NONE)
+        return NULL;
+    if (search->is_new && load_for_gpu(task, root, gpu))
+        found = walk_gpu_code(search, task, DEMAND_FULL_NAME, DEMAND_LOADED);
+    if (!found && load_for_gpu(task, root, NULL))
+        found = walk_gpu_code(search, task, DEMAND_NOTHING, DEMAND_NOTHING);
+    if (found && found->kind == KIND_KERNEL)
+        search->copy = wanted_copy(task, &search->job.arena, &search->wanted, found, FORM_ANY);
+    return search->copy.copy ? search->copy.copy : found;
 }
 
 static struct node *find_code(struct node_search *search, struct task *task)
 {
-    struct node *root = search->start->document->root;
-    if (search->gpu.vendor != VENDOR_NONE || search->offset != UNKNOWN) {
-        search->loaded = candidates(search, task, root, search->name_filter);
-        sort_array(search->loaded.items, search->loaded.count, sizeof(struct node *),
-                   compare_pointers);
-    }
-    const bool stays = search->offset != UNKNOWN && kind_is_code(search->start->kind) &&
-                       is_wanted_code(search, search->start);
-    struct node *found = stays ? search->start : walk(search, task, is_wanted_code);
-    free(search->loaded.items);
-    if (!found && search->offset == UNKNOWN)
-        found = walk(search, task, is_wanted_container);
-    return found;
+    struct node *found = find_gpu_code(search, task);
+    if (!found)
+        found = walk(search, task, is_wanted_code);
+    return found ? found : walk(search, task, is_wanted_container);
 }
 
 static void run_by_text(struct job *job, struct task *task)
 {
     struct node_search *search = (struct node_search *)job;
-    const bool wants_data = search->offset == UNKNOWN;
     const bool data_comes_first = search->is_quoted || search->start->kind == KIND_DATA ||
                                   search->start->kind == KIND_VARIABLE;
-    if (wants_data && data_comes_first)
+    if (data_comes_first)
         search->found = find_variable(search, task);
     if (!search->found && !search->is_quoted)
         search->found = find_code(search, task);
@@ -186,7 +217,7 @@ static void run_by_text(struct job *job, struct task *task)
         return;
     struct node *root = search->start->document->root;
     search->near = near_names(task, &job->arena, root, span_of(search->text));
-    if (!wants_data || data_comes_first)
+    if (data_comes_first)
         return;
     /* To list its data decodes all of a library again, which is too much for a slip of the hand. */
     search->has_skipped_data = *search->near && node_tally(root, TALLY_KERNELS) > MANY_KERNELS;
@@ -220,33 +251,6 @@ struct node_search *search_by_id(struct node *start, struct span id)
 {
     static const struct job_type type = {.size = sizeof(struct node_search), .run = run_by_id};
     return new_search(&type, start, id);
-}
-
-static void run_for_copy(struct job *job, struct task *task)
-{
-    struct node_search *search = (struct node_search *)job;
-    if (search->filter == COPY_AS_INSTRUCTIONS) {
-        search->found = machine_code_for(task, search->start, &search->gpu);
-        return;
-    }
-    /* The round ends at the object, in which a namesake may come before the kernel itself. */
-    struct node *copy = search->start, *home = copy->parent;
-    do
-        copy = kernel_elsewhere(task, copy, search->backwards);
-    while (copy->parent != home && search->filter == COPY_AS_TEXT &&
-           !kind_is_text(node_kind(copy->parent)) && !task_is_cancelled(task));
-    search->found = copy->parent == home ? NULL : copy;
-    search->has_ptx =
-        !search->found && search->filter == COPY_AS_TEXT && has_ptx_of_its_own(task, home);
-}
-
-struct node_search *search_for_copy(struct node *kernel, enum copy_filter filter, bool backwards)
-{
-    static const struct job_type type = {.size = sizeof(struct node_search), .run = run_for_copy};
-    struct node_search *search = new_search(&type, kernel, SPAN(""));
-    search->filter = filter;
-    search->backwards = backwards;
-    return search;
 }
 
 static void run_for_referent(struct job *job, struct task *task)

@@ -34,7 +34,7 @@ static void write_table(struct save_job *saving, struct task *task, struct outpu
 {
     struct query query = request_query(&saving->content.request);
     query.shows_every_column = !format_of(saving)->is_for_people;
-    if (!load_for_query(task, &query, &saving->progress))
+    if (!load_for_query(task, &query, &saving->content.request.code_gpu, &saving->progress))
         return;
     struct table *table = request_table(task, &saving->content.request);
     if (!task_is_cancelled(task))

@@ -1,10 +1,20 @@
 #include "ui/jobs/table_job.h"
 
+#include "src/base/numbers.h"
+#include "src/support/gpu_code.h"
 #include "src/views/notes.h"
 #include "src/views/registry.h"
 
 /* While loading, so that rows can be read before they move. */
 enum { GENERATIONS_PER_TABLE = 5 };
+
+const char *request_order(const struct table_request *request)
+{
+    const struct query *query = &request->query;
+    if (*request->order || !query->view->tab_order || selection_profile(&query->selection))
+        return request->order;
+    return query->view->tab_order;
+}
 
 struct query request_query(const struct table_request *request)
 {
@@ -13,17 +23,34 @@ struct query request_query(const struct table_request *request)
         query.where = request->filter;
     else if (*request->filter)
         query.word = request->filter;
-    if (*request->order)
-        query.order = request->order;
+    if (*request_order(request))
+        query.order = request_order(request);
+    return query;
+}
+
+struct query query_about_gpu(struct query query, struct named_gpu *named)
+{
+    query.gpus.items = named;
+    query.gpus.count = named->gpu.vendor != VENDOR_NONE;
     return query;
 }
 
 struct table *request_table(struct task *task, const struct table_request *request)
 {
-    const struct query query = request_query(request);
-    struct query_mistake
-        mistake; /* the prompts have refused any, unless the columns have changed */
-    struct table *table = query_run(task, &query, &mistake);
+    struct named_gpu named = {request->gpu_name, request->query.gpu};
+    struct query query = query_about_gpu(request_query(request), &named);
+    struct arena arena = {0};
+    struct gpu_code code = {0};
+    if (request->code_gpu.vendor != VENDOR_NONE) {
+        code = gpu_code_of(task, &arena, &query.selection, &request->code_gpu);
+        query.selection.picked = &code.picked;
+    }
+    /* The prompts have refused any mistake, unless the columns have changed. */
+    struct table *table = query_run(task, &query, &(struct query_mistake){0});
+    if (code.lacked.count)
+        table_note(table, "%s loads no copy of %s; the nearest target's copy is used instead",
+                   request->gpu_name, format_count(&table->arena, code.lacked.count, "kernel"));
+    arena_free(&arena);
     note_unread(table, query.selection.root);
     if (query.old_root)
         note_unread(table, query.old_root);

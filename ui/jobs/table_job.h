@@ -6,16 +6,25 @@
 #include "ui/jobs/job.h"
 #include "ui/widgets/prompt.h"
 
+enum { GPU_LABEL_SIZE = 128 };
+
 /* A query with room for what the user types, so that a copy of it is whole. */
 struct table_request {
     struct query query;     /* the texts of its selection are the document's */
     const struct view *tab; /* it was asked in, which drilling may have led away from */
     char filter[LINE_SIZE], order[LINE_SIZE];
     bool filter_is_expression; /* or else a part of a name */
+    /* The current GPU is either the query's, to be judged, or this one, whose code is shown. */
+    struct gpu code_gpu; /* of no vendor for the code of all */
+    char gpu_name[GPU_LABEL_SIZE];
 };
 
+/* The user's, or else the one that the view opens with. May be empty. */
+const char *request_order(const struct table_request *request);
 /* It refers to the request. */
 struct query request_query(const struct table_request *request);
+/* Gives the query's GPU, if it has one, the name that the user knows it by. */
+struct query query_about_gpu(struct query query, struct named_gpu *named);
 /* The caller frees the table. */
 struct table *request_table(struct task *task, const struct table_request *request);
 

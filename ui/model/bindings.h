@@ -82,6 +82,9 @@ enum reply {
     REPLY_WAIT, /* ask again when a job has ended */
 };
 
+/* Whoever has waited this long is no longer typing ahead, but looking around. */
+enum { TYPE_AHEAD_MS = 500 };
+
 /* What matters of a key that is typed while earlier ones wait. */
 enum binding_trait {
     LOOKS_AROUND = 1 << 0, /* so, like a move, it need not wait for a long search */

@@ -95,6 +95,17 @@ void jump_to_line(struct model *model, const struct listing *listing, size_t lin
     move_to_line(model, listing, (int64_t)line, false);
 }
 
+void open_selected_code(struct model *model)
+{
+    struct navigation *navigation = &model->navigation;
+    const struct position *at = &navigation->at;
+    remember_position(navigation);
+    if (at->highlight.space != node_contents(at->node).space)
+        show_place(navigation, node_contents(at->node));
+    suspend_listing_jobs(model); /* so that it starts afresh, though it may have been open */
+    focus_pane(navigation, code_pane(at));
+}
+
 void open_code_at(struct model *model, uint64_t offset)
 {
     struct navigation *navigation = &model->navigation;

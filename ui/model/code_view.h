@@ -34,6 +34,8 @@ void move_to_operand(struct model *model, const struct listing *listing,
 bool step_to_operand(struct model *model, const struct listing *listing, bool backwards);
 /* "R4-R7 written", for that operand. May be empty. */
 const char *cursor_operand_text(struct model *model, const struct listing *listing);
+/* In its code_pane. The cursor stays, if it is among those bytes. */
+void open_selected_code(struct model *model);
 /* Opens the selected kernel's code, if the offset lies in it. Else says so. */
 void open_code_at(struct model *model, uint64_t offset);
 /* For the instructions; with no text, for a spill. */

@@ -4,6 +4,7 @@
 
 #include "src/base/numbers.h"
 #include "src/isa/operands.h"
+#include "ui/jobs/copy_search.h"
 #include "ui/jobs/saving.h"
 #include "ui/model/builds.h"
 #include "ui/model/navigation.h"
@@ -20,6 +21,28 @@ struct trail {
     size_t count, at;
 };
 
+enum gpu_origin {
+    GPU_PENDING = 0, /* the default is still to be worked out */
+    GPU_DEFAULT,
+    GPU_CHOSEN, /* by going to a target's code */
+    GPU_NAMED,  /* by --gpu, a profile or the prompt */
+};
+
+struct gpu_choice {
+    enum gpu_origin origin;
+    struct gpu gpu;             /* of no vendor for all GPUs, and while it is pending */
+    char name[GPU_LABEL_SIZE];  /* as it was typed, such as H100; printable */
+    char label[GPU_LABEL_SIZE]; /* with any driver: "T4 535" */
+};
+
+/* See current_gpu.h. */
+struct current_gpu {
+    struct gpu_choice now;
+    struct gpu_choice named; /* the last that was, which comes back with the code that it loads */
+    uint64_t revision;       /* grows with each change */
+    struct job_queue choosing;
+};
+
 struct model {
     struct arena frame; /* emptied after each turn of the loop */
     struct builds builds;
@@ -28,7 +51,9 @@ struct model {
     struct message message;
     struct disassembler_choice disassembler;
 
-    struct gpu gpu;                    /* that the command line names; may be of no vendor */
+    struct current_gpu gpu;
+    /* Where c set out from, and where it has led. Until the cursor moves, it keeps to the first. */
+    struct landmark origin, arrival;
     const struct number_type *numbers; /* in which data is read; NULL for a guess */
     struct code_view_options {
         bool shows_ptx;          /* in place of the source */

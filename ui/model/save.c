@@ -28,7 +28,8 @@ static struct mistake start(void *context, const char *path)
 
 static struct mistake accept_path(void *context, const char *path)
 {
-    static const struct prompt_type confirmation = {"Replace it? (y/n) ", true, start, NULL};
+    static const struct prompt_type confirmation = {"Replace it? (y/n) ", .is_yes_or_no = true,
+                                                    .accept = start};
     struct model *model = context;
     struct arena *arena = &model->frame;
     struct stat status;

@@ -3,10 +3,11 @@
 #include <inttypes.h>
 
 #include "src/base/printable.h"
-#include "src/tree/label.h"
 #include "ui/jobs/byte_search.h"
 #include "ui/jobs/node_search.h"
 #include "ui/model/code_view.h"
+#include "ui/model/copies.h"
+#include "ui/model/current_gpu.h"
 
 static struct job *ending_in(struct job *job, void (*finish)(struct job *, void *),
                              struct model *model)
@@ -31,6 +32,7 @@ static void go_to_name(struct job *job, void *context)
 {
     const struct node_search *search = (struct node_search *)job;
     struct model *model = context;
+    settle_gpu(model, &search->wanted);
     if (search->has_skipped_data) {
         show_message(&model->message, ROLE_WARNING,
                      "no such kernel (/\"...\" searches data); similar names: %s", search->near);
@@ -43,25 +45,18 @@ static void go_to_name(struct job *job, void *context)
         return;
     }
     jump_to_node(&model->navigation, search->found);
-    if (search->offset != UNKNOWN)
-        open_code_at(model, search->offset);
-    else if (search->has_wrapped)
+    if (kind_is_object(node_kind(search->found)))
+        choose_target_of(model, search->found);
+    if (!tell_of_fit(model, &search->copy) && search->has_wrapped)
         tell_of_wrapping(model, search->backwards);
 }
 
-void find_name(struct model *model, const char *text, bool backwards)
+void find_name(struct model *model, const char *text, enum search_step step)
 {
-    struct node_search *search = search_by_text(model->navigation.at.node, text, backwards);
-    search->gpu = model->gpu;
-    start(model, &search->job, go_to_name);
-}
-
-/* Opens the listing of a kernel of that name, at an offset in it. */
-static void find_instruction(struct model *model, const char *name, uint64_t offset)
-{
-    struct node_search *search = search_by_text(model->navigation.at.node, name, false);
-    search->gpu = model->gpu;
-    search->offset = offset;
+    struct node_search *search =
+        search_by_text(model->navigation.at.node, text, step == SEARCH_PREVIOUS);
+    search->is_new = step == SEARCH_NEW;
+    search->wanted = wanted_gpu_of(model);
     start(model, &search->job, go_to_name);
 }
 
@@ -78,54 +73,6 @@ static void go_to_id(struct job *job, void *context)
 static void find_id(struct model *model, struct span id)
 {
     start(model, &search_by_id(model->navigation.at.node, id)->job, go_to_id);
-}
-
-static void go_to_copy(struct job *job, void *context)
-{
-    static const char *const failures[] = {
-        [COPY_OF_ANY_KIND] = "this kernel stands nowhere else in the file",
-        [COPY_AS_TEXT] = "there is no PTX for this kernel; d disassembles it",
-        [COPY_AS_INSTRUCTIONS] = "there is no machine code for this kernel; t shows its PTX",
-    };
-    const struct node_search *search = (struct node_search *)job;
-    struct model *model = context;
-    if (search->has_ptx) {
-        model->code_view.shows_ptx = true;
-        open_code_at(model, 0);
-        return;
-    }
-    if (!search->found) {
-        show_message(&model->message, ROLE_WARNING, "%s", failures[search->filter]);
-        return;
-    }
-    jump_to_node(&model->navigation, search->found);
-    if (search->filter != COPY_OF_ANY_KIND)
-        focus_pane(&model->navigation, code_pane(&model->navigation.at));
-    if (search->found != search->start)
-        show_message(&model->message, ROLE_PLAIN, "the same kernel in %s",
-                     brief_name(&model->frame, search->found->parent, 60));
-}
-
-static void find_elsewhere(struct model *model, enum copy_filter filter, bool backwards)
-{
-    struct node *kernel = model->navigation.at.node;
-    if (!kind_is_code(kernel->kind)) {
-        show_message(&model->message, ROLE_PLAIN, "select a kernel first");
-        return;
-    }
-    struct node_search *search = search_for_copy(kernel, filter, backwards);
-    search->gpu = model->gpu;
-    start(model, &search->job, go_to_copy);
-}
-
-void find_copy(struct model *model, bool backwards)
-{
-    find_elsewhere(model, COPY_OF_ANY_KIND, backwards);
-}
-
-void find_code(struct model *model, enum pane_id pane)
-{
-    find_elsewhere(model, pane == PANE_TEXT ? COPY_AS_TEXT : COPY_AS_INSTRUCTIONS, false);
 }
 
 static void select_again(struct job *job, void *context)
@@ -248,19 +195,24 @@ static bool shows_instructions(const struct position *at)
     return at->against || pane_is_of_listing(at->focus);
 }
 
+/* A path with a line, as in /src/f.cu:20, is none. */
+static bool is_node_id(struct span text)
+{
+    return span_starts(text, SPAN("/")) &&
+           (span_starts(text, SPAN("/@")) || !span_count(text, ':'));
+}
+
 static struct mistake accept_place(void *context, const char *typed)
 {
     struct model *model = context;
     const struct span text = span_trim(span_of(typed));
-    const size_t plus = span_find_last(text, '+');
-    uint64_t offset;
-    if (span_byte(text, 0) == '/')
+    if (is_node_id(text))
         find_id(model, text);
-    else if (plus && plus != NOT_FOUND &&
-             span_number(span_trim(span_from(text, plus + 1)), 16, &offset) && offset != UNKNOWN)
-        find_instruction(
-            model, span_chars(arena_copy(&model->frame, span_trim(span_slice(text, 0, plus)))),
-            offset);
+    else if (go_to_location(model, text))
+        return (struct mistake){0};
+    else if (span_count(text, ' ') && !has_sign(text))
+        return (struct mistake){"expected a line such as: at kernel(int)+0xc0 in f.cu:20", 0,
+                                false};
     else if (shows_instructions(&model->navigation.at))
         return go_to_instruction(model, text);
     else
@@ -270,10 +222,13 @@ static struct mistake accept_place(void *context, const char *typed)
 
 void ask_where_to_go(struct model *model)
 {
-    static const struct prompt_type type = {"Go to: ", .accept = accept_place};
-    const char *hint =
-        "an offset in the bytes shown (4096, 0x1000, +0x40, -16); kernel+0x13b0; or a node id";
+    static const struct prompt_type type = {"Go to: ", .takes_lines = true, .accept = accept_place};
+    const char *offset = "An offset in the bytes shown (4096, 0x1000, +0x40, -16)";
     if (shows_instructions(&model->navigation.at))
-        hint = "an offset in this listing, in hex (0013b0, +40); kernel+0x13b0; or a node id";
-    prompt_open(&model->prompt, &type, model, "", hint);
+        offset = "An offset in this listing, in hex (0013b0, +40)";
+    prompt_open(&model->prompt, &type, model, "",
+                arena_print(&model->frame,
+                            "%s, kernel+0x13b0, file.cu:20, a node id, or what compute-sanitizer "
+                            "or cuda-gdb printed",
+                            offset));
 }

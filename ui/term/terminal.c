@@ -98,11 +98,19 @@ static const char *capability(const char *name)
     return value ? value : "";
 }
 
+/* Terminals that report the mouse as xterm does can also bracket what is pasted. */
+static void mark_pastes(FILE *out, bool on)
+{
+    if (*capability("kmous"))
+        fputs(on ? "\033[?2004h" : "\033[?2004l", out);
+    fflush(out);
+}
+
 static void prepare_for_crashes(FILE *out)
 {
     output_descriptor = fileno(out);
     snprintf(reset_sequence, sizeof reset_sequence, "%s%s%s%s%s",
-             *capability("kmous") ? "\033[?1006;1000l" : "", capability("sgr0"),
+             *capability("kmous") ? "\033[?1006;1000l\033[?2004l" : "", capability("sgr0"),
              capability("cnorm"), capability("rmkx"), capability("rmcup"));
     signals_on_death(reset_without_curses);
 }
@@ -155,12 +163,16 @@ const char *terminal_open(struct terminal *terminal, FILE *in, FILE *out)
     mouseinterval(0);
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
+    define_key("\033[200~", KEY_PASTE_START);
+    define_key("\033[201~", KEY_PASTE_END);
+    mark_pastes(out, true);
     theme_start();
     return NULL;
 }
 
 void terminal_close(struct terminal *terminal)
 {
+    mark_pastes(terminal->out, false);
     endwin();
     signals_on_death(NULL);
     release_signals();
@@ -188,9 +200,10 @@ void terminal_copy(const struct terminal *terminal, struct span text)
     free(encoded);
 }
 
-static void suspend(void)
+static void suspend(const struct terminal *terminal)
 {
     is_to_suspend = false;
+    mark_pastes(terminal->out, false);
     endwin();
     signals_on_death(NULL); /* the terminal is the shell's now */
     release_signals();
@@ -198,6 +211,7 @@ static void suspend(void)
     tcdrain(output_descriptor); /* which stops us again if we go on in the background */
     catch_signals();
     signals_on_death(reset_without_curses);
+    mark_pastes(terminal->out, true);
     wrefresh(stdscr);
     is_resized = true; /* for all that we know */
 }
@@ -222,7 +236,7 @@ enum event terminal_wait(const struct terminal *terminal, int watched, int milli
     if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
         return EVENT_HANG_UP;
     if (is_to_suspend)
-        suspend();
+        suspend(terminal);
     if (is_resized)
         take_new_size(terminal);
     return sources[2].revents ? EVENT_WATCHED : EVENT_NONE;

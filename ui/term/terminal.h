@@ -10,6 +10,9 @@
 /* A key press is a character, or one of curses' codes with FUNCTION_KEY added. */
 enum { FUNCTION_KEY = 0x200000, ESCAPE = 27, DELETE = 127 };
 
+/* The terminal puts these around pasted text, whose characters then get PASTED added. */
+enum { KEY_PASTE_START = 0x7000, KEY_PASTE_END, PASTED = 0x400000 };
+
 #define CONTROL(letter) ((letter) - 'A' + 1)
 #define SPECIAL(name) (FUNCTION_KEY + KEY_##name)
 

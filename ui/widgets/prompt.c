@@ -110,10 +110,20 @@ static void insert(struct prompt *prompt, uint32_t press)
                 (struct span){encoded, (size_t)size});
 }
 
+static void paste(struct prompt *prompt, uint32_t character)
+{
+    if (character != '\r' && character != '\n')
+        insert(prompt, character == '\t' ? ' ' : character);
+    else if (prompt->type->takes_lines)
+        replace(prompt, prompt->cursor, prompt->cursor, SPAN("\n"));
+}
+
 static void edit(struct prompt *prompt, uint32_t press)
 {
     const size_t size = strlen(prompt->text);
-    if (press == SPECIAL(LEFT))
+    if (press & PASTED)
+        paste(prompt, press - PASTED);
+    else if (press == SPECIAL(LEFT))
         prompt->cursor = before_cursor(prompt);
     else if (press == SPECIAL(RIGHT))
         prompt->cursor = after_cursor(prompt);

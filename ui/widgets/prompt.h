@@ -14,6 +14,7 @@ struct prompt_type {
     struct mistake (*accept)(void *context, const char *text);
     /* For prompts that act as one types. On Esc it gets the text that the prompt began with. */
     struct mistake (*change)(void *context, const char *text);
+    bool takes_lines; /* so pasted text keeps its line feeds */
 };
 
 struct prompt {

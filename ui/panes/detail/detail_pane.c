@@ -1,7 +1,9 @@
 /* The detail pane: a list of lines, most of which lead to bytes. */
 #include <ctype.h>
+#include <xxhash.h>
 
 #include "src/tree/label.h"
+#include "ui/model/current_gpu.h"
 #include "ui/panes/detail/branch_lines.h"
 #include "ui/panes/detail/data_lines.h"
 #include "ui/panes/detail/kernel_lines.h"
@@ -11,13 +13,20 @@
 
 enum { MAX_BLOCK_THREADS = 1024, BLOCK_STEP = 32, ROWS_TO_CHART = 13 };
 
+/* A line, in terms that hold for another copy of the kernel too. Zeroed, it is the first. */
+struct bookmark {
+    uint64_t heading, label; /* hashes: of its section's heading, and of its own first piece */
+    size_t distance;         /* from that heading */
+};
+
 struct detail_pane {
     struct pane pane;
     struct job_queue queue, overview_queue;
     struct detail detail;
     struct launch_config launch;
     struct scroller scroller;
-    bool owes_chart; /* the launch has changed, so the chart is to come into sight */
+    struct bookmark bookmark; /* of the line that the user last moved to */
+    bool owes_chart;          /* the launch has changed, so the chart is to come into sight */
 };
 
 static void forget_lines(struct job *job, void *context)
@@ -51,6 +60,55 @@ static const struct overview_job *current_overview(struct detail_pane *self)
     return job_want(&self->overview_queue, &request.job);
 }
 
+/* ---- Keeping the cursor on its line ---- */
+
+static uint64_t label_hash(const struct detail_line *line)
+{
+    const char *label = line->count ? line->pieces[0].text : "";
+    return XXH3_64bits(label, strlen(label));
+}
+
+/* 0 if it is no heading. "1 loop" and "3 loops" are the same one. */
+static uint64_t heading_hash(const struct detail *detail, size_t index)
+{
+    const struct detail_line *line = &detail->lines.items[index];
+    if (!index || line[-1].count || !line->count || line->pieces[0].role != ROLE_STRONG)
+        return 0;
+    const char *text = line->pieces[0].text + strspn(line->pieces[0].text, "0123456789, ");
+    return XXH3_64bits(text, strlen(text) - span_ends(span_of(text), SPAN("s")));
+}
+
+static void set_bookmark(struct detail_pane *self)
+{
+    const struct detail *detail = &self->detail;
+    const size_t cursor = self->scroller.cursor;
+    size_t heading = cursor;
+    while (heading && !heading_hash(detail, heading))
+        heading--;
+    self->bookmark = (struct bookmark){heading_hash(detail, heading),
+                                       label_hash(&detail->lines.items[cursor]), cursor - heading};
+}
+
+/* The line of that section with the same label, the nearest if several have it. */
+static size_t bookmarked_line(const struct detail *detail, const struct bookmark *bookmark)
+{
+    size_t start = 0;
+    while (start < detail->lines.count && heading_hash(detail, start) != bookmark->heading)
+        start++;
+    if (start == detail->lines.count)
+        return 0;
+    const size_t expected = start + bookmark->distance;
+    size_t line = start, found = NOT_FOUND;
+    do {
+        const bool is_nearer = found == NOT_FOUND || found + line < 2 * expected;
+        if (is_nearer && label_hash(&detail->lines.items[line]) == bookmark->label)
+            found = line;
+    } while (++line < detail->lines.count && !heading_hash(detail, line));
+    return found == NOT_FOUND ? min_u64(expected, line - 1) : found;
+}
+
+/* ---- The pane ---- */
+
 static void refresh_lines(struct detail_pane *self)
 {
     const size_t width = (size_t)clamp(self->pane.rect.width, MIN_COLUMNS - 2, INT16_MAX) - 2;
@@ -65,8 +123,12 @@ static void refresh_lines(struct detail_pane *self)
         detail->numbers == self->pane.model->numbers &&
         memcmp(&detail->launch, &self->launch, sizeof(struct launch_config)) == 0)
         return;
-    if (detail->node != node)
+    const bool is_same_kernel =
+        detail->node && kind_is_code(node->kind) && detail->node->name == node->name;
+    if (detail->node != node && !is_same_kernel) {
         self->scroller.cursor = 0;
+        self->bookmark = (struct bookmark){0};
+    }
     arena_reset(&detail->arena);
     *detail = (struct detail){.arena = detail->arena,
                               .node = node,
@@ -86,6 +148,8 @@ static void refresh_lines(struct detail_pane *self)
         detail_add_data(detail);
     else
         detail_add_branch(detail);
+    if (is_same_kernel)
+        self->scroller.cursor = bookmarked_line(detail, &self->bookmark);
     self->scroller.cursor = min_u64(self->scroller.cursor, detail->lines.count - 1);
 }
 
@@ -98,6 +162,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
     struct extent view = scroller_view(&self->scroller, detail->lines.count, rect.height);
     if (self->owes_chart && !extent_holds(view, detail->chart_line)) {
         self->scroller = (struct scroller){.cursor = detail->chart_line, .row = rect.height - 1};
+        set_bookmark(self);
         view = scroller_view(&self->scroller, detail->lines.count, rect.height);
     }
     self->owes_chart = false;
@@ -145,6 +210,8 @@ static bool follow(struct detail_pane *self, const struct detail_line *line, enu
     if (line->node && !is_borrowed) {
         jump_to_node(&self->pane.model->navigation, line->node);
         focus_pane(&self->pane.model->navigation, PANE_TREE);
+        if (kind_is_object(node_kind(line->node)) && !node_is_damaged(line->node))
+            choose_target_of(self->pane.model, line->node);
         return action == ACT_ENTER;
     }
     const bool is_text =
@@ -230,6 +297,7 @@ static enum reply act(struct pane *pane, enum action action)
         change_launch_config(self, action);
     } else if (moved) {
         scroller_move(&self->scroller, moved, detail->lines.count, pane->rect.height);
+        set_bookmark(self);
     } else if (action == ACT_LEFT) {
         focus_pane(&pane->model->navigation, pane->at->main);
     } else if (action == ACT_ENTER && self->scroller.cursor == detail->hidden_line) {
@@ -249,6 +317,7 @@ static void click(struct pane *pane, int row, int column)
     const bool was_on_it = row == self->scroller.row;
     refresh_lines(self);
     scroller_click(&self->scroller, row, self->detail.lines.count);
+    set_bookmark(self);
     if (was_on_it)
         act(pane, ACT_ENTER);
 }

@@ -1,6 +1,8 @@
 #include "ui/panes/table/tab.h"
 
+#include "src/profile/profile.h"
 #include "src/table/table.h"
+#include "src/tree/variables.h"
 
 static void revise(struct tab *tab)
 {
@@ -30,14 +32,6 @@ void tab_set_order(struct tab *tab, const char *keys)
     start_over(tab);
 }
 
-void tab_set_gpu(struct tab *tab, struct gpu gpu)
-{
-    struct table_level *level = tab_level(tab);
-    *level = (struct table_level){.request.query = level->request.query};
-    level->request.query.gpu = gpu;
-    revise(tab);
-}
-
 /* Another grouping has other columns. Only a filter on kernels still fits. */
 static void drop_what_names_columns(struct table_request *request)
 {
@@ -45,6 +39,45 @@ static void drop_what_names_columns(struct table_request *request)
     const struct query query = request_query(request);
     if (!filter_picks_kernels(&query))
         *request->filter = '\0';
+}
+
+void tab_notice_gpu(struct tab *tab, const struct gpu_choice *choice)
+{
+    struct table_request *top = &tab->levels[0].request;
+    const struct view *view = top->query.view;
+    if (view->gpu_use == GPU_IS_JUDGED && choice->origin == GPU_NAMED) {
+        const struct grouping *former = top->query.grouping;
+        top->query.grouping = view->groupings;
+        if (choice->gpu.vendor == VENDOR_NONE)
+            query_open_for_people(&top->query, NULL);
+        if (top->query.grouping != former) {
+            tab->depth = 0;
+            drop_what_names_columns(top);
+        }
+    }
+    if (view->gpu_use != GPU_IS_IGNORED)
+        revise(tab);
+}
+
+/* What ran on a GPU is that GPU's code already, and so is an object that the user has selected. */
+static bool needs_picking(const struct query *query)
+{
+    const struct profile *profile = selection_profile(&query->selection);
+    return query->view->gpu_use == GPU_PICKS_CODE && !object_around(query->selection.root) &&
+           !(profile && profile->gpu.vendor != VENDOR_NONE);
+}
+
+void tab_apply_gpu(const struct tab *tab, struct table_request *request,
+                   const struct gpu_choice *choice)
+{
+    const struct query *top = &tab->levels[0].request.query;
+    memcpy(request->gpu_name, choice->name, sizeof request->gpu_name);
+    if (needs_picking(&request->query))
+        request->code_gpu = choice->gpu;
+    else if (top->view->gpu_use == GPU_IS_JUDGED && top->grouping == top->view->groupings)
+        request->query.gpu = choice->gpu;
+    else if (top->view->gpu_use == GPU_IS_JUDGED)
+        request->query.gpu.release = choice->gpu.release;
 }
 
 void tab_next_grouping(struct tab *tab)
@@ -89,9 +122,13 @@ bool tab_drill(struct tab *tab, const struct row *row)
 {
     struct table_request request = tab_level(tab)->request;
     const struct grouping *grouping = request.query.grouping;
-    if (!row || !row->subject || !grouping->drill || tab->depth + 1 == MAX_LEVELS)
+    if (!row || tab->depth + 1 == MAX_LEVELS ||
+        (row->subject ? !grouping->drill : !grouping->drill_by_cells))
         return false;
-    grouping->drill(&request.query, row->subject);
+    if (row->subject)
+        grouping->drill(&request.query, row->subject);
+    else
+        grouping->drill_by_cells(&request.query, row->cells);
     drop_what_names_columns(&request);
     tab->levels[++tab->depth] = (struct table_level){.request = request};
     revise(tab);
@@ -113,12 +150,35 @@ void tab_forget_nodes(struct tab *tab)
     tab->revision++;
 }
 
-const char *tab_title(struct arena *arena, const struct table_request *request)
+/* Whose code the rows are about. Empty if the rest of the title says so, or there is no choice. */
+static const char *scope_of(struct arena *arena, const struct table_request *request,
+                            const struct gpu_choice *choice)
 {
     const struct query *query = &request->query;
+    const struct profile *profile = selection_profile(&query->selection);
+    if (request->code_gpu.vendor != VENDOR_NONE)
+        return arena_print(arena, profile ? " (what ran, for %s)" : " (for %s)", choice->label);
+    if (profile)
+        return arena_print(arena, " (what ran%s%s)", *profile->gpu.name ? " on " : "",
+                           profile->gpu.name);
+    const bool is_narrowed = query->selection.target.size || object_around(query->selection.root);
+    const bool is_unsettled = choice->origin == GPU_PENDING && query->view->gpu_use;
+    if (request->tab->gpu_use == GPU_IS_JUDGED || is_narrowed || is_unsettled ||
+        (choice->origin == GPU_DEFAULT && choice->gpu.vendor == VENDOR_NONE))
+        return "";
+    return " (all GPUs)";
+}
+
+const char *tab_title(struct arena *arena, const struct table_request *request,
+                      const struct gpu_choice *choice)
+{
+    struct named_gpu judged = {choice->label, request->query.gpu};
+    const struct query named = query_about_gpu(request->query, &judged), *query = &named;
     struct text title = {.arena = arena};
     text_put(&title, query->view->title(arena, query));
-    const struct span steps[] = {query->selection.target, query->selection.family};
+    text_put(&title, scope_of(arena, request, choice));
+    const struct span steps[] = {query->selection.target, query->selection.family,
+                                 span_of(query->rule)};
     for (size_t i = 0; i < COUNT(steps); i++)
         if (steps[i].size)
             text_print(&title, " %s %.*s", glyph("▸", ">"), SPAN_PRINT(steps[i]));
@@ -130,7 +190,7 @@ const char *tab_title(struct arena *arena, const struct table_request *request)
     return span_chars(text_span(&title));
 }
 
-/* ---- Prompts for the order, the filter and the GPU ---- */
+/* ---- Prompts for the order and the filter ---- */
 
 static struct mistake accept_order(void *context, const char *keys)
 {
@@ -202,21 +262,4 @@ void ask_for_filter(struct table_prompt *prompting, struct tab *tab,
     copy_columns(prompting, columns);
     ask_with_keys(prompting, &type, tab_level(tab)->request.filter,
                   "A word, or an expression as in C, where ~ matches a \"regex\".");
-}
-
-static struct mistake accept_gpu(void *tab, const char *text)
-{
-    struct gpu gpu = {0};
-    if (*text && !gpu_from_text(span_trim(span_of(text)), &gpu))
-        return (struct mistake){"this is no GPU that we know", 0, false};
-    gpu.release = tab_level(tab)->request.query.gpu.release;
-    tab_set_gpu(tab, gpu);
-    return (struct mistake){0};
-}
-
-void ask_for_gpu(struct table_prompt *prompting, struct tab *tab)
-{
-    static const struct prompt_type type = {"GPU: ", .accept = accept_gpu};
-    prompt_open(prompting->prompt, &type, tab, "",
-                "sm_86, 8.6, gfx942, gfx90a:xnack-, H100, MI300X; empty for all targets");
 }

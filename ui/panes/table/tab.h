@@ -5,7 +5,7 @@
 #ifndef UI_PANES_TABLE_TAB_H
 #define UI_PANES_TABLE_TAB_H
 
-#include "ui/jobs/table_job.h"
+#include "ui/model/current_gpu.h"
 #include "ui/widgets/table_widget.h"
 
 enum { MAX_LEVELS = 4 };
@@ -30,7 +30,12 @@ static inline struct table_level *tab_level(struct tab *tab)
 
 void tab_set_filter(struct tab *tab, const char *filter, bool is_expression);
 void tab_set_order(struct tab *tab, const char *keys);
-void tab_set_gpu(struct tab *tab, struct gpu gpu);
+/* The current GPU has changed. If the user has named it, a view that judges GPUs gives its verdict.
+ */
+void tab_notice_gpu(struct tab *tab, const struct gpu_choice *choice);
+/* Makes a copy of the tab's request, which has its roots, follow the current GPU. */
+void tab_apply_gpu(const struct tab *tab, struct table_request *request,
+                   const struct gpu_choice *choice);
 /* Goes to the top level, and on to the view's next grouping. */
 void tab_next_grouping(struct tab *tab);
 
@@ -45,7 +50,8 @@ bool tab_back_out(struct tab *tab);
 /* The levels below the top are narrowed by a document's texts. */
 void tab_forget_nodes(struct tab *tab);
 
-const char *tab_title(struct arena *arena, const struct table_request *request);
+const char *tab_title(struct arena *arena, const struct table_request *request,
+                      const struct gpu_choice *choice);
 
 /* What an open prompt is about. */
 struct table_prompt {
@@ -60,6 +66,5 @@ void ask_for_order(struct table_prompt *prompting, struct tab *tab,
                    const struct column_list *columns);
 void ask_for_filter(struct table_prompt *prompting, struct tab *tab,
                     const struct column_list *columns);
-void ask_for_gpu(struct table_prompt *prompting, struct tab *tab);
 
 #endif

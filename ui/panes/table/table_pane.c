@@ -14,6 +14,7 @@ struct table_pane {
     struct pane pane;
     struct tab *tabs; /* one for each view, in the registry's order */
     struct job_queue queue;
+    uint64_t gpu_revision; /* that the tabs know of */
     struct table_prompt prompting;
 };
 
@@ -27,6 +28,10 @@ static struct tab *tab_for(struct table_pane *self, const struct view *view)
 
 static struct tab *current_tab(struct table_pane *self)
 {
+    const struct current_gpu *gpu = &self->pane.model->gpu;
+    for (size_t i = 0; i < view_count && self->gpu_revision != gpu->revision; i++)
+        tab_notice_gpu(&self->tabs[i], &gpu->now);
+    self->gpu_revision = gpu->revision;
     return tab_for(self, self->pane.at->view);
 }
 
@@ -42,7 +47,13 @@ static struct table_request current_request(struct table_pane *self)
     request.tab = self->pane.at->view;
     if (request.query.view->inputs == INPUTS_OLD_AND_NEW)
         request.query.old_root = build_root(&builds->old);
+    tab_apply_gpu(current_tab(self), &request, &self->pane.model->gpu.now);
     return request;
+}
+
+static bool awaits_gpu(struct table_pane *self)
+{
+    return self->pane.at->view->gpu_use != GPU_IS_IGNORED && !want_gpu(self->pane.model);
 }
 
 static bool lacks_old_build(const struct pane *pane)
@@ -66,7 +77,7 @@ static bool want_complete(struct model *model, const struct table_request *reque
         job_cancel(&model->deriving);
         return !unopened_in(&query);
     }
-    const struct loading loading = loading_request(&query);
+    const struct loading loading = loading_request(&query, &request->code_gpu);
     return job_want(&model->deriving, &loading.job) != NULL;
 }
 
@@ -101,10 +112,13 @@ static void take_table(struct job *job, void *context)
 }
 
 /* Whether the rows are of the same sort, though filter or order may differ. */
-static bool has_same_rows(const struct query *a, const struct query *b)
+static bool has_same_rows(const struct table_request *one, const struct table_request *other)
 {
+    const struct query *a = &one->query, *b = &other->query;
     return a->grouping == b->grouping && a->selection.root == b->selection.root &&
-           a->gpu.vendor == b->gpu.vendor && span_equal(a->selection.family, b->selection.family) &&
+           strcmp(a->gpu.name, b->gpu.name) == 0 &&
+           strcmp(one->code_gpu.name, other->code_gpu.name) == 0 && a->rule == b->rule &&
+           span_equal(a->selection.family, b->selection.family) &&
            span_equal(a->selection.target, b->selection.target) &&
            a->in_program_of == b->in_program_of && a->in_family_of == b->in_family_of;
 }
@@ -112,10 +126,12 @@ static bool has_same_rows(const struct query *a, const struct query *b)
 /* Asks for a new one if need be. The last serves meanwhile, if its rows are of the same sort. */
 static const struct table_job *current_table_job(struct table_pane *self)
 {
+    if (awaits_gpu(self))
+        return NULL;
     struct tab *tab = current_tab(self);
     const struct table_request request = current_request(self);
     const struct table_job *last = (struct table_job *)self->queue.result;
-    if (last && !has_same_rows(&last->request.query, &request.query))
+    if (last && !has_same_rows(&last->request, &request))
         last = NULL;
 
     struct table_job wanted =
@@ -136,7 +152,7 @@ static struct table_widget widget_of(struct table_pane *self, const struct table
     return (struct table_widget){.arena = &self->pane.model->frame,
                                  .rect = self->pane.rect,
                                  .table = done->table,
-                                 .order = tab_level(tab)->request.order,
+                                 .order = request_order(&done->request),
                                  .kept = &tab->columns,
                                  .scroller = &tab_level(tab)->scroller,
                                  .fills_screen = true,
@@ -186,7 +202,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
     struct table_pane *self = (struct table_pane *)pane;
     const struct table_job *done = current_table_job(self);
     const struct table_request request = current_request(self);
-    const char *title = tab_title(&pane->model->frame, &request);
+    const char *title = tab_title(&pane->model->frame, &request, &pane->model->gpu.now);
     if (!done) {
         draw_notice(&pane->model->frame, pane->rect, ROLE_DIM, "loading");
         return (struct captions){title, NULL};
@@ -216,6 +232,8 @@ static enum reply pass_on_row(struct model *model, const struct row *row, enum a
         select_node(&model->navigation, row->subject);
     else
         jump_to_node(&model->navigation, row->subject);
+    if (action == ACT_ENTER && kind_is_object(node_kind(row->subject)))
+        choose_target_of(model, row->subject);
     return action == ACT_ENTER ? REPLY_DONE : REPLY_PASS;
 }
 
@@ -265,9 +283,13 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
         scroller_move(widget.scroller, moved, widget.table->rows.count, height);
         return REPLY_DONE;
     }
-    if ((action == ACT_ENTER || action == ACT_RIGHT) && tab_drill(tab, row_at_cursor(&widget)))
-        return REPLY_DONE;
     const struct row *row = row_at_cursor(&widget);
+    if ((action == ACT_ENTER || action == ACT_RIGHT) && tab_drill(tab, row)) {
+        if (tab_level(tab)->request.query.selection.target.size &&
+            !done->request.query.selection.target.size)
+            choose_target_of(self->pane.model, row->subject);
+        return REPLY_DONE;
+    }
     if ((action == ACT_ENTER || action == ACT_DISASSEMBLE) && row &&
         go_to_place(self->pane.model, widget.table, row))
         return REPLY_DONE;
@@ -325,10 +347,13 @@ static void go_left(struct tab *tab)
         tab_back_out(tab);
 }
 
-static void export_rows(struct table_pane *self)
+static enum reply export_rows(struct table_pane *self)
 {
+    if (awaits_gpu(self))
+        return REPLY_WAIT;
     const struct table_request request = current_request(self);
     save_table(self->pane.model, &request);
+    return REPLY_DONE;
 }
 
 /* The others would fall to the tree's selection, which is out of sight. */
@@ -359,9 +384,6 @@ static enum reply act(struct pane *pane, enum action action)
         return ask_about_columns(self, action);
     case ACT_SEARCH: /* to search a table is to keep the rows that match */
         return ask_about_columns(self, ACT_FILTER);
-    case ACT_GPU:
-        ask_for_gpu(&self->prompting, current_tab(self));
-        return REPLY_DONE;
     case ACT_LEFT:
         go_left(current_tab(self));
         return REPLY_DONE;
@@ -375,8 +397,7 @@ static enum reply act(struct pane *pane, enum action action)
         regroup(self);
         return REPLY_DONE;
     case ACT_EXPORT:
-        export_rows(self);
-        return REPLY_DONE;
+        return export_rows(self);
     default:
         return action_is_move(action) ? act_on_rows(self, action) : REPLY_PASS;
     }
@@ -386,7 +407,8 @@ static enum reply act(struct pane *pane, enum action action)
 static void sort_by(struct table_pane *self, const struct column *column)
 {
     struct tab *tab = current_tab(self);
-    const char *order = tab_level(tab)->request.order;
+    const struct table_request request = current_request(self);
+    const char *order = request_order(&request);
     const bool descends_now = *order == '-';
     const bool is_sorted = strcmp(descends_now ? order + 1 : order, column->key) == 0;
     const bool descends = is_sorted ? !descends_now : column_is_quantity(column);
@@ -422,8 +444,6 @@ static void open_pane(struct pane *pane, const struct exploration *exploration)
     for (size_t i = 0; i < view_count; i++) {
         tab_level(&self->tabs[i])->request.query = query_of(views[i]);
         tab_open_for_people(&self->tabs[i], NULL);
-        if (views[i] == exploration->view || views[i] == &lint_view)
-            tab_set_gpu(&self->tabs[i], exploration->gpu);
         if (views[i] == exploration->view)
             tab_level(&self->tabs[i])->request.query.kernel = exploration->kernel;
     }

@@ -3,6 +3,7 @@
 #include "src/code/users.h"
 #include "src/names/names.h"
 #include "src/tree/label.h"
+#include "ui/model/current_gpu.h"
 #include "ui/model/previewing.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/tree/folds.h"
@@ -24,6 +25,7 @@ struct tree_pane {
     struct labels labels;
     bool on_hidden_row; /* the cursor is on the row that folds the node's hidden children */
     struct scroller scroller;
+    int64_t waits_since; /* for the root to open; or 0 */
 };
 
 struct name_place {
@@ -346,6 +348,17 @@ static int64_t move_cursor(struct tree_pane *tree, int64_t rows)
     return moved;
 }
 
+/* A root mostly opens at once. A stream may take minutes, and the keys behind are not to wait. */
+static enum reply await_root(struct tree_pane *tree)
+{
+    if (!tree->waits_since)
+        tree->waits_since = now_ms();
+    if (now_ms() - tree->waits_since <= TYPE_AHEAD_MS)
+        return REPLY_WAIT;
+    show_message(&tree->pane.model->message, ROLE_PLAIN, "nothing in it has been read yet");
+    return REPLY_DONE;
+}
+
 static enum reply act(struct pane *pane, enum action action)
 {
     struct tree_pane *tree = (struct tree_pane *)pane;
@@ -358,7 +371,7 @@ static enum reply act(struct pane *pane, enum action action)
     if (action == ACT_LEFT && row.node == root && !row.is_hidden_row && leave_preview(pane->model))
         return REPLY_DONE;
     if (action_is_move(action) && !contents_of(root) && !node_is_open(root))
-        return REPLY_WAIT;
+        return await_root(tree);
     if (action == ACT_FIRST) {
         put_cursor(tree, (struct tree_row){root, false});
     } else if (action == ACT_LAST) {
@@ -374,6 +387,8 @@ static enum reply act(struct pane *pane, enum action action)
             folds_set(&tree->folds, row, !is_open);
         else
             focus_pane(&pane->model->navigation, PANE_DETAIL);
+        if (!is_open && !row.is_hidden_row && kind_is_object(node_kind(row.node)))
+            choose_target_of(pane->model, row.node);
         if (!is_open && can_unfold(row)) /* make room for what comes out */
             tree->scroller.row = clamp(tree->scroller.row, 0, height / 2);
     } else {
@@ -424,6 +439,7 @@ static void notice(struct pane *pane, enum model_change change)
 static void forget_nodes(struct pane *pane)
 {
     struct tree_pane *tree = (struct tree_pane *)pane;
+    tree->waits_since = 0;
     folds_free(&tree->folds);
     labels_free(&tree->labels);
 }
