@@ -378,21 +378,31 @@ static void blank_uncalled(struct decoded_kernel *decoded, struct span bytes,
     }
 }
 
-/* Most kernels load or store within their first bytes. True if the code now ends with that. */
-static bool decode_until_work(struct decoded_kernel *decoded, struct decoder decoder,
-                              struct span bytes, const struct nodes *functions)
+/*
+ * Most kernels touch global memory within their first bytes. True if `code` is now that one access.
+ * Where there is a stack, only the whole code shows which accesses go to that instead.
+ */
+static bool find_first_work(struct decoded_kernel *decoded, struct decoder decoder,
+                            struct span bytes, const struct nodes *functions)
 {
-    enum { FIRST_TRY = 512, GROWTH = 4 };
-    const struct nodes within = functions_within(functions, decoded->kernel);
-    const size_t own_size = part_of(&within, decoded->kernel, 0).size;
+    enum { STEP = 128 };
+    const struct node *kernel = decoded->kernel;
+    const struct figures *figures = &kernel->info.figures;
+    if (kernel->kind != KIND_KERNEL || !figure_known(figures, FIGURE_STACK) ||
+        figures->of[FIGURE_STACK] || figure_known(figures, FIGURE_LEAST_STACK))
+        return false;
+    const struct nodes within = functions_within(functions, kernel);
+    const size_t own_size = min_u64(part_of(&within, kernel, 0).size, bytes.size);
     struct instructions *code = &decoded->code;
-    for (size_t size = FIRST_TRY; size <= own_size / 2; size *= GROWTH) {
-        decode(decoded, decoder, span_slice(bytes, 0, size), 0);
+    decoded->decoder = decoder;
+    for (size_t at = 0; at + STEP <= own_size; at += code->items[code->count - 1].offset) {
+        decode_instructions(decoder, span_slice(bytes, at, STEP), code);
+        if (code->count < 2)
+            return false;
         for (size_t i = 0; i + 1 < code->count; i++) { /* the last may be cut short */
-            const struct instruction *each = &code->items[i];
-            if ((each->marks & MARK_GLOBAL) &&
-                (each->class == CLASS_GLOBAL_LOAD || each->class == CLASS_GLOBAL_STORE)) {
-                code->count = i + 1;
+            if (code->items[i].marks & MARK_GLOBAL) {
+                code->items[0] = code->items[i];
+                code->count = 1;
                 return true;
             }
         }
@@ -458,7 +468,7 @@ static bool derive_facts(struct task *task, struct node *object, struct extent k
         visit.decoded.kernel = kernel;
         visit.decoded.measures = measures_of(task, kernel);
         const bool ends_early = (facts->decoding & UNTIL_WORK) &&
-                                decode_until_work(&visit.decoded, decoder, visit.bytes, &functions);
+                                find_first_work(&visit.decoded, decoder, visit.bytes, &functions);
         const bool has_code = ends_early || decode(&visit.decoded, decoder, visit.bytes,
                                                    may_hold_uncalled ? 0 : facts->decoding);
         if (may_hold_uncalled && !ends_early)

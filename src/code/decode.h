@@ -45,7 +45,7 @@ enum decoding {
     /* For a derivation: the functions within a kernel that it never calls become padding. */
     WITHOUT_UNCALLED = 1 << 6,
     ONLY_WITH_FUNCTIONS = 1 << 7, /* with that: a kernel that holds none is passed over */
-    /* For a derivation: code may end at its first global load or store, as it is then no stub. */
+    /* For a derivation: `code` may be only its first global access, as it is then no stub. */
     UNTIL_WORK = 1 << 8,
 };
 

@@ -14,6 +14,18 @@ TEST(a_kernel_that_works_through_a_function_is_no_stub)
             "empty\nnever\ntraps\n");
 }
 
+/* A key that counts instructions has each kernel decoded to its end. */
+TEST(stopping_at_the_first_access_finds_the_same_stubs)
+{
+    const char *command = "gpudig kernels tests/fixtures/calls/*.fatbin tests/fixtures/calls/*.co "
+                          "tests/fixtures/amd/*.co tests/fixtures/lint/*.fatbin --format csv";
+    const char *quick = run_shell("%s --columns id,stub", command).out;
+    assert_contains(quick, ",true\n");
+    assert_contains(quick, ",false\n");
+    assert_string_equal(
+        quick, run_shell("%s --columns id,stub,instructions | sed 's/,[^,]*$//'", command).out);
+}
+
 TEST(the_three_verdicts_agree)
 {
     for (size_t i = 0; i < 2; i++) {
@@ -126,6 +138,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_that_works_through_a_function_is_no_stub),
+        cmocka_unit_test(stopping_at_the_first_access_finds_the_same_stubs),
         cmocka_unit_test(the_three_verdicts_agree),
         cmocka_unit_test(a_library_that_only_traps_does_not_run),
         cmocka_unit_test(a_debug_build_has_the_same_stubs),
