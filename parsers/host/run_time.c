@@ -62,7 +62,7 @@ static struct span library_of(struct span program, const struct extents *places,
             continue;
         struct span name = span_slice(program, at, MAX_FILE_NAME);
         size_t size = 0;
-        while (size < name.size && (is_letter(name.data[size]) || is_digit(name.data[size]) ||
+        while (size < name.size && (is_alphanumeric(name.data[size]) ||
                                     (name.data[size] && strchr("._-", name.data[size]))))
             size++;
         name.size = size - (span_byte(name, size - 1) == '.');

@@ -200,7 +200,7 @@ static const char *target_key(struct arena *arena, struct span target)
     text_put(&key, is_letter(span_byte(target, 0)) ? "" : "any");
     for (size_t i = 0; i < min_u64(target.size, 48); i++) {
         const uint8_t c = target.data[i];
-        const bool is_plain = is_letter(c) || is_digit(c) || (c && strchr(":+-.", c));
+        const bool is_plain = is_alphanumeric(c) || (c && strchr(":+-.", c));
         text_add(&key, is_plain ? span_slice(target, i, 1) : SPAN("_"));
     }
     return span_chars(text_span(&key));

@@ -100,11 +100,6 @@ static struct span loose_stem(struct arena *arena, struct node *object)
     return path;
 }
 
-static int by_stem(const void *left, const void *right)
-{
-    return span_compare(*(const struct span *)left, *(const struct span *)right);
-}
-
 /* Of one kernel's copies: k.ptx beside k.cubin, as Triton's cache and `nvcc --keep` have them. */
 static void pass_over_loose(struct arena *arena, const struct nodes *kernels,
                             const struct group *copies, const uint32_t *places,
@@ -114,13 +109,13 @@ static void pass_over_loose(struct arena *arena, const struct nodes *kernels,
     for (size_t i = 0; i < copies->count; i++)
         if (is_machine_code(kernels->items[copies->members[i]]))
             PUSH_IN(arena, &stems, loose_stem(arena, kernels->items[copies->members[i]]->parent));
-    sort_array(stems.items, stems.count, sizeof *stems.items, by_stem);
+    sort_array(stems.items, stems.count, sizeof *stems.items, compare_spans);
     for (size_t i = 0; stems.count && i < copies->count; i++) {
         struct node *kernel = kernels->items[copies->members[i]];
         const struct span stem = loose_stem(arena, kernel->parent);
         is_passed_over[places[copies->members[i]]] |=
             stem.size && !is_machine_code(kernel) &&
-            bsearch(&stem, stems.items, stems.count, sizeof stem, by_stem);
+            bsearch(&stem, stems.items, stems.count, sizeof stem, compare_spans);
     }
 }
 

@@ -74,8 +74,7 @@ static size_t word_start(const struct prompt *prompt)
 {
     size_t at = prompt->cursor;
     for (const struct span text = span_of(prompt->text); at; at--)
-        if (!is_letter(text.data[at - 1]) && !is_digit(text.data[at - 1]) &&
-            text.data[at - 1] != '_')
+        if (!is_alphanumeric(text.data[at - 1]) && text.data[at - 1] != '_')
             break;
     return at;
 }
