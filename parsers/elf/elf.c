@@ -130,7 +130,7 @@ static void check_segments(struct parse *parse, const struct elf *elf)
 bool elf_open(struct elf *elf, struct parse *parse)
 {
     if (!elf_read_header(elf, parse->bytes, NULL) || !span_starts(elf->bytes, SPAN(ELF_MAGIC))) {
-        report(parse, &parse->diagnostics, MALFORMED, 0, "the ELF header is cut short or invalid");
+        report(parse, &parse->diagnostics, MALFORMED, 0, "the ELF header is truncated or invalid");
         return false;
     }
     if (elf->section_count && elf->section_size < smallest_section_row(elf)) {
@@ -149,12 +149,13 @@ bool elf_open(struct elf *elf, struct parse *parse)
         if (parse_fits(parse, &parse->diagnostics, "the table of section names", &names.at) &&
             elf->names_index && names.type != SECTION_STRTAB)
             report(parse, &parse->diagnostics, MALFORMED, elf->section_table.offset,
-                   "section %" PRIu64 " should hold the names, but is no table of strings",
+                   "section %" PRIu64 " should hold the section names, but is not a string table",
                    elf->names_index);
         elf->section_names = span_at(elf->bytes, names.at);
     } else if (elf->section_count) {
         report(parse, &parse->diagnostics, MALFORMED, 0,
-               "section %" PRIu64 " should hold the names, but there are only %" PRIu64,
+               "section %" PRIu64
+               " should hold the section names, but the number of sections is %" PRIu64,
                elf->names_index, elf->section_count);
     }
     return true;
@@ -527,7 +528,7 @@ static struct elf_symbols elf_loaded_symbols(struct parse *parse, const struct e
     symbols.count = min_u64(count, symbols.table.size / symbols.row_size);
     if (symbols.count < count)
         report(parse, &parse->diagnostics, MALFORMED, symbols.table.offset,
-               "the symbol table is cut short");
+               "the symbol table is truncated");
     symbols.table.size = symbols.count * symbols.row_size;
     symbols.names = span_slice(span_at(elf->bytes, dynamic_table(elf, TAG_NAMES)), 0,
                                dynamic_value(elf, TAG_NAMES_SIZE));

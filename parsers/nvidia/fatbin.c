@@ -344,7 +344,7 @@ static struct span open_fatbin(struct parse *parse)
     const struct header header = read_header(bytes, NULL);
     if (!header.understood)
         report(parse, &parse->diagnostics, MALFORMED, 0,
-               "the fatbin header is not of version 1 and 16 bytes");
+               "the fatbin header does not have version 1 and a size of 16 bytes");
     if (header.end <= bytes.size && span_is_zeros(span_from(bytes, header.end)))
         return span_slice(bytes, 0, header.end);
     report(parse, &parse->diagnostics, MALFORMED, 0,

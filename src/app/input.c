@@ -19,10 +19,10 @@ static void print_missing_node(struct node *top, const struct input_request *req
     load_subtree(top, &(struct load_options){.depth = 1, .wants = is_moved_code}, NULL, NULL);
     print_unread(top);
     if (print_damage(top))
-        print_diagnostic("%s: there is no node %s, perhaps for that reason", path, id);
+        print_diagnostic("%s: there is no node %s, perhaps because of the damage above", path, id);
     else
         print_diagnostic("%s: there is no node %s; `gpudig tree` lists the ids%s", path, id,
-                         request->settings.scan ? "" : ", and --no-scan hides some");
+                         request->settings.scan ? "" : ", and --no-scan hides some nodes");
 }
 
 static bool starts_with(struct task *task, struct node *file, struct span start)
@@ -40,8 +40,8 @@ static struct node *true_root(struct task *task, struct node *root,
                               const struct input_request *request)
 {
     if (request->is_a_build && starts_with(task, root, SPAN("{\"schema\":"))) {
-        print_diagnostic("%s: this is a JSON export, which says too little to compare builds by; "
-                         "`gpudig snapshot` stores a baseline",
+        print_diagnostic("%s: a JSON export has too little detail to compare builds; make a "
+                         "baseline with `gpudig snapshot`",
                          request->paths[0]);
         return NULL;
     }
@@ -88,8 +88,10 @@ bool input_open(struct input *input, const struct input_request *request)
     if (!input->document) {
         const bool may_be_typo = request->may_be_command && request->count > 1 &&
                                  error.path == request->paths[0] && !strpbrk(error.path, "./");
-        print_diagnostic("%s: %s%s", error.path, error.cause,
-                         may_be_typo ? ", and no command either; `gpudig --help` lists them" : "");
+        print_diagnostic(
+            "%s: %s%s", error.path, error.cause,
+            may_be_typo ? ", and it is not a command either; `gpudig --help` lists the commands"
+                        : "");
         return false;
     }
     const struct node *root = input->document->root;
@@ -142,7 +144,7 @@ static bool print_only_run_time(struct node *root)
     const bool is_all = compilers.count && compilers.count == node_tally(root, TALLY_GPU);
     for (size_t i = 0; is_all && i < compilers.count; i++)
         print_diagnostic(
-            "%s: its kernels cannot be read, as it compiles them at run time with %.*s",
+            "%s: its kernels cannot be read, because it compiles them at run time with %.*s",
             path_label(&arena, compilers.items[i]->parent),
             SPAN_PRINT(node_name(compilers.items[i])));
     arena_free(&arena);

@@ -767,7 +767,7 @@ void listed_object_open(struct task *task, struct node *node,
     }
     object->lease = lease;
     if (node_kind(node) == KIND_PROFILE) {
-        object->refusal = "this kernel ran, but no input has its code";
+        object->refusal = "this kernel is in the profile, but no input has its code";
         return;
     }
     if (!isa) {

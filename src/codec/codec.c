@@ -84,7 +84,7 @@ static void run_lz4(struct stream *stream, uint8_t *output, uint64_t capacity)
                                          (int)min_u64(stream->input.size, INT32_MAX),
                                          (int)min_u64(capacity, INT32_MAX));
     if (size < 0)
-        fail(stream, "the block is corrupt, or larger than its header says");
+        fail(stream, "the block is corrupt, or larger than claimed");
     else
         advance(stream, stream->input.size, (uint64_t)size, capacity);
 }

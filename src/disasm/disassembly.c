@@ -260,7 +260,7 @@ static bool attempt(const struct disassembler *tool, const struct disasm_request
         failure = what_happened(&result->arena, &outcome, seconds_allowed(request));
     }
     if (failure)
-        result->error = arena_print(&result->arena, "%s %s (%s can name another version)",
+        result->error = arena_print(&result->arena, "%s %s (set %s to use another version)",
                                     process->arguments[0], failure, tool->variable);
     process_result_free(&outcome);
     return !result->lines.count && ending != ENDING_CANCELLED && ending != ENDING_TIMED_OUT;

@@ -260,13 +260,13 @@ static const char *read_header(struct line_programs *programs, struct line_unit 
     struct reader r = reader_at(unit->bytes, 0, NULL, NULL);
     const uint64_t version = read_uint(&r, 2);
     if (version < 2 || version > 5)
-        return "is of no known version";
+        return "has an unknown version";
     unit->version = (uint8_t)version;
     if (version >= 5)
         read_bytes(&r, 2); /* the sizes of an address and of a segment */
     const uint64_t header_size = read_uint(&r, unit->offset_size);
     if (!span_has(unit->bytes, r.at, header_size))
-        return "has a header that is longer than itself";
+        return "is shorter than its own header";
     unit->program = span_from(unit->bytes, r.at + header_size);
     r.bytes.size = r.at + header_size;
     unit->instruction_size = (uint8_t)read_uint(&r, 1);
@@ -292,7 +292,7 @@ void line_programs_begin(struct line_programs *programs)
             size = read_uint(&r, 8);
         }
         unit.bytes = read_bytes(&r, size);
-        const char *cause = r.failed ? "is cut short" : read_header(programs, &unit);
+        const char *cause = r.failed ? "is truncated" : read_header(programs, &unit);
         if (cause)
             note_damage(programs, &unit, cause);
         else

@@ -39,7 +39,9 @@ static const struct diagnostics *kept_diagnostics(struct store *store, uint16_t 
 {
     if ((flags & CHILD_DOUBTFUL) && diagnostics.inspection == MALFORMED)
         diagnostics = (struct diagnostics){
-            UNREAD, 1, {"it is a piece of the compressed data around it: unpack that first"}};
+            UNREAD,
+            1,
+            {"it is part of a compressed stream that gpudig does not open: unpack that first"}};
     return store_diagnostics(store, &diagnostics);
 }
 

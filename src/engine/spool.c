@@ -90,7 +90,7 @@ const char *spool_complaint(struct arena *arena, const struct spool *spool)
     char reason[128];
     if (spool->error == ENOMEM)
         return "there is no memory to decode it";
-    return arena_print(arena, "it cannot be unpacked in %s: %s; TMPDIR can name another folder",
+    return arena_print(arena, "it cannot be unpacked in %s: %s; set TMPDIR to another directory",
                        spool_folder(), strerror_r(spool->error, reason, sizeof reason));
 }
 

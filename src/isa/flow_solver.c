@@ -341,7 +341,7 @@ struct liveness count_live_registers(const struct data_flow *flow, const atomic_
     if (live.counts && flow->graph->has_indexed)
         live.least = count_least(*flow, cancel);
     if (!live.least)
-        return (struct liveness){.refusal = "its branches are too tangled"};
+        return (struct liveness){.refusal = "its control flow is too complex"};
     for (size_t i = 0; i < flow->code->count; i++) {
         if (live.counts[i] > live.counts[live.peak])
             live.peak = i;

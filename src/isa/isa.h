@@ -167,7 +167,7 @@ static inline void read_next_operands(struct operand_reader *reader,
         isa->follow_modes(&reader->mode, instruction, operands);
 }
 
-#define SPILLS_UNRECORDED "its compiler does not tell spills from local arrays"
+#define SPILLS_UNRECORDED "its compiler does not mark which stack accesses are spills"
 
 /*
  * Narrows the marks of spills by what the compiler has recorded. Returns false if it has recorded

@@ -13,15 +13,15 @@ const char *cost_gap_text(enum cost_gap gap)
 {
     static const char *const texts[] = {
         [COST_KNOWN] = "",
-        [COST_BY_STRIDE] = "its lanes are apart by a multiple of a run-time value",
+        [COST_BY_STRIDE] = "the stride between its lanes depends on a run-time value",
         [COST_BY_PARAMETER] = "its address depends on a run-time value",
         [COST_BY_PATH] = "its address depends on the path that each lane took",
         [COST_BY_CALLER] = "its address comes from another function",
-        [COST_BY_OPERATION] = "its address comes from an operation that is not modelled",
+        [COST_BY_OPERATION] = "its address comes from an instruction that gpudig does not model",
         [COST_BY_DATA] = "its address depends on loaded data",
-        [COST_BY_SPACE] = "its address is generic, and its memory is not known",
-        [COST_NO_MODEL] = "it is not documented how this GPU serves such an access",
-        [COST_NO_LANES] = "no thread of a block of this shape gets there",
+        [COST_BY_SPACE] = "its address is generic, and its memory space is unknown",
+        [COST_NO_MODEL] = "the cost of such an access is not documented for this GPU",
+        [COST_NO_LANES] = "with this block size, no thread executes it",
         [COST_TOO_COMPLEX] = "the kernel is too complex to follow its addresses",
     };
     return texts[gap];

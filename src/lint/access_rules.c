@@ -204,7 +204,7 @@ static void add_assumptions(struct text *out, uint32_t traits)
     if (traits & SAYS_MEASURED)
         text_put(out, " (as measured)");
     if (traits & SAYS_LANES)
-        text_put(out, " (if no condition switches lanes off)");
+        text_put(out, " (assuming that all lanes are active)");
 }
 
 /* In whole times the least, rounded down; 0 if it is not known. */
@@ -238,10 +238,10 @@ static void explain_conflict(struct text *out, const struct linted *code, const 
     const uint32_t traits = evidence[0], ways = evidence[1], stride = evidence[2];
     const char *count = ways ? arena_print(out->arena, "%" PRIu32, ways) : "several";
     if (stride)
-        text_print(out, "%s are %" PRIu32 " bytes apart, so %s of them meet in a bank",
+        text_print(out, "%s are %" PRIu32 " bytes apart, so %s of them hit the same bank",
                    lanes_noun(evidence[3]), stride, count);
     else
-        text_print(out, "%s lanes meet in a bank", count);
+        text_print(out, "%s lanes hit the same bank", count);
     text_print(out, ", and this shared %s takes %s times as long; ", access_noun(traits), count);
     const uint32_t padding = padding_for(stride, traits >> BYTES_SHIFT);
     if (padding)
@@ -251,7 +251,7 @@ static void explain_conflict(struct text *out, const struct linted *code, const 
     text_put(out, ", or swizzle the column with an XOR of the row");
     /* One gap for each round of the banks serves all the strides of a tree. */
     if (padding && ROW_OF_BANKS % stride == 0)
-        text_print(out, "; if the array has no rows, leave that gap after every %d bytes",
+        text_print(out, "; in a one-dimensional array, add that padding after every %d bytes",
                    ROW_OF_BANKS);
     add_assumptions(out, traits);
 }
@@ -316,12 +316,11 @@ static bool takes_column(const struct lane_access *access)
 
 static void explain_column(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
-    text_print(
-        out,
-        "lanes are %s times a run-time value apart, so if that makes an even number of elements, "
-        "they meet in a "
-        "bank; let neighbouring lanes take neighbouring elements, or give the rows an odd length",
-        format_count(code->arena, evidence[1], "byte"));
+    text_print(out,
+               "the stride between lanes is %s times a run-time value, so lanes hit the same bank "
+               "whenever it is an even number of elements; make consecutive lanes access "
+               "consecutive elements, or give the rows an odd length",
+               format_count(code->arena, evidence[1], "byte"));
     add_assumptions(out, evidence[0]);
 }
 
@@ -371,7 +370,7 @@ void find_bank_conflicts(struct linted *code)
 
 /* Triton chooses the width itself, by what it knows of the address. */
 #define TRITON_CURE                                                                                \
-    "let Triton know that the pointer, the strides and the mask's bound are multiples of 16, by "  \
+    "tell Triton that the pointer, the strides and the mask's bound are multiples of 16, by "      \
     "padding the tensor or with tl.multiple_of"
 
 #define COALESCING_CURE                                                                            \
@@ -394,8 +393,8 @@ static void explain_apart(struct text *out, const struct linted *code, const uin
     if (stride && stride <= WIDEST_ACCESS && node_triton(code->decoded->kernel))
         text_put(out, TRITON_CURE);
     else if (stride && stride < CACHE_LINE)
-        text_put(out, "if it takes a part of each element, such as a struct's member, keep those "
-                      "parts in an array of their own; else " COALESCING_CURE);
+        text_put(out, "if it accesses one member of each struct, use a struct of arrays; "
+                      "otherwise " COALESCING_CURE);
     else
         text_put(out, COALESCING_CURE);
     add_assumptions(out, traits);
@@ -404,11 +403,12 @@ static void explain_apart(struct text *out, const struct linted *code, const uin
 static void explain_rows(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
     const uint32_t traits = evidence[0];
-    text_print(out,
-               "%s are %s times a parameter apart, so unless that is small, each %s's %" PRIu32
-               "-byte global %s touches 32 bytes or more; " COALESCING_CURE,
-               lanes_noun(evidence[2]), format_count(code->arena, evidence[1], "byte"),
-               evidence[2] ? "group" : "lane", traits >> BYTES_SHIFT, access_noun(traits));
+    text_print(
+        out,
+        "the stride between %s is %s times a parameter, so unless that is small, each %s's %" PRIu32
+        "-byte global %s touches 32 bytes or more; " COALESCING_CURE,
+        lanes_noun(evidence[2]), format_count(code->arena, evidence[1], "byte"),
+        evidence[2] ? "group" : "lane", traits >> BYTES_SHIFT, access_noun(traits));
     add_assumptions(out, traits);
 }
 
@@ -441,12 +441,11 @@ static void explain_low_part(struct text *out, const struct linted *code, const 
 {
     (void)code;
     const uint32_t traits = evidence[0];
-    text_print(
-        out,
-        "this global load takes only the first %" PRIu32 " of every %" PRIu32
-        " bytes; if it narrows an integer, only a narrower type of the data would help; else "
-        "keep those parts in an array of their own",
-        traits >> BYTES_SHIFT, evidence[2]);
+    text_print(out,
+               "this global load uses only the first %" PRIu32 " of every %" PRIu32
+               " bytes; if it truncates an integer, store the data in the narrower type; otherwise "
+               "use a struct of arrays",
+               traits >> BYTES_SHIFT, evidence[2]);
     add_assumptions(out, traits);
 }
 
@@ -518,15 +517,14 @@ static void explain_small(struct text *out, const struct linted *code, const uin
     const uint32_t bytes = evidence[0] >> BYTES_SHIFT;
     text_print(out,
                "each lane loads only %" PRIu32
-               " bits of consecutive data, too few to keep the memory busy; ",
+               " bits of consecutive data, too few to saturate the memory bandwidth; ",
                8 * bytes);
     if (node_triton(code->decoded->kernel))
         text_put(out, TRITON_CURE);
     else
-        text_print(out,
-                   "where the data are aligned, let each thread take several elements at once, "
-                   "as %s or uint4",
-                   bytes == 1 ? "uchar4" : "half2");
+        text_print(
+            out, "if the data is aligned, load several elements per thread at once, as %s or uint4",
+            bytes == 1 ? "uchar4" : "half2");
     add_assumptions(out, evidence[0] & SAYS_BLOCK);
 }
 
@@ -664,10 +662,9 @@ static void check_aliasing(struct linted *code, struct stretch stretch, const bo
 {
     static const struct cause aliasing = {
         RULE_SERIAL_LOADS,
-        .message =
-            "each load stands behind the store of the last one's result, as the two pointers "
-            "might overlap, so few loads are in flight; pass the pointers as __restrict__ "
-            "parameters and let loops unroll, or load all values before the first store"};
+        .message = "each load must follow the previous store, because their pointers might alias, "
+                   "so few loads are in flight; declare the pointer parameters __restrict__ and "
+                   "let the loop unroll, or load all values before the first store"};
     enum { LEAST_TURNS = 3, LONGEST_TURN = 64 };
     if (!may_have_turns(code, stretch, is_stored_to))
         return;
@@ -711,11 +708,9 @@ static void check_aliasing(struct linted *code, struct stretch stretch, const bo
 static void check_chain(struct linted *code, struct stretch stretch)
 {
     static const struct cause chain = {
-        RULE_SERIAL_LOADS,
-        .message =
-            "each load takes its address from the one before, so only one is in flight; let a "
-            "thread follow several chains at once, or keep the indices in an array that can be "
-            "read in order"};
+        RULE_SERIAL_LOADS, .message = "each load's address depends on the previous load, so only "
+                                      "one is in flight; follow several pointer chains per thread, "
+                                      "or keep the indices in an array that can be read in order"};
     const struct lane_access *last = NULL;
     for (const struct lane_access *each = stretch.first; each < stretch.end; each++) {
         if (!is_global_load(each))

@@ -242,7 +242,7 @@ static struct finding finding_of(const struct linter *linter, const struct linte
 
     struct text message = {.arena = code->arena};
     if (differ)
-        text_print(&message, "at worst, at 0x%" PRIx32 ", ", code->code[worst->index].offset);
+        text_print(&message, "worst case, at 0x%" PRIx32 ": ", code->code[worst->index].offset);
     if (worst->cause->explain)
         worst->cause->explain(&message, code, worst->evidence);
     else

@@ -75,21 +75,21 @@ static void explain_spill(struct text *out, const struct linted *code, const uin
     const enum op_class class = evidence[0] % IS_LOOPED;
     const char *memory = class == CLASS_SHARED ? "shared memory" : code->isa->idioms->stack;
     if (class == CLASS_MOVE || class == CLASS_WARP)
-        memory = "registers of another kind";
+        memory = "another register file";
     text_print(out, "values are spilled to %s", memory);
     if (registers != FIGURE_UNKNOWN && class != CLASS_WARP && !uses(code, USE_SETMAXNREG))
-        text_print(out, ", as they do not fit in %" PRIu32 " registers", registers);
+        text_print(out, ", because they do not fit in %" PRIu32 " registers", registers);
     if (uses(code, USE_SETMAXNREG))
         text_put(out, "; ask for more registers with setmaxnreg, or ");
     else if (registers != FIGURE_UNKNOWN && most && registers >= most)
-        text_put(out, "; a thread can have no more, so ");
+        text_put(out, "; that is the most a thread can have, so ");
     else
         text_print(out, "; %s, or ", code->isa->idioms->more_registers);
-    text_put(out, "keep fewer values alive, with smaller tiles or less unrolling");
+    text_put(out, "keep fewer values live, with smaller tiles or less unrolling");
     const bool is_sure =
         class == CLASS_MOVE || (class == CLASS_WARP && code->decoded->kernel->kind == KIND_KERNEL);
     if (!code->decoded->knows_spills && !is_sure)
-        text_put(out, " (this takes them for spills; " SPILLS_UNRECORDED ")");
+        text_put(out, " (these are assumed to be spills: " SPILLS_UNRECORDED ")");
 }
 
 static void explain_saves(struct text *out, const struct linted *code, const uint32_t *evidence)
@@ -132,10 +132,11 @@ static void find_spills(struct linted *code)
 static void explain_choice(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
     (void)evidence;
-    text_print(out,
-               "a condition chooses between structs or elements by their addresses, so they lie in "
-               "slow %s and not in registers; choose between their values, member by member",
-               code->isa->idioms->stack);
+    text_print(
+        out,
+        "a condition selects between the addresses of structs or elements, which forces them out "
+        "of registers into slow %s; select between their values instead, member by member",
+        code->isa->idioms->stack);
 }
 
 static void explain_local_array(struct text *out, const struct linted *code,
@@ -143,15 +144,15 @@ static void explain_local_array(struct text *out, const struct linted *code,
 {
     const bool may_be_passed = evidence[0];
     text_print(out,
-               "%s, so it lies in slow %s and not in registers; %smake each index a constant, by "
-               "unrolling the loops over it or by choosing the element with ?:, or move it to "
+               "%s, so it is kept in slow %s instead of registers; %smake each index a constant, "
+               "by unrolling the loops over it or by choosing the element with ?:, or move it to "
                "shared memory",
                may_be_passed
                    ? "an object is passed by address to a function, or is an array that is "
                      "indexed at run time"
                    : "an array is indexed at run time",
                code->isa->idioms->stack,
-               may_be_passed ? "if it is passed, inline the function; else " : "");
+               may_be_passed ? "if it is passed, inline the function; otherwise " : "");
 }
 
 /* The offset from which the code is that of functions. */
@@ -198,9 +199,10 @@ static void find_serial_wgmmas(struct linted *code)
 {
     static const struct cause serial = {
         RULE_SERIAL_WGMMA,
-        .message = "each wgmma is waited for before the next starts, so the tensor cores idle in "
-                   "between; ptxas names the cause in its message C7510, often a call, assert or "
-                   "printf, or a use of the accumulators before the wait"};
+        .message =
+            "the wgmma instructions are serialized: each is waited for before the next starts, so "
+            "the tensor cores idle in between; ptxas gives the cause in its message C7510, often a "
+            "call, assert or printf, or a use of the accumulators before the wait"};
     enum { COST = 64 };
     if (!uses(code, USE_WGMMA))
         return;
@@ -267,8 +269,8 @@ static void find_needless_fp64(struct linted *code)
     static const struct cause needless = {
         RULE_FP64,
         .message = "32-bit values are widened and computed in fp64, which is 2 to 64 times slower, "
-                   "though the kernel stores no such result; unless that is meant, write 0.5f for "
-                   "0.5, powf for pow, and float for double"};
+                   "though the kernel stores no fp64 result; unless that is intended, write 0.5f "
+                   "for 0.5, powf for pow, and float for double"};
     enum { COST = 16, MANY = 16, SEVERAL = 3 };
     if (!code->decoded->counts.of[CLASS_FP64] || !code->decoded->counts.of[CLASS_FP64_CONVERT])
         return;
@@ -412,11 +414,9 @@ static void explain_division(struct text *out, const struct linted *code, const 
 {
     (void)code;
     text_print(out,
-               "a %" PRIu32
-               "-bit division or remainder by a run-time value takes %s instructions in "
-               "each round; %smake the divisor a constant, shift and mask if it is a power of two, "
-               "or step the indices "
-               "along without dividing",
+               "a %" PRIu32 "-bit division or remainder by a run-time value takes %s instructions "
+               "per iteration; %smake the divisor a constant, shift and mask if it is "
+               "a power of two, or update the indices incrementally",
                evidence[0], evidence[0] == 64 ? "20 to 100" : "10 to 25",
                evidence[0] == 64 ? "use 32-bit indices, " : "");
 }
@@ -532,24 +532,26 @@ static const struct {
     const char *purpose, *cure;
 } rules[RULE_COUNT] = {
     {"spill", find_spills, false, "Registers are spilled to memory",
-     "Allow the kernel more registers, or keep fewer values alive."},
+     "Allow the kernel more registers, or keep fewer values live."},
     {"local-array", find_local_arrays, false,
-     "An array lies in local memory, as it is indexed at run time",
+     "An array is indexed at run time, so it is in local (scratch) memory",
      "Unroll the loops that index it, or move it to shared memory."},
-    {"bank-conflict", find_bank_conflicts, true, "The lanes of a shared access meet in a bank",
+    {"bank-conflict", find_bank_conflicts, true,
+     "Several lanes hit the same bank of shared memory (LDS)",
      "Pad the rows of the array, or swizzle its index."},
-    {"uncoalesced", find_uncoalesced, true, "The lanes of a global access are far apart",
-     "Let threadIdx.x pick neighbouring elements."},
+    {"uncoalesced", find_uncoalesced, true, "The lanes of a global memory access are far apart",
+     "Index consecutive elements with threadIdx.x."},
     {"narrow-access", find_narrow_accesses, true, "One wider access could do the work of several",
      "Move up to 16 bytes at a time, through an aligned vector type."},
     {"serial-loads", find_serial_loads, true, "Loads wait for stores, or for each other",
      "Mark the pointers __restrict__, or load all values before the first store."},
     {"serial-wgmma", find_serial_wgmmas, false, "Each wgmma is waited for before the next starts",
-     "Remove what ptxas names in its message C7510, such as a call between wgmma and its wait."},
-    {"fp64", find_needless_fp64, false, "Narrower data are computed in fp64",
+     "Remove the cause that ptxas gives in its message C7510, such as a call between wgmma and its "
+     "wait."},
+    {"fp64", find_needless_fp64, false, "32-bit values are computed in fp64",
      "Write 0.5f for 0.5, and float for double."},
     {"division", find_divisions, true, "A loop divides integers by a run-time value",
-     "Make the divisor a constant, or multiply by a reciprocal that the host works out."},
+     "Make the divisor a constant, or multiply by a reciprocal computed on the host."},
 };
 
 const char *rule_name(enum rule rule)
@@ -634,8 +636,8 @@ void run_rules(struct linted *code, struct findings *findings)
             weigh(code, code->flagged.items + first, code->flagged.items + code->flagged.count);
     }
     if (!counts_are_exact(&code->decoded->counts))
-        findings->doubt = "the tables lack some of its opcodes";
+        findings->doubt = "gpudig does not know some of its opcodes";
     for (uint32_t i = 0; code->inputs && i < code->count && !findings->doubt; i++)
         if (code->inputs[i].is_unknown)
-            findings->doubt = "the tables lack some of its operands";
+            findings->doubt = "gpudig does not know some of its operands";
 }

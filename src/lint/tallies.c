@@ -273,11 +273,12 @@ struct tallies tallies_of(const struct node *code)
     const struct name *packed = place_of(code) ? *place_of(code) : NULL;
     if (!packed && is_restored && object_is_decodable(code->parent))
         return unknown_tallies(
-            "its snapshot has no findings by today's rules: " MAKE_SNAPSHOT_ANEW);
+            "its snapshot was made with different lint rules: " MAKE_SNAPSHOT_ANEW);
     if (!packed || !packed->text.size)
-        return unknown_tallies("its code cannot be judged; `gpudig lint` says why");
+        return unknown_tallies("its code cannot be analysed; `gpudig lint` says why");
     if (is_restored && kernel_block(code).source == BLOCK_FROM_FLAG)
-        return unknown_tallies("a snapshot's findings are not for --block; give the binary");
+        return unknown_tallies(
+            "--block cannot change a snapshot's findings; use the binary instead");
     struct reader in = reader_at(packed->text, 0, NULL, NULL);
     const uint64_t traits = read_varint(&in);
     struct tallies tallies = {.is_partial = traits & TALLIES_ARE_PARTIAL,
@@ -295,5 +296,5 @@ struct tallies tallies_of(const struct node *code)
         tally->depth = (uint32_t)read_varint(&in);
         tally->slight = (uint32_t)read_varint(&in);
     }
-    return in.failed ? unknown_tallies("its snapshot's findings are cut short") : tallies;
+    return in.failed ? unknown_tallies("its snapshot's findings are truncated") : tallies;
 }

@@ -80,7 +80,7 @@ TEST(a_large_stream_goes_through_a_file_that_has_no_name)
                         "member,name\ntiny.fatbin,store\n");
     assert_contains(
         err_of(3, run_shell("export TMPDIR=%s/none; gpudig kernels %s", spool, package)),
-        "TMPDIR can name another folder");
+        "set TMPDIR to another directory");
     assert_contains(err_of(3, run_shell("ulimit -f 1000; gpudig kernels %s", package)),
                     "File too large");
     assert_contains(err_of(3, gpudig("kernels %s --max-object 1M", package)), "--max-object");

@@ -216,7 +216,7 @@ TEST(version_1_does_not_vouch_for_callees)
     for (const char *const *path = (const char *const[]){VERSION_1, copy, NULL}; *path; path++) {
         for (size_t i = 0; i < COUNT(cases); i++) {
             const char *out = out_of(3, checked(*path, cases[i][0], cases[i][1]));
-            assert_contains(out, "anew");
+            assert_contains(out, "make a new one");
             assert_contains(out, ": 0 pass, 0 fail");
         }
         out_of(0, checked(*path, "plain", "stack_bytes == 0 && spills == 0 && fp64_ops == 0"));

@@ -82,7 +82,7 @@ TEST(a_damaged_elf_header_leaves_the_scan)
         {40, 0xffff, "the section table needs"},
         {58, 8, "too small"},
         {62, 99, "should hold the names"},
-        {4, 9, "header is cut short or invalid"},
+        {4, 9, "header is truncated or invalid"},
     };
     for (size_t i = 0; i < COUNT(faults); i++) {
         const struct sample file = sample_file("amd/small.o");

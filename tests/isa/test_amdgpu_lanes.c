@@ -183,7 +183,7 @@ TEST(messages_use_amds_words)
     assert_contains(messages, "division__long,\"a 64-bit division");
     assert_contains(messages, "division__in_floats,\"a 24-bit division");
     assert_contains(rows_of(1, "lint waves/cases.tar.xz --target gfx1100 --kernel stored_column"),
-                    "lanes are 512 bytes apart, so several of them meet in a bank");
+                    "lanes are 512 bytes apart, so several of them hit the same bank");
 }
 
 int main(void)

@@ -92,7 +92,7 @@ TEST(an_empty_table_is_explained)
 {
     err_of(2, gpudig("kernels amd/demo.o --target gfx90"));
     assert_contains(err_of(2, gpudig("kernels nvidia/demo.so --target sm_90")),
-                    "there is sm_80, sm_90a, sm_100 PTX, sm_100f\n");
+                    "the input has sm_80, sm_90a, sm_100 PTX, sm_100f\n");
     assert_contains(err_of(0, gpudig("kernels nvidia/demo.so --where spills")),
                     "no kernel matches");
     assert_contains(err_of(0, gpudig("kernels nvidia/lto.fatbin")),

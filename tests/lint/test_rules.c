@@ -89,7 +89,7 @@ static const char *message_of(const char *input, const char *kernel)
 TEST(a_message_has_the_evidence_and_the_assumption)
 {
     const char *conflict = message_of(EXAMPLES, "bank_conflict_flawed");
-    assert_contains(conflict, "lanes are 128 bytes apart, so 32 of them meet in a bank");
+    assert_contains(conflict, "lanes are 128 bytes apart, so 32 of them hit the same bank");
     assert_contains(conflict, "if a warp lies along x");
     assert_lacks(message_of(EXAMPLES " --block 32,32", "bank_conflict_flawed"), "if a warp");
     assert_contains(message_of(EXAMPLES " --block 8,4", "bank_conflict_flawed"), "8 lanes meet");

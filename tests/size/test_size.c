@@ -102,7 +102,7 @@ TEST(a_family_is_shown_by_its_kernels)
     assert_string_equal(rows_of(0, "size nvidia/demo.so --family demo::gemm --columns copies"),
                         "4\n4\n4\n");
     assert_contains(err_of(2, gpudig("size nvidia/demo.so --family x --by target")),
-                    "--family goes");
+                    "with --family, --by must be");
 }
 
 TEST(a_duplicate_stands_more_than_once_for_one_target)
@@ -119,7 +119,7 @@ TEST(a_duplicate_stands_more_than_once_for_one_target)
         "mix,3,2,5376\nclear,3,3,512\n");
     const char *json = out_of(0, gpudig("size %s --by duplicate --format jsonl --limit 1", path));
     assert_int_equal(count_of(json, "{\"file\":"), 3);
-    assert_contains(out_of(0, gpudig("size nvidia/demo.so --by duplicate")), "0 kernels stand");
+    assert_contains(out_of(0, gpudig("size nvidia/demo.so --by duplicate")), "0 kernels appear");
 }
 
 TEST(what_was_not_read_is_unknown_and_not_zero)

@@ -43,7 +43,7 @@ TEST(every_view_takes_a_trace_alone)
     assert_shown("2 kernels ran 2 times");
     press("3bbbb4678"
           "2" ENTER "d");
-    assert_shown("this kernel ran, but no input has its code");
+    assert_shown("this kernel is in the profile, but no input has its code");
 }
 
 int main(void)
