@@ -20,7 +20,7 @@ static void unwrap_section(struct parse *parse, const struct elf *elf, struct ch
     read_bytes(&r, elf->word);
     if (r.failed || (method != COMPRESSION_ZLIB && method != COMPRESSION_ZSTD)) {
         report(parse, &section->diagnostics, r.failed ? MALFORMED : UNREAD, section->at.offset,
-               "the section's compression header is cut short, or names an unknown method");
+               "the section's compression header is truncated, or names an unknown method");
         section->flags |= CHILD_LEAF;
         return;
     }

@@ -102,7 +102,7 @@ static void read_command(struct parse *parse, struct mach_o *file, uint64_t type
 static bool open_program(struct mach_o *file, struct parse *parse)
 {
     if (!read_header(file, parse->bytes, NULL)) {
-        report(parse, &parse->diagnostics, MALFORMED, 0, "the Mach-O header is cut short");
+        report(parse, &parse->diagnostics, MALFORMED, 0, "the Mach-O header is truncated");
         return false;
     }
     parse_fits(parse, &parse->diagnostics, "the list of load commands", &file->commands);
@@ -115,7 +115,7 @@ static bool open_program(struct mach_o *file, struct parse *parse)
         read_command(parse, file, span_uint(bytes, at, 4), &r);
         if (r.failed || size < COMMAND_HEADER_SIZE || !span_has(bytes, at, size)) {
             report(parse, &parse->diagnostics, MALFORMED, at,
-                   "load command %" PRIu64 " is cut short, or has a wrong size", i + 1);
+                   "load command %" PRIu64 " is truncated, or has a wrong size", i + 1);
             break;
         }
         at += size;
@@ -239,7 +239,7 @@ static void expand_fat(struct parse *parse)
     for (uint64_t i = 0; i < fat.count; i++) {
         if (!read_slice(parse, fat.word, extent_end(slice.header), &slice)) {
             report(parse, &parse->diagnostics, MALFORMED, slice.header.offset,
-                   "the list of slices is cut short");
+                   "the list of slices is truncated");
             return;
         }
         parse_fits(parse, &slice.diagnostics, "the slice", &slice.at);

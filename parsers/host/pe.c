@@ -123,7 +123,7 @@ static void expand(struct parse *parse)
 {
     const struct coff coff = read_header(parse->bytes, NULL);
     if (!coff.whole) {
-        report(parse, &parse->diagnostics, MALFORMED, 0, "the COFF header is cut short");
+        report(parse, &parse->diagnostics, MALFORMED, 0, "the COFF header is truncated");
         return;
     }
     const char *machine = constant_name(machines, coff.machine);

@@ -77,11 +77,14 @@ const char *assumption_words(struct arena *arena, unsigned assumptions)
     return span_chars(text_span(&text));
 }
 
-const char *access_note(struct arena *arena, const struct lane_access *access)
+const char *access_note(struct arena *arena, const struct isa *isa,
+                        const struct lane_access *access)
 {
     static const char *const spaces[] = {
         [IN_GLOBAL] = "global", [IN_SHARED] = "shared", [IN_GENERIC] = "generic"};
-    const char *space = spaces[access->space];
+    static const char *const amd_spaces[] = {
+        [IN_GLOBAL] = "global", [IN_SHARED] = "LDS", [IN_GENERIC] = "flat"};
+    const char *space = (isa->kind == KIND_AMDGPU ? amd_spaces : spaces)[access->space];
     if (access->gap)
         return arena_print(arena, "%s: %s", space, cost_gap_text(access->gap));
     const char *lanes = format_count(arena, access->lanes, "lane");

@@ -20,6 +20,7 @@ size_t unknown_access_count(const struct lane_accesses *accesses);
 /* "block in-bounds", for a set of enum assumption. */
 const char *assumption_words(struct arena *arena, unsigned assumptions);
 /* "shared: 32 lanes, 128 bytes apart", or why its cost is unknown. */
-const char *access_note(struct arena *arena, const struct lane_access *access);
+const char *access_note(struct arena *arena, const struct isa *isa,
+                        const struct lane_access *access);
 
 #endif

@@ -92,7 +92,9 @@ const char *spill_word(const struct listing *listing, const struct listing_line 
         return NULL;
     if (surely_spills(listing, line->instruction))
         return "spill";
-    return class_group(line->instruction->class) == GROUP_MEMORY ? "local" : NULL;
+    if (class_group(line->instruction->class) != GROUP_MEMORY)
+        return NULL;
+    return listing->isa->kind == KIND_AMDGPU ? "scratch" : "local";
 }
 
 const char *offset_from_text(struct arena *arena, struct span text, uint64_t *offset)

@@ -141,7 +141,7 @@ size_t guard_width_in(struct span text);
 uint32_t line_loop_depth(const struct listing *listing, const struct listing_line *line);
 /* A spill into a register can be sure, even where those to the stack are not. */
 bool surely_spills(const struct listing *listing, const struct instruction *instruction);
-/* "spill"; "local" for what may be a spill or an array; else NULL. */
+/* "spill"; "local" or "scratch" for what may be a spill or an array; else NULL. */
 const char *spill_word(const struct listing *listing, const struct listing_line *line);
 /*
  * Reads an offset in a kernel: "0x280", "000280" or "2a0". Returns NULL, or what was expected

@@ -289,7 +289,7 @@ static struct value access_assumes_value(const struct listing_view *view, size_t
 static struct value access_note_value(const struct listing_view *view, size_t line)
 {
     const struct lane_access *access = line_access(view->listing, line_in(view, line));
-    return string_value(access ? access_note(view->arena, access) : NULL);
+    return string_value(access ? access_note(view->arena, view->listing->isa, access) : NULL);
 }
 
 /* Where no access is known to waste anything, the room is left to the code. */
@@ -522,7 +522,7 @@ const char *instruction_mix(struct arena *arena, const struct listing *listing)
     const struct counts *counts = &listing->counts;
     const char *spills = format_count(arena, counts->spills, "spill");
     if (counts->spills && !listing->knows_spills)
-        spills = arena_print(arena, "%s local", format_number(arena, counts->of[CLASS_LOCAL]));
+        spills = spills_text(arena, counts, false);
     return arena_print(arena, "%s: %s memory, %s tensor, %s barrier, %s other; %s",
                        format_count(arena, counts_total(counts), "instruction"),
                        format_number(arena, counts_in_group(counts, GROUP_MEMORY)),

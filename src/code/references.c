@@ -15,7 +15,7 @@ enum {
 };
 
 #define CANNOT_DECODE "its instructions cannot be decoded"
-#define LEADS_NOWHERE "it uses an address that no symbol explains"
+#define LEADS_NOWHERE "it uses an address that matches no symbol"
 
 /* A use of the compiler's own bank, in a cubin that has been linked. */
 struct literal_use {

@@ -35,7 +35,8 @@ struct idioms {
 
     bool shows_restrict; /* loads through such a pointer are IDIOM_READ_ONLY */
 
-    const char *stack;          /* the vendor's name for its memory: "local memory" */
+    /* The vendor's words: "local memory", "shared memory" and "warp". */
+    const char *stack, *shared_memory, *warp;
     const char *more_registers; /* how to allow a kernel more: "relax __launch_bounds__" */
     uint32_t most_registers;    /* 0, or so many that this no longer helps */
     const char *debug_section;  /* NULL, or one that only a build with no optimisation has */

@@ -17,7 +17,7 @@ const char *cost_gap_text(enum cost_gap gap)
         [COST_BY_PARAMETER] = "its address depends on a run-time value",
         [COST_BY_PATH] = "its address depends on the path that each lane took",
         [COST_BY_CALLER] = "its address comes from another function",
-        [COST_BY_OPERATION] = "its address comes from an instruction that gpudig does not model",
+        [COST_BY_OPERATION] = "its address comes from an instruction that gpudig has not modelled",
         [COST_BY_DATA] = "its address depends on loaded data",
         [COST_BY_SPACE] = "its address is generic, and its memory space is unknown",
         [COST_NO_MODEL] = "the cost of such an access is not documented for this GPU",

@@ -65,6 +65,19 @@ static uint32_t least_of(const struct figures *figures, enum figure which)
     return 0;
 }
 
+/* The limitation that names the figure; or else all of them. */
+static const char *why_figure_unknown(struct arena *arena, const struct node *code,
+                                      enum figure which)
+{
+    static const char *const names[FIGURE_COUNT] = {
+        [FIGURE_STACK] = "stack", [FIGURE_SHARED] = "shared memory", [FIGURE_SPILLS] = "spills"};
+    const struct diagnostics *diagnostics = node_diagnostics(code);
+    for (size_t i = 0; names[which] && i < diagnostics->count; i++)
+        if (strstr(diagnostics->limitations[i], names[which]))
+            return diagnostics->limitations[i];
+    return limitations_text(arena, code);
+}
+
 static struct value figure_of(struct arena *arena, const struct node *code, enum figure which)
 {
     const struct figures *figures = node_figures(code);
@@ -72,7 +85,7 @@ static struct value figure_of(struct arena *arena, const struct node *code, enum
         return number_value(figures->of[which]);
     if (!figure_applies(code, which))
         return (struct value){0};
-    return at_least(least_of(figures, which), limitations_text(arena, code));
+    return at_least(least_of(figures, which), why_figure_unknown(arena, code, which));
 }
 
 static bool is_in_machine_code(const struct node *code)

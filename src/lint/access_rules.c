@@ -197,10 +197,12 @@ static const char *lanes_noun(bool are_grouped)
     return are_grouped ? "groups of lanes" : "lanes";
 }
 
-static void add_assumptions(struct text *out, uint32_t traits)
+static void add_assumptions(struct text *out, const struct linted *code, uint32_t traits)
 {
     if (traits & SAYS_BLOCK)
-        text_put(out, " (if a warp lies along x; --block gives the real shape)");
+        text_print(out,
+                   " (assuming that a %s spans only threadIdx.x; --block sets the real block size)",
+                   code->isa->idioms->warp);
     if (traits & SAYS_MEASURED)
         text_put(out, " (as measured)");
     if (traits & SAYS_LANES)
@@ -234,7 +236,6 @@ static uint32_t padding_for(uint32_t stride, uint32_t bytes)
 
 static void explain_conflict(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
-    (void)code;
     const uint32_t traits = evidence[0], ways = evidence[1], stride = evidence[2];
     const char *count = ways ? arena_print(out->arena, "%" PRIu32, ways) : "several";
     if (stride)
@@ -242,18 +243,20 @@ static void explain_conflict(struct text *out, const struct linted *code, const 
                    lanes_noun(evidence[3]), stride, count);
     else
         text_print(out, "%s lanes hit the same bank", count);
-    text_print(out, ", and this shared %s takes %s times as long; ", access_noun(traits), count);
+    text_print(out, ", and this %s %s takes %s times as long; ", code->isa->idioms->shared_memory,
+               access_noun(traits), count);
     const uint32_t padding = padding_for(stride, traits >> BYTES_SHIFT);
     if (padding)
         text_print(out, "pad each row by %s", format_count(out->arena, padding, "byte"));
     else
-        text_put(out, "pad the rows until those of one warp use different banks");
+        text_print(out, "pad the rows until one %s's rows fall in different banks",
+                   code->isa->idioms->warp);
     text_put(out, ", or swizzle the column with an XOR of the row");
     /* One gap for each round of the banks serves all the strides of a tree. */
     if (padding && ROW_OF_BANKS % stride == 0)
         text_print(out, "; in a one-dimensional array, add that padding after every %d bytes",
                    ROW_OF_BANKS);
-    add_assumptions(out, traits);
+    add_assumptions(out, code, traits);
 }
 
 /* A copy has two accesses, and one cure serves both. */
@@ -268,13 +271,11 @@ static bool is_narrow_copy(const struct linted *code, size_t access)
 
 static void explain_halves(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
-    (void)code;
     const uint32_t bytes = evidence[0] >> BYTES_SHIFT;
     text_print(out,
-               "this shared %s moves each lane's %" PRIu32
-               " bytes in two halves, each of which uses "
+               "this %s %s moves each lane's %" PRIu32 " bytes in two halves, each of which uses "
                "only half of the banks; align the array to %" PRIu32 " bytes",
-               access_noun(evidence[0]), 2 * bytes, 2 * bytes);
+               code->isa->idioms->shared_memory, access_noun(evidence[0]), 2 * bytes, 2 * bytes);
 }
 
 /* As with ds_read2_b64: the instruction's other access fills the gaps between the lanes. */
@@ -321,7 +322,7 @@ static void explain_column(struct text *out, const struct linted *code, const ui
                "whenever it is an even number of elements; make consecutive lanes access "
                "consecutive elements, or give the rows an odd length",
                format_count(code->arena, evidence[1], "byte"));
-    add_assumptions(out, evidence[0]);
+    add_assumptions(out, code, evidence[0]);
 }
 
 void find_bank_conflicts(struct linted *code)
@@ -373,8 +374,7 @@ void find_bank_conflicts(struct linted *code)
     "tell Triton that the pointer, the strides and the mask's bound are multiples of 16, by "      \
     "padding the tensor or with tl.multiple_of"
 
-#define COALESCING_CURE                                                                            \
-    "let threadIdx.x pick neighbouring elements, or go through a tile in shared memory"
+#define COALESCING_CURE "index consecutive elements with threadIdx.x, or stage a tile in %s"
 
 /* An ordinary load of floats takes half as many for a warp. */
 enum { MANY_SECTORS = 8 };
@@ -393,11 +393,13 @@ static void explain_apart(struct text *out, const struct linted *code, const uin
     if (stride && stride <= WIDEST_ACCESS && node_triton(code->decoded->kernel))
         text_put(out, TRITON_CURE);
     else if (stride && stride < CACHE_LINE)
-        text_put(out, "if it accesses one member of each struct, use a struct of arrays; "
-                      "otherwise " COALESCING_CURE);
+        text_print(out,
+                   "if it accesses one member of each struct, use a struct of arrays; "
+                   "otherwise " COALESCING_CURE,
+                   code->isa->idioms->shared_memory);
     else
-        text_put(out, COALESCING_CURE);
-    add_assumptions(out, traits);
+        text_print(out, COALESCING_CURE, code->isa->idioms->shared_memory);
+    add_assumptions(out, code, traits);
 }
 
 static void explain_rows(struct text *out, const struct linted *code, const uint32_t *evidence)
@@ -408,8 +410,9 @@ static void explain_rows(struct text *out, const struct linted *code, const uint
         "the stride between %s is %s times a parameter, so unless that is small, each %s's %" PRIu32
         "-byte global %s touches 32 bytes or more; " COALESCING_CURE,
         lanes_noun(evidence[2]), format_count(code->arena, evidence[1], "byte"),
-        evidence[2] ? "group" : "lane", traits >> BYTES_SHIFT, access_noun(traits));
-    add_assumptions(out, traits);
+        evidence[2] ? "group" : "lane", traits >> BYTES_SHIFT, access_noun(traits),
+        code->isa->idioms->shared_memory);
+    add_assumptions(out, code, traits);
 }
 
 /*
@@ -439,14 +442,13 @@ static void check_rows(struct linted *code, const struct lane_access *access, ui
 
 static void explain_low_part(struct text *out, const struct linted *code, const uint32_t *evidence)
 {
-    (void)code;
     const uint32_t traits = evidence[0];
     text_print(out,
                "this global load uses only the first %" PRIu32 " of every %" PRIu32
                " bytes; if it truncates an integer, store the data in the narrower type; otherwise "
                "use a struct of arrays",
                traits >> BYTES_SHIFT, evidence[2]);
-    add_assumptions(out, traits);
+    add_assumptions(out, code, traits);
 }
 
 /* Of `(int)indices[i]`, the compiler loads only the low bytes. */
@@ -525,7 +527,7 @@ static void explain_small(struct text *out, const struct linted *code, const uin
         text_print(
             out, "if the data is aligned, load several elements per thread at once, as %s or uint4",
             bytes == 1 ? "uchar4" : "half2");
-    add_assumptions(out, evidence[0] & SAYS_BLOCK);
+    add_assumptions(out, code, evidence[0] & SAYS_BLOCK);
 }
 
 enum { POINTER_SLOTS = 256 };

@@ -73,7 +73,8 @@ static void explain_spill(struct text *out, const struct linted *code, const uin
     const uint32_t registers = node_figures(code->decoded->kernel)->of[FIGURE_REGISTERS];
     const uint32_t most = code->isa->idioms->most_registers;
     const enum op_class class = evidence[0] % IS_LOOPED;
-    const char *memory = class == CLASS_SHARED ? "shared memory" : code->isa->idioms->stack;
+    const char *memory =
+        class == CLASS_SHARED ? code->isa->idioms->shared_memory : code->isa->idioms->stack;
     if (class == CLASS_MOVE || class == CLASS_WARP)
         memory = "another register file";
     text_print(out, "values are spilled to %s", memory);
@@ -146,13 +147,14 @@ static void explain_local_array(struct text *out, const struct linted *code,
     text_print(out,
                "%s, so it is kept in slow %s instead of registers; %smake each index a constant, "
                "by unrolling the loops over it or by choosing the element with ?:, or move it to "
-               "shared memory",
+               "%s",
                may_be_passed
                    ? "an object is passed by address to a function, or is an array that is "
                      "indexed at run time"
                    : "an array is indexed at run time",
                code->isa->idioms->stack,
-               may_be_passed ? "if it is passed, inline the function; otherwise " : "");
+               may_be_passed ? "if it is passed, inline the function; otherwise " : "",
+               code->isa->idioms->shared_memory);
 }
 
 /* The offset from which the code is that of functions. */

@@ -19,6 +19,14 @@ static const struct column summary_columns[] = {
     CELL(ESTIMATED, "estimated", NULL, COLUMN_FLAG),
 };
 
+static const char *kernels_text(struct arena *arena, uint64_t count, bool may_be_more)
+{
+    if (may_be_more && !count)
+        return "an unknown number of kernels";
+    return arena_print(arena, "%s%s", may_be_more ? "at least " : "",
+                       format_count(arena, count, "kernel"));
+}
+
 static void fill(struct task *task, const struct query *query, struct table *table)
 {
     const struct selection *selection = &query->selection;
@@ -28,9 +36,11 @@ static void fill(struct task *task, const struct query *query, struct table *tab
     const struct nodes objects = select_objects(selection);
     const struct rollup images = roll_up(task, arena, &objects, ID_IMAGE);
     uint64_t all_kernels = 0;
+    bool may_have_more = false;
     for (size_t i = 0; i < images.count; i++) {
         const struct rollup_row *image = &images.items[i];
         const uint64_t kernels = count_kernels(task, &image->nodes, selection->name_filter);
+        may_have_more |= kernels == UNKNOWN;
         all_kernels += kernels == UNKNOWN ? 0 : kernels;
         const struct value cells[SUMMARY_CELLS] = {
             [OBJECTS] = number_value(image->nodes.count),
@@ -48,7 +58,8 @@ static void fill(struct task *task, const struct query *query, struct table *tab
         scanned += node_is_by_scan(objects.items[i]);
     if (objects.count)
         table_note(
-            table, "%s in %s%s; %s stored, %s decoded", format_count(arena, all_kernels, "kernel"),
+            table, "%s in %s%s; %s stored, %s decoded",
+            kernels_text(arena, all_kernels, may_have_more),
             format_count(arena, objects.count, "code object"),
             scanned ? arena_print(arena, " (%s found by scan)", format_number(arena, scanned)) : "",
             format_size(arena, images.total.stored), format_size(arena, images.total.decoded));

@@ -62,7 +62,7 @@ TEST(wrong_usage_gets_one_line)
         {"a --memory 1.5G", "a size such as"},
         {"a --memory 1X", "a size such as"},
         {"a --max-object ''", "a size such as"},
-        {"kernel nvidia/demo.so", "kernel: No such file or directory, and no command"},
+        {"kernel nvidia/demo.so", "kernel: No such file or directory, and it is not a command"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const struct result result = gpudig("%s", cases[i][0]);
@@ -190,7 +190,7 @@ TEST(a_node_that_is_not_there_is_wrong_usage)
     assert_contains(err_of(2, gpudig("tree host/rodata.o --node /s678/o0 --no-scan")),
                     "--no-scan hides");
     assert_contains(err_of(2, gpudig("tree nvidia/tiny.fatbin --node /ob80/k40 --max-object 1")),
-                    "perhaps for that reason");
+                    "perhaps because of the damage");
 }
 
 TEST(disasm_gives_ptx_as_it_is_and_wants_a_kernel)

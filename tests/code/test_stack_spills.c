@@ -30,13 +30,13 @@ TEST(are_unknown_beside_an_array_at_a_constant_index)
         for (size_t k = 0; k < COUNT(kernels); k++) {
             const char *listing = listing_of(files[i], kernels[k]);
             assert_int_equal(count_of(listing, "// spill"), 0);
-            assert_contains(listing, "// local");
+            assert_contains(listing, "// scratch");
         }
         out_of(3, gpudig("check %s --kernel beside_filled_array --require 'loop_spills == 0'",
                          files[i]));
     }
     assert_contains(out_of(1, gpudig("lint %s --kernel beside_filled_array", files[0])),
-                    "does not tell spills from local arrays");
+                    "does not mark which stack accesses are spills");
 }
 
 TEST(spilled_scalars_make_no_spill_of_an_array)

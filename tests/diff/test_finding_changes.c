@@ -202,7 +202,7 @@ TEST(findings_are_for_the_block_that_is_given)
     assert_string_equal(cell(GOOD, WORSE, "first_conflict --block 1,32", "worse"), "false\n");
     const struct result result = gpudig("diff %s " WORSE " --kernel first --block 32 --where worse",
                                         snapshot_of("good.snap", GOOD));
-    assert_contains(out_of(3, result), "not for --block");
+    assert_contains(out_of(3, result), "--block cannot change");
 }
 
 TEST(a_snapshot_stands_for_either_build)
@@ -222,7 +222,7 @@ TEST(version_1_cannot_vouch_for_findings)
     assert_string_equal(cell(OLD_SNAPSHOT, MOVED, "aliased", "worse,warnings_gained"), ",\n");
     assert_contains(
         out_of(3, gpudig("diff " OLD_SNAPSHOT " " MOVED " --kernel aliased --where worse")),
-        "no findings by today's rules: make a new one");
+        "different lint rules: make a new one");
     out_of(3, gpudig("diff " GOOD " " OLD_SNAPSHOT " --kernel aliased --where worse"));
     /* A build with no warning has no new one, and the same code has the same findings. */
     assert_string_equal(cell(OLD_SNAPSHOT, GOOD, "aliased", "worse"), "false\n");
@@ -254,7 +254,7 @@ TEST(findings_by_other_rules_are_unknown)
                      with_revision(good, RULES_REVISION)));
     assert_contains(out_of(3, gpudig("diff %s " WORSE " --kernel first_conflict --where worse",
                                      with_revision(good, RULES_REVISION + 1))),
-                    "no findings by today's rules");
+                    "different lint rules");
 }
 
 TEST(only_the_kernels_that_are_asked_for_are_linted)

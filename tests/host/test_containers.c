@@ -81,7 +81,7 @@ TEST(a_damaged_elf_header_leaves_the_scan)
     } faults[] = {
         {40, 0xffff, "the section table needs"},
         {58, 8, "too small"},
-        {62, 99, "should hold the names"},
+        {62, 99, "should hold the section names"},
         {4, 9, "header is truncated or invalid"},
     };
     for (size_t i = 0; i < COUNT(faults); i++) {
@@ -117,7 +117,7 @@ TEST(a_big_coff_object_is_read)
     sample_add(&object, bundle);
     assert_outline(sample_open(object), "pe(section(" BUNDLE "))");
     object.count = 40;
-    assert_limited(sample_open(object), MALFORMED, "the COFF header is cut short");
+    assert_limited(sample_open(object), MALFORMED, "the COFF header is truncated");
 }
 
 TEST(archives_resolve_long_names)

@@ -177,7 +177,10 @@ TEST(messages_use_amds_words)
         rows_of(1, "lint waves/cases.tar.xz --target gfx942 --columns name,message");
     assert_contains(messages, "spilled to scratch memory");
     assert_contains(messages, "amdgpu_waves_per_eu");
-    assert_contains(messages, "local_array__chosen,\"a condition chooses");
+    assert_contains(messages, "this LDS load");
+    assert_lacks(messages, "shared memory");
+    assert_lacks(messages, "warp");
+    assert_contains(messages, "local_array__chosen,\"a condition selects");
     assert_contains(messages, "align the array to 16 bytes");
     assert_int_equal(count_of(messages, "division__long,"), 1);
     assert_contains(messages, "division__long,\"a 64-bit division");

@@ -90,19 +90,20 @@ TEST(a_message_has_the_evidence_and_the_assumption)
 {
     const char *conflict = message_of(EXAMPLES, "bank_conflict_flawed");
     assert_contains(conflict, "lanes are 128 bytes apart, so 32 of them hit the same bank");
-    assert_contains(conflict, "if a warp lies along x");
-    assert_lacks(message_of(EXAMPLES " --block 32,32", "bank_conflict_flawed"), "if a warp");
-    assert_contains(message_of(EXAMPLES " --block 8,4", "bank_conflict_flawed"), "8 lanes meet");
+    assert_contains(conflict, "assuming that a warp spans only threadIdx.x");
+    assert_lacks(message_of(EXAMPLES " --block 32,32", "bank_conflict_flawed"),
+                 "assuming that a warp");
+    assert_contains(message_of(EXAMPLES " --block 8,4", "bank_conflict_flawed"), "8 lanes hit");
     assert_contains(message_of(EXAMPLES, "spill_flawed"), "do not fit in 40 registers");
     assert_contains(message_of(CASES, "uncoalesced_field"),
                     "lanes are 32 bytes apart, so this 4-byte global load touches 8 times");
-    assert_contains(message_of(CASES, "uncoalesced_pairs"), "groups of lanes are 4 bytes times");
+    assert_contains(message_of(CASES, "uncoalesced_pairs"), "groups of lanes is 4 bytes times");
     assert_contains(message_of(CASES, "shared_field"), "groups of lanes are 32 bytes apart");
     assert_contains(message_of(CASES, "access_copy"), "copies 16 adjacent bytes in pieces of 4");
     const char *tree = message_of(CASES, "conflict_tree");
     assert_contains(tree, "1 warning and 1 note");
-    assert_contains(tree, "at worst, at 0x");
-    assert_contains(tree, "32 of them meet");
+    assert_contains(tree, "worst case, at 0x");
+    assert_contains(tree, "32 of them hit");
     assert_contains(message_of(CASES, "division_long"), "a 64-bit division");
     assert_contains(message_of(CASES, "division_remainder"), "a 32-bit division");
 }
@@ -110,12 +111,13 @@ TEST(a_message_has_the_evidence_and_the_assumption)
 TEST(a_cure_is_one_that_can_work)
 {
     assert_contains(message_of(EXAMPLES, "spill_flawed"), "relax __launch_bounds__");
-    assert_contains(message_of(CASES, "at_the_limit"), "255 registers; a thread can have no more");
+    assert_contains(message_of(CASES, "at_the_limit"),
+                    "255 registers; that is the most a thread can have");
     assert_contains(message_of(EXAMPLES, "bank_conflict_flawed"), "pad each row by 4 bytes");
-    assert_contains(message_of(CASES, "conflict_tree"), "that gap after every 128 bytes");
-    assert_contains(message_of(CASES, "narrowed"), "only a narrower type");
+    assert_contains(message_of(CASES, "conflict_tree"), "that padding after every 128 bytes");
+    assert_contains(message_of(CASES, "narrowed"), "in the narrower type");
     assert_contains(message_of(CASES, "odd_bytes"), "pad each row by 2 bytes");
-    assert_contains(message_of(CASES, "uncoalesced_field"), "parts in an array of their own");
+    assert_contains(message_of(CASES, "uncoalesced_field"), "a struct of arrays");
 }
 
 TEST(a_row_is_one_line_of_the_author)
@@ -250,7 +252,8 @@ TEST(an_unknown_opcode_does_not_pass)
     const struct sample cubin = sample_file("lint/callees-apart.cubin");
     sample_put(cubin, code_of(cubin, "scaled").offset, 0x7fff, 2);
     const char *path = write_temporary("unknown.cubin", sample_bytes(cubin));
-    assert_contains(out_of(3, gpudig("lint %s --kernel once", path)), "lack some of its opcodes");
+    assert_contains(out_of(3, gpudig("lint %s --kernel once", path)),
+                    "does not know some of its opcodes");
 }
 
 int main(void)

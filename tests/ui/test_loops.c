@@ -32,7 +32,7 @@ TEST(braces_go_round_the_loops)
     SCREEN_OPEN(80, 24, AFTER);
     press("/tiled" ENTER "d}}");
     assert_int_equal(cursor_offset(), 0x190);
-    assert_shown("loop 2 of 3: 25 instructions, 87 cycles of stall");
+    assert_shown("loop 2 of 3: 25 instructions, stalled for 87 cycles");
     press("}}");
     assert_int_equal(cursor_offset(), 0xb0);
     press("{");
@@ -53,7 +53,7 @@ TEST(enter_on_a_pair_of_loops_sets_them_side_by_side)
     press(ENTER);
     assert_true(is_in("after.fatbin"));
     assert_int_equal(cursor_offset(), 0x240);
-    assert_shown("this loop: 10 instructions, 26 cycles of stall");
+    assert_shown("this loop: 10 instructions, stalled for 26 cycles");
     press("\t");
     assert_true(is_in("before.fatbin"));
     assert_shown("old sm_90: tiled");

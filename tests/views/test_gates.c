@@ -50,6 +50,7 @@ TEST(an_unknown_value_that_could_matter_gives_3_and_says_how_to_go_on)
     const char *said = out_of(3, gpudig("%s", check));
     assert_contains(said, "5 kernels of sm_80");
     assert_contains(said, "until it is linked");
+    assert_lacks(said, "shared memory");
     assert_contains(said, "--where 'defined(stack_bytes)'");
     out_of(0, gpudig("%s --where 'defined(stack_bytes)'", check));
     const char *advice = "--where 'defined(stack_bytes) && (name != '\\''x'\\'')'";

@@ -24,6 +24,11 @@ static void assert_never_passes(const char *path)
     assert_contains(gpudig("tree %s", path).out, "[unsupported]");
     assert_lacks(gpudig("summary %s", path).err, "no GPU code");
     assert_contains(
+        gpudig("summary %s",
+               write_temporary("cut", span_slice(fixture("nvidia/demo.fatbin"), 0, 6000)))
+            .out,
+        "an unknown number of kernels in 1 code object");
+    assert_contains(
         out_of(3, gpudig("check nvidia/demo.cubin %s --require 'registers < 999'", path)),
         "check did not pass");
     assert_contains(out_of(3, gpudig("diff %s %s", path, path)), "part of the input was not read");

@@ -209,6 +209,8 @@ static const struct idioms idioms = {
     .short_scale = 0x4f7ffffe,
     .long_scale = 0x5f7ffffc,
     .stack = "scratch memory",
+    .shared_memory = "LDS",
+    .warp = "wavefront",
     .more_registers =
         "lower amdgpu_waves_per_eu, or declare a smaller block with __launch_bounds__",
 };

@@ -318,7 +318,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
     text_put(&status, cursor_operand_text(model, listing));
     const struct lane_access *access = line_access(listing, &listing->lines.items[cursor]);
     if (access && !status.size)
-        text_put(&status, access_note(arena, access));
+        text_put(&status, access_note(arena, listing->isa, access));
     const char *source = frame_chain(arena, listing->lines.items[cursor].frame);
     if (!listing->sources.count && listing->no_lines) /* so there is no pane to say it in */
         source = listing->no_lines;
