@@ -10,9 +10,29 @@ int span_compare(struct span a, struct span b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+enum { FIND_BLOCK = 64 };
+
+/* Whether the needle's first, middle and last byte fit at any of the block's places. */
+static bool may_start_in(const uint8_t *block, struct span needle)
+{
+    const size_t middle = needle.size / 2, last = needle.size - 1;
+    uint8_t any = 0;
+    /* Without an exit inside, the loop becomes a few vector instructions. */
+    for (size_t i = 0; i < FIND_BLOCK; i++)
+        any |= (block[i] == needle.data[0]) & (block[i + middle] == needle.data[middle]) &
+               (block[i + last] == needle.data[last]);
+    return any;
+}
+
+/* The C library takes a byte or a few at a step, so it starts only where the first hit may be. */
 size_t span_find(struct span span, struct span needle)
 {
-    const uint8_t *hit = span.size ? memmem(span.data, span.size, needle.data, needle.size) : NULL;
+    size_t at = 0;
+    while (needle.size && span_has(span, at, FIND_BLOCK + needle.size) &&
+           !may_start_in(span.data + at, needle))
+        at += FIND_BLOCK;
+    const uint8_t *hit =
+        span.size ? memmem(span.data + at, span.size - at, needle.data, needle.size) : NULL;
     return hit ? (size_t)(hit - span.data) : NOT_FOUND;
 }
 

@@ -293,8 +293,12 @@ static uint64_t read_block(struct body *body)
     const uint64_t start = cursor->token.at.offset;
     uint64_t at = start + 1;
     bool between = true;
-    for (uint64_t depth = 1; depth && !cursor->failed;) {
-        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_structure(text, at));
+    for (struct ptx_nesting nesting = {.depth = 1}; nesting.depth && !cursor->failed;) {
+        /* Only the scopes of names need to hear of every brace. */
+        const uint64_t next = ptx_skim_in_block(text, at, cursor->locals ? NULL : &nesting);
+        const struct ptx_token token = ptx_token_at(text, next);
+        between |= nesting.after_brace > at;
+        at = max_u64(at, nesting.after_brace);
         between = ends_statement(cursor, (struct extent){at, token.at.offset - at}, between);
         at = extent_end(token.at);
         const uint8_t first = span_byte(text, token.at.offset);
@@ -304,9 +308,9 @@ static uint64_t read_block(struct body *body)
         } else if (token.class == PTX_DIRECTIVE) {
             at = pass_directive(body, token, &between);
         } else if (first == '{' || first == '}') {
-            depth = first == '{' ? depth + 1 : depth - 1;
+            nesting.depth = first == '{' ? nesting.depth + 1 : nesting.depth - 1;
             note_brace(cursor, token.at.offset);
-            if (!depth && !between && body->function)
+            if (!nesting.depth && !between && body->function)
                 ptx_fault(cursor, token.at.offset, "the last statement does not end with ';'");
             between = true;
         } else {

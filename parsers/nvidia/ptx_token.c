@@ -1,5 +1,9 @@
 #include "parsers/nvidia/ptx_token.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "parsers/lexer.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -145,7 +149,7 @@ struct ptx_token ptx_token_at(struct span text, uint64_t offset)
 
 /* ---- Skimming ---- */
 
-enum { LANES = 16 };
+enum { LANES = 16, RUN = 64 };
 
 /* The compiler maps these onto the machine's vector registers, or onto plain words. */
 typedef uint8_t lanes __attribute__((vector_size(LANES)));
@@ -169,15 +173,19 @@ static inline lanes lanes_at(struct span text, uint64_t at)
     return block;
 }
 
-/* One bit for each lane, the first lowest. */
+/* The top bit of each lane, the first lowest. */
 static inline uint32_t lane_bits(lane_flags flags)
 {
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8((__m128i)flags);
+#else
     const uint64_t tops = 0x8080808080808080, gather = 0x0002040810204081;
     const struct span bytes = {(const uint8_t *)&flags, LANES};
     const uint64_t low = span_uint(bytes, 0, 8), high = span_uint(bytes, 8, 8);
     if (!(low | high))
         return 0;
     return (uint32_t)((low & tops) * gather >> 56 | (high & tops) * gather >> 56 << 8);
+#endif
 }
 
 static inline lane_flags lanes_continue_name(lanes c)
@@ -190,19 +198,54 @@ static inline lane_flags lanes_may_hide_text(lanes c)
     return (c == '/') | (c == '"') | (c == PTX_ESCAPE);
 }
 
-uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
+/* One bit for each of the 64 bytes from `offset` on. Sets `has_non_ascii` if any is such. */
+static inline uint64_t structure_bits(struct span text, uint64_t offset, bool *has_non_ascii)
+{
+    uint8_t copy[1 + RUN]; /* with the byte before */
+    const uint8_t *run = copy;
+    if (span_has(text, offset - 1, sizeof copy))
+        run = text.data + offset - 1;
+    else
+        for (size_t i = 0; i < sizeof copy; i++)
+            copy[i] = span_byte(text, offset - 1 + i);
+    uint64_t bits = 0;
+    lanes all = {0}, c, before;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < RUN; i += LANES) {
+        memcpy(&before, run + i, LANES);
+        memcpy(&c, run + i + 1, LANES);
+        const lane_flags directive = (c == '.') & ~lanes_continue_name(before);
+        const lane_flags hits =
+            directive | (c == '{') | (c == '}') | (c == '#') | lanes_may_hide_text(c);
+        bits |= (uint64_t)lane_bits(hits) << i;
+        all |= c;
+    }
+    *has_non_ascii |= lane_bits((lane_flags)all) != 0;
+    return bits;
+}
+
+uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_nesting *nesting)
 {
     if (span_byte(text, offset) == '.') /* whatever the token before it ends with */
         return offset;
-    for (; offset < text.size; offset += LANES) {
-        const lanes c = lanes_at(text, offset), before = lanes_at(text, offset - 1);
-        const lane_flags directive = (c == '.') & ~lanes_continue_name(before);
-        const uint32_t hits =
-            lane_bits(directive | (c == '{') | (c == '}') | (c == '#') | lanes_may_hide_text(c));
-        if (hits)
-            return offset + (uint64_t)__builtin_ctz(hits);
+    for (bool has_non_ascii = false; offset < text.size; offset += RUN) {
+        for (uint64_t bits = structure_bits(text, offset, &has_non_ascii); bits; bits &= bits - 1) {
+            const uint64_t at = offset + (uint64_t)__builtin_ctzll(bits);
+            const uint8_t c = text.data[at];
+            if (has_non_ascii || !nesting || (c != '{' && c != '}'))
+                return at;
+            const uint64_t depth = nesting->depth + (c == '{') - (c == '}');
+            if (!depth)
+                return at;
+            *nesting = (struct ptx_nesting){depth, at + 1};
+        }
     }
     return text.size;
+}
+
+uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
+{
+    return ptx_skim_in_block(text, offset, NULL);
 }
 
 uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const struct ptx_initials *initials)

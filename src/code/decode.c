@@ -387,7 +387,7 @@ static bool find_first_work(struct decoded_kernel *decoded, struct decoder decod
 {
     enum { STEP = 128 };
     const struct node *kernel = decoded->kernel;
-    const struct figures *figures = &kernel->info.figures;
+    const struct figures *figures = node_figures(kernel);
     if (kernel->kind != KIND_KERNEL || !figure_known(figures, FIGURE_STACK) ||
         figures->of[FIGURE_STACK] || figure_known(figures, FIGURE_LEAST_STACK))
         return false;

@@ -40,7 +40,11 @@ static bool read_capability(struct span text, struct gpu *gpu)
         return false;
     *gpu = (struct gpu){
         .vendor = VENDOR_NVIDIA, .sm = (uint32_t)sm, .suffix = (char)span_byte(text, 0)};
-    snprintf(gpu->name, sizeof gpu->name, "sm_%" PRIu32 "%.1s", gpu->sm, &gpu->suffix);
+    /* Not by snprintf, as this runs for each kernel. */
+    char *end = stpcpy(gpu->name, "sm_");
+    for (uint64_t unit = sm < 100 ? 10 : 100; unit; unit /= 10)
+        *end++ = (char)('0' + sm / unit % 10);
+    *end = gpu->suffix;
     return true;
 }
 

@@ -76,8 +76,8 @@ static void add_value(struct text *facts, struct arena *scratch, struct node *va
 static void add_facts(struct text *facts, struct arena *scratch, struct node *node)
 {
     const bool is_code = kind_is_code(node->kind);
-    if (is_code && figure_known(&node->info.figures, FIGURE_REGISTERS))
-        add_word(facts, format_count(scratch, node->info.figures.of[FIGURE_REGISTERS], "reg"));
+    if (is_code && figure_known(node_figures(node), FIGURE_REGISTERS))
+        add_word(facts, format_count(scratch, node_figures(node)->of[FIGURE_REGISTERS], "reg"));
     add_word(facts, node->flags & CHILD_BY_SCAN ? span_chars(node_module(node)) : "");
     add_word(facts, is_code ? "" : targets_label(scratch, node));
     add_word(facts, size_label(scratch, node));

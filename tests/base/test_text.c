@@ -158,9 +158,22 @@ TEST(a_suggested_file_name_stays_in_the_folder)
                         "tiny.cu.sm_75.ptx");
 }
 
+TEST(a_needle_is_found_at_any_place_and_after_a_near_miss)
+{
+    const struct span needle = SPAN("needle");
+    for (int place = 0; place < 200; place++) {
+        const struct span text = span_of(print("%*sneedle%*s", place, "", 200 - place, ""));
+        assert_int_equal(span_find(text, needle), place);
+        assert_int_equal(span_find(span_slice(text, 0, (size_t)place + 5), needle), NOT_FOUND);
+        assert_int_equal(span_find(span_of(print("noodle%s", span_chars(text))), needle),
+                         place + 6);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SAMPLE_TEST(a_needle_is_found_at_any_place_and_after_a_near_miss),
         SAMPLE_TEST(what_is_not_printable_is_spelled_out),
         SAMPLE_TEST(text_is_measured_and_cut_in_columns),
         SAMPLE_TEST(numbers_are_short_and_grouped),

@@ -59,6 +59,24 @@ TEST(skimming_finds_the_same_token_at_any_alignment)
     }
 }
 
+TEST(skimming_a_block_stops_at_its_end_and_after_what_is_not_ascii)
+{
+    for (int indent = 0; indent < 140; indent++) {
+        struct ptx_nesting nesting = {.depth = 1};
+        struct span text = span_of(print("%*smov {a,b},{c};{ ret;} } rest", indent, ""));
+        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &nesting)), "} rest");
+        assert_span_equal(span_from(text, nesting.after_brace), " } rest");
+        assert_int_equal(nesting.depth, 1);
+
+        text = span_of(print("%*s{{a}{.reg", indent, ""));
+        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &nesting)), ".reg");
+        assert_int_equal(nesting.depth, 3);
+
+        text = span_of(print("\xc3\xa9%*s{a}", indent, ""));
+        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &nesting)), "{a}");
+    }
+}
+
 TEST(only_a_leading_version_makes_text_ptx)
 {
     static const char *const others[] = {
@@ -163,6 +181,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tokens_have_their_classes),
         cmocka_unit_test(skimming_finds_the_same_token_at_any_alignment),
+        cmocka_unit_test(skimming_a_block_stops_at_its_end_and_after_what_is_not_ascii),
         cmocka_unit_test(only_a_leading_version_makes_text_ptx),
         cmocka_unit_test(a_scan_takes_modules_in_binary_data),
         cmocka_unit_test(comparison_ignores_only_what_a_build_decides),

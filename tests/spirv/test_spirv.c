@@ -2,7 +2,7 @@
 
 static uint32_t figure(const struct node *kernel, enum figure which)
 {
-    return kernel->info.figures.of[which];
+    return node_figures(kernel)->of[which];
 }
 
 /* Vulkan 1.0 and 1.3 spell buffers and workgroup sizes differently. */

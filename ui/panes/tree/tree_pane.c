@@ -90,7 +90,7 @@ static void draw_kernel(struct tree_pane *tree, struct page *page, struct pen *p
                         struct node *kernel, int width)
 {
     struct arena *arena = &tree->pane.model->frame;
-    const struct figures *figures = &kernel->info.figures;
+    const struct figures *figures = node_figures(kernel);
     const bool spills =
         figure_known(figures, FIGURE_SPILLS) &&
         value_low(with_callees(kernel, FIGURE_SPILLS, number_value(figures->of[FIGURE_SPILLS])));
