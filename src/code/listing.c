@@ -82,7 +82,7 @@ bool surely_spills(const struct listing *listing, const struct instruction *inst
     if (!(instruction->marks & MARK_SPILL))
         return false;
     if (instruction->marks & MARK_SCALAR)
-        return figure_known(&listing->kernel->info.figures, FIGURE_SGPR_SPILLS);
+        return figure_known(node_figures(listing->kernel), FIGURE_SGPR_SPILLS);
     return listing->knows_spills || spills_to_register(instruction);
 }
 
@@ -839,7 +839,7 @@ static struct disassembly run_tool(const struct task *task, struct listing *list
 
 static void count_lines(struct listing *listing)
 {
-    const struct figures *figures = &listing->kernel->info.figures;
+    const struct figures *figures = node_figures(listing->kernel);
     listing->knows_spills = settle_spills(&listing->told, figures, &listing->decoded.origin);
     /* On AMD, only the decoder can tell a spill from an array. */
     if (figure_known(figures, FIGURE_SGPR_SPILLS))
@@ -865,7 +865,7 @@ static void list_instructions(const struct task *task, struct listing *listing, 
     decode_kernel_bytes(&listing->decoded, bytes, decoding);
     if (wants_flow && listing->decoded.code.count)
         listing->flow = data_flow_begin(&listing->arena, listing->isa, &listing->decoded.code);
-    listing->flow.allocated = listing->kernel->info.figures.of[FIGURE_REGISTERS];
+    listing->flow.allocated = node_figures(listing->kernel)->of[FIGURE_REGISTERS];
     listing->flow.jumps = listing->decoded.origin.jumps;
 
     struct disassembly printed = {0};
