@@ -8,7 +8,7 @@
 #include "ui/explorer/explorer.h"
 #include "ui/model/save.h"
 
-#define INSTEAD "`gpudig summary`, `kernels` and `export` need no screen"
+#define INSTEAD "`gpudig summary`, `kernels` and `export` work without a terminal"
 
 static enum exit_status explore_on(struct explorer *explorer, const struct exploration *exploration,
                                    FILE *keyboard)
@@ -24,7 +24,7 @@ static enum exit_status explore_on(struct explorer *explorer, const struct explo
     terminal_close(&explorer->workspace.terminal); /* first, so that the shell is back at once */
     const char *unfinished = save_path(model);
     if (unfinished)
-        print_diagnostic("%s was not written: the explorer ended first", unfinished);
+        print_diagnostic("%s was not written: the explorer was closed first", unfinished);
     if (explorer_found_nothing(explorer))
         return input_verdict(&model->builds.current.input);
     if (!explorer->owes_comparison)
@@ -33,7 +33,7 @@ static enum exit_status explore_on(struct explorer *explorer, const struct explo
         print_diagnostic("%s", model->builds.refusal);
     if (model->builds.are_compared)
         return model->builds.comparison;
-    print_diagnostic("the explorer ended before the builds were compared");
+    print_diagnostic("the explorer was closed before the builds were compared");
     return EXIT_DAMAGED;
 }
 

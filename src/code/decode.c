@@ -208,7 +208,7 @@ const char *spills_text(struct arena *arena, const struct counts *counts, bool k
 {
     if (knows_spills)
         return format_count(arena, counts->spills, "spill");
-    return arena_print(arena, "%s local", format_number(arena, counts->of[CLASS_LOCAL]));
+    return format_count(arena, counts->of[CLASS_LOCAL], "stack op");
 }
 
 static const char *headline_of(struct arena *arena, const struct decoded_kernel *decoded,

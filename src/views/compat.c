@@ -303,7 +303,7 @@ static const struct grouping groupings[] = {
 static const char *title(struct arena *arena, const struct query *query)
 {
     if (!query->gpus.count)
-        return "Kernels by target (all GPUs; u asks about one)";
+        return "Kernels by target (all GPUs; u chooses one)";
     return arena_print(arena, "Kernels on %s", query->gpus.items[0].name);
 }
 

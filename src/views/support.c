@@ -486,7 +486,7 @@ static const char *opening_grouping(const struct node *root)
 static const char *title(struct arena *arena, const struct query *query)
 {
     if (!query->gpus.count)
-        return "The GPUs that each program runs on (all GPUs; u asks about one)";
+        return "The GPUs that each program runs on (all GPUs; u chooses one)";
     return arena_print(arena, "Will it run on %s? (b lists all GPUs)", query->gpus.items[0].name);
 }
 

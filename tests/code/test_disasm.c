@@ -27,7 +27,7 @@ TEST(digits_that_could_be_hex_or_decimal_are_refused)
 TEST(an_old_cubins_arrays_are_no_spills)
 {
     const char *text = out_of(0, gpudig("disasm " OLD_CUBIN));
-    assert_contains(text, "; 3 local\n");
+    assert_contains(text, "; 3 stack ops\n");
     assert_int_equal(count_of(text, "// local\n"), 3);
     assert_lacks(text, "spill");
     text = out_of(0, gpudig("disasm " OLD_CUBIN "--format jsonl"));

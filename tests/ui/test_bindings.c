@@ -33,7 +33,7 @@ TEST(a_key_of_another_pane_says_so)
 {
     SCREEN_OPEN(80, 24, FIXTURE("code/blur.cubin"));
     press("/blur" ENTER "ds");
-    assert_shown("not in this pane: sort the table");
+    assert_shown("this key does nothing here; elsewhere: sort the table");
 }
 
 TEST(walking_the_tabs_opens_no_prompt)

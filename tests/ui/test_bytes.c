@@ -148,7 +148,7 @@ TEST(searches_for_bytes_and_for_text)
     press("n");
     assert_int_equal(position()->cursor, AFTER_HEAD + 6);
     press("n");
-    assert_shown("went round past the end");
+    assert_shown("the search wrapped around at the end");
     press("/\"AB\"" ENTER);
     assert_int_equal(position()->cursor, AFTER_HEAD + 3);
     press("/absent" ENTER);

@@ -42,7 +42,7 @@ TEST(an_old_cubins_arrays_are_local)
     press("usm_80" ENTER);
     press("/stencil" ENTER "d*");
     assert_cursor_on("STL [R0], R3 ;  // local");
-    assert_shown("bit · 3 local");
+    assert_shown("bit · 3 stack ops");
     assert_lacks(pane_text(PANE_LISTING), "spill");
     assert_contains(pane_text(PANE_LOOPS), "33     ≤ 1       0");
 }
@@ -140,7 +140,7 @@ TEST(occupancy_says_what_buys_the_next_block)
     SCREEN_OPEN(200, 50, FIXTURE("code/blur-fixed.cubin"), "--kernel", "blur");
     assert_shown("limited by registers; one more block would fit");
     press("/halve" ENTER);
-    assert_shown("64 of 64 warps an SM: the maximum");
+    assert_shown("64 of 64 warps per SM: the maximum");
 }
 
 TEST(neighbours_do_not_share_a_label)

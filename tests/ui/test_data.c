@@ -33,7 +33,7 @@ static void tour(int columns, int rows)
     press("\t");
     assert_detail("1.5 2.5 3.5 4.5");
     assert_detail("rescale(float*)  uses it");
-    assert_detail("work(float*, int)  reaches it");
+    assert_detail("work(float*, int)  uses it indirectly");
 
     const char *path = temporary_path(print("coeffs-%d.json", columns));
     press(print("e" CLEAR "%s" ENTER, path));
@@ -61,7 +61,8 @@ TEST(an_operand_leads_into_its_variable)
     assert_selected("coeffs");
     assert_shown("coeffs +0x8: [2] = f32 3.5");
     press("[g" ENTER);
-    assert_shown("this is no branch, and refers to nothing");
+    assert_shown(
+        "there is nothing to follow: this is not a branch, a call or a variable's address");
 }
 
 TEST(a_name_in_ptx_leads_to_its_declaration)
@@ -79,7 +80,7 @@ TEST(callees_and_callers_lead_to_each_other)
         SCREEN_OPEN(160, 50, FIXTURE(print("references/%s", forms[i])));
         press("/work" ENTER "\tz");
         assert_detail("2 callees");
-        assert_detail("leaf(float)  by a callee");
+        assert_detail("leaf(float)  via a callee");
         follow_detail("leaf(float)");
         assert_selected("_Z4leaff");
         press("\t");
@@ -98,7 +99,7 @@ TEST(the_user_picks_the_type_of_number)
     press("vbf"
           "\t" ENTER);
     assert_cursor_on("coeffs  0 1.5 0 2.5 0 3.5 0 4.5");
-    assert_detail("As bf16  (v picks");
+    assert_detail("As bf16  (v chooses");
     press("xll");
     assert_shown("coeffs +0x2: [1] = bf16 1.5");
     press("vfloat" ENTER);
@@ -133,7 +134,7 @@ TEST(a_search_finds_names_and_texts_and_goes_on_through_the_data)
     press("/\"work\"" ENTER);
     assert_selected("__unnamed_1");
     press("/\"rescale\"" ENTER);
-    assert_shown("no name or string holds \"rescale\"");
+    assert_shown("no name or string contains \"rescale\"");
     press("/rescale" ENTER);
     assert_selected("_Z7rescalePf");
 }

@@ -56,24 +56,24 @@ TEST(keys_lead_to_writers_and_uses_and_back)
     press("<");
     assert_cursor_on("S2R R5");
     press("<");
-    assert_shown("this value comes from no other register");
+    assert_shown("this instruction reads no register");
     press(">");
     assert_cursor_on("IMAD.WIDE.U32 R2");
     press("[[[[");
     assert_cursor_on("STG.E");
     assert_shown("R0 read");
     press(">");
-    assert_shown("nothing reads this value of R0");
+    assert_shown("no later instruction reads this value of R0");
 }
 
 TEST(a_wait_leads_to_what_it_waits_for)
 {
     open_halve(160);
     press(":0x40" ENTER "W");
-    assert_shown("it waits for this");
+    assert_shown("the instruction that it waits for");
     assert_cursor_on("LDC.64 R2");
     press("gW");
-    assert_shown("waits for no earlier one");
+    assert_shown("does not wait for an earlier one");
 
     SCREEN_OPEN(160, 50, FIXTURE("code/blur.co"));
     press("/blur" ENTER "d/s_waitcnt vmcnt" ENTER "W");

@@ -66,7 +66,7 @@ TEST(occupancy_follows_the_launch)
     press("+");
     assert_detail("98% at 288 threads");
     press("o" CLEAR "256 48K" ENTER);
-    assert_detail("24 of 64 warps an SM, limited by shared memory");
+    assert_detail("24 of 64 warps per SM, limited by shared memory");
     press("o" CLEAR "2000" ENTER);
     assert_shown("expected up to 1024 threads");
     press(CLEAR "512" ENTER "/demo::reduce" ENTER);
@@ -132,9 +132,9 @@ TEST(a_kernel_tells_of_its_instructions)
     assert_shown("500 instructions in 1 kernel");
     SCREEN_OPEN(160, 50, FIXTURE("code/kinds.fatbin"), "--kernel", "newer");
     press("uall" ENTER "g/newer" ENTER);
-    assert_shown("it only prints or traps");
+    assert_shown("it does no work on this target");
     press("/specialised" ENTER);
-    assert_shown("change their register limit to");
+    assert_shown("changes a warp's limit to");
     assert_shown("216");
     press("2fstub && widest_load == 0" ENTER);
     assert_shown("row 1 of 4");

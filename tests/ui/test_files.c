@@ -84,9 +84,9 @@ TEST(refuses_what_it_must_not_or_cannot_write)
     assert_int_equal(symlink(input, link), 0);
     SCREEN_OPEN(120, 40, input);
     press(print("w" CLEAR "%s" ENTER, link));
-    assert_shown("that is the input");
+    assert_shown("that is an input file");
     press(print(CLEAR "%s" ENTER, temporary_path("")));
-    assert_shown("not a plain file");
+    assert_shown("not a regular file");
     press(print(CLEAR "%s" ENTER, temporary_path("no/folder")));
     assert_shown("not written: ");
     assert_true(span_equal(read_file(input), read_file(DEMO)));
@@ -132,7 +132,7 @@ TEST(reloading_survives_a_half_made_build)
     assert_cursor_on("axpy");
     write_temporary("lib.so", SPAN("not yet linked"));
     assert_true(press("r"));
-    assert_shown("no longer there");
+    assert_shown("no longer exists");
     assert_shown("no GPU code");
 }
 

@@ -73,7 +73,7 @@ TEST(a_key_folds_the_listing_to_what_makes_an_address)
     press("d!");
     const uint64_t access = position()->cursor;
     press("a");
-    assert_shown("The address at 0");
+    assert_shown("Computing the address at 0");
     assert_int_equal(rows_with(PANE_LISTING, "SR_TID.X"), 1);
     assert_int_equal(rows_with(PANE_LISTING, "LDS"), 1);
     assert_int_equal(rows_with(PANE_LISTING, "FADD") + rows_with(PANE_LISTING, "ISETP"), 0);
@@ -81,12 +81,12 @@ TEST(a_key_folds_the_listing_to_what_makes_an_address)
     click_on("SR_TID.X");
     assert_cursor_on("S2R");
     press("G" ESC);
-    assert_hidden("The address at");
+    assert_hidden("Computing the address at");
     assert_int_equal(position()->main, PANE_LISTING);
     press("!a:0x0" ENTER);
-    assert_hidden("The address at");
+    assert_hidden("Computing the address at");
     press("a");
-    assert_shown("no address in registers");
+    assert_shown("not a load or store with a computed address");
 }
 
 TEST(the_details_lead_with_the_findings)

@@ -31,7 +31,7 @@ TEST(goes_to_spills_branches_and_text)
     press("/mix" ENTER "d:1e0" ENTER "*");
     assert_cursor_on("STL.64 [R1+0x58], R2");
     press(ENTER);
-    assert_shown("this is no branch");
+    assert_shown("this is not a branch");
     press("/bra" ENTER "n" ENTER);
     assert_cursor_on("STL [R1+0xd4], R27");
     press("[");

@@ -50,13 +50,13 @@ static void end_stream(void)
 TEST(members_open_as_they_pass)
 {
     begin_stream();
-    assert_shown("Enter opens those that have passed");
+    assert_shown("Enter previews the files unpacked so far");
     press(ENTER);
     assert_shown("Preview");
     assert_shown("libdemo.so");
     assert_hidden("second.ptx");
     press(ENTER);
-    assert_shown("no further member has passed yet");
+    assert_shown("no more files have been unpacked yet");
     unpack_to(24 * MIB);
     press(ENTER);
     assert_shown("second.ptx");
@@ -79,7 +79,7 @@ TEST(the_cursor_stays_on_its_instruction_when_the_stream_ends)
     const char *name = print("%.*s", SPAN_PRINT(node_name(before.node)));
     const uint64_t offset = before.cursor - before.node->at.offset;
     end_stream();
-    assert_shown("the stream has ended");
+    assert_shown("unpacking has finished");
     assert_true(node_is_within(position()->node, stream.node));
     assert_span_equal(node_name(position()->node), name);
     assert_int_equal(position()->focus, PANE_LISTING);

@@ -32,7 +32,7 @@ TEST(a_key_goes_from_the_hottest_to_the_next)
 
     SCREEN_OPEN(80, 24, FIXTURE("code/blur.cubin"), "--kernel", "halve");
     press("dH");
-    assert_shown("no report of Nsight Compute has measured this code");
+    assert_shown("there are no samples for this kernel; they need an Nsight Compute report");
 }
 
 TEST(the_loops_and_the_lines_have_their_sums)

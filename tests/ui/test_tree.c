@@ -63,7 +63,7 @@ TEST(finds_either_spelling_and_goes_round)
     assert_span_equal(node_target(position()->node), "sm_90a");
     press("NN");
     assert_span_equal(node_target(position()->node), "sm_100");
-    assert_shown("went round past the start");
+    assert_shown("the search wrapped around at the start");
     press("/_ZN4demo4axpy" ENTER);
     assert_cursor_on("axpy");
     press("/sm_100f" ENTER);
@@ -73,7 +73,7 @@ TEST(finds_either_spelling_and_goes_round)
     press("/stencil" ENTER "n");
     assert_cursor_on("stencil");
     press("/axpy" ENTER "/nowhere" ENTER);
-    assert_shown("no name or string holds \"nowhere\"");
+    assert_shown("no name or string contains \"nowhere\"");
     assert_cursor_on("axpy");
 }
 
@@ -102,7 +102,7 @@ TEST(retraces_jumps)
 {
     SCREEN_OPEN(120, 40, DEMO);
     press("[");
-    assert_shown("there is no earlier jump");
+    assert_shown("there is no earlier position");
     press("/axpy" ENTER "/stencil" ENTER "[");
     assert_cursor_on("axpy");
     press("[");

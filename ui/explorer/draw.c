@@ -182,11 +182,11 @@ static void add_marks(struct arena *arena, struct help_rows *rows)
 {
     const struct binding marks[] = {
         {.label = "Marks in the tree"},
-        {.label = glyph("✗", "X"), .meaning = "damaged, or over a limit: the details say why"},
-        {.label = "!", .meaning = "something below it is damaged"},
+        {.label = glyph("✗", "X"), .meaning = "damaged, or over a limit; the details say why"},
+        {.label = "!", .meaning = "something inside it is damaged"},
         {.label = "?", .meaning = "only partly understood"},
         {.label = glyph("…", "~"), .meaning = "not read yet"},
-        {.label = "regs*", .meaning = "the kernel spills"},
+        {.label = "regs*", .meaning = "the kernel spills registers"},
         {.label = "fn", .meaning = "a device function"},
     };
     PUSH_IN(arena, rows, (struct binding){0});

@@ -35,7 +35,7 @@ static void next_pane(struct workspace *workspace, bool backwards)
 static void retrace(struct model *model, bool backwards)
 {
     if (!retrace_jump(&model->navigation, backwards))
-        show_message(&model->message, ROLE_PLAIN, "there is no %s jump",
+        show_message(&model->message, ROLE_PLAIN, "there is no %s position to return to",
                      backwards ? "earlier" : "later");
 }
 
@@ -86,7 +86,7 @@ static struct mistake accept_numbers(void *context, const char *typed)
 
 static void ask_for_numbers(struct model *model)
 {
-    static const struct prompt_type type = {"Read as: ", .accept = accept_numbers};
+    static const struct prompt_type type = {"View as: ", .accept = accept_numbers};
     struct text names = {.arena = &model->frame};
     for (const struct number_type *each = number_types; each->name; each++) {
         text_separate(&names, ", ");
@@ -94,7 +94,7 @@ static void ask_for_numbers(struct model *model)
     }
     prompt_open(&model->prompt, &type, model, model->numbers ? model->numbers->name : "",
                 arena_print(&model->frame,
-                            "x is hex; leave it empty for a guess. Tab completes: %s",
+                            "x means hex; empty lets gpudig guess. Tab completes: %s",
                             span_chars(text_span(&names))));
     model->prompt.completes = true;
 }
@@ -128,7 +128,7 @@ static void search_on(struct workspace *workspace, enum search_step step)
         find_name(&workspace->model, workspace->name_search, step);
     else
         show_message(&workspace->model.message, ROLE_PLAIN,
-                     "there is nothing to look for yet: / starts a search");
+                     "there is no search to repeat; / starts one");
 }
 
 static struct mistake accept_search(void *context, const char *text)
@@ -146,7 +146,7 @@ static void ask_for_search(struct workspace *workspace)
     static const struct prompt_type type = {"Search: ", .accept = accept_search};
     const char *hint = workspace_focus(workspace)->type->search_hint;
     if (!hint)
-        hint = "part of a name, in any case; a target; or in \"quotes\", a variable or a string";
+        hint = "part of a kernel's name; a target; or, in \"quotes\", a variable or string";
     prompt_open(&workspace->model.prompt, &type, workspace, "", hint);
 }
 
@@ -179,7 +179,8 @@ static void mark_or_compare(struct model *model)
     } else {
         navigation->marked = marked ? NULL : node;
         show_message(&model->message, ROLE_PLAIN,
-                     marked ? "the mark is gone" : "marked: M on another kernel compares the two");
+                     marked ? "the mark is removed"
+                            : "marked; press M on another kernel to compare the two");
     }
 }
 
@@ -324,8 +325,8 @@ static bool perform_press(struct workspace *workspace, uint32_t press)
     const enum action action = binding->action;
     if (!binding_works_in(binding, pane_in_focus(at))) {
         if (binding->meaning)
-            show_message(&workspace->model.message, ROLE_PLAIN, "not in this pane: %s",
-                         binding->meaning);
+            show_message(&workspace->model.message, ROLE_PLAIN,
+                         "this key does nothing here; elsewhere: %s", binding->meaning);
         return true;
     }
     if (action == ACT_CANCEL && cancel_work(&workspace->model))

@@ -13,12 +13,12 @@ const char *why_no_findings(struct arena *arena, const struct findings *findings
 {
     if (!findings->is_judged)
         return arena_print(arena, "unknown: %s",
-                           decoded->refusal ? decoded->refusal : "its code could not be judged");
+                           decoded->refusal ? decoded->refusal : "its code could not be analysed");
     if (findings->doubt)
         return arena_print(arena, "none so far, but %s", findings->doubt);
     if (!findings->unknown_accesses)
         return "none";
-    return arena_print(arena, "none; %s of %s addresses could not be worked out",
+    return arena_print(arena, "none, but %s of %s access patterns are unknown",
                        format_number(arena, findings->unknown_accesses),
                        format_number(arena, findings->accesses));
 }

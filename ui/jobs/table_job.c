@@ -64,7 +64,7 @@ static void keep_only_what_is_sure(struct table *table, const struct query *quer
     table->notes.count = 0;
     if (query_needs(query).of_siblings || query->view == &compat_view) {
         table->rows.count = 0;
-        table_note(table, "still reading; this answer rests on all of the input");
+        table_note(table, "still reading; this table needs the whole input");
     } else {
         table_note(table, "still reading; these are the rows so far");
     }

@@ -132,7 +132,7 @@ static void go_to_found(struct job *job, void *context)
     if (search->found != NOT_FOUND)
         jump_to_line(model, search->listing, search->found);
     else if (search->text)
-        show_message(&model->message, ROLE_WARNING, "no instruction holds \"%s\"", search->text);
+        show_message(&model->message, ROLE_WARNING, "no instruction matches \"%s\"", search->text);
     else
         show_message(&model->message, ROLE_PLAIN, "no instruction of this kernel spills");
 }
@@ -202,7 +202,7 @@ bool step_to_operand(struct model *model, const struct listing *listing, bool ba
         return false;
     model->navigation.at.operand = next - stops.first;
     if (!stops.items[next]->text_size)
-        show_message(&model->message, ROLE_PLAIN, "%s, though the text does not show it",
+        show_message(&model->message, ROLE_PLAIN, "%s (an implicit operand)",
                      cursor_operand_text(model, listing));
     return true;
 }
@@ -253,7 +253,7 @@ static void go_along_trail(struct model *model, const struct listing *listing)
     struct text text = {.arena = &model->frame};
     const char *verb = trail->use == OPERAND_READ ? "read" : "written";
     if (!trail->registers.count)
-        text_put(&text, "it waits for this");
+        text_put(&text, "this is the instruction that it waits for");
     else if (listing->flow.effects.items[index].is_known)
         text_print(&text, "%s is %s here", run_text(model, listing, run), verb);
     else
@@ -262,7 +262,7 @@ static void go_along_trail(struct model *model, const struct listing *listing)
     if (trail->count > 1)
         text_print(&text, ": %zu of %zu%s; n goes to the next", trail->at + 1, trail->count,
                    trail->count == MAX_TRAIL ? " or more" : "");
-    show_message(&model->message, ROLE_PLAIN, "%s; [ comes back", span_chars(text_span(&text)));
+    show_message(&model->message, ROLE_PLAIN, "%s; [ goes back", span_chars(text_span(&text)));
 }
 
 static void start_trail(struct model *model, const struct listing *listing,
@@ -307,7 +307,7 @@ static void go_to_writer(struct model *model, const struct listing *listing, siz
 {
     const struct operand *operand = source_at_cursor(model, listing);
     if (!operand) {
-        show_message(&model->message, ROLE_PLAIN, "this value comes from no other register");
+        show_message(&model->message, ROLE_PLAIN, "this instruction reads no register");
         return;
     }
     const struct found_instructions found =
@@ -315,7 +315,7 @@ static void go_to_writer(struct model *model, const struct listing *listing, siz
     if (found.count)
         start_trail(model, listing, found, operand->registers, OPERAND_WRITTEN);
     else
-        show_message(&model->message, ROLE_PLAIN, "nothing has written %s since this code began",
+        show_message(&model->message, ROLE_PLAIN, "no earlier instruction writes %s",
                      run_text(model, listing, operand->registers));
 }
 
@@ -332,7 +332,7 @@ static void go_to_next_use(struct model *model, const struct listing *listing, s
     if (found.count)
         start_trail(model, listing, found, operand->registers, OPERAND_READ);
     else
-        show_message(&model->message, ROLE_PLAIN, "nothing reads this value of %s after here",
+        show_message(&model->message, ROLE_PLAIN, "no later instruction reads this value of %s",
                      run_text(model, listing, operand->registers));
 }
 
@@ -342,7 +342,8 @@ static void go_to_awaited(struct model *model, const struct listing *listing, si
     if (found.count)
         start_trail(model, listing, found, (struct register_run){0}, 0);
     else
-        show_message(&model->message, ROLE_PLAIN, "this instruction waits for no earlier one");
+        show_message(&model->message, ROLE_PLAIN,
+                     "this instruction does not wait for an earlier one");
 }
 
 static void follow_flow(struct model *model, const struct listing *listing, enum action action)
@@ -350,7 +351,8 @@ static void follow_flow(struct model *model, const struct listing *listing, enum
     const uint32_t index = listing->lines.items[cursor_line(model, listing)].index;
     const struct operand *operand = cursor_operand(model, listing);
     if (index >= listing->flow.effects.count || !listing->flow.effects.items[index].is_known)
-        show_message(&model->message, ROLE_WARNING, "the operands here are unknown");
+        show_message(&model->message, ROLE_WARNING,
+                     "gpudig does not know this instruction's operands");
     else if (action == ACT_AWAITED)
         go_to_awaited(model, listing, index);
     else if (!operand)
@@ -377,7 +379,9 @@ static void go_to_referent(struct job *job, void *context)
     } else if (is_text) {
         select_cursor_owner(model);
     } else {
-        show_message(&model->message, ROLE_PLAIN, "this is no branch, and refers to nothing");
+        show_message(
+            &model->message, ROLE_PLAIN,
+            "there is nothing to follow: this is not a branch, a call or a variable's address");
     }
 }
 
@@ -416,8 +420,10 @@ static void go_to_hottest(struct model *model, const struct listing *listing)
     const size_t count = listing->hot_lines.count;
     if (!count) {
         const char *note = measures_note(arena, listing);
-        show_message(&model->message, ROLE_PLAIN, "%s",
-                     note ? note : "no report of Nsight Compute has measured this code");
+        show_message(
+            &model->message, ROLE_PLAIN, "%s",
+            note ? note
+                 : "there are no samples for this kernel; they need an Nsight Compute report");
         return;
     }
     size_t *rank = &model->code_view.hot_rank;
@@ -473,21 +479,21 @@ static void go_to_finding(struct model *model, const struct listing *listing)
     next %= starts->count;
     const size_t line = starts->items[next].line;
     jump_to_line(model, listing, line);
-    show_message(&model->message, ROLE_PLAIN, "finding %zu of %zu%s", next + 1, starts->count,
-                 has_computed_address(listing, line) ? "; a shows what makes its address" : "");
+    show_message(
+        &model->message, ROLE_PLAIN, "finding %zu of %zu%s", next + 1, starts->count,
+        has_computed_address(listing, line) ? "; press a to see how its address is computed" : "");
 }
 
 static void toggle_schedule(struct model *model, const struct listing *listing)
 {
     model->code_view.shows_schedule = listing->has_schedules && !model->code_view.shows_schedule;
     if (!listing->has_schedules)
-        show_message(
-            &model->message, ROLE_PLAIN,
-            "only NVIDIA's code from sm_70 on has stalls and barriers in each instruction");
+        show_message(&model->message, ROLE_PLAIN,
+                     "only NVIDIA code for sm_70 and later has scoreboards and stall counts");
     else if (model->code_view.shows_schedule)
         show_message(
             &model->message, ROLE_PLAIN,
-            "barriers waited for; set on reading (R) and writing (W); yield; cycles of stall");
+            "scoreboards waited for, and set on read (R) or write (W); yield; stall cycles");
 }
 
 static bool needs_listing(enum action action)

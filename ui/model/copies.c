@@ -201,7 +201,8 @@ static void tell_of_failure(struct model *model, const struct copy_search *searc
     if (search->location)
         show_message(&model->message, ROLE_WARNING, "this kernel has no machine code");
     else if (!name.size)
-        show_message(&model->message, ROLE_WARNING, "that names no kernel, so select one first");
+        show_message(&model->message, ROLE_WARNING,
+                     "that has no kernel name, so select a kernel first");
     else
         show_message(&model->message, ROLE_WARNING, "no kernel is called %.*s%s", SPAN_PRINT(name),
                      first->is_printed ? "; if it was inlined, paste the last frame" : "");
@@ -215,14 +216,15 @@ static const char *choice_text(struct model *model, const struct copy_search *se
     const char *fit = fit_text(model, &search->found);
     struct text text = {.arena = arena};
     if (search->line == LINE_FITS_HERE_ONLY)
-        text_print(&text, "took %s, where that offset has that line", target);
+        text_print(&text, "chose %s, where that offset is on that line", target);
     else if (fit)
-        text_print(&text, "took %s: %s", target, fit);
+        text_print(&text, "chose %s: %s", target, fit);
     else if (search->targets > 1 && search->location->name.size)
-        text_print(&text, "took %s, of %zu targets; c tries the next", target, search->targets);
+        text_print(&text, "chose %s, one of %zu targets; c tries the next", target,
+                   search->targets);
     if (search->namesakes > 1) {
         text_separate(&text, "; ");
-        text_print(&text, "%s fit the name", format_count(arena, search->namesakes, "kernel"));
+        text_print(&text, "%s match the name", format_count(arena, search->namesakes, "kernel"));
     }
     return span_chars(text_span(&text));
 }
@@ -236,14 +238,15 @@ static const char *doubt_text(struct model *model, const struct copy_search *sea
     if (search->offset >= copy->at.size)
         return arena_print(arena, "its code ends at 0x%" PRIx64, copy->at.size);
     if (search->line == LINE_DIFFERS && location->has_offset)
-        return arena_print(arena, "not line %" PRIu32 ", so perhaps another build", location->line);
+        return arena_print(arena, "this is not line %" PRIu32 ", so the build may differ",
+                           location->line);
     if (search->line == LINE_DIFFERS)
-        return arena_print(arena, "it has no code of line %" PRIu32, location->line);
+        return arena_print(arena, "it has no code for line %" PRIu32, location->line);
     if (location->has_offset || search->line == LINE_FITS)
         return NULL;
     if (!location->name.size)
         return "it has no source lines";
-    return "no offset is given: x/i $pc prints one";
+    return "that has no offset; in cuda-gdb, x/i $pc prints one";
 }
 
 static void finish_location(struct job *job, void *context)

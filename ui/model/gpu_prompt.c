@@ -46,7 +46,7 @@ static struct mistake name_typed_gpu(struct model *model, struct span text)
         return (struct mistake){0};
     }
     if (gpu.vendor == VENDOR_AMD)
-        return (struct mistake){"only NVIDIA's drivers can be named", last_word, false};
+        return (struct mistake){"a driver can be given only for an NVIDIA GPU", last_word, false};
     gpu.release = release;
     name_gpu(model, gpu, name, driver);
     return (struct mistake){0};
@@ -91,11 +91,11 @@ static const char *targets_on_offer(struct arena *arena, struct node *root)
 void ask_for_gpu(struct model *model)
 {
     static const struct prompt_type type = {"Use GPU: ", .accept = accept_gpu};
-    const char *hint = arena_print(
-        &model->frame,
-        "A GPU, and perhaps its driver, as in H100, sm_90 or T4 535. Empty picks the newest that "
-        "the file is built for. Tab completes: %s" ALL_GPUS,
-        targets_on_offer(&model->frame, model->navigation.at.node->document->root));
+    const char *hint =
+        arena_print(&model->frame,
+                    "A GPU and optionally its driver: H100, sm_90, T4 535. Empty chooses the "
+                    "newest that the file is built for. Tab completes: %s" ALL_GPUS,
+                    targets_on_offer(&model->frame, model->navigation.at.node->document->root));
     prompt_open(&model->prompt, &type, model, model->gpu.now.label, hint);
     model->prompt.completes = true;
 }

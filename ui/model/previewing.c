@@ -50,12 +50,12 @@ bool enter_preview(struct model *model)
     else
         replace_preview(model, &next, stream);
     if (is_in_preview(model)) {
-        show_message(&model->message, ROLE_PLAIN, "no further member has passed yet");
+        show_message(&model->message, ROLE_PLAIN, "no more files have been unpacked yet");
         return true;
     }
     jump_to_node(&model->navigation, build_root(&model->builds.previewed));
     show_message(&model->message, ROLE_PLAIN,
-                 "the members so far; Enter on this row takes in more, and Left goes back");
+                 "the files unpacked so far; Enter on this row updates them, Left goes back");
     return true;
 }
 
@@ -112,20 +112,21 @@ static void go_to_original(struct job *job, void *context)
     replace_preview(model, NULL, to ? to : holder); /* which ends this job too */
     if (!to) {
         show_message(&model->message, ROLE_WARNING,
-                     "the stream has ended, and what was selected is not in it");
+                     "unpacking has finished, and the selected file is not in the result");
         return;
     }
     if (before.focus == PANE_LISTING && !before.view && before.cursor >= to->at.offset &&
         before.cursor < extent_end(to->at))
         open_code_at(model, before.cursor - to->at.offset);
     if (lies_in_damage(to) && !was_in_damage)
-        show_message(&model->message, ROLE_WARNING,
-                     "the stream has ended, and is damaged: what is in it may be wrong");
+        show_message(
+            &model->message, ROLE_WARNING,
+            "unpacking has finished, but the archive is damaged: its contents may be wrong");
     else if (is_set_aside(to) && !was_aside)
         show_message(&model->message, ROLE_WARNING,
-                     "the stream has ended, and this member does not count: its details say why");
+                     "unpacking has finished, and this file is ignored; its details say why");
     else
-        show_message(&model->message, ROLE_PLAIN, "the stream has ended: this is the whole tree");
+        show_message(&model->message, ROLE_PLAIN, "unpacking has finished: this is the whole tree");
 }
 
 void leave_ended_preview(struct model *model)

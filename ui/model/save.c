@@ -34,14 +34,15 @@ static struct mistake accept_path(void *context, const char *path)
     struct arena *arena = &model->frame;
     struct stat status;
     if (!*path)
-        return (struct mistake){"give a path, or press Esc", 0, false};
+        return (struct mistake){"type a path, or press Esc", 0, false};
     if (stat(typed_path(arena, path), &status) != 0)
         return start(model, path);
     /* A pipe would block for good, and a device could be the screen. */
     if (!S_ISREG(status.st_mode))
-        return (struct mistake){"that is not a plain file", 0, false};
+        return (struct mistake){"that is not a regular file", 0, false};
     if (builds_read_file(&model->builds, &status))
-        return (struct mistake){"that is the input, which is never changed", 0, false};
+        return (struct mistake){"that is an input file, and gpudig never overwrites those", 0,
+                                false};
     prompt_open(&model->prompt, &confirmation, model, path,
                 span_chars(printable(arena, span_of(arena_print(arena, "%s exists.", path)))));
     return (struct mistake){0};
@@ -59,7 +60,7 @@ static void ask_for_path(struct model *model, const struct content *content, con
     }
     if (content->node && builds_are_previewing(&model->builds, content->node)) {
         show_message(&model->message, ROLE_WARNING,
-                     "this is a preview; it can be saved when the stream has ended");
+                     "this is a preview; it can be saved once unpacking has finished");
         return;
     }
     model->to_save = *content;
@@ -72,7 +73,7 @@ void save_selection_as_json(struct model *model)
     struct node *node = model->navigation.at.node;
     ask_for_path(model, &(struct content){.type = CONTENT_JSON, .node = node},
                  suggested_file_name(&model->frame, node, "json"),
-                 "the selection and all below it, as JSON");
+                 "the selection and everything in it, as JSON");
 }
 
 void save_selection_bytes(struct model *model)
@@ -94,7 +95,7 @@ void save_listing(struct model *model)
         model,
         &(struct content){.type = CONTENT_LISTING, .node = kernel, .choice = model->disassembler},
         suggested_file_name(&model->frame, kernel, "txt"),
-        "this listing, as text; as rows if it ends in .csv, .json or .jsonl");
+        "this code as text, or as a table if the name ends in .csv, .json or .jsonl");
 }
 
 void save_table(struct model *model, const struct table_request *request)
@@ -104,7 +105,7 @@ void save_table(struct model *model, const struct table_request *request)
                  &(struct content){
                      .type = CONTENT_TABLE, .node = query->selection.root, .request = *request},
                  view_file_name(&model->frame, request->tab),
-                 "this table, as .csv, .json, .jsonl or .md; as text by any other name");
+                 "this table as .csv, .json, .jsonl or .md; any other name gives plain text");
 }
 
 const char *save_path(const struct model *model)

@@ -24,7 +24,7 @@ static void start(struct model *model, struct job *job, void (*finish)(struct jo
 
 static void tell_of_wrapping(struct model *model, bool backwards)
 {
-    show_message(&model->message, ROLE_PLAIN, "went round past the %s",
+    show_message(&model->message, ROLE_PLAIN, "the search wrapped around at the %s",
                  backwards ? "start" : "end");
 }
 
@@ -39,7 +39,7 @@ static void go_to_name(struct job *job, void *context)
         return;
     }
     if (!search->found) {
-        show_message(&model->message, ROLE_WARNING, "no name or string holds \"%.*s\"%s%s",
+        show_message(&model->message, ROLE_WARNING, "no name or string contains \"%.*s\"%s%s",
                      SPAN_PRINT(text_fitting(printable(&model->frame, span_of(search->text)), 30)),
                      *search->near ? "; similar names: " : "", search->near);
         return;
@@ -82,8 +82,7 @@ static void select_again(struct job *job, void *context)
     if (search->found)
         select_node(&model->navigation, search->found);
     else
-        show_message(&model->message, ROLE_WARNING,
-                     "reloaded; what was selected is no longer there");
+        show_message(&model->message, ROLE_WARNING, "reloaded; the selection no longer exists");
 }
 
 static void open_code_again(struct job *job, void *context)
@@ -179,10 +178,11 @@ static struct mistake go_to_byte(struct model *model, struct span text)
         return (struct mistake){"expected an offset such as 4096, 0x1000 or +0x40", 0, false};
     const uint64_t size = space_size(at->highlight.space);
     if (offset >= size)
-        return (struct mistake){
-            arena_print(&model->frame, "these bytes end at 0x%" PRIx64 " (b switches to others)",
-                        size),
-            0, false};
+        return (struct mistake){arena_print(&model->frame,
+                                            "these bytes end at 0x%" PRIx64
+                                            " (X switches between stored and decoded)",
+                                            size),
+                                0, false};
     remember_position(&model->navigation);
     at->cursor = offset;
     if (at->focus == PANE_TREE || at->focus == PANE_DETAIL)

@@ -323,5 +323,5 @@ const struct pane_type hex_pane_type = {
     .click = click,
     .notice = notice,
     .search = search,
-    .search_hint = "text, or hex bytes with blanks between: 7f 45 4c 46. \"Quotes\" make it text",
+    .search_hint = "text, or hex bytes such as 7f 45 4c 46; \"quotes\" force text",
 };

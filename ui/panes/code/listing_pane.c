@@ -57,7 +57,7 @@ static void search_slice(struct listing_pane *self, const struct listing *listin
     const size_t line = cursor_line(model, listing);
     if (!has_computed_address(listing, line)) {
         show_message(&model->message, ROLE_PLAIN,
-                     "this instruction has no address in registers; < follows any other value");
+                     "this is not a load or store with a computed address; < traces any register");
         return;
     }
     struct job *job = &search_address(current_listing_job(model), line)->job;
@@ -69,7 +69,7 @@ static void search_slice(struct listing_pane *self, const struct listing *listin
 static const char *slice_title(struct arena *arena, const struct address_slice *slice,
                                const struct listing *listing)
 {
-    return arena_print(arena, "The address at " LISTING_OFFSET ": %s%s; a shows all",
+    return arena_print(arena, "Computing the address at " LISTING_OFFSET ": %s%s; a shows all",
                        listing->lines.items[slice->access].at.offset,
                        slice->count == MAX_SLICE ? "the nearest " : "",
                        format_count(arena, slice->count - 1, "instruction"));
@@ -246,7 +246,7 @@ static void draw_head(const struct pane *pane, const struct listing_view *view, 
     struct pen first = head_pen(pane, 0), second = head_pen(pane, 1);
     const char *error = view->listing->error;
     const char *unsampled = measures_note(arena, view->listing);
-    const char *lack = view->listing->is_partial ? "incomplete" : "built-in text";
+    const char *lack = view->listing->is_partial ? "incomplete" : "built-in disassembly";
     if (!decoded->refusal)
         pen_put(&first, ROLE_PLAIN, decoded_kernel_headline(arena, decoded));
     else if (kind_is_machine_code(node_kind(pane->at->node->parent)))
@@ -263,7 +263,7 @@ static void draw_head(const struct pane *pane, const struct listing_view *view, 
     else if (!view->listing->live.refusal)
         draw_live_strip(view, second, view->listing->lines.items[cursor].index);
     else
-        pen_put(&second, ROLE_DIM, "live registers are unknown: p says why");
+        pen_put(&second, ROLE_DIM, "live registers are unknown; press p to see why");
 }
 
 /* ---- The pane ---- */
@@ -435,7 +435,7 @@ const struct pane_type listing_pane_type = {
     .click = click,
     .notice = notice,
     .search = search,
-    .search_hint = "text in any case, or a pattern such as LD[GL].*U16",
+    .search_hint = "text in any letter case, or a regular expression such as LD[GL].*U16",
     .suspend = suspend,
     .forget_nodes = forget_nodes,
 };

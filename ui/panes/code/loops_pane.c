@@ -108,7 +108,7 @@ static void draw_loop(struct arena *arena, struct rect area, const struct region
         area.height--;
     }
     draw_paragraph(arena, &area, "outline",
-                   loop->body.outline ? loop->body.outline : "unknown, as " LOOPS_TOO_DEEP);
+                   loop->body.outline ? loop->body.outline : "unknown, because " LOOPS_TOO_DEEP);
     draw_paragraph(arena, &area, "widths", all_widths_text(arena, &loop->counts));
     draw_paragraph(arena, &area, "mix", mnemonics_text(arena, loop->body.mnemonics));
 }
@@ -229,5 +229,5 @@ const struct pane_type loops_pane_type = {
     .click = click,
     .notice = notice,
     .search = search,
-    .search_hint = "text in the instructions, in any case, or a pattern",
+    .search_hint = "text in the instructions, in any letter case, or a regular expression",
 };

@@ -178,18 +178,18 @@ static const char *title_of(const struct source_pane *self, const struct listing
     if (self->is_ptx && listing->object->ptx_lines.starts.count)
         return "PTX";
     if (self->is_ptx)
-        return arena_print(arena, "%s: -lineinfo would tie it to the code", name);
+        return arena_print(arena, "%s: compile with -lineinfo to match it to the code", name);
     if (self->line > text->lines.count && !text->fault)
         return arena_print(arena, "%s, stale: it has no such line", name);
     if (text->warning)
         return arena_print(arena, "%s, %s", name, text->warning);
     if (!outermost_frame(listed->frame).line)
-        return arena_print(arena, "%s; this instruction has no line", name);
+        return arena_print(arena, "%s; this instruction has no source line", name);
     if (self->depth && listed->frame.caller)
         return arena_print(arena, "%s, inlined at %s", name,
                            frame_chain(arena, outermost_frame(listed->frame)));
     if (listed->frame.caller)
-        return arena_print(arena, "%s: i goes into the inlined call", name);
+        return arena_print(arena, "%s: i shows the inlined function", name);
     return name;
 }
 
@@ -333,7 +333,7 @@ static void go_to_found(struct job *job, void *context)
     if (search->listing->kernel != self->pane.at->node || search->source->name != self->file)
         return;
     if (search->found == NOT_FOUND)
-        show_message(&self->pane.model->message, ROLE_WARNING, "no line holds \"%s\"",
+        show_message(&self->pane.model->message, ROLE_WARNING, "no line matches \"%s\"",
                      search->text);
     else
         go_to_line(self, search->listing, search->source, search->found);
@@ -369,5 +369,5 @@ const struct pane_type source_pane_type = {
     .notice = notice,
     .rows_wanted = rows_wanted,
     .search = search,
-    .search_hint = "text in this file, in any case, or a pattern",
+    .search_hint = "text in this file, in any letter case, or a regular expression",
 };

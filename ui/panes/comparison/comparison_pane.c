@@ -310,7 +310,7 @@ static void go_to_difference(struct comparison_pane *self, const struct listing_
     }
     show_message(
         &self->pane.model->message, ROLE_PLAIN, "no instruction differs%s",
-        self->pane.model->code_view.compares_registers ? "" : "; R counts register numbers too");
+        self->pane.model->code_view.compares_registers ? "" : "; R compares register numbers too");
 }
 
 static void move_cursor(struct comparison_pane *self, const struct listing_diff *comparison,
@@ -436,6 +436,7 @@ const struct pane_type comparison_pane_type = {
     .act = act,
     .click = click,
     .search = search,
-    .search_hint = "text in the instructions of this side, in any case, or a pattern",
+    .search_hint =
+        "text in the instructions of this side, in any letter case, or a regular expression",
     .suspend = suspend,
 };

@@ -134,7 +134,7 @@ static void add_served(struct detail *detail)
                        group->lines[line], &support_view);
     }
     if (row < table->rows.count)
-        add_answer(detail, NULL, ROLE_ACCENT, SPAN("There are more programs: Enter lists all"),
+        add_answer(detail, NULL, ROLE_ACCENT, SPAN("There are more programs: Enter lists them all"),
                    &support_view);
 }
 
@@ -195,7 +195,7 @@ static void add_holdings(struct detail *detail)
     const char *kernels = format_count(arena, node_tally(node, TALLY_KERNELS), "kernel");
     const char *text = "";
     if (unread)
-        text = arena_print(arena, "%s so far; %s still unread", kernels,
+        text = arena_print(arena, "%s so far; %s not read yet", kernels,
                            format_count(arena, unread, "part"));
     else if (node_is_quiet(node) && !(node->flags & CHILD_AUXILIARY))
         text = "no GPU code";
@@ -255,7 +255,8 @@ static void add_unpacking(struct detail *detail, const struct node *node)
         detail_add_piece(detail, ROLE_PLAIN, ", with %s",
                          format_count(&detail->arena, news.members, "member"));
     if (preview_size_within(node))
-        detail_add_wrapped(detail, "", ROLE_ACCENT, SPAN("Enter opens those that have passed"));
+        detail_add_wrapped(detail, "", ROLE_ACCENT,
+                           SPAN("Enter previews the files unpacked so far"));
     for (uint64_t back = 1; back <= min_u64(news.members, RECENT_MEMBERS); back++)
         detail_add_wrapped(detail, back == 1 ? "latest" : "", ROLE_PLAIN,
                            news.recent[(news.members - back) % RECENT_MEMBERS]->text);
@@ -271,7 +272,7 @@ static void add_sizes(struct detail *detail, struct node *node)
     detail_add_line(detail, "size")->place = node_stored(node);
     detail_add_piece(detail, ROLE_PLAIN, "%s", size_label(arena, node));
     if (node_codec(node) != CODEC_NONE && node_decoded_size(node) != UNKNOWN && node->at.size)
-        detail_add_piece(detail, ROLE_DIM, "  (%.1f times)",
+        detail_add_piece(detail, ROLE_DIM, "  (compressed %.1f:1)",
                          (double)node_decoded_size(node) / (double)node->at.size);
 }
 

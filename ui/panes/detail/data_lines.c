@@ -110,12 +110,12 @@ static void add_doubt(struct detail *detail, const char *doubt)
 static const char *how_it_is_called(const struct referent *callee, enum route route)
 {
     if (callee->flags & REFERENT_IS_DRIVERS)
-        return "the driver's";
+        return "in the driver";
     if (callee->kind == REFERENT_EXTERNAL)
-        return "of another object";
+        return "in another object";
     if (route == REACHED_BY_POINTER)
-        return "maybe, by pointer";
-    return route == REACHED_BY_CALLEE ? "by a callee" : "";
+        return "maybe, via a pointer";
+    return route == REACHED_BY_CALLEE ? "via a callee" : "";
 }
 
 static void add_reached(struct detail *detail)
@@ -140,7 +140,7 @@ static void add_reached(struct detail *detail)
     add_counted_entries(detail, "callee", &callees);
     if (calls_by_pointer)
         detail_add_wrapped(detail, NULL, ROLE_DIM,
-                           SPAN("  and whatever its calls through pointers lead to"));
+                           SPAN("  and any function that it calls through a pointer"));
     add_counted_entries(detail, "variable", &data);
     add_doubt(detail, doubt);
 }
@@ -155,7 +155,7 @@ static struct entry entry_for_use(struct detail *detail, struct use use)
     if (detail->job->graph->of[use.by].kind == REFERENT_VARIABLE)
         return (struct entry){.to = use.by, .remark = "points to it"};
     if (!use.count)
-        return (struct entry){.to = use.by, .remark = "holds it"};
+        return (struct entry){.to = use.by, .remark = "declares it"};
     struct text remark = {.arena = &detail->arena};
     text_put(&remark, verbs[use.kind]);
     if (use.kind == REFERENCE_CALL && use.count > 1)
@@ -176,12 +176,13 @@ static void add_users(struct detail *detail)
         while (next < job->uses.count && job->uses.items[next].by < kernel)
             next++;
         if (next == job->uses.count || job->uses.items[next].by != kernel)
-            PUSH_IN(&detail->arena, &users, ((struct entry){.to = kernel, .remark = "reaches it"}));
+            PUSH_IN(&detail->arena, &users,
+                    ((struct entry){.to = kernel, .remark = "uses it indirectly"}));
     }
     add_counted_entries(detail, "user", &users);
     if (!users.count && detail->node->kind != KIND_KERNEL)
         detail_add_heading(detail,
-                           job->users.doubt ? "0 known users" : "Nothing in this object uses it");
+                           job->users.doubt ? "No known users" : "Nothing in this object uses it");
     add_doubt(detail, job->users.doubt);
 }
 
@@ -273,7 +274,7 @@ static void add_value(struct detail *detail)
         return;
     const struct number_type *type = variable_type(variable, detail->numbers);
     detail_add_heading(detail, arena_print(&detail->arena, "As %s", type->name));
-    detail_add_piece(detail, ROLE_DIM, "  (%sv picks another type)",
+    detail_add_piece(detail, ROLE_DIM, "  (%sv chooses another type)",
                      type == detail->numbers ? "" : "a guess; ");
     add_numbers(detail, type);
 }
@@ -319,11 +320,11 @@ void detail_add_variable(struct detail *detail)
     if (is_address_table(node))
         detail_add_wrapped(detail, "note", ROLE_DIM,
                            SPAN("the loader fills this table; code that reads an entry counts as a "
-                                "user of what the entry leads to"));
+                                "user of what the entry points to"));
     else if (variable->flags & VARIABLE_NAMELESS)
-        detail_add_wrapped(
-            detail, "note", ROLE_DIM,
-            SPAN("no symbol names it, so it goes by its place, and may be several things"));
+        detail_add_wrapped(detail, "note", ROLE_DIM,
+                           SPAN("it has no symbol, so it is named by its location, and may hold "
+                                "several variables"));
 }
 
 /* ---- All of an object's ---- */

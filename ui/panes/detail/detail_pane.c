@@ -252,7 +252,8 @@ static struct mistake accept_launch_config(void *context, const char *typed)
     if ((first.size && !span_number(first, 10, &threads)) || threads > MAX_BLOCK_THREADS ||
         (rest.size && !span_number(span_slice(rest, 0, rest.size - is_kib), 10, &shared)) ||
         shared > MIB)
-        return (struct mistake){"expected up to 1024 threads, and up to 1 MiB: 256 48K", 0, false};
+        return (struct mistake){"expected up to 1024 threads and up to 1 MiB, such as: 256 48K", 0,
+                                false};
     self->launch =
         (struct launch_config){(uint32_t)threads, (uint32_t)(shared << (is_kib ? 10 : 0))};
     self->owes_chart = true;
@@ -276,7 +277,7 @@ static void change_launch_config(struct detail_pane *self, enum action action)
         prompt_open(
             &model->prompt, &type, self,
             arena_print(&model->frame, "%" PRIu32 " %" PRIu32, shown.threads, shown.dynamic_shared),
-            "threads a block, then bytes of dynamic shared memory; empty resets them");
+            "threads per block, then dynamic shared memory, such as 256 48K; empty resets");
         return;
     }
     const int64_t step = action == ACT_LARGER_BLOCK ? BLOCK_STEP : -BLOCK_STEP;

@@ -92,7 +92,7 @@ static void add_register_limits(struct detail *detail, const struct decoded_kern
 {
     struct text text = {.arena = &detail->arena};
     for (size_t i = 0; i < decoded->register_limits.count; i++)
-        text_print(&text, "%s%" PRIu32, i ? " or " : "its warps change their register limit to ",
+        text_print(&text, "%s%" PRIu32, i ? " or " : "setmaxnreg changes a warp's limit to ",
                    decoded->register_limits.items[i]);
     detail_add_wrapped(detail, "", ROLE_PLAIN, text_span(&text));
 }
@@ -114,11 +114,12 @@ static void detail_add_uses(struct detail *detail)
     }
     const char *headline = decoded_kernel_uses(&detail->arena, decoded);
     detail_add_wrapped(detail, "uses", ROLE_PLAIN,
-                       span_of(*headline ? headline : "nothing of note"));
+                       span_of(*headline ? headline : "no special instructions"));
     add_register_limits(detail, decoded);
     if (detail->job->is_stub)
-        detail_add_wrapped(detail, "stub", ROLE_WARNING,
-                           SPAN("it does no work on this target: it only prints or traps"));
+        detail_add_wrapped(
+            detail, "stub", ROLE_WARNING,
+            SPAN("it does no work on this target: it is empty, or only calls printf or traps"));
 }
 
 static void add_share(struct detail *detail, const char *name, uint64_t count, uint64_t total)
@@ -231,7 +232,7 @@ static void add_verdict(struct detail *detail, const struct gpu *gpu,
                      why_less ? bound_sign(at_most(0, why_less)) : "",
                      occupancy_percent(occupancy));
     detail_add_piece(detail, ROLE_PLAIN, " at %s", launch);
-    const char *unit = gpu->vendor == VENDOR_AMD ? "waves a SIMD" : "warps an SM";
+    const char *unit = gpu->vendor == VENDOR_AMD ? "wavefronts per SIMD" : "warps per SM";
     const char *advice = occupancy_advice(arena, gpu, &figures, detail->shown, occupancy);
     const char *warps = arena_print(arena, "%" PRIu32 " of %" PRIu32 " %s%s", occupancy->warps,
                                     occupancy->max_warps, unit, advice);
@@ -391,7 +392,7 @@ static void add_resources(struct detail *detail)
     mention(detail, &list, "+", FIGURE_SHARED_RESERVED, " reserved");
     if (figure(detail, FIGURE_DYNAMIC_SHARED)) {
         text_separate(&list, ", ");
-        text_put(&list, "and dynamic");
+        text_put(&list, "plus dynamic");
     }
     add_mentions(detail, &list);
 
@@ -400,7 +401,7 @@ static void add_resources(struct detail *detail)
     mention_sides(detail, &list,
                   figure(detail, FIGURE_BLOCK_IS_DEFAULT) ? "default block" : "block",
                   FIGURE_BLOCK_X);
-    mention(detail, &list, "at least ", FIGURE_MIN_BLOCKS, " blocks an SM");
+    mention(detail, &list, "at least ", FIGURE_MIN_BLOCKS, " blocks per SM");
     mention_sides(detail, &list, "cluster", FIGURE_CLUSTER_X);
     mention(detail, &list, "clusters of at most ", FIGURE_MAX_CLUSTER, "");
     mention(detail, &list, "", FIGURE_BARRIERS,
@@ -595,8 +596,8 @@ static void add_run(struct detail *detail)
                  {", grid ", "launch_grid", ""},
                  {", ", "launch_registers", " registers"}};
     static const char *const doubts[] = {
-        [MATCH_OTHER_BUILD] = "the code that ran is of another build than this",
-        [MATCH_AMBIGUOUS] = "the profile does not tell this kernel from another",
+        [MATCH_OTHER_BUILD] = "the profile is of a different build of this kernel",
+        [MATCH_AMBIGUOUS] = "the name in the profile also matches another kernel",
         [MATCH_NONE] = "no input has its code"};
     const struct run *run = run_of(detail->node);
     if (!run)

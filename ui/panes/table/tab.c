@@ -157,9 +157,10 @@ static const char *scope_of(struct arena *arena, const struct table_request *req
     const struct query *query = &request->query;
     const struct profile *profile = selection_profile(&query->selection);
     if (request->code_gpu.vendor != VENDOR_NONE)
-        return arena_print(arena, profile ? " (what ran, for %s)" : " (for %s)", choice->label);
+        return arena_print(arena, profile ? " (profiled kernels, for %s)" : " (for %s)",
+                           choice->label);
     if (profile)
-        return arena_print(arena, " (what ran%s%s)", *profile->gpu.name ? " on " : "",
+        return arena_print(arena, " (profiled%s%s)", *profile->gpu.name ? " on " : "",
                            profile->gpu.name);
     const bool is_narrowed = query->selection.target.size || object_around(query->selection.root);
     const bool is_unsettled = choice->origin == GPU_PENDING && query->view->gpu_use;
@@ -250,7 +251,7 @@ void ask_for_order(struct table_prompt *prompting, struct tab *tab,
     prompting->tab = tab;
     copy_columns(prompting, columns);
     ask_with_keys(prompting, &type, tab_level(tab)->request.order,
-                  "Keys with commas; - sorts downwards.");
+                  "Columns, separated by commas; - means descending.");
 }
 
 void ask_for_filter(struct table_prompt *prompting, struct tab *tab,
@@ -261,5 +262,5 @@ void ask_for_filter(struct table_prompt *prompting, struct tab *tab,
     prompting->tab = tab;
     copy_columns(prompting, columns);
     ask_with_keys(prompting, &type, tab_level(tab)->request.filter,
-                  "A word, or an expression as in C, where ~ matches a \"regex\".");
+                  "A word, or a C-like expression; ~ matches a \"regex\".");
 }

@@ -183,7 +183,7 @@ static const char *status_of(const struct model *model, const struct table_widge
     else
         text_put(&status, "no rows");
     if (done->job.is_provisional)
-        text_print(&status, " so far; %s still unread",
+        text_print(&status, " so far; %s not read yet",
                    format_count(arena, nodes_unread(model, &done->request.query), "part"));
     if (has_more_columns)
         text_print(&status, "; %s more columns", glyph("← →", "<- ->"));
@@ -225,7 +225,7 @@ static const struct row *row_at_cursor(const struct table_widget *widget)
 static enum reply pass_on_row(struct model *model, const struct row *row, enum action action)
 {
     if (!row || !row->subject) {
-        show_message(&model->message, ROLE_PLAIN, "this row stands for no single node");
+        show_message(&model->message, ROLE_PLAIN, "this row is not a single kernel or object");
         return REPLY_DONE;
     }
     if (action == ACT_COPY_NAME || action == ACT_COPY_ID || action == ACT_MARK)
