@@ -34,6 +34,7 @@ struct needed_term {
     struct lane_value value;
     term_id term;
     uint32_t changed_in; /* the last round, counted over all solutions */
+    uint32_t latest;     /* no round can make its value's `newest` more than this */
 };
 
 struct cycle {
@@ -227,8 +228,6 @@ static struct lane_value evaluate(struct solver *solver, term_id id, const struc
     const struct lane_value *const inputs[] = {first, value_at(solver, term->inputs[1]),
                                                value_at(solver, term->inputs[2])};
     switch (term->op) {
-    case TERM_COPY:
-        return *first;
     case TERM_TABLE:
         return value_by_table(&solver->vectors, term->detail, inputs);
     case TERM_LOAD:
@@ -251,6 +250,33 @@ static void make_room_for_terms(struct solver *solver)
     RESERVE_IN(NULL, &solver->index_of, count);
     memset(solver->index_of.items + old, 0, (count - old) * sizeof(uint32_t));
     solver->index_of.count = count;
+}
+
+/*
+ * Most phis change nothing. This gives the input that such a term equals in every round, so that
+ * the two can share a value; or else the term itself.
+ */
+static term_id equal_input(const struct solver *solver, term_id id)
+{
+    const struct term *term = &solver->graph.terms.items[id];
+    const uint32_t *index_of = solver->index_of.items;
+    if (term->op == TERM_COPY)
+        return term->inputs[0];
+    if (term->op == TERM_JOIN && index_of[term->inputs[1]] == index_of[term->inputs[2]])
+        return term->inputs[1];
+    if (term->op == TERM_LEAVE &&
+        solver->needed.items[index_of[term->inputs[1]] - 1].latest < term->position)
+        return term->inputs[1];
+    return id;
+}
+
+static uint32_t latest_position(const struct solver *solver, const struct term *term)
+{
+    uint32_t latest = term->op == TERM_CONSTANT || term->op == TERM_PARAMETER ? 0 : term->position;
+    for (size_t i = 0, count = input_count(term); i < count; i++)
+        latest = (uint32_t)max_u64(
+            latest, solver->needed.items[solver->index_of.items[term->inputs[i]] - 1].latest);
+    return latest;
 }
 
 /* Gives the term and all that it is made of their values for the first round of every loop. */
@@ -277,9 +303,15 @@ static void need(struct solver *solver, term_id root)
             continue;
         }
         solver->stack.count--;
+        const term_id equal = equal_input(solver, id);
+        if (equal != id) {
+            solver->index_of.items[id] = solver->index_of.items[equal];
+            continue;
+        }
         if (term->op == TERM_CYCLE)
             PUSH(&solver->cycles, ((struct cycle){.index = (uint32_t)solver->needed.count}));
-        PUSH(&solver->needed, ((struct needed_term){.term = id}));
+        const uint32_t latest = latest_position(solver, term);
+        PUSH(&solver->needed, ((struct needed_term){.term = id, .latest = latest}));
         solver->needed.items[solver->needed.count - 1].value = evaluate(solver, id, &none);
         solver->index_of.items[id] = (uint32_t)solver->needed.count;
     }

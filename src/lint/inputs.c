@@ -10,9 +10,10 @@ enum { MAX_PATHS = 1024 };
 /* What is known at the end of one way through the code. */
 struct path {
     uint32_t writers[PLACES + 1];
-    bool is_mixed[PLACES + 1]; /* another way here has another writer */
-    uint32_t calls;            /* which leave registers that are not known */
-    uint32_t doubted;          /* writers before this one may have been replaced on the way */
+    uint8_t
+        is_mixed[PLACES + 1]; /* another way here has another writer; a bool would not vectorise */
+    uint32_t calls;           /* which leave registers that are not known */
+    uint32_t doubted;         /* writers before this one may have been replaced on the way */
     struct path *next_spare;
 };
 
@@ -122,11 +123,12 @@ static void trace_instruction(struct tracer *tracer, uint32_t index,
 /* ---- From block to block ---- */
 
 /* Of two ways to a block, the one with fewer calls is followed, but not to a mere constant. */
-static void join_paths(const struct tracer *tracer, struct path *into, const struct path *other)
+static void join_paths(const struct tracer *tracer, struct path *restrict into,
+                       const struct path *restrict other)
 {
-    const size_t compared = tracer->decoded->counts.of[CLASS_LOCAL] ? PLACES : 0;
-    for (size_t i = 0; i < compared; i++)
-        into->is_mixed[i] |= other->is_mixed[i] | (into->writers[i] != other->writers[i]);
+    if (tracer->decoded->counts.of[CLASS_LOCAL])
+        for (size_t i = 0; i < PLACES; i++)
+            into->is_mixed[i] |= other->is_mixed[i] | (into->writers[i] != other->writers[i]);
     const bool takes_other = other->calls < into->calls;
     const bool has_fp64 = tracer->decoded->counts.of[CLASS_FP64];
     for (size_t i = 0; (takes_other || has_fp64) && i < PLACES; i++) {

@@ -38,6 +38,12 @@ static uint8_t makeup_of(const struct linted *code, const uint8_t *marks, uint32
     return makeup;
 }
 
+static bool may_be_of_array(const struct linted *code, uint32_t index)
+{
+    return code->code[index].class == CLASS_LOCAL &&
+           !(code->decoded->knows_spills && (code->code[index].marks & MARK_SPILL));
+}
+
 static bool address_is_chosen(const struct linted *code, uint32_t index)
 {
     const uint32_t writer = code->inputs[index].from[VALUE_INPUTS];
@@ -55,8 +61,7 @@ static const uint8_t *find_indexed(struct linted *code, bool *has_any)
     for (uint32_t i = 0; i < code->count; i++)
         marks[i] = makeup_of(code, marks, i);
     for (uint32_t i = 0; i < code->count; i++) {
-        if (code->code[i].class != CLASS_LOCAL ||
-            (code->decoded->knows_spills && (code->code[i].marks & MARK_SPILL)))
+        if (!may_be_of_array(code, i))
             continue;
         const uint8_t address =
             marks_of_inputs(marks, code->inputs[i].from + VALUE_INPUTS, ADDRESS_INPUTS);
@@ -172,7 +177,10 @@ static void find_local_arrays(struct linted *code)
     static const struct cause array = {RULE_LOCAL_ARRAY, .explain = explain_local_array},
                               choice = {RULE_LOCAL_ARRAY, .explain = explain_choice};
     enum { MUCH_TRAFFIC = 256 }; /* bytes for each thread */
-    if (!code->decoded->counts.of[CLASS_LOCAL])
+    bool may_have_any = false;
+    for (uint32_t i = 0; code->decoded->counts.of[CLASS_LOCAL] && i < code->count; i++)
+        may_have_any |= may_be_of_array(code, i) && code->depths[i] != DEPTH_OF_RARE_CODE;
+    if (!may_have_any)
         return;
     bool has_any = false;
     const uint8_t *is_indexed = find_indexed(code, &has_any);
