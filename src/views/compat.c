@@ -186,7 +186,7 @@ static void fill_verdicts(struct task *task, const struct query *query, struct t
 
 enum { MAX_TARGET_COLUMNS = 64 };
 
-static const struct column name_columns[] = {NAME_COLUMNS};
+static const struct column name_columns[] = {NAME_COLUMNS}, origin_columns[] = {ORIGIN_COLUMNS};
 
 static int compare_targets(const void *a, const void *b)
 {
@@ -254,6 +254,28 @@ static const char *stub_targets(struct arena *arena, const struct nodes *code, s
     return stubs.count ? image_names(arena, code, (struct group){stubs.items, stubs.count}) : NULL;
 }
 
+/* One library cannot stand in for another. But loose GPU objects are one kernel's several targets.
+ */
+static void add_by_program(const struct task *task, struct arena *arena, const struct nodes *code,
+                           struct group kernel, struct groups *rows)
+{
+    struct node *first = group_first(code, kernel);
+    bool has_several = false, has_libraries = false;
+    for (size_t i = 0; i < kernel.count; i++) {
+        struct node *object = code->items[kernel.members[i]]->parent;
+        has_several |= program_key(object) != program_key(first->parent);
+        has_libraries |= program_of(object) != object;
+    }
+    if (!has_several || !has_libraries) {
+        PUSH_IN(arena, rows, kernel);
+        return;
+    }
+    const struct nodes copies = group_members(arena, code, kernel);
+    const struct groups programs = group_nodes(task, arena, &copies, ID_PROGRAM);
+    for (size_t i = 0; i < programs.count; i++)
+        PUSH_IN(arena, rows, subgroup(arena, kernel, programs.items[i]));
+}
+
 static void fill_matrix(struct task *task, const struct query *query, struct table *table)
 {
     add_columns(table, name_columns, COUNT(name_columns));
@@ -263,8 +285,10 @@ static void fill_matrix(struct task *task, const struct query *query, struct tab
     struct span targets[MAX_TARGET_COLUMNS];
     const size_t count = add_target_columns(task, table, &code, targets);
 
-    const struct groups names = group_nodes(task, &table->arena, &code, SAME_KERNEL);
-
+    const struct groups kernels = group_nodes(task, &table->arena, &code, SAME_KERNEL);
+    struct groups names = {0};
+    for (size_t i = 0; i < kernels.count; i++)
+        add_by_program(task, &table->arena, &code, kernels.items[i], &names);
     bool has_stubs = false;
     for (size_t i = 0; i < names.count && !task_is_cancelled(task); i++) {
         struct value cells[MAX_TARGET_COLUMNS + 1];
@@ -279,6 +303,8 @@ static void fill_matrix(struct task *task, const struct query *query, struct tab
         PUSH_IN(&table->arena, &table->shown,
                 table_add_column(table, (struct column)CELL((uint16_t)count, "stub_for", "stub for",
                                                             COLUMN_MARK)));
+    if (names.count > kernels.count) /* scripts take any other column for a target */
+        add_columns(table, origin_columns, COUNT(origin_columns));
     table_note(table,
                "%s by %s; x = machine code, j = PTX or SPIR-V, which is JIT-compiled at load time",
                format_count(&table->arena, names.count, "kernel"),

@@ -370,6 +370,11 @@ TEST(one_copy_of_a_library_does_not_stand_for_another)
                             print("added,b,sm_80,%s,false\n", sse));
         assert_contains(out_of(1, gpudig("diff %s %s", old, new)), sse);
 
+        const char *newer = two_libraries("newer.tar", names[i], "a", "A");
+        assert_string_equal(rows_of(0, "compat %s --columns member,sm_80,sm_90", newer),
+                            print("%s,j,\n%s,,j\n", names[i][0], sse));
+        assert_contains(out_of(0, gpudig("compat %s", newer)), sse);
+
         /* A kernel may move to another library, but not to a variant of its own. */
         out_of(i ? 0 : 1,
                gpudig("diff %s %s", new, two_libraries("moved.tar", names[i], "a", "ab")));
