@@ -1,5 +1,7 @@
 /* A stub whose namesake works counts as absent, in every verdict. See tests/fixtures/calls. */
+#include "src/code/kernel_counts.h"
 #include "tests/harness/command.h"
+#include "tests/harness/explore.h"
 #include "tests/harness/forge.h"
 
 static const char *const builds[] = {"calls/stubs.fatbin", "calls/stubs-ptx.fatbin",
@@ -14,16 +16,28 @@ TEST(a_kernel_that_works_through_a_function_is_no_stub)
             "empty\nnever\ntraps\n");
 }
 
-/* A key that counts instructions has each kernel decoded to its end. */
-TEST(stopping_at_the_first_access_finds_the_same_stubs)
+static struct nodes kernels_with(struct document *document, const struct derivation *derivation)
 {
-    const char *command = "gpudig kernels tests/fixtures/calls/*.fatbin tests/fixtures/calls/*.co "
-                          "tests/fixtures/amd/*.co tests/fixtures/lint/*.fatbin --format csv";
-    const char *quick = run_shell("%s --columns id,stub", command).out;
-    assert_contains(quick, ",true\n");
-    assert_contains(quick, ",false\n");
-    assert_string_equal(
-        quick, run_shell("%s --columns id,stub,instructions | sed 's/,[^,]*$//'", command).out);
+    const struct load_options options = {.depth = ANY_DEPTH, .needs.of = {derivation}};
+    assert_int_equal(load_subtree(document->root, &options, NULL, NULL), OUTCOME_DONE);
+    return nodes_of_kind(document->root, KIND_KERNEL);
+}
+
+TEST(stopping_at_the_first_access_finds_the_same_work)
+{
+    static const char *const folders[] = {"tests/fixtures/calls", "tests/fixtures/amd",
+                                          "tests/fixtures/lint"};
+    for (size_t i = 0; i < COUNT(folders); i++) {
+        struct document *skimmed = open_path(folders[i], NULL),
+                        *counted = open_path(folders[i], NULL);
+        const struct nodes quick = kernels_with(skimmed, &work_of_kernels),
+                           whole = kernels_with(counted, &instruction_counts);
+        assert_in_range(quick.count, 20, whole.count);
+        for (size_t k = 0; k < quick.count; k++)
+            assert_int_equal(kernel_work(quick.items[k]), kernel_work(whole.items[k]));
+        document_close(skimmed);
+        document_close(counted);
+    }
 }
 
 TEST(the_three_verdicts_agree)
@@ -138,7 +152,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_that_works_through_a_function_is_no_stub),
-        cmocka_unit_test(stopping_at_the_first_access_finds_the_same_stubs),
+        cmocka_unit_test(stopping_at_the_first_access_finds_the_same_work),
         cmocka_unit_test(the_three_verdicts_agree),
         cmocka_unit_test(a_library_that_only_traps_does_not_run),
         cmocka_unit_test(a_debug_build_has_the_same_stubs),

@@ -281,6 +281,20 @@ static const char *describe_detail_job(const struct job *job)
                  decoded_kernel_headline(test_arena(), &found->decoded));
 }
 
+static struct job *make_overview(struct node *root, struct node *old_root)
+{
+    (void)old_root;
+    const struct overview_job request = overview_job_request(root, gpu_from_target(SPAN("sm_90")));
+    return JOB_OF(request);
+}
+
+static const char *describe_overview(const struct job *job)
+{
+    const struct overview_job *found = (const struct overview_job *)job;
+    return print("%s%s%s", describe_table(found->verdicts), describe_table(found->support),
+                 describe_table(found->size));
+}
+
 static struct job *make_window(struct node *root, struct node *old_root)
 {
     (void)old_root;
@@ -312,6 +326,7 @@ TEST(details_and_bytes)
     const char *path = "nvidia/demo-lz4.fatbin";
     cancel_everywhere(
         (struct trial){path, .make = make_detail_job, .describe = describe_detail_job});
+    cancel_everywhere((struct trial){path, .make = make_overview, .describe = describe_overview});
     cancel_everywhere((struct trial){path, .make = make_window, .describe = describe_window});
     cancel_everywhere(
         (struct trial){path, .make = make_byte_search, .describe = describe_byte_search});

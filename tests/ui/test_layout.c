@@ -8,8 +8,9 @@ TEST(a_file_opens_on_the_answer)
     SCREEN_OPEN(80, 24, FIXTURE("nvidia/demo.so"));
     const char *details = pane_text(PANE_DETAIL);
     assert_contains(details, "holds      36 kernels in 4 code objects");
-    assert_contains(details, "runs on    sm_80 to sm_103 (driver 580)\n");
-    assert_contains(details, "by JIT on  sm_120, ");
+    assert_contains(details,
+                    "runs on    sm_80 to sm_103 (not sm_87, sm_88, sm_101) with driver 580\n");
+    assert_contains(details, "by JIT on  sm_101, ");
     assert_contains(details, "not on     sm_50 to sm_75");
     assert_contains(details, "bytes      38.4 K: host code and data 54%, sm_100f 16%");
     assert_hidden("magic");
@@ -34,6 +35,17 @@ TEST(each_answer_leads_to_its_view)
     }
 }
 
+TEST(a_gpu_that_is_named_gets_its_verdict)
+{
+    SCREEN_OPEN(80, 24, FIXTURE("nvidia/demo.so"), "--gpu", "A100");
+    press("1");
+    assert_shown("verdict    it runs on A100 with driver 580 or later");
+    press("u" CLEAR "T4" ENTER);
+    assert_shown("verdict    it does not run on T4: ");
+    press("u" CLEAR "A100 535" ENTER);
+    assert_shown("verdict    it does not run on A100: ");
+}
+
 TEST(programs_that_fare_alike_share_their_lines)
 {
     out_of(
@@ -44,7 +56,9 @@ TEST(programs_that_fare_alike_share_their_lines)
             temporary_path("lib"), temporary_path("lib"), temporary_path("lib")));
     SCREEN_OPEN(160, 50, temporary_path("lib"));
     const char *details = pane_text(PANE_DETAIL);
-    assert_contains(details, "a.so, b.so\n runs on    sm_80 to sm_103 (driver 580)\n");
+    assert_contains(
+        details,
+        "a.so, b.so\n runs on    sm_80 to sm_103 (not sm_87, sm_88, sm_101) with driver 580\n");
     assert_contains(details, "demo.co\n runs on    gfx");
     assert_contains(details, "compiles   kernels at run time, with NVRTC");
     walk_to("demo.co");
@@ -181,6 +195,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(a_file_opens_on_the_answer),
         SCREEN_TEST(each_answer_leads_to_its_view),
+        SCREEN_TEST(a_gpu_that_is_named_gets_its_verdict),
         SCREEN_TEST(programs_that_fare_alike_share_their_lines),
         SCREEN_TEST(the_bytes_take_the_rows_that_the_details_leave),
         SCREEN_TEST(an_empty_source_pane_takes_no_rows),

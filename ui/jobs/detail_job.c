@@ -126,11 +126,12 @@ bool has_overview(const struct node *node)
 }
 
 static struct table *whole_table(struct task *task, struct node *root, const struct view *view,
-                                 const char *grouping)
+                                 const char *grouping, struct gpu gpu)
 {
     struct table_request request = {.query = query_of(view)};
     request.query.selection.root = root;
     request.query.grouping = grouping_named(view, grouping);
+    request.query.gpu = gpu;
     load_for_query(task, &request.query, &request.code_gpu, &(struct shared_progress){0});
     return request_table(task, &request);
 }
@@ -139,26 +140,34 @@ static void run_overview(struct job *job, struct task *task)
 {
     struct overview_job *found = (struct overview_job *)job;
     struct node *node = found->node;
-    found->support = whole_table(task, node, &support_view, "range");
-    found->size =
-        whole_table(task, node, &size_view, kind_is_object(node_kind(node)) ? "family" : "target");
+    const struct gpu any = {0};
+    if (found->gpu.vendor != VENDOR_NONE)
+        found->verdicts = whole_table(task, node, &support_view, "program", found->gpu);
+    found->support = whole_table(task, node, &support_view, "range", any);
+    const char *parts = kind_is_object(node_kind(node)) ? "family" : "target";
+    found->size = whole_table(task, node, &size_view, parts, any);
     found->compilers = run_time_compilers(&job->arena, node);
 }
 
 static void release_overview(struct job *job)
 {
-    table_free(((struct overview_job *)job)->support);
-    table_free(((struct overview_job *)job)->size);
+    const struct overview_job *found = (struct overview_job *)job;
+    table_free(found->verdicts);
+    table_free(found->support);
+    table_free(found->size);
 }
 
 static bool overview_satisfies(const struct job *job, const struct job *request)
 {
-    return ((const struct overview_job *)job)->node == ((const struct overview_job *)request)->node;
+    const struct overview_job *a = (const struct overview_job *)job,
+                              *b = (const struct overview_job *)request;
+    return a->node == b->node && strcmp(a->gpu.name, b->gpu.name) == 0 &&
+           a->gpu.release == b->gpu.release;
 }
 
-struct overview_job overview_job_request(struct node *node)
+struct overview_job overview_job_request(struct node *node, struct gpu gpu)
 {
     static const struct job_type type = {sizeof(struct overview_job), run_overview,
                                          release_overview, .satisfies = overview_satisfies};
-    return (struct overview_job){.job.type = &type, .node = node};
+    return (struct overview_job){.job.type = &type, .node = node, .gpu = gpu};
 }

@@ -5,6 +5,7 @@
 #include "src/code/decode.h"
 #include "src/code/users.h"
 #include "src/engine/describe.h"
+#include "src/gpus/gpus.h"
 #include "src/lint/finding.h"
 #include "src/table/table.h"
 #include "ui/jobs/job.h"
@@ -41,13 +42,15 @@ struct detail_job detail_job_request(struct node *node);
 struct overview_job {
     struct job job;
     struct node *node;
+    struct gpu gpu; /* that the user has named; or of no vendor */
 
+    struct table *verdicts; /* on that one; or NULL */
     struct table *support;  /* by range of GPUs */
     struct table *size;     /* by target; or for a lone object, by family */
     struct nodes compilers; /* that it calls at run time */
 };
 
 bool has_overview(const struct node *node);
-struct overview_job overview_job_request(struct node *node);
+struct overview_job overview_job_request(struct node *node, struct gpu gpu);
 
 #endif

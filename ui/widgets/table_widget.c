@@ -261,15 +261,13 @@ static void draw_row(const struct table_widget *widget, const struct grid *grid,
     pen_skip_to(&pen, pen.right);
 }
 
-/* What the cursor's row could not show in full. */
-static void draw_foot(const struct table_widget *widget, struct rect body, size_t row)
+/* The row's names and prose, in about so many columns. */
+static struct span foot_text(const struct table_widget *widget, size_t row, size_t room)
 {
     const struct table *table = widget->table;
-    const int rows = foot_rows(widget) - 1;
     size_t left = 0;
     for (size_t i = 0; i < table->shown.count; i++)
         left += column_is_elastic(table->shown.items[i]);
-    const size_t room = ((size_t)body.width - LOST_IN_WRAPPING) * (size_t)rows;
     struct text text = {.arena = widget->arena};
     for (size_t i = table->shown.count; i--;) {
         const struct column *column = table->shown.items[i];
@@ -284,10 +282,31 @@ static void draw_foot(const struct table_widget *widget, struct rect body, size_
         if (!cell.size)
             continue;
         text_separate(&text, ";  ");
-        text_print(&text, "%s: %.*s", column_heading(column), (int)cell.size, span_chars(cell));
+        text_print(&text, "%s: %.*s", column_heading(column), SPAN_PRINT(cell));
     }
-    const struct rect foot = {body.top + body.height + 1, body.left, rows, body.width};
-    draw_notice(widget->arena, foot, ROLE_DIM, span_chars(text_span(&text)));
+    return text_span(&text);
+}
+
+static bool wraps_into(struct span text, size_t width, int rows)
+{
+    for (; rows && text.size; rows--)
+        wrap_next(&text, width);
+    return !text.size;
+}
+
+/* What the cursor's row could not show in full. */
+static void draw_foot(const struct table_widget *widget, struct rect body, size_t row)
+{
+    const struct rect foot = {body.top + body.height + 1, body.left, foot_rows(widget) - 1,
+                              body.width};
+    const size_t width = (size_t)foot.width - 2;
+    size_t room = width * (size_t)foot.height;
+    struct span text;
+    do {
+        room -= LOST_IN_WRAPPING;
+        text = foot_text(widget, row, room);
+    } while (room > width && !wraps_into(text, width, foot.height));
+    draw_notice(widget->arena, foot, ROLE_DIM, span_chars(text));
 }
 
 bool table_widget_draw(const struct table_widget *widget)

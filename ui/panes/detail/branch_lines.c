@@ -34,35 +34,64 @@ static struct value value_of(struct detail *detail, const struct table *table, s
 
 /* ---- The GPUs that it serves ---- */
 
-/* The lines for one program. Programs that fare alike share them. */
+/* The lines for one program, one for each verdict of the view. */
 enum verdict_line { RUNS, BY_JIT, IN_PART, RUNS_NOT, IS_UNKNOWN, NOT_JUDGED, VERDICT_LINES };
 
 static const struct {
     const char *verdict, *label;
+    const char *phrase; /* that the name of one GPU follows */
     enum role role;
 } verdict_lines[VERDICT_LINES] = {
-    [RUNS] = {"native", "runs on", ROLE_TARGET},
-    [BY_JIT] = {"jit", "by JIT on", ROLE_PLAIN},
-    [IN_PART] = {"partial", "in part on", ROLE_WARNING},
-    [RUNS_NOT] = {"no", "not on", ROLE_PLAIN},
-    [IS_UNKNOWN] = {"?", "unknown on", ROLE_WARNING},
-    [NOT_JUDGED] = {"-", "GPUs", ROLE_PLAIN},
+    [RUNS] = {"native", "runs on", "it runs on", ROLE_TARGET},
+    [BY_JIT] = {"jit", "by JIT on", "it runs by JIT on", ROLE_PLAIN},
+    [IN_PART] = {"partial", "in part on", "it runs only in part on", ROLE_WARNING},
+    [RUNS_NOT] = {"no", "not on", "it does not run on", ROLE_PLAIN},
+    [IS_UNKNOWN] = {"?", "unknown on", "it may or may not run on", ROLE_WARNING},
+    [NOT_JUDGED] = {"-", "GPUs", "there is none for", ROLE_PLAIN},
 };
 
+/* Programs that fare alike share their lines. */
 struct served_programs {
-    struct span lines[VERDICT_LINES];
+    struct span on_named_gpu, lines[VERDICT_LINES];
     struct text names;
 };
 
-/* "sm_50 to sm_80 (driver 450); sm_86 (driver 455)", from the rows that have one verdict. */
+static enum verdict_line line_of(struct detail *detail, const struct table *table, size_t row)
+{
+    const struct span verdict = shown_cell(detail, table, row, "verdict");
+    enum verdict_line line = RUNS;
+    while (line < NOT_JUDGED && !span_is(verdict, verdict_lines[line].verdict))
+        line++;
+    return line;
+}
+
+/* "it runs on T4 with driver 450". Both tables have the programs in the same order. */
+static struct span verdict_on_named_gpu(struct detail *detail, size_t program)
+{
+    const struct table *table = detail->overview->verdicts;
+    if (!table || program >= table->rows.count)
+        return SPAN("");
+    const enum verdict_line line = line_of(detail, table, program);
+    const struct span driver = shown_cell(detail, table, program, "least_driver");
+    struct text text = {.arena = &detail->arena};
+    text_print(&text, "%s %s", verdict_lines[line].phrase, detail->gpu_name);
+    if (line <= BY_JIT && !span_is(driver, "-"))
+        text_print(&text, " with driver %.*s or later", SPAN_PRINT(driver));
+    if (line > BY_JIT)
+        text_print(&text, ": %.*s", SPAN_PRINT(shown_cell(detail, table, program, "reason")));
+    return text_span(&text);
+}
+
+/* "sm_50 to sm_80 with driver 450; sm_86 with 455", from the rows that have one verdict. */
 static struct span gpus_with(struct detail *detail, struct extent rows, enum verdict_line line)
 {
     const struct table *table = detail->overview->support;
     struct text text = {.arena = &detail->arena};
     struct span remark = {0};
     size_t before_remark = 0;
+    const char *lead = line == IS_UNKNOWN ? ": " : " with driver ";
     for (size_t row = rows.offset; row < extent_end(rows); row++) {
-        if (!span_is(shown_cell(detail, table, row, "verdict"), verdict_lines[line].verdict))
+        if (line_of(detail, table, row) != line)
             continue;
         const char *key = line >= IS_UNKNOWN ? "reason" : "least_driver";
         const struct span next = shown_cell(detail, table, row, key);
@@ -71,12 +100,14 @@ static struct span gpus_with(struct detail *detail, struct extent rows, enum ver
         const bool is_same = span_equal(next, remark);
         if (is_same)
             text.size = before_remark;
+        else if (text.size > before_remark && line != IS_UNKNOWN)
+            lead = " with ";
         text_separate(&text, is_same ? ", " : "; ");
         text_add(&text, shown_cell(detail, table, row, "gpus"));
         before_remark = text.size;
         remark = next;
         if (!span_is(remark, "-"))
-            text_print(&text, " (%s%.*s)", line == IS_UNKNOWN ? "" : "driver ", SPAN_PRINT(remark));
+            text_print(&text, "%s%.*s", lead, SPAN_PRINT(remark));
     }
     return text_span(&text);
 }
@@ -86,7 +117,7 @@ static bool fare_alike(const struct served_programs *a, const struct served_prog
     for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
         if (!span_equal(a->lines[line], b->lines[line]))
             return false;
-    return true;
+    return span_equal(a->on_named_gpu, b->on_named_gpu);
 }
 
 /* The rows of the program that starts there. */
@@ -110,7 +141,8 @@ static void add_served(struct detail *detail)
     size_t count = 0, programs = 0, row = 0;
     for (; row < table->rows.count && programs < MAX_PROGRAMS; programs++) {
         const struct extent rows = rows_of_program(detail, row);
-        groups[count] = (struct served_programs){.names.arena = &detail->arena};
+        groups[count] = (struct served_programs){verdict_on_named_gpu(detail, programs),
+                                                 .names.arena = &detail->arena};
         for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
             groups[count].lines[line] = gpus_with(detail, rows, line);
         size_t group = 0;
@@ -129,6 +161,7 @@ static void add_served(struct detail *detail)
             add_answer(detail, NULL, ROLE_STRONG,
                        text_clipped(&detail->arena, text_span(&group->names), detail->width),
                        &support_view);
+        add_answer(detail, "verdict", ROLE_STRONG, group->on_named_gpu, &support_view);
         for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
             add_answer(detail, verdict_lines[line].label, verdict_lines[line].role,
                        group->lines[line], &support_view);
@@ -184,33 +217,39 @@ static void add_shares(struct detail *detail)
 
 /* ---- What it holds ---- */
 
-/* While parts are unread, the sums would look final, and be wrong. */
+/* NULL while its sums would look final, and be wrong. */
+static const struct table *whole_summary(const struct detail *detail)
+{
+    const struct detail_job *job = detail->job;
+    return job && !job->job.is_provisional && !detail->is_preview ? job->summary : NULL;
+}
+
 static void add_holdings(struct detail *detail)
 {
     struct arena *arena = &detail->arena;
     const struct node *node = detail->node;
-    const struct detail_job *job = detail->job;
-    const struct view *view = has_overview(node) ? &kernels_view : NULL;
+    const struct table *summary = whole_summary(detail);
     const uint32_t unread = node_tally(node, TALLY_UNOPENED);
     const char *kernels = format_count(arena, node_tally(node, TALLY_KERNELS), "kernel");
-    const char *text = "";
+    struct text text = {.arena = arena};
     if (unread)
-        text = arena_print(arena, "%s so far; %s not read yet", kernels,
-                           format_count(arena, unread, "part"));
+        text_print(&text, "%s so far; %s not read yet", kernels,
+                   format_count(arena, unread, "part"));
+    else if (detail->is_preview)
+        text_print(&text, "%s so far", kernels);
     else if (node_is_quiet(node) && !(node->flags & CHILD_AUXILIARY))
-        text = "no GPU code";
-    else if (!kind_is_object(node_kind(node)) && (!job || job->job.is_provisional))
-        text = node_tally(node, TALLY_OBJECTS) ? kernels : "";
+        text_put(&text, "no GPU code");
+    else if (!kind_is_object(node_kind(node)) && !summary && node_tally(node, TALLY_OBJECTS))
+        text_put(&text, kernels);
     else if (kind_is_object(node_kind(node)) && node_was_read(node) &&
              !kind_info(node_kind(node))->is_opaque)
-        text = arena_print(arena, "%s, %s", format_count(arena, node_own_kernels(node), "kernel"),
-                           format_count(arena, node_function_count(node), "device function"));
-    add_answer(detail, "holds", unread ? ROLE_ACCENT : ROLE_PLAIN, span_of(text), view);
-    if (!job || !job->summary || job->job.is_provisional)
-        return;
-    for (size_t i = 0; i < job->summary->notes.count; i++)
-        add_answer(detail, i || *text ? "" : "holds", ROLE_PLAIN,
-                   span_of(job->summary->notes.items[i]), view);
+        text_print(&text, "%s, %s", format_count(arena, node_own_kernels(node), "kernel"),
+                   format_count(arena, node_function_count(node), "device function"));
+    const struct view *view = has_overview(node) ? &kernels_view : NULL;
+    add_answer(detail, "holds", unread ? ROLE_ACCENT : ROLE_PLAIN, text_span(&text), view);
+    for (size_t i = 0; summary && i < summary->notes.count; i++)
+        add_answer(detail, i || text.size ? "" : "holds", ROLE_PLAIN,
+                   span_of(summary->notes.items[i]), view);
 }
 
 static void add_targets(struct detail *detail)
@@ -218,7 +257,7 @@ static void add_targets(struct detail *detail)
     const struct table *table = detail->job ? detail->job->summary : NULL;
     if (!table || !table->rows.count)
         return;
-    if (detail->job->job.is_provisional)
+    if (!whole_summary(detail))
         detail_add_heading(detail, "Read so far");
     else
         detail_add_line(detail, NULL);

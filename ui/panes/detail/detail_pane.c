@@ -45,16 +45,21 @@ static const struct detail_job *current_job(struct detail_pane *self)
     return job_want(&self->queue, &request.job);
 }
 
+static bool is_on_preview(const struct detail_pane *self)
+{
+    const struct node *node = self->pane.at->node;
+    return !node->parent && builds_are_previewing(&self->pane.model->builds, node);
+}
+
 /* It is kept while the selection is elsewhere, as the user will come back to the root. */
 static const struct overview_job *current_overview(struct detail_pane *self)
 {
     struct node *node = self->pane.at->node;
-    const struct builds *builds = &self->pane.model->builds;
-    const bool is_whole =
-        !node_tally(node, TALLY_UNOPENED) && (node->parent || !builds_are_previewing(builds, node));
-    if (!has_overview(node) || !is_whole)
+    const struct gpu_choice *choice = &self->pane.model->gpu.now;
+    if (!has_overview(node) || node_tally(node, TALLY_UNOPENED) || is_on_preview(self))
         return NULL;
-    struct overview_job request = overview_job_request(node);
+    struct overview_job request =
+        overview_job_request(node, choice->origin == GPU_NAMED ? choice->gpu : (struct gpu){0});
     request.job.finish = forget_lines;
     request.job.context = &self->detail;
     return job_want(&self->overview_queue, &request.job);
@@ -134,6 +139,8 @@ static void refresh_lines(struct detail_pane *self)
                               .node = node,
                               .job = job,
                               .overview = overview,
+                              .gpu_name = self->pane.model->gpu.now.name,
+                              .is_preview = is_on_preview(self),
                               .width = width,
                               .generation = generation,
                               .launch = self->launch,

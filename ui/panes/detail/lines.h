@@ -31,6 +31,8 @@ struct detail {
     struct node *node;
     const struct detail_job *job;        /* NULL until it is done */
     const struct overview_job *overview; /* likewise; and NULL while the node is being read */
+    const char *gpu_name;                /* of the overview's GPU, as it was typed */
+    bool is_preview;                     /* the node is only the start of a stream */
     size_t width;
     uint64_t generation;
     /* As the user has set it. With no threads, the one that suits the kernel is taken. */
