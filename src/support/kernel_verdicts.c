@@ -31,6 +31,8 @@ static bool is_selected(const struct selection *selection, struct arena *scratch
 static void gather_kernels(const struct task *task, struct arena *arena,
                            const struct selection *selection, struct image_index *index)
 {
+    RESERVE_IN(arena, &index->code, node_tally(selection->root, TALLY_KERNELS));
+    RESERVE_IN(arena, &index->object_of, index->code.capacity);
     for (uint32_t i = 0; i < index->objects.count && !task_is_cancelled(task); i++) {
         const struct node *object = index->objects.items[i];
         for (size_t k = 0; k < node_child_count(object); k++) {

@@ -55,6 +55,8 @@ TEST(members_open_as_they_pass)
     assert_shown("Preview");
     assert_shown("libdemo.so");
     assert_hidden("second.ptx");
+    assert_shown("kernels so far");
+    assert_shown("runs on    not known yet");
     press(ENTER);
     assert_shown("no more files have been unpacked yet");
     unpack_to(24 * MIB);

@@ -1,5 +1,6 @@
 #include "ui/jobs/detail_job.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "src/code/kernel_counts.h"
@@ -147,6 +148,7 @@ static void run_overview(struct job *job, struct task *task)
     const char *parts = kind_is_object(node_kind(node)) ? "family" : "target";
     found->size = whole_table(task, node, &size_view, parts, any);
     found->compilers = run_time_compilers(&job->arena, node);
+    malloc_trim(0); /* the load is over, and judging every GPU has left much freed memory */
 }
 
 static void release_overview(struct job *job)

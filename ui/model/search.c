@@ -40,7 +40,7 @@ static void go_to_name(struct job *job, void *context)
     }
     if (!search->found) {
         show_message(&model->message, ROLE_WARNING, "no name or string contains \"%.*s\"%s%s",
-                     SPAN_PRINT(text_fitting(printable(&model->frame, span_of(search->text)), 30)),
+                     SPAN_PRINT(printable(&model->frame, span_of(search->text))),
                      *search->near ? "; similar names: " : "", search->near);
         return;
     }
