@@ -13,7 +13,7 @@ const char *cost_gap_text(enum cost_gap gap)
 {
     static const char *const texts[] = {
         [COST_KNOWN] = "",
-        [COST_BY_STRIDE] = "the stride between its lanes depends on a run-time value",
+        [COST_BY_STRIDE] = "the stride between its lanes is a multiple of a run-time value",
         [COST_BY_PARAMETER] = "its address depends on a run-time value",
         [COST_BY_PATH] = "its address depends on the path that each lane took",
         [COST_BY_CALLER] = "its address comes from another function",

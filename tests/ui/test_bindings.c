@@ -33,7 +33,9 @@ TEST(a_key_of_another_pane_says_so)
 {
     SCREEN_OPEN(80, 24, FIXTURE("code/blur.cubin"));
     press("/blur" ENTER "ds");
-    assert_shown("this key does nothing here; elsewhere: sort the table");
+    assert_shown("this key works only in a table");
+    press("1*");
+    assert_shown("this key works only on a kernel's instructions");
 }
 
 TEST(walking_the_tabs_opens_no_prompt)

@@ -324,9 +324,9 @@ static bool perform_press(struct workspace *workspace, uint32_t press)
     const struct binding *binding = binding_of(press);
     const enum action action = binding->action;
     if (!binding_works_in(binding, pane_in_focus(at))) {
-        if (binding->meaning)
-            show_message(&workspace->model.message, ROLE_PLAIN,
-                         "this key does nothing here; elsewhere: %s", binding->meaning);
+        if (binding->action)
+            show_message(&workspace->model.message, ROLE_PLAIN, "this key works only %s",
+                         where_binding_works(binding));
         return true;
     }
     if (action == ACT_CANCEL && cancel_work(&workspace->model))

@@ -42,7 +42,7 @@ const struct binding bindings[] = {
      .meaning = "go to the next or previous match"},
     {{'N'}, ACT_PREVIOUS_MATCH, .panes = ALL & ~IN(TABLE)},
     {{':'}, ACT_GO_TO, ALL & ~IN(TABLE), MAY_PROMPT, .label = ":", .brief = "offset",
-     .meaning = "go to an offset, to kernel+0x1a30, or to a node id"},
+     .meaning = "go to an offset, kernel+0x1a30, file.cu:20 or a node id"},
     {{'u'}, ACT_GPU, ALL, MAY_PROMPT, .label = "u", .brief = "GPU",
      .meaning = "choose the GPU and its driver"},
 
@@ -163,6 +163,17 @@ const struct binding *binding_of(uint32_t press)
             if (bindings[i].keys[k] == press)
                 return &bindings[i];
     return &none;
+}
+
+const char *where_binding_works(const struct binding *binding)
+{
+    if (binding->panes == IN(TABLE))
+        return "in a table, such as view 2";
+    if (binding->panes == IN(COMPARISON))
+        return "on two kernels side by side (press M on each)";
+    if (!(binding->panes & ~CODE))
+        return "on a kernel's instructions (press d)";
+    return "in other panes, such as the tree";
 }
 
 int64_t rows_moved_by(enum action action, int height)

@@ -117,6 +117,9 @@ static inline bool binding_works_in(const struct binding *binding, enum pane_id 
     return binding->panes >> pane & 1;
 }
 
+/* For a key that is pressed elsewhere: "in a table, such as view 2". */
+const char *where_binding_works(const struct binding *binding);
+
 /* How far an action moves in a list of so many visible rows; 0 if it is no such action. */
 int64_t rows_moved_by(enum action action, int height);
 bool action_is_move(enum action action);
