@@ -52,7 +52,8 @@ static bool is_doubted(struct value value, enum doubt doubt)
     return value.type == VALUE_UNKNOWN && value.reason == doubt_text(doubt);
 }
 
-/* Code that a call may reach outside of both builds is no part of the change between them. */
+/* If both builds call code that neither contains, only the code that they do contain is compared.
+ */
 static struct step within_builds(struct step step)
 {
     if ((is_doubted(step.before, DOUBT_POINTER) && is_doubted(step.after, DOUBT_POINTER)) ||
@@ -101,7 +102,7 @@ static struct value occupancy_falls(struct step step)
     return shrinks(step);
 }
 
-/* Adds what lies behind the figure `index`, which weighs as that does. */
+/* Adds details that go with the figure `index`, and that rank as a change of it does. */
 typedef void describe_fn(struct text *details, struct node *const pair[SIDES], unsigned index,
                          struct change *change);
 static describe_fn describe_splits;
@@ -175,10 +176,11 @@ static uint64_t importance(unsigned rank, uint64_t amount)
     return (uint64_t)rank << RANK_SHIFT | min_u64(amount, UINT32_MAX);
 }
 
-/* A bound or a guess gives way to a block that is fixed, and to a smaller one. */
+/* The threads for one side's occupancy: the block that either side requires, or else the smaller.
+ */
 static uint32_t common_block(struct node *const pair[SIDES], enum side side)
 {
-    const struct node *own = pair[side], *other = pair[side == OLD ? NEW : OLD];
+    const struct node *own = pair[side], *other = pair[other_side(side)];
     const uint32_t threads = usual_launch_config(own).threads;
     if (!other || other->kind != KIND_KERNEL || has_fixed_block(own))
         return threads;
@@ -198,7 +200,7 @@ struct value paired_value(struct arena *arena, struct node *const pair[SIDES], e
     return occupancy_at(pair[side], &gpu, common_block(pair, side));
 }
 
-/* What is not counted or worked out on one side is no news. */
+/* A figure that only one build has a value for is no change. */
 static bool is_worth_telling(const struct key *key, struct step step)
 {
     const bool has_amounts = value_has_amount(step.before) && value_has_amount(step.after);
@@ -250,6 +252,29 @@ static bool has_other_accesses(const struct counts *old, const struct counts *ne
     return false;
 }
 
+static void add_split(struct change *change, unsigned index, struct value split)
+{
+    add_sign(change, split);
+    if (value_low(split))
+        change->importance = max_u64(change->importance, importance(RANK_LAYOUT - 1 - index, 0));
+}
+
+/* For a split that the widths of the kernel and of its loops do not show. */
+static void describe_array_split(struct text *details, struct node *const pair[SIDES],
+                                 unsigned index, enum access_kind kind, struct change *change)
+{
+    if (change->code == CODE_SCHEDULING)
+        return;
+    const struct array_split found = find_array_split(pair, kind);
+    const char *old = widths_text(details->arena, &found.counts[OLD], kind);
+    add_split(change, index, found.is_split);
+    if (value_high(found.is_split) && *old) {
+        text_separate(details, ", ");
+        text_print(details, "%s of one array %s -> %s", access_kind_name(kind), old,
+                   widths_text(details->arena, &found.counts[NEW], kind));
+    }
+}
+
 static void describe_splits(struct text *details, struct node *const pair[SIDES], unsigned index,
                             struct change *change)
 {
@@ -261,17 +286,17 @@ static void describe_splits(struct text *details, struct node *const pair[SIDES]
     if (old->lacks_widths || new->lacks_widths) {
         if (has_other_accesses(old, new))
             add_sign(change, unknown_value(WIDTHS_UNRECORDED));
+        describe_array_split(details, pair, index, ACCESS_LOAD, change); /* in doubt for any kind */
         return;
     }
     const struct build_accesses builds[SIDES] = {accesses_of(pair[OLD]), accesses_of(pair[NEW])};
     for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++) {
         const struct value split = find_split(details->arena, builds, kind);
-        if (!value_high(split))
+        if (!value_high(split)) {
+            describe_array_split(details, pair, index, kind, change);
             continue;
-        add_sign(change, split);
-        if (value_low(split))
-            change->importance =
-                max_u64(change->importance, importance(RANK_LAYOUT - 1 - index, 0));
+        }
+        add_split(change, index, split);
         text_separate(details, ", ");
         if (memcmp(old->accesses[kind], new->accesses[kind], sizeof *old->accesses) == 0)
             text_print(details, "%s of different widths in a loop", access_kind_name(kind));
@@ -395,7 +420,7 @@ static struct change change_of_pair(struct arena *arena, const struct difference
     if (add_detail(&details, compare_layouts(old, new, SLOT_BINDING), "bindings"))
         change.importance = importance(RANK_LAYOUT, 0);
     add_detail(&details, reach.size, span_chars(text_span(&reach)));
-    add_detail(&details, old->at.size == new->at.size &&has_other_bytes,
+    add_detail(&details, has_other_bytes && old->at.size == new->at.size,
                "different code of the same size");
     add_detail(&details,
                old->info.figures.of[FIGURE_WGP_MODE] != new->info.figures.of[FIGURE_WGP_MODE],

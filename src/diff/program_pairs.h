@@ -7,6 +7,11 @@
 
 enum side { OLD = 0, NEW = 1, SIDES };
 
+static inline enum side other_side(enum side side)
+{
+    return side == OLD ? NEW : OLD;
+}
+
 struct program_pair {
     size_t index[SIDES]; /* one may be NOT_FOUND */
 };

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "src/code/array_widths.h"
 #include "src/code/kernel_counts.h"
 #include "src/diff/loop_pairs.h"
+#include "src/lint/tallies.h"
 #include "src/tree/recorded.h"
 
 #define NEW_OR_SPLIT                                                                               \
@@ -14,6 +16,9 @@
 #define MOVED_OR_SPLIT                                                                             \
     "either its loops were reordered, or an access was split in one loop while others were "       \
     "merged in another"
+#define TRADED_OR_SPLIT                                                                            \
+    "the accesses to one array became narrower and those to another wider, so a wide access may "  \
+    "have been split"
 #define LOOPS_UNKNOWN                                                                              \
     "telling a split access from different unrolling needs its loops, which are unknown "          \
     "(snapshots do not store them)"
@@ -150,7 +155,7 @@ static void share_out(struct arena *scratch, struct part *parts, struct loop_pai
             pair_of[pairs.items[i].of[side] - loops->items] = i;
     for (size_t i = 0; i < loops->count; i++) { /* an outer one comes first */
         const struct region *loop = &loops->items[i],
-                            *partner = pairs.items[pair_of[i]].of[side == OLD ? NEW : OLD];
+                            *partner = pairs.items[pair_of[i]].of[other_side(side)];
         const uint32_t *accesses = loop->counts.accesses[kind];
         const size_t around = loop->parent == NO_LOOP ? pairs.count : part_of[loop->parent];
         part_of[i] = partner ? pair_of[i] : around;
@@ -226,6 +231,68 @@ static struct value split_in_any_order(struct arena *scratch,
     if (value_low(split_in_loops(scratch, builds, in_order, whole, kind)))
         return unknown_value(MOVED_OR_SPLIT);
     return split;
+}
+
+/* ---- Array by array ---- */
+
+/* If the array had narrow accesses before, they may be of a loop that is now unrolled more. */
+static struct value split_in_array(struct part part, bool has_loops)
+{
+    const struct value split = split_in(&part);
+    part.unsettled = part.before;
+    if (value_high(split) && has_loops && !value_low(split_in(&part)))
+        return unknown_value(TRADED_OR_SPLIT);
+    return split;
+}
+
+static struct array_split find_split_among(const struct span packed[SIDES], enum access_kind kind,
+                                           bool has_loops)
+{
+    struct array_split found = {.is_split = flag_value(false)};
+    struct span rest[SIDES] = {packed[OLD], packed[NEW]};
+    struct array_widths old, new;
+    bool has_new = next_array_widths(&rest[NEW], &new), has_merge = false;
+    while (next_array_widths(&rest[OLD], &old)) {
+        while (has_new && new.array < old.array)
+            has_new = next_array_widths(&rest[NEW], &new);
+        if (!has_new || new.array != old.array || old.kind != kind)
+            continue;
+        struct part part = {0};
+        add_widths(&part.before, old.accesses, 1);
+        add_widths(&part.after, new.accesses, 1);
+        struct value split = split_in_array(part, has_loops);
+        if (value_low(split) && !old.is_traced)
+            split = unknown_value(TRADED_OR_SPLIT);
+        if (!value_high(split)) {
+            has_merge |=
+                value_high(split_in(&(struct part){.before = part.after, .after = part.before}));
+        } else if (!value_low(found.is_split)) {
+            found.is_split = split;
+            memcpy(found.counts[OLD].accesses[kind], old.accesses, sizeof old.accesses);
+            memcpy(found.counts[NEW].accesses[kind], new.accesses, sizeof new.accesses);
+        }
+    }
+    /* With no merge to hide it, a doubtful split would have shown in its loop. */
+    if (!value_low(found.is_split) && !has_merge)
+        found.is_split = flag_value(false);
+    return found;
+}
+
+struct array_split find_array_split(struct node *const pair[SIDES], enum access_kind kind)
+{
+    const struct tallies old = tallies_of(pair[OLD]), new = tallies_of(pair[NEW]);
+    if (old.refusal || new.refusal) {
+        const bool has_mixed_widths = old.array_widths.size || new.array_widths.size;
+        const char *why = old.refusal ? old.refusal : new.refusal;
+        return (struct array_split){.is_split =
+                                        has_mixed_widths ? unknown_value(why) : flag_value(false)};
+    }
+    struct array_split found =
+        find_split_among((struct span[]){old.array_widths, new.array_widths}, kind,
+                         accesses_of(pair[OLD]).loop_count || accesses_of(pair[NEW]).loop_count);
+    if (value_high(found.is_split) && compare_layouts(pair[OLD], pair[NEW], SLOT_PARAMETER))
+        found.is_split = unknown_value(TRADED_OR_SPLIT);
+    return found;
 }
 
 /* ---- A whole kernel ---- */

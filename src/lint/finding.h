@@ -57,9 +57,10 @@ struct findings {
     uint32_t count;
     /* Of its shared and global accesses. The cost of an unknown one could not be worked out. */
     uint32_t accesses, unknown_accesses;
-    bool is_judged;      /* otherwise it could not be decoded */
-    bool is_debug_build; /* the rules know only optimised code */
-    const char *doubt;   /* NULL, or why there may be more, as the end of a sentence */
+    struct span array_widths; /* packed: see array_widths.h. findings_of leaves it out */
+    bool is_judged;           /* otherwise it could not be decoded */
+    bool is_debug_build;      /* the rules know only optimised code */
+    const char *doubt;        /* NULL, or why there may be more, as the end of a sentence */
 };
 
 /* For a load: works them out for all the kernels of each object. */

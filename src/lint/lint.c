@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "parsers/elf/elf.h"
+#include "src/code/array_widths.h"
 #include "src/code/calls.h"
 #include "src/engine/describe.h"
 #include "src/engine/lease.h"
@@ -314,6 +315,8 @@ static void lint_bytes(struct linter *linter, struct span bytes, struct own_find
     find_depths(linter, &code);
     run_rules(&code, &own->findings);
     make_findings(linter, &code, &own->findings);
+    own->findings.array_widths =
+        pack_array_widths(linter->results, &code.accesses, decoded->origin.parameter_base);
     own->findings.is_judged = true;
     for (size_t i = 0; i < code.calls.count; i++) {
         const struct call_site *call = &code.calls.items[i];
@@ -494,6 +497,7 @@ struct findings lint_kernel(struct task *task, struct arena *arena, struct node 
 /* Messages and paths repeat, so the store has each once. */
 static struct findings stored_findings(struct store *store, struct findings findings)
 {
+    findings.array_widths = (struct span){0};
     if (!findings.count)
         return findings;
     struct finding *copies = store_allocate(store, findings.count * sizeof *copies);

@@ -18,12 +18,12 @@
 
 /*
  * An object has one for each kernel and function, which is NULL until it is worked out. It holds
- * the traits below, the accesses, those of unknown cost, and then each tally that is not zero. It
- * is empty if the code was not judged.
+ * the traits below, the accesses, those of unknown cost, any widths of arrays, and then each tally
+ * that is not zero. It is empty if the code was not judged.
  */
 typedef _Atomic(const struct name *) packed_tallies;
 
-enum { TALLIES_ARE_PARTIAL = 1, TALLIES_HAVE_LINES = 2 };
+enum { TALLIES_ARE_PARTIAL = 1, TALLIES_HAVE_LINES = 2, TALLIES_HAVE_ARRAYS = 4 };
 
 /* Unlike other derived facts, these may be filled in later. */
 struct object_tallies {
@@ -66,9 +66,11 @@ static void pack_findings(struct text *out, const struct findings *findings)
         sum->depth = (uint32_t)max_u64(sum->depth, finding->loop_depth);
         traits |= finding->line ? TALLIES_HAVE_LINES : 0;
     }
-    pack_number(out, traits);
+    pack_number(out, traits | (findings->array_widths.size ? TALLIES_HAVE_ARRAYS : 0));
     pack_number(out, findings->accesses);
     pack_number(out, findings->unknown_accesses);
+    if (findings->array_widths.size)
+        pack_bytes(out, findings->array_widths);
     for (size_t i = 0; i < COUNT(sums); i++) {
         if (!sums[i].findings)
             continue;
@@ -285,6 +287,8 @@ struct tallies tallies_of(const struct node *code)
                               .has_lines = traits & TALLIES_HAVE_LINES};
     tallies.accesses = (uint32_t)read_varint(&in);
     tallies.unknown_accesses = (uint32_t)read_varint(&in);
+    if (traits & TALLIES_HAVE_ARRAYS)
+        tallies.array_widths = unpack_bytes(&in);
     while (!in.failed && in.at < packed->text.size) {
         const uint64_t which = read_varint(&in);
         if (which / 2 >= RULE_COUNT)

@@ -24,9 +24,10 @@ struct rule_tally {
 struct tallies {
     struct rule_tally of[RULE_COUNT][2]; /* the notes, and then the warnings */
     uint32_t accesses, unknown_accesses;
-    const char *refusal; /* NULL, or why they are unknown */
-    bool is_partial;     /* the kernel or a callee has code that could not be judged */
-    bool has_lines;      /* its findings are parted by source line */
+    struct span array_widths; /* packed: see src/code/array_widths.h */
+    const char *refusal;      /* NULL, or why they are unknown */
+    bool is_partial;          /* the kernel or a callee has code that could not be judged */
+    bool has_lines;           /* its findings are parted by source line */
 };
 
 /* It only makes room for an object's tallies, which tally_findings fills in. */

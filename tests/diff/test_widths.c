@@ -68,6 +68,22 @@ TEST(a_snapshot_leaves_open_what_only_loops_can_tell)
         "swapped,\ntraded,true\ntwice,false\nunknown_rounds,\n");
 }
 
+#define ARRAYS_BEFORE "loops/arrays-before.cubin"
+#define ARRAYS_AFTER "loops/arrays-after.cubin"
+
+TEST(a_merge_in_the_same_loop_does_not_hide_a_split)
+{
+    const char *snapshot = temporary_path("arrays.snap");
+    out_of(0, gpudig("snapshot " ARRAYS_BEFORE " -o %s", snapshot));
+    const char *const olds[] = {ARRAYS_BEFORE, snapshot};
+    for (size_t i = 0; i < COUNT(olds); i++) {
+        assert_string_equal(rows_of(1, "diff %s " ARRAYS_AFTER VERDICTS, olds[i]),
+                            "in_one_loop,true\nin_shared,true\nonly_merged,false\nuntraced,\n");
+        assert_contains(rows_of(1, "diff %s " ARRAYS_AFTER " --columns details", olds[i]),
+                        "loads of one array 1×128 bit -> 4×32 bit");
+    }
+}
+
 TEST(a_loop_pairs_with_its_unrolled_self_and_not_with_the_remainder)
 {
     const char *ask = "--kernel remainder --by loop --sort change --columns "
@@ -140,6 +156,7 @@ int main(void)
         cmocka_unit_test(a_split_that_more_unrolling_hides_does_not_pass),
         cmocka_unit_test(loops_tell_a_split_from_unrolling),
         cmocka_unit_test(a_snapshot_leaves_open_what_only_loops_can_tell),
+        cmocka_unit_test(a_merge_in_the_same_loop_does_not_hide_a_split),
         cmocka_unit_test(a_loop_pairs_with_its_unrolled_self_and_not_with_the_remainder),
         cmocka_unit_test(a_split_in_a_loop_never_passes_however_that_is_unrolled),
         cmocka_unit_test(narrow_accesses_must_take_the_place_of_wide_ones),
