@@ -8,8 +8,6 @@
 #include "src/engine/packing.h"
 #include "src/tree/recorded.h"
 
-#define CALL_KINDS (1U << REFERENCE_CALL | 1U << REFERENCE_POINTER_CALL)
-
 const char *doubt_text(enum doubt doubt)
 {
     static const char *const texts[DOUBT_COUNT] = {
@@ -27,6 +25,11 @@ const char *doubt_text(enum doubt doubt)
             "an unknown instruction makes it unclear which moves to AGPRs are spills",
     };
     return texts[doubt];
+}
+
+struct value unless_doubted(uint64_t count, enum doubt doubt)
+{
+    return doubt ? at_least(count, doubt_text(doubt)) : number_value(count);
 }
 
 /* ---- Walks ---- */
@@ -135,7 +138,7 @@ bool leaves_callees_out(const struct node *object)
 
 /* ---- Working them out ---- */
 
-struct finding {
+struct call_finder {
     struct task *task;
     struct node *object;
     struct arena arena;
@@ -153,22 +156,22 @@ static unsigned skim_ptx(struct span target, struct span text)
 }
 
 /* Returns the signs that any of the code has. */
-static unsigned skim_code(struct finding *finding)
+static unsigned skim_code(struct call_finder *finder)
 {
-    struct node *object = finding->object;
+    struct node *object = finder->object;
     const struct isa *isa = isa_of(node_kind(object));
     unsigned (*const skim)(struct span, struct span) = isa ? isa->skim : skim_ptx;
     struct lease lease;
-    if (!skim || !lease_begin(finding->task, node_contents(object), &lease))
+    if (!skim || !lease_begin(finder->task, node_contents(object), &lease))
         return 0;
     unsigned all = 0;
     uint64_t allowance = MAX_OVERLAP * (uint64_t)lease.bytes.size;
-    for (size_t i = 0; i < finding->calls.code_count && !task_is_cancelled(finding->task); i++) {
+    for (size_t i = 0; i < finder->calls.code_count && !task_is_cancelled(finder->task); i++) {
         const struct node *code = node_child(object, i);
         if (function_is_in_caller(code) || code->at.size > allowance)
             continue;
         allowance -= code->at.size;
-        all |= finding->signs[i] = (uint8_t)skim(node_target(object), code_in(lease.bytes, code));
+        all |= finder->signs[i] = (uint8_t)skim(node_target(object), code_in(lease.bytes, code));
         lease_passed(&lease, code->at.size);
     }
     lease_end(&lease);
@@ -187,26 +190,26 @@ static uint32_t routine_of(const struct references *graph, uint32_t referent)
 
 uint32_t routine_called(const struct calls *calls, const struct reference *call)
 {
-    return CALL_KINDS >> call->kind & 1 ? routine_of(calls->graph, call->to) : UINT32_MAX;
+    return ANY_CALL >> call->kind & 1 ? routine_of(calls->graph, call->to) : UINT32_MAX;
 }
 
-static void list_callees(struct finding *finding, struct call_walk *walk,
+static void list_callees(struct call_finder *finder, struct call_walk *walk,
                          const struct referent *referent, uint32_t number)
 {
-    struct store *store = finding->object->document->store;
-    struct routine *routine = &finding->of[number];
+    struct store *store = finder->object->document->store;
+    struct routine *routine = &finder->of[number];
     call_walk_restart(walk);
     for (size_t i = 0; i < referent->count; i++) {
         const struct reference *call = &referent->references[i];
         if (call->kind == REFERENCE_POINTER_CALL) /* or of a function that was stripped */
             routine->doubt = referent->doubt ? DOUBT_UNREAD : DOUBT_POINTER;
-        call_walk_add(walk, routine_called(&finding->calls, call));
+        call_walk_add(walk, routine_called(&finder->calls, call));
     }
     const size_t size = walk->reached.count * sizeof(uint32_t);
     routine->callee_count = (uint32_t)walk->reached.count;
     if (size)
         routine->callees = memcpy(store_allocate(store, size), walk->reached.items, size);
-    if (referent->doubt && finding->leaves_callees_out)
+    if (referent->doubt && finder->leaves_callees_out)
         routine->doubt = DOUBT_UNREAD;
     if (referent->kind != REFERENT_EXTERNAL)
         return;
@@ -227,19 +230,19 @@ static bool lacks_spill_record(const struct node *code)
 }
 
 /* A function whose spills are not recorded has none if no instruction of it could be one. */
-static void doubt_unrecorded_spills(struct finding *finding)
+static void doubt_unrecorded_spills(struct call_finder *finder)
 {
     static const struct kernel_facts facts = {sizeof(bool), WITH_COUNTS, lacks_spill_record,
                                               note_spill_suspects};
-    struct node *object = finding->object;
+    struct node *object = finder->object;
     const bool *is_free = NULL;
-    for (size_t i = 0; i < finding->calls.code_count; i++) {
+    for (size_t i = 0; i < finder->calls.code_count; i++) {
         if (!lacks_spill_record(node_child(object, i)))
             continue;
         if (!is_free && object_is_decodable(object))
-            is_free = derive_kernel_facts(finding->task, object, &facts, NULL);
+            is_free = derive_kernel_facts(finder->task, object, &facts, NULL);
         if (!is_free || !is_free[i])
-            finding->of[i].spills_doubt = DOUBT_UNRECORDED_SPILLS;
+            finder->of[i].spills_doubt = DOUBT_UNRECORDED_SPILLS;
     }
 }
 
@@ -325,18 +328,18 @@ static void take_doubts(struct routine *caller, const struct routine *callee)
 }
 
 /* For routines that reach each other, or for a single one. What else they call is settled. */
-static void settle_component(struct finding *finding, const uint32_t *members, size_t count)
+static void settle_component(struct call_finder *finder, const uint32_t *members, size_t count)
 {
-    const struct calls *calls = &finding->calls;
+    const struct calls *calls = &finder->calls;
     struct routine all = {.stack_doubt = count > 1 ? DOUBT_RECURSION : DOUBT_NONE};
     for (size_t i = 0; i < count; i++) {
         const uint32_t number = routine_of(calls->graph, members[i]);
         if (number >= calls->count)
             return;
-        const struct routine *member = &finding->of[number];
+        const struct routine *member = &finder->of[number];
         take_doubts(&all, member);
         for (size_t k = 0; k < member->callee_count; k++) {
-            const struct routine *callee = &finding->of[member->callees[k]];
+            const struct routine *callee = &finder->of[member->callees[k]];
             take_doubts(&all, callee);
             all.stack = (uint32_t)max_u64(all.stack, callee->stack);
             if (callee == member)
@@ -347,57 +350,57 @@ static void settle_component(struct finding *finding, const uint32_t *members, s
         const uint32_t number = routine_of(calls->graph, members[i]);
         uint64_t stack = all.stack;
         if (number < calls->code_count)
-            stack += frame_of(node_child(finding->object, number));
-        take_doubts(&finding->of[number], &all);
-        finding->of[number].stack = (uint32_t)min_u64(stack, UINT32_MAX);
+            stack += frame_of(node_child(finder->object, number));
+        take_doubts(&finder->of[number], &all);
+        finder->of[number].stack = (uint32_t)min_u64(stack, UINT32_MAX);
     }
 }
 
-static void add_up_spills(struct finding *finding, struct call_walk *walk, uint32_t number)
+static void add_up_spills(struct call_finder *finder, struct call_walk *walk, uint32_t number)
 {
-    struct routine *routine = &finding->of[number];
+    struct routine *routine = &finder->of[number];
     if (!call_walk_from(walk, number))
         routine->spills_doubt = DOUBT_TOO_MANY;
     uint64_t spills = 0;
     for (size_t i = 1; i < walk->reached.count; i++)
-        if (walk->reached.items[i] < finding->calls.code_count)
-            spills += least_figure(node_child(finding->object, walk->reached.items[i]),
+        if (walk->reached.items[i] < finder->calls.code_count)
+            spills += least_figure(node_child(finder->object, walk->reached.items[i]),
                                    FIGURE_SPILLS, FIGURE_LEAST_SPILLS);
     routine->more_spills = (int32_t)min_u64(spills, INT32_MAX / 2);
 }
 
 /* Code that may be missing may spill too. The linker has seen any that we merely cannot read. */
-static void settle_doubts(const struct finding *finding, struct routine *routine)
+static void settle_doubts(const struct call_finder *finder, struct routine *routine)
 {
     routine->spills_doubt = first_doubt(routine->doubt, routine->spills_doubt);
     if (routine->doubt != DOUBT_UNREAD)
         routine->stack_doubt = first_doubt(routine->doubt, routine->stack_doubt);
     /* Only what is declared or allocated is local memory, and recursion cannot multiply nothing. */
-    const bool has_frames = finding->leaves_callees_out || finding->has_alloca;
-    if (stack_figure(finding->object) == FIGURE_LOCAL && routine->stack_doubt != DOUBT_ALLOCA &&
+    const bool has_frames = finder->leaves_callees_out || finder->has_alloca;
+    if (stack_figure(finder->object) == FIGURE_LOCAL && routine->stack_doubt != DOUBT_ALLOCA &&
         (!has_frames || (!routine->stack && !routine->doubt)))
         routine->stack_doubt = DOUBT_NONE;
 }
 
-static void follow_graph(struct finding *finding)
+static void follow_graph(struct call_finder *finder)
 {
-    const struct references *graph = finding->calls.graph;
-    struct call_walk walk = call_walk_of(&finding->arena, &finding->calls);
+    const struct references *graph = finder->calls.graph;
+    struct call_walk walk = call_walk_of(&finder->arena, &finder->calls);
     for (uint32_t i = 0; i < graph->count; i++)
-        if (routine_of(graph, i) < finding->calls.count)
-            list_callees(finding, &walk, &graph->of[i], routine_of(graph, i));
-    if (kind_is_machine_code(node_kind(finding->object)))
-        doubt_unrecorded_spills(finding);
-    const struct components components = find_components(&finding->arena, graph, CALL_KINDS);
+        if (routine_of(graph, i) < finder->calls.count)
+            list_callees(finder, &walk, &graph->of[i], routine_of(graph, i));
+    if (kind_is_machine_code(node_kind(finder->object)))
+        doubt_unrecorded_spills(finder);
+    const struct components components = find_components(&finder->arena, graph, ANY_CALL);
     const uint32_t *order = components.order;
     for (uint32_t first = 0, end = 0; first < graph->count; first = end) {
         while (end < graph->count && components.of[order[end]] == components.of[order[first]])
             end++;
-        settle_component(finding, order + first, end - first);
+        settle_component(finder, order + first, end - first);
     }
-    for (uint32_t i = 0; i < graph->code_count && !task_is_cancelled(finding->task); i++) {
-        add_up_spills(finding, &walk, i);
-        settle_doubts(finding, &finding->of[i]);
+    for (uint32_t i = 0; i < graph->code_count && !task_is_cancelled(finder->task); i++) {
+        add_up_spills(finder, &walk, i);
+        settle_doubts(finder, &finder->of[i]);
     }
 }
 
@@ -434,43 +437,43 @@ static bool stacks_leave_doubt(const struct node *object)
 static const struct calls *find_calls(struct task *task, struct node *object, bool lists_all)
 {
     const size_t code_count = node_code_count(object);
-    struct finding finding = {.task = task,
-                              .object = object,
-                              .leaves_callees_out = leaves_callees_out(object),
-                              .calls.code_count = (uint32_t)code_count};
-    finding.signs = arena_allocate(&finding.arena, code_count, sizeof *finding.signs);
+    struct call_finder finder = {.task = task,
+                                 .object = object,
+                                 .leaves_callees_out = leaves_callees_out(object),
+                                 .calls.code_count = (uint32_t)code_count};
+    finder.signs = arena_allocate(&finder.arena, code_count, sizeof *finder.signs);
     const bool is_skimmed_in_vain = node_derived(object, &quick_call_figures) == &no_calls;
-    const unsigned signs = is_skimmed_in_vain ? 0 : skim_code(&finding);
-    finding.has_alloca = signs & SIGN_ALLOCA;
+    const unsigned signs = is_skimmed_in_vain ? 0 : skim_code(&finder);
+    finder.has_alloca = signs & SIGN_ALLOCA;
     const bool needs_graph =
-        lists_all || finding.leaves_callees_out || signs || stacks_leave_doubt(object);
+        lists_all || finder.leaves_callees_out || signs || stacks_leave_doubt(object);
     const struct references *graph =
         needs_graph ? derive_references(task, object, &call_graph) : NULL;
-    finding.calls.graph = graph;
+    finder.calls.graph = graph;
     const uint32_t *moved_spills = find_moved_spills(task, object);
     const uint32_t *uncalled_spills = find_uncalled_spills(task, object);
     if (graph || moved_spills || uncalled_spills)
-        finding.of = make_routines(object, &finding.calls,
-                                   graph ? graph->count - graph->variable_count : code_count);
+        finder.of = make_routines(object, &finder.calls,
+                                  graph ? graph->count - graph->variable_count : code_count);
     for (size_t i = 0; i < code_count && graph; i++) {
-        if (finding.signs[i] & SIGN_ALLOCA)
-            finding.of[i].stack_doubt = DOUBT_ALLOCA;
+        if (finder.signs[i] & SIGN_ALLOCA)
+            finder.of[i].stack_doubt = DOUBT_ALLOCA;
         else if (has_two_stacks(node_child(object, i)) && graph->of[i].doubt)
-            finding.of[i].stack_doubt = DOUBT_UNSEEN_RECURSION;
+            finder.of[i].stack_doubt = DOUBT_UNSEEN_RECURSION;
     }
     if (graph)
-        follow_graph(&finding);
+        follow_graph(&finder);
     for (size_t i = 0; i < code_count && moved_spills; i++) {
-        struct routine *routine = &finding.of[i];
+        struct routine *routine = &finder.of[i];
         if (moved_spills[i] == FIGURE_UNKNOWN)
             routine->spills_doubt = first_doubt(routine->spills_doubt, DOUBT_UNKNOWN_AGPRS);
         else
             routine->more_spills += (int32_t)moved_spills[i];
     }
     for (size_t i = 0; i < code_count && uncalled_spills; i++)
-        finding.of[i].more_spills -= (int32_t)uncalled_spills[i];
-    arena_free(&finding.arena);
-    return needs_graph && !graph ? &unread : kept(object, finding.calls);
+        finder.of[i].more_spills -= (int32_t)uncalled_spills[i];
+    arena_free(&finder.arena);
+    return needs_graph && !graph ? &unread : kept(object, finder.calls);
 }
 
 static const void *derive_figures(struct task *task, struct node *object)
@@ -507,7 +510,8 @@ static void pack_calls(struct text *out, const struct node *object, const void *
     }
 }
 
-uint8_t unpack_doubt(struct reader *in)
+/* One that is newer than this gpudig is DOUBT_UNREAD. */
+static uint8_t unpack_doubt(struct reader *in)
 {
     const uint64_t doubt = read_varint(in);
     return doubt < DOUBT_COUNT ? (uint8_t)doubt : DOUBT_UNREAD;
@@ -671,7 +675,7 @@ static struct value amended(struct value own, uint64_t amount, enum doubt doubt)
 {
     if (own.type == VALUE_UNKNOWN)
         return at_least(amount, own.reason);
-    return doubt ? at_least(amount, doubt_text(doubt)) : number_value(amount);
+    return unless_doubted(amount, doubt);
 }
 
 struct value with_callees(const struct node *code, enum figure figure, struct value own)

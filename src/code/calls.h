@@ -27,6 +27,8 @@ enum doubt {
 
 /* "it calls a function through a pointer". */
 const char *doubt_text(enum doubt doubt);
+/* The count; or if there is a doubt, a lower bound. */
+struct value unless_doubted(uint64_t count, enum doubt doubt);
 
 /* DOUBT_UNLINKED gives way to any other, which it would hide from `diff`: that passes over it. */
 static inline uint8_t first_doubt(uint8_t doubt, uint8_t other)
@@ -36,16 +38,13 @@ static inline uint8_t first_doubt(uint8_t doubt, uint8_t other)
     return doubt ? doubt : other;
 }
 
-/* One that is newer than this gpudig is DOUBT_UNREAD. */
-uint8_t unpack_doubt(struct reader *in);
-
 /* What can call or be called: code, a function from elsewhere, or all that a pointer may reach. */
 struct routine {
     const uint32_t *callees; /* the numbers of routines, each once */
     uint32_t callee_count;
     uint32_t stack; /* its frame, and the deepest chain of frames below that */
-    /* Than it records: of callees outside its bytes and into AGPRs, less those that it cannot
-     * reach. */
+    /* To be added to its recorded spills: plus those of separate callees and those into AGPRs,
+     * minus those of the functions within it that it never calls. */
     int32_t more_spills;
     /* Each is an enum doubt: why it may reach more code, have more stack, or spill more. */
     uint8_t doubt, stack_doubt, spills_doubt;

@@ -118,21 +118,27 @@ static void add_to_hash(void *state, struct span bytes)
     XXH3_64bits_update(state, span_chars(bytes), bytes.size);
 }
 
+uint64_t hash_of_tokens(const struct node *object, struct span text)
+{
+    XXH3_state_t *state = must_have(XXH3_createState());
+    XXH3_64bits_reset(state);
+    node_format(object)->normalise(text, add_to_hash, state);
+    const uint64_t hash = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return hash;
+}
+
 static bool digest_text(struct task *task, struct node *object, struct code_hashes *found)
 {
     struct lease lease;
     if (!lease_begin(task, node_contents(object), &lease))
         return false;
-    XXH3_state_t *state = must_have(XXH3_createState());
     for (size_t i = 0, count = node_code_count(object); i < count && !task_is_cancelled(task);
          i++) {
         const struct span code = code_in(lease.bytes, node_child(object, i));
-        XXH3_64bits_reset(state);
-        node_format(object)->normalise(code, add_to_hash, state);
-        found[i].stable = short_digest(XXH3_64bits_digest(state), DIGEST_BYTES);
+        found[i].stable = short_digest(hash_of_tokens(object, code), DIGEST_BYTES);
         lease_passed(&lease, code.size);
     }
-    XXH3_freeState(state);
     lease_end(&lease);
     return true;
 }

@@ -10,6 +10,9 @@ extern const struct derivation exact_digests;
 /* These leave out what differs from build to build, such as the numbers in labels, and more. */
 extern const struct derivation loose_digests;
 
+/* Of some of an object's text, such as PTX, as its format normalises that. */
+uint64_t hash_of_tokens(const struct node *object, struct span text);
+
 /* An opaque object has no kernels, and so has an exact digest of its own. */
 bool is_compared_whole(const struct node *node);
 
@@ -28,7 +31,7 @@ uint64_t exact_digest(const struct node *node);
 uint64_t object_digest(const struct node *object);
 /* Of the names and stable digests of an object's functions, in any order; or 0. Blocks. */
 uint64_t derive_functions_digest(struct task *task, struct node *object);
-/* These two need both. */
+/* These two need the exact and the loose digests. */
 uint64_t stable_digest(const struct node *kernel);
 const struct code_hashes *kernel_hashes(const struct node *kernel);
 

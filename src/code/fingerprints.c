@@ -1,7 +1,5 @@
 #include "src/code/fingerprints.h"
 
-#include <xxhash.h>
-
 #include "src/code/decode.h"
 #include "src/code/digests.h"
 #include "src/engine/describe.h"
@@ -9,12 +7,9 @@
 #include "src/engine/packing.h"
 #include "src/names/names.h"
 
-enum { ALL_KINDS = UINT8_MAX };
-
 /* A referent while it is hashed. */
 struct draft {
     struct fingerprint print;
-    struct span label;
     uint32_t number;      /* among those that are kept; or NO_PART */
     uint32_t seen_by;     /* 1 + the last referent that has referred to it */
     uint32_t first_place; /* among the targets of that one */
@@ -33,7 +28,6 @@ struct printer {
     uint32_t tables; /* the set of all that code which strays may read; or 0 */
     struct draft *drafts;
     struct text copy;
-    XXH3_state_t *state;
 };
 
 uint64_t whole_print(const struct fingerprint *print)
@@ -260,18 +254,6 @@ static uint64_t hash_machine_code(struct printer *p, struct extent at)
     return mix_bytes(0, text_span(&p->copy));
 }
 
-static void add_to_hash(void *state, struct span bytes)
-{
-    XXH3_64bits_update(state, span_chars(bytes), bytes.size);
-}
-
-static uint64_t hash_tokens(struct printer *p, struct span text)
-{
-    XXH3_64bits_reset(p->state);
-    node_format(p->object)->normalise(text, add_to_hash, p->state);
-    return XXH3_64bits_digest(p->state);
-}
-
 /* It stands for any name, and looks mangled, as `normalise` expects of a function's own. */
 #define ANY_NAME "_Z$$"
 
@@ -302,7 +284,7 @@ static uint64_t hash_text(struct printer *p, struct extent at, struct span name)
     size_t count;
     const struct hole *holes = holes_in(p, at, &count);
     if (is_plain_text(p, at, name))
-        return hash_tokens(p, span_at(p->bytes, at));
+        return hash_of_tokens(p->object, span_at(p->bytes, at));
     p->copy.size = 0;
     uint64_t done = at.offset;
     for (size_t i = 0; i < count; i++) {
@@ -312,7 +294,7 @@ static uint64_t hash_text(struct printer *p, struct extent at, struct span name)
         done = holes[i].offset + holes[i].size;
     }
     add_without_own_name(&p->copy, span_from(span_slice(p->bytes, 0, extent_end(at)), done), name);
-    return hash_tokens(p, text_span(&p->copy));
+    return hash_of_tokens(p->object, text_span(&p->copy));
 }
 
 static void hash_code(struct printer *p, bool wants_kernels)
@@ -367,7 +349,7 @@ static uint64_t hash_variable(struct printer *p, const struct variable *variable
     if (is_named(variable))
         hash = mix_bytes(hash, name_stable(p->arena, variable->name));
     if (p->is_text && (variable->flags & VARIABLE_UNREAD))
-        return mix_hash(hash, hash_tokens(p, span_at(p->bytes, variable->at)));
+        return mix_hash(hash, hash_of_tokens(p->object, span_at(p->bytes, variable->at)));
     return mix_bytes(hash, span_trim_zeros(variable->value));
 }
 
@@ -525,7 +507,7 @@ static uint8_t inherited_flags(const struct printer *p, const struct fingerprint
 static void hash_components(struct printer *p)
 {
     const struct references graph = {p->referents.items, .count = (uint32_t)p->referents.count};
-    const struct components components = find_components(p->arena, &graph, ALL_KINDS);
+    const struct components components = find_components(p->arena, &graph, ANY_REFERENCE);
     const uint32_t *order = components.order;
     for (uint32_t first = 0, end = 0; first < graph.count; first = end) {
         uint64_t sum = 0;
@@ -653,8 +635,7 @@ static const void *derive(struct task *task, struct node *object, bool wants_ker
                         .object = object,
                         .bytes = lease.bytes,
                         .is_text = !kind_is_machine_code(node_kind(object)),
-                        .survey = survey_object(task, &arena, object, lease.bytes),
-                        .state = must_have(XXH3_createState())};
+                        .survey = survey_object(task, &arena, object, lease.bytes)};
     RESERVE_IN(&arena, &p.referents, p.survey.graph.count + 1);
     for (uint32_t i = 0; i < p.survey.graph.count; i++)
         PUSH_IN(&arena, &p.referents, p.survey.graph.of[i]);
@@ -673,7 +654,6 @@ static const void *derive(struct task *task, struct node *object, bool wants_ker
     hash_components(&p);
     choose_what_is_kept(&p);
     const struct fingerprints *kept = keep(&p);
-    XXH3_freeState(p.state);
     text_free(&p.copy);
     arena_free(&arena);
     lease_passed(&lease, lease.bytes.size);

@@ -2,21 +2,17 @@
 
 #include <stdlib.h>
 
-#include "parsers/elf/elf.h"
 #include "src/base/printable.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/live_peaks.h"
-#include "src/code/source_file.h"
 #include "src/code/wave_size.h"
-#include "src/engine/beside.h"
 #include "src/engine/describe.h"
 #include "src/engine/document.h"
-#include "src/engine/mapped_file.h"
 #include "src/names/names.h"
 #include "src/tree/slot_lists.h"
 
 #define MAX_SOURCE_BYTES (64 * MIB)
-enum { MAX_SOURCES = 256, USUAL_TEXT_SIZE = 40 };
+enum { USUAL_TEXT_SIZE = 40 };
 
 /* ---- Reading a listing ---- */
 
@@ -106,15 +102,6 @@ const char *offset_from_text(struct arena *arena, struct span text, uint64_t *of
         return arena_print(arena,
                            "0x%" PRIx64 " if you mean hex, or 0x%" PRIx64 " if you mean decimal",
                            *offset, decimal);
-    return NULL;
-}
-
-const struct source_text *source_text_named(const struct source_texts *texts,
-                                            const struct source_name *name)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        if (texts->items[i].name == name)
-            return &texts->items[i];
     return NULL;
 }
 
@@ -619,71 +606,18 @@ static void sum_lines(struct listing *listing)
     arena_free(&scratch);
 }
 
-static void read_source(struct task *task, struct listing *listing, const struct source_name *name,
-                        const struct source_maps *maps, uint64_t arena_limit)
-{
-    if (!name || listing->sources.count == MAX_SOURCES || listing->arena.total > arena_limit ||
-        source_text_named(&listing->sources, name))
-        return;
-    const int64_t built = node_file(listing->kernel)->status.st_mtime;
-    struct source_text text;
-    if (!read_imported_source(task, &listing->arena, listing->kernel->parent, name, &text))
-        text = source_file_read(&listing->arena, name, maps, built);
-    PUSH_IN(&listing->arena, &listing->sources, text);
-}
-
 /* The outermost first, as there is room for only so many. */
 static void read_sources(struct task *task, struct listing *listing, const struct source_maps *maps)
 {
-    const uint64_t limit = listing->arena.total + MAX_SOURCE_BYTES;
+    const struct source_reader reader = {task, &listing->arena, listing->kernel->parent, maps,
+                                         listing->arena.total + MAX_SOURCE_BYTES};
+    const struct listing_line *lines = listing->lines.items;
     for (size_t i = 0; i < listing->lines.count; i++)
-        read_source(task, listing, outermost_frame(listing->lines.items[i].frame).file, maps,
-                    limit);
+        add_source_text(&listing->sources, &reader, outermost_frame(lines[i].frame).file);
     for (size_t i = 0; i < listing->lines.count; i++)
-        read_source(task, listing, listing->lines.items[i].frame.file, maps, limit);
+        add_source_text(&listing->sources, &reader, lines[i].frame.file);
     for (size_t i = 0; i < listing->lines_at_every_frame.count; i++)
-        read_source(task, listing, listing->lines_at_every_frame.items[i].file, maps, limit);
-}
-
-/* The table names a section, which has a line of PTX in each of its strings. */
-static void read_embedded_ptx(struct listing *listing, struct span object,
-                              const struct source_name *name)
-{
-    if (!name)
-        return;
-    struct span text = elf_bytes_in(object, source_base_name(name));
-    if (!text.size)
-        text = elf_bytes_in(object, listing->isa->ptx_text_section);
-    if (text.size)
-        PUSH_IN(&listing->arena, &listing->ptx,
-                source_text_of(&listing->arena, name, arena_copy(&listing->arena, text), '\0'));
-}
-
-/* With no lines if there is none. */
-static struct source_text ptx_beside(struct arena *arena, struct node *object)
-{
-    const char *extension = arena_print(arena, ".%s", kind_info(KIND_PTX)->extension);
-    struct source_name *name = arena_allocate(arena, 1, sizeof *name);
-    name->path = beside_path(arena, object->name->text, extension);
-    struct task task = task_begin(NULL);
-    const struct small_file file =
-        node_read_beside(&task, arena, object, extension, MAX_SOURCE_SIZE);
-    task_end(&task);
-    return source_text_of(arena, name, file.bytes, '\n');
-}
-
-bool has_ptx_of_its_own(struct task *task, struct node *object)
-{
-    const struct isa *isa = isa_of(node_kind(object));
-    struct lease lease;
-    if (!isa || !isa->ptx_lines_section || !lease_begin(task, node_contents(object), &lease))
-        return false;
-    struct arena arena = {0};
-    const bool has_some = elf_bytes_in(lease.bytes, isa->ptx_lines_section).size ||
-                          ptx_beside(&arena, object).lines.count;
-    arena_free(&arena);
-    lease_end(&lease);
-    return has_some;
+        add_source_text(&listing->sources, &reader, listing->lines_at_every_frame.items[i].file);
 }
 
 static void add_ptx(struct listing *listing)
@@ -697,12 +631,10 @@ static void add_ptx(struct listing *listing)
         if (!name)
             name = line->ptx.file;
     }
-    read_embedded_ptx(listing, listing->object->lease.bytes, name);
-    if (listing->ptx.count)
-        return;
-    const struct source_text beside = ptx_beside(&listing->arena, kernel->parent);
-    if (beside.lines.count)
-        PUSH_IN(&listing->arena, &listing->ptx, beside);
+    const struct source_text ptx =
+        ptx_text_of(&listing->arena, kernel->parent, listing->object->lease.bytes, name);
+    if (ptx.name)
+        PUSH_IN(&listing->arena, &listing->ptx, ptx);
 }
 
 static void add_sources(struct task *task, struct listing *listing)

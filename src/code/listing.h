@@ -11,6 +11,7 @@
 #include "src/code/accesses.h"
 #include "src/code/references.h"
 #include "src/code/regions.h"
+#include "src/code/source_file.h"
 #include "src/engine/lease.h"
 #include "src/isa/data_flow.h"
 #include "src/table/value.h"
@@ -39,11 +40,6 @@ struct listing_line {
 struct hot_line {
     uint64_t amount; /* see heat_amount */
     size_t line;
-};
-
-struct source_texts {
-    struct source_text *items;
-    size_t count, capacity;
 };
 
 /* What a listing has besides its lines. Each costs time. */
@@ -148,13 +144,7 @@ const char *spill_word(const struct listing *listing, const struct listing_line 
  * instead. "280" is refused, since listings count in hex, and CSV and JSON in decimal.
  */
 const char *offset_from_text(struct arena *arena, struct span text, uint64_t *offset);
-/* NULL if it was not read. */
-const struct source_text *source_text_named(const struct source_texts *texts,
-                                            const struct source_name *name);
 /* "util.cuh:14, inlined at attn.cu:57". Empty if it has no line. */
 const char *frame_chain(struct arena *arena, struct frame frame);
-
-/* Whether the listings of an object have PTX to show: inside it, or in a file beside it. Blocks. */
-bool has_ptx_of_its_own(struct task *task, struct node *object);
 
 #endif

@@ -495,7 +495,8 @@ void add_register_run(struct text *text, const struct isa *isa, struct register_
     }
 }
 
-const char *unspelt_note(struct arena *arena, const struct listing *listing)
+/* That some instructions are shown by their bits, and what to do; or NULL. */
+static const char *unspelt_note(struct arena *arena, const struct listing *listing)
 {
     if (!listing->unspelt || listing->error)
         return NULL;

@@ -57,8 +57,6 @@ struct margin listing_margin(const struct listing_view *view, struct extent line
 const char *listing_comment(struct arena *arena, const struct listing *listing, size_t line);
 /* Adds "R4", or "R4-R7". */
 void add_register_run(struct text *text, const struct isa *isa, struct register_run run);
-/* That some instructions are shown by their bits, and what to do; or NULL. */
-const char *unspelt_note(struct arena *arena, const struct listing *listing);
 /* The samples in all, or why there are none. NULL if no report has the kernel. Not printable. */
 const char *measures_note(struct arena *arena, const struct listing *listing);
 /* "412 instructions: 61 memory, 0 tensor, 2 barrier, 349 other; 12 spills". */

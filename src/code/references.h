@@ -18,6 +18,12 @@ enum reference_kind {
     REFERENCE_ADDRESS,      /* it reads, writes or points to what it leads to */
 };
 
+/* Sets of those, with a bit for each. */
+enum {
+    ANY_CALL = 1 << REFERENCE_CALL | 1 << REFERENCE_POINTER_CALL,
+    ANY_REFERENCE = ANY_CALL | 1 << REFERENCE_ADDRESS,
+};
+
 /* How sure it is that an address is meant for what it leads to. See REFERENT_STRAYS. */
 enum reference_aim {
     AIM_SURE = 0,

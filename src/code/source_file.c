@@ -1,8 +1,18 @@
 #include "src/code/source_file.h"
 
+#include "parsers/elf/elf.h"
 #include "src/base/text.h"
 #include "src/codec/hashes.h"
+#include "src/engine/beside.h"
+#include "src/engine/lease.h"
+#include "src/engine/mapped_file.h"
 #include "src/engine/outside.h"
+#include "src/isa/isa.h"
+#include "src/profile/measures.h"
+
+enum { MAX_SOURCES = 256 };
+
+/* ---- Source files ---- */
 
 /* A project also holds keys and tokens, as in .env and .git/config. C++ headers need no ending. */
 static const char source_names[] =
@@ -95,4 +105,68 @@ struct source_text source_file_read(struct arena *arena, const struct source_nam
     else if (!text.fault)
         text.warning = staleness(name, &file, built);
     return text;
+}
+
+const struct source_text *source_text_named(const struct source_texts *texts,
+                                            const struct source_name *name)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (texts->items[i].name == name)
+            return &texts->items[i];
+    return NULL;
+}
+
+void add_source_text(struct source_texts *texts, const struct source_reader *reader,
+                     const struct source_name *name)
+{
+    if (!name || texts->count == MAX_SOURCES || reader->arena->total > reader->arena_limit ||
+        source_text_named(texts, name))
+        return;
+    const int64_t built = node_file(reader->object)->status.st_mtime;
+    struct source_text text;
+    if (!read_imported_source(reader->task, reader->arena, reader->object, name, &text))
+        text = source_file_read(reader->arena, name, reader->maps, built);
+    PUSH_IN(reader->arena, texts, text);
+}
+
+/* ---- PTX ---- */
+
+/* With no lines if there is none. */
+static struct source_text ptx_beside(struct arena *arena, struct node *object)
+{
+    const char *extension = arena_print(arena, ".%s", kind_info(KIND_PTX)->extension);
+    struct source_name *name = arena_allocate(arena, 1, sizeof *name);
+    name->path = beside_path(arena, object->name->text, extension);
+    struct task task = task_begin(NULL);
+    const struct small_file file =
+        node_read_beside(&task, arena, object, extension, MAX_SOURCE_SIZE);
+    task_end(&task);
+    return source_text_of(arena, name, file.bytes, '\n');
+}
+
+struct source_text ptx_text_of(struct arena *arena, struct node *object, struct span bytes,
+                               const struct source_name *name)
+{
+    /* The table names a section, which has a line of PTX in each of its strings. */
+    struct span strings = name ? elf_bytes_in(bytes, source_base_name(name)) : (struct span){0};
+    if (name && !strings.size)
+        strings = elf_bytes_in(bytes, isa_of(node_kind(object))->ptx_text_section);
+    if (strings.size)
+        return source_text_of(arena, name, arena_copy(arena, strings), '\0');
+    const struct source_text beside = ptx_beside(arena, object);
+    return beside.lines.count ? beside : (struct source_text){0};
+}
+
+bool has_ptx_of_its_own(struct task *task, struct node *object)
+{
+    const struct isa *isa = isa_of(node_kind(object));
+    struct lease lease;
+    if (!isa || !isa->ptx_lines_section || !lease_begin(task, node_contents(object), &lease))
+        return false;
+    struct arena arena = {0};
+    const bool has_some = elf_bytes_in(lease.bytes, isa->ptx_lines_section).size ||
+                          ptx_beside(&arena, object).lines.count;
+    arena_free(&arena);
+    lease_end(&lease);
+    return has_some;
 }

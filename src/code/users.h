@@ -9,11 +9,6 @@
 #include "src/code/references.h"
 #include "src/tree/select.h"
 
-enum {
-    ANY_CALL = 1 << REFERENCE_CALL | 1 << REFERENCE_POINTER_CALL,
-    ANY_REFERENCE = ANY_CALL | 1 << REFERENCE_ADDRESS,
-};
-
 /*
  * To miss no change, the graph takes an address that is not known to lead anywhere that it could.
  * In this copy it leads nowhere, and has a doubt instead. The object's variables must be open.

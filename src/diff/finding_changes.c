@@ -13,12 +13,12 @@ static bool both_have_tallies(struct node *const pair[SIDES])
     return pair[OLD] && pair[NEW] && has_tallies(pair[OLD]) && has_tallies(pair[NEW]);
 }
 
-/* The warnings of a function are its callers', and those of a new target are old ones. */
+/* A function's warnings count in its callers, and a new target only repeats known warnings. */
 static bool is_new_kernel(const struct difference *difference)
 {
     const struct node *new = difference->pair[NEW];
-    return !difference->pair[OLD] && difference->absence == ABSENCE_PLAIN &&
-           new->kind == KIND_KERNEL &&has_tallies(new);
+    return !difference->pair[OLD] && difference->absence == ABSENCE_PLAIN && has_tallies(new) &&
+           new->kind == KIND_KERNEL;
 }
 
 /* A block that is only assumed lies along x, whatever its size. */
@@ -93,7 +93,7 @@ static enum gain worsening_of(struct rule_tally old, struct rule_tally new, enum
         return gain;
     if (new.cost > old.cost)
         return GAIN_COST;
-    return new.depth > old.depth &&new.instructions >= old.instructions ? GAIN_DEPTH : gain;
+    return old.depth < new.depth &&old.instructions <= new.instructions ? GAIN_DEPTH : gain;
 }
 
 /*
@@ -165,7 +165,7 @@ struct surplus {
 static struct surplus surplus_of(struct arena *arena, const struct tallies builds[SIDES],
                                  enum side side, bool of_warnings)
 {
-    const struct tallies *having = &builds[side], *lacking = &builds[side == OLD ? NEW : OLD];
+    const struct tallies *having = &builds[side], *lacking = &builds[other_side(side)];
     struct text rules = {.arena = arena}, details = {.arena = arena};
     const char *doubt = why_not_all(having);
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {

@@ -313,7 +313,7 @@ static const char *read_text(struct task *task, struct side_reader *reader, stru
 {
     struct lease lease;
     if (!lease_begin(task, node_contents(kernel), &lease))
-        return lease.refusal ? arena_print(reader->arena, "%s", lease.refusal) : "cancelled";
+        return lease.refusal ? lease.refusal : "cancelled";
     const struct span all = arena_copy(reader->arena, lease.bytes);
     lease_end(&lease);
     for (struct span rest = all; rest.size;) {

@@ -222,7 +222,7 @@ static uint32_t main_loop_of(const struct regions *loops, uint32_t copy)
 static void prefer_main_loops(const struct regions *const loops[SIDES], uint32_t *partners[SIDES],
                               enum side side)
 {
-    const enum side other = side == OLD ? NEW : OLD;
+    const enum side other = other_side(side);
     for (uint32_t i = 0; i < loops[other]->count; i++) {
         uint32_t *partner = &partners[other][i];
         if (*partner == NO_LOOP || main_loop_of(loops[other], i) != NO_LOOP)

@@ -404,7 +404,7 @@ static void add_one_sided(struct pairer *pairer, const struct entry *entry)
     difference.pair[entry->side] = entry->node;
     if (has_image_of(&pairer->own[entry->side], entry))
         difference.absence = ABSENCE_OF_TARGET;
-    else if (has_image_of(&pairer->damaged[entry->side == OLD ? NEW : OLD], entry))
+    else if (has_image_of(&pairer->damaged[other_side(entry->side)], entry))
         difference.absence = ABSENCE_DOUBTFUL;
     else if (entry->is_copy && !entry->has_namesakes)
         difference.absence = ABSENCE_OF_COPY;
@@ -428,7 +428,7 @@ static void add_pairs(struct pairer *pairer, const struct leftovers *left, size_
     }
 }
 
-/* Of shaders that only their contents tell apart, nothing says which has become which. */
+/* Shaders that only their contents tell apart cannot be paired, so they are removed and added. */
 static void add_unmatched(struct pairer *pairer, const struct entry *run,
                           const struct leftovers *left)
 {
@@ -538,7 +538,7 @@ static void compare_copies(struct pairer *pairer, struct entry *run, size_t coun
         add_one_sided(pairer, run);
 }
 
-/* Only in these need a kernel be followed to its callees and data. */
+/* Finds the objects that have no byte-equal partner. Only there can callees or data differ. */
 static void find_unequal(struct pairer *pairer, const struct entry *run, size_t count)
 {
     struct entries objects = {0};
@@ -693,7 +693,7 @@ static bool may_be_empty(const struct node *code)
     return code->kind == KIND_KERNEL && !code->info.figures.of[FIGURE_PARAMETER_COUNT];
 }
 
-/* One for int is no new name of one for float. */
+/* Such as k<int> and k<float>, of which neither is a new name for the other. */
 static bool are_of_one_template(struct node *a, struct node *b)
 {
     const struct span family = node_family(a)->text, name = node_demangled(a)->text;
@@ -860,7 +860,6 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
                             .arena = arena,
                             .store = store_create(sizeof(struct name)),
                             .result = pairing,
-
                             .is_narrowed = builds[NEW].family.size || builds[NEW].name_filter.text};
     struct spellings spellings = {0};
     pairer.has_functions = builds[NEW].functions && !pairer.is_narrowed;

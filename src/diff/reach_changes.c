@@ -115,7 +115,7 @@ static void find_rewired(struct arena *arena, struct closure sides[SIDES])
 /* ---- In words ---- */
 
 struct labels {
-    struct span items[MAX_NAMED + 1];
+    struct span items[MAX_NAMED];
     size_t count, total;
 };
 
@@ -164,9 +164,9 @@ static struct labels in_common(const struct labels *a, const struct labels *b)
     struct labels common = {0};
     for (size_t i = 0; i < a->count; i++)
         if (has_label(b, a->items[i]))
-            common.items[common.total = common.count++] = a->items[i];
-    common.total = common.count ? min_u64(a->total - a->count, b->total - b->count) : 0;
-    common.total += common.count;
+            common.items[common.count++] = a->items[i];
+    if (common.count)
+        common.total = common.count + min_u64(a->total - a->count, b->total - b->count);
     return common;
 }
 

@@ -321,11 +321,12 @@ static int by_image(const void *left, const void *right)
 static const char *why_unjudged_may_be_lost(struct arena *arena, const struct task *task,
                                             const struct program *const programs[SIDES])
 {
-    const struct program *old = programs[OLD], *new = programs[NEW];
+    static const struct program gone;
+    const struct program *old = programs[OLD], *new = programs[NEW] ? programs[NEW] : &gone;
     for (size_t i = 0; i < old->compilers.count && !task_is_cancelled(task); i++) {
         const struct span name = span_until(node_name(old->compilers.items[i]), '(');
         bool is_kept = false;
-        for (size_t k = 0; new &&k < new->compilers.count; k++)
+        for (size_t k = 0; k < new->compilers.count; k++)
             is_kept |= span_equal(name, span_until(node_name(new->compilers.items[k]), '('));
         if (!is_kept)
             return arena_print(arena,
@@ -335,7 +336,7 @@ static const char *why_unjudged_may_be_lost(struct arena *arena, const struct ta
     }
     const struct groups images = group_nodes(task, arena, &old->objects, ID_IMAGE);
     struct nodes kept = {0};
-    for (size_t i = 0; new &&i < new->objects.count; i++)
+    for (size_t i = 0; i < new->objects.count; i++)
         PUSH_IN(arena, &kept, new->objects.items[i]);
     sort_array(kept.items, kept.count, sizeof(struct node *), by_image);
     for (size_t i = 0; i < images.count && !task_is_cancelled(task); i++) {

@@ -33,12 +33,7 @@ static const char *limitations_text(struct arena *arena, const struct node *node
     const struct diagnostics *diagnostics = node_diagnostics(node);
     if (diagnostics->count == 1)
         return diagnostics->limitations[0];
-    struct text text = {.arena = arena};
-    for (size_t i = 0; i < diagnostics->count; i++) {
-        text_separate(&text, "; ");
-        text_put(&text, diagnostics->limitations[i]);
-    }
-    return text.size ? span_chars(text_span(&text)) : "its object does not record that";
+    return diagnostics->count ? limitations_label(arena, node) : "its object does not record that";
 }
 
 static bool figure_applies(const struct node *code, enum figure which)
@@ -415,11 +410,6 @@ static struct value spirv_version(struct arena *arena, struct node *node)
 }
 
 /* ---- From the instructions ---- */
-
-static struct value unless_doubted(uint64_t count, enum doubt doubt)
-{
-    return doubt ? at_least(count, doubt_text(doubt)) : number_value(count);
-}
 
 /* An unknown instruction could be anything, so beside one a count is only the least. */
 static struct value counted(const struct counts *counts, uint64_t count)

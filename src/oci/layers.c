@@ -373,7 +373,7 @@ static int by_header(const void *anchor, const void *entry)
 }
 
 /* A member's path may start with its image's platform, as in "linux/arm64!k.json". */
-static struct span last_part(struct span path)
+struct span path_last_part(struct span path)
 {
     return span_from(path, max_u64(span_find_last(path, '/') + 1, span_find_last(path, '!') + 1));
 }
@@ -396,7 +396,7 @@ bool layer_file_beside(const struct node *member, struct span beside, struct pla
     const struct span own = left_as(use, (size_t)(entry - entries->items))->name;
     struct text path = {0};
     text_add(&path, span_slice(own, 0, span_find_last(own, '/') + 1));
-    text_add(&path, last_part(beside));
+    text_add(&path, path_last_part(beside));
     const struct overlay_file *file = overlay_find(&use->image->overlay, text_span(&path));
     text_free(&path);
     if (file) {

@@ -30,4 +30,7 @@ bool layer_file_beside(const struct node *member, struct span beside, struct pla
 /* Whether the bytes have that SHA-256, in hex. Any bytes have the empty one. */
 bool matches_digest(struct parse *parse, struct span digest);
 
+/* What follows the last folder or archive: "libx.so" for "a.tar!lib/libx.so". */
+struct span path_last_part(struct span path);
+
 #endif

@@ -6,6 +6,7 @@
 #include "src/base/long_sort.h"
 #include "src/base/threads.h"
 #include "src/engine/document.h"
+#include "src/oci/layers.h"
 #include "src/tree/label.h"
 #include "src/tree/programs.h"
 #include "src/tree/triton.h"
@@ -67,8 +68,7 @@ static struct span module_name(struct arena *arena, struct node *kernel)
     if (node_module(object).size || !node_identity(object)->fingerprint ||
         object->kind != KIND_FILE)
         return node_module(object);
-    const struct span path = span_of(path_label(arena, object));
-    return span_from(path, max_u64(span_find_last(path, '/') + 1, span_find_last(path, '!') + 1));
+    return path_last_part(span_of(path_label(arena, object)));
 }
 
 struct kernel_id kernel_id_across_builds(struct store *store, struct node *node, enum id_part parts)

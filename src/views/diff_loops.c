@@ -78,7 +78,7 @@ static struct mnemonic_counts own_mnemonics(struct arena *arena, struct loop_pai
     for (size_t i = 0; i < SIDES; i++)
         if (loops.of[i])
             of[i] = loops.of[i]->body.mnemonics;
-    return mnemonics_beyond(arena, of[side], of[side == OLD ? NEW : OLD]);
+    return mnemonics_beyond(arena, of[side], of[other_side(side)]);
 }
 
 static bool have_same_figures(const struct region *a, const struct region *b)
