@@ -261,12 +261,6 @@ static int compare_with_holder(const void *function, const void *holder)
     return extent_holds(outer, inner.offset) ? 0 : compare_u64(inner.offset, outer.offset);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    return compare_u64((*(struct node *const *)a)->at.offset,
-                       (*(struct node *const *)b)->at.offset);
-}
-
 /* A function that lies within a listed kernel is listed there. */
 static void drop_inner_functions(struct nodes *code)
 {
@@ -279,7 +273,7 @@ static void drop_inner_functions(struct nodes *code)
             for (; end < code->count && code->items[end]->parent == next->parent; end++)
                 if (!function_is_in_caller(code->items[end]))
                     PUSH(&holders, code->items[end]);
-            sort_array(holders.items, holders.count, sizeof(struct node *), compare_starts);
+            sort_array(holders.items, holders.count, sizeof(struct node *), compare_code_offsets);
         }
         if (!function_is_in_caller(next) ||
             !find_sorted(&next, holders.items, holders.count, sizeof(struct node *),

@@ -8,14 +8,19 @@
 #include "src/engine/describe.h"
 #include "src/engine/lease.h"
 #include "src/isa/stack_spills.h"
+#include "src/tree/images.h"
 #include "src/tree/label.h"
 
 enum { MAX_REGISTER_LIMITS = 8 };
 
+struct extent code_extent(const struct node *code)
+{
+    return (struct extent){code->at.offset - node_contents(code->parent).at.offset, code->at.size};
+}
+
 struct span code_in(struct span object, const struct node *code)
 {
-    return span_slice(object, code->at.offset - node_contents(code->parent).at.offset,
-                      code->at.size);
+    return span_at(object, code_extent(code));
 }
 
 static struct decoder decoder_of(const struct node *object)
@@ -54,7 +59,7 @@ bool kernel_has_usable_size(const struct node *kernel)
 
 const char *why_undecodable(struct arena *arena, const struct node *kernel)
 {
-    if (!kind_is_machine_code(node_kind(kernel->parent)))
+    if (!is_in_machine_code(kernel))
         return arena_print(arena, "%s is not machine code", kind_label(kernel->parent));
     if (!object_is_decodable(kernel->parent))
         return arena_print(arena, "there is no decoder for %.*s", SPAN_PRINT(node_target(kernel)));
@@ -265,7 +270,7 @@ const char *decoded_kernel_uses(struct arena *arena, const struct decoded_kernel
 
 /* ---- The functions within kernels ---- */
 
-static int by_offset(const void *a, const void *b)
+int compare_code_offsets(const void *a, const void *b)
 {
     return compare_u64((*(struct node *const *)a)->at.offset,
                        (*(struct node *const *)b)->at.offset);
@@ -278,7 +283,7 @@ struct nodes functions_in_callers(const struct node *object)
     for (size_t i = 0; i < count; i++)
         if (function_is_in_caller(node_child(object, i)))
             PUSH(&functions, node_child(object, i));
-    sort_array(functions.items, functions.count, sizeof(struct node *), by_offset);
+    sort_array(functions.items, functions.count, sizeof(struct node *), compare_code_offsets);
     return functions;
 }
 
@@ -286,7 +291,8 @@ struct nodes functions_in_callers(const struct node *object)
 static size_t function_from(const struct nodes *functions, uint64_t offset)
 {
     const struct node *key = &(struct node){.at.offset = offset};
-    return lower_bound(&key, functions->items, functions->count, sizeof(struct node *), by_offset);
+    return lower_bound(&key, functions->items, functions->count, sizeof(struct node *),
+                       compare_code_offsets);
 }
 
 static struct nodes functions_within(const struct nodes *functions, const struct node *kernel)

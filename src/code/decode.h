@@ -12,11 +12,15 @@
 #include "src/isa/isa.h"
 #include "src/profile/measures.h"
 
-/* A function within its caller is read twice. Symbols that overlap more are no real ones. */
+/* A function within its caller is read twice. At most so many times an object's size is read. */
 enum { MAX_OVERLAP = 4 };
 
-/* The bytes of a kernel or function, given those of its object. */
+/* Where a kernel or function lies in its object. */
+struct extent code_extent(const struct node *code);
+/* Its bytes, given those of its object. */
 struct span code_in(struct span object, const struct node *code);
+/* For arrays of pointers to the kernels and functions of one object. */
+int compare_code_offsets(const void *a, const void *b);
 /* Of any node: whether it is an open object whose code can be decoded. */
 bool object_is_decodable(const struct node *node);
 /* As in a cubin of a whole program. The caller's bytes and figures then include it. */

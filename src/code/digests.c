@@ -40,8 +40,7 @@ static uint64_t digest_whole(struct task *task, struct node *object, const struc
     struct extent *code = allocate(count + 1, sizeof *code);
     uint64_t hash = 0, done = 0;
     for (size_t i = 0; i < count; i++) {
-        code[i] = node_child(object, i)->at;
-        code[i].offset -= node_contents(object).at.offset;
+        code[i] = code_extent(node_child(object, i));
         hash = mix_hash(hash, digests[i]);
     }
     sort_array(code, count, sizeof *code, by_offset);

@@ -201,12 +201,6 @@ static int compare_names(const void *a, const void *b)
                         (*(struct node *const *)b)->name->text);
 }
 
-static int compare_places(const void *a, const void *b)
-{
-    return compare_u64((*(struct node *const *)a)->at.offset,
-                       (*(struct node *const *)b)->at.offset);
-}
-
 static void list_functions(struct listed_object *object, const struct node *node)
 {
     struct nodes *by_name = &object->functions_by_name, *by_place = &object->functions_by_place;
@@ -217,7 +211,7 @@ static void list_functions(struct listed_object *object, const struct node *node
         }
     }
     sort_array(by_name->items, by_name->count, sizeof(struct node *), compare_names);
-    sort_array(by_place->items, by_place->count, sizeof(struct node *), compare_places);
+    sort_array(by_place->items, by_place->count, sizeof(struct node *), compare_code_offsets);
 }
 
 static struct node *find_function(const struct nodes *sorted, struct node like,
@@ -244,7 +238,7 @@ static struct node *callee_of(const struct listing *listing, const struct listin
     const uint64_t offset = leaves ? (uint64_t)instruction->target : line->at.offset;
     return find_function(&listing->object->functions_by_place,
                          (struct node){.at.offset = listing->kernel->at.offset + offset},
-                         compare_places);
+                         compare_code_offsets);
 }
 
 static void add_callee(struct text *remark, struct builder *builder, const struct node *callee,
@@ -841,8 +835,7 @@ void listing_make_in(struct task *task, const struct listed_object *object, stru
         return;
     listing->decoded.origin = object->origins[kernel->ordinal];
     listing->decoded.measures = measures_of(task, kernel);
-    const uint64_t offset = kernel->at.offset - node_contents(kernel->parent).at.offset;
-    list_instructions(task, listing, (struct extent){offset, kernel->at.size});
+    list_instructions(task, listing, code_extent(kernel));
     if (listing->live.counts)
         listing->why_more_live =
             why_more_may_live(task, kernel, listing->decoded.counts.makes_calls);

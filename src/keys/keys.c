@@ -83,11 +83,6 @@ static struct value figure_of(struct arena *arena, const struct node *code, enum
     return at_least(least_of(figures, which), why_figure_unknown(arena, code, which));
 }
 
-static bool is_in_machine_code(const struct node *code)
-{
-    return kind_is_machine_code(node_kind(code->parent));
-}
-
 /* For a kernel that has no counts. */
 static struct value undecoded(struct arena *arena, const struct node *code)
 {

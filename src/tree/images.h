@@ -5,6 +5,12 @@
 #include "src/gpus/verdict.h"
 #include "src/tree/kernel_id.h"
 
+/* Of a kernel or function: whether its object is machine code, and not PTX or the like. */
+static inline bool is_in_machine_code(const struct node *code)
+{
+    return kind_is_machine_code(node_kind(code->parent));
+}
+
 /* All that a driver looks at to decide whether it loads the object. */
 struct image image_of(const struct node *object);
 /* As its toolchain stored it: a package around it does not count. */

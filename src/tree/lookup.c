@@ -6,6 +6,7 @@
 #include "src/engine/document.h"
 #include "src/engine/open.h"
 #include "src/names/names.h"
+#include "src/tree/images.h"
 #include "src/tree/kernel_id.h"
 #include "src/tree/programs.h"
 #include "src/tree/slot_lists.h"
@@ -39,7 +40,7 @@ static bool is_kernel(const struct node *kernel, const char *typed)
 static bool is_machine_code(const struct node *kernel, const char *typed)
 {
     (void)typed;
-    return kind_is_machine_code(node_kind(kernel->parent));
+    return is_in_machine_code(kernel);
 }
 
 void keep_best_matches(struct nodes *code, struct name_filter name_filter)

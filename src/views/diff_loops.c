@@ -31,7 +31,7 @@ struct loop_tally {
 
 static bool has_machine_code(const struct node *node)
 {
-    return node && kind_is_code(node->kind) && kind_is_machine_code(node_kind(node->parent));
+    return node && kind_is_code(node->kind) && is_in_machine_code(node);
 }
 
 static void derive_loops(struct task *task, const struct pairing *pairing)

@@ -50,7 +50,7 @@ void note_undecoded(const struct task *task, struct table *table, const struct s
             is_decodable = object_is_decodable(kernel->parent);
         if (is_stand_in(kernel) && !profile_of(kernel)->is_the_input)
             continue;
-        if (!kind_is_machine_code(node_kind(kernel->parent)))
+        if (!is_in_machine_code(kernel))
             omit(&jit, kernel);
         else if (!is_decodable || !kernel_has_usable_size(kernel))
             omit(&undecodable, kernel);

@@ -1,6 +1,7 @@
 #include "src/views/profiled.h"
 
 #include "src/keys/keys.h"
+#include "src/tree/images.h"
 
 static void show_first(struct table *table, const struct column *column)
 {
@@ -76,8 +77,7 @@ static struct match_sums sum_matches(const struct profile *profile)
             continue;
         add_run(&sums.found, run);
         const struct node *kernel = kernels[first].node;
-        if (!is_stand_in(kernel) && !kind_is_machine_code(node_kind(kernel->parent)) &&
-            end - first == 1)
+        if (!is_stand_in(kernel) && !is_in_machine_code(kernel) && end - first == 1)
             add_run(&sums.jit, run);
         if (!run_has_block(run))
             add_run(&sums.no_block, run);

@@ -2,6 +2,7 @@
 #include "src/base/printable.h"
 #include "src/code/listing_write.h"
 #include "src/code/live_peaks.h"
+#include "src/tree/images.h"
 #include "src/tree/label.h"
 #include "ui/jobs/address_search.h"
 #include "ui/model/code_view.h"
@@ -249,7 +250,7 @@ static void draw_head(const struct pane *pane, const struct listing_view *view, 
     const char *lack = view->listing->is_partial ? "incomplete" : "built-in disassembly";
     if (!decoded->refusal)
         pen_put(&first, ROLE_PLAIN, decoded_kernel_headline(arena, decoded));
-    else if (kind_is_machine_code(node_kind(pane->at->node->parent)))
+    else if (is_in_machine_code(pane->at->node))
         pen_write(&first, ROLE_DIM,
                   printable(arena, span_of(arena_print(arena, "no loops are shown: %s",
                                                        decoded->refusal))));

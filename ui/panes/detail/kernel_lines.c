@@ -9,6 +9,7 @@
 #include "src/keys/keys.h"
 #include "src/names/names.h"
 #include "src/profile/profile.h"
+#include "src/tree/images.h"
 #include "src/tree/label.h"
 #include "src/tree/slot_lists.h"
 #include "src/tree/triton.h"
@@ -101,7 +102,7 @@ static void add_register_limits(struct detail *detail, const struct decoded_kern
 static void detail_add_uses(struct detail *detail)
 {
     const struct decoded_kernel *decoded = decoded_kernel_of(detail);
-    if (!kind_is_machine_code(node_kind(detail->node->parent)))
+    if (!is_in_machine_code(detail->node))
         return;
     if (!detail->job) { /* the line is there at once, so that those below it do not move */
         detail_add_wrapped(detail, "uses", ROLE_DIM, span_of(glyph("…", "..")));
