@@ -87,7 +87,8 @@ struct lowering {
     uint16_t register_in[ALL_REGISTERS];
     uint32_t held[ALL_REGISTERS];
     struct row row;
-    uint64_t *written;
+    uint64_t written[REGISTER_WORDS];            /* by the block at hand */
+    uint64_t (*written_in_loop)[REGISTER_WORDS]; /* with the loops in it */
     uint32_t position, index;
     term_id premise; /* holds throughout the block, as just one way leads there */
     term_id guard;
@@ -753,13 +754,21 @@ static void leave_block(struct lowering *lowering, struct place *place)
         save_row(lowering, place);
 }
 
+static void add_registers(uint64_t set[REGISTER_WORDS], const uint64_t more[REGISTER_WORDS])
+{
+    for (size_t i = 0; i < REGISTER_WORDS; i++)
+        set[i] |= more[i];
+}
+
 static void lower_block(struct lowering *lowering, struct operand_reader *reader)
 {
     struct place *place = &lowering->places[lowering->position];
     const struct block *block = &lowering->loops.blocks.items[place->block];
     const struct instruction *code = lowering->request->code->items;
     struct function *function = &lowering->functions.items[place->function];
-    lowering->written = function->written;
+    const uint32_t loop = loop_at(lowering, lowering->position);
+    memset(lowering->written, place->is_entry && loop != NO_LOOP ? UINT8_MAX : 0,
+           sizeof lowering->written);
     reader->mode = 0;
     lowering->premise = TERM_TRUE;
     if (!lowering->graph->is_too_complex)
@@ -773,6 +782,9 @@ static void lower_block(struct lowering *lowering, struct operand_reader *reader
     lowering->modes[lowering->position] = reader->mode;
     if (!lowering->graph->is_too_complex)
         leave_block(lowering, place);
+    add_registers(function->written, lowering->written);
+    if (loop != NO_LOOP)
+        add_registers(lowering->written_in_loop[loop], lowering->written);
     function->is_known =
         lowering->position + 1 == lowering->count || place[1].function != place->function;
 }
@@ -782,7 +794,6 @@ static void lower_start(struct lowering *lowering)
     const struct lanes_request *request = lowering->request;
     struct place *start = &lowering->places[0];
     lowering->row = (struct row){lowering->held, 0, UNKNOWN_FOR | COST_BY_CALLER};
-    lowering->written = lowering->functions.items[0].written;
     lowering->guard = start->entered = TERM_TRUE;
     if (!request->is_kernel)
         lowering->places[lowering->position_of[0]].is_entry = true;
@@ -814,6 +825,8 @@ void term_graph_make(struct arena *arena, const struct lanes_request *request,
     lowering->modes = arena_allocate(arena, lowering->count, sizeof(uint32_t));
     lowering->places = arena_allocate(arena, lowering->count, sizeof(struct place));
     RESERVE_IN(arena, &lowering->ways, 2 * (size_t)lowering->count);
+    lowering->written_in_loop =
+        arena_allocate(arena, lowering->loops.count + 1, sizeof *lowering->written_in_loop);
     place_blocks(lowering);
     find_heads(lowering);
     if (!graph->is_too_complex)
@@ -824,10 +837,27 @@ void term_graph_make(struct arena *arena, const struct lanes_request *request,
     for (lowering->position = 1; lowering->position < lowering->count; lowering->position++)
         if (!is_cancelled(request->cancel))
             lower_block(lowering, &reader);
+    for (size_t i = lowering->loops.count; i--;)
+        if (lowering->loops.items[i].parent != NO_LOOP)
+            add_registers(lowering->written_in_loop[lowering->loops.items[i].parent],
+                          lowering->written_in_loop[i]);
     graph->is_too_complex |= is_cancelled(request->cancel);
 }
 
 /* ---- Phis ---- */
+
+/* Whether a register keeps, throughout the loop with that head, what it was entered with. */
+static bool passes_through(const struct lowering *lowering, uint32_t head, uint32_t slot)
+{
+    if (lowering->places[head].is_tangled)
+        return false;
+    uint32_t loop = loop_at(lowering, head);
+    for (uint32_t outer = loop; outer != NO_LOOP && lowering->head_of[outer] == head;
+         outer = lowering->loops.items[outer].parent)
+        loop = outer;
+    const uint16_t index = lowering->register_in[slot];
+    return !(lowering->written_in_loop[loop][index / 64] >> index % 64 & 1);
+}
 
 /* The value of a phi over a list of ways. `all` is the result if no way is ever taken, as happens
  * where a branch tests a constant. */
@@ -840,10 +870,12 @@ static term_id joined(struct lowering *lowering, const struct term *phi, uint32_
         if (way->active == TERM_FALSE)
             continue;
         lowering->position = way->from;
-        term_id one = term_in(lowering, &lowering->places[way->from].end, phi->inputs[0]);
+        const bool is_kept = way->left && passes_through(lowering, way->left, phi->inputs[0]);
+        term_id one = is_kept ? phi_for(lowering, way->left, phi->inputs[0])
+                              : term_in(lowering, &lowering->places[way->from].end, phi->inputs[0]);
         if (way->truth > TERM_TRUE)
             one = term_where(lowering, one, way->truth, true);
-        if (way->left)
+        if (way->left && !is_kept)
             one = add_term(lowering, (struct term){.op = TERM_LEAVE,
                                                    .is_scalar = phi->is_scalar,
                                                    .position = way->left,
@@ -866,7 +898,7 @@ static void expand_phi(struct term_graph *graph, term_id id)
     const struct place *place = &lowering->places[phi.position];
     const term_id entry = joined(lowering, &phi, place->ways_in, place->parts, TERM_ZERO);
     term_id round = id;
-    if (place->ways_back) {
+    if (place->ways_back && !passes_through(lowering, phi.position, phi.inputs[0])) {
         term_id parts = TERM_ZERO;
         if (lowering->ways.items[place->ways_back - 1].next)
             parts = parts_since(lowering, lowering->places[place->last_latch].open, phi.position);
