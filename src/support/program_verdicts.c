@@ -104,11 +104,17 @@ static bool *find_variants(const struct task *task, struct arena *arena,
                            const struct program_index *index,
                            const struct kernel_verdicts *verdicts)
 {
+    /* Where nothing loads it does not matter, and all the names would be demangled for nothing. */
+    bool *loads_any = arena_allocate(arena, index->programs.count, sizeof *loads_any);
+    for (size_t i = 0; i < verdicts->kernels.count; i++)
+        if (verdict_loads(verdicts->kernels.items[i].verdict))
+            loads_any[index->program_of[verdicts->kernels.items[i].object]] = true;
     struct nodes absent = {0};
     size_t *kernel_of = arena_allocate(arena, verdicts->kernels.count, sizeof *kernel_of);
     for (size_t i = 0; i < verdicts->kernels.count; i++) {
         if (verdicts->kernels.items[i].verdict != VERDICT_ABSENT ||
-            set_is_empty(&index->loaders[i]))
+            set_is_empty(&index->loaders[i]) ||
+            !loads_any[index->program_of[verdicts->kernels.items[i].object]])
             continue;
         kernel_of[absent.count] = i;
         PUSH_IN(arena, &absent, verdicts->kernels.items[i].copy);
