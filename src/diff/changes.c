@@ -67,7 +67,7 @@ static struct step within_builds(struct step step)
 /* Where the whole stack is unknown, a larger frame of the kernel's own is sign enough. */
 static struct value stack_grows(struct step step)
 {
-    bool had_frame = figure_known(&step.pair[OLD]->info.figures, FIGURE_LEAST_STACK) ||
+    bool had_frame = figure_known(node_figures(step.pair[OLD]), FIGURE_LEAST_STACK) ||
                      is_doubted(step.before, DOUBT_ALLOCA);
     if (is_doubted(step.before, DOUBT_OLD_SNAPSHOT))
         had_frame = step.after.type == VALUE_NUMBER || is_doubted(step.after, DOUBT_OLD_SNAPSHOT);
@@ -91,7 +91,7 @@ static struct value fp64_creeps_in(struct step step)
 /* Whatever a launch adds to both, the new kernel fits as well as the old unless it needs more. */
 static struct value occupancy_falls(struct step step)
 {
-    const struct figures *old = &step.pair[OLD]->info.figures, *new = &step.pair[NEW]->info.figures;
+    const struct figures *old = node_figures(step.pair[OLD]), *new = node_figures(step.pair[NEW]);
     const bool are_both_open =
         step.before.type == VALUE_UNKNOWN && step.after.type == VALUE_UNKNOWN;
     bool fits_as_well = new->of[FIGURE_REGISTERS] <= old->of[FIGURE_REGISTERS];
@@ -185,7 +185,7 @@ static uint32_t common_block(struct node *const pair[SIDES], enum side side)
     if (!other || other->kind != KIND_KERNEL || has_fixed_block(own))
         return threads;
     const uint32_t theirs = usual_launch_config(other).threads;
-    if (has_fixed_block(other) && theirs <= own->info.figures.of[FIGURE_MAX_THREADS])
+    if (has_fixed_block(other) && theirs <= node_figures(own)->of[FIGURE_MAX_THREADS])
         return theirs;
     return (uint32_t)min_u64(threads, theirs);
 }
@@ -423,7 +423,7 @@ static struct change change_of_pair(struct arena *arena, const struct difference
     add_detail(&details, has_other_bytes && old->at.size == new->at.size,
                "different code of the same size");
     add_detail(&details,
-               old->info.figures.of[FIGURE_WGP_MODE] != new->info.figures.of[FIGURE_WGP_MODE],
+               node_figures(old)->of[FIGURE_WGP_MODE] != node_figures(new)->of[FIGURE_WGP_MODE],
                "WGP mode");
     add_detail(&details, !details.size, "different code");
     change.details = span_chars(text_span(&details));

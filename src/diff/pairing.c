@@ -690,7 +690,7 @@ static int by_likeness(const void *left, const void *right)
 /* All kernels that do nothing are alike, and most have no parameters. */
 static bool may_be_empty(const struct node *code)
 {
-    return code->kind == KIND_KERNEL && !code->info.figures.of[FIGURE_PARAMETER_COUNT];
+    return code->kind == KIND_KERNEL && !node_figures(code)->of[FIGURE_PARAMETER_COUNT];
 }
 
 /* Such as k<int> and k<float>, of which neither is a new name for the other. */

@@ -1,5 +1,6 @@
 #include "src/engine/builder.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "src/codec/codec.h"
@@ -49,7 +50,9 @@ static struct node *node_allocate(struct document *document, struct node *parent
                                   struct span name, const struct diagnostics *diagnostics,
                                   uint16_t flags)
 {
-    struct node *node = store_allocate(document->store, sizeof *node);
+    const size_t code_size = offsetof(struct node, info) + sizeof(struct kernel_info);
+    struct node *node =
+        store_allocate(document->store, kind_is_code(kind) ? code_size : sizeof *node);
     node->document = document;
     node->parent = parent;
     node->kind = (uint8_t)kind;
@@ -76,6 +79,7 @@ static const struct variable_info *keep_variable(struct store *store,
 
 struct node *node_create(struct document *document, struct node *parent, const struct child *child)
 {
+    assert(!kind_is_code(child->kind));
     struct node *node = node_allocate(document, parent, child->kind, child->name,
                                       &child->diagnostics, child->flags);
     node->at = child->at;
@@ -133,7 +137,8 @@ struct node *builder_add(struct builder *builder, const struct child *child)
 
 void builder_set_figures(struct node *kernel, const struct figures *figures)
 {
-    kernel->info.figures = *figures;
+    const struct span bytes = {(const uint8_t *)figures, sizeof *figures};
+    kernel->info.figures = (const void *)store_name(kernel->document->store, bytes)->text.data;
 }
 
 struct node *builder_add_kernel(struct builder *builder, const struct kernel *kernel,

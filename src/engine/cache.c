@@ -8,7 +8,6 @@
 
 #define SMALL_UNIT (UINT64_C(1) << 16)
 #define DISK_BUDGET (8 * GIB)
-#define RESIDENT_PAGES (8 * MIB)
 
 struct cache {
     pthread_mutex_t lock;
@@ -243,10 +242,10 @@ struct buffer buffer_pinned_for_good(uint8_t *bytes, uint64_t capacity)
         .bytes = bytes, .capacity = capacity, .pins = 1, .filled = true, .is_on_disk = true};
 }
 
-void buffer_touch(struct buffer *buffer, uint64_t size)
+void buffer_touch(struct buffer *buffer, uint64_t size, uint64_t resident)
 {
-    if (buffer->is_on_disk && atomic_fetch_add(&buffer->touched, size) + size >= RESIDENT_PAGES &&
-        atomic_exchange(&buffer->touched, 0) >= RESIDENT_PAGES)
+    if (buffer->is_on_disk && atomic_fetch_add(&buffer->touched, size) + size >= resident &&
+        atomic_exchange(&buffer->touched, 0) >= resident)
         madvise(buffer->bytes, buffer->capacity, MADV_DONTNEED);
 }
 

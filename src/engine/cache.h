@@ -51,8 +51,8 @@ void cache_unpin(struct cache *cache, struct buffer *buffer);
 
 /* For a mapped file that is in no cache, and that leases can hold like any other buffer. */
 struct buffer buffer_pinned_for_good(uint8_t *bytes, uint64_t capacity);
-/* A reader has used about so many bytes. Now and then, this hands back the pages of a file. */
-void buffer_touch(struct buffer *buffer, uint64_t size);
+/* A reader has used about so many bytes. After each `resident`, a file's pages go back. */
+void buffer_touch(struct buffer *buffer, uint64_t size, uint64_t resident);
 /* Frees the buffers that wait for reuse. */
 void cache_trim(struct cache *cache);
 /* The most bytes that were held at one time. */

@@ -212,8 +212,11 @@ void lease_end(struct lease *lease)
 
 void lease_passed(const struct lease *lease, uint64_t size)
 {
+    /* The explorer stays open beside other work, so it gives up a little speed to be smaller. */
+    const uint64_t resident =
+        lease->space->document->settings.browsing ? RESIDENT_PAGES / 2 : RESIDENT_PAGES;
     if (lease->buffer)
-        buffer_touch(lease->buffer, size);
+        buffer_touch(lease->buffer, size, resident);
     else
-        mapped_file_touch(lease->space->branch.file, size);
+        mapped_file_touch(lease->space->branch.file, size, resident);
 }

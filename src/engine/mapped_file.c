@@ -10,8 +10,6 @@
 #include "parsers/base/memory.h"
 #include "src/base/output.h"
 
-#define RESIDENT_PAGES (8 * MIB)
-
 static atomic_uint fault_count;
 static size_t page_size;
 static struct sigaction former_action; /* for SIGBUS */
@@ -185,12 +183,11 @@ void mapped_file_release(struct mapped_file *mapped)
     pthread_mutex_unlock(&mapped->lock);
 }
 
-void mapped_file_touch(struct mapped_file *mapped, uint64_t size)
+void mapped_file_touch(struct mapped_file *mapped, uint64_t size, uint64_t resident)
 {
     /* Pages that other readers still need come back from the page cache, which is cheap. */
-    if (atomic_fetch_add(&mapped->touched, size) + size >= RESIDENT_PAGES &&
-        atomic_exchange(&mapped->touched, 0) >= RESIDENT_PAGES && mapped->mapping &&
-        !mapped->is_copied)
+    if (atomic_fetch_add(&mapped->touched, size) + size >= resident &&
+        atomic_exchange(&mapped->touched, 0) >= resident && mapped->mapping && !mapped->is_copied)
         madvise(mapped->mapping, mapped->mapped_size, MADV_DONTNEED);
 }
 

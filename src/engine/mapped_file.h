@@ -8,6 +8,8 @@
 
 #include "parsers/base/span.h"
 
+#define RESIDENT_PAGES (UINT64_C(8) << 20) /* the usual, for mapped_file_touch */
+
 struct mapped_file {
     const char *path;
     struct stat status;        /* as first seen */
@@ -38,8 +40,8 @@ void mapped_file_destroy(struct mapped_file *mapped);
 /* Returns NULL, or why the bytes cannot be had. */
 const char *mapped_file_acquire(struct mapped_file *mapped, struct span *bytes);
 void mapped_file_release(struct mapped_file *mapped);
-/* A reader has used about so many bytes. Now and then, this hands mapped pages back. */
-void mapped_file_touch(struct mapped_file *mapped, uint64_t size);
+/* A reader has used about so many bytes. After each `resident`, mapped pages go back. */
+void mapped_file_touch(struct mapped_file *mapped, uint64_t size, uint64_t resident);
 
 /* Whether the path now leads to other contents than those that we read. */
 bool mapped_file_is_stale(const struct mapped_file *mapped);

@@ -40,9 +40,9 @@ struct contents {
     struct node *children[];
 };
 
-/* A kernel or a function. */
+/* A kernel or a function. Many have the same figures and slots, which are stored once. */
 struct kernel_info {
-    struct figures figures;
+    const struct figures *figures;
     const struct name *slots; /* packed: see slots.h */
 };
 
@@ -90,6 +90,7 @@ struct node {
     uint32_t ordinal;
     uint8_t kind;   /* enum kind */
     uint16_t flags; /* enum child_flag and enum node_flag */
+    /* A kernel or a function has memory only for the first. */
     union {
         struct kernel_info info;
         struct branch branch;
@@ -122,7 +123,7 @@ bool node_was_read(const struct node *node);
 /* Of a kernel or a function, as its object records them. */
 static inline const struct figures *node_figures(const struct node *code)
 {
-    return &code->info.figures;
+    return code->info.figures;
 }
 
 /* What it says about itself, or a kernel's object does. All zeros until that has been opened. */

@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 enum { SHARD_BITS = 5, SHARDS = 1 << SHARD_BITS, FIRST_CAPACITY = 16, CACHE_LINE = 64 };
-enum { REPORTING_STEP = 8192, SECRET_WORDS = 24 };
+enum { REPORTING_STEP = 8192, SECRET_WORDS = 24, RECENT_NAMES = 1 << 16 };
 
 /* A hash table with open addressing. */
 struct name_table {
@@ -32,6 +32,8 @@ struct store {
     /* Random, so that no input can choose names that collide. Nothing walks the tables, so it never
      * shows. */
     uint64_t secret[SECRET_WORDS];
+    /* By hash. Most names come again for each target, and are then found here without a lock. */
+    _Atomic(struct name *) recent[RECENT_NAMES];
 };
 
 struct store *store_create(size_t name_size)
@@ -119,12 +121,8 @@ static void grow(struct name_table *table)
     free(old.names);
 }
 
-struct name *store_name(struct store *store, struct span text)
+static struct name *find_or_add(struct store *store, struct span text, uint32_t hash)
 {
-    if (!text.size)
-        return &store->empty;
-    const uint32_t hash =
-        (uint32_t)XXH3_64bits_withSecret(text.data, text.size, store->secret, sizeof store->secret);
     struct shard *shard = &store->shards[hash % SHARDS];
     struct name_table *table = &shard->table;
     pthread_mutex_lock(&shard->lock);
@@ -143,6 +141,21 @@ struct name *store_name(struct store *store, struct span text)
     pthread_mutex_unlock(&shard->lock);
     if (is_new) /* with its share of the table */
         pthread_mutex_unlock(&lock_and_count(store, 2 * sizeof *name + text.size)->lock);
+    return name;
+}
+
+struct name *store_name(struct store *store, struct span text)
+{
+    if (!text.size)
+        return &store->empty;
+    const uint32_t hash =
+        (uint32_t)XXH3_64bits_withSecret(text.data, text.size, store->secret, sizeof store->secret);
+    _Atomic(struct name *) *recent = &store->recent[hash % RECENT_NAMES];
+    struct name *name = *recent;
+    if (!name || !span_equal(name->text, text)) {
+        name = find_or_add(store, text, hash);
+        atomic_store_explicit(recent, name, memory_order_release);
+    }
     return name;
 }
 

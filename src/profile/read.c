@@ -94,7 +94,7 @@ static bool on_progress(void *context, uint64_t consumed)
 {
     const struct reading *reading = context;
     if (reading->file)
-        mapped_file_touch(reading->file, consumed);
+        mapped_file_touch(reading->file, consumed, RESIDENT_PAGES);
     return profile_goes_on(reading->profile);
 }
 
