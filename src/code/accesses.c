@@ -1,13 +1,12 @@
 #include "src/code/accesses.h"
 
-#include "src/code/wave_size.h"
-
 #include <stdlib.h>
 
 #include "src/base/printable.h"
+#include "src/code/wave_size.h"
 #include "src/tree/block.h"
 
-/* Where nothing records it, the tables that the code was read with are those of its size. */
+/* If the object does not record it, it is the size that the code was decoded for. */
 static uint32_t warp_size_of(const struct decoded_kernel *decoded)
 {
     const struct decoder *decoder = &decoded->decoder;

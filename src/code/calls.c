@@ -34,7 +34,8 @@ struct value unless_doubted(uint64_t count, enum doubt doubt)
 
 /* ---- Walks ---- */
 
-/* Real code reaches a few functions from each, or one table of them from a few kernels. */
+/* Ample for real code, where a routine reaches few functions, or few kernels reach a large table.
+ */
 enum { FREE_STEPS = 1 << 22, STEPS_PER_ROUTINE = 1 << 10 };
 
 struct call_walk call_walk_of(struct arena *arena, const struct calls *calls)
@@ -369,13 +370,15 @@ static void add_up_spills(struct call_finder *finder, struct call_walk *walk, ui
     routine->more_spills = (int32_t)min_u64(spills, INT32_MAX / 2);
 }
 
-/* Code that may be missing may spill too. The linker has seen any that we merely cannot read. */
+/* A missing callee may spill or use stack. But the linker has counted the stack of an unread one.
+ */
 static void settle_doubts(const struct call_finder *finder, struct routine *routine)
 {
     routine->spills_doubt = first_doubt(routine->doubt, routine->spills_doubt);
     if (routine->doubt != DOUBT_UNREAD)
         routine->stack_doubt = first_doubt(routine->doubt, routine->stack_doubt);
-    /* Only what is declared or allocated is local memory, and recursion cannot multiply nothing. */
+    /* PTX's local memory is only what it declares or allocates, and with none, recursion adds none.
+     */
     const bool has_frames = finder->leaves_callees_out || finder->has_alloca;
     if (stack_figure(finder->object) == FIGURE_LOCAL && routine->stack_doubt != DOUBT_ALLOCA &&
         (!has_frames || (!routine->stack && !routine->doubt)))

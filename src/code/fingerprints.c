@@ -182,7 +182,7 @@ static void add_strays(struct printer *p)
     }
 }
 
-/* Of the tables as they lie, once they have their hashes. */
+/* A hash of the tables in the order of their addresses. They must have been hashed. */
 static uint64_t hash_order(const struct printer *p)
 {
     const struct referent *set = &p->referents.items[p->tables];
@@ -408,8 +408,8 @@ static void hash_data(struct printer *p)
 
 /* ---- What it reaches ---- */
 
-/* That a kernel has shared memory, and how much, is among its figures. */
-static bool counts(const struct printer *p, const struct reference *reference)
+/* A kernel's own shared variables are left out, since its figures cover them. */
+static bool is_hashed(const struct printer *p, const struct reference *reference)
 {
     const struct variable *variable = variable_of(p, reference->to);
     return reference->offset != WHOLE_REFERENT || !variable || variable->space != MEMORY_SHARED;
@@ -423,7 +423,7 @@ static void list_targets(struct printer *p, uint32_t from)
     for (const struct reference *each = referent->references;
          referent->count && each < referent->references + referent->count; each++) {
         struct draft *target = &p->drafts[each->to];
-        if (target->seen_by == from + 1 || !counts(p, each))
+        if (target->seen_by == from + 1 || !is_hashed(p, each))
             continue;
         target->seen_by = from + 1;
         target->first_place = print->count;
@@ -463,7 +463,7 @@ static uint64_t hash_references(struct printer *p, const uint32_t *components, u
     list_targets(p, from);
     for (uint32_t i = 0; i < referent->count; i++) {
         const struct reference *each = &referent->references[i];
-        if (!counts(p, each))
+        if (!is_hashed(p, each))
             continue;
         uint64_t link =
             mix_hash(hash_target(p, components, from, each->to), (uint64_t)each->addend);
@@ -702,7 +702,7 @@ static unsigned stored_flags(const struct node *object, const struct fingerprint
     return flags | (memcmp(print->modes, previous->modes, sizeof none.modes) ? HAS_NEW_MODES : 0);
 }
 
-/* What is alike stands together, which compresses better: the shape, and then the hashes. */
+/* The graph comes first and the hashes after it, which compresses better than mixing them. */
 static void pack(struct text *out, const struct node *object, const void *facts)
 {
     const struct fingerprints *all = facts;
@@ -739,7 +739,7 @@ static const struct name *unpack_name(struct store *store, struct reader *in)
     return text.size ? store_name(store, text) : NULL;
 }
 
-/* Each of so many takes a byte at least. */
+/* Every item takes a byte at least, so a count cannot exceed the bytes that are left. */
 static uint32_t unpack_count(struct reader *in)
 {
     const uint64_t count = read_varint(in);

@@ -7,7 +7,7 @@
 enum { VECTORS = 256, REGISTERS = VECTORS + 64, WORD = 4, MAX_SLOTS = 256, MAX_DEPTH = 24 };
 enum { FREE_STEPS = 1 << 22 };
 
-/* Where a word can have come from. Of a pointer, the low word tells. */
+/* Where a word can have come from. Only a pointer's low word is followed. */
 enum source { FROM_ELSEWHERE = 1 << 0, FROM_UNKNOWN = 1 << 1, FROM_STACK = 1 << 2 };
 
 struct word_value {
@@ -60,7 +60,7 @@ static struct word_value either(struct word_value a, struct word_value b)
     return (struct word_value){.sources = a.sources | b.sources};
 }
 
-/* A sum leads where its pointer does, and of two terms the one from the stack is the pointer. */
+/* A sum points to the stack if either term does. */
 static struct word_value plus(struct word_value a, struct word_value b)
 {
     const bool is_fixed = a.is_fixed && b.is_fixed;

@@ -381,7 +381,7 @@ static const void *derive_summaries(struct task *task, struct node *object)
 
 /* ---- In a snapshot, which has the own counts and the whole summaries ---- */
 
-/* As a snapshot has them. */
+/* In the order in which a snapshot stores them. */
 static const enum op_class stored_classes[] = {
     CLASS_UNKNOWN,  CLASS_TENSOR,      CLASS_FP64,         CLASS_FP32,    CLASS_FP16,
     CLASS_INTEGER,  CLASS_SPECIAL,     CLASS_CONVERT,      CLASS_MOVE,    CLASS_UNIFORM,
@@ -541,7 +541,7 @@ static const void *unpack_summaries(struct node *object, struct reader *in, uint
     return with_recorded_callees(object, (struct object_counts){.own = all, .loops = loops});
 }
 
-/* A snapshot has the counts. */
+/* A snapshot has no record of the work alone, but its counts include that. */
 static const void *presume_work(struct task *task, struct node *object)
 {
     node_derive(task, object, &instruction_counts);

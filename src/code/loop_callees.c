@@ -49,7 +49,7 @@ bool has_call_in_loop(const struct decoded_kernel *decoded)
     return false;
 }
 
-/* The driver's functions are not in the file. */
+/* A function of the driver does not, since its code is not in the file. */
 static bool adds_to_loop(const struct loop_tally *tally, uint32_t routine)
 {
     if (routine >= tally->calls->count || tally->is_slow_path[routine])

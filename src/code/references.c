@@ -116,7 +116,7 @@ static int compare_in_banks(const void *left, const void *right)
                                     : compare_u64(a->anchor, b->anchor);
 }
 
-/* No record tells a float from four chars, so all that could be indexed counts. */
+/* Objects record no types, so any variable that could be indexed counts as a table. */
 static bool is_table(const struct surveyor *s, const struct variable *variable)
 {
     if (node_kind(s->object) == KIND_CUBIN && variable->bank != USER_BANK)
@@ -812,7 +812,8 @@ static struct span *find_literal_banks(const struct surveyor *s)
     return banks;
 }
 
-/* So they count by their values. A table of a switch goes on while it holds offsets in the code. */
+/* Hashes each use of a literal by its value. A switch's table ends at its first entry that is no
+ * offset in the code. */
 static void use_literals(struct surveyor *s)
 {
     enum { INDEX_BIAS = 0x8000, LONGEST_TABLE = 4096, INSTRUCTION = 16 };

@@ -39,7 +39,7 @@ struct node *referent_node(const struct node *object, const struct references *g
 static const char strays_anywhere[] =
     "some code uses an index with an unknown range, so it may read any array";
 
-/* Whether to reach it is to use only some one of those that it refers to. */
+/* Whether code that reaches it uses just one of its targets, picked at run time. */
 static bool is_choice(const struct node *object, const struct references *graph, uint32_t number)
 {
     const struct referent *referent = &graph->of[number];
@@ -238,7 +238,7 @@ static int by_offset(const void *a, const void *b)
     return compare_u64(((const struct pointer *)a)->offset, ((const struct pointer *)b)->offset);
 }
 
-/* Nothing marks such a pointer, so only in a virtual table is it known to be one. */
+/* No relocation marks such a pointer, so a value is taken for one only in a virtual table. */
 static void add_pointed_functions(const struct node *object, const struct node *variable,
                                   const struct referent_numbers *functions,
                                   struct pointers *pointers)

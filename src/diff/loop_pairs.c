@@ -91,7 +91,7 @@ static uint64_t common_part(const struct shape *a, const struct shape *b)
     return common / a->sum * WHOLE / b->sum;
 }
 
-/* By that, and a little by what they share in counts. */
+/* In thousandths: mostly by common_part, and a little by the counts themselves. */
 static uint32_t likeness_of(const struct shape *a, const struct shape *b)
 {
     if (!a->sum || !b->sum)
@@ -172,7 +172,7 @@ static struct candidates find_candidates(struct arena *arena, const struct regio
     return found;
 }
 
-/* ---- Copies for the last rounds ---- */
+/* ---- Remainder loops: the copies that unrolling leaves for the last iterations ---- */
 
 /* Whether a round of one does the accesses and the arithmetic of several rounds of the other. */
 static bool is_unrolled_from(const struct region *loop, const struct region *copy)

@@ -43,7 +43,7 @@ static void add_widths(struct widths *sum, const uint32_t *accesses, int factor)
         sum->of[i] += factor * (int64_t)accesses[i];
 }
 
-/* By the accesses from one width up to another. */
+/* By the accesses whose width's index is at least `from`, and below `to`. */
 static double bytes_moved(const struct widths *widths, size_t from, size_t to)
 {
     double sum = 0;
@@ -127,7 +127,7 @@ static struct value split_in(const struct part *part)
     const bool is_settled = bytes_moved(&part->unsettled, 0, ACCESS_WIDTHS) == 0;
     for (size_t wide = 1; wide < ACCESS_WIDTHS; wide++) {
         const struct balance balance = balance_at(part, wide);
-        if (part->before.of[wide] <= 0 || balance.pieces < 2) /* one only needs fewer bytes */
+        if (part->before.of[wide] <= 0 || balance.pieces < 2) /* one piece is no split */
             continue;
         if (gives_way(&balance) && bytes_moved(&part->unsettled, 0, wide) == 0)
             return flag_value(true);

@@ -59,7 +59,7 @@ static struct value is_string(struct arena *arena, void *variable, const struct 
 
 enum { BYTES_SHOWN = 16 };
 
-/* Shared memory has no value to know. */
+/* Shared memory has no initial value, so there it is null rather than unknown. */
 static struct value no_value(const struct variable_info *variable)
 {
     if (variable->space == MEMORY_SHARED)

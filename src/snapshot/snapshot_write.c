@@ -149,7 +149,7 @@ static void put_facts(struct writer *writer, const struct node *object)
 
 /* ---- Other nodes ---- */
 
-/* Kernels are kept apart. Of the nodes of no interest, only a host's sections count in any table.
+/* Kernels are stored separately. Of the auxiliary nodes, only a host's sections are in any table.
  */
 static bool is_kept(const struct node *node)
 {
