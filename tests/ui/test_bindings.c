@@ -34,7 +34,7 @@ TEST(a_key_of_another_pane_says_so)
     SCREEN_OPEN(80, 24, FIXTURE("code/blur.cubin"));
     press("/blur" ENTER "ds");
     assert_shown("this key works only in a table");
-    press("1*");
+    press("d*");
     assert_shown("this key works only on a kernel's instructions");
 }
 
