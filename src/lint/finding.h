@@ -23,7 +23,7 @@ enum rule {
 
 /* "bank-conflict". */
 const char *rule_name(enum rule rule);
-/* "A shared access whose lanes meet in a bank". */
+/* "A shared access whose lanes hit the same bank". */
 const char *rule_purpose(enum rule rule);
 /* The usual cure, as a sentence. */
 const char *rule_cure(enum rule rule);

@@ -128,6 +128,9 @@ static void finish_diff(const struct query *query, const struct pairing *pairing
     else if (!pairing->code[OLD].count && !pairing->code[NEW].count &&
              (query->old_target || !selection_is_whole(&query->selection)))
         table_note(table, "no kernel of either build is selected");
+    else if (!node_tally(query->old_root, TALLY_GPU) &&
+             !node_tally(query->selection.root, TALLY_GPU))
+        table_note(table, "neither build has GPU code");
     else
         table_note(table, "the builds have the same targets and kernels%s",
                    query->in_program_of ? " in this program" : "");

@@ -32,6 +32,8 @@ static void assert_never_passes(const char *path)
         out_of(3, gpudig("check nvidia/demo.cubin %s --require 'registers < 999'", path)),
         "check did not pass");
     assert_contains(out_of(3, gpudig("diff %s %s", path, path)), "part of the input was not read");
+    const char *plain = write_temporary("plain", SPAN("only text"));
+    assert_contains(out_of(1, gpudig("diff %s %s", plain, plain)), "neither build has GPU code");
 }
 
 TEST(each_kind_of_unread_part_stops_the_gates)
