@@ -275,14 +275,10 @@ static uint64_t pass_directive(struct body *body, struct ptx_token token, bool *
     return extent_end(token.at);
 }
 
-static void note_brace(const struct ptx_cursor *cursor, uint64_t offset)
+static void open_blocks(const struct ptx_cursor *cursor, uint64_t count)
 {
-    if (!cursor->locals)
-        return;
-    if (span_byte(cursor->text, offset) == '{')
+    while (cursor->locals && count--)
         ptx_locals_open_block(cursor->parse->scratch, cursor->locals);
-    else
-        ptx_locals_close_block(cursor->locals, offset);
 }
 
 /* Returns where the block that opens at the cursor ends. */
@@ -293,12 +289,13 @@ static uint64_t read_block(struct body *body)
     const uint64_t start = cursor->token.at.offset;
     uint64_t at = start + 1;
     bool between = true;
-    for (struct ptx_nesting nesting = {.depth = 1}; nesting.depth && !cursor->failed;) {
-        /* Only the scopes of names need to hear of every brace. */
-        const uint64_t next = ptx_skim_in_block(text, at, cursor->locals ? NULL : &nesting);
-        const struct ptx_token token = ptx_token_at(text, next);
-        between |= nesting.after_brace > at;
-        at = max_u64(at, nesting.after_brace);
+    for (uint64_t depth = 1; depth && !cursor->failed;) {
+        struct ptx_braces passed = {0};
+        const struct ptx_token token = ptx_token_at(text, ptx_skim_in_block(text, at, &passed));
+        depth += passed.open;
+        open_blocks(cursor, passed.open);
+        between |= passed.end > at;
+        at = max_u64(at, passed.end);
         between = ends_statement(cursor, (struct extent){at, token.at.offset - at}, between);
         at = extent_end(token.at);
         const uint8_t first = span_byte(text, token.at.offset);
@@ -307,10 +304,14 @@ static uint64_t read_block(struct body *body)
             cursor->fault_offset = text.size;
         } else if (token.class == PTX_DIRECTIVE) {
             at = pass_directive(body, token, &between);
-        } else if (first == '{' || first == '}') {
-            nesting.depth = first == '{' ? nesting.depth + 1 : nesting.depth - 1;
-            note_brace(cursor, token.at.offset);
-            if (!nesting.depth && !between && body->function)
+        } else if (first == '{') {
+            depth++;
+            open_blocks(cursor, 1);
+            between = true;
+        } else if (first == '}') {
+            if (cursor->locals)
+                ptx_locals_close_block(cursor->locals, token.at.offset);
+            if (!--depth && !between && body->function)
                 ptx_fault(cursor, token.at.offset, "the last statement does not end with ';'");
             between = true;
         } else {

@@ -224,7 +224,7 @@ static inline uint64_t structure_bits(struct span text, uint64_t offset, bool *h
     return bits;
 }
 
-uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_nesting *nesting)
+uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_braces *passed)
 {
     if (span_byte(text, offset) == '.') /* whatever the token before it ends with */
         return offset;
@@ -232,12 +232,12 @@ uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_nesting
         for (uint64_t bits = structure_bits(text, offset, &has_non_ascii); bits; bits &= bits - 1) {
             const uint64_t at = offset + (uint64_t)__builtin_ctzll(bits);
             const uint8_t c = text.data[at];
-            if (has_non_ascii || !nesting || (c != '{' && c != '}'))
+            if (has_non_ascii || !passed || (c != '{' && c != '}'))
                 return at;
-            const uint64_t depth = nesting->depth + (c == '{') - (c == '}');
-            if (!depth)
+            const uint64_t open = passed->open + (c == '{') - (c == '}');
+            if (open == UINT64_MAX) /* it closes what was open before */
                 return at;
-            *nesting = (struct ptx_nesting){depth, at + 1};
+            *passed = (struct ptx_braces){open, at + 1};
         }
     }
     return text.size;

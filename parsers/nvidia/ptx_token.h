@@ -37,14 +37,14 @@ struct ptx_token ptx_token_at(struct span text, uint64_t offset);
 /* Seeks a brace, a preprocessor line, or a directive that is not a modifier joined to an opcode. */
 uint64_t ptx_skim_to_structure(struct span text, uint64_t offset);
 
-struct ptx_nesting {
-    uint64_t depth;
-    uint64_t after_brace; /* the last that was passed */
+struct ptx_braces {
+    uint64_t open; /* how many of them */
+    uint64_t end;  /* of the last */
 };
 
-/* The same, but it may pass and count the braces that leave the depth above 0, as vector operands
- * have many. It passes none that follows a byte beyond ASCII. `nesting` may be NULL. */
-uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_nesting *nesting);
+/* The same, but it passes the '{' on its way and the '}' that match them, as vector operands have
+ * many. It passes none that follows a byte beyond ASCII, or if `passed` is NULL. */
+uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_braces *passed);
 
 /* A set of first bytes, empty when zeroed. */
 struct ptx_initials {

@@ -152,8 +152,7 @@ struct call_finder {
 static unsigned skim_ptx(struct span target, struct span text)
 {
     (void)target;
-    static const char word[] = "alloca.u";
-    return text.size && memmem(text.data, text.size, word, strlen(word)) ? SIGN_ALLOCA : 0;
+    return span_find(text, SPAN("alloca.u")) != NOT_FOUND ? SIGN_ALLOCA : 0;
 }
 
 /* Returns the signs that any of the code has. */

@@ -62,18 +62,18 @@ TEST(skimming_finds_the_same_token_at_any_alignment)
 TEST(skimming_a_block_stops_at_its_end_and_after_what_is_not_ascii)
 {
     for (int indent = 0; indent < 140; indent++) {
-        struct ptx_nesting nesting = {.depth = 1};
+        struct ptx_braces passed = {0};
         struct span text = span_of(print("%*smov {a,b},{c};{ ret;} } rest", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &nesting)), "} rest");
-        assert_span_equal(span_from(text, nesting.after_brace), " } rest");
-        assert_int_equal(nesting.depth, 1);
+        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &passed)), "} rest");
+        assert_span_equal(span_from(text, passed.end), " } rest");
+        assert_int_equal(passed.open, 0);
 
         text = span_of(print("%*s{{a}{.reg", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &nesting)), ".reg");
-        assert_int_equal(nesting.depth, 3);
+        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &passed)), ".reg");
+        assert_int_equal(passed.open, 2);
 
         text = span_of(print("\xc3\xa9%*s{a}", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &nesting)), "{a}");
+        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &passed)), "{a}");
     }
 }
 
