@@ -228,7 +228,7 @@ void builds_replace(struct builds *builds, struct reopened fresh, struct abandon
 const char *builds_reload_news(const struct builds *builds)
 {
     if (builds->old_origin == OLD_WAS_LOST)
-        return "; the old contents were not kept, so O must open a build to compare with";
+        return "; the old contents are gone, but O opens a build to compare with";
     return builds->old_origin == OLD_IS_PREVIOUS ? "; 5 shows what has changed" : "";
 }
 
