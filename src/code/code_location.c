@@ -140,7 +140,9 @@ static bool read_offset_and_name(struct span text, struct code_location *locatio
     if (is_pc || digits > MAX_OFFSET_DIGITS)
         return read_frame(text, location);
     take_source(&text, location);
-    location->name = text;
+    if (span_ends(text, SPAN(" hazards]")))
+        text = span_slice(text, 0, span_find_last(text, '['));
+    location->name = span_trim(text);
     return location->has_offset = true;
 }
 

@@ -9,17 +9,6 @@
 #include "src/tree/lookup.h"
 #include "src/tree/programs.h"
 
-bool gpu_may_load(const void *gpu, const struct node *node)
-{
-    if (!kind_is_object(node->kind) || !node_target(node).size)
-        return true;
-    struct arena arena = {0};
-    const struct image image = image_of(node);
-    const bool suits = judge_image(&arena, gpu, &image).verdict != VERDICT_ABSENT;
-    arena_free(&arena);
-    return suits;
-}
-
 struct gpu gpu_of_object(const struct node *object)
 {
     const struct gpu target = gpu_from_target(span_until(node_target(object), ':'));
@@ -27,15 +16,59 @@ struct gpu gpu_of_object(const struct node *object)
     return gpu_from_target(span_slice(name, 0, name.size - (target.suffix != 0)));
 }
 
+/* ---- Opening no more than one GPU needs ---- */
+
+static bool is_not_cancelled(void *task, struct progress progress)
+{
+    (void)progress;
+    return !task_is_cancelled(task);
+}
+
+static bool tells_targets(const void *context, const struct node *node)
+{
+    (void)context;
+    return !kind_is_object(node->kind) || kind_info(node->kind)->may_hold_objects ||
+           !node->branch.target->text.size;
+}
+
+/* A fatbin or bundle names the targets of its images, which can stay unopened. */
+static void open_containers(struct task *task, struct node *root)
+{
+    const struct load_options options = {
+        .depth = ANY_DEPTH, .urgent = true, .wants = tells_targets};
+    load_subtree(root, &options, is_not_cancelled, task);
+}
+
+static void open_objects(struct task *task, const struct nodes *objects)
+{
+    const struct load_options options = {.urgent = true, .needs.of = {&work_of_kernels}};
+    if (objects->count)
+        load_subtrees(objects->items, objects->count, &options, is_not_cancelled, task);
+}
+
+void open_images_for(struct task *task, struct node *root, const struct gpu *gpu)
+{
+    open_containers(task, root);
+    struct arena arena = {0};
+    const struct loaded_images loaded = images_loaded_by(task, &arena, root, gpu);
+    open_objects(task, &loaded.objects);
+    arena_free(&arena);
+}
+
 /* ---- The default GPU ---- */
 
 /* A file can name any number of targets, and each that is weighed costs a pass over its objects. */
 enum { MAX_CANDIDATES = 64 };
+/* If no target has more stored bytes, the kernels of all are counted. */
+enum { SMALL_TARGET_SIZE = 4 << 20 };
+
+/* What is known of objects before they are opened. */
+enum amount { AMOUNT_OF_BYTES, AMOUNT_OF_OBJECTS, AMOUNTS };
 
 /* A GPU for which some objects are built. */
 struct candidate {
     struct gpu gpu;
-    uint64_t bytes; /* of those objects, as far as their containers tell */
+    uint64_t amounts[AMOUNTS];
 };
 
 struct candidates {
@@ -75,22 +108,10 @@ static void gather_candidates(struct candidates *candidates, const struct nodes 
             continue;
         if (k == candidates->count)
             candidates->items[candidates->count++] = (struct candidate){.gpu = gpu};
-        candidates->items[k].bytes += object->at.size;
+        candidates->items[k].amounts[AMOUNT_OF_BYTES] += object->at.size;
+        candidates->items[k].amounts[AMOUNT_OF_OBJECTS]++;
     }
     sort_array(candidates->items, candidates->count, sizeof *candidates->items, newest_first);
-}
-
-static bool is_not_cancelled(void *task, struct progress progress)
-{
-    (void)progress;
-    return !task_is_cancelled(task);
-}
-
-static bool tells_targets(const void *context, const struct node *node)
-{
-    (void)context;
-    return !kind_is_object(node->kind) || kind_info(node->kind)->may_hold_objects ||
-           !node->branch.target->text.size;
 }
 
 struct kernel_count {
@@ -107,9 +128,7 @@ static struct kernel_count count_kernels(struct task *task, struct node *root,
     for (size_t i = 0; i < loaded.count; i++)
         if (strcmp(built_for(candidates, loaded.items[i]).name, gpu->name) == 0)
             PUSH_IN(&arena, &own, loaded.items[i]);
-    const struct load_options options = {.urgent = true, .needs.of = {&work_of_kernels}};
-    if (own.count)
-        load_subtrees(own.items, own.count, &options, is_not_cancelled, task);
+    open_objects(task, &own);
     struct kernel_count count = {0};
     for (size_t i = 0; i < own.count; i++) {
         for (size_t k = 0; k < node_child_count(own.items[i]); k++) {
@@ -125,17 +144,40 @@ static struct kernel_count count_kernels(struct task *task, struct node *root,
 }
 
 /*
- * To count the kernels of the whole input would open all of it. The GPU with the most bytes stands
- * for that, so a search that is typed at once waits for one or two targets only.
+ * To count the kernels of a large input would open all of it. Those of the newest GPU with nearly
+ * the most bytes, or objects, stand for them. A search that is typed at once then mostly waits for
+ * one target only.
  */
+static bool is_yardstick(const struct candidates *candidates, const struct candidate *candidate)
+{
+    const struct candidate *const end = candidates->items + candidates->count;
+    for (enum amount amount = 0; amount < AMOUNTS; amount++) {
+        uint64_t most = 0;
+        for (const struct candidate *each = candidates->items; each < end; each++)
+            most = max_u64(most, each->amounts[amount]);
+        const struct candidate *newest = candidates->items;
+        while (newest->amounts[amount] < most - most / 4)
+            newest++;
+        if (newest == candidate || (amount == AMOUNT_OF_BYTES && most < SMALL_TARGET_SIZE))
+            return true;
+    }
+    return false;
+}
+
 static struct gpu choose_among(struct task *task, struct node *root,
                                const struct candidates *candidates)
 {
     const struct candidate *largest = candidates->items, *end = largest + candidates->count;
-    for (const struct candidate *each = candidates->items; each < end; each++)
-        if (each->bytes > largest->bytes)
+    uint64_t kernels = 0;
+    for (const struct candidate *each = candidates->items; each < end; each++) {
+        const uint64_t count = is_yardstick(candidates, each) && !task_is_cancelled(task)
+                                   ? count_kernels(task, root, candidates, &each->gpu).all
+                                   : 0;
+        if (count >= kernels) /* so of two vendors with as many, NVIDIA */
             largest = each;
-    const uint64_t half = count_kernels(task, root, candidates, &largest->gpu).all / 2;
+        kernels = max_u64(kernels, count);
+    }
+    const uint64_t half = kernels / 2;
     const struct candidate *best = largest;
     struct kernel_count most = {0};
     for (const struct candidate *each = candidates->items; each < end && most.working <= half;
@@ -154,9 +196,7 @@ static struct gpu choose_among(struct task *task, struct node *root,
 
 struct gpu default_gpu(struct task *task, struct node *root)
 {
-    const struct load_options options = {
-        .depth = ANY_DEPTH, .urgent = true, .wants = tells_targets};
-    load_subtree(root, &options, is_not_cancelled, task);
+    open_containers(task, root);
     const struct nodes objects = select_objects(&(struct selection){.root = root});
     struct candidates candidates = {.are_compiled = true};
     gather_candidates(&candidates, &objects);
@@ -205,7 +245,9 @@ struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
         if (verdict_loads(kernel->verdict))
             continue;
         PUSH_IN(arena, &code.picked.objects, kernel->copy->parent);
-        if (kernel->verdict != VERDICT_UNKNOWN)
+        if (kernel->verdict == VERDICT_UNKNOWN)
+            code.unjudged++;
+        else
             PUSH_IN(arena, &code.lacked, kernel->copy);
     }
     for (size_t i = 0; i < verdicts.loaded.count; i++)

@@ -16,12 +16,13 @@ struct gpu gpu_of_object(const struct node *object);
  */
 struct gpu default_gpu(struct task *task, struct node *root);
 
-/* A load's `wants`, with a GPU as its context: all but the objects that it surely cannot load. */
-bool gpu_may_load(const void *gpu, const struct node *node);
+/* Opens the containers, and the images that the GPU loads. Blocks. */
+void open_images_for(struct task *task, struct node *root, const struct gpu *gpu);
 
 struct gpu_code {
     struct picked_code picked;
     struct nodes lacked; /* the picked kernels that only stand in, sorted by address */
+    size_t unjudged;     /* others, which the GPU may load or not */
 };
 
 /*

@@ -158,8 +158,9 @@ bool explorer_turn(struct explorer *explorer, bool may_wait)
     job_queues_collect(&model->jobs);
     int timeout = tick(explorer);
     leave_ended_preview(model);
-    if (!builds_are_loading(&model->builds)) /* before that, only a table or a search asks */
-        want_gpu(model);
+    /* Before that, only a table or a search asks. */
+    if (!builds_are_loading(&model->builds) && !job_pending(&model->gpu.choosing))
+        want_gpu(model, build_root(&model->builds.current));
     take_held_presses(workspace, &explorer->held);
     if (is_ending(explorer))
         return false;

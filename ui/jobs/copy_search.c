@@ -26,7 +26,7 @@ struct gpu_copy wanted_copy(struct task *task, struct arena *arena, struct wante
     const struct gpu_copy found = copy_for_gpu(task, arena, kernel, gpu, form);
     if (is_all_read || (found.copy && found.fit < FIT_BESIDE_STUB))
         return found;
-    load_for_gpu(task, file, NULL);
+    load_everything(task, file);
     return copy_for_gpu(task, arena, kernel, gpu, form);
 }
 
@@ -248,7 +248,7 @@ static struct node *find_named(struct copy_search *search, struct task *task,
         return kind_is_code(start->kind) ? start : NULL;
     const struct name_filter name =
         name_filter_of(arena, span_chars(arena_copy(arena, location->name)));
-    load_for_gpu(task, root, NULL);
+    load_everything(task, root);
     struct nodes code = select_code(
         task, &(struct selection){.root = root, .name_filter = name, .functions = true});
     if (location->is_printed)
@@ -338,6 +338,19 @@ static void run_for_location(struct job *job, struct task *task)
         check_line(search, task, &compiled);
 }
 
+/* A debugger names the kernel first, and gives the offset or the line further down. */
+static void add_location(struct copy_search *search, struct code_location location)
+{
+    if (search->locations.count) {
+        struct code_location *last = &search->locations.items[search->locations.count - 1];
+        if (!location.name.size)
+            location.name = last->name;
+        if (!last->has_offset && (location.has_offset || (!last->line && location.line)))
+            search->locations.count--;
+    }
+    PUSH_IN(&search->job.arena, &search->locations, location);
+}
+
 struct copy_search *search_for_location(struct node *start, struct span text)
 {
     static const struct job_type type = {.size = sizeof(struct copy_search),
@@ -347,7 +360,7 @@ struct copy_search *search_for_location(struct node *start, struct span text)
     for (struct span rest = arena_copy(&search->job.arena, text); rest.data;) {
         struct code_location location;
         if (code_location_from_text(span_split(&rest, '\n'), &location))
-            PUSH_IN(&search->job.arena, &search->locations, location);
+            add_location(search, location);
     }
     if (search->locations.count)
         return search;

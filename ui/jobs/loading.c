@@ -34,11 +34,10 @@ bool load_urgently(struct task *task, struct node *root, struct load_options opt
     return load_roots(task, &root, 1, options, shared);
 }
 
-bool load_for_gpu(struct task *task, struct node *root, const struct gpu *gpu)
+bool load_everything(struct task *task, struct node *root)
 {
-    const struct load_options options = {
-        .depth = ANY_DEPTH, .wants = gpu ? gpu_may_load : NULL, .context = gpu};
-    return load_urgently(task, root, options, &(struct shared_progress){0});
+    return load_urgently(task, root, (struct load_options){.depth = ANY_DEPTH},
+                         &(struct shared_progress){0});
 }
 
 static bool load_for(struct task *task, const struct loading *request,

@@ -16,8 +16,7 @@ struct progress shared_progress_read(const struct shared_progress *shared);
 /* These go ahead of the background's load. False if they were cancelled. */
 bool load_urgently(struct task *task, struct node *root, struct load_options options,
                    struct shared_progress *shared);
-/* Opens what the GPU may load; or all, if that is NULL. */
-bool load_for_gpu(struct task *task, struct node *root, const struct gpu *gpu);
+bool load_everything(struct task *task, struct node *root);
 /* With a GPU, facts are derived only for its gpu_code. */
 bool load_for_query(struct task *task, const struct query *query, const struct gpu *gpu,
                     struct shared_progress *shared);

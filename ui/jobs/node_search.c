@@ -186,9 +186,11 @@ static struct node *find_gpu_code(struct node_search *search, struct task *task)
     const struct gpu *gpu = wanted_gpu_for(task, &search->wanted, root);
     if (gpu->vendor == VENDOR_NONE)
         return NULL;
-    if (search->is_new && load_for_gpu(task, root, gpu))
+    if (search->is_new) {
+        open_images_for(task, root, gpu);
         found = walk_gpu_code(search, task, DEMAND_FULL_NAME, DEMAND_LOADED);
-    if (!found && load_for_gpu(task, root, NULL))
+    }
+    if (!found && load_everything(task, root))
         found = walk_gpu_code(search, task, DEMAND_NOTHING, DEMAND_NOTHING);
     if (found && found->kind == KIND_KERNEL)
         search->copy = wanted_copy(task, &search->job.arena, &search->wanted, found, FORM_ANY);

@@ -50,6 +50,9 @@ struct table *request_table(struct task *task, const struct table_request *reque
     if (code.lacked.count)
         table_note(table, "%s loads no copy of %s; the nearest target's copy is used instead",
                    request->gpu_name, format_count(&table->arena, code.lacked.count, "kernel"));
+    if (code.unjudged)
+        table_note(table, "for %s it is unknown which copy %s loads; only one is shown",
+                   format_count(&table->arena, code.unjudged, "kernel"), request->gpu_name);
     arena_free(&arena);
     note_unread(table, query.selection.root);
     if (query.old_root)

@@ -66,14 +66,15 @@ static void finish_choosing(struct job *job, void *model)
     settle_gpu(model, &(struct wanted_gpu){.gpu = ((struct choosing *)job)->gpu});
 }
 
-bool want_gpu(struct model *model)
+bool want_gpu(struct model *model, struct node *root)
 {
     static const struct job_type type = {.size = sizeof(struct choosing), .run = run_choosing};
     if (model->gpu.now.origin != GPU_PENDING)
         return true;
-    if (!job_pending(&model->gpu.choosing)) {
+    const struct choosing *pending = job_pending(&model->gpu.choosing);
+    if (!pending || pending->root != root) {
         struct choosing *choosing = job_create(&type);
-        choosing->root = build_root(&model->builds.current);
+        choosing->root = root;
         choosing->job.finish = finish_choosing;
         choosing->job.context = model;
         job_start(&model->gpu.choosing, &choosing->job);

@@ -9,8 +9,8 @@
 
 /* From the command line, or else from the profile. The builds must be open. */
 void start_with_gpu(struct model *model, const struct exploration *exploration);
-/* Has the default worked out, if it is pending. True once there is a current GPU, or all are. */
-bool want_gpu(struct model *model);
+/* Has the default of that tree worked out, if it is pending. True once it is not. */
+bool want_gpu(struct model *model, struct node *root);
 /* A search does not wait for that. It takes the one, and hands back what it has made of it. */
 struct wanted_gpu wanted_gpu_of(const struct model *model);
 void settle_gpu(struct model *model, const struct wanted_gpu *wanted);

@@ -53,7 +53,8 @@ static struct table_request current_request(struct table_pane *self)
 
 static bool awaits_gpu(struct table_pane *self)
 {
-    return self->pane.at->view->gpu_use != GPU_IS_IGNORED && !want_gpu(self->pane.model);
+    struct node *root = current_request(self).query.selection.root->document->root;
+    return self->pane.at->view->gpu_use != GPU_IS_IGNORED && !want_gpu(self->pane.model, root);
 }
 
 static bool lacks_old_build(const struct pane *pane)
