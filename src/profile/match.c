@@ -5,7 +5,7 @@
 #include "src/engine/builder.h"
 #include "src/engine/inputs.h"
 #include "src/engine/load.h"
-#include "src/names/names.h"
+#include "src/names/syntax.h"
 #include "src/profile/measures.h"
 
 /* ---- Names ---- */
@@ -29,11 +29,6 @@ struct spelt_runs {
     size_t count, capacity;
 };
 
-static int by_spelt_name(const void *a, const void *b)
-{
-    return span_compare(((const struct spelt_run *)a)->name, ((const struct spelt_run *)b)->name);
-}
-
 static void spell_runs(struct arena *arena, const struct profile *profile,
                        struct spelt_runs spelt[SPELLINGS])
 {
@@ -48,7 +43,7 @@ static void spell_runs(struct arena *arena, const struct profile *profile,
             PUSH_IN(arena, &spelt[each], ((struct spelt_run){names[each], i}));
     }
     for (enum spelling each = 0; each < SPELLINGS; each++)
-        sort_array(spelt[each].items, spelt[each].count, sizeof(struct spelt_run), by_spelt_name);
+        sort_array(spelt[each].items, spelt[each].count, sizeof(struct spelt_run), compare_spans);
 }
 
 static struct span spell_kernel(struct arena *arena, const struct node *kernel,
@@ -176,7 +171,7 @@ static struct candidates find_candidates(const struct profile *profile, const st
              each++) {
             const struct spelt_run key = {.name = spell_kernel(&scratch, kernel, each)},
                                    *runs = spelt[each].items;
-            size_t at = lower_bound(&key, runs, spelt[each].count, sizeof key, by_spelt_name);
+            size_t at = lower_bound(&key, runs, spelt[each].count, sizeof key, compare_spans);
             const size_t end = min_u64(spelt[each].count, at + MAX_RUNS_OF_A_NAME);
             for (; at < end && span_equal(runs[at].name, key.name); at++) {
                 const uint64_t object = profile->runs.items[runs[at].run]->object;
@@ -282,55 +277,186 @@ static void list_kernels(struct profile *profile, const struct candidates *candi
     }
 }
 
-/* Its family; but CUTLASS's few entry points serve all libraries, cuBLAS among them. */
-static const struct name *kin_of(const struct node *kernel)
-{
-    const struct name *family = node_family(kernel);
-    return span_starts(family->text, SPAN("cutlass::")) ? node_demangled(kernel) : family;
-}
-
-/* All that `nsys stats` gives with `:base`. */
-static struct span without_scopes(struct span family)
-{
-    const size_t colon = span_find_last(family, ':');
-    return colon == NOT_FOUND ? family : span_from(family, colon + 1);
-}
+/* ---- Unmatched kernels that may be the input's own ---- */
 
 /*
- * A kernel of another library is no concern of a gate's. But one that has since gained a parameter,
- * or lost its image for this GPU, is the input's, and must not slip through.
+ * A gate skips a kernel of another library. But one that has since been renamed, gained a parameter
+ * or lost its image for this GPU is the input's, and must not slip through. Names give the clues.
  */
+
+/* The parts of a kernel's name, as name_plain spells them. */
+struct name_parts {
+    struct span family; /* "demo::gemm" */
+    struct span scope;  /* "demo::", without an anonymous namespace at its end */
+    struct span base;   /* "gemm", which is all that `nsys stats` gives with `:base` */
+};
+
+/* CUTLASS's entry points serve all libraries, so the template that they run counts instead. */
+static struct span family_of(const struct node *kernel)
+{
+    const struct span family = node_family(kernel)->text;
+    struct span arguments = node_demangled(kernel)->text;
+    span_split(&arguments, '<');
+    if (!span_starts(family, SPAN("cutlass::")) || !arguments.size)
+        return family;
+    return span_until(span_until(span_until(arguments, '<'), '>'), ',');
+}
+
+static struct name_parts parts_of(struct arena *arena, const struct node *kernel)
+{
+    const struct span family = name_plain(arena, family_of(kernel));
+    const size_t base = span_find_last(family, ':') + 1;
+    struct span scope = span_slice(family, 0, base);
+    if (span_ends(scope, SPAN("?::")))
+        scope.size -= strlen("?::");
+    return (struct name_parts){family, scope, span_from(family, base)};
+}
+
+/* "demo::(int,float*)". Empty if the name has no parameters, as nothing then tells kernels apart.
+ */
+static struct span with_parameters(struct arena *arena, struct span part, const struct node *kernel)
+{
+    const struct span name = node_demangled(kernel)->text;
+    const struct anatomy anatomy = anatomy_of(name);
+    const struct span list = span_slice(name, anatomy.parameters, anatomy.end - anatomy.parameters);
+    if (list.size <= strlen("()"))
+        return SPAN("");
+    struct text signature = {.arena = arena};
+    text_add(&signature, part);
+    text_add(&signature, name_plain(arena, list));
+    return text_span(&signature);
+}
+
+/* Each list is sorted. */
+struct clues {
+    struct arena arena;
+    struct spans families;   /* of all the input's kernels, with and without their scopes */
+    struct spans signatures; /* of those that did not run, under their scope and their base */
+    struct spans found_scopes, missing_scopes; /* one for each kernel that ran */
+    struct spans missing_parts; /* the scopes and bases of the kernels that were not found */
+    struct spans found_names;
+};
+
+static void add_clue(struct clues *clues, struct spans *list, struct span text)
+{
+    PUSH_IN(&clues->arena, list, text);
+}
+
+static void sort_clues(struct spans *list)
+{
+    sort_array(list->items, list->count, sizeof *list->items, compare_spans);
+}
+
+static bool has_clue(const struct spans *list, struct span text)
+{
+    return find_sorted(&text, list->items, list->count, sizeof text, compare_spans);
+}
+
+/* With this, lower_bound finds the first item that is greater than the key. */
+static int compare_past_equals(const void *key, const void *item)
+{
+    return compare_spans(key, item) >= 0;
+}
+
+static size_t count_clues(const struct spans *list, struct span text)
+{
+    return lower_bound(&text, list->items, list->count, sizeof text, compare_past_equals) -
+           lower_bound(&text, list->items, list->count, sizeof text, compare_spans);
+}
+
+static void add_clues_of_runs(struct clues *clues, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->kernels.count; i++) {
+        const struct matched_kernel *each = &profile->kernels.items[i];
+        const struct name_parts parts = parts_of(&clues->arena, each->node);
+        if (is_stand_in(each->node)) {
+            add_clue(clues, &clues->missing_scopes, parts.scope);
+            add_clue(clues, &clues->missing_parts, parts.scope);
+            add_clue(clues, &clues->missing_parts, parts.base);
+            continue;
+        }
+        add_clue(clues, &clues->found_names, node_demangled(each->node)->text);
+        if (!i || each->run != each[-1].run)
+            add_clue(clues, &clues->found_scopes, parts.scope);
+    }
+    sort_clues(&clues->found_names);
+    sort_clues(&clues->found_scopes);
+    sort_clues(&clues->missing_scopes);
+    sort_clues(&clues->missing_parts);
+}
+
+static void add_clues_of_kernels(struct clues *clues, const struct nodes *kernels)
+{
+    struct name_parts parts = {0};
+    for (size_t i = 0; i < kernels->count; i++) {
+        const struct node *kernel = kernels->items[i];
+        if (!i || !span_equal(family_of(kernel), family_of(kernels->items[i - 1]))) {
+            parts = parts_of(&clues->arena, kernel);
+            add_clue(clues, &clues->families, parts.family);
+            add_clue(clues, &clues->families, parts.base);
+        }
+        const struct span kept[] = {parts.scope, parts.base}; /* by a new name, or a new scope */
+        for (size_t k = 0; k < COUNT(kept); k++)
+            if (has_clue(&clues->missing_parts, kept[k]) &&
+                !has_clue(&clues->found_names, node_demangled(kernel)->text))
+                add_clue(clues, &clues->signatures,
+                         with_parameters(&clues->arena, kept[k], kernel));
+    }
+}
+
+static bool has_signature(struct clues *clues, struct span part, const struct node *kernel)
+{
+    const struct span signature = with_parameters(&clues->arena, part, kernel);
+    return signature.size && has_clue(&clues->signatures, signature);
+}
+
+/* Header libraries are compiled into many others, so no input has their namespaces to itself. */
+static bool owns_scope(const struct clues *clues, struct span scope)
+{
+    static const struct span shared[] = {SPAN_INIT("cub::"),     SPAN_INIT("thrust::"),
+                                         SPAN_INIT("cutlass::"), SPAN_INIT("rocprim::"),
+                                         SPAN_INIT("hipcub::"),  SPAN_INIT("ck::")};
+    for (size_t i = 0; i < COUNT(shared); i++)
+        if (span_starts(scope, shared[i]))
+            return false;
+    return scope.size &&
+           count_clues(&clues->found_scopes, scope) >= count_clues(&clues->missing_scopes, scope);
+}
+
+static const char *doubt_about(struct clues *clues, const struct node *stand_in)
+{
+    const struct name_parts parts = parts_of(&clues->arena, stand_in);
+    if (has_clue(&clues->families, parts.family))
+        return "the input has other instances of its template, or has it only for other GPUs";
+    if (has_signature(clues, parts.scope, stand_in) || has_signature(clues, parts.base, stand_in))
+        return "it may have been renamed, as the input has another kernel with its parameters";
+    if (owns_scope(clues, parts.scope))
+        return "it may have been renamed, as the input has other kernels that ran in its namespace";
+    return NULL;
+}
+
 static void doubt_stand_ins(struct profile *profile, const struct input_code *code)
 {
     if (profile->objects.count == profile->kernels.count || profile->is_the_input)
         return;
-    struct arena arena = {0};
-    struct spelt_runs families = {0};
-    const struct nodes *const lists[] = {&code->kernels, &code->others};
-    for (size_t i = 0; i < COUNT(lists); i++) {
-        for (size_t k = 0; k < lists[i]->count; k++) {
-            const struct name *family = kin_of(lists[i]->items[k]);
-            if (k && family == kin_of(lists[i]->items[k - 1]))
-                continue;
-            const struct span plain = name_plain(&arena, family->text);
-            PUSH_IN(&arena, &families, (struct spelt_run){.name = plain});
-            PUSH_IN(&arena, &families, (struct spelt_run){.name = without_scopes(plain)});
-        }
-    }
-    sort_array(families.items, families.count, sizeof(struct spelt_run), by_spelt_name);
+    struct clues clues = {0};
+    add_clues_of_runs(&clues, profile);
+    add_clues_of_kernels(&clues, &code->kernels);
+    add_clues_of_kernels(&clues, &code->others);
+    sort_clues(&clues.families);
+    sort_clues(&clues.signatures);
     for (size_t i = 0; i < profile->kernels.count; i++) {
         struct matched_kernel *each = &profile->kernels.items[i];
         if (!is_stand_in(each->node))
             continue;
-        const struct spelt_run key = {.name = name_plain(&arena, kin_of(each->node)->text)};
-        if (find_sorted(&key, families.items, families.count, sizeof key, by_spelt_name))
-            each->doubt =
-                "the input has other instances of its template, or has it only for other GPUs";
-        else if (code->has_unlisted)
+        each->doubt = doubt_about(&clues, each->node);
+        if (!each->doubt && code->has_unlisted)
             each->doubt = "it may be in an object whose kernels cannot be listed";
     }
-    arena_free(&arena);
+    arena_free(&clues.arena);
 }
+
+/* ---- Joining them ---- */
 
 static void expand_nothing(struct parse *parse)
 {

@@ -232,6 +232,49 @@ TEST(a_kernel_that_the_input_may_have_never_slips_through_a_gate)
         "cannot be listed");
 }
 
+static const char *check_beside(int status, const char *matched, const char *unmatched)
+{
+    const char *path = write_profile(print(
+        TRACE(A100, LAUNCH("%s", 1, 32, 16, 0) LAUNCH("%s", 9, 32, 16, 0)), matched, unmatched));
+    return out_of(status, gpudig(CHECK "--require 'spills == 0'", path));
+}
+
+TEST(a_renamed_kernel_does_not_slip_through_a_gate)
+{
+    assert_contains(check_beside(3, "fill", "demo::saxpy(int, float, float const*, float*)"),
+                    "with its parameters");
+    assert_contains(check_beside(3, "fill", "old::axpy(int, float, const float *, float *)"),
+                    "with its parameters");
+    assert_contains(check_beside(3, AXPY, "demo::(anonymous namespace)::saxpy(double*)"),
+                    "in its namespace");
+    out_of(3, gpudig("lint nvidia/demo.fatbin --profile %s",
+                     write_profile(TRACE(A100, LAUNCH(AXPY, 1, 32, 16, 0)
+                                                   LAUNCH("demo::saxpy()", 9, 32, 16, 0)))));
+
+    /* These are other libraries' kernels. */
+    check_beside(0, "fill", "other::saxpy(int, float, float const*, float*)");
+    check_beside(0, "fill", "other::axpy(double*)");
+    check_beside(0, "fill", "demo::saxpy(double*)");
+    check_beside(0, AXPY, "other::axpy(int, float, float const*, float*)");
+}
+
+TEST(a_cutlass_kernel_goes_by_the_template_that_it_runs)
+{
+    const char *input =
+        write_temporary("fa.ptx", forge_kernel("_ZN7cutlass6KernelIN5flash3FwdILi64EEEEEvv"));
+    static const struct {
+        const char *argument;
+        int status;
+    } cases[] = {{"flash::Fwd<128> ", 3}, {"cutlass_80_tensorop_s1688gemm", 0}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *path =
+            write_profile(print(TRACE(A100, LAUNCH("fill", 1, 32, 16, 0)
+                                                LAUNCH("void cutlass::Kernel<%s>()", 9, 32, 16, 0)),
+                                cases[i].argument));
+        out_of(cases[i].status, gpudig(CHECK "%s --require 'spills == 0'", path, input));
+    }
+}
+
 TEST(mix_and_disasm_take_what_ran)
 {
     const char *path = write_profile(DEMO_RUN);
@@ -272,6 +315,8 @@ int main(void)
         cmocka_unit_test(amds_figures_are_compared_as_they_are_rounded),
         cmocka_unit_test(a_gate_says_what_it_has_not_judged),
         cmocka_unit_test(a_kernel_that_the_input_may_have_never_slips_through_a_gate),
+        cmocka_unit_test(a_renamed_kernel_does_not_slip_through_a_gate),
+        cmocka_unit_test(a_cutlass_kernel_goes_by_the_template_that_it_runs),
         cmocka_unit_test(mix_and_disasm_take_what_ran),
         cmocka_unit_test(a_const_argument_makes_another_kernel),
     };
