@@ -146,7 +146,6 @@ const struct command explorer_command = {.type = COMMAND_EXPLORE,
                                          .name = "",
                                          .operands = "PATH...",
                                          .purpose = "explore (prints the summary if piped)",
-                                         .min_paths = 1,
                                          .max_paths = SIZE_MAX,
                                          .flag_groups = TAKES_COMMON | TAKES_NODE | TAKES_BLOCK |
                                                         TAKES_PROFILE | TAKES_GPU | TAKES_FORMAT |
@@ -158,24 +157,23 @@ static const struct command node_commands[] = {
      "Disassembles one kernel, with its source lines, or with --all every selected\nkernel. "
      "--where, --sort, --columns, --limit and --format make the output a\ntable with one row for "
      "each instruction.\n\nExample: gpudig disasm libfoo.so --kernel gemm --target sm_90\n",
-     1, 1,
+     1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
          TAKES_TABLE | TAKES_OFFSET | TAKES_BLOCK | TAKES_PROFILE,
-     .needs_node = false},
+     NULL},
     {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "save a small baseline for diff",
      "Saves a small file with each kernel's resource usage, counts and hashes, but no\ncode. diff "
      "and the other tables accept it in place of the binary.\n\nExample: gpudig snapshot libfoo.so "
      "-o baseline.snap\n",
-     1, SIZE_MAX, OF_EVERY_COMMAND, .needs_node = false},
+     SIZE_MAX, OF_EVERY_COMMAND, NULL},
     {COMMAND_EXPORT, "export", "PATH", "write the tree as JSON",
      "Writes the tree of the input, or of one node, as JSON.\n\nExample: gpudig export libfoo.so "
      "-o libfoo.json\n",
-     1, 1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, .needs_node = false},
+     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, NULL},
     {COMMAND_EXTRACT, "extract", "PATH --node ID", "write a node's bytes, such as a cubin",
      "Writes the bytes of one node, such as a cubin or a PTX module, decompressed.\n\nExample: "
      "gpudig extract libfoo.so --node /s2a8/o0/o10 -o foo.cubin\n",
-     1, 1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED,
-     .needs_node = true},
+     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, NULL},
 };
 
 static struct command command_for(const struct view *view)
@@ -186,7 +184,6 @@ static struct command command_for(const struct view *view)
         .operands = view->operands,
         .purpose = view->purpose,
         .description = view->description,
-        .min_paths = 1,
         .max_paths = view->inputs == INPUTS_ONE ? 1 : SIZE_MAX,
         .flag_groups = OF_EVERY_COMMAND | TAKES_TABLE | TAKES_FORMAT | view->options,
         .view = view,

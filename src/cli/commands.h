@@ -95,9 +95,8 @@ struct command {
     const char *name; /* empty for the explorer */
     const char *operands, *purpose;
     const char *description; /* whole lines, with an example */
-    size_t min_paths, max_paths;
+    size_t max_paths;
     uint32_t flag_groups;
-    bool needs_node;
     const struct view *view; /* whose table it prints; the explorer's, when it is piped */
 };
 

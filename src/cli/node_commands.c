@@ -153,9 +153,10 @@ static enum exit_status write_bytes(struct output *out, const struct options *op
         node_open(task, node); /* which finds the padding at its end */
     const char *error = export_bytes(task, out, stored ? node_stored(node) : node_contents(node));
     if (error) {
-        print_diagnostic(
-            "%s: %s cannot be decoded: %s%s", options->paths.items[0], options->given[FLAG_NODE],
-            error, node_codec(node) != CODEC_NONE ? "; --stored extracts it without decoding" : "");
+        print_diagnostic("%s: %s cannot be decoded: %s%s", options->paths.items[0],
+                         span_chars(node_id(&task->scratch, node)), error,
+                         node_codec(node) != CODEC_NONE ? "; --stored extracts it without decoding"
+                                                        : "");
         return EXIT_UNUSABLE;
     }
     const bool has_no_bytes = print_unread(node) && node_is_unread(node) && !node->at.size;
@@ -221,7 +222,7 @@ static void write_rows(struct output *out, const struct options *options, struct
     const struct undecided undecided = narrow_rows(table, &choice);
     for (size_t i = 0; i < undecided.count; i++)
         print_undecided(&table->arena, undecided.items[i].rows.count, undecided.items[i].reason);
-    options->format->write(out, table, 0);
+    table_write(out, options->format, table, 0);
     table_free(table);
 }
 

@@ -274,11 +274,12 @@ static const char *missing_or_surplus(const struct options *options)
 {
     const struct command *command = &options->command;
     const size_t paths = options->paths.count;
-    if (paths < command->min_paths)
+    if (!paths)
         return "a path is missing";
     if (paths > command->max_paths)
         return "too many paths";
-    if (command->needs_node && !options->given[FLAG_NODE] && !options->given[FLAG_KERNEL])
+    if (command->type == COMMAND_EXTRACT && !options->given[FLAG_NODE] &&
+        !options->given[FLAG_KERNEL])
         return "--node is missing; `gpudig tree PATH` lists the ids";
     if (command_takes(command, FLAG_REQUIRE) && !options->given[FLAG_REQUIRE] &&
         !options->given[FLAG_GPU])

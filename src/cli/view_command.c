@@ -117,7 +117,7 @@ static void write_for_people(struct output *out, const struct view_run *run,
         !query->columns && !query->order)
         query->grouping->write_for_people(out, table, terminal_width(out));
     else
-        run->options->format->write(out, table, terminal_width(out));
+        table_write(out, run->options->format, table, terminal_width(out));
 }
 
 static void write_for_programs(struct output *out, const struct view_run *run,
@@ -133,7 +133,7 @@ static void write_for_programs(struct output *out, const struct view_run *run,
         sarif_write(out, table, run->input.root, &options->disassembler.source_maps,
                     options->limit);
     else
-        options->format->write(out, table, 0);
+        table_write(out, options->format, table, 0);
 }
 
 static void write_table(struct output *out, const struct view_run *run, struct table *table)

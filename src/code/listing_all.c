@@ -126,7 +126,7 @@ static void add_listing(struct writer *writer, struct task *task, const struct b
         copy_listing_rows(batch->gathered, table);
     } else if (table->rows.count) {
         text_separate(text, separator_of(request));
-        request->format->add_rows(text, table);
+        table_add_rows(text, request->format, table);
     }
     table_free(table);
 }
@@ -264,7 +264,7 @@ static void write_gathered(struct output *out, struct writer *writer)
         table->threads = writer->request->threads;
         show_any_samples(table);
         sort_and_cut(table, choice);
-        writer->request->format->write(out, table, 0);
+        table_write(out, writer->request->format, table, 0);
     }
     table_free(table);
 }
@@ -275,7 +275,7 @@ struct listings_outcome write_all_listings(struct output *out, struct arena *are
     struct writer writer = {.request = request, .lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena};
     cut_batches(&writer);
     if (request->wants_rows &&
-        (!request->format->add_rows || request->rows.order || request->rows.limit < UINT32_MAX))
+        (!request->format->add_row || request->rows.order || request->rows.limit < UINT32_MAX))
         write_gathered(out, &writer);
     else
         write_as_they_come(out, &writer);

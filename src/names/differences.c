@@ -216,8 +216,6 @@ static size_t count_distinct(const struct spans *spans)
 struct spans name_differences(struct arena *arena, const struct spans *members,
                               const atomic_bool *cancel)
 {
-    static const enum detail_level briefest_first[] = {PLAIN_ARGUMENTS, ARGUMENTS, PLAIN_SIGNATURE,
-                                                       WHOLE};
     if (!members->count)
         return (struct spans){0};
     struct spans results = {arena_allocate(arena, members->count, sizeof(struct span)),
@@ -225,8 +223,8 @@ struct spans name_differences(struct arena *arena, const struct spans *members,
     const size_t distinct = count_distinct(members);
     struct arena work = {0};
     bool told_apart = false;
-    for (size_t k = 0; k < COUNT(briefest_first) && !told_apart && !is_cancelled(cancel); k++) {
-        const enum detail_level level = briefest_first[k];
+    for (enum detail_level level = 0; level <= WHOLE && !told_apart && !is_cancelled(cancel);
+         level++) {
         arena_reset(&work);
         for (size_t i = 0; i < members->count && !is_cancelled(cancel); i++)
             results.items[i] = reduced_to(&work, members->items[i], level);

@@ -94,7 +94,7 @@ struct copies {
 };
 
 struct loaded_code {
-    uint64_t address;
+    uint64_t address; /* first, for compare_numbers */
     struct tally_of_section *tally;
 };
 
@@ -160,12 +160,6 @@ static int by_name_and_symbol(const void *left, const void *right)
     const struct tally_of_section *a = left, *b = right;
     const int order = by_name(a, b);
     return order ? order : compare_u64(a->symbol_index, b->symbol_index);
-}
-
-static int by_address(const void *a, const void *b)
-{
-    return compare_u64(((const struct loaded_code *)a)->address,
-                       ((const struct loaded_code *)b)->address);
 }
 
 /* Static functions can share a name, so the index of the symbol decides if it is there. */
@@ -252,7 +246,7 @@ static void load_module(struct parse *parse, const struct ncu_module *from,
     for (size_t i = 0; i < from->placements.count; i++)
         add_loaded(parse->scratch, module, from->placements.items[i]);
     sort_array(module->loaded.items, module->loaded.count, sizeof *module->loaded.items,
-               by_address);
+               compare_numbers);
 }
 
 static bool code_holds(struct loaded_code code, uint64_t address)
@@ -266,7 +260,7 @@ static struct loaded_code code_around(const struct loaded_module *module, uint64
 {
     const struct loaded_code key = {.address = add_capped(address, 1)};
     const size_t after =
-        lower_bound(&key, module->loaded.items, module->loaded.count, sizeof key, by_address);
+        lower_bound(&key, module->loaded.items, module->loaded.count, sizeof key, compare_numbers);
     if (after && code_holds(module->loaded.items[after - 1], address))
         return module->loaded.items[after - 1];
     return (struct loaded_code){0};
@@ -632,17 +626,12 @@ bool ran_other_code(const struct measures *measures, const struct run *run, stru
 
 /* ---- Using them ---- */
 
-static int compare_with_measure(const void *offset, const void *measure)
-{
-    return compare_u64(*(const uint64_t *)offset, ((const struct measure *)measure)->offset);
-}
-
 const struct measure *measure_at(const struct code_measures *code, uint64_t offset)
 {
     static const struct measure unseen;
     const uint64_t key = code->start + offset;
     const struct measure *found =
-        find_sorted(&key, code->items, code->count, sizeof *found, compare_with_measure);
+        find_sorted(&key, code->items, code->count, sizeof *found, compare_numbers);
     return found && !code->why_unknown ? found : &unseen;
 }
 

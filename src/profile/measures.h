@@ -21,7 +21,7 @@ struct transactions {
 
 /* Of one instruction, or the sum of some. */
 struct measure {
-    uint64_t offset;
+    uint64_t offset;            /* first, for compare_numbers */
     uint64_t samples, executed; /* both count warps */
     struct transactions shared, global;
     uint64_t stalls[MAX_STALL_REASONS]; /* the samples again, by reason */

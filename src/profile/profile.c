@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "parsers/base/cancel.h"
 #include "src/gpus/devices.h"
 
 /* Real profiles need a few hundred KiB of each. */
@@ -151,7 +152,7 @@ void profile_add_gpu(struct profile *profile, const char *target)
 
 bool profile_goes_on(struct profile *profile)
 {
-    if (profile->cancel && *profile->cancel)
+    if (is_cancelled(profile->cancel))
         profile_refuse(profile, "cancelled");
     return !profile->refusal;
 }

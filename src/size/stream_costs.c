@@ -41,7 +41,7 @@ uint64_t zstd_size(struct span history, struct span bytes, int level)
 
 /* The stored bytes that were used up to an offset in the decoded ones. */
 struct cut {
-    uint64_t offset;
+    uint64_t offset; /* first, for compare_numbers */
     double before;
 };
 
@@ -50,11 +50,6 @@ struct stream_costs {
     struct cut *items;
     size_t count, capacity;
 };
-
-static int by_offset(const void *a, const void *b)
-{
-    return compare_u64(((const struct cut *)a)->offset, ((const struct cut *)b)->offset);
-}
 
 static void cut_at_members(struct stream_costs *cuts, const struct node *node)
 {
@@ -75,7 +70,7 @@ static struct stream_costs *cut_stream(struct node *space)
         PUSH(&all, ((struct cut){.offset = offset}));
     PUSH(&all, ((struct cut){.offset = size}));
     cut_at_members(&all, space);
-    sort_array(all.items, all.count, sizeof *all.items, by_offset);
+    sort_array(all.items, all.count, sizeof *all.items, compare_numbers);
     struct stream_costs *kept = store_allocate(space->document->store, sizeof *kept);
     kept->items = store_allocate(space->document->store, all.count * sizeof *all.items);
     for (size_t i = 0; i < all.count && all.items[i].offset <= size; i++)
@@ -183,7 +178,7 @@ const struct stream_costs *derive_stream_costs(struct task *task, struct node *s
 double cost_before(const struct stream_costs *costs, uint64_t offset)
 {
     const struct cut key = {.offset = offset};
-    const size_t i = lower_bound(&key, costs->items, costs->count, sizeof key, by_offset);
+    const size_t i = lower_bound(&key, costs->items, costs->count, sizeof key, compare_numbers);
     if (!i || i == costs->count)
         return i ? costs->items[i - 1].before : 0;
     const struct cut start = costs->items[i - 1], end = costs->items[i];

@@ -230,7 +230,6 @@ struct judged_object {
 };
 
 struct judging {
-    const struct task *task;
     struct arena *arena;
     const struct image_index *index;
     const struct gpu *gpu;
@@ -449,8 +448,7 @@ struct kernel_verdicts kernel_verdicts_of(const struct task *task, struct arena 
                                           const struct image_index *index, const struct gpu *gpu,
                                           const bool *left_out)
 {
-    struct judging judging = {
-        .task = task, .arena = arena, .index = index, .gpu = gpu, .left_out = left_out};
+    struct judging judging = {.arena = arena, .index = index, .gpu = gpu, .left_out = left_out};
     judging.judged = arena_allocate(arena, index->objects.count, sizeof *judging.judged);
     measure_distances(&judging);
 

@@ -73,6 +73,8 @@ bool values_are_equal(struct value a, struct value b)
         return false;
     if (value_has_text(a))
         return span_equal(value_span(a), value_span(b));
+    if (a.type == VALUE_NUMBER)
+        return a.number == b.number && a.shortfall == b.shortfall;
     return value_low(a) == value_low(b) && value_high(a) == value_high(b);
 }
 

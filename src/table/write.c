@@ -1,9 +1,7 @@
 #include "src/table/write.h"
 
-#include "src/base/output.h"
 #include "src/base/printable.h"
 #include "src/table/cells.h"
-#include "src/table/table.h"
 
 static const char *heading_of(const struct table *table, const struct column *column)
 {
@@ -124,34 +122,6 @@ void table_write_aligned(struct output *out, const struct table *table, size_t w
 
 /* ---- CSV, in which no cell can be taken for a formula ---- */
 
-struct writing {
-    const struct table *table;
-    struct column_list columns;
-    bool is_array; /* of JSON */
-};
-
-/* With no newline after the last. */
-static void add_rows(struct text *text, const struct table *table, format_item_fn *format,
-                     const void *context)
-{
-    struct arena scratch = {0};
-    for (size_t i = 0; i < table->rows.count; i++) {
-        format(context, i, &scratch, text);
-        arena_reset(&scratch);
-    }
-    text->size -= table->rows.count > 0;
-    arena_free(&scratch);
-}
-
-static void add_data_rows(struct text *text, const struct table *table, format_item_fn *format,
-                          bool is_json, bool is_array)
-{
-    struct arena arena = {0};
-    add_rows(text, table, format,
-             &(struct writing){table, table_data_columns(&arena, table, is_json), is_array});
-    arena_free(&arena);
-}
-
 static void add_csv_text(struct text *csv, struct arena *scratch, struct span raw)
 {
     /* Nearly every cell is a mangled name or a target, which stays as it is. */
@@ -180,19 +150,17 @@ static void add_csv_text(struct text *csv, struct arena *scratch, struct span ra
     text_put(csv, "\"");
 }
 
-static void format_csv(const void *context, size_t index, struct arena *scratch, struct text *csv)
+static void add_csv_row(struct text *csv, struct arena *scratch, const struct table *table,
+                        const struct column_list *columns, size_t row)
 {
-    const struct writing *writing = context;
-    for (size_t i = 0; i < writing->columns.count; i++) {
-        const struct value value =
-            row_value(scratch, &writing->table->rows.items[index], writing->columns.items[i]);
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct value value = row_value(scratch, &table->rows.items[row], columns->items[i]);
         text_put(csv, i ? "," : "");
         if (value_has_text(value))
             add_csv_text(csv, scratch, value_span(value));
         else if (!value_is_null(value))
             value_add_plain(csv, value);
     }
-    text_put(csv, "\n");
 }
 
 static void add_csv_head(struct text *head, const struct table *table)
@@ -205,72 +173,21 @@ static void add_csv_head(struct text *head, const struct table *table)
     arena_free(&arena);
 }
 
-static void add_csv_rows(struct text *text, const struct table *table)
-{
-    add_data_rows(text, table, format_csv, false, false);
-}
-
-static void table_write_csv(struct output *out, const struct table *table, size_t width)
-{
-    (void)width;
-    struct arena arena = {0};
-    const struct writing writing = {table, table_data_columns(&arena, table, false), false};
-    struct text header = {.arena = &arena};
-    add_csv_head(&header, table);
-    output_drain(out, &header, false);
-    write_in_order(out, table->threads, table->rows.count, format_csv, &writing);
-    arena_free(&arena);
-}
-
 /* ---- JSON: an array of rows, or one row a line ---- */
 
-static void format_json(const void *context, size_t index, struct arena *scratch, struct text *json)
+static void add_json_row(struct text *json, struct arena *scratch, const struct table *table,
+                         const struct column_list *columns, size_t row)
 {
-    const struct writing *writing = context;
     text_put(json, "{");
-    for (size_t i = 0; i < writing->columns.count; i++)
-        row_json_member(json, scratch, &writing->table->rows.items[index],
-                        writing->columns.items[i]);
-    const bool goes_on = writing->is_array && index + 1 < writing->table->rows.count;
-    text_put(json, goes_on ? "},\n" : "}\n");
-}
-
-static void write_rows(struct output *out, const struct table *table, bool is_array)
-{
-    struct arena arena = {0};
-    const struct writing writing = {table, table_data_columns(&arena, table, true), is_array};
-    write_in_order(out, table->threads, table->rows.count, format_json, &writing);
-    arena_free(&arena);
+    for (size_t i = 0; i < columns->count; i++)
+        row_json_member(json, scratch, &table->rows.items[row], columns->items[i]);
+    text_put(json, "}");
 }
 
 static void add_json_head(struct text *head, const struct table *table)
 {
     (void)table;
     text_put(head, "[\n");
-}
-
-static void add_json_rows(struct text *text, const struct table *table)
-{
-    add_data_rows(text, table, format_json, true, true);
-}
-
-static void add_jsonl_rows(struct text *text, const struct table *table)
-{
-    add_data_rows(text, table, format_json, true, false);
-}
-
-static void table_write_json(struct output *out, const struct table *table, size_t width)
-{
-    (void)width;
-    output_write(out, SPAN("[\n"));
-    write_rows(out, table, true);
-    output_write(out, SPAN("]\n"));
-}
-
-static void table_write_jsonl(struct output *out, const struct table *table, size_t width)
-{
-    (void)width;
-    write_rows(out, table, false);
 }
 
 /* ---- GitHub's Markdown ---- */
@@ -344,14 +261,12 @@ static const struct column_list *columns_of(const struct table *table)
     return table->chosen.count ? &table->chosen : &table->shown;
 }
 
-static void format_markdown(const void *context, size_t row, struct arena *scratch,
-                            struct text *line)
+static void add_markdown_row(struct text *line, struct arena *scratch, const struct table *table,
+                             const struct column_list *columns, size_t row)
 {
-    const struct table *table = context;
-    const struct column_list *columns = columns_of(table);
     for (size_t i = 0; i < columns->count; i++)
         add_markdown_cell(line, cell_text(scratch, table, row, columns->items[i], SIZE_MAX));
-    text_put(line, "|\n");
+    text_put(line, "|");
 }
 
 static void add_headings(struct text *head, const struct table *table)
@@ -365,37 +280,80 @@ static void add_headings(struct text *head, const struct table *table)
     text_put(head, "|\n");
 }
 
-static void add_markdown_rows(struct text *text, const struct table *table)
+static void add_markdown_notes(struct text *head, const struct table *table)
 {
-    add_rows(text, table, format_markdown, table);
-}
-
-static void table_write_markdown(struct output *out, const struct table *table, size_t width)
-{
-    (void)width;
-    struct arena arena = {0};
-    struct text head = {.arena = &arena};
     for (size_t i = 0; i < table->notes.count; i++) {
-        add_markdown_text(&head, span_trim(printable(&arena, span_of(table->notes.items[i]))), "|");
-        text_put(&head, "\n\n");
+        const struct span note = printable(head->arena, span_of(table->notes.items[i]));
+        add_markdown_text(head, span_trim(note), "|");
+        text_put(head, "\n\n");
     }
-    if (table->rows.count)
-        add_headings(&head, table);
-    output_drain(out, &head, false);
-    write_in_order(out, table->threads, table->rows.count, format_markdown, table);
-    arena_free(&arena);
 }
 
 /* ---- The formats ---- */
 
 const struct table_format table_formats[] = {
-    {"table", "txt", true, .write = table_write_aligned},
-    {"csv", "csv", false, table_write_csv, add_csv_head, add_csv_rows, "\n", ""},
-    {"json", "json", false, table_write_json, add_json_head, add_json_rows, ",\n", "]\n"},
-    {"jsonl", "jsonl", false, table_write_jsonl, NULL, add_jsonl_rows, "\n", ""},
-    {"markdown", "md", true, table_write_markdown, add_headings, add_markdown_rows, "\n", ""},
+    {"table", "txt", .is_for_people = true},
+    {"csv", "csv", .add_head = add_csv_head, add_csv_row, "\n", ""},
+    {"json", "json", .has_lists = true, add_json_head, add_json_row, ",\n", "]\n"},
+    {"jsonl", "jsonl", .has_lists = true, NULL, add_json_row, "\n", ""},
+    {"markdown", "md", .is_for_people = true, .add_head = add_headings, add_markdown_row, "\n", ""},
     {0},
 };
+
+struct writing {
+    const struct table_format *format;
+    const struct table *table;
+    struct column_list columns;
+};
+
+static struct writing writing_of(struct arena *arena, const struct table_format *format,
+                                 const struct table *table)
+{
+    if (format->is_for_people)
+        return (struct writing){format, table, *columns_of(table)};
+    return (struct writing){format, table, table_data_columns(arena, table, format->has_lists)};
+}
+
+static void format_row(const void *context, size_t row, struct arena *scratch, struct text *text)
+{
+    const struct writing *writing = context;
+    writing->format->add_row(text, scratch, writing->table, &writing->columns, row);
+    if (row + 1 < writing->table->rows.count)
+        text_put(text, writing->format->separator);
+}
+
+void table_add_rows(struct text *text, const struct table_format *format, const struct table *table)
+{
+    struct arena arena = {0}, scratch = {0};
+    const struct writing writing = writing_of(&arena, format, table);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        format_row(&writing, i, &scratch, text);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+    arena_free(&arena);
+}
+
+void table_write(struct output *out, const struct table_format *format, const struct table *table,
+                 size_t width)
+{
+    if (!format->add_row) {
+        table_write_aligned(out, table, width);
+        return;
+    }
+    struct arena arena = {0};
+    struct text head = {.arena = &arena};
+    if (format->is_for_people)
+        add_markdown_notes(&head, table);
+    if (format->add_head && (table->rows.count || !format->is_for_people))
+        format->add_head(&head, table);
+    output_drain(out, &head, false);
+    const struct writing writing = writing_of(&arena, format, table);
+    write_in_order(out, table->threads, table->rows.count, format_row, &writing);
+    output_write(out, span_of(table->rows.count ? "\n" : ""));
+    output_write(out, span_of(format->end));
+    arena_free(&arena);
+}
 
 static bool is_spelled(struct span text, const char *word)
 {

@@ -200,23 +200,22 @@ static void note_unjudged(const struct gpu_check *check)
                             path_label(arena, objects[unknown->object]), unknown->reason, advice));
 }
 
-static void check_gpu(const struct task *task, struct table *table,
-                      const struct selection *selection, const struct named_gpu *named)
+static void check_gpu(const struct task *task, struct table *table, const struct image_index *index,
+                      const struct named_gpu *named)
 {
     struct arena *arena = &table->arena;
-    const struct image_index index = image_index_of(task, arena, selection);
     const struct kernel_verdicts verdicts =
-        kernel_verdicts_of(task, arena, &index, &named->gpu, NULL);
+        kernel_verdicts_of(task, arena, index, &named->gpu, NULL);
     struct gpu_check check = {.table = table,
-                              .index = &index,
+                              .index = index,
                               .gpu = &named->gpu,
                               .rule = arena_print(arena, "runs on %s", named->name)};
     for (size_t i = 0; i < verdicts.kernels.count && !task_is_cancelled(task); i++)
         check_kernel(&check, &verdicts.kernels.items[i]);
     for (size_t i = 0; i < verdicts.unlisted.count; i++)
         check_kernel(&check, &verdicts.unlisted.items[i]);
-    for (size_t i = 0; i < index.emptied.count; i++) {
-        struct node *unit = index.emptied.items[i];
+    for (size_t i = 0; i < index->emptied.count; i++) {
+        struct node *unit = index->emptied.items[i];
         fail_on_gpu(&check, unit,
                     arena_print(arena, "absent; the %s %s is empty", kind_label(unit),
                                 span_chars(node_id(arena, unit))),
@@ -247,15 +246,18 @@ static bool check_all(const struct task *task, const struct query *query,
                       const struct selection *selection, struct table *table)
 {
     const struct nodes code = select_code_and_opaque(task, selection);
+    struct image_index index = {0};
+    if (query->gpus.count)
+        index = image_index_of(task, &table->arena, selection);
     size_t gpu = 0;
     for (size_t i = 0; i < query->requirements.count; i++) {
         const struct requirement *requirement = &query->requirements.items[i];
         while (gpu < requirement->gpus_before)
-            check_gpu(task, table, selection, &query->gpus.items[gpu++]);
+            check_gpu(task, table, &index, &query->gpus.items[gpu++]);
         check_requirement(task, table, query, &code, requirement);
     }
     while (gpu < query->gpus.count)
-        check_gpu(task, table, selection, &query->gpus.items[gpu++]);
+        check_gpu(task, table, &index, &query->gpus.items[gpu++]);
     if (query->gpus.count)
         doubt_unmatched(table, query, &code);
     free(code.items);

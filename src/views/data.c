@@ -7,6 +7,7 @@
 #include "src/tree/label.h"
 #include "src/tree/variables.h"
 #include "src/views/columns.h"
+#include "src/views/notes.h"
 #include "src/views/registry.h"
 
 /* "blur, sharpen +3": the families of the first and the last user, and how many more there are. */
@@ -59,35 +60,23 @@ static void add_variables(const struct task *task, const struct selection *selec
     }
 }
 
-/* The objects that have no rows, or not all, for one reason. */
-struct left_out {
-    size_t count;
-    struct node *first;
-};
-
-static void leave_out(struct left_out *left_out, struct node *object)
-{
-    if (!left_out->count++)
-        left_out->first = object;
-}
-
 static void add_objects(const struct task *task, const struct selection *selection,
                         const struct nodes *objects, struct table *table)
 {
     struct arena *arena = &table->arena;
-    struct left_out restored = {0}, other = {0}, cut_short = {0};
+    struct omitted restored = {0}, other = {0}, cut_short = {0};
     const char *doubt = NULL;
     size_t straying = 0;
     for (size_t i = 0; i < objects->count; i++) {
         struct node *object = objects->items[i], *data = node_data(object);
         if (node_is_restored(object))
-            leave_out(&restored, object);
+            omit(&restored, object);
         else if (node_is_open(object) && !object_has_references(object))
-            leave_out(&other, object);
+            omit(&other, object);
         if (!data || node_awaits(object, &kernel_users))
             continue;
         if (node_is_damaged(data) && !node_is_damaged(object))
-            leave_out(&cut_short, data);
+            omit(&cut_short, data);
         add_variables(task, selection, data, table);
         straying += straying_kernels(object);
         if (!doubt)

@@ -497,11 +497,8 @@ static void open_file(struct query *query, struct node *node)
 
 static void open_target(struct query *query, struct node *node)
 {
-    if (!query->old_target) {
-        query->selection.target = node_target(node);
-        query->selection.exact_target = true;
-        query->selection.object_kind = node_kind(object_of(node));
-    }
+    if (!query->old_target)
+        query_select_image(query, node);
     query->grouping = grouping_named(query->view, "family");
 }
 

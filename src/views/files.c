@@ -83,10 +83,11 @@ static void lengthen_equal_labels(struct table *table)
     for (size_t i = 0; i < count; i++) {
         struct value *cells = table_cells(table, i);
         const struct span member = value_span(cells[PROGRAM_MEMBER]);
-        all[i] = (struct labelled_path){
-            &cells[PROGRAM_LABEL],
-            span_of(arena_print(&scratch, "%.*s%s%.*s", SPAN_PRINT(value_span(cells[PROGRAM_FILE])),
-                                member.size ? "!" : "", SPAN_PRINT(member)))};
+        struct text path = {.arena = &scratch};
+        text_add(&path, value_span(cells[PROGRAM_FILE]));
+        text_put(&path, member.size ? "!" : "");
+        text_add(&path, member);
+        all[i] = (struct labelled_path){&cells[PROGRAM_LABEL], text_span(&path)};
     }
     sort_array(all, count, sizeof *all, by_label_and_ending);
     size_t with_previous = 0;
@@ -252,12 +253,6 @@ void fill_file_summaries(struct task *task, const struct query *query, struct ta
     table_show(table, "objects,kernels,stored_bytes,decoded_bytes,compression,compilers,targets");
 }
 
-static int by_node(const void *left, const void *right)
-{
-    return compare_u64((uintptr_t)((const struct file_share *)left)->node,
-                       (uintptr_t)((const struct file_share *)right)->node);
-}
-
 static void add_other_bytes(struct table *table, struct node *file, uint64_t stored,
                             bool is_estimate)
 {
@@ -296,11 +291,12 @@ static uint64_t add_other_files(struct task *task, struct table *table, struct n
     const struct file_shares files = file_shares_of(task, &table->arena, root);
     struct file_share *sorted = arena_allocate(&table->arena, files.count, sizeof *sorted);
     memcpy(sorted, files.items, files.count * sizeof *sorted);
-    sort_array(sorted, files.count, sizeof *sorted, by_node);
+    sort_array(sorted, files.count, sizeof *sorted, compare_pointers);
     bool *has_row = arena_allocate(&table->arena, files.count, sizeof *has_row);
     for (size_t i = 0; i < table->rows.count; i++) {
         const struct file_share key = {.node = table->rows.items[i].subject};
-        const struct file_share *file = find_sorted(&key, sorted, files.count, sizeof key, by_node);
+        const struct file_share *file =
+            find_sorted(&key, sorted, files.count, sizeof key, compare_pointers);
         if (file) {
             set_shares(table_cells(table, i), file);
             has_row[file - sorted] = true;
@@ -310,7 +306,7 @@ static uint64_t add_other_files(struct task *task, struct table *table, struct n
     bool is_estimate = false;
     for (const struct file_share *file = files.items; file < files.items + files.count; file++) {
         const struct file_share *twin =
-            find_sorted(file, sorted, files.count, sizeof *file, by_node);
+            find_sorted(file, sorted, files.count, sizeof *file, compare_pointers);
         const uint64_t rest = file->stored - file->in_objects;
         total += file->stored;
         is_estimate |= bytes_of(file->node).estimated;

@@ -115,7 +115,7 @@ static void pass_over_loose(struct arena *arena, const struct nodes *kernels,
         const struct span stem = loose_stem(arena, kernel->parent);
         is_passed_over[places[copies->members[i]]] |=
             stem.size && !is_machine_code(kernel) &&
-            bsearch(&stem, stems.items, stems.count, sizeof stem, compare_spans);
+            find_sorted(&stem, stems.items, stems.count, sizeof stem, compare_spans);
     }
 }
 

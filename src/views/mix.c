@@ -2,11 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "src/base/text.h"
-#include "src/code/kernel_counts.h"
-
 #include "src/code/calls.h"
 #include "src/code/histograms.h"
+#include "src/code/kernel_counts.h"
 #include "src/engine/node_id.h"
 #include "src/isa/isa.h"
 #include "src/keys/region_table.h"
@@ -208,10 +206,9 @@ static void add_shares(struct table *table, struct share *shares, size_t count, 
             unknown = sum;
         }
         table_add_row(table, NULL, cells, SHARE_CELLS);
-        table->bar_total += sum;
-        table->bar_largest = max_u64(table->bar_largest, sum);
         sum = 0;
     }
+    table_scale_bars(table, AMOUNT);
     table_sort(table, "-count");
     if (kernels)
         table_note(table, "%s in %s; each counts once, however often it runs%s",

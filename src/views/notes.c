@@ -2,27 +2,13 @@
 
 #include <stdlib.h>
 
-#include "src/base/printable.h"
 #include "src/code/decode.h"
 #include "src/code/kernel_counts.h"
-#include "src/names/names.h"
 #include "src/profile/profile.h"
 #include "src/tree/images.h"
 #include "src/tree/label.h"
 #include "src/tree/recorded.h"
 #include "src/tree/unread.h"
-
-/* Nodes of one sort, and the first of them. */
-struct omitted {
-    size_t count;
-    const struct node *first;
-};
-
-static void omit(struct omitted *omitted, const struct node *node)
-{
-    if (!omitted->count++)
-        omitted->first = node;
-}
 
 void note_opaque_code(struct table *table, const struct selection *selection)
 {
@@ -45,7 +31,7 @@ void note_undecoded(const struct task *task, struct table *table, const struct s
     struct omitted jit = {0}, undecodable = {0}, inexact = {0};
     bool is_decodable = false;
     for (size_t i = 0; i < code.count; i++) {
-        const struct node *kernel = code.items[i];
+        struct node *kernel = code.items[i];
         if (!i || kernel->parent != code.items[i - 1]->parent)
             is_decodable = object_is_decodable(kernel->parent);
         if (is_stand_in(kernel) && !profile_of(kernel)->is_the_input)
@@ -166,10 +152,8 @@ static const char *first_name(struct arena *arena, const struct open_rows *open)
     const struct node *first = open->rows.items[0].subject;
     if (!first || !kind_is_code(first->kind))
         return "";
-    const struct span name = name_shorten(arena, printable(arena, node_demangled(first)->text),
-                                          &(struct spans){0}, NAME_WIDTH, SPAN(".."));
-    return arena_print(arena, ", %s %.*s", open->rows.count > 1 ? "such as" : "namely",
-                       SPAN_PRINT(name));
+    return arena_print(arena, ", %s %s", open->rows.count > 1 ? "such as" : "namely",
+                       brief_name(arena, first, NAME_WIDTH));
 }
 
 /* "for 3 kernels of sm_50, such as gemm: fp64_ops is unknown: there is no decoder for sm_50" */

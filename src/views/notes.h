@@ -10,6 +10,18 @@
 #include "src/tree/select.h"
 #include "src/views/view.h"
 
+/* The nodes that a table leaves out for one reason. */
+struct omitted {
+    size_t count;
+    struct node *first;
+};
+
+static inline void omit(struct omitted *omitted, struct node *node)
+{
+    if (!omitted->count++)
+        omitted->first = node;
+}
+
 /* Objects whose kernels cannot be listed. */
 void note_opaque_code(struct table *table, const struct selection *selection);
 /* Kernels whose instructions are needed, but cannot all be had. */

@@ -48,6 +48,13 @@ bool query_open_for_people(struct query *query, const struct node *root)
     return name != NULL;
 }
 
+void query_select_image(struct query *query, struct node *node)
+{
+    query->selection.target = node_target(node);
+    query->selection.exact_target = true;
+    query->selection.object_kind = node_kind(object_of(node));
+}
+
 void query_open_family(struct query *query, struct node *member)
 {
     query->selection.family = node_family(member)->text;

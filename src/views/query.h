@@ -12,6 +12,8 @@ struct query query_of(const struct view *view);
 const struct grouping *grouping_named(const struct view *view, const char *name);
 /* Sets the grouping that people are shown first, as far as the root tells. False if it stays. */
 bool query_open_for_people(struct query *query, const struct node *root);
+/* Selects only the code of that node's target and kind. */
+void query_select_image(struct query *query, struct node *node);
 /* A `drill` for the rows of families, in a view that also goes by "kernel". */
 void query_open_family(struct query *query, struct node *member);
 

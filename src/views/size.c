@@ -311,9 +311,7 @@ static void fill_savings(struct task *task, const struct query *query, struct ta
 
 static void open_target(struct query *query, struct node *object)
 {
-    query->selection.target = node_target(object);
-    query->selection.exact_target = true;
-    query->selection.object_kind = node_kind(object);
+    query_select_image(query, object);
     query->grouping =
         grouping_named(query->view, kind_info(node_kind(object))->is_opaque ? "object" : "family");
 }

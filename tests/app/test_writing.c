@@ -31,7 +31,7 @@ static const char *on_terminal(struct table *table, size_t width)
 {
     struct destination out = open_output();
     table->notes.count = 0; /* which the terminal may wrap */
-    table_format_named(SPAN("table"))->write(&out.output, table, width);
+    table_write(&out.output, table_format_named(SPAN("table")), table, width);
     table_free(table);
     const char *text = written_to(&out);
     assert_lines_fit(text, width);

@@ -275,6 +275,7 @@ TEST(it_says_what_it_lacks)
                     "contains no code");
     assert_contains(err_of(2, gpudig("disasm %s --kernel halve", old)), "contains no code");
     assert_contains(err_of(2, gpudig("extract %s --kernel halve", old)), "contains no code");
+    assert_lacks(err_of(2, gpudig("extract %s --kernel halve", old)), "(null)");
     assert_contains(gpudig("mix %s --by loop --format csv", old).err, "contains no code");
 }
 

@@ -146,6 +146,21 @@ TEST(markdown_keeps_names_as_text)
                     "| `demo::exchange(float*)` |");
 }
 
+TEST(programs_of_one_name_are_told_apart_under_a_long_path)
+{
+    char folder[221] = {0};
+    memset(folder, 'd', sizeof folder - 1);
+    static const char *const parts[] = {"", "/a", "/b"};
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        assert_int_equal(mkdir(temporary_path(print("%s%s", folder, parts[i])), 0700), 0);
+        if (i)
+            write_temporary(print("%s%s/k.ptx", folder, parts[i]), forge_kernel("k"));
+    }
+    const char *table = out_of(0, gpudig("support %s --gpu A100", temporary_path(folder)));
+    assert_contains(table, "\na/k.ptx ");
+    assert_contains(table, "\nb/k.ptx ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +174,7 @@ int main(void)
         cmocka_unit_test(savings_say_who_pays),
         cmocka_unit_test(programs_have_their_compilers_and_compression),
         cmocka_unit_test(markdown_keeps_names_as_text),
+        cmocka_unit_test(programs_of_one_name_are_told_apart_under_a_long_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -66,11 +66,18 @@ TEST(a_cancel_stops_a_sort_or_a_filter_at_the_next_row)
     table_free(table);
 }
 
+TEST(numbers_that_differ_only_in_decimals_are_not_equal)
+{
+    assert_false(values_are_equal(ratio_value(5, 4), ratio_value(3, 2)));
+    assert_true(values_are_equal(ratio_value(4, 2), number_value(2)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_out_in_order_and_ties_keep_theirs),
         cmocka_unit_test(a_cancel_stops_a_sort_or_a_filter_at_the_next_row),
+        cmocka_unit_test(numbers_that_differ_only_in_decimals_are_not_equal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

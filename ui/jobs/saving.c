@@ -24,7 +24,7 @@ static void write_listing(struct save_job *saving, struct task *task, struct out
         listing_write(out, &listing);
     } else {
         struct table *table = listing_table(task, &listing, (struct extent){0, SIZE_MAX}, false);
-        format_of(saving)->write(out, table, 0);
+        table_write(out, format_of(saving), table, 0);
         table_free(table);
     }
     listing_free(&listing);
@@ -38,7 +38,7 @@ static void write_table(struct save_job *saving, struct task *task, struct outpu
         return;
     struct table *table = request_table(task, &saving->content.request);
     if (!task_is_cancelled(task))
-        format_of(saving)->write(out, table, 0);
+        table_write(out, format_of(saving), table, 0);
     table_free(table);
 }
 
