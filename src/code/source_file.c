@@ -4,6 +4,7 @@
 #include "src/base/text.h"
 #include "src/codec/hashes.h"
 #include "src/engine/beside.h"
+#include "src/engine/derive.h"
 #include "src/engine/lease.h"
 #include "src/engine/mapped_file.h"
 #include "src/engine/outside.h"
@@ -106,6 +107,82 @@ struct source_text source_file_read(struct arena *arena, const struct source_nam
         text.warning = staleness(name, &file, built);
     return text;
 }
+
+/* ---- Sources that an Nsight Compute report has imported ---- */
+
+struct imported_source {
+    struct span path;
+    uint32_t ordinal; /* in the report */
+};
+
+struct imported_sources {
+    size_t count;
+    struct imported_source items[]; /* by path and ordinal */
+};
+
+static int by_path_and_ordinal(const void *left, const void *right)
+{
+    const struct imported_source *a = left, *b = right;
+    const int order = span_compare(a->path, b->path);
+    return order ? order : compare_u64(a->ordinal, b->ordinal);
+}
+
+static const void *derive_sources(struct task *task, struct node *node)
+{
+    (void)task;
+    const size_t count = node_child_count(node);
+    struct imported_sources *all =
+        store_allocate(node->document->store, sizeof *all + count * sizeof *all->items);
+    for (uint32_t i = 0; i < count; i++)
+        if (node_child(node, i)->kind == KIND_SOURCE)
+            all->items[all->count++] = (struct imported_source){node_child(node, i)->name->text, i};
+    sort_array(all->items, all->count, sizeof *all->items, by_path_and_ordinal);
+    return all;
+}
+
+static const struct derivation report_sources = {.applies = is_ncu_report,
+                                                 .derive = derive_sources};
+
+/* The first of that path, from that child of the report on; or NULL. */
+static struct node *source_from(const struct node *node, const char *path, uint32_t ordinal)
+{
+    const struct imported_sources *all = node_derived(node, &report_sources);
+    if (!all)
+        return NULL;
+    const struct imported_source key = {span_of(path), ordinal};
+    const size_t first = lower_bound(&key, all->items, all->count, sizeof key, by_path_and_ordinal);
+    if (first == all->count || !span_equal(all->items[first].path, key.path))
+        return NULL;
+    return node_child(node, all->items[first].ordinal);
+}
+
+/* A module's own follow it, and two modules may have different texts of one path. */
+static struct node *imported_source(struct task *task, const struct node *object, const char *path)
+{
+    if (!is_ncu_report(object->parent))
+        return NULL;
+    node_derive(task, object->parent, &report_sources);
+    struct node *own = source_from(object->parent, path, object->ordinal);
+    return own ? own : source_from(object->parent, path, 0);
+}
+
+bool read_imported_source(struct task *task, struct arena *arena, const struct node *object,
+                          const struct source_name *name, struct source_text *text)
+{
+    struct node *source = imported_source(task, object, name->path);
+    struct lease lease;
+    if (!source || !lease_begin(task, node_stored(source), &lease))
+        return false;
+    const struct span bytes = span_slice(lease.bytes, 0, MAX_SOURCE_SIZE + 1);
+    *text = source_text_of(arena, name, arena_copy(arena, bytes), '\n');
+    if (name->size && name->size != bytes.size)
+        text->warning =
+            "stale: the size of the report's copy differs from that of the compiled source";
+    lease_end(&lease);
+    return true;
+}
+
+/* ---- The sources of a listing ---- */
 
 const struct source_text *source_text_named(const struct source_texts *texts,
                                             const struct source_name *name)

@@ -25,6 +25,9 @@ struct source_reader {
 /* `built` is the time of the binary, for a table that records nothing of the source. */
 struct source_text source_file_read(struct arena *arena, const struct source_name *name,
                                     const struct source_maps *maps, int64_t built);
+/* False unless a report holds the object, and has imported that file. Blocks. */
+bool read_imported_source(struct task *task, struct arena *arena, const struct node *object,
+                          const struct source_name *name, struct source_text *text);
 /* Reads a file, unless `name` is NULL, it is there already, or there is no room. Blocks. */
 void add_source_text(struct source_texts *texts, const struct source_reader *reader,
                      const struct source_name *name);

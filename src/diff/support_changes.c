@@ -102,14 +102,6 @@ static void find_moved_programs(struct comparison *all)
         all->changes.items[i].has_moved = !all->changes.items[i].programs[NEW] && lead[i] > 0;
 }
 
-static void add_gpu(struct arena *arena, struct gpus *gpus, struct gpu gpu)
-{
-    for (size_t i = 0; i < gpus->count; i++)
-        if (strcmp(gpus->items[i].name, gpu.name) == 0)
-            return;
-    PUSH_IN(arena, gpus, gpu);
-}
-
 /* Code for gfx90a:xnack- leaves out gfx90a:xnack+, which neither build need name. */
 static void add_other_settings(struct arena *arena, struct gpus *gpus, struct gpu gpu)
 {
@@ -118,7 +110,7 @@ static void add_other_settings(struct arena *arena, struct gpus *gpus, struct gp
         *sign = own == '+' ? '-' : '+';
         const struct gpu other = gpu_from_target(span_of(gpu.name));
         if (other.vendor == VENDOR_AMD)
-            add_gpu(arena, gpus, other);
+            gpus_add(arena, gpus, other);
         *sign = own;
     }
 }
@@ -128,7 +120,7 @@ static struct gpus gpus_of_either(struct arena *arena, const struct program_inde
     struct gpus gpus = {0};
     for (enum side side = OLD; side < SIDES; side++) {
         for (size_t i = 0; i < indices[side].gpus.count; i++) {
-            add_gpu(arena, &gpus, indices[side].gpus.items[i]);
+            gpus_add(arena, &gpus, indices[side].gpus.items[i]);
             add_other_settings(arena, &gpus, indices[side].gpus.items[i]);
         }
     }

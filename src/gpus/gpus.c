@@ -251,7 +251,15 @@ struct span target_prefix(struct span target)
     return (struct span){0};
 }
 
-/* ---- Lists of GPUs in words ---- */
+/* ---- Lists of GPUs ---- */
+
+void gpus_add(struct arena *arena, struct gpus *gpus, struct gpu gpu)
+{
+    for (size_t i = 0; i < gpus->count; i++)
+        if (strcmp(gpus->items[i].name, gpu.name) == 0)
+            return;
+    PUSH_IN(arena, gpus, gpu);
+}
 
 int compare_gpus(const void *left, const void *right)
 {

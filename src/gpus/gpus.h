@@ -28,6 +28,8 @@ struct gpus {
     size_t count, capacity;
 };
 
+/* Unless the list has one of that name. */
+void gpus_add(struct arena *arena, struct gpus *gpus, struct gpu gpu);
 /* Also a list, as in TORCH_CUDA_ARCH_LIST: "7.5;8.0 9.0+PTX", "Ampere". Empty if it is unsound. */
 struct gpus gpus_from_text(struct arena *arena, struct span text);
 /* Reads a code object's target. The vendor is VENDOR_NONE if it names no GPU. */

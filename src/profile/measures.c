@@ -485,11 +485,6 @@ const struct measures *measures_read(struct parse *parse, const struct ncu_repor
 
 /* ---- Finding those of a kernel ---- */
 
-static bool is_report(const struct node *node)
-{
-    return node && node_kind(node) == KIND_NCU_REPORT;
-}
-
 static struct span keep_in_document(void *store, struct span bytes)
 {
     return store_name(store, bytes)->text;
@@ -513,7 +508,8 @@ static const void *derive_measures(struct task *task, struct node *node)
 }
 
 /* For a report that is one input of several, or lies in an archive. */
-static const struct derivation report_measures = {.applies = is_report, .derive = derive_measures};
+static const struct derivation report_measures = {.applies = is_ncu_report,
+                                                  .derive = derive_measures};
 
 static int compare_with_section(const void *offset, const void *section)
 {
@@ -589,7 +585,7 @@ static struct code_measures measures_by_bytes(struct task *task, const struct me
 struct code_measures measures_at_hand(struct node *code)
 {
     const struct profile *profile = profile_of(code);
-    if (!profile || !profile->is_the_input || !is_report(code->parent->parent))
+    if (!profile || !profile->is_the_input || !is_ncu_report(code->parent->parent))
         return (struct code_measures){0};
     return measures_by_place(profile->measures, code);
 }
@@ -602,7 +598,7 @@ struct code_measures measures_of(struct task *task, struct node *code)
         return measures_at_hand(code);
     if (profile && profile->measures)
         return measures_by_bytes(task, profile->measures, code);
-    if (!is_report(container))
+    if (!is_ncu_report(container))
         return (struct code_measures){0};
     node_derive(task, container, &report_measures);
     return measures_by_place(node_derived(container, &report_measures), code);
@@ -742,77 +738,4 @@ const char *brief_stall(struct arena *arena, struct heat heat)
             return briefs[i][1];
     const struct span word = printable(arena, span_until(stall, '_'));
     return span_chars(arena_copy(arena, text_clipped(arena, word, BRIEF_STALL_WIDTH)));
-}
-
-/* ---- Imported sources ---- */
-
-struct imported_source {
-    struct span path;
-    uint32_t ordinal; /* in the report */
-};
-
-struct imported_sources {
-    size_t count;
-    struct imported_source items[]; /* by path and ordinal */
-};
-
-static int by_path_and_ordinal(const void *left, const void *right)
-{
-    const struct imported_source *a = left, *b = right;
-    const int order = span_compare(a->path, b->path);
-    return order ? order : compare_u64(a->ordinal, b->ordinal);
-}
-
-static const void *derive_sources(struct task *task, struct node *node)
-{
-    (void)task;
-    const size_t count = node_child_count(node);
-    struct imported_sources *all =
-        store_allocate(node->document->store, sizeof *all + count * sizeof *all->items);
-    for (uint32_t i = 0; i < count; i++)
-        if (node_child(node, i)->kind == KIND_SOURCE)
-            all->items[all->count++] = (struct imported_source){node_child(node, i)->name->text, i};
-    sort_array(all->items, all->count, sizeof *all->items, by_path_and_ordinal);
-    return all;
-}
-
-static const struct derivation report_sources = {.applies = is_report, .derive = derive_sources};
-
-/* The first of that path, from that child of the report on; or NULL. */
-static struct node *source_from(const struct node *node, const char *path, uint32_t ordinal)
-{
-    const struct imported_sources *all = node_derived(node, &report_sources);
-    if (!all)
-        return NULL;
-    const struct imported_source key = {span_of(path), ordinal};
-    const size_t first = lower_bound(&key, all->items, all->count, sizeof key, by_path_and_ordinal);
-    if (first == all->count || !span_equal(all->items[first].path, key.path))
-        return NULL;
-    return node_child(node, all->items[first].ordinal);
-}
-
-/* A module's own follow it, and two modules may have different texts of one path. */
-static struct node *imported_source(struct task *task, const struct node *object, const char *path)
-{
-    if (!is_report(object->parent))
-        return NULL;
-    node_derive(task, object->parent, &report_sources);
-    struct node *own = source_from(object->parent, path, object->ordinal);
-    return own ? own : source_from(object->parent, path, 0);
-}
-
-bool read_imported_source(struct task *task, struct arena *arena, const struct node *object,
-                          const struct source_name *name, struct source_text *text)
-{
-    struct node *source = imported_source(task, object, name->path);
-    struct lease lease;
-    if (!source || !lease_begin(task, node_stored(source), &lease))
-        return false;
-    const struct span bytes = span_slice(lease.bytes, 0, MAX_SOURCE_SIZE + 1);
-    *text = source_text_of(arena, name, arena_copy(arena, bytes), '\n');
-    if (name->size && name->size != bytes.size)
-        text->warning =
-            "stale: the size of the report's copy differs from that of the compiled source";
-    lease_end(&lease);
-    return true;
 }

@@ -5,7 +5,6 @@
 #ifndef SRC_PROFILE_MEASURES_H
 #define SRC_PROFILE_MEASURES_H
 
-#include "src/dwarf/source_text.h"
 #include "src/engine/node.h"
 #include "src/engine/task.h"
 #include "src/table/value.h"
@@ -39,6 +38,12 @@ struct code_measures {
     uint64_t samples_elsewhere; /* of its launches, in functions outside its bytes */
     const struct span *reasons; /* the names of the stalls */
 };
+
+/* The node may be NULL. */
+static inline bool is_ncu_report(const struct node *node)
+{
+    return node && node_kind(node) == KIND_NCU_REPORT;
+}
 
 /* Those of a whole report. */
 struct measures;
@@ -101,9 +106,5 @@ static inline uint64_t heat_amount(struct heat heat)
 {
     return heat.has_samples ? heat.samples : heat.executed;
 }
-
-/* The text of a source file, if the report that holds the object has imported it. Blocks. */
-bool read_imported_source(struct task *task, struct arena *arena, const struct node *object,
-                          const struct source_name *name, struct source_text *text);
 
 #endif

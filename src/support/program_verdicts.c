@@ -296,22 +296,18 @@ struct program_verdict *program_verdicts_of(const struct task *task, struct aren
 
 /* ---- The GPUs in question ---- */
 
-static void add_gpu(struct arena *arena, struct gpus *gpus, struct span name)
+static void add_named(struct arena *arena, struct gpus *gpus, const char *name)
 {
-    const struct gpu gpu = gpu_from_target(name);
-    for (size_t i = 0; i < gpus->count; i++)
-        if (strcmp(gpus->items[i].name, gpu.name) == 0)
-            return;
     if (gpus->count < MAX_GPUS / 2) /* for each vendor */
-        PUSH_IN(arena, gpus, gpu);
+        gpus_add(arena, gpus, gpu_from_target(span_of(name)));
 }
 
 static void add_nvidia_gpus(struct arena *arena, struct gpus *gpus, const struct gpu *target)
 {
     const bool is_first = !gpus->count;
     for (size_t i = 0; is_first && nvidia_device_at(i); i++)
-        add_gpu(arena, gpus, span_of(arena_print(arena, "sm_%" PRIu32, nvidia_device_at(i)->sm)));
-    add_gpu(arena, gpus, span_of(arena_print(arena, "sm_%" PRIu32, target->sm)));
+        add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, nvidia_device_at(i)->sm));
+    add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, target->sm));
 }
 
 static void add_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gpu *target)
@@ -326,12 +322,12 @@ static void add_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gp
         for (struct span rest = span_of(device->processors); rest.size;) {
             const struct span processor = span_split(&rest, ' ');
             if (!span_is(processor, target->processor))
-                add_gpu(arena, gpus,
-                        span_of(arena_print(arena, "%.*s%s", SPAN_PRINT(processor), features)));
+                add_named(arena, gpus,
+                          arena_print(arena, "%.*s%s", SPAN_PRINT(processor), features));
         }
     }
     if (!is_generic)
-        add_gpu(arena, gpus, span_of(target->name));
+        add_named(arena, gpus, target->name);
 }
 
 struct gpus gpus_for(struct arena *arena, const struct image_index *index)

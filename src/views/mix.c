@@ -5,6 +5,7 @@
 #include "src/code/calls.h"
 #include "src/code/histograms.h"
 #include "src/code/kernel_counts.h"
+#include "src/code/source_file.h"
 #include "src/engine/node_id.h"
 #include "src/isa/isa.h"
 #include "src/keys/region_table.h"
