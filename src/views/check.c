@@ -246,19 +246,20 @@ static bool check_all(const struct task *task, const struct query *query,
                       const struct selection *selection, struct table *table)
 {
     const struct nodes code = select_code_and_opaque(task, selection);
+    const struct requirement *requirements = query->requirements.items;
+    const size_t count = query->requirements.count, gpus = query->gpus.count;
     struct image_index index = {0};
-    if (query->gpus.count)
+    if (gpus)
         index = image_index_of(task, &table->arena, selection);
-    size_t gpu = 0;
-    for (size_t i = 0; i < query->requirements.count; i++) {
-        const struct requirement *requirement = &query->requirements.items[i];
-        while (gpu < requirement->gpus_before)
-            check_gpu(task, table, &index, &query->gpus.items[gpu++]);
-        check_requirement(task, table, query, &code, requirement);
+    size_t done = 0;
+    for (size_t gpu = 0; gpu < gpus; gpu++) {
+        while (done < count && requirements[done].gpus_before <= gpu)
+            check_requirement(task, table, query, &code, &requirements[done++]);
+        check_gpu(task, table, &index, &query->gpus.items[gpu]);
     }
-    while (gpu < query->gpus.count)
-        check_gpu(task, table, &index, &query->gpus.items[gpu++]);
-    if (query->gpus.count)
+    while (done < count)
+        check_requirement(task, table, query, &code, &requirements[done++]);
+    if (gpus)
         doubt_unmatched(table, query, &code);
     free(code.items);
     return code.count > 0;
