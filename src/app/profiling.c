@@ -7,7 +7,7 @@
 #include "src/engine/load.h"
 #include "src/profile/match.h"
 #include "src/profile/read.h"
-#include "src/support/gpu_code.h"
+#include "src/support/kernel_verdicts.h"
 #include "src/tree/images.h"
 #include "src/tree/label.h"
 
@@ -51,7 +51,10 @@ static bool may_be_loaded(const void *context, const struct node *node)
         return false;
     if (profile->gpu.vendor == VENDOR_NONE)
         return selection_wants(&wanted->selection, node);
-    return gpu_may_load(&profile->gpu, node);
+    struct arena arena = {0};
+    const bool suits = judge_image(&arena, &profile->gpu, &image).verdict != VERDICT_ABSENT;
+    arena_free(&arena);
+    return suits;
 }
 
 /* Whether the GPU may load an image of the same fatbin or bundle, whose kernels can be listed. */
