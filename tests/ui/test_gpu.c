@@ -339,7 +339,7 @@ TEST(a_kernel_that_the_gpu_lacks_stays_in_sight)
     SCREEN_OPEN(80, 24, EXAMPLES);
     press("2");
     assert_shown("row 1 of 18");
-    assert_shown("sm_120 loads no copy of 2 kernels");
+    assert_shown("sm_120 cannot load 2 kernels");
     SCREEN_OPEN(160, 50, DEMO, FIXTURE("amd/demo.hipfb"), FIXTURE("spirv/demo.spv"));
     press("2");
     assert_shown("row 1 of 16");

@@ -271,11 +271,12 @@ static void run_for_referent(struct job *job, struct task *task)
     search->offset = (uint64_t)reference->addend;
     const struct referent *referent = &graph->of[reference->to];
     if (reference->kind == REFERENCE_POINTER_CALL && referent->kind == REFERENT_SET)
-        search->text = "this is a call through a pointer; the details list what it may reach";
-    else if (referent->kind == REFERENT_SET)
         search->text =
-            arena_print(&job->arena, "this may lead to any of %s, which stand under \"data\"",
-                        format_count(&job->arena, referent->count, "variable"));
+            "this is a call through a pointer; the details list the functions that it may call";
+    else if (referent->kind == REFERENT_SET)
+        search->text = arena_print(
+            &job->arena, "this may refer to any of %s; the tree lists them under \"data\"",
+            format_count(&job->arena, referent->count, "variable"));
     else
         search->text =
             arena_print(&job->arena, "%.*s is not in this object", SPAN_PRINT(referent->name));

@@ -48,7 +48,7 @@ struct table *request_table(struct task *task, const struct table_request *reque
     /* The prompts have refused any mistake, unless the columns have changed. */
     struct table *table = query_run(task, &query, &(struct query_mistake){0});
     if (code.lacked.count)
-        table_note(table, "%s loads no copy of %s; the nearest target's copy is used instead",
+        table_note(table, "%s cannot load %s; the nearest target's code is shown instead",
                    request->gpu_name, format_count(&table->arena, code.lacked.count, "kernel"));
     if (code.unjudged)
         table_note(table, "for %s it is unknown which copy %s loads; only one is shown",

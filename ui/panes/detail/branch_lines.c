@@ -47,7 +47,7 @@ static const struct {
     [IN_PART] = {"partial", "in part on", "it runs only in part on", ROLE_WARNING},
     [RUNS_NOT] = {"no", "not on", "it does not run on", ROLE_PLAIN},
     [IS_UNKNOWN] = {"?", "unknown on", "it may or may not run on", ROLE_WARNING},
-    [NOT_JUDGED] = {"-", "GPUs", "there is none for", ROLE_PLAIN},
+    [NOT_JUDGED] = {"-", "GPUs", "there is no verdict for", ROLE_PLAIN},
 };
 
 /* Programs that fare alike share their lines. */
