@@ -203,6 +203,15 @@ static bool is_type_word(struct span word)
     return false;
 }
 
+/* The addresses of PyTorch's tensors, and the extents of CUTLASS's problems. */
+static bool is_plumbing(const struct terms *terms, uint32_t index)
+{
+    const struct span text = term_text(terms, index);
+    const struct extent holder = head_of(terms, &terms->items[terms->items[index].parent]);
+    return span_is(text, "char*") || (span_is(span_at(terms->text, holder), "tuple") &&
+                                      (span_is(text, "int") || span_is(text, "long")));
+}
+
 /* A lambda goes by the function that it stands in, and ends with its parameters. */
 static bool is_lambda(const struct terms *terms, const struct name_term *term)
 {
@@ -224,7 +233,7 @@ struct gist gist_of(const struct terms *terms)
             break;
         const struct extent head = head_of(terms, term);
         const struct span word = span_at(terms->text, head), whole = term_text(terms, i);
-        if (!gist.size.size && term_is_small_constant(terms, i) && is_digit(whole.data[0]))
+        if (!gist.size.size && term_is_small_constant(terms, i) && is_digit(span_byte(whole, 0)))
             gist.size = head;
         if (!word.size || is_digit(word.data[0]))
             continue;
@@ -232,7 +241,7 @@ struct gist gist_of(const struct terms *terms)
             !span_is(word, "void")) {
             gist.functor = head;
             deepest = depths[i];
-        } else if (!gist.type.size && is_type_word(word) && !span_is(whole, "char*")) {
+        } else if (!gist.type.size && is_type_word(word) && !is_plumbing(terms, i)) {
             gist.type =
                 whole.size <= LONGEST_TYPE ? (struct extent){term->start, whole.size} : head;
         }
