@@ -40,6 +40,8 @@ TEST(a_gpu_that_is_named_gets_its_verdict)
     SCREEN_OPEN(80, 24, FIXTURE("nvidia/demo.so"), "--gpu", "A100");
     press("1");
     assert_shown("verdict    it runs on A100 with driver 580 or later");
+    press("u" CLEAR "A30" ENTER);
+    assert_shown("it runs on A30 ");
     press("u" CLEAR "T4" ENTER);
     assert_shown("verdict    it does not run on T4: ");
     press("u" CLEAR "A100 535" ENTER);

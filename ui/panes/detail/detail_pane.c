@@ -122,14 +122,15 @@ static void refresh_lines(struct detail_pane *self)
     struct node *node = self->pane.at->node;
     const struct detail_job *job = current_job(self);
     const struct overview_job *overview = current_overview(self);
-    if (detail->node == node && detail->job == job && detail->overview == overview &&
-        detail->width == width &&
+    const struct current_gpu *gpu = &self->pane.model->gpu;
+    if (detail->node == node && detail->gpu_revision == gpu->revision && detail->job == job &&
+        detail->overview == overview && detail->width == width &&
         (kind_is_mangled(node->kind) || detail->generation == generation) &&
         detail->numbers == self->pane.model->numbers &&
         memcmp(&detail->launch, &self->launch, sizeof(struct launch_config)) == 0)
         return;
     const bool is_same_kernel =
-        detail->node && kind_is_code(node->kind) && detail->node->name == node->name;
+        kind_is_code(node->kind) && detail->node && detail->node->name == node->name;
     if (detail->node != node && !is_same_kernel) {
         self->scroller.cursor = 0;
         self->bookmark = (struct bookmark){0};
@@ -139,7 +140,8 @@ static void refresh_lines(struct detail_pane *self)
                               .node = node,
                               .job = job,
                               .overview = overview,
-                              .gpu_name = self->pane.model->gpu.now.name,
+                              .gpu_name = gpu->now.name,
+                              .gpu_revision = gpu->revision,
                               .is_preview = is_on_preview(self),
                               .width = width,
                               .generation = generation,

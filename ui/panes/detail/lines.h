@@ -34,7 +34,7 @@ struct detail {
     const char *gpu_name;                /* of the overview's GPU, as it was typed */
     bool is_preview;                     /* the node is only the start of a stream */
     size_t width;
-    uint64_t generation;
+    uint64_t generation, gpu_revision;
     /* As the user has set it. With no threads, the one that suits the kernel is taken. */
     struct launch_config launch;
     const struct number_type *numbers; /* as the user has picked; or NULL */
