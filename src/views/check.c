@@ -370,7 +370,7 @@ static const struct grouping groupings[] = {{.fill = fill, .write_for_people = w
 const struct view check_view = {
     .command = "check",
     .operands = "PATH...",
-    .purpose = "fail a CI job if a kernel breaks a rule",
+    .purpose = "test kernels against --gpu and --require",
     .description =
         "Exits with 1 if a kernel cannot run on a --gpu, or breaks a --require rule, and\nlists "
         "those kernels.\n\nExample: gpudig check libfoo.so --gpu H100 --require 'spills == 0'\n",
