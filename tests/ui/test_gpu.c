@@ -274,6 +274,10 @@ TEST(an_offset_says_which_target_it_took)
     assert_shown("its code ends at");
     press(":at 0x40 in axp" ENTER);
     assert_shown("no kernel is called axp");
+    const struct span unnamed = forge_kernel("_ZN12_GLOBAL__N_14fillIiEEvv");
+    SCREEN_OPEN(80, 24, write_temporary("unnamed.ptx", unnamed));
+    press(":at void <unnamed>::fill<int>()+0x10" ENTER);
+    assert_shown("this kernel has no machine code");
     press(":by thread (0,0,0)" ENTER);
     assert_shown("expected a line such as");
 }

@@ -4,7 +4,7 @@
 
 #include "src/code/listing.h"
 #include "src/engine/open.h"
-#include "src/names/names.h"
+#include "src/names/syntax.h"
 #include "src/tree/lookup.h"
 #include "src/tree/programs.h"
 #include "ui/jobs/loading.h"
@@ -169,11 +169,12 @@ static void find_gpu_copy(struct copy_search *search, struct task *task, struct 
 static void run_for_gpu(struct job *job, struct task *task)
 {
     struct copy_search *search = (struct copy_search *)job;
+    struct node *object = search->start->parent;
     find_gpu_copy(search, task, search->start);
     if (search->found.copy)
         search->offset = offset_of_landmark(task, &search->landmark, search->found.copy);
     else if (search->form == FORM_TEXT)
-        search->has_ptx = has_ptx_of_its_own(task, search->start->parent);
+        search->has_ptx = has_ptx_of_its_own(task, object);
 }
 
 struct copy_search *search_for_gpu_copy(struct node *kernel, enum code_form form)
@@ -221,19 +222,24 @@ struct copy_search *search_for_next_copy(struct node *kernel, enum code_form for
 /* So that the work is bounded. Each copy that is checked costs a listing. */
 enum { MAX_COPIES_CHECKED = 32 };
 
-static struct span last_part(struct span family)
+/* Whether the text has the code's own name, without its scope, as a whole word. */
+static bool spells_out(struct span text, const struct node *code)
 {
-    return span_from(family, span_find_last(family, ':') + 1);
+    const struct span family = node_family(code)->text;
+    const struct span word = span_from(family, span_find_last(family, ':') + 1);
+    for (size_t at = 0; at < text.size; at++)
+        if (span_starts(span_from(text, at), word) && !is_word_byte(span_byte(text, at - 1)) &&
+            !is_word_byte(span_byte(text, at + word.size)))
+            return true;
+    return false;
 }
 
 /* A tool gives a whole name, so its "load" is not "load_rows". */
-static void keep_whole_names(struct arena *arena, struct nodes *code, struct span name)
+static void keep_whole_names(struct nodes *code, struct span name)
 {
-    const struct span wanted = last_part(name_family(arena, name));
     size_t kept = 0;
     for (size_t i = 0; i < code->count; i++)
-        if (span_equal(node_name(code->items[i]), name) ||
-            span_equal(last_part(node_family(code->items[i])->text), wanted))
+        if (span_equal(node_name(code->items[i]), name) || spells_out(name, code->items[i]))
             code->items[kept++] = code->items[i];
     code->count = kept;
 }
@@ -252,7 +258,7 @@ static struct node *find_named(struct copy_search *search, struct task *task,
     struct nodes code = select_code(
         task, &(struct selection){.root = root, .name_filter = name, .functions = true});
     if (location->is_printed)
-        keep_whole_names(arena, &code, location->name);
+        keep_whole_names(&code, location->name);
     keep_best_matches(&code, name);
     search->namesakes = group_nodes(task, arena, &code, SAME_KERNEL).count;
     struct node *found = code.count ? code.items[0] : NULL;

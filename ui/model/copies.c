@@ -138,7 +138,8 @@ static void finish_starting(struct job *job, void *context)
     struct model *model = context;
     settle_gpu(model, &search->wanted);
     select_node(&model->navigation, search->found.copy ? search->found.copy : search->start);
-    tell_of_fit(model, &search->found);
+    if (search->found.copy)
+        tell_of_fit(model, &search->found);
 }
 
 void start_at_kernel(struct model *model, struct node *kernel)
