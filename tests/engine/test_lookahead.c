@@ -33,13 +33,15 @@ static int make_archive(void **state)
     const struct span damaged = FORGE_FATBIN(
         {FORGED_PTX, 80, .payload = forge_kernel("beside")},
         {FORGED_CUBIN, 80, SPAN("no zstd data at all....."), CODEC_ZSTD, .claim = 100});
+    /* With room for all its entries, so that they do not count as overlapping. */
+    const struct span aliased =
+        joined(forge_bundle(fatbin_of("aliased"), 8), span_slice(lead, 0, MIB / 2));
     const struct span cut = fatbin_of("cut");
     archive = TAR({"lead", .bytes = lead}, {"twice.fatbin", .bytes = fatbin_of("early")},
                   {"library.so", .bytes = fixture("nvidia/demo.so")},
                   {"row.fatbin", .bytes = joined(fatbin_of("first"), fatbin_of("second"))},
                   {"data", .bytes = joined(SPAN("by scan:"), fatbin_of("scanned"))},
-                  {"damaged.fatbin", .bytes = damaged},
-                  {"bundle", .bytes = joined(forge_bundle(fatbin_of("aliased"), 8), lead)},
+                  {"damaged.fatbin", .bytes = damaged}, {"bundle", .bytes = aliased},
                   {"deep.tar", .bytes = nested(fatbin_of("deep"), MAX_NESTING - 4)},
                   {"deeper.tar", .bytes = nested(fatbin_of("deeper"), MAX_NESTING - 3)},
                   {"twice.fatbin", .bytes = fatbin_of("late")},
