@@ -1,12 +1,14 @@
 #include "parsers/host/run_time.h"
 
-/* This is read before a program's sections can be shown, so it has to be quick. */
-#define MAX_CONSTANTS (16 * MIB)
+#include "parsers/registry.h"
+
+/* A larger section would hold up a program's fatbins, and mostly consists of more of them. */
+#define MAX_CONSTANTS_BESIDE_FATBINS (16 * MIB)
 
 /* A file that defines a compiler's function is a shim, unless it is so large that it holds one. */
 #define LEAST_COMPILER_SIZE (16 * MIB)
 
-enum { MAX_FILE_NAME = 64, MAX_FUNCTIONS = 3, MAX_LIBRARIES = 4 };
+enum { MAX_FILE_NAME = 64, MAX_FUNCTIONS = 3, MAX_LIBRARIES = 4, BLOCK = 1 << 18 };
 
 static const struct run_time_compiler {
     const char *name;
@@ -32,6 +34,9 @@ static const struct run_time_compiler {
      {"libOpenCL", "OpenCL.dll", "OpenCL.framework"},
      .has_release = false},
 };
+
+/* Every name in that table has one of these in it. */
+static const char *const name_parts[] = {"Program", "rtc", "OpenCL", "amdhip64"};
 
 /* Returns an offset in the program, or NOT_FOUND. */
 static size_t find_in(struct span program, const struct extents *places, struct span text)
@@ -151,19 +156,38 @@ static bool holds_constants(struct span section)
            span_starts(section, SPAN(".idata")) || span_is(section, "__cstring");
 }
 
+/* The blocks overlap, so that each name is whole in one of them. */
+static void add_blocks_with_names(struct parse *parse, struct extent section, struct extents *kept)
+{
+    for (uint64_t done = 0; done < section.size && parse_spend(parse, 0); done += BLOCK) {
+        const struct extent block = {section.offset + done,
+                                     min_u64(section.size - done, BLOCK + MAX_FILE_NAME)};
+        parse->services->passed(parse, block.offset);
+        bool has_name = false;
+        for (size_t i = 0; i < COUNT(name_parts) && !has_name; i++)
+            has_name = span_find(span_at(parse->bytes, block), span_of(name_parts[i])) != NOT_FOUND;
+        if (has_name)
+            PUSH_IN(parse->scratch, kept, block);
+    }
+}
+
 static struct extents constants_to_search(struct parse *parse, const struct claims *claims,
                                           struct extents all)
 {
-    for (size_t i = 0; i < claims->sections.count; i++)
+    uint64_t largest = UINT64_MAX;
+    for (size_t i = 0; i < claims->sections.count; i++) {
+        if (claims->sections.items[i].format == &sequence_format)
+            largest = MAX_CONSTANTS_BESIDE_FATBINS;
         if (holds_constants(claims->sections.items[i].name))
             PUSH_IN(parse->scratch, &all, claims->sections.items[i].at);
+    }
     struct extents kept = {0};
-    uint64_t allowance = 2 * MAX_CONSTANTS;
+    uint64_t allowance = parse->bytes.size; /* only sections that overlap can have more */
     for (size_t i = 0; i < all.count; i++) {
-        if (all.items[i].size > min_u64(allowance, MAX_CONSTANTS))
+        if (all.items[i].size > min_u64(allowance, largest))
             continue;
         allowance -= all.items[i].size;
-        PUSH_IN(parse->scratch, &kept, all.items[i]);
+        add_blocks_with_names(parse, all.items[i], &kept);
     }
     return kept;
 }
