@@ -107,6 +107,13 @@ static int compare_entries(const void *left, const void *right, void *context)
     return order ? order : compare_u64(a->order, b->order);
 }
 
+static int by_name_and_digest(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    const int order = compare_ids(a, b);
+    return order ? order : compare_u64(a->digest, b->digest);
+}
+
 /* ---- Entries ---- */
 
 /* A name of one build, and the entries that have it. */
@@ -283,6 +290,63 @@ static int by_place(const void *left, const void *right)
     return order ? order : compare_u64(a->side, b->side);
 }
 
+/* The program that alone has a kernel in one build, if it has a partner and is no variant. */
+static const struct paired_program *sole_holder(const struct entry *run, size_t count,
+                                                enum side side)
+{
+    const struct entry *holder = NULL;
+    for (const struct entry *each = run; each < run + count; each++) {
+        if (each->side == side && holder && place_of(each) != place_of(holder))
+            return NULL;
+        holder = each->side == side ? each : holder;
+    }
+    for (size_t i = 0; holder && i < count; i++)
+        if (run[i].side != side && place_of(&run[i]) == place_of(holder))
+            return NULL;
+    return holder && holder->program && !holder->program->is_variant ? holder->program : NULL;
+}
+
+struct merge {
+    const void *key; /* see program_key */
+    const struct paired_program *into;
+};
+
+static int by_merged_program(const void *left, const void *right)
+{
+    const int order = compare_pointers(left, right);
+    return order ? order
+                 : span_compare(((const struct merge *)left)->into->name,
+                                ((const struct merge *)right)->into->name);
+}
+
+/*
+ * A program with no partner counts as part of the one that it was merged into, or split from. Else
+ * a kernel that both had, as many have cub::EmptyKernel, would seem to have lost a copy.
+ */
+static void follow_merges(struct pairer *pairer)
+{
+    struct entry *const all = pairer->entries.items;
+    VECTOR(struct merge) merges = {0};
+    for (size_t first = 0, count; first < pairer->entries.count; first += count) {
+        count = run_length(&pairer->entries, first);
+        const struct paired_program *holders[SIDES] = {sole_holder(all + first, count, OLD),
+                                                       sole_holder(all + first, count, NEW)};
+        for (const struct entry *each = all + first; each < all + first + count; each++)
+            if (each->name && !each->program && holders[other_side(each->side)])
+                PUSH(&merges, ((struct merge){program_key(each->node->parent),
+                                              holders[other_side(each->side)]}));
+    }
+    sort_array(merges.items, merges.count, sizeof *merges.items, by_merged_program);
+    for (size_t i = 0; i < pairer->entries.count && merges.count; i++) {
+        const void *key = program_key(object_of(all[i].node));
+        const size_t at =
+            lower_bound(&key, merges.items, merges.count, sizeof *merges.items, compare_pointers);
+        if (at < merges.count && merges.items[at].key == key)
+            all[i].program = merges.items[at].into;
+    }
+    free(merges.items);
+}
+
 /*
  * A kernel that several programs have is compared in each, so that one copy cannot stand for
  * another. But one that has left a program for another is compared across them, unless those are
@@ -314,12 +378,12 @@ static void place_in_programs(struct pairer *pairer, struct entry *run, size_t c
     qsort_r(run, count, sizeof *run, compare_entries, NULL);
 }
 
-static void separate_programs(struct pairer *pairer)
+static void separate_programs(struct pairer *pairer, const struct entries *entries)
 {
-    for (size_t first = 0, count; first < pairer->entries.count && !task_is_cancelled(pairer->task);
+    for (size_t first = 0, count; first < entries->count && !task_is_cancelled(pairer->task);
          first += count) {
-        struct entry *run = &pairer->entries.items[first];
-        count = run_length(&pairer->entries, first);
+        struct entry *run = &entries->items[first];
+        count = run_length(entries, first);
         bool has_several = false;
         for (size_t i = 1; run->name && i < count; i++)
             has_several |= place_of(&run[i]) != place_of(run);
@@ -416,10 +480,10 @@ static void add_one_sided(struct pairer *pairer, const struct entry *entry)
     PUSH_IN(pairer->arena, &pairer->result->differences, difference);
 }
 
-static void add_pairs(struct pairer *pairer, const struct leftovers *left, size_t most)
+static void add_pairs(struct pairer *pairer, const struct leftovers *left)
 {
     const size_t count = max_u64(left->unmatched[OLD].count, left->unmatched[NEW].count);
-    for (size_t i = 0; i < min_u64(count, most); i++) {
+    for (size_t i = 0; i < count; i++) {
         struct difference difference = {0};
         for (size_t side = 0; side < SIDES; side++)
             difference.pair[side] =
@@ -533,9 +597,36 @@ static void compare_copies(struct pairer *pairer, struct entry *run, size_t coun
     if (run->has_namesakes && node_identity(run->node)->fingerprint && !is_one_pair)
         add_unmatched(pairer, run, &left);
     else if (left.any[OLD] && left.any[NEW])
-        add_pairs(pairer, &left, SIZE_MAX);
+        add_pairs(pairer, &left);
     else
         add_one_sided(pairer, run);
+}
+
+/* Those of an image's objects whose digest the other build lacks, or has only in another program.
+ */
+static struct entries unequal_objects(struct pairer *pairer, struct entries objects)
+{
+    struct entries unequal = {0};
+    sort_array(objects.items, objects.count, sizeof *objects.items, by_name_and_digest);
+    for (size_t first = 0, end = 0; first < objects.count; first = end) {
+        const struct entry sample = objects.items[first];
+        while (end < objects.count && objects.items[end].digest == sample.digest)
+            end++;
+        const struct entries equals = {objects.items + first, end - first, 0};
+        place_in_programs(pairer, equals.items, equals.count);
+        for (size_t start = 0, count; start < equals.count; start += count) {
+            count = run_length(&equals, start);
+            bool has[SIDES] = {false};
+            for (size_t i = start; i < start + count; i++)
+                has[equals.items[i].side] = true;
+            for (size_t i = start; i < start + count && !(has[OLD] && has[NEW] && sample.digest);
+                 i++) {
+                equals.items[i].id = sample.id;
+                PUSH_IN(&pairer->scratch, &unequal, equals.items[i]);
+            }
+        }
+    }
+    return unequal;
 }
 
 /* Finds the objects that have no byte-equal partner. Only there can callees or data differ. */
@@ -548,21 +639,42 @@ static void find_unequal(struct pairer *pairer, const struct entry *run, size_t 
         PUSH_IN(&pairer->scratch, &objects, run[i]);
         objects.items[objects.count - 1].digest = object_digest(run[i].node);
     }
-    if (objects.count)
-        qsort_r(objects.items, objects.count, sizeof *run, compare_entries, NULL);
-    for (size_t first = 0, end = 0; first < objects.count; first = end) {
-        bool has[SIDES] = {false};
-        for (; end < objects.count && objects.items[end].digest == objects.items[first].digest;
-             end++)
-            has[objects.items[end].side] = true;
-        for (size_t i = first; i < end && !(has[OLD] && has[NEW] && objects.items[i].digest); i++) {
-            PUSH(&pairer->unequal, objects.items[i]);
-            PUSH(&pairer->unequal_nodes, objects.items[i].node);
-        }
+    objects = unequal_objects(pairer, objects);
+    for (size_t i = 0; i < objects.count; i++) {
+        PUSH(&pairer->unequal, objects.items[i]);
+        PUSH(&pairer->unequal_nodes, objects.items[i].node);
     }
 }
 
-static void compare_image(struct pairer *pairer, const struct entry *run, size_t count)
+/* Of bitcode and the like, we can tell only whether a program has the same bytes in both builds. */
+static void compare_opaque(struct pairer *pairer, struct entry *run, size_t count)
+{
+    struct entries opaque = {0};
+    for (size_t i = 0; i < count; i++)
+        if (run[i].digest)
+            PUSH_IN(&pairer->scratch, &opaque, run[i]);
+    const struct entries unequal = unequal_objects(pairer, opaque);
+    sort_array(unequal.items, unequal.count, sizeof *run, by_place);
+    sort_array(run, unequal.count ? count : 0, sizeof *run, by_place);
+    for (size_t first = 0, end = 0; first < unequal.count; first = end) {
+        struct entry partner = unequal.items[first];
+        struct difference difference = {0};
+        for (; end < unequal.count && place_of(&unequal.items[end]) == place_of(&partner); end++)
+            if (!difference.pair[unequal.items[end].side])
+                difference.pair[unequal.items[end].side] = unequal.items[end].node;
+        partner.side = other_side(partner.side);
+        const struct entry *any = find_sorted(&partner, run, count, sizeof *run, by_place);
+        if (!any) {
+            add_one_sided(pairer, &unequal.items[first]);
+            continue;
+        }
+        if (!difference.pair[partner.side])
+            difference.pair[partner.side] = any->node;
+        PUSH_IN(pairer->arena, &pairer->result->differences, difference);
+    }
+}
+
+static void compare_image(struct pairer *pairer, struct entry *run, size_t count)
 {
     size_t kernels = 0;
     bool can_compare = !pairer->is_narrowed;
@@ -581,9 +693,9 @@ static void compare_image(struct pairer *pairer, const struct entry *run, size_t
     }
     const struct leftovers left = leftovers_of(&pairer->scratch, run, count);
     if (left.any[OLD] && left.any[NEW]) {
-        /* Of bitcode and the like, we can tell only whether both builds have the same bytes. */
-        add_pairs(pairer, &left, can_compare ? 1 : 0);
         find_unequal(pairer, run, count);
+        if (can_compare)
+            compare_opaque(pairer, run, count);
         return;
     }
     PUSH_IN(pairer->arena, &pairer->own[run->side], *run);
@@ -616,19 +728,14 @@ static void add_unreached(struct pairer *pairer, const struct entry *object, str
     }
 }
 
-static int by_name_and_digest(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-    const int order = compare_ids(a, b);
-    return order ? order : compare_u64(a->digest, b->digest);
-}
-
 /* Another object may call such a function, and the host may pass the address of such a variable. */
 static void compare_unreached(struct pairer *pairer)
 {
     struct entries all = {0};
     for (size_t i = 0; i < pairer->unequal.count && !task_is_cancelled(pairer->task); i++)
         add_unreached(pairer, &pairer->unequal.items[i], &all);
+    sort_array(all.items, all.count, sizeof *all.items, by_name_and_digest);
+    separate_programs(pairer, &all);
     sort_array(all.items, all.count, sizeof *all.items, by_name_and_digest);
     for (size_t first = 0, count; first < all.count; first += count) {
         count = run_length(&all, first);
@@ -878,7 +985,9 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
     free(spellings.items);
     long_sort(pairer.entries.items, pairer.entries.count, sizeof(struct entry), compare_entries,
               NULL, task->cancel);
-    separate_programs(&pairer);
+    if (pairing->programs.count && !task_is_cancelled(task))
+        follow_merges(&pairer);
+    separate_programs(&pairer, &pairer.entries);
     separate_namesakes(&pairer);
     compare_runs(&pairer);
     free(pairer.entries.items);

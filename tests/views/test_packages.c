@@ -102,6 +102,24 @@ TEST(kernels_compiled_at_run_time_get_a_row)
         assert_contains(err_of(1, gpudig("kernels %s", shims[i])), "no GPU code");
 }
 
+TEST(a_compiler_is_found_among_any_amount_of_constants)
+{
+    enum { TABLE_OFFSET = 0x28, RODATA_EXTENT = 6 * 64 + 0x18 };
+    const struct span program = fixture("host/loads-opencl.so"),
+                      names = SPAN("clCreateProgramWithSource\0libOpenCL.so.1\0");
+    for (size_t before_end = 0; before_end <= names.size; before_end += 10) {
+        const struct extent constants = {program.size, 17 * MIB - before_end + names.size};
+        uint8_t *bytes = arena_allocate(test_arena(), extent_end(constants), 1);
+        memcpy(bytes, program.data, program.size);
+        memcpy(bytes + extent_end(constants) - names.size, names.data, names.size);
+        uint64_t table;
+        memcpy(&table, bytes + TABLE_OFFSET, sizeof table);
+        memcpy(bytes + table + RODATA_EXTENT, &constants, sizeof constants);
+        const char *path = write_temporary("large.so", (struct span){bytes, extent_end(constants)});
+        assert_contains(err_of(3, gpudig("kernels %s", path)), "OpenCL (libOpenCL.so.1)");
+    }
+}
+
 TEST(a_release_is_worse_if_it_loses_a_gpu_or_needs_a_newer_driver)
 {
     const char *old = write_temporary("old.ptx", ptx_for(80, "8.2")),
@@ -381,12 +399,69 @@ TEST(one_copy_of_a_library_does_not_stand_for_another)
     }
 }
 
+/* The rows for libraries a, b and c. One with no bytes is left out. */
+static const char *changes_among(int status, const struct span old[3], const struct span new[3])
+{
+    const char *paths[2];
+    for (size_t side = 0; side < COUNT(paths); side++) {
+        const struct span *bytes = side ? new : old;
+        paths[side] =
+            package(side ? "new.tar" : "old.tar",
+                    MEMBERS({"liba.so", .bytes = bytes[0]}, {"libb.so", .bytes = bytes[1]},
+                            {"libc.so", .bytes = bytes[2]}));
+    }
+    return rows_of(status, "diff %s %s --sort program --columns change,name,program", paths[0],
+                   paths[1]);
+}
+
+#define LIBRARIES(...) ((const struct span[3]){__VA_ARGS__})
+
+TEST(a_library_s_data_is_not_compared_with_that_of_another)
+{
+    struct span with[2];
+    for (size_t i = 0; i < COUNT(with); i++) {
+        const struct span ptx = forge_ptx(print(
+            ".const .u32 t = %zu;\n.entry k() { .reg .u32 r; ld.const.u32 r, [t]; ret; }", i));
+        with[i] = FORGE_FATBIN({FORGED_PTX, 80, ptx, CODEC_NONE, 0});
+    }
+    assert_string_equal(changes_among(1, LIBRARIES(with[0], with[0], with[1]),
+                                      LIBRARIES(with[0], with[1], with[1])),
+                        "changed,k,libb.so\n");
+}
+
+TEST(each_library_s_opaque_objects_are_compared)
+{
+    enum { LTO_IR = 8 };
+    const struct span none = {0}, k = library_of("k", "8.2"),
+                      x = FORGE_FATBIN(
+                          {(enum forged_kind)LTO_IR, 90, SPAN("one unit"), CODEC_NONE, 0}),
+                      y = FORGE_FATBIN(
+                          {(enum forged_kind)LTO_IR, 90, SPAN("another."), CODEC_NONE, 0});
+    assert_string_equal(changes_among(1, LIBRARIES(x, x, y), LIBRARIES(x, y, y)),
+                        "changed,sm_90 LTO IR,libb.so\n");
+    assert_string_equal(changes_among(1, LIBRARIES(x, joined(x, k)), LIBRARIES(x, k)),
+                        "removed,sm_90 LTO IR,libb.so\n");
+    assert_string_equal(changes_among(0, LIBRARIES(x, y), LIBRARIES(none, y, x)), "");
+    assert_string_equal(changes_among(0, LIBRARIES(x, y), LIBRARIES(none, joined(x, y))), "");
+}
+
+TEST(merging_libraries_loses_no_kernel_that_both_had)
+{
+    const struct span ek = library_of("ek", "8.2"), em = library_of("em", "8.2"),
+                      ekm = library_of("ekm", "8.2"), none = {0};
+    assert_string_equal(changes_among(0, LIBRARIES(ek, em), LIBRARIES(none, ekm)), "");
+    assert_string_equal(changes_among(0, LIBRARIES(none, ekm), LIBRARIES(ek, em)), "");
+    assert_string_equal(changes_among(1, LIBRARIES(ek, ekm), LIBRARIES(none, ekm)),
+                        "removed,e,liba.so\nremoved,k,liba.so\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_range_of_gpus_has_its_driver_and_what_it_lacks),
         cmocka_unit_test(a_gpu_is_repeated_as_it_was_typed),
         cmocka_unit_test(kernels_compiled_at_run_time_get_a_row),
+        cmocka_unit_test(a_compiler_is_found_among_any_amount_of_constants),
         cmocka_unit_test(a_release_is_worse_if_it_loses_a_gpu_or_needs_a_newer_driver),
         cmocka_unit_test(programs_are_paired_by_their_paths_without_versions),
         cmocka_unit_test(kernels_are_followed_through_renames_splits_and_merges),
@@ -401,6 +476,9 @@ int main(void)
         cmocka_unit_test(a_fatbin_that_is_compressed_only_by_its_package_can_be_smaller),
         cmocka_unit_test(a_file_takes_of_a_download_what_leaving_it_out_saves),
         cmocka_unit_test(one_copy_of_a_library_does_not_stand_for_another),
+        cmocka_unit_test(a_library_s_data_is_not_compared_with_that_of_another),
+        cmocka_unit_test(each_library_s_opaque_objects_are_compared),
+        cmocka_unit_test(merging_libraries_loses_no_kernel_that_both_had),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
