@@ -142,18 +142,22 @@ def rows_of(command, output):
 
 
 def broken_rows(old, new):
-    """Rows may be added anywhere. The old ones keep their order."""
-    start = 0
+    """Rows may be added anywhere. The old ones keep their order. Each is set against the most alike of the rows with its id or name."""
+    key = next((key for key in ("id", "name") if old and key in old[0]), None)
+    subjects = {row.get(key) for row in old}
+    free, places = dict(enumerate(new)), []
     for row in old:
-        kept = (i for i in range(start, len(new)) if not any(broken_promises(row, new[i], "")))
-        index = next(kept, None)
-        if index is not None:
-            start = index + 1
-        elif start < len(new):
-            yield from broken_promises(row, new[start], "row")
-            start += 1
-        else:
+        same = [i for i in free if free[i].get(key) == row.get(key)]
+        renamed = [i for i in free if key == "name" and free[i].get(key) not in subjects]
+        faults = {i: list(broken_promises(row, free[i], "row")) for i in same or renamed}
+        if not faults:
             yield f"the row of {next(iter(row.values()))} is lost"
+            continue
+        places.append(min(faults, key=lambda i: len(faults[i])))
+        yield from faults[places[-1]]
+        del free[places[-1]]
+    if places != sorted(places):
+        yield "the rows are in another order"
 
 
 def in_order_of_ids(rows):
