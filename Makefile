@@ -112,7 +112,7 @@ demo: export DEMO_FILE := $(or $(value FILE),assets/libdemo.so)
 demo:
 	@contrib/install-deps build
 	@$(MAKE) $(PARALLEL) all
-	@$(BUILD)/gpudig -- "$$DEMO_FILE"
+	@$(BUILD)/gpudig $(if $(value FILE),,--gpu H100) -- "$$DEMO_FILE"
 
 clean:
 	$(RM) -r $(BUILD)

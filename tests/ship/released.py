@@ -148,8 +148,9 @@ def broken_rows(old, new):
     free, places = dict(enumerate(new)), []
     for row in old:
         same = [i for i in free if free[i].get(key) == row.get(key)]
-        renamed = [i for i in free if key == "name" and free[i].get(key) not in subjects]
-        faults = {i: list(broken_promises(row, free[i], "row")) for i in same or renamed}
+        added = [i for i in free if free[i].get(key) not in subjects]
+        successors = [i for i in added if key == "name" or all(free[i].get(k) == row.get(k) for k in ("name", "kind", "member"))]
+        faults = {i: list(broken_promises(row, free[i], "row")) for i in same or successors}
         if not faults:
             yield f"the row of {next(iter(row.values()))} is lost"
             continue
