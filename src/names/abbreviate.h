@@ -25,4 +25,12 @@ struct gist {
 /* Of a name that has brief lambdas. */
 struct gist gist_of(const struct terms *terms);
 
+/*
+ * name_shorten for many names in turn, which are each other's neighbours. A memo has their briefer
+ * spellings, so that each is worked out once. A result may point into the memo's arena.
+ */
+struct name_memo *name_memo_create(struct arena *arena);
+struct span name_shorten_with(struct arena *arena, struct name_memo *memo, struct span demangled,
+                              const struct spans *neighbours, size_t columns, struct span ellipsis);
+
 #endif

@@ -7,9 +7,9 @@
 
 #include "parsers/base/cancel.h"
 #include "src/base/printable.h"
-#include "src/names/names.h"
+#include "src/names/abbreviate.h"
 
-enum { ROWS_BESIDE = 2, MAX_RIVALS = 16, ROUNDS = 3 };
+enum { ROWS_BESIDE = 2, MAX_RIVALS = 16, ROUNDS = 3, MAX_MEMO_SIZE = 2 << 20 };
 
 /* One for all the labels of a name and width. */
 struct entry {
@@ -19,7 +19,8 @@ struct entry {
 };
 
 struct labelling {
-    struct arena *arena, work, scratch;
+    struct arena *arena, work, scratch, memo_arena;
+    struct name_memo *memo; /* NULL until a name is shortened */
     const atomic_bool *cancel;
     VECTOR(struct entry) entries;
 };
@@ -51,9 +52,13 @@ static int by_text(const void *left, const void *right)
 static void shorten_against(struct labelling *labelling, struct name_label *label,
                             const struct spans *others)
 {
-    label->text =
-        arena_copy(labelling->arena, name_shorten(&labelling->scratch, label->name, others,
-                                                  label->columns, span_of(glyph("…", ".."))));
+    if (!labelling->memo || labelling->memo_arena.total > MAX_MEMO_SIZE) {
+        arena_reset(&labelling->memo_arena);
+        labelling->memo = name_memo_create(&labelling->memo_arena);
+    }
+    label->text = arena_copy(labelling->arena,
+                             name_shorten_with(&labelling->scratch, labelling->memo, label->name,
+                                               others, label->columns, span_of(glyph("…", ".."))));
     arena_reset(&labelling->scratch);
 }
 
@@ -152,6 +157,7 @@ void name_labels_fit(struct arena *arena, struct name_labels labels, const atomi
     for (size_t i = 1; i < labels.count; i++)
         if (compare_names(sorted[i - 1], sorted[i]) == 0)
             sorted[i]->text = sorted[i - 1]->text;
+    arena_free(&labelling.memo_arena);
     arena_free(&labelling.scratch);
     arena_free(&labelling.work);
 }

@@ -58,12 +58,42 @@ static struct span without(struct arena *arena, struct span name, enum part part
     return span_slice(name, 0, anatomy.parameters);
 }
 
-/* Leaves the group as it is if a neighbour differs only in that part. */
-static void drop(struct arena *arena, struct name_group *group, enum part part)
+enum { MEMO_BITS = 8 };
+
+/* A name is known by the address of its text. */
+struct name_memo {
+    struct arena *arena;
+    struct name_step {
+        struct span before, after;
+    } steps[1 << MEMO_BITS][PART_COUNT];
+};
+
+struct name_memo *name_memo_create(struct arena *arena)
 {
-    struct name_group fewer = {.name = without(arena, group->name, part), .count = group->count};
+    struct name_memo *memo = arena_allocate(arena, 1, sizeof *memo);
+    memo->arena = arena;
+    return memo;
+}
+
+static struct span without_once(struct arena *arena, struct name_memo *memo, struct span name,
+                                enum part part)
+{
+    if (!memo)
+        return without(arena, name, part);
+    const uint64_t hash = (uint64_t)(uintptr_t)name.data * UINT64_C(0x9e3779b97f4a7c15);
+    struct name_step *step = &memo->steps[hash >> (64 - MEMO_BITS)][part];
+    if (step->before.data != name.data || step->before.size != name.size)
+        *step = (struct name_step){name, without(memo->arena, name, part)};
+    return step->after;
+}
+
+/* Leaves the group as it is if a neighbour differs only in that part. */
+static void drop(struct arena *arena, struct name_memo *memo, struct name_group *group,
+                 enum part part)
+{
+    struct name_group fewer = {without_once(arena, memo, group->name, part), .count = group->count};
     for (size_t i = 0; i < group->count; i++) {
-        fewer.others[i] = without(arena, group->others[i], part);
+        fewer.others[i] = without_once(arena, memo, group->others[i], part);
         if (span_equal(fewer.others[i], fewer.name))
             return;
     }
@@ -339,6 +369,9 @@ static void keep_anchors(struct fitting *fitting)
         if (end - start > LONGEST_SYLLABLE || !keep(fitting, start, end, columns))
             keep(fitting, anchors[i], character_end(text, anchors[i]), columns);
     }
+    /* "attn…<256,256,8,1,TF>" names one instance, and "attn_f16<256,…,TF>" may name many. */
+    if (text.size - fitting->title <= columns * 3 / 5)
+        keep(fitting, fitting->title, text.size, columns);
     if (!fitting->gist.functor.size && fitting->title <= columns * 2 / 3)
         keep(fitting, 0, fitting->title, columns);
     keep_title(fitting, min_u64(fitting->excerpt.columns + columns / 3, columns));
@@ -535,7 +568,7 @@ static struct extent kernel_within(struct span name)
     return kernel;
 }
 
-static struct span shorten(struct arena *arena, struct span demangled,
+static struct span shorten(struct arena *arena, struct name_memo *memo, struct span demangled,
                            const struct spans *neighbours, size_t columns, struct span ellipsis)
 {
     struct name_group group = {.name = demangled};
@@ -550,22 +583,28 @@ static struct span shorten(struct arena *arena, struct span demangled,
             const bool has_room = columns_of(ellipsis, columns) <= columns;
             return abridge(arena, &group, columns, has_room ? ellipsis : SPAN(""));
         }
-        drop(arena, &group, part);
+        drop(arena, memo, &group, part);
     }
     return group.name;
+}
+
+struct span name_shorten_with(struct arena *arena, struct name_memo *memo, struct span demangled,
+                              const struct spans *neighbours, size_t columns, struct span ellipsis)
+{
+    const struct extent kernel = kernel_within(demangled);
+    const size_t around = demangled.size - kernel.size;
+    if (!around || around >= columns)
+        return shorten(arena, memo, demangled, neighbours, columns, ellipsis);
+    struct text name = {.arena = arena};
+    text_add(&name, span_slice(demangled, 0, kernel.offset));
+    text_add(&name, shorten(arena, memo, span_at(demangled, kernel), neighbours, columns - around,
+                            ellipsis));
+    text_add(&name, span_from(demangled, extent_end(kernel)));
+    return text_span(&name);
 }
 
 struct span name_shorten(struct arena *arena, struct span demangled, const struct spans *neighbours,
                          size_t columns, struct span ellipsis)
 {
-    const struct extent kernel = kernel_within(demangled);
-    const size_t around = demangled.size - kernel.size;
-    if (!around || around >= columns)
-        return shorten(arena, demangled, neighbours, columns, ellipsis);
-    struct text name = {.arena = arena};
-    text_add(&name, span_slice(demangled, 0, kernel.offset));
-    text_add(&name,
-             shorten(arena, span_at(demangled, kernel), neighbours, columns - around, ellipsis));
-    text_add(&name, span_from(demangled, extent_end(kernel)));
-    return text_span(&name);
+    return name_shorten_with(arena, NULL, demangled, neighbours, columns, ellipsis);
 }

@@ -53,6 +53,10 @@ TEST(drops_parts_only_as_needed)
 
 TEST(keeps_what_tells_neighbours_apart)
 {
+    assert_string_equal(shortened(NAMES("void flash_attn_ext_f16<256, 256, 8, 1, true, false>()",
+                                        "void flash_attn_ext_f16<256, 256, 8, 1, false, false>()"),
+                                  32),
+                        "flash_attn…f16<256,256,8,1,TF>");
     assert_string_equal(shortened(NAMES("void demo::gemm<float, double, double, 128, true>(int)",
                                         "void demo::gemm<float, double, double, 64, true>(int)"),
                                   24),
