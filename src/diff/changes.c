@@ -397,6 +397,14 @@ static void describe_what_it_reaches(struct text *details, struct node *const pa
     change->has_same_code &= !reach.has_other_callees && !reach.has_other_within;
 }
 
+/* Scripts read the details, so the terminal has no say in them. */
+static struct span name_in_any_locale(struct arena *arena, const struct node *kernel)
+{
+    struct text name = {.arena = arena};
+    text_printable(&name, node_demangled(kernel)->text, CHARSET_UTF8);
+    return text_span(&name);
+}
+
 static struct change change_of_pair(struct arena *arena, const struct difference *difference)
 {
     struct node *const *pair = difference->pair;
@@ -410,8 +418,8 @@ static struct change change_of_pair(struct arena *arena, const struct difference
     change.importance = importance(RANK_CHANGED, change.code);
     if (difference->is_renamed) {
         text_put(&details, "was ");
-        struct span now = printable(arena, node_demangled(pair[NEW])->text);
-        text_add(&details, name_shorten(arena, printable(arena, node_demangled(pair[OLD])->text),
+        struct span now = name_in_any_locale(arena, new);
+        text_add(&details, name_shorten(arena, name_in_any_locale(arena, old),
                                         &(struct spans){&now, 1, 1}, 80, SPAN("...")));
     }
     describe_figures_and_findings(&details, difference, &change);
