@@ -51,8 +51,11 @@ TEST(walking_the_tabs_opens_no_prompt)
     assert_shown("Press O to open one");
     press(print("O%s" ENTER, FIXTURE("nvidia/tiny.fatbin")));
     assert_shown("added");
-    press("O");
-    assert_shown("an old build is already open");
+    assert_shown("removed");
+    press("fremoved" ENTER ESC "G" ENTER);
+    press(print("O%s" ENTER, DEMO));
+    assert_hidden("1 removed");
+    assert_shown("no rows");
 }
 
 TEST(only_the_keys_that_are_marked_so_open_a_prompt)

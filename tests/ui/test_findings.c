@@ -59,6 +59,15 @@ TEST(a_key_goes_round_the_findings)
     assert_int_equal(rows_with(PANE_LISTING, "! "), 0);
 }
 
+TEST(the_worst_finding_comes_first)
+{
+    SCREEN_OPEN(160, 50, "assets/libdemo.so", "--gpu", "H100");
+    press("1/smooth" ENTER "d!");
+    assert_shown("finding 1 of");
+    assert_contains(pane_text(PANE_LISTING), "! spill: ");
+    assert_hidden("press a");
+}
+
 TEST(a_marked_line_of_the_source_leads_to_its_finding)
 {
     OPEN_EDITS(80, 24, "worse.cubin", "--kernel", "indexed");
@@ -116,6 +125,7 @@ int main(void)
         SCREEN_TEST(enter_on_a_finding_lands_on_its_instruction_and_line),
         SCREEN_TEST(the_findings_roll_up_by_rule_and_by_kernel),
         SCREEN_TEST(a_key_goes_round_the_findings),
+        SCREEN_TEST(the_worst_finding_comes_first),
         SCREEN_TEST(a_marked_line_of_the_source_leads_to_its_finding),
         SCREEN_TEST(a_key_folds_the_listing_to_what_makes_an_address),
         SCREEN_TEST(the_details_lead_with_the_findings),

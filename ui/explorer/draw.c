@@ -250,16 +250,16 @@ static int draw_help(struct arena *arena, struct rect rect, int scroll)
     add_marks(arena, &rows);
     const int split = rect.width >= 2 * COLUMN_WIDTH ? second_half : (int)rows.count;
     scroll = clamp(scroll, 0, split - rect.height);
-    for (int i = 0; i < split; i++)
-        draw_help_row(pen_in(rect, i - scroll), &rows.items[i]);
-    for (int i = split; i < (int)rows.count; i++) {
-        struct pen pen = pen_in(rect, i - split - scroll);
-        pen.x += COLUMN_WIDTH;
-        draw_help_row(pen, &rows.items[i]);
-    }
     struct pen last = pen_in(rect, rect.height - 1);
     if (scroll < split - rect.height)
         pen_put_right(&last, ROLE_DIM, glyph(" more ↓", " more v"));
+    for (int i = 0; i < (int)rows.count; i++) {
+        const int row = (i < split ? i : i - split) - scroll;
+        struct pen pen = row == rect.height - 1 ? last : pen_in(rect, row);
+        if (i >= split)
+            pen.x += COLUMN_WIDTH;
+        draw_help_row(pen, &rows.items[i]);
+    }
     return scroll;
 }
 

@@ -250,6 +250,19 @@ void workspace_close(struct workspace *workspace)
     arena_free(&model->frame);
 }
 
+/* Returns the jobs that may still use it. */
+static struct abandoned_jobs leave_old_build(struct model *model)
+{
+    if (!build_root(&model->builds.old))
+        return (struct abandoned_jobs){0};
+    struct node *selected = model->navigation.at.node;
+    if (selected->document == model->builds.old.input.document)
+        selected = build_root(&model->builds.current);
+    const struct abandoned_jobs jobs = forget_nodes(model);
+    select_node(&model->navigation, selected);
+    return jobs;
+}
+
 static struct mistake accept_old_path(void *context, const char *typed)
 {
     struct workspace *workspace = context;
@@ -260,10 +273,14 @@ static struct mistake accept_old_path(void *context, const char *typed)
     /* A pipe could keep the screen waiting for good. */
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return (struct mistake){"that is neither a file nor a directory", 0, false};
-    if (!builds_open_old(&model->builds, path, &error))
+    if (build_root(&model->builds.old) && job_pending(&model->saving))
+        return (struct mistake){"a file is still being written", 0, false};
+    struct document *old = document_open(&path, 1, &model->builds.settings, &error);
+    if (!old)
         return (struct mistake){arena_print(&model->frame, "%s: %s", error.path, error.cause), 0,
                                 false};
     job_cancel(&model->search); /* a reload would not know of that build */
+    builds_replace_old(&model->builds, old, leave_old_build(model));
     workspace_show_view(workspace, &diff_view);
     return (struct mistake){0};
 }
@@ -271,13 +288,8 @@ static struct mistake accept_old_path(void *context, const char *typed)
 void workspace_ask_for_old_build(struct workspace *workspace)
 {
     static const struct prompt_type type = {"Old build: ", .accept = accept_old_path};
-    struct model *model = &workspace->model;
-    if (build_root(&model->builds.old))
-        show_message(&model->message, ROLE_PLAIN,
-                     "an old build is already open; for another, run gpudig diff OLD NEW");
-    else
-        prompt_open(&model->prompt, &type, workspace, "",
-                    "the path of an earlier build, or of its snapshot");
+    prompt_open(&workspace->model.prompt, &type, workspace, "",
+                "the path of an earlier build, or of its snapshot");
 }
 
 void workspace_show_view(struct workspace *workspace, const struct view *view)

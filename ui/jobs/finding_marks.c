@@ -45,8 +45,6 @@ static void mark_finding(struct arena *arena, const struct listing *listing,
     for (size_t i = 0; i < finding->offset_count; i++) {
         struct finding_mark mark = {finding, .line = listing_line_at(listing, finding->offsets[i])};
         PUSH_IN(arena, &marked->by_line, mark);
-        if (!i)
-            PUSH_IN(arena, &marked->starts, mark);
         const struct frame *frame = &listing->lines.items[mark.line].frame;
         for (size_t depth = 0; frame && depth < MAX_INLINE_DEPTH; depth++, frame = frame->caller) {
             mark.file = frame->file;
@@ -65,7 +63,7 @@ struct marked_findings mark_findings(struct task *task, struct arena *arena,
     struct marked_findings marked = {.findings = find_findings(task, arena, listing->kernel)};
     for (size_t i = 0; i < marked.findings.count && !task_is_cancelled(task); i++)
         mark_finding(arena, listing, &marked.findings.items[i], &marked);
-    struct finding_marks *const lists[] = {&marked.by_line, &marked.by_source, &marked.starts};
+    struct finding_marks *const lists[] = {&marked.by_line, &marked.by_source};
     for (size_t i = 0; i < COUNT(lists); i++)
         sort_array(lists[i]->items, lists[i]->count, sizeof(struct finding_mark),
                    by_place_and_rank);

@@ -14,7 +14,7 @@ struct finding_mark {
     uint32_t source_line;
 };
 
-/* At one place, the weightiest comes first. */
+/* At one place, the worst comes first. */
 struct finding_marks {
     struct finding_mark *items;
     size_t count, capacity;
@@ -23,7 +23,7 @@ struct finding_marks {
 struct marked_findings {
     struct findings findings;
     struct finding_marks by_line, by_source;
-    struct finding_marks starts; /* the first instruction of each finding, by line */
+    size_t visited; /* how often the user has gone to the next one */
 };
 
 /* From the table of findings if that has them, and else worked out. Blocks. */

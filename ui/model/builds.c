@@ -113,16 +113,6 @@ bool builds_open(struct builds *builds, const struct exploration *exploration)
     return true;
 }
 
-bool builds_open_old(struct builds *builds, const char *path, struct open_error *error)
-{
-    struct document *document = document_open(&path, 1, &builds->settings, error);
-    if (document) {
-        start_build(builds, &builds->old, document);
-        builds->old_origin = OLD_IS_NAMED;
-    }
-    return document != NULL;
-}
-
 /* Closing takes as long as the documents are large, so a reload leaves it to a thread. */
 struct closing {
     struct build builds[3];
@@ -165,6 +155,22 @@ static void await_closing(struct builds *builds)
     if (builds->closing)
         pthread_join(builds->closing->thread, NULL);
     free(builds->closing);
+}
+
+static void close_later(struct builds *builds, struct build build, struct abandoned_jobs jobs)
+{
+    await_closing(builds);
+    builds->closing = allocate(1, sizeof *builds->closing);
+    *builds->closing = (struct closing){.builds = {build}, .jobs = jobs, .watcher = -1};
+    builds->closing->thread = thread_start(run_closing, builds->closing);
+}
+
+void builds_replace_old(struct builds *builds, struct document *old, struct abandoned_jobs jobs)
+{
+    close_later(builds, builds->old, jobs);
+    start_build(builds, &builds->old, old);
+    builds->old_origin = OLD_IS_NAMED;
+    builds->are_compared = false;
 }
 
 void builds_close(struct builds *builds, struct abandoned_jobs jobs)
@@ -263,10 +269,7 @@ void builds_hurry(struct builds *builds, struct node *node)
 void builds_replace_preview(struct builds *builds, const struct preview *next,
                             struct abandoned_jobs jobs)
 {
-    await_closing(builds);
-    builds->closing = allocate(1, sizeof *builds->closing);
-    *builds->closing = (struct closing){.builds = {builds->previewed}, .jobs = jobs, .watcher = -1};
-    builds->closing->thread = thread_start(run_closing, builds->closing);
+    close_later(builds, builds->previewed, jobs);
     builds->previewed = (struct build){0};
     builds->is_leaving_preview = false;
     if (!next)

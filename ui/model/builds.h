@@ -37,8 +37,8 @@ struct builds {
 bool builds_open(struct builds *builds, const struct exploration *exploration);
 /* The jobs are those that may still use the documents. */
 void builds_close(struct builds *builds, struct abandoned_jobs jobs);
-/* Leaves the current build as it is. On false, `error` says why. */
-bool builds_open_old(struct builds *builds, const char *path, struct open_error *error);
+/* Closes any old build, which the jobs may still use, and leaves the current one as it is. */
+void builds_replace_old(struct builds *builds, struct document *old, struct abandoned_jobs jobs);
 
 struct reopened {
     struct document *current, *old;

@@ -462,26 +462,31 @@ static void go_to_loop(struct model *model, const struct listing *listing, bool 
                  loop_totals_text(&model->frame, &loops->items[index], loops->knows_spills));
 }
 
-/* To the first instruction of the next one, going round at the end. */
+static bool is_about_an_address(enum rule rule)
+{
+    return rule == RULE_LOCAL_ARRAY || rule == RULE_BANK_CONFLICT || rule == RULE_UNCOALESCED ||
+           rule == RULE_NARROW_ACCESS;
+}
+
+/* To the first instruction of each in turn, the worst first, going round at the end. */
 static void go_to_finding(struct model *model, const struct listing *listing)
 {
-    const struct marked_findings *marked = &current_listing_job(model)->marked;
-    const struct finding_marks *starts = &marked->starts;
-    if (!starts->count) {
+    struct marked_findings *marked = &current_listing_job(model)->marked;
+    const struct findings *findings = &marked->findings;
+    if (!findings->count) {
         show_message(&model->message, ROLE_PLAIN, "findings: %s",
-                     why_no_findings(&model->frame, &marked->findings, &listing->decoded));
+                     why_no_findings(&model->frame, findings, &listing->decoded));
         return;
     }
-    const size_t cursor = cursor_line(model, listing);
-    size_t next = 0;
-    while (next < starts->count && starts->items[next].line <= cursor)
-        next++;
-    next %= starts->count;
-    const size_t line = starts->items[next].line;
+    const size_t index = marked->visited++ % findings->count;
+    const struct finding *finding = &findings->items[index];
+    const size_t line = listing_line_at(listing, finding->offsets[0]);
     jump_to_line(model, listing, line);
-    show_message(
-        &model->message, ROLE_PLAIN, "finding %zu of %zu%s", next + 1, starts->count,
-        has_computed_address(listing, line) ? "; press a to see how its address is computed" : "");
+    const bool has_address =
+        is_about_an_address(finding->rule) && has_computed_address(listing, line);
+    show_message(&model->message, ROLE_PLAIN, "finding %zu of %zu%s", index + 1,
+                 (size_t)findings->count,
+                 has_address ? "; press a to see how its address is computed" : "");
 }
 
 static void toggle_schedule(struct model *model, const struct listing *listing)
