@@ -18,6 +18,35 @@ TEST(a_file_opens_on_the_answer)
     assert_shown("ELF header");
 }
 
+TEST(the_answer_says_which_kernels_are_lacking)
+{
+    SCREEN_OPEN(160, 50, FIXTURE("nvidia/demo.so"));
+    assert_hidden("lacks");
+    SCREEN_OPEN(160, 50, "assets/libdemo.so");
+    assert_shown("lacks      1 of 10 kernels on sm_100 to sm_121 ");
+    assert_hidden("caution");
+}
+
+TEST(the_answer_is_not_taken_as_sure_beside_damage)
+{
+    out_of(0,
+           run_shell("head -c 20000 tests/fixtures/nvidia/demo.so > %s", temporary_path("cut.so")));
+    SCREEN_OPEN(160, 50, temporary_path("cut.so"));
+    assert_shown("caution    not all of it could be read");
+
+    SCREEN_OPEN(160, 50, FIXTURE("unusual/newer-entries.fatbin"));
+    assert_shown("holds      an unknown number of kernels");
+    assert_shown("caution    not all of it could be read");
+    assert_contains(strstr(pane_text(PANE_DETAIL), "unknown on"), "\n not read   ");
+}
+
+TEST(code_for_no_particular_gpu_says_why)
+{
+    SCREEN_OPEN(160, 50, FIXTURE("spirv/shaders.o"));
+    assert_shown("GPUs       its SPIR-V is for Vulkan or OpenCL");
+    assert_hidden("unknown on");
+}
+
 TEST(each_answer_leads_to_its_view)
 {
     static const struct {
@@ -141,6 +170,32 @@ TEST(no_word_is_cut_at_any_width)
     }
 }
 
+TEST(a_long_message_below_a_table_ends_with_a_whole_word)
+{
+    SCREEN_OPEN(160, 30, "assets/libdemo.so");
+    press("8");
+    assert_shown("with smaller tiles");
+}
+
+TEST(ptx_wraps_between_words)
+{
+    const struct span ptx =
+        forge_ptx(".entry k() {\nmov.b32 %first_of_two_registers, %second_of_two_registers;\n}");
+    SCREEN_OPEN(60, 24, write_temporary("long.ptx", ptx));
+    press("t");
+    assert_contains(pane_text(PANE_TEXT), "mov.b32 %first_of_two_registers,\n");
+    assert_contains(pane_text(PANE_TEXT), " %second_of_two_registers;\n");
+}
+
+TEST(the_flag_for_source_lines_is_never_cut_off)
+{
+    for (int columns = 60; columns < 140; columns += 4) {
+        SCREEN_OPEN(columns, 24, FIXTURE("nvidia/spill-after.cubin"), "--kernel", "mix");
+        press("d");
+        assert_contains(screen_row(22), "compile with nvcc -lineinfo");
+    }
+}
+
 static void assert_rows_differ(enum pane_id pane, const char *mark, size_t least)
 {
     VECTOR(struct span) rows = {0};
@@ -196,12 +251,18 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(a_file_opens_on_the_answer),
+        SCREEN_TEST(the_answer_says_which_kernels_are_lacking),
+        SCREEN_TEST(the_answer_is_not_taken_as_sure_beside_damage),
+        SCREEN_TEST(code_for_no_particular_gpu_says_why),
         SCREEN_TEST(each_answer_leads_to_its_view),
         SCREEN_TEST(a_gpu_that_is_named_gets_its_verdict),
         SCREEN_TEST(programs_that_fare_alike_share_their_lines),
         SCREEN_TEST(the_bytes_take_the_rows_that_the_details_leave),
         SCREEN_TEST(an_empty_source_pane_takes_no_rows),
         SCREEN_TEST(no_word_is_cut_at_any_width),
+        SCREEN_TEST(a_long_message_below_a_table_ends_with_a_whole_word),
+        SCREEN_TEST(ptx_wraps_between_words),
+        SCREEN_TEST(the_flag_for_source_lines_is_never_cut_off),
         SCREEN_TEST(instances_of_one_template_never_read_the_same),
         SCREEN_TEST(rows_that_differ_only_out_of_sight_are_numbered),
     };

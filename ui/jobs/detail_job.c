@@ -91,6 +91,9 @@ static void run(struct job *job, struct task *task)
         struct table_request request = {.query = query_of(&summary_view)};
         request.query.selection.root = node;
         found->summary = request_table(task, &request);
+        const struct nodes unread = unread_nodes(node);
+        found->unread_count = min_u64(unread.count, found->summary->notes.count);
+        free(unread.items);
     }
     found->damaged = damaged_nodes(node, MAX_DAMAGE_LISTED);
 }

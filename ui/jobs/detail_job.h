@@ -19,6 +19,7 @@ struct detail_job {
 
     struct fields fields;
     struct table *summary; /* of a container */
+    size_t unread_count;   /* the first of its notes are about so many parts that were not read */
     struct nodes damaged;  /* the first few below it */
     struct node *ptx_twin; /* of a kernel, to borrow the names of parameters from; or NULL */
     struct fields twin_fields;

@@ -196,8 +196,10 @@ static void number_twins(struct arena *arena, struct grid *grid)
     struct span *rests = arena_allocate(arena, labels.count, sizeof *rests);
     for (size_t row = 0; row < labels.count; row++) {
         struct text rest = {.arena = arena};
-        for (size_t i = 0; i < grid->columns.count; i++)
-            text_print(&rest, "%.*s\n", SPAN_PRINT(grid->cells[i][row].text));
+        for (size_t i = 0; i < grid->columns.count; i++) {
+            text_add(&rest, grid->cells[i][row].text);
+            text_put(&rest, "\n");
+        }
         rests[row] = text_span(&rest);
         labels.items[row].columns += spare;
     }
@@ -282,7 +284,8 @@ static struct span foot_text(const struct table_widget *widget, size_t row, size
         if (!cell.size)
             continue;
         text_separate(&text, ";  ");
-        text_print(&text, "%s: %.*s", column_heading(column), SPAN_PRINT(cell));
+        text_print(&text, "%s: ", column_heading(column));
+        text_add(&text, cell);
     }
     return text_span(&text);
 }

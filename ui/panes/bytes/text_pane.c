@@ -90,16 +90,22 @@ static struct extent segment_at(const struct page *page, uint64_t offset)
     return (struct extent){start, min_u64(span_until(rest, '\n').size + 1, rest.size)};
 }
 
-/* The row that starts at `offset`. The last one of a segment may be short. */
+/* The row that starts at `offset`. It ends after a blank or a comma, if there is one near its end.
+ */
 static struct extent row_from(const struct page *page, struct extent segment, uint64_t offset)
 {
-    struct extent row = {offset, 0};
+    struct extent row = {offset, 0}, words = row;
+    size_t words_width = 0;
     for (size_t column = 0; extent_end(row) < extent_end(segment);) {
         const struct cell cell = cell_at(page, extent_end(row), column);
         if (column && column + cell.width > page->width)
-            break;
+            return words_width > page->width / 2 ? words : row;
         row.size = min_u64(row.size + cell.at.size, extent_end(segment) - row.offset);
         column += cell.width;
+        if (cell.look == CELL_BLANK || span_is(window_bytes(page->window, cell.at), ",")) {
+            words = row;
+            words_width = column;
+        }
     }
     return row;
 }

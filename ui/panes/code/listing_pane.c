@@ -269,6 +269,17 @@ static void draw_head(const struct pane *pane, const struct listing_view *view, 
 
 /* ---- The pane ---- */
 
+/* The compiler's flag comes last, so where room is short, what leads up to it goes. */
+static const char *fitting_advice(const char *advice, struct span beside, int width)
+{
+    enum { BORDER_AND_SEPARATOR = 7 };
+    const size_t taken = text_width(beside) + BORDER_AND_SEPARATOR;
+    const char *cure = strstr(advice, ": ");
+    if (cure && taken + strlen(advice) > (size_t)width)
+        advice = cure + strlen(": ");
+    return !beside.size || taken + strlen(advice) <= (size_t)width ? advice : "";
+}
+
 static struct captions draw(struct pane *pane, bool has_focus)
 {
     struct listing_pane *self = (struct listing_pane *)pane;
@@ -322,7 +333,7 @@ static struct captions draw(struct pane *pane, bool has_focus)
         text_put(&status, access_note(arena, listing->isa, access));
     const char *source = frame_chain(arena, listing->lines.items[cursor].frame);
     if (!listing->sources.count && listing->no_lines) /* so there is no pane to say it in */
-        source = listing->no_lines;
+        source = fitting_advice(listing->no_lines, text_span(&status), rect.width);
     if (*source)
         text_separate(&status, glyph(" · ", "; "));
     text_put(&status, source);

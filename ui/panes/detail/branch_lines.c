@@ -52,7 +52,7 @@ static const struct {
 
 /* Programs that fare alike share their lines. */
 struct served_programs {
-    struct span on_named_gpu, lines[VERDICT_LINES];
+    struct span on_named_gpu, lines[VERDICT_LINES], lacks;
     struct text names;
 };
 
@@ -63,6 +63,14 @@ static enum verdict_line line_of(struct detail *detail, const struct table *tabl
     while (line < NOT_JUDGED && !span_is(verdict, verdict_lines[line].verdict))
         line++;
     return line;
+}
+
+/* A program can run although some of its kernels are built only for other GPUs. */
+static uint64_t kernels_lacked(struct detail *detail, const struct table *table, size_t row)
+{
+    if (line_of(detail, table, row) > IN_PART)
+        return 0;
+    return (uint64_t)value_low(value_of(detail, table, row, "absent"));
 }
 
 /* "it runs on T4 with driver 450". Both tables have the programs in the same order. */
@@ -77,8 +85,35 @@ static struct span verdict_on_named_gpu(struct detail *detail, size_t program)
     text_print(&text, "%s %s", verdict_lines[line].phrase, detail->gpu_name);
     if (line <= BY_JIT && !span_is(driver, "-"))
         text_print(&text, " with driver %.*s or later", SPAN_PRINT(driver));
-    if (line > BY_JIT)
-        text_print(&text, ": %.*s", SPAN_PRINT(shown_cell(detail, table, program, "reason")));
+    if (line > BY_JIT) {
+        text_put(&text, ": ");
+        text_add(&text, shown_cell(detail, table, program, "reason"));
+    } else if (kernels_lacked(detail, table, program)) {
+        text_print(&text, ", but lacks %s there",
+                   format_count(text.arena, kernels_lacked(detail, table, program), "kernel"));
+    }
+    return text_span(&text);
+}
+
+/* "20 of 41 kernels on sm_80", for the GPUs that run it and lack the most. */
+static struct span worst_lack(struct detail *detail, struct extent rows)
+{
+    const struct table *table = detail->overview->support;
+    size_t worst = rows.offset, lacking = 0;
+    for (size_t row = rows.offset; row < extent_end(rows); row++) {
+        lacking += kernels_lacked(detail, table, row) > 0;
+        if (kernels_lacked(detail, table, row) > kernels_lacked(detail, table, worst))
+            worst = row;
+    }
+    if (!lacking)
+        return SPAN("");
+    const uint64_t lacked = kernels_lacked(detail, table, worst),
+                   loaded = (uint64_t)value_low(value_of(detail, table, worst, "kernels"));
+    struct text text = {.arena = &detail->arena};
+    text_print(&text, "%s of %s on ", format_number(text.arena, lacked),
+               format_count(text.arena, lacked + loaded, "kernel"));
+    text_add(&text, shown_cell(detail, table, worst, "gpus"));
+    text_put(&text, lacking > 1 ? ", and some on other GPUs" : "");
     return text_span(&text);
 }
 
@@ -93,23 +128,35 @@ static struct span gpus_with(struct detail *detail, struct extent rows, enum ver
     for (size_t row = rows.offset; row < extent_end(rows); row++) {
         if (line_of(detail, table, row) != line)
             continue;
-        const char *key = line >= IS_UNKNOWN ? "reason" : "least_driver";
+        const char *key = line == IS_UNKNOWN ? "reason" : "least_driver";
         const struct span next = shown_cell(detail, table, row, key);
-        if (line == NOT_JUDGED)
-            return next;
+        const struct span gpus = shown_cell(detail, table, row, "gpus");
+        if (span_is(gpus, "-"))
+            continue;
         const bool is_same = span_equal(next, remark);
         if (is_same)
             text.size = before_remark;
         else if (text.size > before_remark && line != IS_UNKNOWN)
             lead = " with ";
         text_separate(&text, is_same ? ", " : "; ");
-        text_add(&text, shown_cell(detail, table, row, "gpus"));
+        text_add(&text, gpus);
         before_remark = text.size;
         remark = next;
-        if (!span_is(remark, "-"))
-            text_print(&text, "%s%.*s", lead, SPAN_PRINT(remark));
+        if (!span_is(remark, "-")) {
+            text_put(&text, lead);
+            text_add(&text, remark);
+        }
     }
     return text_span(&text);
+}
+
+/* Why no GPU is named at all, as for SPIR-V. Empty if one is. */
+static struct span why_no_gpus(struct detail *detail, size_t row)
+{
+    const struct table *table = detail->overview->support;
+    if (!span_is(shown_cell(detail, table, row, "gpus"), "-"))
+        return SPAN("");
+    return shown_cell(detail, table, row, "reason");
 }
 
 static bool fare_alike(const struct served_programs *a, const struct served_programs *b)
@@ -117,7 +164,7 @@ static bool fare_alike(const struct served_programs *a, const struct served_prog
     for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
         if (!span_equal(a->lines[line], b->lines[line]))
             return false;
-    return span_equal(a->on_named_gpu, b->on_named_gpu);
+    return span_equal(a->on_named_gpu, b->on_named_gpu) && span_equal(a->lacks, b->lacks);
 }
 
 /* The rows of the program that starts there. */
@@ -142,9 +189,11 @@ static void add_served(struct detail *detail)
     for (; row < table->rows.count && programs < MAX_PROGRAMS; programs++) {
         const struct extent rows = rows_of_program(detail, row);
         groups[count] = (struct served_programs){verdict_on_named_gpu(detail, programs),
+                                                 .lacks = worst_lack(detail, rows),
                                                  .names.arena = &detail->arena};
-        for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
+        for (enum verdict_line line = 0; line < NOT_JUDGED; line++)
             groups[count].lines[line] = gpus_with(detail, rows, line);
+        groups[count].lines[NOT_JUDGED] = why_no_gpus(detail, row);
         size_t group = 0;
         while (!fare_alike(&groups[group], &groups[count]))
             group++;
@@ -165,6 +214,7 @@ static void add_served(struct detail *detail)
         for (enum verdict_line line = 0; line < VERDICT_LINES; line++)
             add_answer(detail, verdict_lines[line].label, verdict_lines[line].role,
                        group->lines[line], &support_view);
+        add_answer(detail, "lacks", ROLE_WARNING, group->lacks, &support_view);
     }
     if (row < table->rows.count)
         add_answer(detail, NULL, ROLE_ACCENT, SPAN("There are more programs: Enter lists them all"),
@@ -247,9 +297,19 @@ static void add_holdings(struct detail *detail)
                    format_count(arena, node_function_count(node), "device function"));
     const struct view *view = has_overview(node) ? &kernels_view : NULL;
     add_answer(detail, "holds", unread ? ROLE_ACCENT : ROLE_PLAIN, text_span(&text), view);
-    for (size_t i = 0; summary && i < summary->notes.count; i++)
-        add_answer(detail, i || text.size ? "" : "holds", ROLE_PLAIN,
+    if (!summary)
+        return;
+    const size_t first = detail->job->unread_count;
+    for (size_t i = first; i < summary->notes.count; i++)
+        add_answer(detail, i > first || text.size ? "" : "holds", ROLE_PLAIN,
                    span_of(summary->notes.items[i]), view);
+}
+
+static void add_unread(struct detail *detail)
+{
+    const struct table *summary = whole_summary(detail);
+    for (size_t i = 0; summary && i < detail->job->unread_count; i++)
+        detail_add_wrapped(detail, "not read", ROLE_WARNING, span_of(summary->notes.items[i]));
 }
 
 static void add_targets(struct detail *detail)
@@ -330,6 +390,11 @@ static void add_kind(struct detail *detail)
         detail_add_piece(detail, ROLE_DIM, " %s", identity->flavour);
 }
 
+static bool has_gaps(const struct detail *detail)
+{
+    return node_tally(detail->node, TALLY_DAMAGED) || (detail->job && detail->job->unread_count);
+}
+
 static void add_overview(struct detail *detail)
 {
     if (!detail->overview) {
@@ -340,6 +405,9 @@ static void add_overview(struct detail *detail)
     const struct table *support = detail->overview->support;
     const bool has_several =
         support->rows.count > 0 && rows_of_program(detail, 0).size < support->rows.count;
+    if (support->rows.count && has_gaps(detail))
+        detail_add_wrapped(detail, "caution", ROLE_WARNING,
+                           SPAN("not all of it could be read, so the verdicts may be wrong"));
     if (has_several) /* as they take many rows */
         add_shares(detail);
     add_compilers(detail);
@@ -360,8 +428,10 @@ void detail_add_branch(struct detail *detail)
     add_unpacking(detail, node);
     if (detail->job)
         add_damage(detail, &detail->job->damaged);
-    if (is_program) {
+    if (is_program)
         add_overview(detail);
+    add_unread(detail);
+    if (is_program) {
         add_targets(detail);
         detail_add_line(detail, NULL);
         detail_add_wrapped(detail, "name", ROLE_PLAIN, node_name(node));

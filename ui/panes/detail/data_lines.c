@@ -64,7 +64,8 @@ static void add_entry(struct detail *detail, struct entry entry, struct span nam
     line->node = node;
     if (node && entry.use.size)
         line->place = (struct place){node_space(node), {node->at.offset + entry.use.offset, 1}};
-    detail_add_piece(detail, node ? ROLE_ACCENT : ROLE_PLAIN, "  %.*s  ", SPAN_PRINT(name));
+    detail_add_piece(detail, node ? ROLE_ACCENT : ROLE_PLAIN, "  %.*s  ", (int)name.size,
+                     span_chars(name));
     if (!shows_value(detail, entry)) {
         detail_add_piece(detail, ROLE_DIM, "%s", entry.remark);
         return;

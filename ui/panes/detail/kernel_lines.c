@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "src/base/printable.h"
-
 #include "src/code/regions.h"
 #include "src/gpus/occupancy.h"
 #include "src/keys/keys.h"
@@ -45,7 +44,7 @@ static void add_finding(struct detail *detail, const char *heading, const char *
     detail_add_piece(detail, ROLE_PLAIN, "%.*s", (int)message.size, span_chars(message));
 }
 
-static void detail_add_findings(struct detail *detail)
+static void add_findings(struct detail *detail)
 {
     if (!object_is_decodable(detail->node->parent) || node_is_restored(detail->node->parent))
         return;
@@ -67,7 +66,7 @@ static void detail_add_findings(struct detail *detail)
         if (!counts[finding->rule])
             continue;
         const char *label = rule_label(&detail->arena, finding, counts[finding->rule]);
-        counts[finding->rule] = 0; /* the weightiest of a rule speaks for all */
+        counts[finding->rule] = 0; /* the worst of a rule speaks for all */
         if (shown++ < RULES_EXPLAINED) {
             add_finding(detail, i ? "" : "findings", label, finding);
         } else {
@@ -99,7 +98,7 @@ static void add_register_limits(struct detail *detail, const struct decoded_kern
 }
 
 /* The few lines that belong at the top. */
-static void detail_add_uses(struct detail *detail)
+static void add_uses(struct detail *detail)
 {
     const struct decoded_kernel *decoded = decoded_kernel_of(detail);
     if (!is_in_machine_code(detail->node))
@@ -161,7 +160,7 @@ static void add_loops(struct detail *detail, const struct table *loops)
     }
 }
 
-static void detail_add_mix_and_loops(struct detail *detail)
+static void add_mix_and_loops(struct detail *detail)
 {
     const struct decoded_kernel *decoded = decoded_kernel_of(detail);
     if (!decoded)
@@ -240,7 +239,7 @@ static void add_verdict(struct detail *detail, const struct gpu *gpu,
     detail_add_wrapped(detail, "", ROLE_PLAIN, span_of(warps));
 }
 
-static void detail_add_occupancy(struct detail *detail)
+static void add_occupancy(struct detail *detail)
 {
     const struct figures *figures = node_figures(detail->node);
     const struct gpu gpu = usual_gpu(detail->node);
@@ -389,7 +388,7 @@ static void add_resources(struct detail *detail)
     }
     if (value_low(key_value(&detail->arena, detail->node, key_named("local_bytes"))))
         add_figure(detail, "local", "local_bytes", " B");
-    add_figure(detail, "shared", "shared_bytes", " B static");
+    add_figure(detail, kind == KIND_AMDGPU ? "LDS" : "shared", "shared_bytes", " B static");
     mention(detail, &list, "+", FIGURE_SHARED_RESERVED, " reserved");
     if (figure(detail, FIGURE_DYNAMIC_SHARED)) {
         text_separate(&list, ", ");
@@ -481,7 +480,7 @@ static void add_parameter(struct detail *detail, const struct parameters *list, 
     const struct span type = text_clipped(arena, list->types.items[index],
                                           detail->width - min_u64(detail->width, TYPE_COLUMN));
     const size_t padding = list->type_width - min_u64(list->type_width, text_width(type));
-    detail_add_piece(detail, ROLE_PLAIN, "%.*s%*s", SPAN_PRINT(type),
+    detail_add_piece(detail, ROLE_PLAIN, "%.*s%*s", (int)type.size, span_chars(type),
                      (int)padding + (type.size || padding ? 2 : 0), "");
     const struct span name =
         short_parameter_name(detail->node, declared ? declared->name : slot->name);
@@ -638,14 +637,14 @@ void detail_add_kernel(struct detail *detail)
     if (node_is_file(kernel->parent)) /* as the explorer may have opened on the kernel */
         detail_add_diagnostics(detail, kernel->parent);
     detail_add_module(detail, kernel->parent);
-    detail_add_findings(detail);
+    add_findings(detail);
     add_resources(detail);
-    detail_add_uses(detail);
+    add_uses(detail);
     if (kernel->kind == KIND_KERNEL)
-        detail_add_occupancy(detail);
+        add_occupancy(detail);
     add_parameters(detail);
     detail_add_references(detail);
-    detail_add_mix_and_loops(detail);
+    add_mix_and_loops(detail);
     add_specialisation(detail);
     add_other_slots(detail);
     detail_add_whereabouts(detail, kernel);

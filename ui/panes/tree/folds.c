@@ -9,9 +9,9 @@ enum { MAX_FUNCTIONS_AMONG_KERNELS = 4 };
 
 /*
  * The quiet children are hidden behind a row of their own, and in a code object the device
- * functions; but only where they would be in the way of others.
+ * functions; but only where they would be in the way of others. A parent that hides none needs no
+ * index.
  */
-/* Whether it hides any, if there are such. If not, it needs no index. */
 static bool hides_children(const struct node *parent)
 {
     if (kind_is_object(node_kind(parent)))

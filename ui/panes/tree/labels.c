@@ -70,8 +70,7 @@ static const char *row_text(struct arena *arena, const struct node *node)
                        kind_is_object(node_kind(node)) ? span_chars(node_target(node)) : "");
 }
 
-/* "128, half_t", as the `differs in` column has it; empty if nothing does. NULL if none is alike.
- */
+/* What tells it apart, such as "128, half_t". Empty if nothing does, and NULL if none is alike. */
 static const char *label_suffix_of(struct arena *arena, const struct node *node)
 {
     const struct extent around = neighbours_of(node);
@@ -161,8 +160,12 @@ static char *tell_apart(struct arena *arena, const struct node *node, size_t wid
     const struct span tail = name_shorten(
         arena, difference, NULL, room - min_u64(room, text_width(head)), span_of(glyph("…", "..")));
     const struct span arguments = span_from(tail, span_until(tail, '<').size);
-    return must_have(strdup(arena_print(arena, "%.*s%s%.*s%s", SPAN_PRINT(head),
-                                        arguments.size ? " " : "", SPAN_PRINT(arguments), number)));
+    struct text label = {.arena = arena};
+    text_add(&label, head);
+    text_put(&label, arguments.size ? " " : "");
+    text_add(&label, arguments);
+    text_put(&label, number);
+    return must_have(strdup(span_chars(text_span(&label))));
 }
 
 const char *distinct_label(struct labels *labels, struct arena *arena, const struct node *node,
