@@ -662,7 +662,7 @@ static void compare_opaque(struct pairer *pairer, struct entry *run, size_t coun
         for (; end < unequal.count && place_of(&unequal.items[end]) == place_of(&partner); end++)
             if (!difference.pair[unequal.items[end].side])
                 difference.pair[unequal.items[end].side] = unequal.items[end].node;
-        partner.side = other_side(partner.side);
+        partner.side = (uint8_t)other_side(partner.side);
         const struct entry *any = find_sorted(&partner, run, count, sizeof *run, by_place);
         if (!any) {
             add_one_sided(pairer, &unequal.items[first]);
