@@ -5,6 +5,7 @@
  *   LLVM    k<64u, false, (anonymous namespace)::f()::'lambda0'(int)>(half const*)
  *   NVIDIA  k<(unsigned int)64, (bool)0, <unnamed>::f()::[lambda(int) (instance 2)]>(const T1 *)
  *
+ * NVIDIA's older tools write `unsigned int=64` for `(unsigned int)64`.
  * A qualifier becomes one mark after its type, wherever it stood: `const half *` is `half^*`.
  */
 #include <inttypes.h>
@@ -182,6 +183,9 @@ static void take_mark(struct rewriting *r)
         put_qualifiers(r);
     if (c == ')' || c == '>') {
         close_bracket(r, c);
+    } else if (c == '=' && r->depth && is_word_byte(last_of(r)) &&
+               (is_digit(span_byte(r->rest, 0)) || span_byte(r->rest, 0) == '-')) {
+        r->size = min_u64(r->size, level_of(r)->argument);
     } else if (!is_space(c)) {
         const size_t bracket = r->size;
         put(r, c);

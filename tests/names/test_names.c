@@ -220,6 +220,8 @@ TEST(three_demanglers_spell_one_plain_name)
                           "k<64,0,?::f<int>::#2,a<b<1>>>");
     assert_span_equal(name_plain(test_arena(), SPAN("k(const float *, unsigned int)")),
                       "k(float^*,unsignedint)");
+    assert_span_equal(name_plain(test_arena(), SPAN("void k<unsigned int=64, a<int=-1>, e=2>()")),
+                      "k<64,a<-1>,2>");
 }
 
 TEST(a_qualifier_counts_wherever_it_is_written)
