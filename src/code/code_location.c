@@ -159,6 +159,24 @@ static bool read_old_frame(struct span text, struct code_location *location)
     return location->has_offset = take_number(&offset, 16, &location->offset) > 0;
 }
 
+/* gdb's 'Thread 1 "a.out" hit Breakpoint 1, k<<<(1,1,1),(32,1,1)>>> () at f.cu:20'. */
+static bool read_breakpoint(struct span text, struct code_location *location)
+{
+    struct span number = cut_at(&text, "reakpoint "); /* a temporary one has a small b */
+    const struct span frame = cut_at(&number, ", ");
+    return frame.size && !span_count(number, ' ') &&
+           (read_offset_and_name(frame, location) || read_frame(frame, location));
+}
+
+/* A failed assert's "f.cu:20: void k(int): block: [0,0,0], thread: [0,0,0] Assertion ...". */
+static bool read_assertion(struct span text, struct code_location *location)
+{
+    if (!cut_at(&text, ": block: [").size || !take_source(&text, location))
+        return false;
+    location->name = text;
+    return location->is_printed = true;
+}
+
 bool code_location_from_text(struct span text, struct code_location *location)
 {
     *location = (struct code_location){0};
@@ -167,7 +185,8 @@ bool code_location_from_text(struct span text, struct code_location *location)
         location->is_printed = true;
     if (!text.size || take(&text, "Host Frame:"))
         return false;
-    if (read_symbol_and_offset(text, location))
+    if (read_assertion(text, location) || read_breakpoint(text, location) ||
+        read_symbol_and_offset(text, location))
         return true;
     uint64_t depth;
     const bool is_backtrace = take(&text, "#") && take_number(&text, 10, &depth);

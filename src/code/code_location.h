@@ -5,6 +5,7 @@
  *   =========     at 0xc0 in /src/f.cu:20:scale(float *, int)       its older releases
  *   *> 0x7f31abb9f6c0 <_Z5scalePfi+192>:  STG.E [R2.64], R5         cuda-gdb, in decimal
  *   #0  0x00007f31abb9f6d0 in scale<<<(1,1,1),(32,1,1)>>> (n=3) at f.cu:20
+ *   f.cu:20: void scale(float *, int): block: [0,0,0], ...          a failed assert
  */
 #ifndef SRC_CODE_CODE_LOCATION_H
 #define SRC_CODE_CODE_LOCATION_H

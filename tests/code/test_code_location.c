@@ -54,6 +54,14 @@ static const char *const lines[][2] = {
     {"The exception was triggered at PC 0x7f31abb9f6d0  k(int*, int)", "!k(int*, int)|||0"},
     {"The exception was triggered at PC 0x7f31abb9f6d0  k(int*)  (f.cu:9)", "!k(int*)||f.cu|9"},
     {"The exception was triggered at PC 0x7ff4dc82f930 (f.h:1159)", "!||f.h|1159"},
+    {"Thread 1 \"a\" hit Breakpoint 1, k<<<(1,1,1),(32,1,1)>>> (n=3) at f.cu:9", "!k||f.cu|9"},
+    {"Temporary breakpoint 2.1, 0x00007f31abb9f6d0 in k<<<(1,1,1),(32,1,1)>>> ()", "!k|||0"},
+
+    /* A failed assert */
+    {"../f.cu:92: operator(): block: [0,0,0], thread: [3,0,0] Assertion `i < n+1` failed.",
+     "!operator()||f.cu|92"},
+    {"f.cu:7: void k(int): block: [0,0,0], thread: [0,0,0] Assertion `x` failed.",
+     "!void k(int)||f.cu|7"},
 
     /* Other lines of a report, and what the prompt reads otherwise */
     {"========= Invalid __global__ write of size 4 bytes", "none"},
