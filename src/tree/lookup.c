@@ -130,13 +130,19 @@ struct node *ptx_twin(struct task *task, struct node *kernel)
     return NULL;
 }
 
-/* The objects of the kernel's file that are known so far, and all of its own fatbin or bundle. */
+/*
+ * All objects of the kernel's fatbin or bundle, and the others of its file that are known so far.
+ * A static kernel of the same name in another fatbin is another kernel.
+ */
 static struct nodes objects_around(struct task *task, struct node *kernel)
 {
-    const struct node *unit = kernel->parent->parent;
+    struct node *unit = kernel->parent->parent;
     for (size_t i = 0; unit && kind_is_gpu(node_kind(unit)) && i < node_child_count(unit); i++)
         node_open(task, node_child(unit, i));
-    return select_objects(&(struct selection){.root = file_of(kernel->parent)});
+    const bool is_private = (kernel->flags & NODE_IS_STATIC) && unit &&
+                            kind_info(node_kind(unit))->picks_one_image &&
+                            !object_is_unlinked(kernel->parent);
+    return select_objects(&(struct selection){.root = is_private ? unit : file_of(kernel->parent)});
 }
 
 struct nodes copies_of(struct task *task, struct arena *arena, struct node *kernel)
