@@ -449,26 +449,15 @@ bool options_suit_explorer(const struct options *options)
     return command->type == COMMAND_EXPLORE || (command->view && command->view->opens_explorer);
 }
 
-static const struct view *first_view(const struct options *options)
-{
-    if (options->command.type == COMMAND_VIEW)
-        return options->command.view;
-    if (options->query.gpu.vendor == VENDOR_NONE || options->given[FLAG_KERNEL])
-        return NULL;
-    for (size_t i = 0; view_with_tab(i); i++)
-        if (view_with_tab(i)->gpu_use == GPU_IS_JUDGED)
-            return view_with_tab(i);
-    return NULL;
-}
-
 struct exploration options_exploration(const struct options *options)
 {
     const struct named_gpu gpu = {options->given[FLAG_GPU], options->profile.path
                                                                 ? options->profile.gpu
                                                                 : options->query.gpu};
+    const bool is_view = options->command.type == COMMAND_VIEW;
     return (struct exploration){.input = options_input(options),
                                 .old_input = options_old_input(options),
-                                .view = first_view(options),
+                                .view = is_view ? options->command.view : NULL,
                                 .gpu = gpu,
                                 .driver = options->given[FLAG_DRIVER],
                                 .kernel = options->query.kernel,

@@ -226,7 +226,8 @@ static void put_compiled_first(struct arena *arena, struct nodes *copies)
 }
 
 struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
-                            const struct selection *selection, const struct gpu *gpu)
+                            const struct selection *selection, const struct gpu *gpu,
+                            enum stand_ins stand_ins)
 {
     const struct selection of_copies = {.root = selection->root,
                                         .profile_use = selection->profile_use};
@@ -239,21 +240,24 @@ struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
     struct gpu_code code = {0};
     for (size_t i = 0; i < verdicts.kernels.count; i++) {
         const struct kernel_verdict *kernel = &verdicts.kernels.items[i];
-        if (!verdict_loads(kernel->verdict) && !is_all_read)
+        if (!kernel->copy_loads && !is_all_read)
+            continue;
+        const bool is_lacked = !kernel->copy_loads && kernel->verdict != VERDICT_UNKNOWN;
+        if (is_lacked)
+            PUSH_IN(arena, &code.lacked, kernel->copy);
+        if (is_lacked && stand_ins == WITHOUT_STAND_INS)
             continue;
         PUSH_IN(arena, &code.picked.kernels, kernel->copy);
-        if (verdict_loads(kernel->verdict))
-            continue;
-        PUSH_IN(arena, &code.picked.objects, kernel->copy->parent);
-        if (kernel->verdict == VERDICT_UNKNOWN)
-            code.unjudged++;
-        else
-            PUSH_IN(arena, &code.lacked, kernel->copy);
+        if (!kernel->copy_loads)
+            PUSH_IN(arena, &code.picked.objects, kernel->copy->parent);
+        code.unjudged += !kernel->copy_loads && !is_lacked;
+        code.stubs += kernel->is_placeholder;
     }
     for (size_t i = 0; i < verdicts.loaded.count; i++)
         PUSH_IN(arena, &code.picked.objects, verdicts.loaded.items[i]);
     for (size_t i = 0; i < verdicts.unlisted.count; i++)
-        PUSH_IN(arena, &code.picked.objects, verdicts.unlisted.items[i].copy);
+        if (stand_ins == WITH_STAND_INS || verdicts.unlisted.items[i].verdict < VERDICT_ABSENT)
+            PUSH_IN(arena, &code.picked.objects, verdicts.unlisted.items[i].copy);
     nodes_keep_distinct(&code.picked.kernels);
     nodes_keep_distinct(&code.picked.objects);
     nodes_keep_distinct(&code.lacked);
@@ -307,8 +311,7 @@ static struct kernel_verdict verdict_among(const struct task *task, struct arena
     return verdicts.kernels.count ? verdicts.kernels.items[0] : (struct kernel_verdict){0};
 }
 
-/* Of a kernel that is a stub for some targets, a copy that cannot be decoded may well be one too.
- */
+/* It passes over copies that cannot be decoded, as they may well be stubs too. */
 static struct node *nearest_working(struct task *task, struct nodes *copies, const struct gpu *gpu)
 {
     for (size_t passed = 0; passed < MAX_STUBS_PASSED; passed++) {
@@ -345,7 +348,7 @@ struct gpu_copy copy_for_gpu(struct task *task, struct arena *arena, struct node
     struct gpu_copy found = {.copy = verdict_among(task, arena, &with_form, gpu).copy};
     if (!found.copy || !verdict.copy)
         return (struct gpu_copy){0};
-    if (verdict.verdict >= VERDICT_ABSENT) {
+    if (verdict.verdict >= VERDICT_ABSENT && !verdict.copy_loads) {
         found.fit = FIT_ABSENT;
         found.obstacle = verdict.obstacle ? verdict.reason : NULL;
     } else if (found.copy != verdict.copy) {

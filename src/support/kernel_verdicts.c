@@ -419,6 +419,7 @@ static struct kernel_verdict judge_kernel(const struct judging *judging, struct 
     if (loads_placeholder(judging, best))
         best = rather_than_stub(judging, copies, best);
     struct kernel_verdict kernel = verdict_by(judging, object_of[best]);
+    kernel.copy_loads = verdict_loads(kernel.verdict);
     if (loads_placeholder(judging, best)) {
         kernel.is_placeholder = judging->index->is_placeholder[best] == TRUTH_TRUE;
         kernel.verdict = kernel.is_placeholder ? VERDICT_ABSENT : VERDICT_UNKNOWN;
@@ -527,6 +528,7 @@ struct kernel_verdicts verdicts_on_copies(const struct task *task, struct arena 
         }
     }
     index.kernels = group_nodes(task, arena, &index.code, same);
+    find_placeholders(task, arena, &index);
     gather_unlisted(arena, &index);
     return kernel_verdicts_of(task, arena, &index, gpu, NULL);
 }

@@ -48,6 +48,7 @@ struct kernel_verdict {
     uint32_t object;     /* of that copy, among the index's */
     enum verdict verdict;
     enum obstacle obstacle;
+    bool copy_loads;     /* though it may be a stub */
     bool is_placeholder; /* it is absent, as the copy that loads is a stub */
     const char *reason;
     uint32_t distance; /* small for an absent kernel that the targets on both sides have */
@@ -82,7 +83,7 @@ bool image_is_loaded(const struct loaded_images *loaded, const struct node *obje
  */
 struct nodes code_for_gpu(const struct task *task, const struct selection *selection,
                           const struct gpu *gpu);
-/* On some copies below the root, of which those that share `same` are one kernel. Stubs count. */
+/* On some copies below the root, of which those that share `same` are one kernel. */
 struct kernel_verdicts verdicts_on_copies(const struct task *task, struct arena *arena,
                                           struct node *root, const struct nodes *copies,
                                           enum id_part same, const struct gpu *gpu);

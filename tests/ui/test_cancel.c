@@ -345,9 +345,9 @@ static enum {
 } search;
 
 /* So that the job has to work out the default GPU too. */
-static struct job *with_gpu_pending(struct job *job, struct wanted_gpu *wanted)
+static struct job *with_gpu_pending(struct job *job, struct wanted_gpu *wanted, struct node *node)
 {
-    wanted->is_pending = true;
+    *wanted = (struct wanted_gpu){.root = node->document->root, .is_pending = true};
     return job;
 }
 
@@ -355,7 +355,7 @@ static struct job *make_name_search(struct node *root, const char *name, bool ba
 {
     struct node_search *made = search_by_text(root, name, backwards);
     made->is_new = !backwards;
-    return with_gpu_pending(&made->job, &made->wanted);
+    return with_gpu_pending(&made->job, &made->wanted, made->start);
 }
 
 static struct job *make_copy_search(struct node *kernel)
@@ -368,7 +368,7 @@ static struct job *make_copy_search(struct node *kernel)
     else
         made = search_for_gpu_copy(kernel, search == FOR_TEXT ? FORM_TEXT : FORM_INSTRUCTIONS);
     made->landmark = (struct landmark){kernel, 0x20, false};
-    return with_gpu_pending(&made->job, &made->wanted);
+    return with_gpu_pending(&made->job, &made->wanted, made->start);
 }
 
 static struct job *make_search(struct node *root, struct node *old_root)

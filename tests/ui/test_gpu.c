@@ -84,6 +84,8 @@ TEST(it_is_shown_as_it_was_typed)
 {
     SCREEN_OPEN(80, 24, DEMO, "--gpu", "H100", "--driver", "580");
     assert_gpu("H100 580");
+    assert_null(position()->view);
+    press("4");
     assert_shown("Will it run on H100 580?");
     static const char *const typed[][2] = {{"RTX 4090", "RTX 4090"},
                                            {"535", "RTX 4090 535"},
@@ -199,6 +201,27 @@ TEST(n_gets_past_stubs_whose_working_copies_come_first)
     }
 }
 
+TEST(a_static_kernel_is_no_copy_of_its_namesake)
+{
+    SCREEN_OPEN(80, 24, FIXTURE("calls/statics.fatbin"), "--gpu", "A100", "--kernel", "scale");
+    assert_target("sm_80");
+    press("n");
+    assert_shown("A100 loads no copy of this kernel");
+    press("d");
+    assert_target("sm_75");
+    press("c");
+    assert_shown("no other copy");
+    press(":scale+0x10" ENTER);
+    assert_shown("2 kernels match the name");
+}
+
+TEST(a_function_that_the_gpu_lacks_says_so)
+{
+    SCREEN_OPEN(80, 24, DEMO, "--gpu", "sm_50", "--kernel", "blend");
+    assert_int_equal(position()->node->kind, KIND_FUNCTION);
+    assert_shown("sm_50 loads no copy of this function");
+}
+
 /* ---- Keeping the place ---- */
 
 static uint32_t line_at_cursor(struct workspace *workspace)
@@ -310,6 +333,7 @@ TEST(a_pasted_report_is_text_and_leads_past_inlined_frames)
                     "=========     Host Frame:main [0x9544e]\r") ENTER);
     assert_contains(span_chars(node_name(position()->node)), "reduce");
     assert_int_equal(cursor_offset(), 0x60);
+    assert_shown("the first frame was not found");
     press(":" PASTE("The exception was triggered at PC 0x7f31abb9f640  demo::stencil\r"
                     "(cuda-gdb) x/i $errorpc\r"
                     "*> 0x7f31abb9f640 <...+64>: EXIT") ENTER);
@@ -317,6 +341,23 @@ TEST(a_pasted_report_is_text_and_leads_past_inlined_frames)
     assert_int_equal(cursor_offset(), 64);
     press(ESC "/" PASTE("axpy\r") ENTER);
     assert_cursor_on("axpy");
+}
+
+TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel)
+{
+    struct workspace *workspace = SCREEN_OPEN(160, 50, EXAMPLES);
+    press(":" PASTE("=========     at inlined(int)+0x70 in examples.cu:20\r"
+                    "=========     Device Frame:local_array_flawed+0x10 in examples.cu:18\r")
+              ENTER);
+    assert_int_equal(cursor_offset(), 0x70);
+    assert_int_equal(line_at_cursor(workspace), 20);
+    press(":" PASTE("The exception was triggered at PC 0x10000320778 (examples.cu:103)\r"
+                    "0x000001000031f450 in fp64_flawed<<<(1,1,1),(32,1,1)>>> () at examples.cu:104")
+              ENTER);
+    assert_contains(span_chars(node_name(position()->node)), "fp64_flawed");
+    assert_int_equal(line_at_cursor(workspace), 103);
+    press(":flawed+0x70 in examples.cu:20" ENTER);
+    assert_contains(span_chars(node_name(position()->node)), "local_array_flawed");
 }
 
 /* ---- Tables ---- */
@@ -343,13 +384,33 @@ TEST(a_kernel_that_the_gpu_lacks_stays_in_sight)
     SCREEN_OPEN(80, 24, EXAMPLES);
     press("2");
     assert_shown("row 1 of 18");
-    assert_shown("sm_120 cannot load 2 kernels");
+    assert_shown("listed last, for the nearest target: 2 kernels that sm_120 cannot load");
+    press("Gk");
+    assert_shown("row 17 of 18, which sm_120 cannot load");
+    press("k");
+    assert_cursor_on("sm_120");
+    press("8");
+    assert_shown("in 16 kernels");
+    assert_shown("left out: 2 kernels that sm_120 cannot load");
     SCREEN_OPEN(160, 50, DEMO, FIXTURE("amd/demo.hipfb"), FIXTURE("spirv/demo.spv"));
     press("2");
     assert_shown("row 1 of 16");
     SCREEN_OPEN(80, 24, FIXTURE("intel/chips.a"), "--gpu", "H100");
     press("2");
     assert_shown("it is unknown which copy H100 loads");
+}
+
+TEST(a_table_says_that_it_shows_stubs_and_its_export_whose_code_it_has)
+{
+    SCREEN_OPEN(200, 24, STUBS, "--gpu", "T4");
+    press("2");
+    assert_shown("T4 loads only a stub, and that is shown");
+    const char *path = write_temporary("kernels.md", SPAN(""));
+    press(print("e" CLEAR "%s" ENTER "y", path));
+    assert_shown("only the rows for T4");
+    assert_contains(span_chars(read_file(path)), "only the rows for T4");
+    press("uA100" ENTER);
+    assert_hidden("stub,");
 }
 
 TEST(tables_about_all_targets_hide_no_loss)
@@ -361,8 +422,11 @@ TEST(tables_about_all_targets_hide_no_loss)
     assert_contains(screen_row(1), "(all GPUs)");
     assert_shown("removed");
     assert_int_equal(workspace->model.builds.comparison, EXIT_NO);
+    press("d");
+    assert_contains(screen_row(1), "cubin sm_80");
 
     SCREEN_OPEN(120, 40, DEMO, "--gpu", "H100");
+    press("4");
     assert_shown("H100 (sm_90)");
     press("b");
     assert_shown("sm_80 to sm_");
@@ -404,14 +468,18 @@ int main(void)
         SCREEN_TEST(a_search_stops_once_at_each_kernel),
         SCREEN_TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown),
         SCREEN_TEST(n_gets_past_stubs_whose_working_copies_come_first),
+        SCREEN_TEST(a_static_kernel_is_no_copy_of_its_namesake),
+        SCREEN_TEST(a_function_that_the_gpu_lacks_says_so),
         SCREEN_TEST(c_and_u_keep_the_source_line),
         SCREEN_TEST(without_lines_c_keeps_to_the_like_instruction_even_past_a_stub),
         SCREEN_TEST(c_keeps_the_line_of_the_details),
         SCREEN_TEST(an_offset_says_which_target_it_took),
         SCREEN_TEST(the_source_line_tells_the_target),
         SCREEN_TEST(a_pasted_report_is_text_and_leads_past_inlined_frames),
+        SCREEN_TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel),
         SCREEN_TEST(kernels_has_a_row_for_each_the_largest_first),
         SCREEN_TEST(a_kernel_that_the_gpu_lacks_stays_in_sight),
+        SCREEN_TEST(a_table_says_that_it_shows_stubs_and_its_export_whose_code_it_has),
         SCREEN_TEST(tables_about_all_targets_hide_no_loss),
         SCREEN_TEST(mix_and_lint_are_about_the_gpus_code),
     };

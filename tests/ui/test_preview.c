@@ -88,6 +88,16 @@ TEST(the_cursor_stays_on_its_instruction_when_the_stream_ends)
     assert_int_equal(position()->cursor - position()->node->at.offset, offset);
 }
 
+TEST(the_default_gpu_of_a_preview_does_not_outlast_it)
+{
+    begin_stream();
+    press(ENTER);
+    assert_contains(screen_row(0), "GPU: sm_100");
+    press(LEFT);
+    assert_lacks(screen_row(0), "GPU: sm_100");
+    unpacking_end(&stream.unpacking, NULL);
+}
+
 static size_t mapped_spools(void)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
@@ -131,6 +141,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(members_open_as_they_pass),
         SCREEN_TEST(the_cursor_stays_on_its_instruction_when_the_stream_ends),
+        SCREEN_TEST(the_default_gpu_of_a_preview_does_not_outlast_it),
         SCREEN_TEST(only_the_latest_preview_is_kept),
         SCREEN_TEST(a_reload_leaves_the_preview),
     };

@@ -106,6 +106,7 @@ TEST(judges_a_gpu)
     press(CLEAR "h100" ENTER);
     assert_cursor_on("native");
     SCREEN_OPEN(120, 40, DEMO, "--gpu", "sm_75");
+    press("4");
     assert_cursor_on("built for sm_80");
     press(ENTER);
     assert_cursor_on("absent");

@@ -159,8 +159,8 @@ bool explorer_turn(struct explorer *explorer, bool may_wait)
     int timeout = tick(explorer);
     leave_ended_preview(model);
     /* Before that, only a table or a search asks. */
-    if (!builds_are_loading(&model->builds) && !job_pending(&model->gpu.choosing))
-        want_gpu(model, build_root(&model->builds.current));
+    if (!builds_are_loading(&model->builds))
+        want_gpu(model);
     take_held_presses(workspace, &explorer->held);
     if (is_ending(explorer))
         return false;

@@ -201,6 +201,8 @@ static struct abandoned_jobs forget_nodes(struct model *model)
     const struct abandoned_jobs jobs = job_queues_abandon(&model->jobs);
     navigation_forget_nodes(&model->navigation);
     model->origin = model->arrival = (struct landmark){0};
+    model->trail.kernel = NULL;
+    reconsider_gpu(model);
     for (enum pane_id id = 0; id < PANE_COUNT; id++)
         if (pane_types[id]->forget_nodes)
             pane_types[id]->forget_nodes(workspace->panes[id]);
@@ -336,7 +338,6 @@ static void finish_reload(struct job *job, void *context)
     leave_preview(model);
     struct job *way_back = find_selection_again(model, fresh.current->root);
     builds_replace(&model->builds, fresh, forget_nodes(model));
-    reconsider_gpu(model);
     workspace->has_reloaded = workspace->awaits_load = true;
     select_node(&model->navigation, fresh.current->root);
     job_start(&model->search, way_back);
@@ -356,7 +357,5 @@ void workspace_reload(struct workspace *workspace)
     struct reload_job *reload = job_create(&type);
     reload->builds = model->builds;
     reload->job.doing = "reloading";
-    reload->job.finish = finish_reload;
-    reload->job.context = workspace;
-    job_start(&model->search, &reload->job);
+    job_start(&model->search, job_ending_in(&reload->job, finish_reload, workspace));
 }

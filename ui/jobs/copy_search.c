@@ -9,10 +9,10 @@
 #include "src/tree/programs.h"
 #include "ui/jobs/loading.h"
 
-const struct gpu *wanted_gpu_for(struct task *task, struct wanted_gpu *wanted, struct node *node)
+const struct gpu *wanted_gpu_for(struct task *task, struct wanted_gpu *wanted)
 {
     if (wanted->is_pending)
-        wanted->gpu = default_gpu(task, node->document->root);
+        wanted->gpu = default_gpu(task, wanted->root);
     wanted->is_pending = false;
     return &wanted->gpu;
 }
@@ -20,7 +20,7 @@ const struct gpu *wanted_gpu_for(struct task *task, struct wanted_gpu *wanted, s
 struct gpu_copy wanted_copy(struct task *task, struct arena *arena, struct wanted_gpu *wanted,
                             struct node *kernel, enum code_form form)
 {
-    const struct gpu *gpu = wanted_gpu_for(task, wanted, kernel);
+    const struct gpu *gpu = wanted_gpu_for(task, wanted);
     struct node *file = file_of(kernel->parent);
     const bool is_all_read = !node_tally(file, TALLY_UNOPENED);
     const struct gpu_copy found = copy_for_gpu(task, arena, kernel, gpu, form);
@@ -244,31 +244,6 @@ static void keep_whole_names(struct nodes *code, struct span name)
     code->count = kept;
 }
 
-/* The selected kernel if it fits the name, and else the first that does. NULL if none does. */
-static struct node *find_named(struct copy_search *search, struct task *task,
-                               const struct code_location *location)
-{
-    struct arena *arena = &search->job.arena;
-    struct node *start = search->start, *root = start->document->root;
-    if (!location->name.size)
-        return kind_is_code(start->kind) ? start : NULL;
-    const struct name_filter name =
-        name_filter_of(arena, span_chars(arena_copy(arena, location->name)));
-    load_everything(task, root);
-    struct nodes code = select_code(
-        task, &(struct selection){.root = root, .name_filter = name, .functions = true});
-    if (location->is_printed)
-        keep_whole_names(&code, location->name);
-    keep_best_matches(&code, name);
-    search->namesakes = group_nodes(task, arena, &code, SAME_KERNEL).count;
-    struct node *found = code.count ? code.items[0] : NULL;
-    for (size_t i = 0; i < code.count; i++)
-        if (code.items[i] == start || (found != start && code.items[i]->name == start->name))
-            found = code.items[i];
-    free(code.items);
-    return found;
-}
-
 static bool is_of_line(struct frame frame, const struct code_location *location)
 {
     for (const struct frame *each = &frame; each && each->file; each = each->caller)
@@ -298,6 +273,49 @@ static enum truth has_line(struct task *task, struct node *copy,
     return has_it;
 }
 
+/* Of several kernels that fit a name, such as static ones, one that has code for the line. */
+static struct node *namesake_with_line(struct task *task, const struct nodes *code,
+                                       struct groups kernels, struct node *likeliest,
+                                       struct code_location location)
+{
+    location.has_offset = false;
+    if (has_line(task, likeliest, &location, &location.offset) == TRUTH_TRUE)
+        return likeliest;
+    for (size_t i = 0; i < min_u64(kernels.count, MAX_COPIES_CHECKED); i++)
+        if (has_line(task, group_first(code, kernels.items[i]), &location, &location.offset) ==
+            TRUTH_TRUE)
+            return group_first(code, kernels.items[i]);
+    return likeliest;
+}
+
+/* The selected kernel if it fits the name, and else the first that does. NULL if none does. */
+static struct node *find_named(struct copy_search *search, struct task *task,
+                               const struct code_location *location)
+{
+    struct arena *arena = &search->job.arena;
+    struct node *start = search->start, *root = start->document->root;
+    if (!location->name.size)
+        return kind_is_code(start->kind) ? start : NULL;
+    const struct name_filter name =
+        name_filter_of(arena, span_chars(arena_copy(arena, location->name)));
+    load_everything(task, root);
+    struct nodes code = select_code(
+        task, &(struct selection){.root = root, .name_filter = name, .functions = true});
+    if (location->is_printed)
+        keep_whole_names(&code, location->name);
+    keep_best_matches(&code, name);
+    const struct groups kernels = group_nodes(task, arena, &code, SAME_KERNEL | ID_PROGRAM);
+    search->namesakes = kernels.count;
+    struct node *found = code.count ? code.items[0] : NULL;
+    for (size_t i = 0; i < code.count; i++)
+        if (code.items[i] == start || (found != start && code.items[i]->name == start->name))
+            found = code.items[i];
+    if (kernels.count > 1 && location->line)
+        found = namesake_with_line(task, &code, kernels, found, *location);
+    free(code.items);
+    return found;
+}
+
 /* A report does not name its GPU, but few targets have the same line at the same offset. */
 static void check_line(struct copy_search *search, struct task *task, const struct nodes *copies)
 {
@@ -316,41 +334,61 @@ static void check_line(struct copy_search *search, struct task *task, const stru
     }
 }
 
-static void run_for_location(struct job *job, struct task *task)
+static void find_location(struct copy_search *search, struct task *task, struct node *kernel,
+                          const struct code_location *location)
 {
-    struct copy_search *search = (struct copy_search *)job;
-    struct node *kernel = NULL;
-    for (size_t i = 0; i < search->locations.count && !kernel; i++) {
-        kernel = find_named(search, task, &search->locations.items[i]);
-        if (kernel)
-            search->location = &search->locations.items[i];
-    }
-    if (!kernel)
-        return;
-    if (search->location->name.size)
+    struct arena *arena = &search->job.arena;
+    search->location = location;
+    search->found = (struct gpu_copy){0};
+    search->line = LINE_UNCHECKED;
+    if (location->name.size)
         find_gpu_copy(search, task, kernel);
     else if (code_has_form(kernel, FORM_INSTRUCTIONS))
         search->found.copy = kernel;
     if (!search->found.copy)
         return;
-    const struct nodes copies = copies_of(task, &job->arena, search->found.copy);
+    const struct nodes copies = copies_of(task, arena, search->found.copy);
     struct nodes compiled = {0};
     for (size_t i = 0; i < copies.count; i++)
         if (code_has_form(copies.items[i], FORM_INSTRUCTIONS))
-            PUSH_IN(&job->arena, &compiled, copies.items[i]);
-    search->targets = group_nodes(task, &job->arena, &compiled, ID_TARGET).count;
-    search->offset = search->location->has_offset ? search->location->offset : 0;
-    if (search->location->line)
+            PUSH_IN(arena, &compiled, copies.items[i]);
+    search->targets = group_nodes(task, arena, &compiled, ID_TARGET).count;
+    search->offset = location->has_offset ? location->offset : 0;
+    if (location->line)
         check_line(search, task, &compiled);
 }
 
-/* A debugger names the kernel first, and gives the offset or the line further down. */
+/*
+ * Only the first frame has the instruction that is meant. If its function was inlined, its offset
+ * counts from the start of a later frame's code, and the line there bears that out.
+ */
+static void run_for_location(struct job *job, struct task *task)
+{
+    struct copy_search *search = (struct copy_search *)job;
+    struct code_location *first = search->locations.items, *frame = first;
+    struct node *kernel = find_named(search, task, frame);
+    while (!kernel && ++frame < first + search->locations.count)
+        kernel = find_named(search, task, frame);
+    if (!kernel)
+        return;
+    if (frame != first && first->line) {
+        first->name = frame->name;
+        find_location(search, task, kernel, first);
+        if (search->line == LINE_FITS || search->line == LINE_FITS_HERE_ONLY)
+            return;
+    }
+    find_location(search, task, kernel, frame);
+}
+
+/* A debugger spreads the kernel, the line and the offset of one place over several lines. */
 static void add_location(struct copy_search *search, struct code_location location)
 {
     if (search->locations.count) {
         struct code_location *last = &search->locations.items[search->locations.count - 1];
         if (!location.name.size)
             location.name = last->name;
+        else if (!last->name.size)
+            last->name = location.name;
         if (!last->has_offset && (location.has_offset || (!last->line && location.line)))
             search->locations.count--;
     }

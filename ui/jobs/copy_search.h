@@ -12,12 +12,13 @@
 /* The current GPU, as a job has it. */
 struct wanted_gpu {
     struct gpu gpu;
-    bool is_pending; /* so the job works out the default, if it needs it */
-    bool is_named;   /* so it wins over a copy that the user has merely selected */
+    struct node *root; /* NULL, or the tree whose default GPU is meant */
+    bool is_pending;   /* so the job works that out, if it needs it */
+    bool is_named;     /* so it wins over a copy that the user has merely selected */
 };
 
 /* Works out the default, if that is pending. Blocks. */
-const struct gpu *wanted_gpu_for(struct task *task, struct wanted_gpu *wanted, struct node *node);
+const struct gpu *wanted_gpu_for(struct task *task, struct wanted_gpu *wanted);
 /* Like copy_for_gpu, but reads all of the input before it says that the GPU has no copy. */
 struct gpu_copy wanted_copy(struct task *task, struct arena *arena, struct wanted_gpu *wanted,
                             struct node *kernel, enum code_form form);

@@ -12,6 +12,13 @@ void *job_create(const struct job_type *type)
     return job;
 }
 
+struct job *job_ending_in(struct job *job, void (*finish)(struct job *, void *), void *context)
+{
+    job->finish = finish;
+    job->context = context;
+    return job;
+}
+
 struct job *job_hold(struct job *job)
 {
     if (!job->holders++ && job->input)

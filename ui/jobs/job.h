@@ -49,6 +49,8 @@ struct job_queues {
 
 /* Zeroed but for its type. */
 void *job_create(const struct job_type *type);
+/* Sets those two members, and returns the job. */
+struct job *job_ending_in(struct job *job, void (*finish)(struct job *, void *), void *context);
 /* Keeps it, and its input, until job_release. A queue does so for its jobs. */
 struct job *job_hold(struct job *job);
 void job_release(struct job *job);

@@ -1,5 +1,6 @@
 #include "ui/jobs/loading.h"
 
+#include "src/code/kernel_counts.h"
 #include "src/profile/profile.h"
 #include "src/support/gpu_code.h"
 
@@ -34,10 +35,12 @@ bool load_urgently(struct task *task, struct node *root, struct load_options opt
     return load_roots(task, &root, 1, options, shared);
 }
 
+/* Which copy of a kernel a GPU gets rests on all of them, and on which are stubs. */
+static const struct load_options all_copies = {.depth = ANY_DEPTH, .needs.of = {&work_of_kernels}};
+
 bool load_everything(struct task *task, struct node *root)
 {
-    return load_urgently(task, root, (struct load_options){.depth = ANY_DEPTH},
-                         &(struct shared_progress){0});
+    return load_urgently(task, root, all_copies, &(struct shared_progress){0});
 }
 
 static bool load_for(struct task *task, const struct loading *request,
@@ -46,13 +49,13 @@ static bool load_for(struct task *task, const struct loading *request,
     struct load_options options = request->options;
     if (request->gpu.vendor == VENDOR_NONE || options.needs.of_siblings)
         return load_roots(task, request->roots, request->roots[1] ? 2 : 1, options, shared);
-    /* Which copies the GPU gets rests on all of them. */
     struct selection selection = {.root = request->roots[0],
                                   .profile_use = options.wants ? CODE_THAT_RAN : ALL_CODE};
-    if (!load_urgently(task, selection.root, (struct load_options){.depth = ANY_DEPTH}, shared))
+    if (!load_urgently(task, selection.root, all_copies, shared))
         return false;
     struct arena arena = {0};
-    const struct gpu_code code = gpu_code_of(task, &arena, &selection, &request->gpu);
+    const struct gpu_code code =
+        gpu_code_of(task, &arena, &selection, &request->gpu, WITH_STAND_INS);
     selection.picked = &code.picked;
     options.wants = selection_wants;
     options.context = &selection;

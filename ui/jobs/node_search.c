@@ -166,7 +166,7 @@ static struct node *walk_gpu_code(struct node_search *search, struct task *task,
     struct arena arena = {0};
     const struct gpu_code code =
         gpu_code_of(task, &arena, &(struct selection){.root = search->start->document->root},
-                    &search->wanted.gpu);
+                    &search->wanted.gpu, WITH_STAND_INS);
     struct node *found = NULL;
     search->code = &code;
     for (enum demand demand = first; demand <= last && !found; demand++) {
@@ -178,12 +178,11 @@ static struct node *walk_gpu_code(struct node_search *search, struct task *task,
     return found;
 }
 
-/* A new search mostly ends among the images that the GPU loads, so it need not wait for the rest.
- */
+/* A new search mostly ends in an image that the GPU loads, and need not wait for the rest. */
 static struct node *find_gpu_code(struct node_search *search, struct task *task)
 {
     struct node *root = search->start->document->root, *found = NULL;
-    const struct gpu *gpu = wanted_gpu_for(task, &search->wanted, root);
+    const struct gpu *gpu = wanted_gpu_for(task, &search->wanted);
     if (gpu->vendor == VENDOR_NONE)
         return NULL;
     if (search->is_new) {
@@ -192,9 +191,16 @@ static struct node *find_gpu_code(struct node_search *search, struct task *task)
     }
     if (!found && load_everything(task, root))
         found = walk_gpu_code(search, task, DEMAND_NOTHING, DEMAND_NOTHING);
-    if (found && found->kind == KIND_KERNEL)
-        search->copy = wanted_copy(task, &search->job.arena, &search->wanted, found, FORM_ANY);
-    return search->copy.copy ? search->copy.copy : found;
+    return found;
+}
+
+/* A kernel gives way to a copy that works. A function stays, or n could not get past it. */
+static struct node *fit_to_gpu(struct node_search *search, struct task *task, struct node *code)
+{
+    search->copy = wanted_copy(task, &search->job.arena, &search->wanted, code, FORM_ANY);
+    if (!search->copy.copy || code->kind == KIND_FUNCTION)
+        search->copy.copy = code;
+    return search->copy.copy;
 }
 
 static struct node *find_code(struct node_search *search, struct task *task)
@@ -202,7 +208,9 @@ static struct node *find_code(struct node_search *search, struct task *task)
     struct node *found = find_gpu_code(search, task);
     if (!found)
         found = walk(search, task, is_wanted_code);
-    return found ? found : walk(search, task, is_wanted_container);
+    if (!found)
+        return walk(search, task, is_wanted_container);
+    return kind_is_code(found->kind) ? fit_to_gpu(search, task, found) : found;
 }
 
 static void run_by_text(struct job *job, struct task *task)

@@ -6,6 +6,11 @@
 #include "src/code/listing_write.h"
 #include "src/table/write.h"
 
+const char *gpu_of_content(const struct content *content)
+{
+    return content->request.code_gpu.vendor == VENDOR_NONE ? NULL : content->request.gpu_name;
+}
+
 static const struct table_format *format_of(const struct save_job *saving)
 {
     const struct span path = span_of(saving->path);
@@ -37,6 +42,8 @@ static void write_table(struct save_job *saving, struct task *task, struct outpu
     if (!load_for_query(task, &query, &saving->content.request.code_gpu, &saving->progress))
         return;
     struct table *table = request_table(task, &saving->content.request);
+    if (gpu_of_content(&saving->content))
+        table_note(table, "these are only the rows for %s", gpu_of_content(&saving->content));
     if (!task_is_cancelled(task))
         table_write(out, format_of(saving), table, 0);
     table_free(table);

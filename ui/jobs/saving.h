@@ -16,6 +16,9 @@ struct content {
     struct disassembler_choice choice; /* for a listing */
 };
 
+/* The name of the GPU, if it is a table of one GPU's code; else NULL. */
+const char *gpu_of_content(const struct content *content);
+
 struct save_job {
     struct job job;
     struct content content;

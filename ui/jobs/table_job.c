@@ -35,29 +35,83 @@ struct query query_about_gpu(struct query query, struct named_gpu *named)
     return query;
 }
 
-struct table *request_table(struct task *task, const struct table_request *request)
+/* Only a list of kernels can tell them apart. In sums and findings they would mislead. */
+static enum stand_ins stand_ins_for(const struct query *query)
+{
+    return query->grouping == kernels_view.groupings ? WITH_STAND_INS : WITHOUT_STAND_INS;
+}
+
+/* Keeps the order otherwise. Returns how many there are. */
+static size_t put_stand_ins_last(struct table *table, const struct nodes *lacked)
+{
+    VECTOR(struct row) last = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        if (nodes_hold(lacked, table->rows.items[i].subject))
+            PUSH_IN(&table->arena, &last, table->rows.items[i]);
+        else
+            table->rows.items[count++] = table->rows.items[i];
+    }
+    for (size_t i = 0; i < last.count; i++)
+        table->rows.items[count++] = last.items[i];
+    return last.count;
+}
+
+/* The screen has few rows for notes, so these come right after the one that sums the table up. */
+static void note_other_code(struct table *table, const struct gpu_code *code, const char *gpu,
+                            size_t left_out, size_t stand_ins)
+{
+    struct arena *arena = &table->arena;
+    const size_t own = table->notes.count;
+    if (left_out)
+        table_note(table, "left out: %s that %s cannot load",
+                   format_count(arena, left_out, "kernel"), gpu);
+    if (stand_ins)
+        table_note(table, "listed last, for the nearest target: %s that %s cannot load",
+                   format_count(arena, stand_ins, "kernel"), gpu);
+    if (code->stubs)
+        table_note(table, "for %s, %s loads only a stub, and that is shown",
+                   format_count(arena, code->stubs, "kernel"), gpu);
+    if (code->unjudged)
+        table_note(table, "for %s it is unknown which copy %s loads; only one is shown",
+                   format_count(arena, code->unjudged, "kernel"), gpu);
+    const char **notes = table->notes.items;
+    for (size_t i = 1; i < own; i++) {
+        const char *second = notes[1];
+        memmove(notes + 1, notes + 2, (table->notes.count - 2) * sizeof *notes);
+        notes[table->notes.count - 1] = second;
+    }
+}
+
+static struct table *make_table(struct task *task, const struct table_request *request,
+                                size_t *stand_ins)
 {
     struct named_gpu named = {request->gpu_name, request->query.gpu};
     struct query query = query_about_gpu(request_query(request), &named);
     struct arena arena = {0};
     struct gpu_code code = {0};
     if (request->code_gpu.vendor != VENDOR_NONE) {
-        code = gpu_code_of(task, &arena, &query.selection, &request->code_gpu);
+        code =
+            gpu_code_of(task, &arena, &query.selection, &request->code_gpu, stand_ins_for(&query));
         query.selection.picked = &code.picked;
     }
     /* The prompts have refused any mistake, unless the columns have changed. */
     struct table *table = query_run(task, &query, &(struct query_mistake){0});
-    if (code.lacked.count)
-        table_note(table, "%s cannot load %s; the nearest target's code is shown instead",
-                   request->gpu_name, format_count(&table->arena, code.lacked.count, "kernel"));
-    if (code.unjudged)
-        table_note(table, "for %s it is unknown which copy %s loads; only one is shown",
-                   format_count(&table->arena, code.unjudged, "kernel"), request->gpu_name);
+    *stand_ins = 0;
+    if (stand_ins_for(&query) == WITH_STAND_INS)
+        *stand_ins = put_stand_ins_last(table, &code.lacked);
+    const size_t left_out = stand_ins_for(&query) == WITH_STAND_INS ? 0 : code.lacked.count;
+    note_other_code(table, &code, request->gpu_name, left_out, *stand_ins);
     arena_free(&arena);
     note_unread(table, query.selection.root);
     if (query.old_root)
         note_unread(table, query.old_root);
     return table;
+}
+
+struct table *request_table(struct task *task, const struct table_request *request)
+{
+    return make_table(task, request, &(size_t){0});
 }
 
 /* Shares, verdicts and the sums in notes would look final, and be wrong. */
@@ -76,7 +130,7 @@ static void keep_only_what_is_sure(struct table *table, const struct query *quer
 static void run(struct job *job, struct task *task)
 {
     struct table_job *done = (struct table_job *)job;
-    done->table = request_table(task, &done->request);
+    done->table = make_table(task, &done->request, &done->stand_ins);
     const struct query *query = &done->request.query;
     if (job->is_provisional)
         keep_only_what_is_sure(done->table, query);

@@ -146,9 +146,7 @@ void search_listing(struct model *model, const char *text, bool backwards)
     model->trail.count = 0;
     struct line_search *search =
         search_lines(job, listing, text, cursor_line(model, listing), backwards);
-    search->job.finish = go_to_found;
-    search->job.context = model;
-    job_start(&model->search, &search->job);
+    job_start(&model->search, job_ending_in(&search->job, go_to_found, model));
 }
 
 /* ---- The cursor among the registers of its line ---- */
@@ -388,9 +386,7 @@ static void go_to_referent(struct job *job, void *context)
 void follow_reference(struct model *model, struct node *code, uint64_t offset)
 {
     struct job *job = &search_for_referent(code, offset)->job;
-    job->finish = go_to_referent;
-    job->context = model;
-    job_start(&model->search, job);
+    job_start(&model->search, job_ending_in(job, go_to_referent, model));
 }
 
 static void follow_branch(struct model *model, const struct listing *listing)

@@ -12,9 +12,7 @@ static void start(struct model *model, struct copy_search *search,
                   void (*finish)(struct job *, void *))
 {
     search->wanted = wanted_gpu_of(model);
-    search->job.finish = finish;
-    search->job.context = model;
-    job_start(&model->search, &search->job);
+    job_start(&model->search, job_ending_in(&search->job, finish, model));
 }
 
 static const char *target_of(struct model *model, const struct node *copy)
@@ -30,7 +28,8 @@ static const char *fit_text(struct model *model, const struct gpu_copy *found)
     if (found->obstacle)
         return arena_print(arena, "%s cannot load it: %s", gpu, found->obstacle);
     if (found->fit == FIT_ABSENT)
-        return arena_print(arena, "%s loads no copy of this kernel", gpu);
+        return arena_print(arena, "%s loads no copy of this %s", gpu,
+                           found->copy->kind == KIND_KERNEL ? "kernel" : "function");
     if (found->fit == FIT_BESIDE_STUB)
         return arena_print(arena, "%s loads only a stub of this kernel", gpu);
     if (found->fit == FIT_OTHER_FORM && code_has_form(found->copy, FORM_INSTRUCTIONS))
@@ -206,7 +205,7 @@ static void tell_of_failure(struct model *model, const struct copy_search *searc
                      "that has no kernel name, so select a kernel first");
     else
         show_message(&model->message, ROLE_WARNING, "no kernel is called %.*s%s", SPAN_PRINT(name),
-                     first->is_printed ? "; if it was inlined, paste the last frame" : "");
+                     first->is_printed ? "; if it was inlined, paste all frames" : "");
 }
 
 /* Which copy was taken, and why. Empty if no other could be meant. */
@@ -243,6 +242,8 @@ static const char *doubt_text(struct model *model, const struct copy_search *sea
                            location->line);
     if (search->line == LINE_DIFFERS)
         return arena_print(arena, "it has no code for line %" PRIu32, location->line);
+    if (location != search->locations.items)
+        return "the first frame was not found, so this is a later one";
     if (location->has_offset || search->line == LINE_FITS)
         return NULL;
     if (!location->name.size)

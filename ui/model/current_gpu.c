@@ -51,48 +51,56 @@ void start_with_gpu(struct model *model, const struct exploration *exploration)
 
 struct choosing {
     struct job job;
-    struct node *root;
-    struct gpu gpu;
+    struct wanted_gpu wanted;
 };
 
 static void run_choosing(struct job *job, struct task *task)
 {
-    struct choosing *choosing = (struct choosing *)job;
-    choosing->gpu = default_gpu(task, choosing->root);
+    wanted_gpu_for(task, &((struct choosing *)job)->wanted);
 }
 
 static void finish_choosing(struct job *job, void *model)
 {
-    settle_gpu(model, &(struct wanted_gpu){.gpu = ((struct choosing *)job)->gpu});
+    settle_gpu(model, &((struct choosing *)job)->wanted);
 }
 
-bool want_gpu(struct model *model, struct node *root)
+/* A preview has a default of its own, since that of the input has to wait for all of it. */
+static struct node *root_of_default(const struct model *model)
 {
-    static const struct job_type type = {.size = sizeof(struct choosing), .run = run_choosing};
-    if (model->gpu.now.origin != GPU_PENDING)
-        return true;
-    const struct choosing *pending = job_pending(&model->gpu.choosing);
-    if (!pending || pending->root != root) {
-        struct choosing *choosing = job_create(&type);
-        choosing->root = root;
-        choosing->job.finish = finish_choosing;
-        choosing->job.context = model;
-        job_start(&model->gpu.choosing, &choosing->job);
-    }
-    return false;
+    const struct builds *builds = &model->builds;
+    const bool is_preview = builds_are_previewing(builds, model->navigation.at.node);
+    return build_root(is_preview ? &builds->previewed : &builds->current);
 }
 
-struct wanted_gpu wanted_gpu_of(const struct model *model)
+struct wanted_gpu wanted_gpu_of(struct model *model)
 {
     const struct gpu_choice *now = &model->gpu.now;
-    return (struct wanted_gpu){now->gpu, now->origin == GPU_PENDING, now->origin == GPU_NAMED};
+    if (model->gpu.root != root_of_default(model))
+        reconsider_gpu(model);
+    if (now->origin == GPU_PENDING)
+        return (struct wanted_gpu){.root = root_of_default(model), .is_pending = true};
+    return (struct wanted_gpu){now->gpu, .is_named = now->origin == GPU_NAMED};
+}
+
+bool want_gpu(struct model *model)
+{
+    static const struct job_type type = {.size = sizeof(struct choosing), .run = run_choosing};
+    const struct wanted_gpu wanted = wanted_gpu_of(model);
+    const struct choosing *pending = job_pending(&model->gpu.choosing);
+    if (wanted.is_pending && (!pending || pending->wanted.root != wanted.root)) {
+        struct choosing *choosing = job_create(&type);
+        choosing->wanted = wanted;
+        job_start(&model->gpu.choosing, job_ending_in(&choosing->job, finish_choosing, model));
+    }
+    return !wanted.is_pending;
 }
 
 void settle_gpu(struct model *model, const struct wanted_gpu *wanted)
 {
-    if (model->gpu.now.origin == GPU_PENDING && !wanted->is_pending)
-        set_gpu(model,
-                choice_of(model, GPU_DEFAULT, wanted->gpu, span_of(wanted->gpu.name), SPAN("")));
+    if (model->gpu.now.origin != GPU_PENDING || !wanted->root || wanted->is_pending)
+        return;
+    model->gpu.root = wanted->root;
+    set_gpu(model, choice_of(model, GPU_DEFAULT, wanted->gpu, span_of(wanted->gpu.name), SPAN("")));
 }
 
 void reconsider_gpu(struct model *model)

@@ -9,12 +9,12 @@
 
 /* From the command line, or else from the profile. The builds must be open. */
 void start_with_gpu(struct model *model, const struct exploration *exploration);
-/* Has the default of that tree worked out, if it is pending. True once it is not. */
-bool want_gpu(struct model *model, struct node *root);
-/* A search does not wait for that. It takes the one, and hands back what it has made of it. */
-struct wanted_gpu wanted_gpu_of(const struct model *model);
+/* Has the default worked out, if it is pending. True once it is not. */
+bool want_gpu(struct model *model);
+/* A search does not wait for that: it works the default out itself, and hands it back. */
+struct wanted_gpu wanted_gpu_of(struct model *model);
 void settle_gpu(struct model *model, const struct wanted_gpu *wanted);
-/* After a reload. A GPU that the user has named or chosen stays. */
+/* For another tree. A GPU that the user has named or chosen stays. */
 void reconsider_gpu(struct model *model);
 
 /* The user has gone to an object or a kernel for the sake of its target. */

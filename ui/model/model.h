@@ -39,6 +39,7 @@ struct gpu_choice {
 struct current_gpu {
     struct gpu_choice now;
     struct gpu_choice named; /* the last that was, which comes back with the code that it loads */
+    const struct node *root; /* of which the default is */
     uint64_t revision;       /* grows with each change */
     struct job_queue choosing;
 };

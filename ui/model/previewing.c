@@ -143,7 +143,5 @@ void leave_ended_preview(struct model *model)
     handover->preview = builds->preview;
     handover->from = model->navigation.at.node;
     handover->job.doing = "leaving the preview";
-    handover->job.finish = go_to_original;
-    handover->job.context = model;
-    job_start(&model->search, &handover->job);
+    job_start(&model->search, job_ending_in(&handover->job, go_to_original, model));
 }

@@ -4,6 +4,15 @@
 
 enum { PROGRESS_WIDTH = 20 };
 
+/* A file in CSV or JSON has no place to say so. May be empty. */
+static const char *scope_text(struct model *model, const struct content *content)
+{
+    if (!gpu_of_content(content))
+        return "";
+    return arena_print(&model->frame, ": only the rows for %s (u, then all, gives every target)",
+                       gpu_of_content(content));
+}
+
 static void finish(struct job *job, void *context)
 {
     const struct save_job *saving = (struct save_job *)job;
@@ -12,17 +21,16 @@ static void finish(struct job *job, void *context)
         show_message(&model->message, ROLE_ERROR, "not written: %s (%s)", saving->error,
                      saving->path);
     else
-        show_message(&model->message, ROLE_PLAIN, "wrote %s to %s",
-                     format_size(&model->frame, saving->written), saving->path);
+        show_message(&model->message, ROLE_PLAIN, "wrote %s to %s%s",
+                     format_size(&model->frame, saving->written), saving->path,
+                     scope_text(model, &saving->content));
 }
 
 static struct mistake start(void *context, const char *path)
 {
     struct model *model = context;
     struct save_job *saving = saving_create(&model->to_save, typed_path(&model->frame, path));
-    saving->job.finish = finish;
-    saving->job.context = model;
-    job_start(&model->saving, &saving->job);
+    job_start(&model->saving, job_ending_in(&saving->job, finish, model));
     return (struct mistake){0};
 }
 

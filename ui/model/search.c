@@ -9,17 +9,9 @@
 #include "ui/model/copies.h"
 #include "ui/model/current_gpu.h"
 
-static struct job *ending_in(struct job *job, void (*finish)(struct job *, void *),
-                             struct model *model)
-{
-    job->finish = finish;
-    job->context = model;
-    return job;
-}
-
 static void start(struct model *model, struct job *job, void (*finish)(struct job *, void *))
 {
-    job_start(&model->search, ending_in(job, finish, model));
+    job_start(&model->search, job_ending_in(job, finish, model));
 }
 
 static void tell_of_wrapping(struct model *model, bool backwards)
@@ -97,8 +89,8 @@ struct job *find_selection_again(struct model *model, struct node *new_root)
 {
     const struct position *at = &model->navigation.at;
     const bool shows_kernel_code = at->main != PANE_TREE && kind_is_code(at->node->kind);
-    return ending_in(&search_again(at->node, new_root)->job,
-                     shows_kernel_code ? open_code_again : select_again, model);
+    return job_ending_in(&search_again(at->node, new_root)->job,
+                         shows_kernel_code ? open_code_again : select_again, model);
 }
 
 static void go_to_bytes(struct job *job, void *context)

@@ -252,12 +252,13 @@ static void draw_row(const struct table_widget *widget, const struct grid *grid,
                      bool is_cursor)
 {
     struct pen pen = pen_in(grid->body, (int)(row - grid->rows.offset));
+    const bool is_dim = row + widget->dim_rows >= widget->table->rows.count;
     begin_row(&pen, is_cursor, widget->has_focus);
     for (size_t i = 0; i < grid->columns.count && pen_room(&pen); i++) {
         const struct column *column = grid->columns.items[i];
         const struct value value =
             row_value(widget->arena, &widget->table->rows.items[row], column);
-        draw_cell(grid, &pen, i, widget->role_of(column, value),
+        draw_cell(grid, &pen, i, is_dim ? ROLE_DIM : widget->role_of(column, value),
                   grid->cells[i][row - grid->rows.offset].text);
     }
     pen_skip_to(&pen, pen.right);

@@ -28,6 +28,7 @@ struct table_widget {
     bool fills_screen;         /* then it has a foot, and its columns narrow to fit */
     bool has_focus;
     size_t marked_row; /* without the focus, in place of the cursor's; or NOT_FOUND */
+    size_t dim_rows;   /* at the end */
     enum role (*role_of)(const struct column *column, struct value value);
 };
 

@@ -62,9 +62,7 @@ static void search_slice(struct listing_pane *self, const struct listing *listin
         return;
     }
     struct job *job = &search_address(current_listing_job(model), line)->job;
-    job->finish = show_slice;
-    job->context = self;
-    job_start(&model->search, job);
+    job_start(&model->search, job_ending_in(job, show_slice, self));
 }
 
 static const char *slice_title(struct arena *arena, const struct address_slice *slice,

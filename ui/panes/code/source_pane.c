@@ -350,9 +350,7 @@ static void search(struct pane *pane, const char *wanted, bool backwards)
         search_lines(&current_listing_job(pane->model)->job, current_listing(pane->model), wanted,
                      self->line - 1, backwards);
     search->source = text;
-    search->job.finish = go_to_found;
-    search->job.context = self;
-    job_start(&pane->model->search, &search->job);
+    job_start(&pane->model->search, job_ending_in(&search->job, go_to_found, self));
 }
 
 static void notice(struct pane *pane, enum model_change change)

@@ -53,8 +53,7 @@ static struct table_request current_request(struct table_pane *self)
 
 static bool awaits_gpu(struct table_pane *self)
 {
-    struct node *root = current_request(self).query.selection.root->document->root;
-    return self->pane.at->view->gpu_use != GPU_IS_IGNORED && !want_gpu(self->pane.model, root);
+    return self->pane.at->view->gpu_use != GPU_IS_IGNORED && !want_gpu(self->pane.model);
 }
 
 static bool lacks_old_build(const struct pane *pane)
@@ -74,7 +73,7 @@ static uint64_t unopened_in(const struct query *query)
 static bool want_complete(struct model *model, const struct table_request *request)
 {
     const struct query query = request_query(request);
-    if (!query_needs(&query).of[0]) {
+    if (!query_needs(&query).of[0] && request->code_gpu.vendor == VENDOR_NONE) {
         job_cancel(&model->deriving);
         return !unopened_in(&query);
     }
@@ -158,6 +157,7 @@ static struct table_widget widget_of(struct table_pane *self, const struct table
                                  .scroller = &tab_level(tab)->scroller,
                                  .fills_screen = true,
                                  .has_focus = true,
+                                 .dim_rows = done->stand_ins,
                                  .role_of = cell_role};
 }
 
@@ -183,6 +183,8 @@ static const char *status_of(const struct model *model, const struct table_widge
                    format_number(arena, total));
     else
         text_put(&status, "no rows");
+    if (done->stand_ins && widget->scroller->cursor + done->stand_ins >= total)
+        text_print(&status, ", which %s cannot load", done->request.gpu_name);
     if (done->job.is_provisional)
         text_print(&status, " so far; %s not read yet",
                    format_count(arena, nodes_unread(model, &done->request.query), "part"));
@@ -296,6 +298,13 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
         return REPLY_DONE;
     if (action == ACT_DISASSEMBLE && row && row->counterpart) {
         show_comparison(&self->pane.model->navigation, row->counterpart, row->subject);
+        return REPLY_DONE;
+    }
+    /* A kernel that a diff adds or removes is one target's, whatever the current GPU is. */
+    if (action == ACT_DISASSEMBLE && row && row->subject && done->request.query.old_root &&
+        kind_is_code(node_kind(row->subject)) && code_has_form(row->subject, FORM_INSTRUCTIONS)) {
+        jump_to_node(&self->pane.model->navigation, row->subject);
+        open_code_at(self->pane.model, 0);
         return REPLY_DONE;
     }
     if (action != ACT_RIGHT)
