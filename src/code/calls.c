@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "parsers/nvidia/ptx_token.h"
 #include "src/code/decode.h"
 #include "src/code/histograms.h"
 #include "src/engine/lease.h"
@@ -149,10 +150,27 @@ struct call_finder {
     struct routine *of;
 };
 
+/* A type may stand apart from its opcode. Without one, "alloca" is a label or a variable. */
 static unsigned skim_ptx(struct span target, struct span text)
 {
     (void)target;
-    return span_find(text, SPAN("alloca.u")) != NOT_FOUND ? SIGN_ALLOCA : 0;
+    if (span_find(text, SPAN("alloca")) == NOT_FOUND)
+        return 0;
+    struct ptx_initials initials = {0};
+    ptx_initials_add(&initials, 'a');
+    bool follows_opcode = false;
+    for (uint64_t at = 0; at < text.size;) {
+        if (!follows_opcode)
+            at = ptx_skim_to_name(text, at, &initials);
+        const struct ptx_token token = ptx_token_at(text, at);
+        const struct span word = span_at(text, token.at);
+        if (span_starts(word, follows_opcode ? SPAN(".u") : SPAN("alloca.u")))
+            return SIGN_ALLOCA;
+        if (token.class != PTX_COMMENT)
+            follows_opcode = span_is(word, "alloca");
+        at = extent_end(token.at);
+    }
+    return 0;
 }
 
 /* Returns the signs that any of the code has. */

@@ -184,6 +184,24 @@ TEST(local_memory_of_ptx_takes_in_callees)
     assert_contains(out_of(3, checked("calls/ptx.fatbin", "grows", "local_bytes < 99")), "alloca");
 }
 
+static const char *local_bytes_with(const char *statement)
+{
+    const char *module = print(".version 8.0\n.target sm_80\n.address_size 64\n"
+                               ".entry k() {\n.reg .b64 %%rd<3>;\n%s\nret;\n}\n",
+                               statement);
+    return keys_of(write_temporary("alloca.ptx", span_of(module)), "k", "local_bytes");
+}
+
+TEST(alloca_in_ptx_is_an_instruction_however_it_is_spaced)
+{
+    const char *unknown = local_bytes_with("alloca.u64 %rd1, %rd2;");
+    assert_string_not_equal(unknown, "0\n");
+    assert_string_equal(local_bytes_with("alloca .u64 %rd1, %rd2;"), unknown);
+    assert_string_equal(local_bytes_with("alloca/* of */.u64 %rd1, %rd2;"), unknown);
+    assert_string_equal(local_bytes_with("// in place of alloca.u64"), "0\n");
+    assert_string_equal(local_bytes_with("bra alloca; alloca: add.u64 %rd1, %rd2, 1;"), "0\n");
+}
+
 TEST(mix_counts_each_callee_once)
 {
     assert_contains(rows_of(0, "mix calls/linked.cubin --kernel fades_ --by opcode"), "\nDMUL,1\n");
@@ -287,6 +305,7 @@ int main(void)
         cmocka_unit_test(diff_tells_the_bound_that_makes_a_row_worse),
         cmocka_unit_test(callees_are_listed_by_name),
         cmocka_unit_test(local_memory_of_ptx_takes_in_callees),
+        cmocka_unit_test(alloca_in_ptx_is_an_instruction_however_it_is_spaced),
         cmocka_unit_test(mix_counts_each_callee_once),
         cmocka_unit_test(a_snapshot_keeps_it_all),
         cmocka_unit_test(version_1_does_not_vouch_for_callees),
