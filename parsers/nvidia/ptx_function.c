@@ -291,7 +291,7 @@ static uint64_t read_block(struct body *body)
     bool between = true;
     for (uint64_t depth = 1; depth && !cursor->failed;) {
         struct ptx_braces passed = {0};
-        const struct ptx_token token = ptx_token_at(text, ptx_skim_in_block(text, at, &passed));
+        const struct ptx_token token = ptx_token_at(text, ptx_skim_to_structure(text, at, &passed));
         depth += passed.open;
         open_blocks(cursor, passed.open);
         between |= passed.end > at;

@@ -46,7 +46,8 @@ static void add_aliases(struct lister *lister)
         const uint64_t end = i < map->code_count ? map->code[i].at.offset : UINT64_MAX;
         const struct span text = span_slice(lister->parse->bytes, 0, end);
         while (at < text.size && parse_spend(lister->parse, 1)) {
-            const struct ptx_token token = ptx_token_at(text, ptx_skim_to_structure(text, at));
+            const struct ptx_token token =
+                ptx_token_at(text, ptx_skim_to_structure(text, at, NULL));
             at = extent_end(token.at);
             if (!span_is(span_at(text, token.at), ".alias"))
                 continue;

@@ -1,9 +1,5 @@
 #include "parsers/nvidia/ptx_token.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "parsers/lexer.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -173,19 +169,15 @@ static inline lanes lanes_at(struct span text, uint64_t at)
     return block;
 }
 
-/* The top bit of each lane, the first lowest. */
+/* One bit for each lane, the first lowest. */
 static inline uint32_t lane_bits(lane_flags flags)
 {
-#ifdef __SSE2__
-    return (uint32_t)_mm_movemask_epi8((__m128i)flags);
-#else
     const uint64_t tops = 0x8080808080808080, gather = 0x0002040810204081;
     const struct span bytes = {(const uint8_t *)&flags, LANES};
     const uint64_t low = span_uint(bytes, 0, 8), high = span_uint(bytes, 8, 8);
     if (!(low | high))
         return 0;
     return (uint32_t)((low & tops) * gather >> 56 | (high & tops) * gather >> 56 << 8);
-#endif
 }
 
 static inline lane_flags lanes_continue_name(lanes c)
@@ -220,11 +212,11 @@ static inline uint64_t structure_bits(struct span text, uint64_t offset, bool *h
         bits |= (uint64_t)lane_bits(hits) << i;
         all |= c;
     }
-    *has_non_ascii |= lane_bits((lane_flags)all) != 0;
+    *has_non_ascii |= lane_bits((lane_flags)all < 0) != 0;
     return bits;
 }
 
-uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_braces *passed)
+uint64_t ptx_skim_to_structure(struct span text, uint64_t offset, struct ptx_braces *passed)
 {
     if (span_byte(text, offset) == '.') /* whatever the token before it ends with */
         return offset;
@@ -241,11 +233,6 @@ uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_braces 
         }
     }
     return text.size;
-}
-
-uint64_t ptx_skim_to_structure(struct span text, uint64_t offset)
-{
-    return ptx_skim_in_block(text, offset, NULL);
 }
 
 uint64_t ptx_skim_to_name(struct span text, uint64_t offset, const struct ptx_initials *initials)
@@ -276,7 +263,7 @@ static uint64_t nearest_boundary(struct span text, uint64_t at, uint64_t start)
 {
     /* Comments can be of any length, so only a walk from a known boundary tells. */
     for (;;) {
-        const uint64_t next = ptx_skim_to_structure(text, at);
+        const uint64_t next = ptx_skim_to_structure(text, at, NULL);
         if (next >= start)
             return max_u64(at, span_find_last(span_slice(text, 0, start), '\n') + 1);
         const uint64_t end = extent_end(ptx_token_at(text, next).at);

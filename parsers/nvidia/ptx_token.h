@@ -34,17 +34,17 @@ struct ptx_token ptx_token_at(struct span text, uint64_t offset);
  * offset between two tokens, and returns that of a token or the size of the text.
  */
 
-/* Seeks a brace, a preprocessor line, or a directive that is not a modifier joined to an opcode. */
-uint64_t ptx_skim_to_structure(struct span text, uint64_t offset);
-
 struct ptx_braces {
-    uint64_t open; /* how many of them */
+    uint64_t open; /* how many are not closed yet */
     uint64_t end;  /* of the last */
 };
 
-/* The same, but it passes the '{' on its way and the '}' that match them, as vector operands have
- * many. It passes none that follows a byte beyond ASCII, or if `passed` is NULL. */
-uint64_t ptx_skim_in_block(struct span text, uint64_t offset, struct ptx_braces *passed);
+/*
+ * Seeks a brace, a preprocessor line, or a directive that is not a modifier joined to an opcode.
+ * Vector operands have many braces, so unless `passed` is NULL, it counts and passes each '{' and
+ * each '}' that matches one. After a byte beyond ASCII, it passes none.
+ */
+uint64_t ptx_skim_to_structure(struct span text, uint64_t offset, struct ptx_braces *passed);
 
 /* A set of first bytes, empty when zeroed. */
 struct ptx_initials {

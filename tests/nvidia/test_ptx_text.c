@@ -52,7 +52,7 @@ TEST(skimming_finds_the_same_token_at_any_alignment)
     ptx_initials_add(&initials, '_');
     for (int indent = 0; indent < 40; indent++) {
         const struct span text = span_of(print("%*sld.shared.s32 %%s1,[as+smem];.reg", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_to_structure(text, 0)), ".reg");
+        assert_span_equal(span_from(text, ptx_skim_to_structure(text, 0, NULL)), ".reg");
         const uint64_t name = ptx_skim_to_name(text, 0, &initials);
         assert_span_equal(span_from(text, name), "smem];.reg");
         assert_int_equal(ptx_skim_to_name(text, name + 4, &initials), text.size);
@@ -64,16 +64,16 @@ TEST(skimming_a_block_stops_at_its_end_and_after_what_is_not_ascii)
     for (int indent = 0; indent < 140; indent++) {
         struct ptx_braces passed = {0};
         struct span text = span_of(print("%*smov {a,b},{c};{ ret;} } rest", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &passed)), "} rest");
+        assert_span_equal(span_from(text, ptx_skim_to_structure(text, 0, &passed)), "} rest");
         assert_span_equal(span_from(text, passed.end), " } rest");
         assert_int_equal(passed.open, 0);
 
         text = span_of(print("%*s{{a}{.reg", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &passed)), ".reg");
+        assert_span_equal(span_from(text, ptx_skim_to_structure(text, 0, &passed)), ".reg");
         assert_int_equal(passed.open, 2);
 
         text = span_of(print("\xc3\xa9%*s{a}", indent, ""));
-        assert_span_equal(span_from(text, ptx_skim_in_block(text, 0, &passed)), "{a}");
+        assert_span_equal(span_from(text, ptx_skim_to_structure(text, 0, &passed)), "{a}");
     }
 }
 
