@@ -66,7 +66,7 @@ static struct slice next_slice(const struct stream *stream, uint8_t *output, uin
                           (uint32_t)min_u64(limit - stream->size.decoded, OUTPUT_SLICE)};
 }
 
-/* For one that does not write to its input, despite the type. */
+/* For a library that only reads its input, but does not declare it const. */
 static void *for_library(struct span input)
 {
     const union {
@@ -298,10 +298,8 @@ static ZSTD_DCtx *zstd_begin(struct codecs *codecs, int window_log, bool stable_
 /* A window that a stream asked for must not stay with the thread. */
 static void zstd_end(struct codecs *codecs)
 {
-    if (ZSTD_sizeof_DCtx(codecs->zstd) > 16 * MIB) {
-        ZSTD_freeDCtx(codecs->zstd);
-        codecs->zstd = NULL;
-    }
+    if (ZSTD_sizeof_DCtx(codecs->zstd) > 16 * MIB)
+        codecs_free(codecs);
 }
 
 /* Measuring takes memory for the window that a header claims, so the limit bounds that too. */

@@ -27,8 +27,7 @@ static void collect(struct field_sink *sink, const struct field *field)
 static void describe(struct task *task, struct node *node, const struct node *child,
                      struct collector collector)
 {
-    const struct contents *contents = node ? contents_of(node) : NULL;
-    const struct format *format = contents ? contents->format : NULL;
+    const struct format *format = node ? node_format(node) : NULL;
     if (!format || (child ? !format->describe_child : !format->describe))
         return;
     collector.sink.emit = collect;

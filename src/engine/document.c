@@ -27,11 +27,6 @@ bool document_is_stale(const struct document *document)
     return mapped_file_fault_count() != document->faults_before;
 }
 
-static bool file_matters(const struct node *file)
-{
-    return !node_file(file)->may_drift || !node_is_quiet(file) || node_tally(file, TALLY_UNOPENED);
-}
-
 const char *document_torn_file(struct document *document)
 {
     const char *path = NULL;
@@ -81,7 +76,8 @@ struct node *document_file(struct document *document, const struct stat *status)
 bool document_needs_file(struct document *document, const struct stat *status)
 {
     const struct node *file = document_file(document, status);
-    return file && file_matters(file);
+    return file && (!node_file(file)->may_drift || !node_is_quiet(file) ||
+                    node_tally(file, TALLY_UNOPENED));
 }
 
 uint64_t document_tree_limit(const struct document *document)

@@ -30,8 +30,8 @@ struct document {
     pthread_mutex_t lock;
     pthread_cond_t opened;
     struct nodes files;
-    struct unpacking *unpackings;       /* a list of those under way */
-    const struct foresight *foresights; /* a list: see lookahead.h */
+    struct unpacking *unpackings;         /* a list of those under way */
+    const struct scouted_stream *scouted; /* a list: see lookahead.h */
 };
 
 /* Makes the node stand for a file. */

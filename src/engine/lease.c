@@ -9,9 +9,7 @@ struct decoding {
     struct unpacking *unpacking;
 };
 
-static bool refuse(struct task *task, struct lease *lease, enum inspection inspection,
-                   const struct node *node, const char *format, ...) PRINTF_LIKE(5, 6);
-
+PRINTF_LIKE(5, 6)
 static bool refuse(struct task *task, struct lease *lease, enum inspection inspection,
                    const struct node *node, const char *format, ...)
 {

@@ -133,8 +133,8 @@ static uint64_t bytes_of(const struct node *node)
     return 1 + (counts ? node->at.size : 0);
 }
 
-/* Until it is open, a plain file stands in for what it holds. */
-static uint64_t stand_in_bytes_of(const struct node *node)
+/* Until it is open, a plain file counts for what it holds. */
+static uint64_t provisional_bytes_of(const struct node *node)
 {
     return node->kind == KIND_FILE && node_codec(node) == CODEC_NONE ? node->at.size : 0;
 }
@@ -197,7 +197,7 @@ static uint64_t enqueue(struct load *load, struct work_item *items, size_t count
         items[i].sequence = ++pool->sequence;
         work_queue_push(&pool->queue, &items[i]);
         load->total++;
-        load->total_bytes += bytes_of(items[i].node) + stand_in_bytes_of(items[i].node);
+        load->total_bytes += bytes_of(items[i].node) + provisional_bytes_of(items[i].node);
     }
     const size_t useful =
         min_u64(pool->document->settings.threads, pool->running + pool->queue.count);
@@ -265,7 +265,7 @@ static void count_done(struct pool *pool, const struct work_item *item)
 {
     struct load *load = item->load;
     load->done_bytes += bytes_of(item->node);
-    load->total_bytes -= stand_in_bytes_of(item->node);
+    load->total_bytes -= provisional_bytes_of(item->node);
     if (++load->done == load->total)
         pthread_cond_broadcast(&pool->idle);
 }
@@ -498,10 +498,10 @@ void nodes_keep_distinct(struct nodes *nodes)
     nodes->count = count;
 }
 
-static bool goes_on(void *task, struct progress progress)
+bool until_cancelled(void *task, struct progress progress)
 {
     (void)progress;
-    return !task_is_cancelled(*(const struct task **)task);
+    return !task_is_cancelled(task);
 }
 
 void derive_for_objects(const struct task *task, struct nodes *objects, struct needs needs)
@@ -509,5 +509,5 @@ void derive_for_objects(const struct task *task, struct nodes *objects, struct n
     nodes_keep_distinct(objects);
     if (objects->count)
         load_subtrees(objects->items, objects->count, &(struct load_options){.needs = needs},
-                      goes_on, &task);
+                      until_cancelled, &(struct task){.cancel = task->cancel});
 }

@@ -50,6 +50,8 @@ enum outcome load_finish(struct load *load);
 
 /* Called about 50 times a second. False cancels. */
 typedef bool progress_fn(void *context, struct progress progress);
+/* Cancels once the task that is its context has been cancelled. */
+progress_fn until_cancelled;
 
 /* All of the above for some subtrees, side by side. `on_progress` may be NULL. */
 enum outcome load_subtrees(struct node *const *roots, size_t count,
@@ -64,8 +66,7 @@ static inline enum outcome load_subtree(struct node *root, const struct load_opt
 
 /* Sorts them by address, and keeps each once. */
 void nodes_keep_distinct(struct nodes *nodes);
-/* On the workers of their documents. An object may be named often; the list is reordered. Blocks.
- */
+/* Blocks while the documents' workers do it. The list may have repeats, and is reordered. */
 void derive_for_objects(const struct task *task, struct nodes *objects, struct needs needs);
 
 struct pool *pool_create(struct document *document);

@@ -7,27 +7,26 @@
 #include "parsers/registry.h"
 #include "src/engine/cache.h"
 
-/* Compilers align fatbins so, and archives keep to that. One that is missed is only opened later.
- */
+/* Compilers and archives align fatbins to 8 bytes. One that is missed is only opened later. */
 enum { ALIGNMENT = 8, MAGIC_SIZE = 4 };
 
 struct lookahead {
     const struct idle_workers *workers;
     struct load *load;
-    struct node *space; /* the stand-ins' parent: auxiliary, so that the tree does not count them */
+    struct node *space; /* the scouts' parent: auxiliary, so that the tree does not count them */
     struct buffer buffer;
-    struct nodes stand_ins; /* by offset */
+    struct nodes scouts; /* by offset */
     /* The last find, if its end has not passed yet. */
     const struct format *pending;
     struct extent at;
 };
 
-/* The stand-ins of a stream that has ended, in the document's store. */
-struct foresight {
-    const struct foresight *next;
+/* The scouts of a stream that has ended, in the document's store. */
+struct scouted_stream {
+    const struct scouted_stream *next;
     const struct node *space;
     size_t count;
-    struct node *stand_ins[];
+    struct node *scouts[];
 };
 
 /* The mapping is as large as the spool may grow, which must not take what real work needs. */
@@ -45,7 +44,7 @@ struct lookahead *lookahead_start(const struct idle_workers *workers, struct nod
         bytes = mmap(NULL, limit, PROT_READ, MAP_SHARED, spool->file, 0);
     if (bytes == MAP_FAILED)
         return NULL;
-    /* Any codec makes it a space. Its buffer never leaves, so it is never decoded. */
+    /* A node needs a codec to be a space. Its buffer stays pinned, so it is never decoded. */
     const struct child space = {
         .kind = KIND_SECTION, .flags = CHILD_AUXILIARY, .codec = CODEC_ZSTD, .decoded_size = limit};
     struct lookahead *lookahead = allocate(1, sizeof *lookahead);
@@ -72,7 +71,7 @@ static struct extent find_start(const struct format *format, struct span bytes, 
     return (struct extent){before, 0};
 }
 
-/* In bytes that start at `start` of the spool, and after the last find. */
+/* Seeks the next header after the last find, in bytes that lie at `start` of the spool. */
 static void find_next(struct lookahead *lookahead, struct span bytes, uint64_t start)
 {
     const uint64_t from = round_up(max_u64(start, extent_end(lookahead->at)), ALIGNMENT) - start;
@@ -99,36 +98,36 @@ void lookahead_see(struct lookahead *lookahead, struct span bytes, uint64_t end)
         if (!format || extent_end(lookahead->at) > end || document_tree_is_full(document))
             return;
         const struct child child = {.kind = format->kind, .format = format, .at = lookahead->at};
-        struct node *stand_in = node_create(document, lookahead->space, &child);
-        PUSH(&lookahead->stand_ins, stand_in);
-        lookahead->workers->add(lookahead->load, stand_in);
+        struct node *scout = node_create(document, lookahead->space, &child);
+        PUSH(&lookahead->scouts, scout);
+        lookahead->workers->add(lookahead->load, scout);
         lookahead->pending = NULL;
     }
 }
 
-/* Damage may be a limit that was met, which need not be met at the real place. */
-static void keep_sound(const struct nodes *stand_ins, const struct node *space)
+/* A damaged scout is dropped: it may have met a limit that the real node will not meet. */
+static void keep_sound(const struct nodes *scouts, const struct node *space)
 {
     struct document *document = space->document;
-    struct foresight *kept =
-        store_allocate(document->store, sizeof *kept + stand_ins->count * sizeof(struct node *));
+    struct scouted_stream *kept =
+        store_allocate(document->store, sizeof *kept + scouts->count * sizeof(struct node *));
     kept->space = space;
-    for (size_t i = 0; i < stand_ins->count; i++)
-        if (node_is_open(stand_ins->items[i]) && !node_tally(stand_ins->items[i], TALLY_DAMAGED))
-            kept->stand_ins[kept->count++] = stand_ins->items[i];
+    for (size_t i = 0; i < scouts->count; i++)
+        if (node_is_open(scouts->items[i]) && !node_tally(scouts->items[i], TALLY_DAMAGED))
+            kept->scouts[kept->count++] = scouts->items[i];
     pthread_mutex_lock(&document->lock);
-    kept->next = document->foresights;
-    document->foresights = kept;
+    kept->next = document->scouted;
+    document->scouted = kept;
     pthread_mutex_unlock(&document->lock);
 }
 
 void lookahead_end(struct lookahead *lookahead, struct node *space)
 {
     lookahead->workers->stop(lookahead->load);
-    if (space && lookahead->stand_ins.count)
-        keep_sound(&lookahead->stand_ins, space);
+    if (space && lookahead->scouts.count)
+        keep_sound(&lookahead->scouts, space);
     munmap(lookahead->buffer.bytes, lookahead->buffer.capacity);
-    free(lookahead->stand_ins.items);
+    free(lookahead->scouts.items);
     free(lookahead);
 }
 
@@ -139,30 +138,30 @@ static int compare_with_offset(const void *offset, const void *node)
     return compare_u64(*(const uint64_t *)offset, (*(struct node *const *)node)->at.offset);
 }
 
-static struct node *stand_in_at(const struct foresight *each, struct place place)
+static struct node *scout_at(const struct scouted_stream *each, struct place place)
 {
     while (each && each->space != place.space)
         each = each->next;
     if (!each)
         return NULL;
-    struct node *const *found = find_sorted(&place.at.offset, each->stand_ins, each->count,
+    struct node *const *found = find_sorted(&place.at.offset, each->scouts, each->count,
                                             sizeof(struct node *), compare_with_offset);
     return found && (*found)->at.size == place.at.size ? *found : NULL;
 }
 
-void adopt_from_stand_in(struct builder *builder, const struct format *format, unsigned nesting)
+void adopt_from_scout(struct builder *builder, const struct format *format, unsigned nesting)
 {
     struct node *node = builder->node;
-    /* In these cases its children would be refused, or would inherit what the stand-in's lack. */
+    /* In these cases its children would be refused, or would inherit what the scout's lack. */
     if (!format->claimed_size || builder->known || nesting + 1 >= MAX_NESTING ||
         (node->flags & CHILD_DOUBTFUL) || node->branch.module)
         return;
     pthread_mutex_lock(&node->document->lock);
-    struct node *stand_in = stand_in_at(node->document->foresights, node_contents(node));
-    const bool fits = stand_in && node_format(stand_in) == format && !stand_in->branch.opening;
-    if (fits) /* for good, as two nodes can have one place */
-        stand_in->branch.opening = true;
+    struct node *scout = scout_at(node->document->scouted, node_contents(node));
+    const bool fits = scout && node_format(scout) == format && !scout->branch.opening;
+    if (fits) /* it stays claimed, as a second node may have the same place */
+        scout->branch.opening = true;
     pthread_mutex_unlock(&node->document->lock);
     if (fits)
-        builder_take_children(builder, stand_in);
+        builder_take_children(builder, scout);
 }

@@ -1,11 +1,11 @@
 /*
  * Parsing beside decoding. A library's table of sections comes last, so nothing in a stream can be
  * a node before the stream has ended. But a fatbin can be told by its header alone. So idle workers
- * open a stand-in for each one that has passed, outside the tree. If the tree later has a node of
- * the same format at the same place, that node takes over the stand-in's children.
+ * open a scout for each one that has passed: a node outside the tree. If the tree later has a node
+ * of the same format at the same place, that node takes over the scout's children.
  *
- * A stand-in that the tree has no use for is only wasted work. That work counts against the limits
- * that nodes share, so it is for callers who load again on one thread if such a limit is met.
+ * A scout that the tree has no use for is only wasted work. But that work counts against the limits
+ * that nodes share, so a caller that looks ahead must load again on one thread if one is met.
  */
 #ifndef SRC_ENGINE_LOOKAHEAD_H
 #define SRC_ENGINE_LOOKAHEAD_H
@@ -17,7 +17,7 @@
 struct idle_workers {
     const struct load *lender;
     struct load *(*start)(const struct load *lender);
-    void (*add)(struct load *load, struct node *stand_in);
+    void (*add)(struct load *load, struct node *scout);
     void (*stop)(struct load *load); /* cancels, waits and frees */
 };
 
@@ -32,7 +32,7 @@ void lookahead_see(struct lookahead *lookahead, struct span bytes, uint64_t end)
 /* Stops the work. What is done is kept for `space`, whose bytes the spool has; or NULL drops it. */
 void lookahead_end(struct lookahead *lookahead, struct node *space);
 
-/* Before a node is parsed as `format`: gives it the children of its stand-in, if it has one. */
-void adopt_from_stand_in(struct builder *builder, const struct format *format, unsigned nesting);
+/* Before a node is parsed as `format`: gives it the children of its scout, if it has one. */
+void adopt_from_scout(struct builder *builder, const struct format *format, unsigned nesting);
 
 #endif

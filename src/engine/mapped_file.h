@@ -8,7 +8,7 @@
 
 #include "parsers/base/span.h"
 
-#define RESIDENT_PAGES (UINT64_C(8) << 20) /* the usual, for mapped_file_touch */
+#define RESIDENT_PAGES (UINT64_C(8) << 20) /* in bytes; see mapped_file_touch */
 
 struct mapped_file {
     const char *path;

@@ -104,9 +104,9 @@ bool node_is_quiet(const struct node *node)
             !node_tally(node, TALLY_UNREAD));
 }
 
-bool node_is_by_scan(const struct node *node)
+bool node_inherits(const struct node *node, uint16_t flag)
 {
-    while (node && !(node->flags & CHILD_BY_SCAN))
+    while (node && !(node->flags & flag))
         node = node->parent;
     return node != NULL;
 }

@@ -155,8 +155,8 @@ bool node_is_damaged(const struct node *node);
 bool node_is_unread(const struct node *node);
 /* Whether it is of no interest so far: auxiliary, or with no GPU code, damage or unread part. */
 bool node_is_quiet(const struct node *node);
-/* Whether only a scan leads to it. */
-bool node_is_by_scan(const struct node *node);
+/* Whether it or an ancestor has the flag. */
+bool node_inherits(const struct node *node, uint16_t flag);
 bool node_is_within(const struct node *node, const struct node *ancestor);
 
 enum codec node_codec(const struct node *node);

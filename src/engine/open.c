@@ -58,18 +58,12 @@ static void on_checked(const void *lease, uint64_t size)
     lease_passed(lease, size);
 }
 
-static bool is_read_again(const struct node *node)
-{
-    while (node && !(node->flags & NODE_OVERLAPS))
-        node = node->parent;
-    return node != NULL;
-}
-
 /* Work beyond what a node's size accounts for, and nodes made of bytes that others have made. */
 static uint64_t surcharge_of(const struct builder *builder, const struct parse *parse)
 {
     const uint64_t floor = parse_allowance(0); /* which small inputs get for nothing */
-    const uint64_t copies = is_read_again(builder->node) ? builder->children.count : 0;
+    const bool is_read_again = node_inherits(builder->node, NODE_OVERLAPS);
+    const uint64_t copies = is_read_again ? builder->children.count : 0;
     return floor - min_u64(floor, parse->effort) + copies * CHARGE_PER_NODE;
 }
 
@@ -94,8 +88,8 @@ static enum outcome expand(struct task *task, struct builder *builder, const str
         checksum_verify(parse, node->branch.checksum, node->branch.checksum_value, on_checked,
                         lease);
     call.format = format_choose(parse, node->branch.format);
-    if (!is_read_again(node)) /* else its children cost more than a stand-in's did */
-        adopt_from_stand_in(builder, call.format, nesting_of(node));
+    if (!node_inherits(node, NODE_OVERLAPS)) /* else its children cost more than a scout's did */
+        adopt_from_scout(builder, call.format, nesting_of(node));
     if (!expand_by_extension(task, builder, call.format, parse))
         call.format->expand(parse);
     if (node_is_open(node)) { /* the extension has published it */

@@ -106,12 +106,6 @@ struct resolved_path resolve_path(struct arena *arena, const char *path,
                                   .status = status};
 }
 
-static const char *error_text(struct arena *arena, int error)
-{
-    char reason[128];
-    return arena_print(arena, "%s", strerror_r(error, reason, sizeof reason));
-}
-
 /* No more than the size that it states, which is 0 for the endless files of /proc. */
 static const char *read_all(struct arena *arena, int file, size_t size, struct span *bytes)
 {
@@ -120,7 +114,7 @@ static const char *read_all(struct arena *arena, int file, size_t size, struct s
     for (ssize_t got = 1; got && bytes->size < size; bytes->size += (size_t)got) {
         got = read(file, room + bytes->size, size - bytes->size);
         if (got < 0)
-            return error_text(arena, errno);
+            return strerror(errno);
     }
     return NULL;
 }
@@ -135,7 +129,7 @@ static const char *read_regular(struct arena *arena, const struct resolved_path 
     const int descriptor =
         open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
     if (descriptor < 0)
-        return error_text(arena, errno);
+        return strerror(errno);
     const char *error = read_all(arena, descriptor, (size_t)file->status.st_size, bytes);
     close(descriptor);
     return error;
@@ -147,7 +141,7 @@ struct small_file read_resolved(struct arena *arena, struct resolved_path *file,
     if (file->reach == REACH_NOTHING) {
         if (file->error == ENOENT || file->error == ENOTDIR || file->error == ENAMETOOLONG)
             return (struct small_file){0};
-        return (struct small_file){.exists = true, .error = error_text(arena, file->error)};
+        return (struct small_file){.exists = true, .error = strerror(file->error)};
     }
     struct small_file result = {.exists = true, .changed = file->status.st_mtime};
     if (file->reach != REACH_OUTSIDE)

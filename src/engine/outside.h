@@ -26,8 +26,7 @@ struct permit {
     struct file_set implied;      /* folders that go without saying; to be freed */
     /* A file may lie anywhere if the input proves to know it. These are 0 if not recorded. */
     uint64_t size, changed, md5_prefix;
-    /* An extended fnmatch(3) pattern, or NULL. Only what is typed or has the MD5 need not fit it.
-     */
+    /* An extended fnmatch(3) pattern, or NULL. What is typed or has the MD5 need not fit it. */
     const char *names;
 };
 

@@ -5,7 +5,7 @@
 #include "parsers/base/memory.h"
 #include "src/base/threads.h"
 
-/* Together they stay in the processor's cache. */
+/* The blocks together fit in the processor's cache. */
 enum { BLOCK_SIZE = 1 << 18, BLOCK_COUNT = 8 };
 
 struct relay {

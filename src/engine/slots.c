@@ -19,8 +19,7 @@ static uint8_t *put_slot(uint8_t *at, const struct slot *slot, struct span kerne
     const bool is_prefixed = slot->name.size > kernel_name.size && kernel_name.size &&
                              span_starts(slot->name, kernel_name);
     const struct span name = is_prefixed ? span_from(slot->name, kernel_name.size) : slot->name;
-    /* In whole words: bytes that are stored one by one and then copied would stall the processor.
-     */
+    /* In whole words: to copy bytes that were just stored one by one stalls the processor. */
     const uint64_t head[HEAD_WORDS] = {
         slot->position, slot->size,
         packed_size(name) | (uint64_t)packed_size(slot->type) << 16 |

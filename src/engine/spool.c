@@ -87,11 +87,10 @@ bool spool_add(struct spool *spool, struct span bytes)
 
 const char *spool_complaint(struct arena *arena, const struct spool *spool)
 {
-    char reason[128];
     if (spool->error == ENOMEM)
         return "there is no memory to decode it";
     return arena_print(arena, "it cannot be unpacked in %s: %s; set TMPDIR to another directory",
-                       spool_folder(), strerror_r(spool->error, reason, sizeof reason));
+                       spool_folder(), strerror(spool->error));
 }
 
 void spool_free(struct spool *spool)

@@ -29,8 +29,8 @@ struct store {
     _Atomic uint64_t size;
     struct name empty;
     size_t name_size;
-    /* Random, so that no input can choose names that collide. Nothing walks the tables, so it never
-     * shows. */
+    /* Random, so that no input can choose names that collide. Nothing walks the tables, so no
+     * output depends on it. */
     uint64_t secret[SECRET_WORDS];
     /* By hash. Most names come again for each target, and are then found here without a lock. */
     _Atomic(struct name *) recent[RECENT_NAMES];

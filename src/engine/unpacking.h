@@ -13,8 +13,7 @@ enum { RECENT_MEMBERS = 24 };
 
 struct unpacking_news {
     struct node *node; /* that is being opened */
-    uint64_t
-        offset; /* of the stream, if that is a child that the node is yet to have; or UNKNOWN */
+    uint64_t offset;   /* of the stream, if it is to become a child of the node; else UNKNOWN */
     uint64_t decoded, members;
     uint64_t whole; /* so many bytes of the spool's file are whole members */
     const struct name *recent[RECENT_MEMBERS]; /* member n is at n modulo that */
@@ -42,8 +41,7 @@ struct unpacking {
 void unpacking_begin(struct unpacking *unpacking, const struct task *task, struct node *node,
                      struct extent stored, uint64_t limit);
 bool unpacking_add(struct unpacking *unpacking, struct span bytes);
-/* Only after this may the spool or the CRC be looked at, or the unpacking end. More may be added.
- */
+/* Call it before reading the spool or the CRC, and before the end. More may be added after. */
 void unpacking_flush(struct unpacking *unpacking);
 /* `space` is the node whose decoded bytes these are, or NULL if they are of no use. */
 void unpacking_end(struct unpacking *unpacking, struct node *space);

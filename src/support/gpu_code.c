@@ -18,12 +18,6 @@ struct gpu gpu_of_object(const struct node *object)
 
 /* ---- Opening no more than one GPU needs ---- */
 
-static bool is_not_cancelled(void *task, struct progress progress)
-{
-    (void)progress;
-    return !task_is_cancelled(task);
-}
-
 static bool tells_targets(const void *context, const struct node *node)
 {
     (void)context;
@@ -36,14 +30,14 @@ static void open_containers(struct task *task, struct node *root)
 {
     const struct load_options options = {
         .depth = ANY_DEPTH, .urgent = true, .wants = tells_targets};
-    load_subtree(root, &options, is_not_cancelled, task);
+    load_subtree(root, &options, until_cancelled, task);
 }
 
 static void open_objects(struct task *task, const struct nodes *objects)
 {
     const struct load_options options = {.urgent = true, .needs.of = {&work_of_kernels}};
     if (objects->count)
-        load_subtrees(objects->items, objects->count, &options, is_not_cancelled, task);
+        load_subtrees(objects->items, objects->count, &options, until_cancelled, task);
 }
 
 void open_images_for(struct task *task, struct node *root, const struct gpu *gpu)

@@ -87,7 +87,8 @@ static struct indexed_image index_image(struct arena *arena, const struct node *
 {
     struct indexed_image indexed = {.image = image_of(object), .why_none = why_unjudged(object)};
     /* As cuFFT's LTO IR: it lies among the program's data, and no driver is ever given it. */
-    if (!indexed.why_none && kind_info(node_kind(object))->is_opaque && node_is_by_scan(object))
+    if (!indexed.why_none && kind_info(node_kind(object))->is_opaque &&
+        node_inherits(object, CHILD_BY_SCAN))
         indexed.why_none = arena_print(
             arena, "its %s is meant for linking at run time, and its kernels cannot be listed",
             kind_label(object));

@@ -55,7 +55,7 @@ static void fill(struct task *task, const struct query *query, struct table *tab
 
     size_t scanned = 0;
     for (size_t i = 0; i < objects.count; i++)
-        scanned += node_is_by_scan(objects.items[i]);
+        scanned += node_inherits(objects.items[i], CHILD_BY_SCAN);
     if (objects.count)
         table_note(
             table, "%s in %s%s; %s stored, %s decoded",

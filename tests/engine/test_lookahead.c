@@ -49,10 +49,10 @@ static int make_archive(void **state)
     return 0;
 }
 
-/* ---- With workers that are never late, so that every stand-in is opened whole ---- */
+/* ---- With workers that are never late, so that every scout is opened whole ---- */
 
 static struct load_options wishes;
-static struct nodes stand_ins;
+static struct nodes scouts;
 
 static struct load *start_nothing(const struct load *lender)
 {
@@ -60,11 +60,11 @@ static struct load *start_nothing(const struct load *lender)
     return NULL;
 }
 
-static void load_at_once(struct load *load, struct node *stand_in)
+static void load_at_once(struct load *load, struct node *scout)
 {
     (void)load;
-    load_subtree(stand_in, &wishes, NULL, NULL);
-    PUSH_IN(test_arena(), &stand_ins, stand_in);
+    load_subtree(scout, &wishes, NULL, NULL);
+    PUSH_IN(test_arena(), &scouts, scout);
 }
 
 static void stop_nothing(struct load *load)
@@ -76,7 +76,7 @@ static void open_streams(struct document *document)
 {
     struct task task = task_begin(NULL);
     task.idle_workers = &(struct idle_workers){NULL, start_nothing, load_at_once, stop_nothing};
-    stand_ins = (struct nodes){0};
+    scouts = (struct nodes){0};
     node_open(&task, document->root);
     node_open(&task, node_child(document->root, 0));
     task_end(&task);
@@ -87,9 +87,9 @@ static const char *adopted(void)
 {
     struct text names = {.arena = test_arena()};
     text_put(&names, "");
-    for (size_t i = 0; i < stand_ins.count; i++) {
-        const struct node *entry = node_child(stand_ins.items[i], 0);
-        if (entry->parent == stand_ins.items[i] || !node_child_count(entry))
+    for (size_t i = 0; i < scouts.count; i++) {
+        const struct node *entry = node_child(scouts.items[i], 0);
+        if (entry->parent == scouts.items[i] || !node_child_count(entry))
             continue;
         text_separate(&names, " ");
         if (node_kind(entry) == KIND_PTX)
@@ -163,11 +163,11 @@ TEST(the_tree_takes_over_what_is_sound_and_at_the_same_place)
     for (size_t i = 0; i < COUNT(packages); i++) {
         assert_string_equal(check_against_one_thread(packages[i], settings_default()),
                             "(library) first second scanned aliased deep late");
-        assert_int_equal(stand_ins.count, WHOLE_FATBINS);
+        assert_int_equal(scouts.count, WHOLE_FATBINS);
     }
 }
 
-TEST(a_stand_in_shows_nothing_that_was_not_asked_for)
+TEST(a_scout_shows_nothing_that_was_not_asked_for)
 {
     struct settings settings = settings_default();
     settings.scan = false;
@@ -189,7 +189,7 @@ TEST(a_stream_that_breaks_off_keeps_only_what_the_tree_has)
     sample_put(zip, SIZE_IN_HEADER, archive.size - 1, 4);
     sample_put(zip, sample_find(zip, SPAN("PK\1\2\x14")) + SIZE_IN_DIRECTORY, archive.size - 1, 4);
     assert_string_equal(check_against_one_thread(sample_bytes(zip), settings_default()), "");
-    assert_int_not_equal(stand_ins.count, 0);
+    assert_int_not_equal(scouts.count, 0);
 }
 
 TEST(a_fatbin_may_end_in_a_hole_of_the_spool)
@@ -220,14 +220,14 @@ TEST(the_tree_does_not_depend_on_the_workers_or_the_memory)
         settings.memory = settings.threads == 5 ? MIB : 256 * MIB;
         struct document *document = open_path(path, &settings);
         assert_string_equal(state_after_load(document, &wishes), expected);
-        assert_non_null(document->foresights);
+        assert_non_null(document->scouted);
         document_close(document);
     }
 }
 
 static struct load *watched;
 
-/* Only a stand-in's entry has an auxiliary node above it. */
+/* Only a scout's entry has an auxiliary node above it. */
 static bool cancels_while_looking_ahead(const void *context, const struct node *node)
 {
     (void)context;
@@ -274,7 +274,7 @@ int main(void)
 #define WITH_COUNTS_WISHED(test) cmocka_unit_test_setup(test, wish_for_counts)
     const struct CMUnitTest tests[] = {
         WITH_COUNTS_WISHED(the_tree_takes_over_what_is_sound_and_at_the_same_place),
-        WITH_COUNTS_WISHED(a_stand_in_shows_nothing_that_was_not_asked_for),
+        WITH_COUNTS_WISHED(a_scout_shows_nothing_that_was_not_asked_for),
         WITH_COUNTS_WISHED(a_stream_that_breaks_off_keeps_only_what_the_tree_has),
         WITH_COUNTS_WISHED(a_fatbin_may_end_in_a_hole_of_the_spool),
         WITH_COUNTS_WISHED(the_tree_does_not_depend_on_the_workers_or_the_memory),

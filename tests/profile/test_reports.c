@@ -29,7 +29,7 @@ TEST(its_parts_are_in_the_tree_with_their_bytes)
     assert_string_equal(sample_limitations(root), "");
     const struct node *cubin = sample_node(root, KIND_CUBIN, 0),
                       *source = sample_node(root, KIND_SOURCE, 0);
-    assert_false(node_is_by_scan(cubin));
+    assert_false(node_inherits(cubin, CHILD_BY_SCAN));
     assert_true(span_equal(span_at(sample_bytes(bytes), cubin->at), fixture("code/blur.cubin")));
     assert_true(span_equal(span_at(sample_bytes(bytes), source->at), fixture("code/blur.cu")));
     assert_span_equal(node_name(source), "/build/blur.cu");

@@ -79,13 +79,6 @@ static void find_original(struct job *job, struct task *task)
     handover->to = preview_original(task, &handover->preview, handover->from);
 }
 
-static bool is_set_aside(const struct node *node)
-{
-    while (node && !(node->flags & CHILD_AUXILIARY))
-        node = node->parent;
-    return node != NULL;
-}
-
 static bool lies_in_damage(const struct node *node)
 {
     while (node && !node_is_damaged(node))
@@ -108,7 +101,8 @@ static void go_to_original(struct job *job, void *context)
     model->builds.is_leaving_preview = false;
     if (before.node != handover->from || is_occupied(model))
         return; /* to try again */
-    const bool was_in_damage = lies_in_damage(before.node), was_aside = is_set_aside(before.node);
+    const bool was_in_damage = lies_in_damage(before.node),
+               was_aside = node_inherits(before.node, CHILD_AUXILIARY);
     replace_preview(model, NULL, to ? to : holder); /* which ends this job too */
     if (!to) {
         show_message(&model->message, ROLE_WARNING,
@@ -122,7 +116,7 @@ static void go_to_original(struct job *job, void *context)
         show_message(
             &model->message, ROLE_WARNING,
             "unpacking has finished, but the archive is damaged: its contents may be wrong");
-    else if (is_set_aside(to) && !was_aside)
+    else if (node_inherits(to, CHILD_AUXILIARY) && !was_aside)
         show_message(&model->message, ROLE_WARNING,
                      "unpacking has finished, and this file is ignored; its details say why");
     else
