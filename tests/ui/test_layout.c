@@ -174,7 +174,15 @@ TEST(a_long_message_below_a_table_ends_with_a_whole_word)
 {
     SCREEN_OPEN(160, 30, "assets/libdemo.so");
     press("8");
-    assert_shown("with smaller tiles");
+    assert_shown("sets the real block size)");
+}
+
+TEST(the_column_that_sorts_the_rows_is_the_last_to_go)
+{
+    SCREEN_OPEN(60, 24, FIXTURE("nvidia/demo.so"));
+    press("2");
+    assert_shown("more columns");
+    assert_shown("code↓");
 }
 
 TEST(ptx_wraps_between_words)
@@ -261,6 +269,7 @@ int main(void)
         SCREEN_TEST(an_empty_source_pane_takes_no_rows),
         SCREEN_TEST(no_word_is_cut_at_any_width),
         SCREEN_TEST(a_long_message_below_a_table_ends_with_a_whole_word),
+        SCREEN_TEST(the_column_that_sorts_the_rows_is_the_last_to_go),
         SCREEN_TEST(ptx_wraps_between_words),
         SCREEN_TEST(the_flag_for_source_lines_is_never_cut_off),
         SCREEN_TEST(instances_of_one_template_never_read_the_same),

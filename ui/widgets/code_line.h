@@ -18,8 +18,7 @@ struct code_look {
 /* With its comment, and up to the pen's right edge. Returns whether it goes on beyond. */
 bool draw_code_line(struct arena *arena, struct pen *pen, const struct listing *listing,
                     size_t line, struct code_look look);
-/* The columns that an operand of the line takes, before any scroll off. Empty if it is not shown.
- */
+/* The columns that an operand takes in the unscrolled line. Empty if it is not shown. */
 struct extent operand_columns(const struct listing *listing, size_t line,
                               const struct operand *operand);
 

@@ -17,7 +17,8 @@ struct grid {
     struct rect body;
     struct extent rows;
     struct column_list columns;
-    int gap; /* between them */
+    const struct column *sorted; /* the number that the rows are sorted by; or NULL */
+    int gap;                     /* between them */
     size_t widths[MAX_COLUMNS], indices[MAX_COLUMNS];
     bool leaves_some_out;
     struct name_label *cells[MAX_COLUMNS]; /* of each column, for those rows */
@@ -117,12 +118,12 @@ static void remove_column(struct grid *grid, size_t index)
 }
 
 /* A column shows whole or not at all, unless it is text. The first and the names always show. */
-static void leave_out_columns(struct grid *grid, size_t available)
+static void leave_out_columns(struct grid *grid, size_t available, const struct column *spared)
 {
     for (size_t i = grid->columns.count;
          i-- > 1 && grid_width(grid, MIN_ELASTIC_WIDTH) > available;) {
         const struct column *column = grid->columns.items[i];
-        if (column->type == COLUMN_NAME)
+        if (column->type == COLUMN_NAME || column == spared)
             continue;
         const size_t excess = grid_width(grid, MIN_ELASTIC_WIDTH) - available;
         if (column_is_elastic(column) || !column_is_text(column) ||
@@ -135,12 +136,13 @@ static void leave_out_columns(struct grid *grid, size_t available)
     }
 }
 
-/* Where the names would be left with little, the columns close ranks. */
-static void fit_columns(struct grid *grid, size_t available, bool may_close_ranks)
+/* Where the names would be left with little room, the gaps between the columns narrow. */
+static void fit_columns(struct grid *grid, size_t available, bool may_narrow_gaps)
 {
-    if (may_close_ranks && grid_width(grid, MAX_FIXED_WIDTH) > available)
+    if (may_narrow_gaps && grid_width(grid, MAX_FIXED_WIDTH) > available)
         grid->gap = 1;
-    leave_out_columns(grid, available);
+    leave_out_columns(grid, available, grid->sorted);
+    leave_out_columns(grid, available, NULL);
     size_t cap = available;
     while (cap > 1 && grid_width(grid, cap) > available)
         cap--;
@@ -174,6 +176,8 @@ static void choose_columns(const struct table_widget *widget, struct grid *grid)
         grid->widths[grid->columns.count] =
             column_is_elastic(column) ? width : min_u64(width, MAX_FIXED_WIDTH);
         grid->indices[grid->columns.count] = i;
+        if (column_is_quantity(column) && is_sorted_by(widget, column))
+            grid->sorted = column;
         PUSH_IN(widget->arena, &grid->columns, column);
     }
     widget->scroller->skipped = min_u64(widget->scroller->skipped, passed ? passed - 1 : 0);

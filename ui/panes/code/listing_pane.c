@@ -160,8 +160,7 @@ static int draw_foot(struct arena *arena, struct rect body, struct finding_marks
             printable(arena, span_of(arena_print(arena, "%s %s: %s", finding_sign(finding),
                                                  rule_name(finding->rule), finding->message)));
         while (rest.size && rows.count < most) {
-            const struct span row =
-                rows.count + 1 < most ? wrap_next(&rest, width) : text_clipped(arena, rest, width);
+            const struct span row = rows.count + 1 < most ? wrap_next(&rest, width) : rest;
             PUSH_IN(arena, &rows, ((struct foot_row){row, finding_role(finding)}));
         }
     }

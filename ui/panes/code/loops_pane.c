@@ -93,9 +93,7 @@ static void draw_paragraph(struct arena *arena, struct rect *area, const char *l
         pen.x++;
         pen_put(&pen, ROLE_DIM, label);
         pen_skip_to(&pen, area->left + LABEL_COLUMNS);
-        pen_write(&pen, ROLE_PLAIN,
-                  area->height > 1 ? wrap_next(&rest, pen_room(&pen))
-                                   : text_clipped(arena, rest, pen_room(&pen)));
+        pen_write(&pen, ROLE_PLAIN, area->height > 1 ? wrap_next(&rest, pen_room(&pen)) : rest);
         label = "";
     }
 }

@@ -177,8 +177,7 @@ static void draw_head(const struct comparison_pane *self, const struct listing_d
     for (int y = 0; y < head_rows(pane); y++) {
         struct pen pen = side_pen(pane->rect, y, side);
         pen.x++;
-        pen_write(&pen, y ? ROLE_PLAIN : ROLE_STRONG,
-                  text_clipped(arena, printable(arena, span_of(rows[y])), pen_room(&pen)));
+        pen_write(&pen, y ? ROLE_PLAIN : ROLE_STRONG, printable(arena, span_of(rows[y])));
     }
 }
 
@@ -230,9 +229,7 @@ static void draw_side(const struct comparison_pane *self, const struct listing_d
     if (line && listing->lines.count)
         draw_code_line(arena, pen, listing, line->in_listing, look);
     else if (line)
-        pen_write(pen, look.tint,
-                  text_clipped(arena, scroller_text(&self->scroller, printable(arena, line->text)),
-                               pen_room(pen)));
+        pen_write(pen, look.tint, scroller_text(&self->scroller, printable(arena, line->text)));
     pen_skip_to(pen, pen->right);
 }
 

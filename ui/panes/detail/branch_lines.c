@@ -428,9 +428,13 @@ void detail_add_branch(struct detail *detail)
     add_unpacking(detail, node);
     if (detail->job)
         add_damage(detail, &detail->job->damaged);
+    const bool has_code = node_tally(node, TALLY_OBJECTS);
+    if (!has_code) /* then where it has gone is the answer */
+        add_unread(detail);
     if (is_program)
         add_overview(detail);
-    add_unread(detail);
+    if (has_code)
+        add_unread(detail);
     if (is_program) {
         add_targets(detail);
         detail_add_line(detail, NULL);

@@ -223,8 +223,7 @@ static const struct row *row_at_cursor(const struct table_widget *widget)
     return total ? &widget->table->rows.items[min_u64(widget->scroller->cursor, total - 1)] : NULL;
 }
 
-/* For the keys that act on a node: the row's becomes the selection, and the explorer does the rest.
- */
+/* For the keys that act on a node. It selects the row's, and the explorer does the rest. */
 static enum reply pass_on_row(struct model *model, const struct row *row, enum action action)
 {
     if (!row || !row->subject) {
@@ -308,7 +307,7 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
         return REPLY_DONE;
     }
     if (action != ACT_RIGHT)
-        return pass_on_row(self->pane.model, row_at_cursor(&widget), action);
+        return pass_on_row(self->pane.model, row, action);
     widget.scroller->skipped++;
     return REPLY_DONE;
 }
