@@ -7,9 +7,6 @@
 #include "parsers/registry.h"
 #include "src/engine/cache.h"
 
-/* Compilers and archives align fatbins to 8 bytes. One that is missed is only opened later. */
-enum { ALIGNMENT = 8, MAGIC_SIZE = 4 };
-
 struct lookahead {
     const struct idle_workers *workers;
     struct load *load;
@@ -60,21 +57,20 @@ struct lookahead *lookahead_start(const struct idle_workers *workers, struct nod
 static struct extent find_start(const struct format *format, struct span bytes, uint64_t from,
                                 uint64_t before)
 {
-    const uint64_t magic = span_uint(format->magic, 0, MAGIC_SIZE);
-    for (uint64_t at = from; at < before; at += ALIGNMENT) {
-        if (span_uint(bytes, at, MAGIC_SIZE) != magic)
-            continue;
-        const uint64_t size = format->claimed_size(span_from(bytes, at));
+    for (uint64_t at = from; at < before; at++) {
+        at += min_u64(span_find(span_from(bytes, at), format->magic), before - at);
+        const uint64_t size = at < before ? format->claimed_size(span_from(bytes, at)) : 0;
         if (size)
             return (struct extent){at, size};
     }
     return (struct extent){before, 0};
 }
 
-/* Seeks the next header after the last find, in bytes that lie at `start` of the spool. */
+/* Seeks the next header after the last find, in bytes that lie at `start` of the spool. One that
+ * their end cuts in two is missed, and so is only opened later. */
 static void find_next(struct lookahead *lookahead, struct span bytes, uint64_t start)
 {
-    const uint64_t from = round_up(max_u64(start, extent_end(lookahead->at)), ALIGNMENT) - start;
+    const uint64_t from = max_u64(start, extent_end(lookahead->at)) - start;
     uint64_t before = bytes.size;
     for (const struct format *const *format = formats; *format; format++) {
         if (!(*format)->claimed_size)

@@ -40,7 +40,7 @@ static int make_archive(void **state)
     archive = TAR({"lead", .bytes = lead}, {"twice.fatbin", .bytes = fatbin_of("early")},
                   {"library.so", .bytes = fixture("nvidia/demo.so")},
                   {"row.fatbin", .bytes = joined(fatbin_of("first"), fatbin_of("second"))},
-                  {"data", .bytes = joined(SPAN("by scan:"), fatbin_of("scanned"))},
+                  {"data", .bytes = joined(SPAN("not aligned"), fatbin_of("scanned"))},
                   {"damaged.fatbin", .bytes = damaged}, {"bundle", .bytes = aliased},
                   {"deep.tar", .bytes = nested(fatbin_of("deep"), MAX_NESTING - 4)},
                   {"deeper.tar", .bytes = nested(fatbin_of("deeper"), MAX_NESTING - 3)},
