@@ -108,8 +108,9 @@ static bool pin_decoded(struct task *task, const struct lease *stored, struct le
 {
     struct node *node = lease->space;
     const struct document *document = node->document;
-    const bool keep =
-        !task->passing || (document->settings.revisits && !kind_is_object(node->kind));
+    /* A container that is decoded a second time is kept, or each object would decode it again. */
+    const bool is_revisited = document->settings.revisits || node_is_open(node);
+    const bool keep = !task->passing || (is_revisited && !kind_is_object(node->kind));
     const uint64_t size = node->branch.decoded_size;
     switch (cache_pin(document->cache, &node->branch.buffer,
                       node_is_spooled(node) ? CACHE_NO_ROOM : size, keep, task->cancel,

@@ -129,11 +129,20 @@ static uint64_t object_size(const struct node *code)
     return node_contents(code->parent).at.size;
 }
 
-/* The largest comes first. */
+/* The compressed container in which its object lies, or 0. */
+static uintptr_t stream_of(const struct node *code)
+{
+    const struct node *space = node_space(code->parent);
+    return node_is_file(space) ? 0 : (uintptr_t)space;
+}
+
+/* Stream by stream, as the cache may not hold them all. Within one, the largest comes first. */
 static int by_object(const void *left, const void *right)
 {
     const struct node *const *a = left, *const *b = right;
-    const int order = compare_u64(object_size(*b), object_size(*a));
+    int order = compare_u64(stream_of(*a), stream_of(*b));
+    if (!order)
+        order = compare_u64(object_size(*b), object_size(*a));
     return order ? order : compare_u64((uintptr_t)(*a)->parent, (uintptr_t)(*b)->parent);
 }
 
@@ -185,8 +194,11 @@ static void tally_each(struct task *task, struct nodes *code)
     }
     for (size_t first = 0, end = 0; first < objects.count; first = end) {
         const unsigned threads = threads_for(objects.items[first].items[0]);
-        while (end < objects.count && threads_for(objects.items[end].items[0]) < 2 * threads)
-            end++;
+        for (; end < objects.count; end++) {
+            const unsigned fitting = threads_for(objects.items[end].items[0]);
+            if (fitting < threads || fitting >= 2 * threads)
+                break;
+        }
         struct tally_work work = {task->cancel, objects.items + first};
         parallel_for(threads, end - first, tally_object, &work);
     }

@@ -1,4 +1,5 @@
 /* Streams that are long enough for a spool on disk, a second thread and a preview. */
+#include "src/code/digests.h"
 #include "src/engine/lease.h"
 #include "src/engine/node_id.h"
 #include "src/engine/preview.h"
@@ -165,6 +166,25 @@ static struct node *original_of(const struct preview *preview, const char *kerne
     return original;
 }
 
+TEST(a_stream_is_kept_once_a_worker_has_had_to_unpack_it_again)
+{
+    const struct settings settings = settings_default();
+    for (size_t i = GZIP; i <= ZIP; i++) {
+        struct document *document = open_bytes(packages[i], &settings);
+        load_subtree(document->root, &(struct load_options){.depth = ANY_DEPTH}, NULL, NULL);
+        struct node *stream = node_child(document->root, 0);
+        struct lease lease;
+        assert_false(lease_if_cached(stream, &lease));
+
+        struct load_options again = {0};
+        needs_add(&again.needs, &exact_digests);
+        load_subtree(find_node(stream, KIND_KERNEL, "kept", NULL), &again, NULL, NULL);
+        assert_true(lease_if_cached(stream, &lease));
+        lease_end(&lease);
+        document_close(document);
+    }
+}
+
 TEST(the_bytes_and_their_crc_do_not_depend_on_the_threads)
 {
     for (size_t i = 0; i < PACKAGE_COUNT; i++) {
@@ -248,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_relay_passes_on_every_byte_in_order),
         cmocka_unit_test(a_relay_stops_at_the_first_refusal),
+        cmocka_unit_test(a_stream_is_kept_once_a_worker_has_had_to_unpack_it_again),
         cmocka_unit_test(the_bytes_and_their_crc_do_not_depend_on_the_threads),
         cmocka_unit_test(a_preview_has_the_whole_members_and_leads_to_the_real_ones),
         cmocka_unit_test(damage_after_good_members_is_the_real_trees_to_tell),
