@@ -28,7 +28,8 @@ void note_undecoded(const struct task *task, struct table *table, const struct s
 {
     struct arena *arena = &table->arena;
     const struct nodes code = select_code(task, selection);
-    struct omitted jit = {0}, undecodable = {0}, inexact = {0};
+    struct omitted undecodable = {0}, inexact = {0};
+    size_t portable = 0;
     bool is_decodable = false;
     for (size_t i = 0; i < code.count; i++) {
         struct node *kernel = code.items[i];
@@ -37,15 +38,15 @@ void note_undecoded(const struct task *task, struct table *table, const struct s
         if (is_stand_in(kernel) && !profile_of(kernel)->is_the_input)
             continue;
         if (!is_in_machine_code(kernel))
-            omit(&jit, kernel);
+            portable++;
         else if (!is_decodable || !kernel_has_usable_size(kernel))
             omit(&undecodable, kernel);
         else if (kernel_counts_of(kernel) && !counts_are_exact(&kernel_counts_of(kernel)->counts))
             omit(&inexact, kernel);
     }
-    if (jit.count)
-        table_note(table, "instructions are not counted for %s: %s",
-                   format_count(arena, jit.count, "kernel"), why_undecodable(arena, jit.first));
+    if (portable)
+        table_note(table, "instructions are not counted for %s with no machine code",
+                   format_count(arena, portable, "kernel"));
     if (undecodable.count)
         table_warn(table,
                    arena_print(arena,

@@ -31,6 +31,12 @@ TEST(recursion_leaves_the_stack_open_on_any_target_and_behind_any_frame)
     }
 }
 
+TEST(one_note_covers_the_uncounted_kernels_of_ptx_and_spirv)
+{
+    assert_contains(out_of(0, gpudig("mix spirv/demo.spv nvidia/demo.ptx nvidia/demo.cubin")),
+                    "not counted for 10 kernels with no machine code");
+}
+
 TEST(people_see_a_bound_and_programs_null)
 {
     const char *ask =
@@ -219,6 +225,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SAMPLE_TEST(a_bound_settles_a_rule),
         SAMPLE_TEST(recursion_leaves_the_stack_open_on_any_target_and_behind_any_frame),
+        SAMPLE_TEST(one_note_covers_the_uncounted_kernels_of_ptx_and_spirv),
         SAMPLE_TEST(people_see_a_bound_and_programs_null),
         SAMPLE_TEST(an_unknown_value_that_could_matter_gives_3_and_says_how_to_go_on),
         SAMPLE_TEST(a_kernel_that_a_filter_might_select_matters_if_it_breaks_the_rule),
