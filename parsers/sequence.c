@@ -122,9 +122,10 @@ static const struct promise {
     const char *extension;
     bool may_be_text; /* as a linker script is */
 } promises[] = {
-    {".so", true},     {".dll", true},     {".pyd", false},   {".cubin", false},
-    {".ptx", true},    {".fatbin", false}, {".hsaco", false}, {".hipfb", false},
-    {".zebin", false}, {".kpack", false},  {".whl", false},   {".conda", false},
+    {".so", true},     {".dll", true},     {".pyd", false},      {".cubin", false},
+    {".ptx", true},    {".fatbin", false}, {".hsaco", false},    {".hipfb", false},
+    {".zebin", false}, {".kpack", false},  {".whl", false},      {".conda", false},
+    {".co", true},     {".spv", true},     {".metallib", false},
 };
 
 /* "libx.so" for "libx.so.1.2". */

@@ -575,7 +575,7 @@ static const void *unpack_calls(struct node *object, struct reader *in, uint32_t
 }
 
 /* Version 1 has no calls. Its opcodes tell which code could make any, or could grow its stack. */
-enum { MAY_CALL = 1, IS_LOCAL = 2, IS_UNDECODED = 4, IS_LOOKED_UP = 8 };
+enum { MAY_CALL = 1, IS_LOCAL = 2, IS_UNDECODED = 4, IS_UNKNOWN = 8, IS_LOOKED_UP = 16 };
 
 static unsigned traits_of(const struct isa *isa, const struct node *code,
                           uint8_t known[MAX_OPCODES])
@@ -590,7 +590,9 @@ static unsigned traits_of(const struct isa *isa, const struct node *code,
             const struct instruction meaning =
                 instruction_named(isa, span_of(isa->opcode_name(opcode)), opcode);
             known[opcode] = IS_LOOKED_UP;
-            if (!opcode || meaning.flow == FLOW_CALL)
+            if (!opcode)
+                known[opcode] |= MAY_CALL | IS_UNKNOWN;
+            if (meaning.flow == FLOW_CALL)
                 known[opcode] |= MAY_CALL;
             if (meaning.class == CLASS_LOCAL)
                 known[opcode] |= IS_LOCAL;
@@ -618,7 +620,10 @@ static const void *presume_calls(struct task *task, struct node *object)
         const struct node *code = node_child(object, i);
         const unsigned traits = traits_of(isa, code, known);
         /* A function may end by jumping to another. */
-        if (has_callees && ((traits & MAY_CALL) || (may_jump && code->kind == KIND_FUNCTION)))
+        const bool may_leave = (traits & MAY_CALL) || (may_jump && code->kind == KIND_FUNCTION);
+        /* Version 1 had no opcode for a call through a pointer. */
+        const bool may_use_pointer = (traits & IS_UNKNOWN) && node_function_count(object);
+        if ((has_callees && may_leave) || may_use_pointer)
             routines[i].doubt = routines[i].spills_doubt = routines[i].stack_doubt =
                 DOUBT_OLD_SNAPSHOT;
         /* Nor does it count the registers that a function saves for its caller. */

@@ -221,7 +221,8 @@ struct paired_programs list_paired_programs(const struct task *task, struct aren
     for (enum side side = OLD; side < SIDES; side++)
         listed[side] = list_programs(task, arena, &objects[side], &firsts[side]);
     const struct program_pairs pairs = pair_programs(task, arena, firsts);
-    for (const struct program_pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
+    for (size_t i = 0; i < pairs.count; i++) {
+        const struct program_pair *pair = &pairs.items[i];
         if (pair->index[OLD] == NOT_FOUND || pair->index[NEW] == NOT_FOUND)
             continue;
         const struct listed_program *old = &listed[OLD][pair->index[OLD]],

@@ -22,6 +22,9 @@ TEST(a_name_that_promises_code_passes_no_gate_without_a_signature)
     const struct span damaged = span_from(fixture("code/blur.cubin"), 1);
     assert_contains(err_of(3, support_beside("x.cubin", damaged)), "start as a .cubin file");
     assert_contains(err_of(3, support_beside("libx.so.1.20", damaged)), "start as a .so file");
+    assert_contains(err_of(3, support_beside("x.co", damaged)), "start as a .co file");
+    assert_contains(err_of(3, support_beside("x.spv", damaged)), "start as a .spv file");
+    assert_contains(err_of(3, support_beside("x.metallib", damaged)), "start as a .metallib file");
     assert_contains(err_of(3, support_beside("x.whl", SPAN("<html>404</html>"))), "a .whl file");
     assert_contains(
         err_of(3, support_beside("libx.so", SPAN("version https://git-lfs.github.com/spec/v1\n"))),

@@ -126,6 +126,14 @@ TEST(where_version_1_lacks_something_diff_cannot_say_yes)
     assert_string_equal(rows_of(0, "diff " LACKING " %s --kind cubin", build), "");
 }
 
+/* The snapshot is of calls/whole.cubin. */
+TEST(version_1_does_not_vouch_for_a_call_through_a_pointer)
+{
+    const char *check = "check snapshots/version-1-calls.snap --require 'spills == 0' --kernel";
+    out_of(3, gpudig("%s by_pointer", check));
+    out_of(0, gpudig("%s fades_once", check));
+}
+
 TEST(version_1_vouches_for_ptx_that_reads_no_data)
 {
     const char *diff = "diff snapshots/version-1-ptx.snap", *same = "snapshots/calls.ptx";
@@ -383,6 +391,7 @@ int main(void)
         cmocka_unit_test(an_export_is_no_baseline),
         cmocka_unit_test(cut_or_changed_at_any_byte_it_is_whole_or_damaged),
         cmocka_unit_test(damage_within_it_never_crashes),
+        cmocka_unit_test(version_1_does_not_vouch_for_a_call_through_a_pointer),
         cmocka_unit_test(version_1_vouches_for_ptx_that_reads_no_data),
     };
     return cmocka_run_group_tests(tests, NULL, sample_teardown);
