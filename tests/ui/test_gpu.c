@@ -179,6 +179,8 @@ TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown)
     assert_gpu("T4");
     press("/never" ENTER);
     assert_target("sm_75");
+    press("cuA100" ENTER);
+    assert_hidden("the same kernel in");
     press("uH100" ENTER);
     assert_shown("H100 loads no copy of this kernel; showing the copy for sm_80");
     press("uA100 470" ENTER);
@@ -411,6 +413,8 @@ TEST(a_table_says_that_it_shows_stubs_and_its_export_whose_code_it_has)
     assert_contains(span_chars(read_file(path)), "only the rows for T4");
     press("uA100" ENTER);
     assert_hidden("stub,");
+    press("u470" ENTER);
+    assert_shown("that A100 470 cannot load");
 }
 
 TEST(tables_about_all_targets_hide_no_loss)
@@ -453,6 +457,8 @@ TEST(mix_and_lint_are_about_the_gpus_code)
     press(ENTER);
     assert_int_equal(position()->focus, PANE_LISTING);
     assert_target("sm_90a");
+    press("6");
+    assert_contains(screen_row(1), "(sm_90a)");
 }
 
 int main(void)

@@ -115,6 +115,7 @@ static void finish_following(struct job *job, void *context)
     settle_gpu(model, &search->wanted);
     if (!search->found.copy || search->start != model->navigation.at.node)
         return;
+    clear_message(&model->message); /* if this was typed ahead, that is about another GPU */
     if (search->found.copy != search->start)
         arrive(model, search);
     if (!model->navigation.at.view)

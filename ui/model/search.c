@@ -36,6 +36,7 @@ static void go_to_name(struct job *job, void *context)
                      *search->near ? "; similar names: " : "", search->near);
         return;
     }
+    clear_message(&model->message); /* if this was typed ahead, that is about another copy */
     jump_to_node(&model->navigation, search->found);
     if (kind_is_object(node_kind(search->found)))
         choose_target_of(model, search->found);

@@ -2,6 +2,7 @@
 
 #include "src/profile/profile.h"
 #include "src/table/table.h"
+#include "src/tree/images.h"
 #include "src/tree/variables.h"
 
 static void revise(struct tab *tab)
@@ -71,8 +72,10 @@ void tab_apply_gpu(const struct tab *tab, struct table_request *request,
                    const struct gpu_choice *choice)
 {
     const struct query *top = &tab->levels[0].request.query;
-    memcpy(request->gpu_name, choice->name, sizeof request->gpu_name);
-    if (needs_picking(&request->query))
+    const bool picks = needs_picking(&request->query);
+    /* A verdict has a column for the driver, and a note on the code has to name it. */
+    memcpy(request->gpu_name, picks ? choice->label : choice->name, sizeof request->gpu_name);
+    if (picks)
         request->code_gpu = choice->gpu;
     else if (top->view->gpu_use == GPU_IS_JUDGED && top->grouping == top->view->groupings)
         request->query.gpu = choice->gpu;
@@ -162,6 +165,8 @@ static const char *scope_of(struct arena *arena, const struct table_request *req
     if (profile)
         return arena_print(arena, " (profiled%s%s)", *profile->gpu.name ? " on " : "",
                            profile->gpu.name);
+    if (kind_is_code(query->selection.root->kind)) /* it need not be the current GPU's copy */
+        return arena_print(arena, " (%s)", image_name(arena, query->selection.root->parent));
     const bool is_narrowed = query->selection.target.size || object_around(query->selection.root);
     const bool is_unsettled = choice->origin == GPU_PENDING && query->view->gpu_use;
     if (request->tab->gpu_use == GPU_IS_JUDGED || is_narrowed || is_unsettled ||
