@@ -204,7 +204,7 @@ struct gpu default_gpu(struct task *task, struct node *root)
 
 /* ---- One copy of each kernel ---- */
 
-/* Of stand-ins that are equally near the first is taken, and machine code tells the most. */
+/* Of substitutes that are equally near the first is taken, and machine code tells the most. */
 static void put_compiled_first(struct arena *arena, struct nodes *copies)
 {
     struct nodes others = {0};
@@ -221,7 +221,7 @@ static void put_compiled_first(struct arena *arena, struct nodes *copies)
 
 struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
                             const struct selection *selection, const struct gpu *gpu,
-                            enum stand_ins stand_ins)
+                            enum substitutes substitutes)
 {
     const struct selection of_copies = {.root = selection->root,
                                         .profile_use = selection->profile_use};
@@ -239,7 +239,7 @@ struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
         const bool is_lacked = !kernel->copy_loads && kernel->verdict != VERDICT_UNKNOWN;
         if (is_lacked)
             PUSH_IN(arena, &code.lacked, kernel->copy);
-        if (is_lacked && stand_ins == WITHOUT_STAND_INS)
+        if (is_lacked && substitutes == WITHOUT_SUBSTITUTES)
             continue;
         PUSH_IN(arena, &code.picked.kernels, kernel->copy);
         if (!kernel->copy_loads)
@@ -250,7 +250,7 @@ struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
     for (size_t i = 0; i < verdicts.loaded.count; i++)
         PUSH_IN(arena, &code.picked.objects, verdicts.loaded.items[i]);
     for (size_t i = 0; i < verdicts.unlisted.count; i++)
-        if (stand_ins == WITH_STAND_INS || verdicts.unlisted.items[i].verdict < VERDICT_ABSENT)
+        if (substitutes == WITH_SUBSTITUTES || verdicts.unlisted.items[i].verdict < VERDICT_ABSENT)
             PUSH_IN(arena, &code.picked.objects, verdicts.unlisted.items[i].copy);
     nodes_keep_distinct(&code.picked.kernels);
     nodes_keep_distinct(&code.picked.objects);

@@ -1,6 +1,6 @@
 /*
  * An input as one GPU sees it, for people who browse it: one copy of each kernel. Where the GPU
- * loads none, the copy of the nearest target can stand in, so that no kernel drops out of sight.
+ * loads none, the copy of the nearest target can be a substitute, so that none drops out of sight.
  */
 #ifndef SRC_SUPPORT_GPU_CODE_H
 #define SRC_SUPPORT_GPU_CODE_H
@@ -21,20 +21,20 @@ void open_images_for(struct task *task, struct node *root, const struct gpu *gpu
 
 struct gpu_code {
     struct picked_code picked;
-    struct nodes lacked; /* the stand-ins for kernels that it cannot load, sorted by address */
+    struct nodes lacked; /* the substitutes for kernels that it cannot load, sorted by address */
     size_t unjudged;     /* picked kernels that it may load or not */
     size_t stubs;        /* picked kernels of which it loads a stub */
 };
 
-enum stand_ins { WITHOUT_STAND_INS, WITH_STAND_INS };
+enum substitutes { WITHOUT_SUBSTITUTES, WITH_SUBSTITUTES };
 
 /*
  * Of the selection, only the root and the use of a profile count. It opens nothing, and while the
- * copy that loads may still be unread, none stands in for it.
+ * copy that loads may still be unread, it has no substitute.
  */
 struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
                             const struct selection *selection, const struct gpu *gpu,
-                            enum stand_ins stand_ins);
+                            enum substitutes substitutes);
 
 enum code_form { FORM_ANY = 0, FORM_TEXT, FORM_INSTRUCTIONS };
 

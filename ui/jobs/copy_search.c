@@ -310,7 +310,7 @@ static struct node *find_named(struct copy_search *search, struct task *task,
     for (size_t i = 0; i < code.count; i++)
         if (code.items[i] == start || (found != start && code.items[i]->name == start->name))
             found = code.items[i];
-    if (kernels.count > 1 && location->line)
+    if (found && kernels.count > 1 && location->line)
         found = namesake_with_line(task, &code, kernels, found, *location);
     free(code.items);
     return found;

@@ -23,7 +23,7 @@ const struct gpu *wanted_gpu_for(struct task *task, struct wanted_gpu *wanted);
 struct gpu_copy wanted_copy(struct task *task, struct arena *arena, struct wanted_gpu *wanted,
                             struct node *kernel, enum code_form form);
 
-/* A place in one copy of a kernel, whose like is wanted in the others. */
+/* A place in one copy of a kernel, for which the matching place in another is wanted. */
 struct landmark {
     struct node *kernel; /* NULL for the start */
     uint64_t offset;
@@ -38,11 +38,11 @@ struct copy_search {
     bool backwards;
     bool may_stay; /* on `start`, if that is working code of the form and no GPU is named */
     struct landmark landmark;
-    VECTOR(struct code_location) locations; /* the first whose name is found counts */
+    VECTOR(struct code_location) locations; /* the frames of a report, the innermost first */
 
     struct gpu_copy found;
     uint64_t offset; /* in that */
-    bool has_stayed; /* though the GPU may load another copy */
+    bool has_stayed; /* on `start`, though the GPU may load another copy */
     bool has_ptx;    /* though no copy is text, its listing has some to show */
 
     /* For a location. */

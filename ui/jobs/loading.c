@@ -55,7 +55,7 @@ static bool load_for(struct task *task, const struct loading *request,
         return false;
     struct arena arena = {0};
     const struct gpu_code code =
-        gpu_code_of(task, &arena, &selection, &request->gpu, WITH_STAND_INS);
+        gpu_code_of(task, &arena, &selection, &request->gpu, WITH_SUBSTITUTES);
     selection.picked = &code.picked;
     options.wants = selection_wants;
     options.context = &selection;

@@ -166,7 +166,7 @@ static struct node *walk_gpu_code(struct node_search *search, struct task *task,
     struct arena arena = {0};
     const struct gpu_code code =
         gpu_code_of(task, &arena, &(struct selection){.root = search->start->document->root},
-                    &search->wanted.gpu, WITH_STAND_INS);
+                    &search->wanted.gpu, WITH_SUBSTITUTES);
     struct node *found = NULL;
     search->code = &code;
     for (enum demand demand = first; demand <= last && !found; demand++) {

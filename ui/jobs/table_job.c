@@ -36,13 +36,13 @@ struct query query_about_gpu(struct query query, struct named_gpu *named)
 }
 
 /* Only a list of kernels can tell them apart. In sums and findings they would mislead. */
-static enum stand_ins stand_ins_for(const struct query *query)
+static enum substitutes substitutes_for(const struct query *query)
 {
-    return query->grouping == kernels_view.groupings ? WITH_STAND_INS : WITHOUT_STAND_INS;
+    return query->grouping == kernels_view.groupings ? WITH_SUBSTITUTES : WITHOUT_SUBSTITUTES;
 }
 
 /* Keeps the order otherwise. Returns how many there are. */
-static size_t put_stand_ins_last(struct table *table, const struct nodes *lacked)
+static size_t put_substitutes_last(struct table *table, const struct nodes *lacked)
 {
     VECTOR(struct row) last = {0};
     size_t count = 0;
@@ -59,16 +59,16 @@ static size_t put_stand_ins_last(struct table *table, const struct nodes *lacked
 
 /* The screen has few rows for notes, so these come right after the one that sums the table up. */
 static void note_other_code(struct table *table, const struct gpu_code *code, const char *gpu,
-                            size_t left_out, size_t stand_ins)
+                            size_t left_out, size_t substitutes)
 {
     struct arena *arena = &table->arena;
     const size_t own = table->notes.count;
     if (left_out)
         table_note(table, "left out: %s that %s cannot load",
                    format_count(arena, left_out, "kernel"), gpu);
-    if (stand_ins)
+    if (substitutes)
         table_note(table, "listed last, for the nearest target: %s that %s cannot load",
-                   format_count(arena, stand_ins, "kernel"), gpu);
+                   format_count(arena, substitutes, "kernel"), gpu);
     if (code->stubs)
         table_note(table, "for %s, %s loads only a stub, and that is shown",
                    format_count(arena, code->stubs, "kernel"), gpu);
@@ -84,24 +84,22 @@ static void note_other_code(struct table *table, const struct gpu_code *code, co
 }
 
 static struct table *make_table(struct task *task, const struct table_request *request,
-                                size_t *stand_ins)
+                                size_t *substitutes)
 {
     struct named_gpu named = {request->gpu_name, request->query.gpu};
     struct query query = query_about_gpu(request_query(request), &named);
     struct arena arena = {0};
     struct gpu_code code = {0};
     if (request->code_gpu.vendor != VENDOR_NONE) {
-        code =
-            gpu_code_of(task, &arena, &query.selection, &request->code_gpu, stand_ins_for(&query));
+        code = gpu_code_of(task, &arena, &query.selection, &request->code_gpu,
+                           substitutes_for(&query));
         query.selection.picked = &code.picked;
     }
     /* The prompts have refused any mistake, unless the columns have changed. */
     struct table *table = query_run(task, &query, &(struct query_mistake){0});
-    *stand_ins = 0;
-    if (stand_ins_for(&query) == WITH_STAND_INS)
-        *stand_ins = put_stand_ins_last(table, &code.lacked);
-    const size_t left_out = stand_ins_for(&query) == WITH_STAND_INS ? 0 : code.lacked.count;
-    note_other_code(table, &code, request->gpu_name, left_out, *stand_ins);
+    *substitutes = put_substitutes_last(table, &code.lacked);
+    const size_t left_out = substitutes_for(&query) == WITH_SUBSTITUTES ? 0 : code.lacked.count;
+    note_other_code(table, &code, request->gpu_name, left_out, *substitutes);
     arena_free(&arena);
     note_unread(table, query.selection.root);
     if (query.old_root)
@@ -130,7 +128,7 @@ static void keep_only_what_is_sure(struct table *table, const struct query *quer
 static void run(struct job *job, struct task *task)
 {
     struct table_job *done = (struct table_job *)job;
-    done->table = make_table(task, &done->request, &done->stand_ins);
+    done->table = make_table(task, &done->request, &done->substitutes);
     const struct query *query = &done->request.query;
     if (job->is_provisional)
         keep_only_what_is_sure(done->table, query);

@@ -37,7 +37,7 @@ struct table_job {
     size_t former_row;
 
     struct table *table;
-    size_t stand_ins;    /* its last rows, which are kernels that the GPU cannot load */
+    size_t substitutes;  /* its last rows, which are kernels that the GPU cannot load */
     const char *refusal; /* of a diff whose --kernel is in neither build; else NULL */
     size_t followed_row; /* 0 if there is none */
 };

@@ -56,7 +56,7 @@ struct model {
     /* Where c set out from, and where it has led. Until the cursor moves, it keeps to the first. */
     struct landmark origin, arrival;
     const struct number_type *numbers; /* in which data is read; NULL for a guess */
-    struct code_view_options {
+    struct {
         bool shows_ptx;          /* in place of the source */
         bool shows_schedule;     /* stalls and barriers */
         bool compares_registers; /* side by side, their numbers count too */

@@ -63,11 +63,6 @@ static void go_to_id(struct job *job, void *context)
         show_message(&model->message, ROLE_WARNING, "there is no node %s", search->text);
 }
 
-static void find_id(struct model *model, struct span id)
-{
-    start(model, &search_by_id(model->navigation.at.node, id)->job, go_to_id);
-}
-
 static void select_again(struct job *job, void *context)
 {
     const struct node_search *search = (struct node_search *)job;
@@ -200,7 +195,7 @@ static struct mistake accept_place(void *context, const char *typed)
     struct model *model = context;
     const struct span text = span_trim(span_of(typed));
     if (is_node_id(text))
-        find_id(model, text);
+        start(model, &search_by_id(model->navigation.at.node, text)->job, go_to_id);
     else if (go_to_location(model, text))
         return (struct mistake){0};
     else if (span_count(text, ' ') && !has_sign(text))

@@ -157,7 +157,7 @@ static struct table_widget widget_of(struct table_pane *self, const struct table
                                  .scroller = &tab_level(tab)->scroller,
                                  .fills_screen = true,
                                  .has_focus = true,
-                                 .dim_rows = done->stand_ins,
+                                 .dim_rows = done->substitutes,
                                  .role_of = cell_role};
 }
 
@@ -183,7 +183,7 @@ static const char *status_of(const struct model *model, const struct table_widge
                    format_number(arena, total));
     else
         text_put(&status, "no rows");
-    if (done->stand_ins && widget->scroller->cursor + done->stand_ins >= total)
+    if (done->substitutes && widget->scroller->cursor + done->substitutes >= total)
         text_print(&status, ", which %s cannot load", done->request.gpu_name);
     if (done->job.is_provisional)
         text_print(&status, " so far; %s not read yet",
