@@ -173,6 +173,8 @@ static bool read_assertion(struct span text, struct code_location *location)
 {
     if (!cut_at(&text, ": block: [").size || !take_source(&text, location))
         return false;
+    if (cut_at(&text, " [with ").size) /* a template's parameters are not those of its instance */
+        cut_at(&text, "(");
     location->name = text;
     return location->is_printed = true;
 }

@@ -62,6 +62,7 @@ static const char *const lines[][2] = {
      "!operator()||f.cu|92"},
     {"f.cu:7: void k(int): block: [0,0,0], thread: [0,0,0] Assertion `x` failed.",
      "!void k(int)||f.cu|7"},
+    {"f.cu:7: void k(T *) [with T = int]: block: [0,0,0], thread: [0,0,0]", "!void k||f.cu|7"},
 
     /* Other lines of a report, and what the prompt reads otherwise */
     {"========= Invalid __global__ write of size 4 bytes", "none"},
