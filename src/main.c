@@ -7,6 +7,7 @@
 
 #include "src/app/signals.h"
 #include "src/cli/run.h"
+#include "src/table/write.h"
 #include "ui/explore.h"
 
 static enum exit_status run(const struct options *options)
@@ -17,6 +18,9 @@ static enum exit_status run(const struct options *options)
         const struct exploration exploration = options_exploration(options);
         return explore(&exploration);
     }
+    /* Markdown is for a page, not for this terminal. */
+    if (options->format == table_format_named(SPAN("markdown")))
+        setlocale(LC_CTYPE, "C.UTF-8");
     return options->command.view ? run_view_command(options) : run_node_command(options);
 }
 

@@ -146,6 +146,16 @@ TEST(markdown_keeps_names_as_text)
                     "| `demo::exchange(float*)` |");
 }
 
+TEST(markdown_is_the_same_in_every_locale)
+{
+    const char *path = write_temporary("größe.fatbin", fixture("nvidia/tiny.fatbin"));
+    const char *command = print("gpudig size %s --by file --format markdown", path);
+    const char *plain = out_of(0, run_shell("LC_ALL=C %s", command));
+    assert_contains(plain, "größe");
+    assert_contains(plain, "█");
+    assert_string_equal(plain, out_of(0, run_shell("LC_ALL=C.UTF-8 %s", command)));
+}
+
 TEST(programs_of_one_name_are_told_apart_under_a_long_path)
 {
     char folder[221] = {0};
@@ -174,6 +184,7 @@ int main(void)
         cmocka_unit_test(savings_say_who_pays),
         cmocka_unit_test(programs_have_their_compilers_and_compression),
         cmocka_unit_test(markdown_keeps_names_as_text),
+        cmocka_unit_test(markdown_is_the_same_in_every_locale),
         cmocka_unit_test(programs_of_one_name_are_told_apart_under_a_long_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
