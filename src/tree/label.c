@@ -71,7 +71,7 @@ const char *contents_label(struct arena *arena, const struct node *node)
 {
     if ((node->flags & CHILD_BY_SCAN) && node_module(node).size)
         return span_chars(node_module(node));
-    if (node_name(node).size)
+    if (node_name(node).size || node_kind(node) == KIND_ARCHIVE) /* its files have names */
         return span_chars(node_name(node));
     const struct node *object = fullest_object(node);
     return object ? code_label(arena, object) : "";

@@ -325,7 +325,10 @@ static struct nodes judged_kernels(struct task *task, const struct query *query,
     if (!judged.count && !table->doubts.count) {
         table->filter_leaves_nothing = query->where && (selection->where || code.count);
         table->says_no = true;
-        table_note(table, "there is no kernel to analyse");
+        table_note(table,
+                   query->word
+                       ? "no kernel here has that in its name; to pick a rule, type rule ~ \"bank\""
+                       : "there is no kernel to analyse");
     }
     free(code.items);
     return judged;

@@ -1,6 +1,6 @@
 /* The first screen's answer, the rows that panes take, whole words, and rows that differ. */
 #include "src/views/registry.h"
-#include "tests/harness/forge.h"
+#include "tests/harness/forge_tar.h"
 #include "tests/harness/screen.h"
 
 TEST(a_file_opens_on_the_answer)
@@ -179,10 +179,42 @@ TEST(a_long_message_below_a_table_ends_with_a_whole_word)
 
 TEST(the_column_that_sorts_the_rows_is_the_last_to_go)
 {
-    SCREEN_OPEN(60, 24, FIXTURE("nvidia/demo.so"));
+    SCREEN_OPEN(50, 24, FIXTURE("nvidia/demo.so"));
     press("2");
     assert_shown("more columns");
     assert_shown("code↓");
+}
+
+TEST(a_target_that_all_rows_share_gives_its_room_to_the_names)
+{
+    SCREEN_OPEN(80, 24, FIXTURE("nvidia/demo.so"), "--gpu", "A100");
+    press("2");
+    assert_shown("kernel (sm_80 cubin)");
+    assert_hidden("target");
+    press("uall" ENTER);
+    assert_shown("target");
+    resize(160, 50);
+    press("uA100" ENTER);
+    assert_shown("target  in ");
+}
+
+TEST(a_long_message_takes_the_rows_that_a_short_table_leaves)
+{
+    SCREEN_OPEN(80, 24, "assets/libdemo.so");
+    press("8");
+    assert_shown("block size);");
+    press("fstride" ENTER);
+    assert_shown("no kernel here has that in its name");
+    press("frule ~ \"local\"" ENTER);
+    assert_shown("row 1 of 2");
+}
+
+TEST(an_archive_is_not_named_after_the_kernels_of_one_file)
+{
+    const struct span tar = TAR({"lib/a.cubin", .bytes = fixture("nvidia/demo.cubin")});
+    out_of(0, run_shell("gzip %s", write_temporary("a.tar", tar)));
+    SCREEN_OPEN(80, 24, temporary_path("a.tar.gz"));
+    assert_shown("tar 9 kernels");
 }
 
 TEST(ptx_wraps_between_words)
@@ -270,6 +302,9 @@ int main(void)
         SCREEN_TEST(no_word_is_cut_at_any_width),
         SCREEN_TEST(a_long_message_below_a_table_ends_with_a_whole_word),
         SCREEN_TEST(the_column_that_sorts_the_rows_is_the_last_to_go),
+        SCREEN_TEST(a_target_that_all_rows_share_gives_its_room_to_the_names),
+        SCREEN_TEST(a_long_message_takes_the_rows_that_a_short_table_leaves),
+        SCREEN_TEST(an_archive_is_not_named_after_the_kernels_of_one_file),
         SCREEN_TEST(ptx_wraps_between_words),
         SCREEN_TEST(the_flag_for_source_lines_is_never_cut_off),
         SCREEN_TEST(instances_of_one_template_never_read_the_same),

@@ -10,6 +10,8 @@ enum {
     MIN_ELASTIC_WIDTH = 24,
     MAX_FIXED_WIDTH = 44,
     LOST_IN_WRAPPING = 10,
+    MAX_FOOT_ROWS = 8,
+    MAX_ROWS_COMPARED = 100000, /* as that is done for each frame */
 };
 
 /* The part of the table that is in sight. */
@@ -21,6 +23,8 @@ struct grid {
     int gap;                     /* between them */
     size_t widths[MAX_COLUMNS], indices[MAX_COLUMNS];
     bool leaves_some_out;
+    const struct column *names;            /* whose heading tells of the columns folded into it */
+    const char *folded;                    /* " (sm_90 cubin)" */
     struct name_label *cells[MAX_COLUMNS]; /* of each column, for those rows */
 };
 
@@ -114,7 +118,6 @@ static void remove_column(struct grid *grid, size_t index)
         grid->indices[i] = grid->indices[i + 1];
     }
     grid->columns.count--;
-    grid->leaves_some_out = true;
 }
 
 /* A column shows whole or not at all, unless it is text. The first and the names always show. */
@@ -131,8 +134,8 @@ static void leave_out_columns(struct grid *grid, size_t available, const struct 
             remove_column(grid, i);
         } else {
             grid->widths[i] -= excess;
-            grid->leaves_some_out = true;
         }
+        grid->leaves_some_out = true;
     }
 }
 
@@ -162,25 +165,79 @@ static size_t widen_column(const struct table_widget *widget, const struct grid 
     return *width;
 }
 
-/* Names always show. The other columns scroll sideways past them. */
+static bool is_same_in_all_rows(struct arena *arena, const struct table *table,
+                                const struct column *column)
+{
+    if (!table->rows.count || table->rows.count > MAX_ROWS_COMPARED)
+        return false;
+    const struct value first = row_value(arena, &table->rows.items[0], column);
+    for (size_t row = 1; row < table->rows.count; row++)
+        if (!values_are_equal(row_value(arena, &table->rows.items[row], column), first))
+            return false;
+    return value_has_text(first);
+}
+
+/* A target or a kind of object that all rows share is said once, in the heading of the names. */
+static void fold_common_columns(const struct table_widget *widget, struct grid *grid)
+{
+    size_t names = 0;
+    while (names < grid->columns.count && grid->columns.items[names]->type != COLUMN_NAME)
+        names++;
+    if (names == grid->columns.count)
+        return;
+    struct text common = {.arena = widget->arena};
+    for (size_t i = 0; i < names;) {
+        const struct column *column = grid->columns.items[i];
+        const bool is_place =
+            column->type == COLUMN_TARGET || strcmp(column_heading(column), "in") == 0;
+        if (!is_place || !is_same_in_all_rows(widget->arena, widget->table, column)) {
+            i++;
+            continue;
+        }
+        text_separate(&common, " ");
+        text_add(&common, cell_text(widget->arena, widget->table, 0, column, SIZE_MAX));
+        remove_column(grid, i);
+        names--;
+    }
+    if (!common.size)
+        return;
+    grid->names = grid->columns.items[names];
+    grid->folded = arena_print(widget->arena, " (%s)", span_chars(text_span(&common)));
+    const size_t heading = strlen(column_heading(grid->names)) + strlen(grid->folded) +
+                           is_sorted_by(widget, grid->names);
+    grid->widths[names] = max_u64(grid->widths[names], heading);
+}
+
+/* Names always show. The other columns scroll sideways past them, but for the last. */
+static void skip_columns(struct scroller *scroller, struct grid *grid)
+{
+    size_t others = 0;
+    for (size_t i = 0; i < grid->columns.count; i++)
+        others += grid->columns.items[i]->type != COLUMN_NAME;
+    scroller->skipped = min_u64(scroller->skipped, others ? others - 1 : 0);
+    for (size_t i = 0, left = scroller->skipped; left; left--) {
+        while (grid->columns.items[i]->type == COLUMN_NAME)
+            i++;
+        remove_column(grid, i);
+    }
+}
+
 static void choose_columns(const struct table_widget *widget, struct grid *grid)
 {
     const struct column_list *shown = &widget->table->shown;
     const size_t available = (size_t)grid->body.width - 2;
-    size_t passed = 0;
     for (size_t i = 0; i < min_u64(shown->count, MAX_COLUMNS); i++) {
         const struct column *column = shown->items[i];
         const size_t width = widen_column(widget, grid, i, available);
-        if (column->type != COLUMN_NAME && passed++ < widget->scroller->skipped)
-            continue;
-        grid->widths[grid->columns.count] =
-            column_is_elastic(column) ? width : min_u64(width, MAX_FIXED_WIDTH);
-        grid->indices[grid->columns.count] = i;
+        grid->widths[i] = column_is_elastic(column) ? width : min_u64(width, MAX_FIXED_WIDTH);
+        grid->indices[i] = i;
         if (column_is_quantity(column) && is_sorted_by(widget, column))
             grid->sorted = column;
         PUSH_IN(widget->arena, &grid->columns, column);
     }
-    widget->scroller->skipped = min_u64(widget->scroller->skipped, passed ? passed - 1 : 0);
+    if (grid_width(grid, MAX_FIXED_WIDTH) > available)
+        fold_common_columns(widget, grid);
+    skip_columns(widget->scroller, grid);
     fit_columns(grid, available, widget->fills_screen);
 }
 
@@ -244,8 +301,9 @@ static void draw_headings(const struct table_widget *widget, const struct grid *
     memset(widget->kept->headings, 0, sizeof widget->kept->headings);
     for (size_t i = 0; i < grid->columns.count; i++) {
         const struct column *column = grid->columns.items[i];
-        const char *heading = arena_print(widget->arena, "%s%s", column_heading(column),
-                                          is_sorted_by(widget, column) ? arrow : "");
+        const char *heading = arena_print(widget->arena, "%s%s%s", column_heading(column),
+                                          is_sorted_by(widget, column) ? arrow : "",
+                                          column == grid->names ? grid->folded : "");
         draw_cell(grid, &pen, i, ROLE_STRONG,
                   text_clipped(widget->arena, span_of(heading), grid->widths[i]));
         widget->kept->headings[i] = (struct heading){pen.x - grid->body.left, grid->indices[i]};
@@ -302,18 +360,25 @@ static bool wraps_into(struct span text, size_t width, int rows)
     return !text.size;
 }
 
-/* What the cursor's row could not show in full. */
+/* What the cursor's row could not show in full. It may grow into rows that a short table leaves. */
 static void draw_foot(const struct table_widget *widget, struct rect body, size_t row)
 {
-    const struct rect foot = {body.top + body.height + 1, body.left, foot_rows(widget) - 1,
-                              body.width};
+    struct rect foot = {body.top + body.height + 1, body.left, foot_rows(widget) - 1, body.width};
     const size_t width = (size_t)foot.width - 2;
+    const struct span whole = foot_text(widget, row, width * MAX_FOOT_ROWS);
+    for (size_t used = widget->table->rows.count;
+         used < (size_t)body.height && foot.height < MAX_FOOT_ROWS &&
+         !wraps_into(whole, width, foot.height);
+         used++) {
+        foot.top--;
+        foot.height++;
+    }
     size_t room = width * (size_t)foot.height;
-    struct span text;
-    do {
+    struct span text = whole;
+    while (room > width && !wraps_into(text, width, foot.height)) {
         room -= LOST_IN_WRAPPING;
         text = foot_text(widget, row, room);
-    } while (room > width && !wraps_into(text, width, foot.height));
+    }
     draw_notice(widget->arena, foot, ROLE_DIM, span_chars(text));
 }
 
