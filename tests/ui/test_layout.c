@@ -209,6 +209,17 @@ TEST(a_long_message_takes_the_rows_that_a_short_table_leaves)
     assert_shown("row 1 of 2");
 }
 
+TEST(notes_that_do_not_fit_are_counted)
+{
+    SCREEN_OPEN(80, 14, "assets/libdemo.so");
+    press("8");
+    assert_shown("(1 more note: e exports all)");
+    press(print("e%s" ENTER, temporary_path("lint.txt")));
+    assert_contains(out_of(0, run_shell("cat %s", temporary_path("lint.txt"))), "access pattern");
+    resize(80, 24);
+    assert_hidden("more note");
+}
+
 TEST(an_archive_is_not_named_after_the_kernels_of_one_file)
 {
     const struct span tar = TAR({"lib/a.cubin", .bytes = fixture("nvidia/demo.cubin")});
@@ -304,6 +315,7 @@ int main(void)
         SCREEN_TEST(the_column_that_sorts_the_rows_is_the_last_to_go),
         SCREEN_TEST(a_target_that_all_rows_share_gives_its_room_to_the_names),
         SCREEN_TEST(a_long_message_takes_the_rows_that_a_short_table_leaves),
+        SCREEN_TEST(notes_that_do_not_fit_are_counted),
         SCREEN_TEST(an_archive_is_not_named_after_the_kernels_of_one_file),
         SCREEN_TEST(ptx_wraps_between_words),
         SCREEN_TEST(the_flag_for_source_lines_is_never_cut_off),

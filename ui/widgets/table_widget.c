@@ -39,14 +39,23 @@ static struct notes notes_of(struct arena *arena, struct rect rect, const struct
     const int most = clamp(rect.height / 5, 0, MAX_NOTE_ROWS);
     const size_t width = (size_t)rect.width - 2;
     struct notes notes = {0};
-    for (size_t i = 0; i < table->notes.count && notes.count < most; i++) {
-        struct span rest = printable(arena, span_of(table->notes.items[i]));
+    size_t taken = 0;
+    while (taken < table->notes.count && notes.count < most) {
+        struct span rest = printable(arena, span_of(table->notes.items[taken++]));
         while (rest.size && notes.count + 1 < most)
             notes.rows[notes.count++] = wrap_next(&rest, width);
         if (rest.size)
             notes.rows[notes.count++] = text_clipped(arena, rest, width);
-        if (i == 0)
+        if (taken == 1)
             notes.of_first = notes.count;
+    }
+    if (taken && taken < table->notes.count) {
+        const char *sign =
+            arena_print(arena, " (%s: e exports all)",
+                        format_count(arena, table->notes.count - taken, "more note"));
+        struct span *last = &notes.rows[notes.count - 1];
+        const struct span kept = text_clipped(arena, *last, width - min_u64(width, strlen(sign)));
+        *last = span_of(arena_print(arena, "%.*s%s", SPAN_PRINT(kept), sign));
     }
     return notes;
 }
