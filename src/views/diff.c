@@ -526,11 +526,9 @@ static const struct grouping groupings[] = {
 
 static const char *title(struct arena *arena, const struct query *query)
 {
-    const bool is_reload = span_equal(node_name(query->old_root), node_name(query->selection.root));
-    const char *by =
-        query->grouping == groupings ? "" : arena_print(arena, ", by %s", query->grouping->name);
-    return arena_print(arena, "Changes since %s%s",
-                       is_reload ? "the reload" : span_chars(node_name(query->old_root)), by);
+    if (query->grouping == groupings)
+        return "Changes";
+    return arena_print(arena, "Changes by %s", query->grouping->name);
 }
 
 static void conclude(const struct query *query, struct table *table)

@@ -192,6 +192,11 @@ TEST(the_build_before_a_reload_is_the_old_one)
     assert_cursor_on("instructions");
     press("r");
     assert_shown("the same targets and kernels");
+
+    resize(60, 24);
+    press(print("O%s" ENTER "bfblur" ENTER, path));
+    assert_hidden("the reload");
+    assert_contains(screen_row(1), "Changes by file since …/built.cubin, filter: blur ");
 }
 
 TEST(a_diff_of_no_kernel_does_not_call_the_builds_the_same)

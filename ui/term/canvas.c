@@ -111,3 +111,13 @@ const char *chart_cell(int level)
     level = clamp(level, 0, (int)COUNT(blocks) - 1);
     return glyph(blocks[level], letters[level]);
 }
+
+struct span clip_path(struct arena *arena, struct span path, size_t width)
+{
+    if (text_width(path) <= width || span_find_last(path, '/') == NOT_FOUND)
+        return text_clipped(arena, path, width);
+    while (text_width(path) + 2 > width && span_find_last(path, '/') != NOT_FOUND)
+        span_split(&path, '/');
+    return text_clipped(
+        arena, span_of(arena_print(arena, "%s/%.*s", glyph("…", ".."), SPAN_PRINT(path))), width);
+}

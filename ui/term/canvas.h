@@ -51,6 +51,9 @@ void draw_notice(struct arena *arena, struct rect rect, enum role role, const ch
 /* Starts a row with the cursor's marker, and sets the pen for the rest of it. */
 void begin_row(struct pen *pen, bool is_cursor, bool has_focus);
 
+/* A path is known by its end, so its first directories give way. */
+struct span clip_path(struct arena *arena, struct span path, size_t width);
+
 /* A cell of a chart, filled to `level` eighths. */
 const char *chart_cell(int level);
 

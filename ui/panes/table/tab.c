@@ -176,23 +176,33 @@ static const char *scope_of(struct arena *arena, const struct table_request *req
 }
 
 const char *tab_title(struct arena *arena, const struct table_request *request,
-                      const struct gpu_choice *choice)
+                      const struct gpu_choice *choice, bool is_reload, size_t width)
 {
+    enum { MIN_PATH_WIDTH = 16 };
     struct named_gpu judged = {choice->label, request->query.gpu};
     const struct query named = query_about_gpu(request->query, &judged), *query = &named;
-    struct text title = {.arena = arena};
-    text_put(&title, query->view->title(arena, query));
-    text_put(&title, scope_of(arena, request, choice));
+    struct text rest = {.arena = arena};
+    text_put(&rest, scope_of(arena, request, choice));
     const struct span steps[] = {query->selection.target, query->selection.family,
                                  span_of(query->rule)};
     for (size_t i = 0; i < COUNT(steps); i++)
         if (steps[i].size)
-            text_print(&title, " %s %.*s", glyph("▸", ">"), SPAN_PRINT(steps[i]));
+            text_print(&rest, " %s %.*s", glyph("▸", ">"), SPAN_PRINT(steps[i]));
     if (query->in_family_of && kind_is_code(query->in_family_of->kind))
-        text_print(&title, " %s %.*s", glyph("▸", ">"),
+        text_print(&rest, " %s %.*s", glyph("▸", ">"),
                    SPAN_PRINT(node_family(query->in_family_of)->text));
     if (*request->filter)
-        text_print(&title, ", filter: %s", request->filter);
+        text_print(&rest, ", filter: %s", request->filter);
+    struct text title = {.arena = arena};
+    text_put(&title, query->view->title(arena, query));
+    if (query->old_root) {
+        text_put(&title, " since ");
+        const size_t taken = title.size + text_width(text_span(&rest));
+        const size_t room = max_u64(width - min_u64(width, taken), MIN_PATH_WIDTH);
+        const struct span path = printable(arena, node_name(query->old_root));
+        text_add(&title, is_reload ? SPAN("the reload") : clip_path(arena, path, room));
+    }
+    text_add(&title, text_span(&rest));
     return span_chars(text_span(&title));
 }
 

@@ -50,8 +50,9 @@ bool tab_back_out(struct tab *tab);
 /* The levels below the top are narrowed by a document's texts. */
 void tab_forget_nodes(struct tab *tab);
 
+/* A diff's names the old build, by a path that is cut to fit, unless a reload has left it. */
 const char *tab_title(struct arena *arena, const struct table_request *request,
-                      const struct gpu_choice *choice);
+                      const struct gpu_choice *choice, bool is_reload, size_t width);
 
 /* What an open prompt is about. */
 struct table_prompt {

@@ -195,6 +195,7 @@ static const char *status_of(const struct model *model, const struct table_widge
 
 static struct captions draw(struct pane *pane, bool has_focus)
 {
+    enum { AROUND_TITLE = 4 };
     (void)has_focus;
     if (lacks_old_build(pane)) {
         draw_notice(&pane->model->frame, pane->rect, ROLE_PLAIN,
@@ -205,7 +206,9 @@ static struct captions draw(struct pane *pane, bool has_focus)
     struct table_pane *self = (struct table_pane *)pane;
     const struct table_job *done = current_table_job(self);
     const struct table_request request = current_request(self);
-    const char *title = tab_title(&pane->model->frame, &request, &pane->model->gpu.now);
+    const char *title = tab_title(&pane->model->frame, &request, &pane->model->gpu.now,
+                                  pane->model->builds.old_origin == OLD_IS_PREVIOUS,
+                                  (size_t)pane->rect.width - AROUND_TITLE);
     if (!done) {
         draw_notice(&pane->model->frame, pane->rect, ROLE_DIM, "loading");
         return (struct captions){title, NULL};

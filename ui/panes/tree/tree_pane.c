@@ -128,17 +128,6 @@ static const char *row_size(struct arena *arena, struct node *node)
     return format_size(arena, decoded == UNKNOWN ? node->at.size : decoded);
 }
 
-/* A path is known by its end. */
-static struct span clip_path(struct arena *arena, struct span path, size_t width)
-{
-    if (text_width(path) <= width || span_find_last(path, '/') == NOT_FOUND)
-        return text_clipped(arena, path, width);
-    while (text_width(path) + 2 > width && span_find_last(path, '/') != NOT_FOUND)
-        span_split(&path, '/');
-    return text_clipped(
-        arena, span_of(arena_print(arena, "%s/%.*s", glyph("…", ".."), SPAN_PRINT(path))), width);
-}
-
 static void draw_branch_facts(struct arena *arena, struct pen *pen, struct node *node, int width)
 {
     const enum kind kind = node_kind(node);
