@@ -232,8 +232,7 @@ static void drop_unsaved(struct walk *walk, size_t first)
     struct manifests *images = &walk->images;
     VECTOR(uint64_t) saved = {0};
     bool has_whole = false;
-    for (const struct manifest *image = images->items + first;
-         image < images->items + images->count; image++) {
+    for (const struct manifest *image = images->items + first; image != END_OF(images); image++) {
         has_whole |= is_whole_platform(image);
         if (!is_whole(image))
             continue;

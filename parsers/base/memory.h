@@ -49,6 +49,10 @@ void arena_free(struct arena *arena);
         size_t count, capacity;                                                                    \
     }
 
+/* Just past the last item. An empty vector's items may be NULL, to which C11 lets nothing be added.
+ */
+#define END_OF(vector) ((vector)->count ? (vector)->items + (vector)->count : (vector)->items)
+
 /* Appends `value`. Such a vector is on the heap: free its items. */
 #define PUSH(vector, value) PUSH_IN(NULL, vector, value)
 

@@ -347,7 +347,7 @@ static const bool *find_called_parts(struct decoded_kernel *decoded, struct span
         if (!run.count ||
             decoded->decoder.isa->skim(node_target(kernel), span_at(bytes, at)) & SIGN_POINTER_CALL)
             return NULL;
-        for (const struct instruction *each = run.items; each < run.items + run.count; each++) {
+        for (const struct instruction *each = run.items; each != END_OF(&run); each++) {
             if (each->class == CLASS_UNKNOWN)
                 return NULL;
             if (!(each->marks & MARK_TARGET) || each->target < 0)
@@ -373,8 +373,7 @@ static void blank_uncalled(struct decoded_kernel *decoded, struct span bytes,
     for (size_t part = 1; is_called && part <= within.count; part++) {
         const struct instructions run =
             instructions_in(&decoded->code, part_of(&within, decoded->kernel, part));
-        for (struct instruction *each = run.items; !is_called[part] && each < run.items + run.count;
-             each++)
+        for (struct instruction *each = run.items; !is_called[part] && each != END_OF(&run); each++)
             *each = (struct instruction){.offset = each->offset,
                                          .opcode = each->opcode,
                                          .size = each->size,

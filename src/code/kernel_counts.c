@@ -58,7 +58,7 @@ static void count_own_code(struct kernel_counts *counted, struct kernel_visit *v
 
 static bool branches_out(const struct instructions *code, uint64_t size)
 {
-    for (const struct instruction *each = code->items; each < code->items + code->count; each++)
+    for (const struct instruction *each = code->items; each != END_OF(code); each++)
         if ((each->marks & MARK_TARGET) && (each->target < 0 || (uint64_t)each->target >= size))
             return true;
     return false;

@@ -167,7 +167,7 @@ static const char *name_of(const struct body_reader *reader, uint32_t opcode)
 static void count_part(struct body_reader *reader, struct part part, struct loop_body *body)
 {
     const struct instructions run = instructions_of(reader, part);
-    for (const struct instruction *next = run.items; next != run.items + run.count; next++) {
+    for (const struct instruction *next = run.items; next != END_OF(&run); next++) {
         struct instruction halves[2];
         const size_t count = instruction_halves(next, halves);
         for (size_t i = 0; i < count; i++)

@@ -95,7 +95,7 @@ static void add_sizes(const struct task *task, struct terms *terms, const struct
                       enum side side)
 {
     const struct rollup sizes = roll_up(task, &terms->arena, nodes, terms->by);
-    for (const struct rollup_row *row = sizes.items; row < sizes.items + sizes.count; row++)
+    for (const struct rollup_row *row = sizes.items; row != END_OF(&sizes); row++)
         add_term(terms, row->nodes.items[0], (struct term){.size = row, .side = side});
 }
 

@@ -202,7 +202,7 @@ static struct value split_in_loops(struct arena *scratch, const struct build_acc
 static bool change_places(struct loop_pairs pairs)
 {
     const struct region *last = NULL;
-    for (const struct loop_pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
+    for (const struct loop_pair *pair = pairs.items; pair != END_OF(&pairs); pair++) {
         if (!pair->of[OLD] || !pair->of[NEW])
             continue;
         if (last && pair->of[OLD] < last)

@@ -38,7 +38,7 @@ struct code_hashes code_hashes_of(struct arena *scratch, const struct isa *isa, 
 
     const uint64_t *hashes = opcode_hashes(isa);
     uint64_t sequence = 0, opcode_multiset = 0;
-    for (const struct instruction *each = code->items; each < code->items + code->count; each++) {
+    for (const struct instruction *each = code->items; each != END_OF(code); each++) {
         if (each->class == CLASS_UNKNOWN)
             return result;
         if (each->class == CLASS_PADDING)

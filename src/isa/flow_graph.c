@@ -289,8 +289,7 @@ static void find_touched(struct data_flow *flow)
                            width);
     }
     uint32_t *entries = arena_allocate(flow->arena, count + 1, sizeof *entries);
-    for (const struct edge *edge = graph->edges.items;
-         edge < graph->edges.items + graph->edges.count; edge++) {
+    for (const struct edge *edge = graph->edges.items; edge != END_OF(&graph->edges); edge++) {
         if (edge->kind == EDGE_CALL) {
             entries[edge->function] = edge->end[FORWARDS];
             worklist_add(&pending, edge->end[FORWARDS]);
@@ -320,7 +319,7 @@ void data_flow_finish(struct data_flow *flow, bool is_kernel)
     graph->block_count = (uint32_t)blocks.count;
     RESERVE_IN(flow->arena, &graph->nodes, blocks.count);
     RESERVE_IN(flow->arena, &graph->edges, 2 * blocks.count);
-    for (const struct block *block = blocks.items; block < blocks.items + blocks.count; block++)
+    for (const struct block *block = blocks.items; block != END_OF(&blocks); block++)
         graph->nodes.items[graph->nodes.count++] =
             (struct flow_node){.first = block->first, .length = block->length};
     PUSH_IN(flow->arena, &graph->edges, (struct edge){0});

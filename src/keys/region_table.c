@@ -233,8 +233,7 @@ struct table *region_table(const struct regions *regions, enum region_kind kind)
     table_add_column(table, labels[kind]);
     table_add_column(table, (struct column)CELL(WIDTHS + ACCESS_LOAD, "loads", NULL, COLUMN_TEXT));
     bool has_lines = false, has_stalls = false;
-    for (struct region *region = regions->items; region != regions->items + regions->count;
-         region++) {
+    for (struct region *region = regions->items; region != END_OF(regions); region++) {
         struct value cells[REGION_CELLS] = {0};
         table_add_row(table, region, cells,
                       region_cells(arena, region, regions->knows_spills, cells));

@@ -589,8 +589,7 @@ static uint32_t loop_at(const struct linted *code, uint32_t index)
 static uint64_t whole_weight(const struct linted *code)
 {
     uint64_t weight = 0;
-    for (const struct block *each = code->blocks.items;
-         each < code->blocks.items + code->blocks.count; each++)
+    for (const struct block *each = code->blocks.items; each != END_OF(&code->blocks); each++)
         if (code->depths[each->first] != DEPTH_OF_RARE_CODE)
             weight += weight_at_depth(each->length, code->depths[each->first]);
     return weight;

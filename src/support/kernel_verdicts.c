@@ -145,8 +145,7 @@ static const bool *find_hollow_programs(const struct task *task, struct arena *a
 {
     bool *is_hollow = arena_allocate(arena, objects->count, sizeof *is_hollow);
     const struct groups programs = group_nodes(task, arena, objects, ID_PROGRAM);
-    for (const struct group *program = programs.items; program < programs.items + programs.count;
-         program++) {
+    for (const struct group *program = programs.items; program != END_OF(&programs); program++) {
         bool has_only_stubs = true;
         for (size_t i = 0; i < program->count && has_only_stubs; i++) {
             const struct node *object = objects->items[program->members[i]];

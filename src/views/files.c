@@ -304,7 +304,7 @@ static uint64_t add_other_files(struct task *task, struct table *table, struct n
     }
     uint64_t total = 0, of_archives = 0;
     bool is_estimate = false;
-    for (const struct file_share *file = files.items; file < files.items + files.count; file++) {
+    for (const struct file_share *file = files.items; file != END_OF(&files); file++) {
         const struct file_share *twin =
             find_sorted(file, sorted, files.count, sizeof *file, compare_pointers);
         const uint64_t rest = file->stored - file->in_objects;

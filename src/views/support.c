@@ -296,7 +296,7 @@ static void add_ranges(struct table *table, const struct program *program, struc
     bool is_judged = false;
     for (size_t i = 0; i < ranges.count; i++)
         is_judged |= ranges.items[i].verdict >= SUPPORT_UNKNOWN;
-    for (struct range *range = ranges.items; range < ranges.items + ranges.count; range++) {
+    for (struct range *range = ranges.items; range != END_OF(&ranges); range++) {
         if (range->verdict < SUPPORT_UNKNOWN && (is_judged || range > ranges.items))
             continue;
         range->cells[GPU] = string_value(gpu_names(&table->arena, &range->gpus));

@@ -334,7 +334,7 @@ void amdgpu_find_addresses(struct span target, struct span bytes, struct code_ad
     decode_instructions(decoder, bytes, &code);
     /* For each word: 1 + the offset of the first branch to it. */
     uint32_t *const branched_from = allocate(bytes.size / DWORD + 1, sizeof *branched_from);
-    for (const struct instruction *each = code.items; each < code.items + code.count; each++) {
+    for (const struct instruction *each = code.items; each != END_OF(&code); each++) {
         if (branched_from[each->offset / DWORD] && found->count)
             join(&scan, branched_from[each->offset / DWORD] - 1);
         if (each->flow == FLOW_BRANCH && is_within(&scan, each->target) &&

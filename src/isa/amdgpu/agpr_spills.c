@@ -124,7 +124,7 @@ static struct instruction *find_open_jump(const void *generation, struct span by
     bool has_stranded = false;
     for (size_t i = 0; i < blocks->count; i++)
         has_stranded |= block_is_stranded(code, &blocks->items[i]);
-    for (struct instruction *each = code->items; each < code->items + code->count; each++) {
+    for (struct instruction *each = code->items; each != END_OF(code); each++) {
         const uint64_t bits = each->flow == FLOW_END ? bits_at(bytes, each->offset) : 0;
         if (bits &&
             amd_match(generation, bytes, each->offset, bits).opcode->quirk ==

@@ -426,7 +426,7 @@ void amdgpu_decode(const void *tables, struct span bytes, struct instructions *c
 bool amdgpu_clear_addresses(uint8_t *bytes, const struct instructions *code)
 {
     bool has_any = false;
-    for (const struct instruction *each = code->items; each < code->items + code->count; each++) {
+    for (const struct instruction *each = code->items; each != END_OF(code); each++) {
         if (each->marks & MARK_ADDRESS) {
             memset(bytes + each->offset + DWORD, 0, each->size - (size_t)DWORD);
             has_any = true;
@@ -438,7 +438,7 @@ bool amdgpu_clear_addresses(uint8_t *bytes, const struct instructions *code)
 /* A wait has its counts in the low 16 bits of its word. */
 void amdgpu_clear_schedule(uint8_t *bytes, const struct instructions *code)
 {
-    for (const struct instruction *each = code->items; each < code->items + code->count; each++) {
+    for (const struct instruction *each = code->items; each != END_OF(code); each++) {
         const bool waits =
             each->class == CLASS_WAIT || (each->class == CLASS_PADDING && is_named(each, "s_nop"));
         if (waits && each->size == DWORD)
