@@ -220,6 +220,14 @@ TEST(notes_that_do_not_fit_are_counted)
     assert_hidden("more note");
 }
 
+TEST(the_key_bar_offers_to_write_a_variable)
+{
+    SCREEN_OPEN(80, 24, FIXTURE("references/one.ptx"));
+    assert_hidden("w write");
+    press("/\"magic\"" ENTER);
+    assert_contains(screen_row(23), "x bytes  w write");
+}
+
 TEST(an_archive_is_not_named_after_the_kernels_of_one_file)
 {
     const struct span tar = TAR({"lib/a.cubin", .bytes = fixture("nvidia/demo.cubin")});
@@ -316,6 +324,7 @@ int main(void)
         SCREEN_TEST(a_target_that_all_rows_share_gives_its_room_to_the_names),
         SCREEN_TEST(a_long_message_takes_the_rows_that_a_short_table_leaves),
         SCREEN_TEST(notes_that_do_not_fit_are_counted),
+        SCREEN_TEST(the_key_bar_offers_to_write_a_variable),
         SCREEN_TEST(an_archive_is_not_named_after_the_kernels_of_one_file),
         SCREEN_TEST(ptx_wraps_between_words),
         SCREEN_TEST(the_flag_for_source_lines_is_never_cut_off),

@@ -280,11 +280,12 @@ static void draw_bar_key(struct pen *pen, const struct binding *binding)
 }
 
 /* However narrow the bar is, it keeps room for the help and the way out. */
-static void draw_key_bar(struct rect rect, enum pane_id pane)
+static void draw_key_bar(struct rect rect, enum pane_id pane, const struct node *selection)
 {
+    const bool is_on_variable = pane == PANE_TREE && selection->kind == KIND_VARIABLE;
     const struct binding *help = binding_of('?'), *quit = binding_of('q');
     struct pen pen = pen_in(rect, 0);
-    for (const char *key = key_bars[pane]; *key; key++) {
+    for (const char *key = is_on_variable ? variable_key_bar : key_bars[pane]; *key; key++) {
         const struct binding *binding = binding_of((uint32_t)*key);
         if (bar_width(binding) + bar_width(help) + bar_width(quit) <= pen_room(&pen))
             draw_bar_key(&pen, binding);
@@ -418,7 +419,7 @@ static void draw_foot(struct workspace *workspace, struct rect screen, size_t wa
         pen_put(&pen, ROLE_ACCENT, arena_print(&model->frame, "%s  (Esc cancels)", work));
     else
         draw_key_bar((struct rect){screen.height - 1, 0, 1, screen.width},
-                     pane_in_focus(&model->navigation.at));
+                     pane_in_focus(&model->navigation.at), model->navigation.at.node);
 }
 
 void draw_screen(struct workspace *workspace, size_t waiting)

@@ -155,6 +155,8 @@ const char *const key_bars[PANE_COUNT] = {
     [PANE_COMPARISON] = ")}\tR\033/",
 };
 
+const char variable_key_bar[] = "/xwev\tu";
+
 const struct binding *binding_of(uint32_t press)
 {
     static const struct binding none = {.action = ACT_NONE};

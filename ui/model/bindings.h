@@ -108,6 +108,7 @@ extern const size_t binding_count;
 
 /* The keys that each pane's key bar shows, as far as they fit. ? and q always follow. */
 extern const char *const key_bars[PANE_COUNT];
+extern const char variable_key_bar[]; /* the tree's, on a variable */
 
 /* For a key that is not bound, one whose action is ACT_NONE. */
 const struct binding *binding_of(uint32_t press);
