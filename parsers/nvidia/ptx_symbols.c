@@ -73,9 +73,23 @@ static int compare_locals(const void *left, const void *right)
     return order ? order : compare_u64(a->offset, b->offset);
 }
 
+static bool has_ended(const struct ptx_locals *locals, const struct ptx_local *local,
+                      uint64_t offset)
+{
+    return offset >= locals->blocks.items[local->block].end;
+}
+
+/* With the links, a search steps only through enclosing blocks, and not through all earlier ones.
+ */
 void ptx_locals_end(struct ptx_locals *locals)
 {
     sort_array(locals->names.items, locals->names.count, sizeof(struct ptx_local), compare_locals);
+    for (size_t i = 1; i < locals->names.count; i++) {
+        struct ptx_local *local = &locals->names.items[i];
+        local->hidden = span_equal(local[-1].name, local->name) ? local - 1 : NULL;
+        while (local->hidden && has_ended(locals, local->hidden, local->offset))
+            local->hidden = local->hidden->hidden;
+    }
 }
 
 /* `number` is what follows the name, if a range is sought; else UNKNOWN. */
@@ -83,12 +97,14 @@ static uint64_t find_visible(struct parse *parse, const struct ptx_locals *local
                              uint64_t number, uint64_t offset)
 {
     const struct ptx_local key = {.name = name, .offset = offset + 1};
-    size_t next =
+    const size_t next =
         lower_bound(&key, locals->names.items, locals->names.count, sizeof key, compare_locals);
-    while (next && span_equal(locals->names.items[next - 1].name, name) && parse_spend(parse, 1)) {
-        const struct ptx_local *local = &locals->names.items[--next];
+    if (!next || !span_equal(locals->names.items[next - 1].name, name))
+        return 0;
+    for (const struct ptx_local *local = &locals->names.items[next - 1];
+         local && parse_spend(parse, 1); local = local->hidden) {
         const bool declares_it = local->range ? number < local->range : number == UNKNOWN;
-        if (declares_it && offset < locals->blocks.items[local->block].end)
+        if (declares_it && !has_ended(locals, local, offset))
             return local->offset;
     }
     return 0;

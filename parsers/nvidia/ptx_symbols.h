@@ -32,6 +32,7 @@ struct ptx_local {
     uint64_t range; /* 4 for `r<4>`, which declares r0 to r3; else 0 */
     uint64_t offset;
     size_t block;
+    const struct ptx_local *hidden; /* the one of this name that was visible before it, or NULL */
 };
 
 struct ptx_block {

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "src/base/text.h"
 #include "tests/nvidia/harness.h"
 
 #define HEAD ".version 8.8\n.target sm_80\n"
@@ -218,6 +219,17 @@ TEST(a_name_in_a_function_hides_an_outer_one_within_its_block)
             FIGURE_SHARED, cases[i].shared);
 }
 
+/* As unrolled inline assembly has them. */
+TEST(many_blocks_that_declare_one_name_stay_within_the_work_limit)
+{
+    enum { BLOCKS = 20000 };
+    struct text body = {.arena = test_arena()};
+    for (size_t i = 0; i < BLOCKS; i++)
+        text_print(&body, "{ .reg .b32 t, t1; mov.b32 t1, t; } mov.u32 r, t;\n");
+    const char *ptx = print(".shared .b8 t[64]; .entry k() { %s }", span_text(text_span(&body)));
+    assert_figure(k_of(ptx), FIGURE_SHARED, 64);
+}
+
 TEST(launch_directives_are_figures)
 {
     const struct kernel *k =
@@ -417,6 +429,7 @@ int main(void)
         cmocka_unit_test(memory_is_the_sum_of_its_declarations),
         cmocka_unit_test(outer_variables_count_where_they_are_named),
         cmocka_unit_test(a_name_in_a_function_hides_an_outer_one_within_its_block),
+        cmocka_unit_test(many_blocks_that_declare_one_name_stay_within_the_work_limit),
         cmocka_unit_test(launch_directives_are_figures),
         cmocka_unit_test(other_statements_are_passed_over),
         cmocka_unit_test(other_compilers_are_read_completely),
