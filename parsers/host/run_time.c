@@ -35,8 +35,8 @@ static const struct run_time_compiler {
      .has_release = false},
 };
 
-/* Every name in that table has one of these in it. */
-static const char *const name_parts[] = {"Program", "rtc", "OpenCL", "amdhip64"};
+/* Every name that is sought has one of these in it. */
+static const char *const name_parts[] = {"Program", "rtc", "OpenCL", "amdhip64", "clIcd"};
 
 /* Returns an offset in the program, or NOT_FOUND. */
 static size_t find_in(struct span program, const struct extents *places, struct span text)

@@ -102,6 +102,8 @@ TEST(kernels_compiled_at_run_time_get_a_row)
         assert_contains(err_of(1, gpudig("kernels %s", shims[i])), "no GPU code");
 }
 
+#define DRIVERS_ENTRY "clIcdGetPlatformIDsKHR"
+
 TEST(a_compiler_is_found_among_any_amount_of_constants)
 {
     enum { TABLE_OFFSET = 0x28, RODATA_EXTENT = 6 * 64 + 0x18 };
@@ -117,6 +119,9 @@ TEST(a_compiler_is_found_among_any_amount_of_constants)
         memcpy(bytes + table + RODATA_EXTENT, &constants, sizeof constants);
         const char *path = write_temporary("large.so", (struct span){bytes, extent_end(constants)});
         assert_contains(err_of(3, gpudig("kernels %s", path)), "OpenCL (libOpenCL.so.1)");
+        memcpy(bytes + program.size, DRIVERS_ENTRY, sizeof DRIVERS_ENTRY);
+        path = write_temporary("driver.so", (struct span){bytes, extent_end(constants)});
+        assert_contains(err_of(1, gpudig("kernels %s", path)), "no GPU code");
     }
 }
 
