@@ -30,12 +30,12 @@ const char *doubt_text(enum doubt doubt);
 /* The count; or if there is a doubt, a lower bound. */
 struct value unless_doubted(uint64_t count, enum doubt doubt);
 
-/* DOUBT_UNLINKED gives way to any other, which it would hide from `diff`: that passes over it. */
+/* `diff` passes over calls that both builds leave open, so those doubts must hide no other. */
 static inline uint8_t first_doubt(uint8_t doubt, uint8_t other)
 {
-    if (doubt == DOUBT_UNLINKED && other)
+    if (!doubt || (doubt == DOUBT_UNLINKED && other))
         return other;
-    return doubt ? doubt : other;
+    return doubt == DOUBT_POINTER && other && other != DOUBT_UNLINKED ? other : doubt;
 }
 
 /* What can call or be called: code, a function from elsewhere, or all that a pointer may reach. */

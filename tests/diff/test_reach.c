@@ -459,6 +459,22 @@ TEST(an_unlinked_call_does_not_hide_one_through_a_pointer)
     out_of(3, gpudig("%s --kernel hooked", diff));
 }
 
+TEST(a_call_through_a_pointer_does_not_hide_a_growing_stack)
+{
+    const char *const bodies[] = {"", "alloca.u64 b, a, 8;", "call f;"};
+    const char *paths[COUNT(bodies)];
+    for (size_t i = 0; i < COUNT(bodies); i++)
+        paths[i] = write_temporary(
+            print("%zu.ptx", i),
+            forge_ptx(print(".func f() { .reg .b64 a, b; .local .b8 e[16]; %s ret; }\n"
+                            ".entry k(.param .u64 p) { .reg .b64 a; ld.param.u64 a, [p];\n"
+                            "proto: .callprototype ()_ (); call a, (), proto; call f; ret; }\n",
+                            bodies[i])));
+    out_of(0, gpudig("diff %s %s --where worse", paths[0], paths[0]));
+    for (size_t i = 1; i < COUNT(bodies); i++)
+        out_of(3, gpudig("diff %s %s --where worse", paths[0], paths[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -491,6 +507,7 @@ int main(void)
         SAMPLE_TEST(a_table_is_not_credited_with_the_users_of_the_next),
         SAMPLE_TEST(a_whole_programs_pointers_to_functions_are_listed_or_unknown),
         cmocka_unit_test(a_pointer_to_a_constant_moves_with_it),
+        cmocka_unit_test(a_call_through_a_pointer_does_not_hide_a_growing_stack),
         cmocka_unit_test(an_unlinked_call_does_not_hide_one_through_a_pointer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
