@@ -416,8 +416,8 @@ static struct part_place bank_destination(const struct surveyor *s, uint8_t bank
 
 static void use_whole_bank(struct surveyor *s, const struct code_address *address)
 {
-    const uint32_t set =
-        whole_bank(s, address->bank % MAX_BANKS, address->kind == ADDRESS_BY_POINTER);
+    const bool is_by_pointer = address->kind == ADDRESS_BY_POINTER && address->bank == USER_BANK;
+    const uint32_t set = whole_bank(s, address->bank % MAX_BANKS, is_by_pointer);
     if (set)
         refer_to_whole(s, address->offset, set);
 }

@@ -68,6 +68,7 @@ struct liveness count_live_registers(const struct data_flow *flow, const atomic_
 struct found_instructions {
     uint32_t *items;
     size_t count, capacity;
+    bool is_unknown;   /* the code is too large to search, so none is listed */
     bool may_be_given; /* of writers: the value may also be one that the code starts with */
 };
 

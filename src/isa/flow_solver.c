@@ -431,9 +431,10 @@ static struct found_instructions follow_value(struct arena *arena, const struct 
                                               enum direction way)
 {
     const struct flow_graph *graph = flow->graph;
-    if (!(operand->flags & (OPERAND_READ | OPERAND_WRITTEN)) || !operand->registers.count ||
-        !fits_in_memory(graph))
+    if (!(operand->flags & (OPERAND_READ | OPERAND_WRITTEN)) || !operand->registers.count)
         return (struct found_instructions){0};
+    if (!fits_in_memory(graph))
+        return (struct found_instructions){.is_unknown = true};
     const size_t place = place_of(graph, operand->registers), first = place / STRIDE * STRIDE;
     struct search search = {solver_for(arena, flow, way, first,
                                        whole_strides(place + operand->registers.count - first)),

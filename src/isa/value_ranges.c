@@ -434,6 +434,7 @@ static void follow_address(struct address_walk *walk, size_t maker, struct based
         }
         const struct found_instructions next =
             find_next_uses(&walk->search.arena, flow, users[done], &operand);
+        walk->reach.is_indexed |= next.is_unknown;
         for (size_t i = 0; i < next.count; i++) {
             size_t known = 1;
             while (known < count && users[known] != next.items[i])

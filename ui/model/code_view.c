@@ -11,6 +11,8 @@
 #include "ui/model/save.h"
 #include "ui/term/canvas.h"
 
+#define TOO_LARGE_TO_FOLLOW "this kernel has too many branches to follow a value"
+
 struct listing_job *current_listing_job(struct model *model)
 {
     const struct listing_job request =
@@ -312,6 +314,8 @@ static void go_to_writer(struct model *model, const struct listing *listing, siz
         find_writers(&model->frame, &listing->flow, index, operand);
     if (found.count)
         start_trail(model, listing, found, operand->registers, OPERAND_WRITTEN);
+    else if (found.is_unknown)
+        show_message(&model->message, ROLE_PLAIN, TOO_LARGE_TO_FOLLOW);
     else
         show_message(&model->message, ROLE_PLAIN, "no earlier instruction writes %s",
                      run_text(model, listing, operand->registers));
@@ -329,6 +333,8 @@ static void go_to_next_use(struct model *model, const struct listing *listing, s
         find_next_uses(&model->frame, &listing->flow, index, operand);
     if (found.count)
         start_trail(model, listing, found, operand->registers, OPERAND_READ);
+    else if (found.is_unknown)
+        show_message(&model->message, ROLE_PLAIN, TOO_LARGE_TO_FOLLOW);
     else
         show_message(&model->message, ROLE_PLAIN, "no later instruction reads this value of %s",
                      run_text(model, listing, operand->registers));

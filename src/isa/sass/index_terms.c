@@ -296,7 +296,7 @@ static bool mark_uses(struct index_tracer *tracer, size_t index, const struct op
         return false;
     struct arena scratch = {0};
     const struct found_instructions uses = find_next_uses(&scratch, flow, index, value);
-    bool are_all = true;
+    bool are_all = !uses.is_unknown;
     for (size_t i = 0; i < uses.count && are_all; i++) {
         const size_t use = uses.items[i];
         are_all = subtracts(tracer, use, value);
