@@ -424,7 +424,8 @@ static void inherit(struct module *module, struct definition *target,
         target->set = group->set;
     if (group->stride != UNKNOWN)
         target->stride = group->stride;
-    target->alignment = max_u64(target->alignment, group->alignment);
+    if (!is_type(target->instruction.opcode))
+        target->alignment = max_u64(target->alignment, group->alignment);
     target->block |= group->block;
     target->buffer_block |= group->buffer_block;
     target->packed |= group->packed;

@@ -204,12 +204,6 @@ static struct span name_with_folders(struct arena *arena, const struct listed_pr
                                SPAN_PRINT(program->name)));
 }
 
-static int by_program_key(const void *left, const void *right)
-{
-    return compare_u64((uintptr_t)((const struct paired_program *)left)->key,
-                       (uintptr_t)((const struct paired_program *)right)->key);
-}
-
 struct paired_programs list_paired_programs(const struct task *task, struct arena *arena,
                                             const struct nodes objects[SIDES])
 {
@@ -237,7 +231,7 @@ struct paired_programs list_paired_programs(const struct task *task, struct aren
             PUSH_IN(arena, &all, paired);
         }
     }
-    sort_array(all.items, all.count, sizeof *all.items, by_program_key);
+    sort_array(all.items, all.count, sizeof *all.items, compare_pointers);
     return all;
 }
 
@@ -247,7 +241,7 @@ const struct paired_program *paired_program_of(const struct paired_programs *pro
     if (!programs->count)
         return NULL;
     const struct paired_program key = {.key = program_key(object_of(node))};
-    return find_sorted(&key, programs->items, programs->count, sizeof key, by_program_key);
+    return find_sorted(&key, programs->items, programs->count, sizeof key, compare_pointers);
 }
 
 struct span name_in_both_builds(struct arena *arena, const struct paired_programs *programs,

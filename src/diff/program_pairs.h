@@ -27,7 +27,7 @@ struct program_pairs pair_programs(const struct task *task, struct arena *arena,
 
 /* A program that has a partner in the other build. */
 struct paired_program {
-    const void *key;  /* see program_key */
+    const void *key;  /* see program_key; first, as they are sorted by it */
     const void *pair; /* the same for its partner */
     struct span name; /* likewise: "libx.so", or "avx/libx.so" for a variant */
     bool is_variant;  /* another program of its build has the same file name */

@@ -37,7 +37,7 @@ static bool fail(struct spool *spool)
 /* Zeros become holes, so that the usual bomb takes no disk. The file grows all the same. */
 static bool write_at(struct spool *spool, struct span bytes, uint64_t offset)
 {
-    if (span_skip_zeros(bytes, 0) == bytes.size)
+    if (span_is_zeros(bytes))
         return ftruncate(spool->file, (off_t)(offset + bytes.size)) == 0 || fail(spool);
     for (size_t done = 0; done < bytes.size;) {
         const ssize_t written =

@@ -193,6 +193,7 @@ uint64_t counts_in_group(const struct counts *counts, enum op_group group);
 /* "8×128 + 2×32 bit", the widest first. Empty if there is no such access. */
 const char *widths_text(struct arena *arena, const struct counts *counts, enum access_kind kind);
 
+#define LACKS_OPCODES "gpudig does not know some of its opcodes"
 #define WIDTHS_UNRECORDED "the snapshot is too old to have access widths; make a new one"
 
 /* An unknown instruction could be anything, so beside one a class's count is only the least. */

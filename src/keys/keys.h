@@ -11,8 +11,6 @@
 #include "src/isa/instruction.h"
 #include "src/table/expr.h"
 
-#define LACKS_OPCODES "gpudig does not know some of its opcodes"
-
 struct key {
     const char *name;
     const char *heading; /* for people, if the name will not do */

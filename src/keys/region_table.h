@@ -26,7 +26,7 @@ size_t region_cells(struct arena *arena, const struct region *region, bool knows
 
 /* "loads 8×128 bit; shared 32×128 bit". Empty if there is no access. */
 const char *all_widths_text(struct arena *arena, const struct counts *counts);
-/* "425 instructions, 1,stalled for 270 cycles, 56 spills". */
+/* "425 instructions, stalled for 1,270 cycles, 56 spills". */
 const char *loop_totals_text(struct arena *arena, const struct region *loop, bool knows_spills);
 
 /*

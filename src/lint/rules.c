@@ -645,7 +645,7 @@ void run_rules(struct linted *code, struct findings *findings)
             weigh(code, code->flagged.items + first, code->flagged.items + code->flagged.count);
     }
     if (!counts_are_exact(&code->decoded->counts))
-        findings->doubt = "gpudig does not know some of its opcodes";
+        findings->doubt = LACKS_OPCODES;
     for (uint32_t i = 0; code->inputs && i < code->count && !findings->doubt; i++)
         if (code->inputs[i].is_unknown)
             findings->doubt = "gpudig does not know some of its operands";

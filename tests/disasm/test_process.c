@@ -76,7 +76,8 @@ TEST(gives_the_tool_a_clean_start)
 TEST(says_what_went_wrong)
 {
     assert_contains(play("crash"), "crashed (Segmentation fault)");
-    assert_contains(play("refuse"), "failed with status 1: unknown processor (GPUDIG_LLVM_OBJDUMP");
+    assert_contains(play("refuse"),
+                    "failed with status 1: unknown processor (set GPUDIG_LLVM_OBJDUMP");
     assert_contains(play("silence"), "printed no instructions");
     assert_contains(play("flood"), "printed far more");
     assert_contains(outcome_of(request_for("/no/such/tool")), "could not be run: No such file");
