@@ -166,8 +166,7 @@ static bool overview_satisfies(const struct job *job, const struct job *request)
 {
     const struct overview_job *a = (const struct overview_job *)job,
                               *b = (const struct overview_job *)request;
-    return a->node == b->node && strcmp(a->gpu.name, b->gpu.name) == 0 &&
-           a->gpu.release == b->gpu.release;
+    return a->node == b->node && gpus_are_equal(&a->gpu, &b->gpu);
 }
 
 struct overview_job overview_job_request(struct node *node, struct gpu gpu)

@@ -77,7 +77,7 @@ static void run(struct job *job, struct task *task)
     load_for(task, loading, &loading->progress);
 }
 
-static bool gpus_are_equal(const struct gpu *a, const struct gpu *b)
+bool gpus_are_equal(const struct gpu *a, const struct gpu *b)
 {
     return strcmp(a->name, b->name) == 0 && a->release == b->release && a->host == b->host;
 }

@@ -116,9 +116,8 @@ static bool has_same_rows(const struct table_request *one, const struct table_re
 {
     const struct query *a = &one->query, *b = &other->query;
     return a->grouping == b->grouping && a->selection.root == b->selection.root &&
-           strcmp(a->gpu.name, b->gpu.name) == 0 &&
-           strcmp(one->code_gpu.name, other->code_gpu.name) == 0 && a->rule == b->rule &&
-           span_equal(a->selection.family, b->selection.family) &&
+           gpus_are_equal(&a->gpu, &b->gpu) && gpus_are_equal(&one->code_gpu, &other->code_gpu) &&
+           a->rule == b->rule && span_equal(a->selection.family, b->selection.family) &&
            span_equal(a->selection.target, b->selection.target) &&
            a->in_program_of == b->in_program_of && a->in_family_of == b->in_family_of;
 }
