@@ -457,17 +457,9 @@ static bool try_press(struct workspace *workspace, uint32_t press, bool is_new)
     return true;
 }
 
-void take_press(struct workspace *workspace, struct held_presses *held, uint32_t press)
+static void perform_or_hold(struct workspace *workspace, struct held_presses *held, uint32_t press)
 {
-    if (press == SPECIAL(PASTE_START) || press == SPECIAL(PASTE_END)) {
-        held->is_pasting = press == SPECIAL(PASTE_START);
-        return;
-    }
-    if (held->is_pasting && press != SPECIAL(RESIZE))
-        press |= PASTED;
     const enum action action = binding_of(press)->action;
-    if (press == SPECIAL(RESIZE))
-        return; /* every frame is laid out afresh */
     if (action == ACT_REDRAW) {
         clearok(curscr, true);
         return;
@@ -487,6 +479,37 @@ void take_press(struct workspace *workspace, struct held_presses *held, uint32_t
     }
     if (held->count < MAX_HELD)
         PUSH(held, press);
+}
+
+/* Curses passes on the marker as characters if there is a pause in it, as on a slow line. */
+static void take_pasted(struct workspace *workspace, struct held_presses *held, uint32_t press)
+{
+    static const uint8_t end[] = "\033[201~";
+    if (press != end[held->end_seen]) {
+        for (size_t i = 0; i < held->end_seen; i++) /* they were text after all */
+            perform_or_hold(workspace, held, end[i] | PASTED);
+        held->end_seen = 0;
+    }
+    if (press == end[held->end_seen])
+        held->end_seen++;
+    else if (press != SPECIAL(PASTE_START) && press != SPECIAL(PASTE_END))
+        perform_or_hold(workspace, held, press | PASTED);
+    if (press == SPECIAL(PASTE_END) || !end[held->end_seen]) {
+        held->is_pasting = false;
+        held->end_seen = 0;
+    }
+}
+
+void take_press(struct workspace *workspace, struct held_presses *held, uint32_t press)
+{
+    if (press == SPECIAL(RESIZE))
+        return; /* every frame is laid out afresh */
+    if (held->is_pasting)
+        take_pasted(workspace, held, press);
+    else if (press == SPECIAL(PASTE_START))
+        held->is_pasting = true;
+    else if (press != SPECIAL(PASTE_END))
+        perform_or_hold(workspace, held, press);
 }
 
 void take_held_presses(struct workspace *workspace, struct held_presses *held)

@@ -13,6 +13,7 @@ struct held_presses {
     size_t count, capacity;
     int64_t since;
     bool is_pasting; /* what is pasted is text for a prompt, and never a command */
+    size_t end_seen; /* how much of the marker that ends a paste has come, as characters */
 };
 
 void take_press(struct workspace *workspace, struct held_presses *held, uint32_t press);
