@@ -2,6 +2,7 @@
 #include "src/engine/unpacking.h"
 #include "tests/harness/forge_tar.h"
 #include "tests/harness/screen.h"
+#include "ui/model/previewing.h"
 
 /*
  * A real stream would end when it likes. This one is a member that does not count, so the explorer
@@ -38,12 +39,17 @@ static void begin_stream(void)
     unpack_to(18 * MIB);
 }
 
-static void end_stream(void)
+static void unpack_the_rest(void)
 {
     unpacking_end(&stream.unpacking, NULL);
     struct task task = task_begin(NULL);
     node_open(&task, stream.node);
     task_end(&task);
+}
+
+static void end_stream(void)
+{
+    unpack_the_rest();
     press("");
 }
 
@@ -86,6 +92,19 @@ TEST(the_cursor_stays_on_its_instruction_when_the_stream_ends)
     assert_span_equal(node_name(position()->node), name);
     assert_int_equal(position()->focus, PANE_LISTING);
     assert_int_equal(position()->cursor - position()->node->at.offset, offset);
+}
+
+TEST(a_cancelled_handover_is_tried_again)
+{
+    begin_stream();
+    press(ENTER "/axpy" ENTER);
+    struct model *model = &stream.workspace->model;
+    unpack_the_rest();
+    leave_ended_preview(model);
+    assert_non_null(job_pending(&model->search));
+    job_cancel(&model->search); /* as Esc does */
+    press("");
+    assert_true(node_is_within(position()->node, stream.node));
 }
 
 TEST(the_default_gpu_of_a_preview_does_not_outlast_it)
@@ -141,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(members_open_as_they_pass),
         SCREEN_TEST(the_cursor_stays_on_its_instruction_when_the_stream_ends),
+        SCREEN_TEST(a_cancelled_handover_is_tried_again),
         SCREEN_TEST(the_default_gpu_of_a_preview_does_not_outlast_it),
         SCREEN_TEST(only_the_latest_preview_is_kept),
         SCREEN_TEST(a_reload_leaves_the_preview),

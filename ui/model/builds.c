@@ -271,7 +271,6 @@ void builds_replace_preview(struct builds *builds, const struct preview *next,
 {
     close_later(builds, builds->previewed, jobs);
     builds->previewed = (struct build){0};
-    builds->is_leaving_preview = false;
     if (!next)
         return;
     builds->preview = *next;

@@ -17,7 +17,6 @@ struct builds {
     struct build current, old; /* there is an old one only for a diff */
     struct build previewed;    /* the document of the one preview, if there is any */
     struct preview preview;
-    bool is_leaving_preview; /* for the real tree */
     struct settings settings;
     struct profile_request profile;
     int watcher; /* a descriptor that tells of changes to the inputs, or -1 */

@@ -98,7 +98,6 @@ static void go_to_original(struct job *job, void *context)
     struct model *model = context;
     const struct position before = model->navigation.at;
     struct node *holder = handover->preview.holder, *to = handover->to;
-    model->builds.is_leaving_preview = false;
     if (before.node != handover->from || is_occupied(model))
         return; /* to try again */
     const bool was_in_damage = lies_in_damage(before.node),
@@ -130,9 +129,8 @@ void leave_ended_preview(struct model *model)
     if (!build_root(&builds->previewed) || !preview_is_over(&builds->preview))
         return;
     load_cancel(builds->previewed.background);
-    if (!is_in_preview(model) || builds->is_leaving_preview || is_occupied(model))
+    if (!is_in_preview(model) || is_occupied(model))
         return;
-    builds->is_leaving_preview = true;
     struct handover *handover = job_create(&type);
     handover->preview = builds->preview;
     handover->from = model->navigation.at.node;
