@@ -225,12 +225,13 @@ struct gpu_code gpu_code_of(const struct task *task, struct arena *arena,
 {
     const struct selection of_copies = {.root = selection->root,
                                         .profile_use = selection->profile_use};
+    /* First, since a load that ends meanwhile may bring copies that were not gathered. */
+    const bool is_all_read = !node_tally(selection->root, TALLY_UNOPENED);
     struct arena scratch = {0};
     struct nodes copies = select_code(task, &of_copies);
     put_compiled_first(&scratch, &copies);
     const struct kernel_verdicts verdicts = verdicts_on_copies(
         task, &scratch, selection->root, &copies, SAME_KERNEL | ID_TUNING | ID_PROGRAM, gpu);
-    const bool is_all_read = !node_tally(selection->root, TALLY_UNOPENED);
     struct gpu_code code = {0};
     for (size_t i = 0; i < verdicts.kernels.count; i++) {
         const struct kernel_verdict *kernel = &verdicts.kernels.items[i];
@@ -346,13 +347,13 @@ struct gpu_copy copy_for_gpu(struct task *task, struct arena *arena, struct node
         found.fit = FIT_ABSENT;
         found.obstacle = verdict.obstacle ? verdict.reason : NULL;
     } else if (found.copy != verdict.copy) {
-        found.fit = FIT_OTHER_FORM;
+        found.fit = verdict.copy_loads ? FIT_OTHER_FORM : FIT_UNKNOWN;
     }
     if (derive_is_stub(task, found.copy) != TRUTH_TRUE)
         return found;
     struct node *working = nearest_working(task, &with_form, gpu);
     if (working && found.fit == FIT_LOADS)
-        found.fit = FIT_BESIDE_STUB;
+        found.fit = verdict.copy_loads ? FIT_BESIDE_STUB : FIT_UNKNOWN;
     if (working)
         found.copy = working;
     return found;

@@ -45,6 +45,7 @@ enum copy_fit {
     FIT_LOADS = 0,   /* or may, or no GPU was named */
     FIT_OTHER_FORM,  /* the GPU loads the kernel in another form, such as PTX */
     FIT_BESIDE_STUB, /* the GPU loads a stub, and this copy does the work */
+    FIT_UNKNOWN,     /* the GPU may load another copy, or none */
     FIT_ABSENT,      /* the GPU loads no copy */
 };
 

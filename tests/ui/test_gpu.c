@@ -3,6 +3,7 @@
 #include "tests/harness/forge.h"
 #include "tests/harness/screen.h"
 #include "ui/model/code_view.h"
+#include "ui/model/copies.h"
 
 #define DEMO FIXTURE("nvidia/demo.so")
 #define STUBS FIXTURE("calls/stubs.fatbin")
@@ -69,6 +70,17 @@ TEST(ptx_counts_only_without_machine_code_and_shaders_name_no_gpu)
     assert_contains(screen_row(1), " Kernels ─");
 }
 
+TEST(the_start_at_a_kernel_yields_to_a_user_who_has_moved)
+{
+    struct model *model = &SCREEN_OPEN(80, 24, DEMO, "--kernel", "axpy")->model;
+    struct node *kernel = position()->node;
+    press("g");
+    start_at_kernel(model, kernel);
+    select_node(&model->navigation, kernel->parent);
+    press("");
+    assert_ptr_equal(position()->node, kernel->parent);
+}
+
 TEST(a_search_before_anything_is_read_lands_on_the_same_copy)
 {
     SCREEN_OPEN(80, 24, DEMO, "--kernel", "axpy");
@@ -105,6 +117,14 @@ TEST(it_is_shown_as_it_was_typed)
     assert_shown("expected a driver");
     press(CLEAR "MI300X 535" ENTER);
     assert_shown("only for an NVIDIA GPU");
+}
+
+TEST(the_verdict_follows_the_host_of_the_gpu)
+{
+    SCREEN_OPEN(160, 50, DEMO, "--gpu", "H100");
+    assert_shown("it runs on H100");
+    press("u" CLEAR "GH200" ENTER);
+    assert_shown("it does not run on GH200");
 }
 
 TEST(going_to_a_target_chooses_its_gpu)
@@ -190,6 +210,13 @@ TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown)
     assert_target("sm_100");
     press("d");
     assert_shown("sm_120 compiles this kernel from PTX; showing the copy for sm_100f");
+}
+
+TEST(an_unknown_verdict_is_not_taken_for_ptx)
+{
+    SCREEN_OPEN(120, 24, DEMO, "--kernel", "axpy");
+    press("usm_130 999" ENTER "d");
+    assert_shown("it is unknown whether sm_130 999 loads this kernel; showing the copy for");
 }
 
 TEST(n_gets_past_stubs_whose_working_copies_come_first)
@@ -345,6 +372,20 @@ TEST(a_pasted_report_is_text_and_leads_past_inlined_frames)
     assert_cursor_on("axpy");
 }
 
+TEST(a_paste_ends_wherever_its_marker_is_split)
+{
+    static const char end[] = "\033[201~";
+    const struct prompt *prompt = &SCREEN_OPEN(80, 24, DEMO)->model.prompt;
+    for (int split = 1; end[split]; split++) {
+        press(print("/\033[200~a\033[20x%.*s", split, end));
+        press(print("%sb", end + split));
+        assert_true(span_ends(span_of(prompt->text), SPAN("[20xb")));
+        press(ESC);
+        assert_null(prompt->type);
+    }
+    assert_false(press("q"));
+}
+
 TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel)
 {
     struct workspace *workspace = SCREEN_OPEN(160, 50, EXAMPLES);
@@ -466,13 +507,16 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(the_default_is_the_newest_with_working_code_for_most_kernels),
         SCREEN_TEST(ptx_counts_only_without_machine_code_and_shaders_name_no_gpu),
+        SCREEN_TEST(the_start_at_a_kernel_yields_to_a_user_who_has_moved),
         SCREEN_TEST(a_search_before_anything_is_read_lands_on_the_same_copy),
         SCREEN_TEST(it_is_shown_as_it_was_typed),
+        SCREEN_TEST(the_verdict_follows_the_host_of_the_gpu),
         SCREEN_TEST(going_to_a_target_chooses_its_gpu),
         SCREEN_TEST(d_shows_the_selected_copy_unless_a_gpu_is_named),
         SCREEN_TEST(a_reload_keeps_what_the_user_has_chosen),
         SCREEN_TEST(a_search_stops_once_at_each_kernel),
         SCREEN_TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown),
+        SCREEN_TEST(an_unknown_verdict_is_not_taken_for_ptx),
         SCREEN_TEST(n_gets_past_stubs_whose_working_copies_come_first),
         SCREEN_TEST(a_static_kernel_is_no_copy_of_its_namesake),
         SCREEN_TEST(a_function_that_the_gpu_lacks_says_so),
@@ -482,6 +526,7 @@ int main(void)
         SCREEN_TEST(an_offset_says_which_target_it_took),
         SCREEN_TEST(the_source_line_tells_the_target),
         SCREEN_TEST(a_pasted_report_is_text_and_leads_past_inlined_frames),
+        SCREEN_TEST(a_paste_ends_wherever_its_marker_is_split),
         SCREEN_TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel),
         SCREEN_TEST(kernels_has_a_row_for_each_the_largest_first),
         SCREEN_TEST(a_kernel_that_the_gpu_lacks_stays_in_sight),

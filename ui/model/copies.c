@@ -23,13 +23,17 @@ static const char *target_of(struct model *model, const struct node *copy)
 /* NULL if the GPU loads it. */
 static const char *fit_text(struct model *model, const struct gpu_copy *found)
 {
+    if (!found->copy)
+        return NULL;
     struct arena *arena = &model->frame;
     const char *gpu = model->gpu.now.label;
     if (found->obstacle)
         return arena_print(arena, "%s cannot load it: %s", gpu, found->obstacle);
+    const char *noun = found->copy->kind == KIND_KERNEL ? "kernel" : "function";
     if (found->fit == FIT_ABSENT)
-        return arena_print(arena, "%s loads no copy of this %s", gpu,
-                           found->copy->kind == KIND_KERNEL ? "kernel" : "function");
+        return arena_print(arena, "%s loads no copy of this %s", gpu, noun);
+    if (found->fit == FIT_UNKNOWN)
+        return arena_print(arena, "it is unknown whether %s loads this %s", gpu, noun);
     if (found->fit == FIT_BESIDE_STUB)
         return arena_print(arena, "%s loads only a stub of this kernel", gpu);
     if (found->fit == FIT_OTHER_FORM && code_has_form(found->copy, FORM_INSTRUCTIONS))
@@ -137,6 +141,8 @@ static void finish_starting(struct job *job, void *context)
     const struct copy_search *search = (struct copy_search *)job;
     struct model *model = context;
     settle_gpu(model, &search->wanted);
+    if (model->navigation.at.node != build_root(&model->builds.current))
+        return; /* the user has moved on */
     select_node(&model->navigation, search->found.copy ? search->found.copy : search->start);
     if (search->found.copy)
         tell_of_fit(model, &search->found);
