@@ -220,6 +220,13 @@ TEST(notes_that_do_not_fit_are_counted)
     assert_hidden("more note");
 }
 
+TEST(a_path_fills_a_wide_screen)
+{
+    SCREEN_OPEN(80, 24, FIXTURE("references/one.ptx"));
+    const struct span path = span_of(print("%0100d/%0240d/end", 0, 0));
+    assert_span_equal(clip_path(test_arena(), path, 250), print("…/%0240d/end", 0));
+}
+
 TEST(the_key_bar_offers_to_write_a_variable)
 {
     SCREEN_OPEN(80, 24, FIXTURE("references/one.ptx"));
@@ -324,6 +331,7 @@ int main(void)
         SCREEN_TEST(a_target_that_all_rows_share_gives_its_room_to_the_names),
         SCREEN_TEST(a_long_message_takes_the_rows_that_a_short_table_leaves),
         SCREEN_TEST(notes_that_do_not_fit_are_counted),
+        SCREEN_TEST(a_path_fills_a_wide_screen),
         SCREEN_TEST(the_key_bar_offers_to_write_a_variable),
         SCREEN_TEST(an_archive_is_not_named_after_the_kernels_of_one_file),
         SCREEN_TEST(ptx_wraps_between_words),

@@ -118,6 +118,8 @@ struct span clip_path(struct arena *arena, struct span path, size_t width)
         return text_clipped(arena, path, width);
     while (text_width(path) + 2 > width && span_find_last(path, '/') != NOT_FOUND)
         span_split(&path, '/');
-    return text_clipped(
-        arena, span_of(arena_print(arena, "%s/%.*s", glyph("…", ".."), SPAN_PRINT(path))), width);
+    struct text text = {.arena = arena};
+    text_put(&text, glyph("…/", "../"));
+    text_add(&text, path);
+    return text_clipped(arena, text_span(&text), width);
 }

@@ -55,7 +55,7 @@ static struct notes notes_of(struct arena *arena, struct rect rect, const struct
                         format_count(arena, table->notes.count - taken, "more note"));
         struct span *last = &notes.rows[notes.count - 1];
         const struct span kept = text_clipped(arena, *last, width - min_u64(width, strlen(sign)));
-        *last = span_of(arena_print(arena, "%.*s%s", SPAN_PRINT(kept), sign));
+        *last = span_of(arena_print(arena, "%.*s%s", (int)kept.size, span_chars(kept), sign));
     }
     return notes;
 }

@@ -198,10 +198,12 @@ static const char *status_of(struct hex_pane *hex, const struct window *window, 
     }
     const size_t name_width = (size_t)clamp(width - 16 - (int64_t)status.size, 12, width);
     const bool shows_value = mark->node->kind == KIND_VARIABLE || hex->pane.model->numbers;
-    if (field)
-        text_print(&status, "%s %.*s", field->key, SPAN_PRINT(field->text));
-    else
+    if (field) {
+        text_print(&status, "%s ", field->key);
+        text_add(&status, text_clipped(arena, printable(arena, field->text), (size_t)width));
+    } else {
         text_put(&status, brief_name(arena, mark->node, shows_value ? name_width / 2 : name_width));
+    }
     text_print(&status, " +0x%" PRIx64, cursor - mark->at.offset);
     add_value(&status, hex, window, mark);
     return span_chars(text_span(&status));

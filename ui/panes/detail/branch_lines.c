@@ -259,7 +259,9 @@ static void add_shares(struct detail *detail)
         const double percent = 100 * (double)bytes / (double)table->bar_total;
         if (percent < 0.5)
             break;
-        text_print(&text, "%s %.*s %.0f%%", row ? "," : ":", SPAN_PRINT(name), percent);
+        text_put(&text, row ? ", " : ": ");
+        text_add(&text, name);
+        text_print(&text, " %.0f%%", percent);
         rest -= bytes;
     }
     add_answer(detail, "bytes", ROLE_PLAIN, text_span(&text), &size_view);

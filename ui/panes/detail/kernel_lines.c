@@ -349,6 +349,14 @@ static void add_mentions(struct detail *detail, struct text *list)
     list->size = 0;
 }
 
+/* No more of a name from the file than a line can show. */
+static const char *fitted(struct detail *detail, struct span name)
+{
+    struct arena *arena = &detail->arena;
+    name = text_clipped(arena, printable(arena, name), detail->width);
+    return arena_print(arena, "%.*s", (int)name.size, span_chars(name));
+}
+
 static void add_registers(struct detail *detail, struct text *list)
 {
     const struct slot_list slots = kernel_slots(&detail->arena, detail->node, SLOT_REGISTERS);
@@ -357,7 +365,7 @@ static void add_registers(struct detail *detail, struct text *list)
         detail_add_line(detail, i ? "" : "registers")->place = slot_place(detail, "register", i);
         detail_add_piece(detail, ROLE_STRONG, "%6s",
                          slot->size == UNKNOWN ? "?" : format_number(&detail->arena, slot->size));
-        detail_add_piece(detail, ROLE_PLAIN, " %.*s", SPAN_PRINT(slot->type));
+        detail_add_piece(detail, ROLE_PLAIN, " %s", fitted(detail, slot->type));
         detail_add_piece(detail, ROLE_DIM, "%s", i ? "" : "  virtual");
     }
     if (slots.count)
@@ -485,13 +493,14 @@ static void add_parameter(struct detail *detail, const struct parameters *list, 
     const struct span name =
         short_parameter_name(detail->node, declared ? declared->name : slot->name);
     if (declared && list->is_borrowed) {
-        detail_add_piece(detail, ROLE_DIM, "[%.*s %.*s]", SPAN_PRINT(declared->type),
-                         SPAN_PRINT(name));
+        detail_add_piece(detail, ROLE_DIM, "[%s %s]", fitted(detail, declared->type),
+                         fitted(detail, name));
         return;
     }
     if (declared)
-        detail_add_piece(detail, ROLE_DIM, "%.*s ", SPAN_PRINT(declared->type));
-    detail_add_piece(detail, list->is_borrowed ? ROLE_DIM : ROLE_ACCENT, "%.*s", SPAN_PRINT(name));
+        detail_add_piece(detail, ROLE_DIM, "%s ", fitted(detail, declared->type));
+    detail_add_piece(detail, list->is_borrowed ? ROLE_DIM : ROLE_ACCENT, "%s",
+                     fitted(detail, name));
 }
 
 static void add_padding(struct detail *detail, const struct slot *slot, const struct slot *next)
@@ -551,11 +560,11 @@ static void add_specialisation(struct detail *detail)
         const struct slot *slot = &slots.items[i];
         detail_add_line(detail, NULL)->place = slot_place(detail, "specialisation", i);
         detail_add_piece(detail, ROLE_NUMBER, "  id %-3" PRIu64 " ", slot->position);
-        detail_add_piece(detail, ROLE_PLAIN, "%.*s", SPAN_PRINT(slot->type));
-        detail_add_piece(detail, ROLE_ACCENT, "%s%.*s", slot->name.size ? " " : "",
-                         SPAN_PRINT(slot->name));
-        detail_add_piece(detail, ROLE_PLAIN, " = %.*s",
-                         SPAN_PRINT(slot->usage.size ? slot->usage : SPAN("?")));
+        detail_add_piece(detail, ROLE_PLAIN, "%s", fitted(detail, slot->type));
+        detail_add_piece(detail, ROLE_ACCENT, "%s%s", slot->name.size ? " " : "",
+                         fitted(detail, slot->name));
+        detail_add_piece(detail, ROLE_PLAIN, " = %s",
+                         fitted(detail, slot->usage.size ? slot->usage : SPAN("?")));
     }
 }
 
@@ -572,9 +581,9 @@ static void add_other_slots(struct detail *detail)
                          number_or_unknown(arena, "", slot->size, false),
                          number_or_unknown(arena, "", slot->position, false));
         const struct span what = slot->usage.size ? slot->usage : slot->type;
-        detail_add_piece(detail, ROLE_PLAIN, "%.*s%s", SPAN_PRINT(what),
+        detail_add_piece(detail, ROLE_PLAIN, "%s%s", fitted(detail, what),
                          slot->flags & SLOT_READ_ONLY ? ", read-only" : "");
-        detail_add_piece(detail, ROLE_ACCENT, " %.*s", SPAN_PRINT(slot->name));
+        detail_add_piece(detail, ROLE_ACCENT, " %s", fitted(detail, slot->name));
     }
     detail_add_line(detail, NULL);
     slots = kernel_slots(arena, detail->node, SLOT_CONSTANT_BANK);

@@ -183,14 +183,16 @@ const char *tab_title(struct arena *arena, const struct table_request *request,
     const struct query named = query_about_gpu(request->query, &judged), *query = &named;
     struct text rest = {.arena = arena};
     text_put(&rest, scope_of(arena, request, choice));
+    const bool is_in_family = query->in_family_of && kind_is_code(query->in_family_of->kind);
     const struct span steps[] = {query->selection.target, query->selection.family,
-                                 span_of(query->rule)};
-    for (size_t i = 0; i < COUNT(steps); i++)
-        if (steps[i].size)
-            text_print(&rest, " %s %.*s", glyph("▸", ">"), SPAN_PRINT(steps[i]));
-    if (query->in_family_of && kind_is_code(query->in_family_of->kind))
-        text_print(&rest, " %s %.*s", glyph("▸", ">"),
-                   SPAN_PRINT(node_family(query->in_family_of)->text));
+                                 span_of(query->rule),
+                                 is_in_family ? node_family(query->in_family_of)->text : SPAN("")};
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        if (!steps[i].size)
+            continue;
+        text_put(&rest, glyph(" ▸ ", " > "));
+        text_add(&rest, text_clipped(arena, printable(arena, steps[i]), width));
+    }
     if (*request->filter)
         text_print(&rest, ", filter: %s", request->filter);
     struct text title = {.arena = arena};
