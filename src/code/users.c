@@ -214,7 +214,8 @@ static struct referent_numbers list_pointed_functions(struct arena *arena,
                                                       const struct references *graph)
 {
     struct referent_numbers functions = {0};
-    for (const struct referent *host = graph->of; host < graph->of + graph->code_count; host++) {
+    for (uint32_t number = 0; number < graph->code_count; number++) {
+        const struct referent *host = &graph->of[number];
         struct span table = {0};
         for (uint32_t i = host->count; i-- && host->references[i].offset == WHOLE_REFERENT;)
             if (span_uint(graph->of[host->references[i].to].literals, 0, POINTER_SIZE) == 1)

@@ -37,7 +37,7 @@ bool settle_spills(struct instructions *code, const struct figures *figures,
         figure_known(figures, FIGURE_SGPR_SPILLS) ? figures->of[FIGURE_SGPR_SPILLS] : 0;
     const bool keeps_vector = !origin->marks_spills && figures->of[FIGURE_SPILLS] > scalars;
     const bool keeps_scalar = figures->of[FIGURE_SGPR_SPILLS];
-    for (struct instruction *next = code->items, *end = next + code->count; next < end; next++) {
+    for (struct instruction *next = code->items, *end = END_OF(code); next != end; next++) {
         if (!(next->marks & MARK_SPILL) || spills_to_register(next))
             continue;
         const bool is_kept = next->marks & MARK_SCALAR ? keeps_scalar : keeps_vector;
