@@ -153,27 +153,28 @@ const struct command explorer_command = {.type = COMMAND_EXPLORE,
                                          .view = &summary_view};
 
 static const struct command node_commands[] = {
-    {COMMAND_DISASM, "disasm", "PATH --kernel TEXT", "disassemble a kernel",
+    {"disasm", "PATH --kernel TEXT", "disassemble a kernel",
      "Disassembles one kernel, with its source lines, or with --all every selected\nkernel. "
      "--where, --sort, --columns, --limit and --format make the output a\ntable with one row for "
      "each instruction.\n\nExample: gpudig disasm libfoo.so --kernel gemm --target sm_90\n",
      1,
      OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
          TAKES_TABLE | TAKES_OFFSET | TAKES_BLOCK | TAKES_PROFILE,
-     NULL},
-    {COMMAND_SNAPSHOT, "snapshot", "PATH... -o FILE", "save a small baseline for diff",
+     COMMAND_DISASM, NULL},
+    {"snapshot", "PATH... -o FILE", "save a small baseline for diff",
      "Saves a small file with each kernel's resource usage, counts and hashes, but no\ncode. diff "
      "and the other tables accept it in place of the binary.\n\nExample: gpudig snapshot libfoo.so "
      "-o baseline.snap\n",
-     SIZE_MAX, OF_EVERY_COMMAND, NULL},
-    {COMMAND_EXPORT, "export", "PATH", "write the tree as JSON",
+     SIZE_MAX, OF_EVERY_COMMAND, COMMAND_SNAPSHOT, NULL},
+    {"export", "PATH", "write the tree as JSON",
      "Writes the tree of the input, or of one node, as JSON.\n\nExample: gpudig export libfoo.so "
      "-o libfoo.json\n",
-     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, NULL},
-    {COMMAND_EXTRACT, "extract", "PATH --node ID", "write a node's bytes, such as a cubin",
+     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, COMMAND_EXPORT, NULL},
+    {"extract", "PATH --node ID", "write a node's bytes, such as a cubin",
      "Writes the bytes of one node, such as a cubin or a PTX module, decompressed.\n\nExample: "
      "gpudig extract libfoo.so --node /s2a8/o0/o10 -o foo.cubin\n",
-     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, NULL},
+     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, COMMAND_EXTRACT,
+     NULL},
 };
 
 static struct command command_for(const struct view *view)

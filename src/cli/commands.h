@@ -91,12 +91,12 @@ enum command_type {
 };
 
 struct command {
-    enum command_type type;
     const char *name; /* empty for the explorer */
     const char *operands, *purpose;
     const char *description; /* whole lines, with an example */
     size_t max_paths;
     uint32_t flag_groups;
+    enum command_type type;
     const struct view *view; /* whose table it prints; the explorer's, when it is piped */
 };
 

@@ -262,7 +262,7 @@ static uint32_t line_at_cursor(struct workspace *workspace)
 TEST(c_and_u_keep_the_source_line)
 {
     struct workspace *workspace = SCREEN_OPEN(160, 50, EXAMPLES, "--kernel", "local_array_flawed");
-    static const char *const steps[] = {"c", "uH100" ENTER, "c"};
+    static const char *const steps[] = {"c", ("uH100" ENTER), "c"};
     for (uint32_t line = 18; line <= 23; line++) {
         press(print(":examples.cu:%" PRIu32 ENTER, line));
         const uint64_t offset = cursor_offset();
