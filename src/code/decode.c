@@ -330,7 +330,9 @@ static struct instructions instructions_in(const struct instructions *code, stru
 {
     const size_t first = min_u64(instruction_index(code, (int64_t)at.offset), code->count),
                  end = min_u64(instruction_index(code, (int64_t)extent_end(at)), code->count);
-    return (struct instructions){code->items + first, end > first ? end - first : 0, 0};
+    if (end <= first)
+        return (struct instructions){0};
+    return (struct instructions){code->items + first, .count = end - first};
 }
 
 /* For each part, whether the kernel can reach it. NULL if it could reach any. */

@@ -120,10 +120,9 @@ static void cut_into_pieces(struct printer *p)
     const uint32_t count = p->survey.graph.count;
     VECTOR(struct cut) cuts = {0};
     struct cut cut;
-    for (const struct referent *each = p->referents.items; each < p->referents.items + count;
-         each++)
-        for (uint32_t i = 0; i < each->count; i++)
-            if (is_cut(p, &each->references[i], &cut))
+    for (uint32_t from = 0; from < count; from++)
+        for (uint32_t i = 0; i < p->referents.items[from].count; i++)
+            if (is_cut(p, &p->referents.items[from].references[i], &cut))
                 PUSH_IN(p->arena, &cuts, cut);
     sort_array(cuts.items, cuts.count, sizeof cut, compare_cuts);
     size_t distinct = 0;

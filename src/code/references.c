@@ -924,9 +924,11 @@ static void drop_all_but_calls(struct surveyor *s)
     struct references *graph = &s->result.graph;
     const uint32_t count = graph->count;
     uint32_t *numbers = arena_allocate(s->arena, count, sizeof *numbers); /* from 1 */
-    for (const struct referent *each = graph->of; each < graph->of + count; each++)
+    for (uint32_t from = 0; from < count; from++) {
+        const struct referent *each = &graph->of[from];
         for (uint32_t i = 0; i < each->count; i++)
             numbers[each->references[i].to] |= each->references[i].kind != REFERENCE_ADDRESS;
+    }
     graph->count = graph->variable_count = 0;
     for (uint32_t i = 0; i < count; i++)
         if (i < graph->code_count || numbers[i])

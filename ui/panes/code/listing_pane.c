@@ -109,8 +109,7 @@ static void draw_margin(const struct listing_view *view, const struct margin *ma
                                                 [TONE_PEAK] = ROLE_WARNING,
                                                 [TONE_SCHEDULE] = ROLE_KEYWORD};
     const bool is_label = view->listing->lines.items[line].is_label;
-    for (const struct margin_column *next = margin->items; next < margin->items + margin->count;
-         next++) {
+    for (const struct margin_column *next = margin->items; next != END_OF(margin); next++) {
         if (is_label && !next->column->passes_labels)
             continue;
         struct margin_cell cell = next->column->cell(view, line);
