@@ -144,8 +144,10 @@ void arena_free(struct arena *arena)
 
 void *vector_grow(struct arena *arena, void *items, size_t wanted, size_t *capacity, size_t size)
 {
-    const size_t old_bytes = *capacity * size;
-    *capacity = max_u64(wanted, max_u64(8, *capacity * 2));
+    /* Most vectors stay short, and an arena never takes back what they leave unused. */
+    enum { FIRST_ITEMS = 8, FIRST_BYTES = 512 };
+    const size_t old_bytes = *capacity * size, least = min_u64(FIRST_ITEMS, FIRST_BYTES / size);
+    *capacity = max_u64(max_u64(wanted, 1), max_u64(least, *capacity * 2));
     const size_t bytes = array_bytes(*capacity, size);
     if (!arena)
         return must_have(realloc(items, bytes));
