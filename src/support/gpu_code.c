@@ -199,7 +199,8 @@ struct gpu default_gpu(struct task *task, struct node *root)
         gather_candidates(&candidates, &objects);
     }
     free(objects.items);
-    return candidates.count ? choose_among(task, root, &candidates) : (struct gpu){0};
+    /* With no choice, there is nothing to open or count. */
+    return candidates.count > 1 ? choose_among(task, root, &candidates) : candidates.items[0].gpu;
 }
 
 /* ---- One copy of each kernel ---- */
