@@ -272,6 +272,25 @@ void sort_gpus(struct gpus *gpus)
     sort_array(gpus->items, gpus->count, sizeof(struct gpu), compare_gpus);
 }
 
+struct gpus known_amd_gpus(struct arena *arena)
+{
+    struct gpus gpus = {0};
+    for (size_t i = 0; amd_device_at(i); i++) {
+        for (struct span rest = span_of(amd_device_at(i)->processors); rest.size;) {
+            const struct span processor = span_split(&rest, ' ');
+            if (!span_ends(processor, SPAN("-generic")))
+                PUSH_IN(arena, &gpus, gpu_from_target(processor));
+        }
+    }
+    sort_gpus(&gpus);
+    return gpus;
+}
+
+bool gpus_are_equal(const struct gpu *a, const struct gpu *b)
+{
+    return strcmp(a->name, b->name) == 0 && a->release == b->release && a->host == b->host;
+}
+
 const char *gpu_names(struct arena *arena, const struct gpus *gpus)
 {
     struct text names = {.arena = arena};
@@ -304,7 +323,7 @@ static bool has_sm(const struct gpus *gpus, uint32_t sm)
 }
 
 /* The index of the last of three or more mainstream GPUs in a row; else `first`. */
-static size_t end_of_range(const struct gpus *gpus, size_t first)
+static size_t end_of_nvidia_range(const struct gpus *gpus, size_t first)
 {
     size_t last = first, length = 1;
     for (size_t i = first + 1; i < gpus->count && is_mainstream(&gpus->items[first]); i++) {
@@ -318,12 +337,30 @@ static size_t end_of_range(const struct gpus *gpus, size_t first)
     return length > 2 ? last : first;
 }
 
+/* People look for AMD's processors by name, so only a run of more than one family is a range. */
+static size_t end_of_amd_range(const struct gpus *gpus, size_t first)
+{
+    enum { SHORTEST = 10 };
+    if (gpus->count - first < SHORTEST)
+        return first;
+    struct arena arena = {0};
+    const struct gpus known = known_amd_gpus(&arena);
+    size_t end = first;
+    for (size_t k = lower_bound(&gpus->items[first], known.items, known.count, sizeof(struct gpu),
+                                compare_gpus);
+         k < known.count && end < gpus->count && !compare_gpus(&known.items[k], &gpus->items[end]);
+         k++)
+        end++;
+    arena_free(&arena);
+    return end - first < SHORTEST ? first : end - 1;
+}
+
 const char *gpu_ranges(struct arena *arena, const struct gpus *gpus)
 {
     struct text ranges = {.arena = arena};
     for (size_t i = 0; i < gpus->count; i++) {
         const struct gpu *first = &gpus->items[i];
-        i = end_of_range(gpus, i);
+        i = first->vendor == VENDOR_AMD ? end_of_amd_range(gpus, i) : end_of_nvidia_range(gpus, i);
         const struct gpu *last = &gpus->items[i];
         text_separate(&ranges, ", ");
         text_put(&ranges, first->name);

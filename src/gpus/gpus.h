@@ -40,6 +40,8 @@ static inline uint32_t current_sm(uint32_t sm)
     return sm == 101 ? 110 : sm;
 }
 
+/* Whether what was found for one holds for the other: the driver and the host count too. */
+bool gpus_are_equal(const struct gpu *a, const struct gpu *b);
 /* Whether both are of one architecture: 8.0 and 8.9, or one AMD processor. */
 bool gpus_share_architecture(const struct gpu *a, const struct gpu *b);
 /* Whether `a` follows `b` in one line of GPUs. AMD's gfx9 and those from gfx10 on are two lines. */
@@ -52,6 +54,9 @@ int target_compare(struct span a, struct span b);
 /* Likewise, for sort_array. */
 int compare_gpus(const void *left, const void *right);
 void sort_gpus(struct gpus *gpus);
+
+/* Each of AMD's processors in the table of devices, in that order. */
+struct gpus known_amd_gpus(struct arena *arena);
 
 /* These two take GPUs in that order. "sm_80, sm_86, sm_89". */
 const char *gpu_names(struct arena *arena, const struct gpus *gpus);

@@ -7,7 +7,7 @@
 
 /* ---- Sets of GPUs ---- */
 
-static void set_add(struct gpu_set *set, size_t gpu)
+void gpu_set_add(struct gpu_set *set, size_t gpu)
 {
     set->words[gpu / 64] |= UINT64_C(1) << gpu % 64;
 }
@@ -36,13 +36,22 @@ static bool set_is_within(const struct gpu_set *set, const struct gpu_set *whole
     return !set_is_empty(set) && memcmp(&common, set, sizeof *set) == 0;
 }
 
+struct gpus gpus_in_set(struct arena *arena, const struct gpus *all, const struct gpu_set *set)
+{
+    struct gpus gpus = {0};
+    for (size_t i = 0; i < all->count; i++)
+        if (set_has(set, i))
+            PUSH_IN(arena, &gpus, all->items[i]);
+    return gpus;
+}
+
 static struct gpu_set gpus_that(bool (*relates)(const struct gpu *, const struct gpu *),
                                 const struct gpus *gpus, const struct gpu *gpu)
 {
     struct gpu_set set = {0};
     for (size_t i = 0; i < gpus->count; i++)
         if (relates(&gpus->items[i], gpu))
-            set_add(&set, i);
+            gpu_set_add(&set, i);
     return set;
 }
 
@@ -102,19 +111,14 @@ static bool is_specialised(const struct image_index *index, struct group copies)
  */
 static bool *find_variants(const struct task *task, struct arena *arena,
                            const struct program_index *index,
-                           const struct kernel_verdicts *verdicts)
+                           const struct kernel_verdicts *verdicts, struct design *const *designs)
 {
-    /* Where nothing loads it does not matter, and all the names would be demangled for nothing. */
-    bool *loads_any = arena_allocate(arena, index->programs.count, sizeof *loads_any);
-    for (size_t i = 0; i < verdicts->kernels.count; i++)
-        if (verdict_loads(verdicts->kernels.items[i].verdict))
-            loads_any[index->program_of[verdicts->kernels.items[i].object]] = true;
     struct nodes absent = {0};
     size_t *kernel_of = arena_allocate(arena, verdicts->kernels.count, sizeof *kernel_of);
     for (size_t i = 0; i < verdicts->kernels.count; i++) {
         if (verdicts->kernels.items[i].verdict != VERDICT_ABSENT ||
             set_is_empty(&index->loaders[i]) ||
-            !loads_any[index->program_of[verdicts->kernels.items[i].object]])
+            !designs[index->program_of[verdicts->kernels.items[i].object]])
             continue;
         kernel_of[absent.count] = i;
         PUSH_IN(arena, &absent, verdicts->kernels.items[i].copy);
@@ -238,12 +242,43 @@ static void add_kernel(struct arena *arena, struct program_verdict *outcome, con
     }
 }
 
+static bool loads_in_part(const struct program_verdict *outcome)
+{
+    return loaded_kernel_count(outcome) && is_lacking(&outcome->absent);
+}
+
+/* For each program that loads in part, since only there does it matter; NULL for the others. */
+static struct design **find_designs(const struct task *task, struct arena *arena,
+                                    const struct program_index *index, const struct gpu *gpu,
+                                    const struct kernel_verdicts *verdicts,
+                                    const struct program_verdict *outcomes)
+{
+    struct design **designs = arena_allocate(arena, index->programs.count, sizeof(struct design *));
+    for (size_t i = 0; i < index->programs.count; i++) {
+        if (!loads_in_part(&outcomes[i]))
+            continue;
+        designs[i] = arena_allocate(arena, 1, sizeof(struct design));
+        memset(&designs[i]->get_ordinary, 0xff, sizeof(struct gpu_set));
+        designs[i]->unreplaced = arena_allocate(arena, index->gpus.count, sizeof(int64_t));
+        designs[i]->stubbed = arena_allocate(arena, index->gpus.count, sizeof(int64_t));
+    }
+    const struct relatives relatives = {gpus_that(gpus_share_architecture, &index->gpus, gpu),
+                                        gpus_that(gpu_is_newer, &index->gpus, gpu)};
+    const bool *is_variant = find_variants(task, arena, index, verdicts, designs);
+    for (size_t i = 0; i < verdicts->kernels.count && !task_is_cancelled(task); i++) {
+        const struct kernel_verdict *kernel = &verdicts->kernels.items[i];
+        struct design *design = designs[index->program_of[kernel->object]];
+        if (design && kernel->verdict != VERDICT_OTHER_BACK_END)
+            add_to_design(design, index, &relatives, kernel, &index->loaders[i], is_variant[i]);
+    }
+    return designs;
+}
+
 static enum support verdict_of(const struct program_verdict *outcome, const struct design *design,
                                const struct program *program, size_t gpus)
 {
     const bool is_absent = is_lacking(&outcome->absent);
-    if (loaded_kernel_count(outcome) && is_absent &&
-        !lacks_by_design(outcome, design, program, gpus))
+    if (design && !lacks_by_design(outcome, design, program, gpus))
         return SUPPORT_PARTIAL;
     /* Pruning empties the fatbins that were for other GPUs, but those are not most of a program. */
     if (loaded_kernel_count(outcome) && program->emptied > loaded_kernel_count(outcome))
@@ -265,32 +300,20 @@ struct program_verdict *program_verdicts_of(const struct task *task, struct aren
 {
     const size_t count = index->programs.count;
     struct program_verdict *outcomes = arena_allocate(arena, count, sizeof *outcomes);
-    struct design *designs = arena_allocate(arena, count, sizeof *designs);
-    for (size_t i = 0; i < count; i++) {
-        memset(&designs[i].get_ordinary, 0xff, sizeof(struct gpu_set));
-        designs[i].unreplaced = arena_allocate(arena, index->gpus.count, sizeof(int64_t));
-        designs[i].stubbed = arena_allocate(arena, index->gpus.count, sizeof(int64_t));
-    }
-    const struct relatives relatives = {gpus_that(gpus_share_architecture, &index->gpus, gpu),
-                                        gpus_that(gpu_is_newer, &index->gpus, gpu)};
     const struct kernel_verdicts verdicts =
         kernel_verdicts_of(task, arena, &index->image_index, gpu, NULL);
-    const bool *is_variant = find_variants(task, arena, index, &verdicts);
     for (size_t i = 0; i < verdicts.kernels.count && !task_is_cancelled(task); i++) {
         const struct kernel_verdict *kernel = &verdicts.kernels.items[i];
-        const uint32_t program = index->program_of[kernel->object];
-        add_kernel(arena, &outcomes[program], gpu, kernel);
-        if (kernel->verdict != VERDICT_OTHER_BACK_END)
-            add_to_design(&designs[program], index, &relatives, kernel, &index->loaders[i],
-                          is_variant[i]);
+        add_kernel(arena, &outcomes[index->program_of[kernel->object]], gpu, kernel);
     }
     for (size_t i = 0; i < verdicts.unlisted.count; i++) {
         const struct kernel_verdict *unit = &verdicts.unlisted.items[i];
         add_kernel(arena, &outcomes[index->program_of[unit->object]], gpu, unit);
     }
+    struct design *const *designs = find_designs(task, arena, index, gpu, &verdicts, outcomes);
     for (size_t i = 0; i < count; i++)
         outcomes[i].verdict =
-            verdict_of(&outcomes[i], &designs[i], &index->programs.items[i], index->gpus.count);
+            verdict_of(&outcomes[i], designs[i], &index->programs.items[i], index->gpus.count);
     return outcomes;
 }
 
@@ -307,40 +330,69 @@ static void add_nvidia_gpus(struct arena *arena, struct gpus *gpus, const struct
     const bool is_first = !gpus->count;
     for (size_t i = 0; is_first && nvidia_device_at(i); i++)
         add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, nvidia_device_at(i)->sm));
-    add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, target->sm));
+    if (target->vendor == VENDOR_NVIDIA)
+        add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, target->sm));
 }
 
-static void add_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gpu *target)
+/* A generic target stands for the processors that it covers. */
+static void add_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gpus *known,
+                         const struct gpu *target)
 {
     const char *features = target->name + strlen(target->processor);
     bool is_generic = false;
-    for (size_t i = 0; amd_device_at(i); i++) {
-        const struct amd_device *device = amd_device_at(i);
-        if (!device->generic || strcmp(device->generic, target->processor) != 0)
+    for (const struct gpu *each = known->items; each != END_OF(known); each++) {
+        const char *generic = amd_device(each->processor)->generic;
+        if (!generic || strcmp(generic, target->processor) != 0)
             continue;
         is_generic = true;
-        for (struct span rest = span_of(device->processors); rest.size;) {
-            const struct span processor = span_split(&rest, ' ');
-            if (!span_is(processor, target->processor))
-                add_named(arena, gpus,
-                          arena_print(arena, "%.*s%s", SPAN_PRINT(processor), features));
-        }
+        add_named(arena, gpus, arena_print(arena, "%s%s", each->processor, features));
     }
     if (!is_generic)
         add_named(arena, gpus, target->name);
 }
 
+static void add_other_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gpus *known)
+{
+    for (const struct gpu *each = known->items; each != END_OF(known); each++) {
+        bool is_named = false;
+        for (size_t i = 0; i < gpus->count; i++)
+            is_named |= gpus_share_architecture(&gpus->items[i], each);
+        if (!is_named)
+            add_named(arena, gpus, each->name);
+    }
+}
+
+/* HIP's SPIR-V names no GPU, nor does code whose target is damaged. Any of the vendor's may do. */
+static bool has_code_for_any(const struct image_index *index, struct group of_target,
+                             enum vendor vendor)
+{
+    for (size_t i = 0; i < of_target.count; i++) {
+        const struct image image = image_of(index->objects.items[of_target.members[i]]);
+        if (image_vendor(&image) == vendor)
+            return true;
+    }
+    return false;
+}
+
 struct gpus gpus_for(struct arena *arena, const struct image_index *index)
 {
+    const struct gpus known = known_amd_gpus(arena);
     struct gpus gpus = {0}, amd = {0};
+    bool may_suit_any_amd = false;
     for (size_t i = 0; i < index->targets.count; i++) {
+        const struct group objects = index->targets.items[i];
         const struct gpu target =
-            gpu_from_target(node_target(group_first(&index->objects, index->targets.items[i])));
-        if (target.vendor == VENDOR_NVIDIA)
+            gpu_from_target(node_target(group_first(&index->objects, objects)));
+        const bool names_none = target.vendor == VENDOR_NONE;
+        if (target.vendor == VENDOR_NVIDIA ||
+            (names_none && has_code_for_any(index, objects, VENDOR_NVIDIA)))
             add_nvidia_gpus(arena, &gpus, &target);
-        else if (target.vendor == VENDOR_AMD)
-            add_amd_gpus(arena, &amd, &target);
+        if (target.vendor == VENDOR_AMD)
+            add_amd_gpus(arena, &amd, &known, &target);
+        may_suit_any_amd |= names_none && has_code_for_any(index, objects, VENDOR_AMD);
     }
+    if (may_suit_any_amd)
+        add_other_amd_gpus(arena, &amd, &known);
     for (size_t i = 0; i < amd.count; i++)
         PUSH_IN(arena, &gpus, amd.items[i]);
     sort_gpus(&gpus);
@@ -392,7 +444,7 @@ static void find_loaders(const struct task *task, struct arena *scratch,
         if (!verdict_loads(kernel->verdict))
             continue;
         if (shows_design(kernel->copy, has_placeholder(&index->image_index, kernel->copies)))
-            set_add(&index->loaders[i], gpu);
+            gpu_set_add(&index->loaders[i], gpu);
         served[index->program_of[kernel->object]]++;
     }
     for (size_t i = 0; i < index->programs.count; i++) {

@@ -1,5 +1,4 @@
-/* Whether a program runs on a GPU (native, jit, partial or no), from the verdicts on its kernels.
- */
+/* Whether a program runs on a GPU (native, jit, partial or no), from its kernels' verdicts. */
 #ifndef SRC_SUPPORT_PROGRAM_VERDICTS_H
 #define SRC_SUPPORT_PROGRAM_VERDICTS_H
 
@@ -53,6 +52,9 @@ enum { MAX_GPUS = 256 };
 struct gpu_set {
     uint64_t words[MAX_GPUS / 64];
 };
+
+void gpu_set_add(struct gpu_set *set, size_t gpu);
+struct gpus gpus_in_set(struct arena *arena, const struct gpus *all, const struct gpu_set *set);
 
 struct program_index {
     struct image_index image_index;

@@ -257,7 +257,7 @@ static void conclude(const struct query *query, struct table *table)
 /* ---- With no GPU: a row for each range of GPUs that fare alike ---- */
 
 struct range {
-    struct gpus gpus;
+    struct gpu_set gpus;
     enum support verdict;
     struct value cells[VERDICT_CELLS];
 };
@@ -275,33 +275,54 @@ static bool fare_alike(const struct value *a, const struct value *b)
     return true;
 }
 
-static void add_to_ranges(struct arena *arena, struct arena *scratch, struct ranges *ranges,
-                          struct judged_program judged)
+static struct range *range_for(struct arena *arena, struct arena *scratch, struct ranges *ranges,
+                               struct judged_program judged)
 {
     struct range next = {.verdict = judged.outcome->verdict};
     set_verdict(scratch, next.cells, judged, true);
-    size_t i = 0;
-    while (i < ranges->count && !fare_alike(ranges->items[i].cells, next.cells))
-        i++;
-    if (i == ranges->count) {
-        set_verdict(arena, next.cells, judged, true);
-        PUSH_IN(arena, ranges, next);
-    }
-    if (judged.gpu->vendor != VENDOR_NONE && next.verdict >= SUPPORT_UNKNOWN)
-        PUSH_IN(arena, &ranges->items[i].gpus, *judged.gpu);
+    for (struct range *range = ranges->items; range != END_OF(ranges); range++)
+        if (fare_alike(range->cells, next.cells))
+            return range;
+    set_verdict(arena, next.cells, judged, true);
+    PUSH_IN(arena, ranges, next);
+    return &ranges->items[ranges->count - 1];
 }
 
-static void add_ranges(struct table *table, const struct program *program, struct ranges ranges)
+/* The cells that name a set of GPUs. The programs of a package mostly have the same sets. */
+struct named_set {
+    struct gpu_set gpus;
+    struct value names, label;
+};
+
+static void name_set(struct arena *arena, const struct gpus *all, const struct gpu_set *set,
+                     struct named_set *last)
 {
-    bool is_judged = false;
-    for (size_t i = 0; i < ranges.count; i++)
-        is_judged |= ranges.items[i].verdict >= SUPPORT_UNKNOWN;
-    for (struct range *range = ranges.items; range != END_OF(&ranges); range++) {
-        if (range->verdict < SUPPORT_UNKNOWN && (is_judged || range > ranges.items))
-            continue;
-        range->cells[GPU] = string_value(gpu_names(&table->arena, &range->gpus));
-        range->cells[GPU_LABEL] = string_value(gpu_ranges(&table->arena, &range->gpus));
-        add_program_row(table, program->first, range->cells, VERDICT_CELLS);
+    if (memcmp(set, &last->gpus, sizeof *set) == 0)
+        return;
+    struct arena scratch = {0};
+    const struct gpus gpus = gpus_in_set(&scratch, all, set);
+    *last = (struct named_set){*set, string_value(gpu_names(arena, &gpus)),
+                               string_value(gpu_ranges(arena, &gpus))};
+    arena_free(&scratch);
+}
+
+static void add_ranges(struct table *table, const struct program_index *index,
+                       const struct ranges *of_programs)
+{
+    struct named_set named[SUPPORT_NATIVE + 1] = {0};
+    for (size_t i = 0; i < index->programs.count; i++) {
+        const struct ranges *ranges = &of_programs[i];
+        bool is_judged = false;
+        for (struct range *range = ranges->items; range != END_OF(ranges); range++)
+            is_judged |= range->verdict >= SUPPORT_UNKNOWN;
+        for (struct range *range = ranges->items; range != END_OF(ranges); range++) {
+            if (range->verdict < SUPPORT_UNKNOWN && (is_judged || range > ranges->items))
+                continue;
+            name_set(&table->arena, &index->gpus, &range->gpus, &named[range->verdict]);
+            range->cells[GPU] = named[range->verdict].names;
+            range->cells[GPU_LABEL] = named[range->verdict].label;
+            add_program_row(table, index->programs.items[i].first, range->cells, VERDICT_CELLS);
+        }
     }
 }
 
@@ -316,15 +337,18 @@ static void fill_ranges(const struct task *task, const struct query *query,
     for (size_t g = 0; g < asked_gpu_count(index); g++) {
         const struct gpu gpu = asked_gpu(index, g, query->gpu.release);
         const struct program_verdict *outcomes = program_verdicts_of(task, &scratch, index, &gpu);
-        for (size_t i = 0; i < index->programs.count && !task_is_cancelled(task); i++)
-            add_to_ranges(&table->arena, &scratch, &ranges[i],
+        for (size_t i = 0; i < index->programs.count && !task_is_cancelled(task); i++) {
+            struct range *range =
+                range_for(&table->arena, &scratch, &ranges[i],
                           (struct judged_program){&index->image_index, &index->programs.items[i],
                                                   &gpu, &outcomes[i]});
+            if (gpu.vendor != VENDOR_NONE && range->verdict >= SUPPORT_UNKNOWN)
+                gpu_set_add(&range->gpus, g);
+        }
         arena_reset(&scratch);
     }
     arena_free(&scratch);
-    for (size_t i = 0; i < index->programs.count; i++)
-        add_ranges(table, &index->programs.items[i], ranges[i]);
+    add_ranges(table, index, ranges);
     show_program(table);
     table_show(table, "verdict,least_cuda,least_driver"); /* a list of GPUs can fill a screen */
     PUSH_IN(&table->arena, &table->shown, &label);

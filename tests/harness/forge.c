@@ -173,9 +173,8 @@ struct span forge_fatbin(const struct forged_entry *entries, size_t count)
     return sample_bytes(fatbin);
 }
 
-struct span forge_bundle(struct span payload, size_t entries)
+static struct span bundle_with(struct span id, struct span payload, size_t entries)
 {
-    const struct span id = SPAN("hipv4-amdgcn-amd-amdhsa--gfx90a");
     struct sample bundle = {0};
     sample_add(&bundle, SPAN("__CLANG_OFFLOAD_BUNDLE__"));
     sample_add_uint(&bundle, entries, 8);
@@ -188,4 +187,14 @@ struct span forge_bundle(struct span payload, size_t entries)
     }
     sample_add(&bundle, payload);
     return sample_bytes(bundle);
+}
+
+struct span forge_bundle(struct span payload, size_t entries)
+{
+    return bundle_with(SPAN("hipv4-amdgcn-amd-amdhsa--gfx90a"), payload, entries);
+}
+
+struct span forge_bundle_for(const char *id, struct span payload)
+{
+    return bundle_with(span_of(id), payload, 1);
 }

@@ -49,5 +49,7 @@ struct span forge_fatbin(const struct forged_entry *entries, size_t count);
 
 /* An offload bundle with so many entries for gfx90a, which all point at the one payload. */
 struct span forge_bundle(struct span payload, size_t entries);
+/* One with a single entry of that id. */
+struct span forge_bundle_for(const char *id, struct span payload);
 
 #endif

@@ -1,5 +1,5 @@
 #include "parsers/llvm/bundle.h"
-#include "tests/harness/sample.h"
+#include "tests/harness/forge.h"
 
 #define FILL "amdgpu gfx90a(fill)"
 #define HIP_ID "hipv4-amdgcn-amd-amdhsa--"
@@ -8,15 +8,7 @@ enum { COUNT_AT = 24, FIRST_SIZE_AT = 40 };
 
 static struct sample bundle_of(const char *id, struct span payload)
 {
-    struct sample bundle = {0};
-    sample_add(&bundle, SPAN(BUNDLE_MAGIC));
-    sample_add_uint(&bundle, 1, 8);
-    sample_add_uint(&bundle, 56 + strlen(id), 8);
-    sample_add_uint(&bundle, payload.size, 8);
-    sample_add_uint(&bundle, strlen(id), 8);
-    sample_add(&bundle, span_of(id));
-    sample_add(&bundle, payload);
-    return bundle;
+    return sample_of(forge_bundle_for(id, payload));
 }
 
 static struct sample bundle_of_file(const char *id, const char *name)

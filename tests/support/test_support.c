@@ -22,6 +22,24 @@ TEST(gives_one_verdict_for_each_gpu)
         "sm_70,no\nsm_75,native\nsm_86,jit\n");
 }
 
+TEST(code_that_names_no_gpu_is_judged_on_all_of_its_vendor)
+{
+    const char *spirv =
+        write_temporary("spirv.hipfb", forge_bundle_for("hip-spirv64-amd-amdhsa--amdgcnspirv",
+                                                        fixture("spirv/tuned.spv")));
+    assert_contains(rows_of(0, "support %s --columns jit_gpus", spirv), "gfx90a, gfx90c, gfx940");
+    assert_string_equal(rows_of(0, "support %s --by range --columns verdict,kernels", spirv),
+                        "jit,1\n");
+    assert_contains(out_of(0, gpudig("support %s", spirv)), " gfx600 to gfx1310 ");
+    assert_contains(out_of(1, gpudig("diff %s amd/v3.ccob --by support", spirv)),
+                    "gfx600 to gfx909, gfx90c to gfx1310");
+
+    const char *damaged = write_temporary(
+        "damaged.ptx", SPAN(".version 8.0\n.target sm_x\n.address_size 64\n.entry k() { ret; }\n"));
+    assert_string_equal(rows_of(3, "support %s --by range --columns verdict,absent", damaged),
+                        ",\n");
+}
+
 static const char *ptx_module(uint32_t sm, size_t kernels)
 {
     const char *text = print(".version 8.2\n.target sm_%u\n.address_size 64\n", sm);
@@ -175,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_one_verdict_for_each_gpu),
+        cmocka_unit_test(code_that_names_no_gpu_is_judged_on_all_of_its_vendor),
         cmocka_unit_test(the_driver_must_know_the_code_and_the_gpu),
         cmocka_unit_test(reads_drivers_and_releases),
         cmocka_unit_test(reads_lists_of_gpus),

@@ -77,11 +77,6 @@ static void run(struct job *job, struct task *task)
     load_for(task, loading, &loading->progress);
 }
 
-bool gpus_are_equal(const struct gpu *a, const struct gpu *b)
-{
-    return strcmp(a->name, b->name) == 0 && a->release == b->release && a->host == b->host;
-}
-
 static bool satisfies(const struct job *job, const struct job *request)
 {
     const struct loading *a = (const struct loading *)job, *b = (const struct loading *)request;

@@ -29,9 +29,6 @@ struct loading {
     struct shared_progress progress;
 };
 
-/* Whether what was found for one holds for the other: the driver and the host count too. */
-bool gpus_are_equal(const struct gpu *a, const struct gpu *b);
-
 /* For job_want. */
 struct loading loading_request(const struct query *query, const struct gpu *gpu);
 
