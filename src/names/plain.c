@@ -30,6 +30,7 @@ struct rewriting {
     size_t size;
     struct level levels[MAX_DEPTH];
     size_t depth;
+    bool is_typed; /* so it may be any part of a name, or no name at all */
 };
 
 static uint8_t last_of(const struct rewriting *r)
@@ -175,6 +176,15 @@ static void close_bracket(struct rewriting *r, uint8_t c)
     }
 }
 
+/* Kernels return void, and of other functions only a template's name has the type. */
+static bool has_put_return_type(const struct rewriting *r)
+{
+    if (r->depth || !is_word_byte(span_byte(r->rest, 0)))
+        return false;
+    return !r->is_typed || span_is((struct span){r->plain, r->size}, "void") ||
+           span_find(r->rest, SPAN(">(")) != NOT_FOUND;
+}
+
 static void take_mark(struct rewriting *r)
 {
     const uint8_t c = r->rest.data[0];
@@ -195,7 +205,7 @@ static void take_mark(struct rewriting *r)
                                           .past_type = r->size};
     } else if (!span_starts(r->rest, SPAN("()")) && !span_starts(r->rest, SPAN(">"))) {
         level_of(r)->past_type = r->size;
-        if (!r->depth && is_word_byte(span_byte(r->rest, 0)))
+        if (has_put_return_type(r))
             drop_return_type(r);
     }
 }
@@ -208,10 +218,11 @@ static bool is_at_template_parameters(const struct rewriting *r)
                NOT_FOUND;
 }
 
-struct span name_plain(struct arena *arena, struct span name)
+static struct span rewrite(struct arena *arena, struct span name, bool is_typed)
 {
     struct rewriting r = {.rest = name_stable(arena, name),
-                          .plain = arena_allocate(arena, name.size + 1, 1)};
+                          .plain = arena_allocate(arena, name.size + 1, 1),
+                          .is_typed = is_typed};
     while (r.rest.size && !is_at_template_parameters(&r)) {
         if (is_word_byte(r.rest.data[0])) {
             put_word(&r, take_while(&r, is_word_byte));
@@ -224,10 +235,16 @@ struct span name_plain(struct arena *arena, struct span name)
     return (struct span){r.plain, r.size};
 }
 
+struct span name_plain(struct arena *arena, struct span name)
+{
+    return rewrite(arena, name, false);
+}
+
 struct span name_plain_part(struct arena *arena, struct span typed)
 {
     struct rewriting word = {.rest = typed};
-    return take_while(&word, is_word_byte).size == typed.size ? SPAN("") : name_plain(arena, typed);
+    return take_while(&word, is_word_byte).size == typed.size ? SPAN("")
+                                                              : rewrite(arena, typed, true);
 }
 
 bool plain_name_holds(struct span name, struct span part)

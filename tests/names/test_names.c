@@ -224,6 +224,16 @@ TEST(three_demanglers_spell_one_plain_name)
                       "k<64,a<-1>,2>");
 }
 
+TEST(only_a_return_type_is_dropped_from_a_typed_part)
+{
+    static const char *const parts[][2] = {{"void gemm<(int)8", "gemm<8"},
+                                           {"float blend<(int)8>(T1)", "blend<8>"},
+                                           {"gemm float", "gemmfloat"},
+                                           {"unsigned int, 4", "unsignedint,4"}};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        assert_span_equal(name_plain_part(test_arena(), span_of(parts[i][0])), parts[i][1]);
+}
+
 TEST(a_qualifier_counts_wherever_it_is_written)
 {
     static const char *const types[][2] = {
@@ -257,6 +267,7 @@ int main(void)
         cmocka_unit_test(matches_names_across_builds),
         cmocka_unit_test(the_second_demangler_is_held_to_the_same_limits),
         cmocka_unit_test(three_demanglers_spell_one_plain_name),
+        cmocka_unit_test(only_a_return_type_is_dropped_from_a_typed_part),
         cmocka_unit_test(a_qualifier_counts_wherever_it_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
