@@ -340,9 +340,9 @@ static const uint32_t *find_uncalled_spills(struct task *task, struct node *obje
 
 static void take_doubts(struct routine *caller, const struct routine *callee)
 {
-    caller->doubt = first_doubt(caller->doubt, callee->doubt);
-    caller->stack_doubt = first_doubt(caller->stack_doubt, callee->stack_doubt);
-    caller->spills_doubt = first_doubt(caller->spills_doubt, callee->spills_doubt);
+    caller->doubt = graver_doubt(caller->doubt, callee->doubt);
+    caller->stack_doubt = graver_doubt(caller->stack_doubt, callee->stack_doubt);
+    caller->spills_doubt = graver_doubt(caller->spills_doubt, callee->spills_doubt);
 }
 
 /* For routines that reach each other, or for a single one. What else they call is settled. */
@@ -391,9 +391,9 @@ static void add_up_spills(struct call_finder *finder, struct call_walk *walk, ui
  */
 static void settle_doubts(const struct call_finder *finder, struct routine *routine)
 {
-    routine->spills_doubt = first_doubt(routine->doubt, routine->spills_doubt);
+    routine->spills_doubt = graver_doubt(routine->doubt, routine->spills_doubt);
     if (routine->doubt != DOUBT_UNREAD)
-        routine->stack_doubt = first_doubt(routine->doubt, routine->stack_doubt);
+        routine->stack_doubt = graver_doubt(routine->doubt, routine->stack_doubt);
     /* PTX's local memory is only what it declares or allocates, and with none, recursion adds none.
      */
     const bool has_frames = finder->leaves_callees_out || finder->has_alloca;
@@ -486,7 +486,7 @@ static const struct calls *find_calls(struct task *task, struct node *object, bo
     for (size_t i = 0; i < code_count && moved_spills; i++) {
         struct routine *routine = &finder.of[i];
         if (moved_spills[i] == FIGURE_UNKNOWN)
-            routine->spills_doubt = first_doubt(routine->spills_doubt, DOUBT_UNKNOWN_AGPRS);
+            routine->spills_doubt = graver_doubt(routine->spills_doubt, DOUBT_UNKNOWN_AGPRS);
         else
             routine->more_spills += (int32_t)moved_spills[i];
     }

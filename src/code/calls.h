@@ -31,11 +31,24 @@ const char *doubt_text(enum doubt doubt);
 struct value unless_doubted(uint64_t count, enum doubt doubt);
 
 /* `diff` passes over calls that both builds leave open, so those doubts must hide no other. */
-static inline uint8_t first_doubt(uint8_t doubt, uint8_t other)
+static inline int doubt_rank(uint8_t doubt)
 {
-    if (!doubt || (doubt == DOUBT_UNLINKED && other))
-        return other;
-    return doubt == DOUBT_POINTER && other && other != DOUBT_UNLINKED ? other : doubt;
+    switch (doubt) {
+    case DOUBT_NONE:
+        return 0;
+    case DOUBT_UNLINKED:
+        return 1;
+    case DOUBT_POINTER:
+        return 2;
+    default:
+        return 3;
+    }
+}
+
+/* The one to keep, where there is room for only one. */
+static inline uint8_t graver_doubt(uint8_t doubt, uint8_t other)
+{
+    return doubt_rank(other) > doubt_rank(doubt) ? other : doubt;
 }
 
 /* What can call or be called: code, a function from elsewhere, or all that a pointer may reach. */

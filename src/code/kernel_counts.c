@@ -246,7 +246,7 @@ static void add_callees_of(const struct node *code, struct object_counts *found,
         const struct kernel_counts *callee = &found->own[routine];
         counts_add(&sum->counts, &callee->counts);
         if (sum->is_decoded && !callee->is_decoded)
-            doubt = first_doubt(doubt, DOUBT_UNREAD);
+            doubt = graver_doubt(doubt, DOUBT_UNREAD);
         if (callee->work == WORK_DONE || (callee->work == WORK_UNSURE && sum->work == WORK_NONE))
             sum->work = callee->work;
         may_work |= callee->work == WORK_UNKNOWN;

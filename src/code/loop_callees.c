@@ -217,7 +217,7 @@ static struct counts sum_of_called(struct loop_tally *tally, const struct refere
         sum.doubt = DOUBT_TOO_MANY;
     for (size_t i = 0; i < walk->reached.count; i++) {
         const uint32_t number = walk->reached.items[i];
-        sum.doubt = first_doubt(sum.doubt, tally->calls->of[number].doubt);
+        sum.doubt = graver_doubt(sum.doubt, tally->calls->of[number].doubt);
         if (number < tally->calls->code_count && tally->shares[number].as_callee) {
             const struct loop_share *share = &tally->shares[number];
             counts_add(&sum, share->as_callee);
