@@ -307,6 +307,19 @@ TEST(a_long_chain_of_backward_jumps_is_counted)
     assert_int_equal(live.counts[0], 1);
 }
 
+TEST(a_search_that_gives_up_is_told_from_one_that_finds_nothing)
+{
+    enum { JUMPS = 70000 };
+    struct text text = {.arena = test_arena()};
+    text_put(&text, "r1=; r2000=");
+    for (int i = 2; i < JUMPS; i++)
+        text_print(&text, "; @p0 jump %d", i);
+    const struct data_flow large = flow_of(span_chars(text_span(&text))),
+                           small = flow_of("r1=; end");
+    assert_true(find_next_uses(test_arena(), &large, 0, effect_operands(&large, 0)).is_unknown);
+    assert_false(find_next_uses(test_arena(), &small, 0, effect_operands(&small, 0)).is_unknown);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -323,6 +336,7 @@ int main(void)
         cmocka_unit_test(writers_and_uses_follow_branches),
         cmocka_unit_test(a_wait_is_for_all_but_the_latest_and_those_that_are_done),
         cmocka_unit_test(a_long_chain_of_backward_jumps_is_counted),
+        cmocka_unit_test(a_search_that_gives_up_is_told_from_one_that_finds_nothing),
         cmocka_unit_test(no_run_holds_more_than_was_counted_or_has_another_writer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

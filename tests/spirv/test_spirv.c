@@ -141,6 +141,12 @@ TEST(shared_memory_has_its_padding)
     assert_int_equal(figure(kernel, FIGURE_SHARED), 69);
 }
 
+TEST(an_alignment_can_come_through_a_group)
+{
+    const struct node *kernel = sample_node(sample_open_file("spirv/grouped.spv"), KIND_KERNEL, 0);
+    assert_int_equal(figure(kernel, FIGURE_SHARED), 69);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +161,7 @@ int main(void)
         SAMPLE_TEST(push_constants_have_their_strides_and_forward_pointers),
         SAMPLE_TEST(opencl_values_are_as_large_as_sizeof_says),
         SAMPLE_TEST(shared_memory_has_its_padding),
+        SAMPLE_TEST(an_alignment_can_come_through_a_group),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
