@@ -467,7 +467,7 @@ static struct value without_loops(struct arena *arena, const struct node *code)
 static enum doubt doubt_of_loops(const struct node *code, const struct loop_summary *summary)
 {
     const enum doubt doubt = summary->doubt < DOUBT_COUNT ? summary->doubt : DOUBT_UNREAD;
-    return first_doubt(kernel_counts_of(code)->counts.doubt, (uint8_t)doubt);
+    return graver_doubt(kernel_counts_of(code)->counts.doubt, (uint8_t)doubt);
 }
 
 static struct value loops(struct arena *arena, struct node *node)

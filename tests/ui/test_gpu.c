@@ -191,6 +191,16 @@ TEST(a_search_stops_once_at_each_kernel)
     }
 }
 
+TEST(the_words_of_a_search_may_lie_apart_in_a_name)
+{
+    SCREEN_OPEN(80, 24, DEMO);
+    press("uH100" ENTER "/gemm false float" ENTER);
+    assert_contains(span_chars(node_demangled(position()->node)->text), "<float, 16, false>");
+    assert_target("sm_90a");
+    press("/gemm true double" ENTER);
+    assert_shown("no name or string contains");
+}
+
 TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown)
 {
     SCREEN_OPEN(80, 24, STUBS, "--gpu", "T4", "--kernel", "traps");
@@ -515,6 +525,7 @@ int main(void)
         SCREEN_TEST(d_shows_the_selected_copy_unless_a_gpu_is_named),
         SCREEN_TEST(a_reload_keeps_what_the_user_has_chosen),
         SCREEN_TEST(a_search_stops_once_at_each_kernel),
+        SCREEN_TEST(the_words_of_a_search_may_lie_apart_in_a_name),
         SCREEN_TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown),
         SCREEN_TEST(an_unknown_verdict_is_not_taken_for_ptx),
         SCREEN_TEST(n_gets_past_stubs_whose_working_copies_come_first),

@@ -146,7 +146,7 @@ static void ask_for_search(struct workspace *workspace)
     static const struct prompt_type type = {"Search: ", .accept = accept_search};
     const char *hint = workspace_focus(workspace)->type->search_hint;
     if (!hint)
-        hint = "part of a kernel's name; a target; or, in \"quotes\", a variable or string";
+        hint = "parts of a kernel's name; a target; or, in \"quotes\", a variable or string";
     prompt_open(&workspace->model.prompt, &type, workspace, "", hint);
 }
 

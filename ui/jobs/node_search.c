@@ -97,6 +97,14 @@ static struct node *walk(struct node_search *search, struct task *task,
     return NULL;
 }
 
+static bool mentions(const struct node_search *search, const struct node *node)
+{
+    for (size_t i = 0; i < search->parts.count; i++)
+        if (!node_mentions(node, search->parts.items[i]))
+            return false;
+    return true;
+}
+
 /* A function that was compiled into a kernel is named after both, and reads "f() [in kernel()]". */
 static bool only_its_kernel_mentions(const struct node *node, const char *text)
 {
@@ -125,15 +133,14 @@ static bool is_wanted_code(const struct node_search *search, struct node *node)
     if (kind_is_object(node_kind(node)))
         return span_is(span_until(node_target(node), ':'), search->text);
     return kind_is_code(node->kind) && (!search->code || is_for_gpu(search, node)) &&
-           node_mentions(node, search->name_filter) &&
-           !only_its_kernel_mentions(node, search->text);
+           mentions(search, node) && !only_its_kernel_mentions(node, search->text);
 }
 
 /* The root's name is a path, and much of that is beside the point. */
 static bool is_wanted_container(const struct node_search *search, struct node *node)
 {
     return node->parent && !kind_is_code(node->kind) && !(node->flags & CHILD_AUXILIARY) &&
-           node_mentions(node, search->name_filter);
+           mentions(search, node);
 }
 
 static bool is_wanted_variable(const struct node_search *search, struct node *node)
@@ -144,7 +151,7 @@ static bool is_wanted_variable(const struct node_search *search, struct node *no
     /* What no symbol names is called after its section or its kernel, which are found as such. */
     const bool is_named =
         !(node->branch.variable->flags & VARIABLE_NAMELESS) || *search->text == '.';
-    return (is_named && node_mentions(node, search->name_filter)) ||
+    return (is_named && mentions(search, node)) ||
            (text.size && strcasestr(span_chars(text), search->text));
 }
 
@@ -213,6 +220,23 @@ static struct node *find_code(struct node_search *search, struct task *task)
     return kind_is_code(found->kind) ? fit_to_gpu(search, task, found) : found;
 }
 
+/* What tells the instances of a template apart lies far apart in their names. */
+static struct node *find_code_by_words(struct node_search *search, struct task *task)
+{
+    struct arena *arena = &search->job.arena;
+    const struct name_parts whole = search->parts;
+    search->parts = (struct name_parts){0};
+    for (struct span rest = span_of(search->text); rest.size;) {
+        const struct span word = span_split(&rest, ' ');
+        if (word.size)
+            PUSH_IN(arena, &search->parts,
+                    name_filter_of(arena, span_chars(arena_copy(arena, word))));
+    }
+    struct node *found = search->parts.count > 1 ? find_code(search, task) : NULL;
+    search->parts = whole;
+    return found;
+}
+
 static void run_by_text(struct job *job, struct task *task)
 {
     struct node_search *search = (struct node_search *)job;
@@ -222,6 +246,8 @@ static void run_by_text(struct job *job, struct task *task)
         search->found = find_variable(search, task);
     if (!search->found && !search->is_quoted)
         search->found = find_code(search, task);
+    if (!search->found && !search->is_quoted)
+        search->found = find_code_by_words(search, task);
     search->near = "";
     if (search->found || search->is_quoted)
         return;
@@ -244,7 +270,7 @@ struct node_search *search_by_text(struct node *start, const char *text, bool ba
     struct node_search *search =
         new_search(&type, start, is_quoted ? span_slice(typed, 1, typed.size - 2) : typed);
     search->is_quoted = is_quoted;
-    search->name_filter = name_filter_of(&search->job.arena, search->text);
+    PUSH_IN(&search->job.arena, &search->parts, name_filter_of(&search->job.arena, search->text));
     search->backwards = backwards;
     return search;
 }

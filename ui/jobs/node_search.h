@@ -6,11 +6,16 @@
 
 enum { MATCH_COUNT = 3, MANY_KERNELS = 30000 };
 
+struct name_parts {
+    struct name_filter *items;
+    size_t count, capacity;
+};
+
 struct node_search {
     struct job job;
     struct node *start;
     const char *text;
-    struct name_filter name_filter; /* the same, as a name */
+    struct name_parts parts; /* that a name must all have: the text, or else each of its words */
     bool backwards;
     bool is_new; /* so it prefers a kernel of just that name, and then any that the GPU loads */
     bool is_quoted;
@@ -35,8 +40,9 @@ struct node_search {
 
 /*
  * The next kernel whose name holds the text, or object of that target; else any other such node;
- * else a variable, by its name or its text. From within data, variables come first. A text in
- * double quotes is looked for only there. Of each kernel, only the copy for the GPU is found.
+ * else one whose name holds each of its words; else a variable, by its name or its text. From
+ * within data, variables come first. A text in double quotes is looked for only there. Of each
+ * kernel, only the copy for the GPU is found.
  */
 struct node_search *search_by_text(struct node *start, const char *text, bool backwards);
 struct node_search *search_by_id(struct node *start, struct span id);
