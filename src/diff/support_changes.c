@@ -102,26 +102,14 @@ static void find_moved_programs(struct comparison *all)
         all->changes.items[i].has_moved = !all->changes.items[i].programs[NEW] && lead[i] > 0;
 }
 
-/* Code for gfx90a:xnack- leaves out gfx90a:xnack+, which neither build need name. */
-static void add_other_settings(struct arena *arena, struct gpus *gpus, struct gpu gpu)
-{
-    for (char *sign = strpbrk(gpu.name, "+-"); sign; sign = strpbrk(sign + 1, "+-")) {
-        const char own = *sign;
-        *sign = own == '+' ? '-' : '+';
-        const struct gpu other = gpu_from_target(span_of(gpu.name));
-        if (other.vendor == VENDOR_AMD)
-            gpus_add(arena, gpus, other);
-        *sign = own;
-    }
-}
-
 static struct gpus gpus_of_either(struct arena *arena, const struct program_index indices[SIDES])
 {
     struct gpus gpus = {0};
     for (enum side side = OLD; side < SIDES; side++) {
         for (size_t i = 0; i < indices[side].gpus.count; i++) {
             gpus_add(arena, &gpus, indices[side].gpus.items[i]);
-            add_other_settings(arena, &gpus, indices[side].gpus.items[i]);
+            if (indices[side].gpus.items[i].vendor == VENDOR_NVIDIA)
+                gpus_add(arena, &gpus, later_gpus);
         }
     }
     sort_gpus(&gpus);
@@ -296,7 +284,8 @@ static void compare_on_gpu(struct comparison *all, struct arena *scratch, const 
             if (!program)
                 continue;
             of[side] = &on.programs[side][program - all->indices[side].programs.items];
-            add_served(all->arena, &change->served[side], program, gpu, of[side]);
+            if (gpu->sm != later_gpus.sm)
+                add_served(all->arena, &change->served[side], program, gpu, of[side]);
         }
         compare_verdicts(all->arena, change, gpu, of, &fates[i]);
     }

@@ -88,18 +88,14 @@ const struct amd_device *amd_device(const char *processor)
     return NULL;
 }
 
-const struct nvidia_device *nvidia_device_at(size_t index)
-{
-    return index < COUNT(nvidia_devices) ? &nvidia_devices[index] : NULL;
-}
-
 const struct amd_device *amd_device_at(size_t index)
 {
     return index < COUNT(amd_devices) ? &amd_devices[index] : NULL;
 }
 
-bool nvidia_is_embedded(const struct nvidia_device *device)
+bool nvidia_is_embedded(uint32_t sm)
 {
     enum { THOR_IN_CUDA_12 = 101, THOR = 110 };
-    return device->stands_alone || device->sm == THOR_IN_CUDA_12 || device->sm == THOR;
+    const struct nvidia_device *device = nvidia_device(sm);
+    return (device && device->stands_alone) || sm == THOR_IN_CUDA_12 || sm == THOR;
 }

@@ -37,10 +37,9 @@ struct amd_device {
 /* NULL for an architecture that is not in the table. */
 const struct nvidia_device *nvidia_device(uint32_t sm);
 const struct amd_device *amd_device(const char *processor);
-/* These go through the tables. NULL past the last. */
-const struct nvidia_device *nvidia_device_at(size_t index);
+/* Goes through the table. NULL past the last. */
 const struct amd_device *amd_device_at(size_t index);
 /* Whether it is a chip for Jetson and the like, and in no graphics card. */
-bool nvidia_is_embedded(const struct nvidia_device *device);
+bool nvidia_is_embedded(uint32_t sm);
 
 #endif

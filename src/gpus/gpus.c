@@ -6,6 +6,7 @@
 
 #include "src/base/text.h"
 #include "src/gpus/devices.h"
+#include "src/gpus/releases.h"
 
 static bool take(struct span *text, const char *prefix)
 {
@@ -272,6 +273,8 @@ void sort_gpus(struct gpus *gpus)
     sort_array(gpus->items, gpus->count, sizeof(struct gpu), compare_gpus);
 }
 
+const struct gpu later_gpus = {VENDOR_NVIDIA, "later GPUs", .sm = 990};
+
 struct gpus known_amd_gpus(struct arena *arena)
 {
     struct gpus gpus = {0};
@@ -303,15 +306,15 @@ const char *gpu_names(struct arena *arena, const struct gpus *gpus)
 
 static bool is_mainstream(const struct gpu *gpu)
 {
-    return nvidia_device(gpu->sm) && !nvidia_is_embedded(nvidia_device(gpu->sm));
+    return gpu->sm && next_known_sm(gpu->sm - 1) == gpu->sm && !nvidia_is_embedded(gpu->sm);
 }
 
 static uint32_t next_mainstream(uint32_t sm)
 {
-    for (size_t i = 0; nvidia_device_at(i); i++)
-        if (nvidia_device_at(i)->sm > sm && !nvidia_is_embedded(nvidia_device_at(i)))
-            return nvidia_device_at(i)->sm;
-    return 0;
+    do
+        sm = next_known_sm(sm);
+    while (nvidia_is_embedded(sm));
+    return sm;
 }
 
 static bool has_sm(const struct gpus *gpus, uint32_t sm)
@@ -330,7 +333,7 @@ static size_t end_of_nvidia_range(const struct gpus *gpus, size_t first)
         if (gpus->items[i].sm == next_mainstream(gpus->items[last].sm) && gpus->items[i].sm) {
             last = i;
             length++;
-        } else if (is_mainstream(&gpus->items[i]) || !nvidia_device(gpus->items[i].sm)) {
+        } else if (!nvidia_is_embedded(gpus->items[i].sm)) {
             break;
         }
     }
@@ -362,17 +365,15 @@ const char *gpu_ranges(struct arena *arena, const struct gpus *gpus)
         const struct gpu *first = &gpus->items[i];
         i = first->vendor == VENDOR_AMD ? end_of_amd_range(gpus, i) : end_of_nvidia_range(gpus, i);
         const struct gpu *last = &gpus->items[i];
-        text_separate(&ranges, ", ");
+        text_separate(&ranges, first->sm == later_gpus.sm ? " and " : ", ");
         text_put(&ranges, first->name);
         if (last == first)
             continue;
         text_print(&ranges, " to %s", last->name);
         size_t gaps = 0; /* embedded parts */
-        for (size_t k = 0; nvidia_device_at(k); k++) {
-            const uint32_t sm = nvidia_device_at(k)->sm;
-            if (first->sm < sm && sm < last->sm && !has_sm(gpus, sm))
+        for (uint32_t sm = next_known_sm(first->sm); sm && sm < last->sm; sm = next_known_sm(sm))
+            if (!has_sm(gpus, sm))
                 text_print(&ranges, "%ssm_%" PRIu32, gaps++ ? ", " : " (not ", sm);
-        }
         text_put(&ranges, gaps ? ")" : "");
     }
     return span_chars(text_span(&ranges));

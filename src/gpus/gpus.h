@@ -55,6 +55,9 @@ int target_compare(struct span a, struct span b);
 int compare_gpus(const void *left, const void *right);
 void sort_gpus(struct gpus *gpus);
 
+/* Stands for those that NVIDIA has yet to make, which only plain PTX serves. */
+extern const struct gpu later_gpus;
+
 /* Each of AMD's processors in the table of devices, in that order. */
 struct gpus known_amd_gpus(struct arena *arena);
 

@@ -85,6 +85,15 @@ struct lifetime gpu_lifetime(uint32_t sm)
     return (struct lifetime){.first = RELEASE_FUTURE};
 }
 
+uint32_t next_known_sm(uint32_t sm)
+{
+    enum { MAXWELL = 50 };
+    for (size_t i = 0; i < COUNT(lifetimes); i++)
+        if (lifetimes[i].sm > sm && lifetimes[i].sm >= MAXWELL)
+            return lifetimes[i].sm;
+    return 0;
+}
+
 uint32_t newest_release(void)
 {
     return newest->release;

@@ -16,6 +16,8 @@ struct lifetime {
 };
 
 struct lifetime gpu_lifetime(uint32_t sm);
+/* The next GPU of that table, from Maxwell on: 52 for 50. 0 after the last. */
+uint32_t next_known_sm(uint32_t sm);
 uint32_t newest_release(void);
 
 /* The first whose driver compiles a PTX version, which has the same encoding. */

@@ -10,7 +10,6 @@ enum { MAX_CUTS = 128 };
 struct impact {
     const char *words;
     struct gpus gpus;
-    bool has_later_gpus;
 };
 
 struct impacts {
@@ -102,8 +101,6 @@ static const char *impacts_in_words(struct arena *arena, const struct impacts *i
         const struct impact *impact = &impacts->items[i];
         text_separate(&text, "; ");
         text_put(&text, gpu_ranges(arena, &impact->gpus));
-        if (impact->has_later_gpus)
-            text_put(&text, impact->gpus.count ? " and later GPUs" : "later GPUs");
         text_print(&text, ": %s", impact->words);
     }
     return impacts->count ? span_chars(text_span(&text)) : NULL;
@@ -116,7 +113,7 @@ void price_cuts(const struct task *task, struct arena *arena, struct node *root,
     const struct image_index index =
         image_index_of(task, &of_all, &(struct selection){.root = root});
     struct gpus gpus = gpus_for(&of_all, &index);
-    PUSH_IN(&of_all, &gpus, gpu_from_target(SPAN("sm_990"))); /* stands for the later ones */
+    PUSH_IN(&of_all, &gpus, later_gpus);
     const size_t priced = min_u64(count, MAX_CUTS);
     struct impacts *impacts = arena_allocate(&of_all, priced, sizeof *impacts);
     for (size_t g = 0; g < gpus.count; g++) {
@@ -130,11 +127,10 @@ void price_cuts(const struct task *task, struct arena *arena, struct node *root,
             const struct kernel_verdicts after =
                 kernel_verdicts_of(task, &of_cut, &index, &gpus.items[g], left_out);
             const char *words = impact_in_words(&of_cut, &before, &after, left_out);
-            struct impact *impact = words ? impact_of(&of_all, &impacts[i], words) : NULL;
-            if (impact && g == gpus.count - 1)
-                impact->has_later_gpus = true;
-            else if (impact)
-                PUSH_IN(&of_all, &impact->gpus, gpus.items[g]);
+            if (!words)
+                continue;
+            struct impact *impact = impact_of(&of_all, &impacts[i], words);
+            PUSH_IN(&of_all, &impact->gpus, gpus.items[g]);
         }
         arena_reset(&of_gpu);
     }

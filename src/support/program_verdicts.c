@@ -2,6 +2,7 @@
 
 #include "src/code/kernel_counts.h"
 #include "src/gpus/devices.h"
+#include "src/gpus/releases.h"
 #include "src/tree/images.h"
 #include "src/tree/programs.h"
 
@@ -238,6 +239,8 @@ static void add_kernel(struct arena *arena, struct program_verdict *outcome, con
     } else if (kernel->copies.count) {
         add_loaded(arena, kernel->verdict == VERDICT_JIT ? &outcome->jit : &outcome->machine_code,
                    gpu, kernel->copy->parent);
+        outcome->needs_xnack |= gpu->vendor == VENDOR_AMD && gpu->xnack == FEATURE_ANY &&
+                                span_ends(node_target(kernel->copy), SPAN(":xnack+"));
         outcome->stubs += kernel_is_stub(kernel->copy) == TRUTH_TRUE;
     }
 }
@@ -328,8 +331,8 @@ static void add_named(struct arena *arena, struct gpus *gpus, const char *name)
 static void add_nvidia_gpus(struct arena *arena, struct gpus *gpus, const struct gpu *target)
 {
     const bool is_first = !gpus->count;
-    for (size_t i = 0; is_first && nvidia_device_at(i); i++)
-        add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, nvidia_device_at(i)->sm));
+    for (uint32_t sm = next_known_sm(0); is_first && sm; sm = next_known_sm(sm))
+        add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, sm));
     if (target->vendor == VENDOR_NVIDIA)
         add_named(arena, gpus, arena_print(arena, "sm_%" PRIu32, target->sm));
 }
@@ -349,6 +352,21 @@ static void add_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gp
     }
     if (!is_generic)
         add_named(arena, gpus, target->name);
+}
+
+/* Code for gfx90a:xnack- leaves out gfx90a:xnack+, which no image need name. */
+static void add_other_settings(struct arena *arena, struct gpus *gpus)
+{
+    for (size_t i = 0, named = gpus->count; i < named; i++) {
+        struct gpu gpu = gpus->items[i];
+        for (char *sign = strpbrk(gpu.name, "+-"); sign; sign = strpbrk(sign + 1, "+-")) {
+            const char own = *sign;
+            *sign = own == '+' ? '-' : '+';
+            if (gpu_from_target(span_of(gpu.name)).vendor == VENDOR_AMD)
+                add_named(arena, gpus, gpu.name);
+            *sign = own;
+        }
+    }
 }
 
 static void add_other_amd_gpus(struct arena *arena, struct gpus *gpus, const struct gpus *known)
@@ -391,6 +409,7 @@ struct gpus gpus_for(struct arena *arena, const struct image_index *index)
             add_amd_gpus(arena, &amd, &known, &target);
         may_suit_any_amd |= names_none && has_code_for_any(index, objects, VENDOR_AMD);
     }
+    add_other_settings(arena, &amd);
     if (may_suit_any_amd)
         add_other_amd_gpus(arena, &amd, &known);
     for (size_t i = 0; i < amd.count; i++)

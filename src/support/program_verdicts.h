@@ -34,6 +34,7 @@ struct program_verdict {
     enum support verdict;
     struct loaded_kernels machine_code, jit;
     struct lack absent, unknown, other_back_end;
+    bool needs_xnack;           /* which the GPU was not said to have, and is off by default */
     size_t stubs, absent_stubs; /* among the kernels that count as loading, and as absent */
 };
 

@@ -124,6 +124,8 @@ static const char *what_loads(struct arena *arena, const struct image_index *ind
     const bool is_plain = is_for_range && !outcome->jit.kernels;
     if (!is_plain && (outcome->verdict != SUPPORT_PARTIAL || !is_lacking(&outcome->absent)))
         describe_loaded(&text, outcome);
+    if (outcome->needs_xnack)
+        text_put(&text, "; it needs xnack on");
     if (is_lacking(&outcome->absent))
         describe_absent(&text, &outcome->absent);
     if (outcome->absent_stubs)
