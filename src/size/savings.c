@@ -178,7 +178,7 @@ static void add_compression(struct search *search, enum kind container)
     add_saving(search, saving);
 }
 
-static const char *cost_of_image(const struct cut *cut)
+static const char *cost_of_image(struct arena *arena, const struct cut *cut)
 {
     const struct node *sample = cut->objects.items[0];
     const struct image image = image_of(sample);
@@ -186,6 +186,10 @@ static const char *cost_of_image(const struct cut *cut)
         return "its GPUs lose all kernels";
     if (image_vendor(&image) == VENDOR_NONE && image.kind == KIND_SPIRV)
         return "Vulkan or OpenCL loses all kernels";
+    for (size_t i = 0; i < cut->objects.count && !kind_info(image.kind)->is_opaque; i++)
+        if (node_is_damaged(cut->objects.items[i]) || node_is_unread(cut->objects.items[i]))
+            return arena_print(arena, "%s%sunknown for the code that is damaged or unread",
+                               cut->cost ? cut->cost : "", cut->cost ? "; " : "");
     if (cut->cost)
         return cut->cost;
     return kind_info(image.kind)->is_opaque ? "nothing can be linked against it"
@@ -203,8 +207,8 @@ static void add_images(struct search *search)
     for (size_t i = 0; i < images.count; i++) {
         struct node *object = cuts[i].objects.items[0];
         const char *name = arena_print(arena, "drop %s", image_name(arena, object));
-        add_saving(search,
-                   (struct saving){name, cost_of_image(&cuts[i]), object, images.items[i].bytes});
+        add_saving(search, (struct saving){name, cost_of_image(arena, &cuts[i]), object,
+                                           images.items[i].bytes});
     }
 }
 

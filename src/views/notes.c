@@ -74,7 +74,7 @@ void note_unrecorded(struct table *table, struct node *root, const struct needs 
     for (size_t i = 0; i < objects.count; i++)
         has_restored |= node_is_restored(objects.items[i]);
     if (has_restored)
-        table_warn(table, NO_CODE_IN_SNAPSHOT);
+        table_doubt(table, NO_CODE_IN_SNAPSHOT);
     free(objects.items);
 }
 
