@@ -140,12 +140,12 @@ static bool has_working_copy(const struct nodes *code, struct group copies, cons
 }
 
 /* For each object: whether all the kernels of its program are stubs. */
-static const bool *find_hollow_programs(const struct task *task, struct arena *arena,
-                                        const struct nodes *objects)
+static const bool *find_hollow_programs(struct arena *arena, const struct image_index *index)
 {
+    const struct nodes *objects = &index->objects;
     bool *is_hollow = arena_allocate(arena, objects->count, sizeof *is_hollow);
-    const struct groups programs = group_nodes(task, arena, objects, ID_PROGRAM);
-    for (const struct group *program = programs.items; program != END_OF(&programs); program++) {
+    for (const struct group *program = index->programs.items; program != END_OF(&index->programs);
+         program++) {
         bool has_only_stubs = true;
         for (size_t i = 0; i < program->count && has_only_stubs; i++) {
             const struct node *object = objects->items[program->members[i]];
@@ -175,7 +175,7 @@ static enum truth is_placeholder(const struct nodes *code, struct group copies,
 static void find_placeholders(const struct task *task, struct arena *arena,
                               struct image_index *index)
 {
-    const bool *is_hollow = find_hollow_programs(task, arena, &index->objects);
+    const bool *is_hollow = find_hollow_programs(arena, index);
     index->is_placeholder = arena_allocate(arena, index->code.count, sizeof(uint8_t));
     for (size_t i = 0; i < index->kernels.count && !task_is_cancelled(task); i++) {
         const struct group copies = index->kernels.items[i];
@@ -197,6 +197,7 @@ static struct image_index index_objects(const struct task *task, struct arena *a
         PUSH_IN(arena, &index.objects, objects.items[i]);
     free(objects.items);
     index_images(task, arena, &index);
+    index.programs = group_nodes(task, arena, &index.objects, ID_PROGRAM);
     index.units = group_nodes(task, arena, &index.objects, ID_UNIT);
     index.targets = group_nodes(task, arena, &index.objects, ID_TARGET);
     if (index.targets.count)
@@ -226,6 +227,7 @@ struct judged_object {
     struct judgement alone; /* were it the only image of its unit */
     enum verdict verdict;   /* on its kernels, once the driver has chosen */
     const char *reason;
+    bool unit_loads;                   /* or may */
     uint32_t steps_below, steps_above; /* from the GPU, in the file's list of targets */
 };
 
@@ -248,16 +250,16 @@ static void measure_distances(struct judging *judging)
         below++;
     for (uint32_t i = 0; i < targets.count; i++) {
         const struct group target = targets.items[i];
-        const bool is_same_vendor =
-            gpu_from_target(node_target(group_first(objects, target))).vendor ==
-            judging->gpu->vendor;
+        const struct gpu code = gpu_from_target(node_target(group_first(objects, target)));
+        const bool is_same_vendor = code.vendor == judging->gpu->vendor,
+                   is_own = code.sm && code.sm == judging->gpu->sm;
         for (size_t k = 0; k < target.count; k++) {
             struct judged_object *judged = &judging->judged[target.members[k]];
             judged->steps_below = judged->steps_above = NO_NEIGHBOUR;
             if (is_same_vendor && i < below)
                 judged->steps_below = below - i;
             else if (is_same_vendor)
-                judged->steps_above = i - below + 1;
+                judged->steps_above = is_own ? 0 : i - below + 1;
         }
     }
 }
@@ -285,6 +287,42 @@ static struct judgement judge_object(const struct judging *judging, uint32_t obj
     if (judging->left_out && judging->left_out[object])
         return (struct judgement){.verdict = VERDICT_ABSENT, .reason = "its image is dropped"};
     return judgement;
+}
+
+/* The setting of xnack or sramecc that an image needs, if it loads on a GPU that states none. */
+static enum feature setting_needed(const struct judging *judging, uint32_t object, bool of_xnack)
+{
+    if (!verdict_loads(judging->judged[object].alone.verdict))
+        return FEATURE_ANY;
+    const struct gpu code = gpu_from_target(judging->index->images[object].image.target);
+    return of_xnack ? code.xnack : code.sramecc;
+}
+
+/* One GPU has one setting for a whole program. We assume the one that more kernels are built for.
+ */
+static void assume_one_setting(const struct judging *judging, struct group program, bool of_xnack)
+{
+    int64_t lead_of_on = 0;
+    bool is_on_needed = false, is_off_needed = false;
+    for (size_t i = 0; i < program.count; i++) {
+        const enum feature needed = setting_needed(judging, program.members[i], of_xnack);
+        const int64_t kernels =
+            (int64_t)node_own_kernels(judging->index->objects.items[program.members[i]]);
+        if (needed != FEATURE_ANY)
+            lead_of_on += needed == FEATURE_ON ? kernels : -kernels;
+        is_on_needed |= needed == FEATURE_ON;
+        is_off_needed |= needed == FEATURE_OFF;
+    }
+    if (!is_on_needed || !is_off_needed)
+        return;
+    struct gpu gpu = *judging->gpu;
+    *(of_xnack ? &gpu.xnack : &gpu.sramecc) = lead_of_on > 0 ? FEATURE_ON : FEATURE_OFF;
+    for (const uint32_t *each = program.members; each < program.members + program.count; each++) {
+        const struct judgement then =
+            judge_image(judging->arena, &gpu, &judging->index->images[*each].image);
+        if (setting_needed(judging, *each, of_xnack) != FEATURE_ANY && !verdict_loads(then.verdict))
+            judging->judged[*each].alone = then;
+    }
 }
 
 /* Sets the verdict on an object's kernels, given the image that the driver prefers. */
@@ -320,18 +358,43 @@ static struct node *judge_unit(const struct judging *judging, struct group unit)
     struct judged_object *judged = judging->judged;
     uint32_t chosen = unit.members[0];
     for (size_t i = 0; i < unit.count; i++) {
-        const struct judgement alone = judge_object(judging, unit.members[i]);
-        judged[unit.members[i]].alone = alone;
+        const struct judgement alone = judged[unit.members[i]].alone;
         const struct judgement *best = &judged[chosen].alone;
         if (alone.verdict < best->verdict ||
             (alone.verdict == best->verdict && alone.preference > best->preference))
             chosen = unit.members[i];
     }
-    for (size_t i = 0; i < unit.count; i++)
+    for (size_t i = 0; i < unit.count; i++) {
         settle(judging, unit.members[i], chosen);
+        judged[unit.members[i]].unit_loads = judged[chosen].alone.verdict != VERDICT_ABSENT;
+    }
     if (!verdict_loads(judged[chosen].alone.verdict))
         return NULL;
     return judging->index->objects.items[chosen];
+}
+
+/* The link for a GPU fails if a kernel calls a function that is built only for others. */
+static void doubt_the_link(const struct judging *judging, struct group program)
+{
+    struct node *const *objects = judging->index->objects.items;
+    const uint32_t *const end = program.members + program.count;
+    const struct node *stranded = NULL;
+    for (const uint32_t *each = program.members; each < end && !stranded; each++)
+        if (!judging->judged[*each].unit_loads && object_is_unlinked(objects[*each]) &&
+            node_function_count(objects[*each]) && !node_own_kernels(objects[*each]))
+            stranded = objects[*each];
+    if (!stranded)
+        return;
+    const char *reason = arena_print(
+        judging->arena, "it is not linked yet, and may call %.*s, which is not built for this GPU",
+        SPAN_PRINT(node_family(node_child(stranded, 0))->text));
+    for (const uint32_t *each = program.members; each < end; each++) {
+        struct judged_object *judged = &judging->judged[*each];
+        if (verdict_loads(judged->verdict) && object_is_unlinked(objects[*each])) {
+            judged->verdict = VERDICT_UNKNOWN;
+            judged->reason = reason;
+        }
+    }
 }
 
 /* ---- Kernels ---- */
@@ -452,6 +515,12 @@ struct kernel_verdicts kernel_verdicts_of(const struct task *task, struct arena 
     struct judging judging = {.arena = arena, .index = index, .gpu = gpu, .left_out = left_out};
     judging.judged = arena_allocate(arena, index->objects.count, sizeof *judging.judged);
     measure_distances(&judging);
+    for (uint32_t i = 0; i < index->objects.count && !task_is_cancelled(task); i++)
+        judging.judged[i].alone = judge_object(&judging, i);
+    for (size_t i = 0; i < index->programs.count && gpu->vendor == VENDOR_AMD; i++) {
+        assume_one_setting(&judging, index->programs.items[i], true);
+        assume_one_setting(&judging, index->programs.items[i], false);
+    }
 
     struct kernel_verdicts verdicts = {0};
     for (size_t i = 0; i < index->units.count && !task_is_cancelled(task); i++) {
@@ -459,6 +528,8 @@ struct kernel_verdicts kernel_verdicts_of(const struct task *task, struct arena 
         if (chosen)
             PUSH_IN(arena, &verdicts.loaded, chosen);
     }
+    for (size_t i = 0; i < index->programs.count && !task_is_cancelled(task); i++)
+        doubt_the_link(&judging, index->programs.items[i]);
     RESERVE_IN(arena, &verdicts.kernels, index->kernels.count);
     for (size_t i = 0; i < index->kernels.count && !task_is_cancelled(task); i++)
         PUSH_IN(arena, &verdicts.kernels, judge_kernel(&judging, index->kernels.items[i]));

@@ -22,12 +22,12 @@ struct indexed_image {
 /* The code of an input, indexed for judging it on many GPUs. */
 struct image_index {
     struct nodes objects, code;
-    struct indexed_image *images; /* for each of `objects` */
-    VECTOR(uint32_t) object_of;   /* for each of `code` */
-    uint8_t *is_placeholder;      /* likewise, an enum truth: it is a stub that counts as absent */
-    struct groups units;          /* of `objects` */
-    struct groups targets;        /* of `objects`, from the oldest target to the newest */
-    struct groups kernels;        /* of `code`; only those that are selected */
+    struct indexed_image *images;  /* for each of `objects` */
+    VECTOR(uint32_t) object_of;    /* for each of `code` */
+    uint8_t *is_placeholder;       /* likewise, an enum truth: it is a stub that counts as absent */
+    struct groups programs, units; /* of `objects` */
+    struct groups targets;         /* of `objects`, from the oldest target to the newest */
+    struct groups kernels;         /* of `code`; only those that are selected */
     /* These two are empty unless every kernel is selected. */
     struct groups unlisted; /* units whose kernels cannot be listed, such as lone LTO IR */
     struct nodes emptied;   /* units that have no image, as pruning leaves them */

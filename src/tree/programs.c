@@ -1,6 +1,7 @@
 #include "src/tree/programs.h"
 
 #include "parsers/amd/kpack.h"
+#include "parsers/llvm/bundle.h"
 #include "src/base/text.h"
 #include "src/engine/document.h"
 #include "src/engine/mapped_file.h"
@@ -74,6 +75,9 @@ const void *unit_key(struct node *object)
     if (is_named_unit(object))
         return key_in_archives(object, object->name->text);
     if (object->parent && kind_info(node_kind(object->parent))->picks_one_image)
+        return object->parent;
+    /* In an object file, clang gives each entry of the bundle a section of its own. */
+    if (object->parent && span_starts(node_name(object), SPAN(BUNDLE_MAGIC)))
         return object->parent;
     return object;
 }

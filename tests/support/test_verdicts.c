@@ -226,6 +226,86 @@ TEST(relocatable_code_has_the_only_ptx_and_counts_once)
     assert_string_equal(rows_of(0, "summary nvidia/rdc.so --by file --columns kernels"), "2\n");
 }
 
+TEST(an_unlinked_kernel_may_need_a_function_that_the_gpu_lacks)
+{
+    out_of(0, gpudig("check nvidia/stranded.fatbin --gpu A100"));
+    assert_contains(out_of(3, gpudig("check nvidia/stranded.fatbin --gpu H100")),
+                    "may call f, which is not built for this GPU");
+    out_of(3, gpudig("support nvidia/stranded.fatbin --gpu H100"));
+}
+
+TEST(the_sections_of_one_object_file_are_alternatives)
+{
+    out_of(3, gpudig("check amd/rdc.o --gpu MI250"));
+    out_of(3, gpudig("check amd/rdc.o --gpu gfx1100"));
+    out_of(1, gpudig("check amd/rdc.o --gpu MI300X"));
+}
+
+/* A bundle with one kernel, whose name has four letters. */
+static struct span bundle_for_xnack(bool is_on, const char *kernel)
+{
+    enum { FLAGS_AT = 48, XNACK_ON = 0x300 };
+    const struct sample object = sample_file("amd/v4.co");
+    rename_all(object, "fill", kernel);
+    if (is_on) {
+        rename_all(object, "xnack-", "xnack+");
+        sample_put(object, FLAGS_AT, sample_get(object, FLAGS_AT, 4) | XNACK_ON, 4);
+    }
+    return forge_bundle_for(
+        print("hipv4-amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack%c", is_on ? '+' : '-'),
+        sample_bytes(object));
+}
+
+TEST(a_program_runs_with_one_setting_of_xnack)
+{
+    const struct span on = bundle_for_xnack(true, "left"), off = bundle_for_xnack(false, "left");
+    const char *clash = write_temporary("clash", joined(on, bundle_for_xnack(false, "rest")));
+    assert_string_equal(rows_of(1, "support %s --gpu MI250 --columns verdict", clash), "partial\n");
+    out_of(1, gpudig("check %s --gpu MI250", clash));
+    out_of(0, gpudig("check %s --gpu MI250", write_temporary("both", joined(on, off))));
+
+    const char *only_on = write_temporary("on", on);
+    assert_contains(rows_of(0, "support %s --gpu MI250 --columns reason", only_on),
+                    "it needs xnack on");
+    assert_contains(rows_of(0, "support %s --by range --columns verdict,gpus", only_on),
+                    "gfx90a:sramecc+:xnack-");
+}
+
+static const char *gpus_lost(struct unit old, struct unit new)
+{
+    const struct image none = {0};
+    return rows_of(1, "diff %s %s --by support --columns gpus_lost",
+                   write_temporary("old", program_of(&old, 1, none)),
+                   write_temporary("new", program_of(&new, 1, none)));
+}
+
+TEST(gpus_that_are_not_out_yet_can_be_lost_too)
+{
+    assert_string_equal(
+        gpus_lost((struct unit){{CUBIN(120), PTX(120, 900)}}, (struct unit){{CUBIN(120)}}),
+        "later GPUs\n");
+    assert_string_equal(
+        gpus_lost((struct unit){{CUBIN(90), CUBIN(103)}}, (struct unit){{CUBIN(90)}}),
+        "\"sm_103, sm_107\"\n");
+}
+
+TEST(what_dropping_a_damaged_image_costs_is_unknown)
+{
+    const struct span cut = span_slice(fixture("nvidia/spill-before.cubin"), 0, 1000);
+    const char *path =
+        write_temporary("damaged", FORGE_FATBIN({.kind = FORGED_CUBIN, .sm = 80, .payload = cut}));
+    assert_contains(rows_of(3, "size %s --by saving --columns name,cost", path),
+                    "drop sm_80,unknown for the code that is damaged");
+}
+
+TEST(a_copy_for_the_gpu_itself_is_named_before_its_neighbour)
+{
+    const char *path = write_batches((struct batch[3]){{1, {{CUBIN(86), CUBIN(89)}}}});
+    assert_contains(rows_of(0, "support %s --gpu sm_89 --columns reason", path), "from sm_89");
+    assert_contains(out_of(0, gpudig("disasm %s --kernel k00 --gpu sm_89 --driver 535", path)),
+                    "sm_89");
+}
+
 /* ---- Any mix ---- */
 
 struct mix {
@@ -422,6 +502,12 @@ int main(void)
         cmocka_unit_test(a_product_may_have_a_processor),
         cmocka_unit_test(only_a_fatbins_own_compression_needs_a_driver),
         cmocka_unit_test(relocatable_code_has_the_only_ptx_and_counts_once),
+        cmocka_unit_test(an_unlinked_kernel_may_need_a_function_that_the_gpu_lacks),
+        cmocka_unit_test(the_sections_of_one_object_file_are_alternatives),
+        cmocka_unit_test(a_program_runs_with_one_setting_of_xnack),
+        cmocka_unit_test(gpus_that_are_not_out_yet_can_be_lost_too),
+        cmocka_unit_test(what_dropping_a_damaged_image_costs_is_unknown),
+        cmocka_unit_test(a_copy_for_the_gpu_itself_is_named_before_its_neighbour),
         cmocka_unit_test(check_compat_and_support_agree),
         cmocka_unit_test(a_saving_costs_what_a_rebuild_loses),
     };
