@@ -13,7 +13,7 @@
 const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_NODE] = {"node", "ID", 0, TAKES_NODE, "start at this node; `gpudig tree` lists the ids",
                    ""},
-    [FLAG_KERNEL] = {"kernel", "TEXT", 0, TAKES_COMMON,
+    [FLAG_KERNEL] = {"kernel", "TEXT", 0, TAKES_KERNEL,
                      "only kernels whose name contains TEXT, mangled or not", SELECT_SEVERAL},
     [FLAG_DEPTH] = {"depth", "N", 0, TAKES_OUTLINE, "show at most N levels of the tree", NULL},
     [FLAG_ALL] = {"all", NULL, 0, TAKES_OUTLINE | TAKES_OFFSET,
@@ -138,7 +138,7 @@ const char *format_choices(struct arena *arena, const struct command *command)
 /* ---- Commands ---- */
 
 enum {
-    OF_EVERY_COMMAND = TAKES_COMMON | TAKES_OUTPUT,
+    OF_MOST_COMMANDS = TAKES_COMMON | TAKES_KERNEL | TAKES_OUTPUT,
     OF_THE_SCREEN = TAKES_DISASSEMBLER | TAKES_MOUSE
 };
 
@@ -147,9 +147,9 @@ const struct command explorer_command = {.type = COMMAND_EXPLORE,
                                          .operands = "PATH...",
                                          .purpose = "explore (prints the summary if piped)",
                                          .max_paths = SIZE_MAX,
-                                         .flag_groups = TAKES_COMMON | TAKES_NODE | TAKES_BLOCK |
-                                                        TAKES_PROFILE | TAKES_GPU | TAKES_FORMAT |
-                                                        OF_THE_SCREEN,
+                                         .flag_groups = TAKES_COMMON | TAKES_KERNEL | TAKES_NODE |
+                                                        TAKES_BLOCK | TAKES_PROFILE | TAKES_GPU |
+                                                        TAKES_FORMAT | OF_THE_SCREEN,
                                          .view = &summary_view};
 
 static const struct command node_commands[] = {
@@ -158,22 +158,22 @@ static const struct command node_commands[] = {
      "--where, --sort, --columns, --limit and --format make the output a\ntable with one row for "
      "each instruction.\n\nExample: gpudig disasm libfoo.so --kernel gemm --target sm_90\n",
      1,
-     OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
+     OF_MOST_COMMANDS | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_DISASSEMBLER | TAKES_FORMAT |
          TAKES_TABLE | TAKES_OFFSET | TAKES_BLOCK | TAKES_PROFILE,
      COMMAND_DISASM, NULL},
     {"snapshot", "PATH... -o FILE", "save a small baseline for diff",
      "Saves a small file with each kernel's resource usage, counts and hashes, but no\ncode. diff "
      "and the other tables accept it in place of the binary.\n\nExample: gpudig snapshot libfoo.so "
      "-o baseline.snap\n",
-     SIZE_MAX, OF_EVERY_COMMAND, COMMAND_SNAPSHOT, NULL},
+     SIZE_MAX, TAKES_COMMON | TAKES_OUTPUT, COMMAND_SNAPSHOT, NULL},
     {"export", "PATH", "write the tree as JSON",
      "Writes the tree of the input, or of one node, as JSON.\n\nExample: gpudig export libfoo.so "
      "-o libfoo.json\n",
-     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, COMMAND_EXPORT, NULL},
+     1, OF_MOST_COMMANDS | TAKES_NODE | TAKES_OUTLINE | TAKES_BLOCK, COMMAND_EXPORT, NULL},
     {"extract", "PATH --node ID", "write a node's bytes, such as a cubin",
      "Writes the bytes of one node, such as a cubin or a PTX module, decompressed.\n\nExample: "
      "gpudig extract libfoo.so --node /s2a8/o0/o10 -o foo.cubin\n",
-     1, OF_EVERY_COMMAND | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, COMMAND_EXTRACT,
+     1, OF_MOST_COMMANDS | TAKES_NODE | TAKES_IMAGE | TAKES_GPU | TAKES_STORED, COMMAND_EXTRACT,
      NULL},
 };
 
@@ -186,7 +186,7 @@ static struct command command_for(const struct view *view)
         .purpose = view->purpose,
         .description = view->description,
         .max_paths = view->inputs == INPUTS_ONE ? 1 : SIZE_MAX,
-        .flag_groups = OF_EVERY_COMMAND | TAKES_TABLE | TAKES_FORMAT | view->options,
+        .flag_groups = OF_MOST_COMMANDS | TAKES_TABLE | TAKES_FORMAT | view->options,
         .view = view,
     };
     if (view->inputs == INPUTS_OLD_AND_NEW)
@@ -230,6 +230,23 @@ static const char *choices_of(struct arena *arena, const struct command *command
     }
 }
 
+static const char *purpose_of(const struct command *command, enum flag flag)
+{
+    const bool picks_code = command->type == COMMAND_DISASM || command->type == COMMAND_EXTRACT ||
+                            command->view == &lint_view;
+    if (flag == FLAG_ALL && command->type == COMMAND_DISASM)
+        return "disassemble every selected kernel and function";
+    if (flag == FLAG_KERNEL && command->type == COMMAND_EXPLORE)
+        return "go to a kernel whose name contains TEXT";
+    if (flag == FLAG_NODE && command->type == COMMAND_VIEW)
+        return "only this node; `gpudig tree` lists the ids";
+    if (flag == FLAG_GPU && !(command->flag_groups & TAKES_GPU))
+        return "the GPU that ran the --profile, such as H100";
+    if (flag == FLAG_GPU && picks_code)
+        return "only the code that this GPU loads: H100, gfx942...";
+    return flag_table[flag].purpose;
+}
+
 static void add_flag(struct text *text, struct arena *arena, const struct command *command,
                      enum flag flag)
 {
@@ -238,11 +255,7 @@ static void add_flag(struct text *text, struct arena *arena, const struct comman
     if (info->letter)
         text_print(&usage, "-%c, ", info->letter);
     text_print(&usage, "--%s %s", info->name, info->argument ? info->argument : "");
-    const char *purpose = info->purpose;
-    if (flag == FLAG_ALL && command->type == COMMAND_DISASM)
-        purpose = "disassemble every selected kernel and function";
-    if (flag == FLAG_GPU && !(command->flag_groups & TAKES_GPU))
-        purpose = "the GPU that ran the --profile, such as H100";
+    const char *purpose = purpose_of(command, flag);
     text_print(text, "  %-*s %s%s\n", FLAG_WIDTH, span_chars(text_span(&usage)), purpose,
                choices_of(arena, command, flag));
 }

@@ -17,6 +17,7 @@ enum flag_group {
     TAKES_MOUSE = 1 << 24,
     TAKES_OFFSET = 1 << 25,
     TAKES_SARIF = 1 << 26, /* as a format */
+    TAKES_KERNEL = 1 << 27,
 };
 
 enum flag {

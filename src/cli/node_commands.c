@@ -402,9 +402,7 @@ static bool choose_unless_kernel(struct input *input, const struct options *opti
 
 static bool load_for_snapshot(struct input *input, const struct options *options)
 {
-    if (options->given[FLAG_KERNEL])
-        print_diagnostic("a snapshot always stores every kernel; use --kernel when you read it");
-    else if (!options->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO))
+    if (!options->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO))
         print_diagnostic("a snapshot is not written to a terminal; use -o FILE or a pipe");
     else
         return input_load(input,

@@ -125,8 +125,9 @@ static void note_matches(struct table *table, const struct profile *profile,
     warn_of(table, profile, sums->of[MATCH_OTHER_BUILD], "other-build",
             "the profiled code had different registers, shared memory or instructions");
     warn_of(table, profile, sums->of[MATCH_AMBIGUOUS], "ambiguous",
-            knows_gpu ? "several kernels match the profiled name, and each is given the whole time"
-                      : "the profile does not name a single GPU; use --gpu or --target");
+            knows_gpu
+                ? "several kernels match the profiled name, and each is given the whole time"
+                : "the profile does not name a single GPU; name it with --gpu on the command line");
     if (is_gate) {
         warn_of(table, profile, sums->of[MATCH_NONE], "not checked", "not found in the input");
         warn_of(

@@ -62,7 +62,7 @@ static struct mistake accept_gpu(void *context, const char *typed)
     else
         return_to_default_gpu(model);
     if (!mistake.message)
-        follow_gpu(model);
+        follow_gpu(model, false);
     return mistake;
 }
 
@@ -94,7 +94,7 @@ void ask_for_gpu(struct model *model)
     const char *hint =
         arena_print(&model->frame,
                     "A GPU and optionally its driver: H100, sm_90, T4 535. Empty chooses the "
-                    "newest that the file is built for. Tab completes: %s" ALL_GPUS,
+                    "newest that has most kernels. Tab completes: %s" ALL_GPUS,
                     targets_on_offer(&model->frame, model->navigation.at.node->document->root));
     prompt_open(&model->prompt, &type, model, model->gpu.now.label, hint);
     model->prompt.completes = true;
