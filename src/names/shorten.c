@@ -244,13 +244,16 @@ static void keep_back(struct fitting *fitting, size_t start, size_t end, size_t 
     }
 }
 
-/* Underscores part syllables, and so does the capital in "MulFunctor". */
+/* Underscores part syllables, and so does the capital in "MulFunctor" or "Adam2State". */
 static bool is_within_syllable(struct span text, size_t offset)
 {
     const uint8_t before = span_byte(text, offset - 1), c = span_byte(text, offset);
     if (before == '#')
         return is_digit(c);
     if (before >= 'a' && before <= 'z' && c >= 'A' && c <= 'Z')
+        return false;
+    const uint8_t next = span_byte(text, offset + 1);
+    if (is_digit(before) && c >= 'A' && c <= 'Z' && next >= 'a' && next <= 'z')
         return false;
     return is_word_byte(before) && is_word_byte(c) && before != '_' && c != '_';
 }
