@@ -6,6 +6,7 @@
 #include "src/engine/mapped_file.h"
 #include "src/gpus/releases.h"
 #include "src/oci/layers.h"
+#include "src/profile/profile.h"
 #include "src/size/rollup.h"
 #include "src/table/table.h"
 #include "src/tree/images.h"
@@ -123,6 +124,35 @@ void show_program(struct table *table)
     for (size_t i = 0; i < table->rows.count; i++)
         has_members |= table->rows.items[i].cells[PROGRAM_MEMBER].size > 0;
     PUSH_IN(&table->arena, &table->shown, has_members ? &member : &file);
+}
+
+static struct value program_of_row(struct arena *arena, void *code, const struct column *column)
+{
+    (void)column;
+    struct node *object = ((struct node *)code)->parent, *program = program_of(object);
+    return text_value(
+        program_label(arena, program ? program : object, program_path(arena, object)));
+}
+
+void show_programs_of_namesakes(const struct task *task, struct table *table)
+{
+    static const struct column label = {"file", "program", COLUMN_TEXT, .compute = program_of_row};
+    struct arena arena = {0};
+    struct nodes code = {0};
+    bool has_several = false;
+    for (const struct row *row = table->rows.items; row != END_OF(&table->rows); row++) {
+        struct node *kernel = row->subject;
+        if (!kernel || !kind_is_code(kernel->kind) || is_stand_in(kernel))
+            continue;
+        if (code.count && kernel->parent != code.items[code.count - 1]->parent)
+            has_several |= program_key(kernel->parent) != program_key(code.items[0]->parent);
+        PUSH_IN(&arena, &code, kernel);
+    }
+    if (has_several && code.count == table->rows.count &&
+        group_nodes(task, &arena, &code, SAME_KERNEL).count <
+            group_nodes(task, &arena, &code, SAME_KERNEL | ID_PROGRAM).count)
+        PUSH_IN(&table->arena, &table->shown, &label);
+    arena_free(&arena);
 }
 
 struct value driver_value(uint32_t release)

@@ -14,6 +14,10 @@ void add_program_row(struct table *table, struct node *object, struct value *cel
 /* Shows people one short column for both. The rows must be there. */
 void show_program(struct table *table);
 
+/* For a filled table of kernels: shows their programs, if two of those have a kernel of one name.
+ */
+void show_programs_of_namesakes(const struct task *task, struct table *table);
+
 /* The driver of a CUDA release, which may be 0 for any. */
 struct value driver_value(uint32_t release);
 /* "CUDA 12.6, CUDA 12.9". */

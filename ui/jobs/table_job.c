@@ -2,6 +2,7 @@
 
 #include "src/base/numbers.h"
 #include "src/support/gpu_code.h"
+#include "src/views/files.h"
 #include "src/views/notes.h"
 #include "src/views/registry.h"
 
@@ -130,6 +131,8 @@ static void run(struct job *job, struct task *task)
     struct table_job *done = (struct table_job *)job;
     done->table = make_table(task, &done->request, &done->substitutes);
     const struct query *query = &done->request.query;
+    if (query->grouping == kernels_view.groupings)
+        show_programs_of_namesakes(task, done->table);
     if (job->is_provisional)
         keep_only_what_is_sure(done->table, query);
     if (query->old_root && !job->is_provisional && !done->table->rows.count)
