@@ -4,6 +4,7 @@
 
 #include "src/code/listing.h"
 #include "src/engine/open.h"
+#include "src/names/names.h"
 #include "src/names/syntax.h"
 #include "src/tree/lookup.h"
 #include "src/tree/programs.h"
@@ -235,11 +236,25 @@ static bool spells_out(struct span text, const struct node *code)
 }
 
 /* A tool gives a whole name, so its "load" is not "load_rows". */
-static void keep_whole_names(struct nodes *code, struct span name)
+static bool is_whole_name(struct span name, const struct node *code)
 {
+    const struct span own = node_name(code);
+    return span_equal(name_is_nested(own) ? name_of_callee(own) : own, name) ||
+           span_equal(own, name) || spells_out(name, code);
+}
+
+/* An offset is in machine code, where a function's name can have its kernel's in it, unlike in PTX.
+ */
+static void keep_likely_names(struct nodes *code, const struct code_location *location)
+{
+    bool has_compiled = false;
+    for (size_t i = 0; i < code->count; i++)
+        has_compiled |= is_whole_name(location->name, code->items[i]) &&
+                        code_has_form(code->items[i], FORM_INSTRUCTIONS);
     size_t kept = 0;
     for (size_t i = 0; i < code->count; i++)
-        if (span_equal(node_name(code->items[i]), name) || spells_out(name, code->items[i]))
+        if ((!location->is_printed || is_whole_name(location->name, code->items[i])) &&
+            (!has_compiled || code_has_form(code->items[i], FORM_INSTRUCTIONS)))
             code->items[kept++] = code->items[i];
     code->count = kept;
 }
@@ -288,7 +303,26 @@ static struct node *namesake_with_line(struct task *task, const struct nodes *co
     return likeliest;
 }
 
-/* The selected kernel if it fits the name, and else the first that does. NULL if none does. */
+/* The selected code, or else a copy of it, or else the first that the GPU loads, or else the first.
+ */
+static struct node *likeliest_of(struct copy_search *search, struct task *task,
+                                 const struct nodes *code)
+{
+    struct node *start = search->start, *copy = NULL;
+    for (size_t i = 0; i < code->count && kind_is_code(start->kind) && copy != start; i++)
+        if (have_same_id(code->items[i], start, SAME_KERNEL | ID_PROGRAM))
+            copy = code->items[i];
+    if (copy || !code->count)
+        return copy;
+    const struct loaded_images loaded = images_loaded_by(
+        task, &search->job.arena, start->document->root, wanted_gpu_for(task, &search->wanted));
+    for (size_t i = 0; i < code->count; i++)
+        if (image_is_loaded(&loaded, code->items[i]->parent))
+            return code->items[i];
+    return code->items[0];
+}
+
+/* NULL if no kernel or function fits the name. */
 static struct node *find_named(struct copy_search *search, struct task *task,
                                const struct code_location *location)
 {
@@ -301,15 +335,11 @@ static struct node *find_named(struct copy_search *search, struct task *task,
     load_everything(task, root);
     struct nodes code = select_code(
         task, &(struct selection){.root = root, .name_filter = name, .functions = true});
-    if (location->is_printed)
-        keep_whole_names(&code, location->name);
+    keep_likely_names(&code, location);
     keep_best_matches(&code, name);
     const struct groups kernels = group_nodes(task, arena, &code, SAME_KERNEL | ID_PROGRAM);
     search->namesakes = kernels.count;
-    struct node *found = code.count ? code.items[0] : NULL;
-    for (size_t i = 0; i < code.count; i++)
-        if (code.items[i] == start || (found != start && code.items[i]->name == start->name))
-            found = code.items[i];
+    struct node *found = likeliest_of(search, task, &code);
     if (found && kernels.count > 1 && location->line)
         found = namesake_with_line(task, &code, kernels, found, *location);
     free(code.items);
