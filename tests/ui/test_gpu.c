@@ -1,4 +1,6 @@
 /* The current GPU: where it comes from, and how searches, code and tables follow it. */
+#include <sys/stat.h>
+
 #include "src/support/gpu_code.h"
 #include "tests/harness/forge.h"
 #include "tests/harness/screen.h"
@@ -177,6 +179,20 @@ TEST(a_reload_keeps_what_the_user_has_chosen)
     assert_gpu("A100");
 }
 
+TEST(a_reload_keeps_the_place_in_code_and_follows_the_default)
+{
+    const char *path = write_temporary("built", FORGE_FATBIN(cubin_as(80, true)));
+    SCREEN_OPEN(80, 24, path);
+    press(":traps+0x20" ENTER "r");
+    assert_int_equal(cursor_offset(), 0x20);
+    assert_shown("reloaded");
+    write_temporary("built", FORGE_FATBIN(cubin_as(80, true), cubin_as(86, true)));
+    press("r");
+    assert_gpu("sm_86");
+    assert_target("sm_86");
+    assert_int_equal(cursor_offset(), 0x20);
+}
+
 /* ---- Searching ---- */
 
 TEST(a_search_stops_once_at_each_kernel)
@@ -342,6 +358,32 @@ TEST(an_offset_says_which_target_it_took)
     assert_shown("this kernel has no machine code");
     press(":by thread (0,0,0)" ENTER);
     assert_shown("expected a line such as");
+}
+
+TEST(a_frame_in_a_function_leads_to_machine_code_though_ptx_has_its_name)
+{
+    static const char *const frames[] = {"at demo::blend(float, float, float)+0x10",
+                                         "at _ZN4demo5blendEfff+0x10"};
+    for (size_t i = 0; i < COUNT(frames); i++) {
+        SCREEN_OPEN(80, 24, DEMO);
+        press(print(":%s" ENTER, frames[i]));
+        assert_int_equal(node_kind(position()->node->parent), KIND_CUBIN);
+        assert_int_equal(cursor_offset(), 0x10);
+    }
+}
+
+TEST(of_namesakes_in_several_programs_a_frame_takes_the_one_that_loads)
+{
+    const char *folder = temporary_path("programs");
+    assert_int_equal(mkdir(folder, 0700), 0);
+    write_temporary("programs/older.so", FORGE_FATBIN(cubin_as(80, true)));
+    write_temporary("programs/recent.so", FORGE_FATBIN(cubin_as(90, true)));
+    SCREEN_OPEN(80, 24, folder, "--gpu", "H100");
+    press(":at 0x10 in traps" ENTER);
+    assert_target("sm_90");
+    press("2");
+    assert_shown("older.so");
+    assert_shown("recent.so");
 }
 
 TEST(the_source_line_tells_the_target)
@@ -524,6 +566,7 @@ int main(void)
         SCREEN_TEST(going_to_a_target_chooses_its_gpu),
         SCREEN_TEST(d_shows_the_selected_copy_unless_a_gpu_is_named),
         SCREEN_TEST(a_reload_keeps_what_the_user_has_chosen),
+        SCREEN_TEST(a_reload_keeps_the_place_in_code_and_follows_the_default),
         SCREEN_TEST(a_search_stops_once_at_each_kernel),
         SCREEN_TEST(the_words_of_a_search_may_lie_apart_in_a_name),
         SCREEN_TEST(a_stub_or_a_lack_is_named_and_the_nearest_working_copy_shown),
@@ -535,6 +578,8 @@ int main(void)
         SCREEN_TEST(without_lines_c_keeps_to_the_like_instruction_even_past_a_stub),
         SCREEN_TEST(c_keeps_the_line_of_the_details),
         SCREEN_TEST(an_offset_says_which_target_it_took),
+        SCREEN_TEST(a_frame_in_a_function_leads_to_machine_code_though_ptx_has_its_name),
+        SCREEN_TEST(of_namesakes_in_several_programs_a_frame_takes_the_one_that_loads),
         SCREEN_TEST(the_source_line_tells_the_target),
         SCREEN_TEST(a_pasted_report_is_text_and_leads_past_inlined_frames),
         SCREEN_TEST(a_paste_ends_wherever_its_marker_is_split),

@@ -36,7 +36,8 @@ struct copy_search {
     struct wanted_gpu wanted;
     enum code_form form;
     bool backwards;
-    bool may_stay; /* on `start`, if that is working code of the form and no GPU is named */
+    bool keeps_message; /* that is on the screen when it ends */
+    bool may_stay;      /* on `start`, if that is working code of the form and no GPU is named */
     struct landmark landmark;
     VECTOR(struct code_location) locations; /* the frames of a report, the innermost first */
 

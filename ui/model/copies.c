@@ -119,20 +119,22 @@ static void finish_following(struct job *job, void *context)
     settle_gpu(model, &search->wanted);
     if (!search->found.copy || search->start != model->navigation.at.node)
         return;
-    clear_message(&model->message); /* if this was typed ahead, that is about another GPU */
+    if (!search->keeps_message) /* if this was typed ahead, that is about another GPU */
+        clear_message(&model->message);
     if (search->found.copy != search->start)
         arrive(model, search);
     if (!model->navigation.at.view)
         tell_of_fit(model, &search->found);
 }
 
-void follow_gpu(struct model *model)
+void follow_gpu(struct model *model, bool keeps_message)
 {
     const struct position *at = &model->navigation.at;
     if (!kind_is_code(at->node->kind) || at->against)
         return;
     struct copy_search *search = search_for_gpu_copy(at->node, form_in_sight(at));
     search->landmark = landmark_at_cursor(model);
+    search->keeps_message = keeps_message;
     start(model, search, finish_following);
 }
 

@@ -9,7 +9,7 @@
 
 /* These two keep the pane, and the place in it. The first also chooses that target's GPU. */
 void go_to_next_target(struct model *model, bool backwards);
-void follow_gpu(struct model *model);
+void follow_gpu(struct model *model, bool keeps_message);
 /* Selects the current GPU's copy of a kernel, with no jump to come back from. */
 void start_at_kernel(struct model *model, struct node *kernel);
 /* Opens the text or the listing pane on the selected kernel's copy for the current GPU. */

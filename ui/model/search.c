@@ -75,18 +75,30 @@ static void select_again(struct job *job, void *context)
 
 static void open_code_again(struct job *job, void *context)
 {
-    struct navigation *navigation = &((struct model *)context)->navigation;
-    select_again(job, context);
-    if (((struct node_search *)job)->found)
-        focus_pane(navigation, code_pane(&navigation->at));
+    const struct node_search *search = (struct node_search *)job;
+    struct model *model = context;
+    struct navigation *navigation = &model->navigation;
+    select_again(job, model);
+    if (!search->found)
+        return;
+    focus_pane(navigation, code_pane(&navigation->at));
+    if (search->offset < search->found->at.size)
+        navigation->at.cursor += search->offset;
+    /* The new build may have another default. */
+    const enum gpu_origin origin = model->gpu.now.origin;
+    if (navigation->at.main == PANE_LISTING && (origin == GPU_PENDING || origin == GPU_DEFAULT))
+        follow_gpu(model, true);
 }
 
 struct job *find_selection_again(struct model *model, struct node *new_root)
 {
     const struct position *at = &model->navigation.at;
-    const bool shows_kernel_code = at->main != PANE_TREE && kind_is_code(at->node->kind);
-    return job_ending_in(&search_again(at->node, new_root)->job,
-                         shows_kernel_code ? open_code_again : select_again, model);
+    struct node_search *search = search_again(at->node, new_root);
+    if (at->main == PANE_TREE || !kind_is_code(at->node->kind))
+        return job_ending_in(&search->job, select_again, model);
+    if (at->highlight.space == node_space(at->node) && extent_holds(at->node->at, at->cursor))
+        search->offset = at->cursor - at->node->at.offset;
+    return job_ending_in(&search->job, open_code_again, model);
 }
 
 static void go_to_bytes(struct job *job, void *context)
