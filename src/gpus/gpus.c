@@ -304,16 +304,17 @@ const char *gpu_names(struct arena *arena, const struct gpus *gpus)
     return span_chars(text_span(&names));
 }
 
-static bool is_mainstream(const struct gpu *gpu)
+/* A range can pass over the others: embedded parts, and those that are only announced. */
+static bool is_mainstream(uint32_t sm)
 {
-    return gpu->sm && next_known_sm(gpu->sm - 1) == gpu->sm && !nvidia_is_embedded(gpu->sm);
+    return nvidia_device(sm) && !nvidia_is_embedded(sm);
 }
 
 static uint32_t next_mainstream(uint32_t sm)
 {
     do
         sm = next_known_sm(sm);
-    while (nvidia_is_embedded(sm));
+    while (sm && !is_mainstream(sm));
     return sm;
 }
 
@@ -329,11 +330,12 @@ static bool has_sm(const struct gpus *gpus, uint32_t sm)
 static size_t end_of_nvidia_range(const struct gpus *gpus, size_t first)
 {
     size_t last = first, length = 1;
-    for (size_t i = first + 1; i < gpus->count && is_mainstream(&gpus->items[first]); i++) {
+    for (size_t i = first + 1; i < gpus->count && is_mainstream(gpus->items[first].sm); i++) {
         if (gpus->items[i].sm == next_mainstream(gpus->items[last].sm) && gpus->items[i].sm) {
             last = i;
             length++;
-        } else if (!nvidia_is_embedded(gpus->items[i].sm)) {
+        } else if (is_mainstream(gpus->items[i].sm) ||
+                   gpu_lifetime(gpus->items[i].sm).first == RELEASE_FUTURE) {
             break;
         }
     }
@@ -370,7 +372,7 @@ const char *gpu_ranges(struct arena *arena, const struct gpus *gpus)
         if (last == first)
             continue;
         text_print(&ranges, " to %s", last->name);
-        size_t gaps = 0; /* embedded parts */
+        size_t gaps = 0;
         for (uint32_t sm = next_known_sm(first->sm); sm && sm < last->sm; sm = next_known_sm(sm))
             if (!has_sm(gpus, sm))
                 text_print(&ranges, "%ssm_%" PRIu32, gaps++ ? ", " : " (not ", sm);

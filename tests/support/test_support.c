@@ -99,7 +99,7 @@ TEST(reads_lists_of_gpus)
 TEST(with_no_gpu_it_says_which_are_served)
 {
     const char *table = out_of(0, gpudig("support nvidia/tiny.fatbin"));
-    assert_contains(table, " sm_80 to sm_121  ");
+    assert_contains(table, " sm_80 to sm_121 (not sm_107)  ");
     assert_contains(table, "from sm_75 PTX 9.0");
     assert_contains(rows_of(0, "support amd/generic.co --columns native_gpus"), "gfx1100, gfx1101");
 }

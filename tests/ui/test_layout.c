@@ -9,7 +9,7 @@ TEST(a_file_opens_on_the_answer)
     const char *details = pane_text(PANE_DETAIL);
     assert_contains(details, "holds      36 kernels in 4 code objects");
     assert_contains(details,
-                    "runs on    sm_80 to sm_103 (not sm_87, sm_88, sm_101) with driver 580\n");
+                    "runs on    sm_80 to sm_103 (not sm_87, sm_88, sm_101) with driver 580;");
     assert_contains(details, "by JIT on  sm_101, ");
     assert_contains(details, "not on     sm_50 to sm_75");
     assert_contains(details, "bytes      38.4 K: host code and data 54%, sm_100f 16%");
@@ -89,7 +89,7 @@ TEST(programs_that_fare_alike_share_their_lines)
     const char *details = pane_text(PANE_DETAIL);
     assert_contains(
         details,
-        "a.so, b.so\n runs on    sm_80 to sm_103 (not sm_87, sm_88, sm_101) with driver 580\n");
+        "a.so, b.so\n runs on    sm_80 to sm_103 (not sm_87, sm_88, sm_101) with driver 580;");
     assert_contains(details, "demo.co\n runs on    gfx");
     assert_contains(details, "compiles   kernels at run time, with NVRTC");
     walk_to("demo.co");
