@@ -101,7 +101,8 @@ bool node_is_package(const struct node *node)
 
 bool node_is_program(const struct node *node)
 {
-    return node_is_file(node) || node_format(node->parent)->separates_programs;
+    const struct format *around = node->parent ? node_format(node->parent) : NULL;
+    return node_is_file(node) || (around && around->separates_programs);
 }
 
 struct node *program_of(struct node *object)

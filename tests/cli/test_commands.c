@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "src/cli/options.h"
+#include "src/views/registry.h"
 #include "tests/harness/command.h"
 #include "tests/harness/forge.h"
 
@@ -30,6 +31,30 @@ TEST(help_names_each_flag_of_a_command_and_no_other)
                              command_takes(&command, flag));
     }
     assert_string_equal(out_of(0, gpudig("-V")), "gpudig " GPUDIG_VERSION "\n");
+}
+
+TEST(every_table_is_made_for_every_shape_of_input)
+{
+    static const char *const shapes[] = {"spirv", "nvidia/tiny.fatbin amd/v5.co", "host/wheel.zip",
+                                         "nvidia/demo.cubin", "snapshots/version-1.snap"};
+    for (size_t i = 0; i < view_count; i++) {
+        const struct view *view = views[i];
+        const char *needed = view->options & TAKES_REQUIREMENTS ? "--gpu H100" : "";
+        if (view->inputs == INPUTS_OLD_AND_NEW)
+            needed = "nvidia/tiny.fatbin";
+        for (const struct grouping *by = view->groupings; by->fill; by++) {
+            for (size_t k = 0; k < COUNT(shapes); k++) {
+                if (view->inputs != INPUTS_MANY && strchr(shapes[k], ' '))
+                    continue;
+                const struct result result =
+                    gpudig("%s %s %s %s%s", view->command, needed, shapes[k],
+                           by->name ? "--by " : "", by->name ? by->name : "");
+                if (result.status == EXIT_UNUSABLE || result.status > EXIT_DAMAGED)
+                    fail_msg("%s %s on %s: %s", view->command, by->name ? by->name : "", shapes[k],
+                             result.err);
+            }
+        }
+    }
 }
 
 TEST(wrong_usage_gets_one_line)
@@ -248,6 +273,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(help_names_each_flag_of_a_command_and_no_other),
+        cmocka_unit_test(every_table_is_made_for_every_shape_of_input),
         cmocka_unit_test(wrong_usage_gets_one_line),
         cmocka_unit_test(sizes_have_binary_units),
         cmocka_unit_test(a_mistake_is_pointed_at_with_the_keys),

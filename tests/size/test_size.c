@@ -55,6 +55,8 @@ TEST(a_directory_and_several_paths_add_up_too)
     assert_int_equal(
         sum_of(rows_of(0, "size host/wheel.zip nvidia/demo.so --columns stored_bytes")),
         fixture("host/wheel.zip").size + fixture("nvidia/demo.so").size);
+    assert_int_equal(sum_of(rows_of(0, "size amd --by file --columns stored_bytes")),
+                     sum_of(sizes));
 }
 
 TEST(bytes_that_many_entries_claim_count_once)
