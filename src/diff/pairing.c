@@ -959,6 +959,19 @@ static void compare_runs(struct pairer *pairer)
     nodes_keep_distinct(&pairer->result->relinked);
 }
 
+/* Whatever is selected: a program that has lost the selected target is still its own partner. */
+static struct paired_programs pair_all_programs(const struct task *task, struct arena *arena,
+                                                const struct selection builds[SIDES])
+{
+    const struct nodes objects[SIDES] = {
+        select_objects(&(struct selection){.root = builds[OLD].root}),
+        select_objects(&(struct selection){.root = builds[NEW].root})};
+    const struct paired_programs programs = list_paired_programs(task, arena, objects);
+    free(objects[OLD].items);
+    free(objects[NEW].items);
+    return programs;
+}
+
 void pair_builds(struct task *task, struct arena *arena, const struct selection builds[SIDES],
                  bool ignores_targets, struct pairing *pairing)
 {
@@ -975,7 +988,7 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
         of_images.name_filter.text = NULL;
         pairing->objects[side] = select_objects(&of_images);
     }
-    pairing->programs = list_paired_programs(task, arena, pairing->objects);
+    pairing->programs = pair_all_programs(task, arena, builds);
     add_build(&pairer, &builds[OLD], OLD, &spellings);
     add_build(&pairer, &builds[NEW], NEW, &spellings);
     if (!ignores_targets)

@@ -404,6 +404,18 @@ TEST(one_copy_of_a_library_does_not_stand_for_another)
     }
 }
 
+TEST(a_library_that_has_lost_the_selected_target_keeps_its_partner)
+{
+    const char *old = two_libraries("old.tar", (const char *[]){"avx/libx.so", "sse/libx.so"}, "a",
+                                    "a"),
+               *new = package("new.tar", MEMBERS({"avx/libx.so", .bytes = library_of("a", "8.2")},
+                                                 {"sse/libx.so", .bytes = library_of("A", "8.2")},
+                                                 {"avx/liby.so", .bytes = library_of("a", "8.2")}));
+    assert_string_equal(
+        rows_of(1, "diff %s %s --target sm_80 --sort change --columns change,program", old, new),
+        "added,liby.so\nremoved,sse/libx.so\n");
+}
+
 /* The rows for libraries a, b and c. One with no bytes is left out. */
 static const char *changes_among(int status, const struct span old[3], const struct span new[3])
 {
@@ -481,6 +493,7 @@ int main(void)
         cmocka_unit_test(a_fatbin_that_is_compressed_only_by_its_package_can_be_smaller),
         cmocka_unit_test(a_file_takes_of_a_download_what_leaving_it_out_saves),
         cmocka_unit_test(one_copy_of_a_library_does_not_stand_for_another),
+        cmocka_unit_test(a_library_that_has_lost_the_selected_target_keeps_its_partner),
         cmocka_unit_test(a_library_s_data_is_not_compared_with_that_of_another),
         cmocka_unit_test(each_library_s_opaque_objects_are_compared),
         cmocka_unit_test(merging_libraries_loses_no_kernel_that_both_had),
