@@ -181,7 +181,7 @@ static bool has_put_return_type(const struct rewriting *r)
 {
     if (r->depth || !is_word_byte(span_byte(r->rest, 0)))
         return false;
-    return !r->is_typed || span_is((struct span){r->plain, r->size}, "void") ||
+    return !r->is_typed || span_ends((struct span){r->plain, r->size}, SPAN("void")) ||
            span_find(r->rest, SPAN(">(")) != NOT_FOUND;
 }
 

@@ -228,6 +228,7 @@ TEST(only_a_return_type_is_dropped_from_a_typed_part)
 {
     static const char *const parts[][2] = {{"void gemm<(int)8", "gemm<8"},
                                            {"float blend<(int)8>(T1)", "blend<8>"},
+                                           {"__global__ void gemm<float, 4>", "gemm<float,4>"},
                                            {"gemm float", "gemmfloat"},
                                            {"unsigned int, 4", "unsignedint,4"}};
     for (size_t i = 0; i < COUNT(parts); i++)
