@@ -156,6 +156,7 @@ struct identity {
     const char *extensions, *capabilities; /* that it asks of a driver, as words */
     uint64_t fingerprint; /* a hash of all of it, if its kernels' names say nothing; else 0 */
     bool is_unlinked;
+    bool imports_variables; /* which the link must find in another object */
 };
 
 /* Returns a lasting copy of the bytes, which is aligned for any struct and followed by a NUL. */

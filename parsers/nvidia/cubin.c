@@ -380,7 +380,6 @@ static bool read_data_section(const struct elf *elf, const struct elf_section *h
 
 static bool read_data_symbol(const struct elf_symbol *symbol, struct variable *variable)
 {
-    enum { SYMBOL_CUDA_OBJECT = 13 }; /* before linking */
     if (symbol->other & SYMBOL_IS_SHARED)
         variable->space = MEMORY_SHARED;
     else
@@ -439,6 +438,18 @@ static void check_kernel_count(const struct cubin *cubin, uint64_t kernels)
                  "its ABI is unknown, so its kernels may be listed in some other way");
 }
 
+/* Dynamic shared memory has no definition anywhere. */
+static bool imports_variables(const struct cubin *cubin)
+{
+    for (uint64_t i = 1; i < cubin->symbols.count; i++) {
+        const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, i, NULL);
+        if (symbol.type == SYMBOL_CUDA_OBJECT && !symbol.section &&
+            !(symbol.other & SYMBOL_IS_SHARED))
+            return true;
+    }
+    return false;
+}
+
 static void expand(struct parse *parse)
 {
     struct cubin cubin;
@@ -458,6 +469,7 @@ static void expand(struct parse *parse)
     }
     triton_read_metadata(parse);
     index_symbols(&cubin, &module);
+    parse->identity.imports_variables = parse->identity.is_unlinked && imports_variables(&cubin);
 
     struct kernel kernel = {0};
     uint64_t kernels = 0;

@@ -109,7 +109,7 @@ static struct gpus gpus_of_either(struct arena *arena, const struct program_inde
         for (size_t i = 0; i < indices[side].gpus.count; i++) {
             gpus_add(arena, &gpus, indices[side].gpus.items[i]);
             if (indices[side].gpus.items[i].vendor == VENDOR_NVIDIA)
-                gpus_add(arena, &gpus, later_gpus);
+                gpus_add(arena, &gpus, future_gpus);
         }
     }
     sort_gpus(&gpus);
@@ -284,7 +284,7 @@ static void compare_on_gpu(struct comparison *all, struct arena *scratch, const 
             if (!program)
                 continue;
             of[side] = &on.programs[side][program - all->indices[side].programs.items];
-            if (gpu->sm != later_gpus.sm)
+            if (!gpu_is_future(gpu))
                 add_served(all->arena, &change->served[side], program, gpu, of[side]);
         }
         compare_verdicts(all->arena, change, gpu, of, &fates[i]);

@@ -273,7 +273,7 @@ void sort_gpus(struct gpus *gpus)
     sort_array(gpus->items, gpus->count, sizeof(struct gpu), compare_gpus);
 }
 
-const struct gpu later_gpus = {VENDOR_NVIDIA, "later GPUs", .sm = 990};
+const struct gpu future_gpus = {VENDOR_NVIDIA, "future GPUs", .sm = 990};
 
 struct gpus known_amd_gpus(struct arena *arena)
 {
@@ -367,7 +367,7 @@ const char *gpu_ranges(struct arena *arena, const struct gpus *gpus)
         const struct gpu *first = &gpus->items[i];
         i = first->vendor == VENDOR_AMD ? end_of_amd_range(gpus, i) : end_of_nvidia_range(gpus, i);
         const struct gpu *last = &gpus->items[i];
-        text_separate(&ranges, first->sm == later_gpus.sm ? " and " : ", ");
+        text_separate(&ranges, gpu_is_future(first) ? " and " : ", ");
         text_put(&ranges, first->name);
         if (last == first)
             continue;

@@ -56,7 +56,12 @@ int compare_gpus(const void *left, const void *right);
 void sort_gpus(struct gpus *gpus);
 
 /* Stands for those that NVIDIA has yet to make, which only plain PTX serves. */
-extern const struct gpu later_gpus;
+extern const struct gpu future_gpus;
+
+static inline bool gpu_is_future(const struct gpu *gpu)
+{
+    return gpu->sm == future_gpus.sm;
+}
 
 /* Each of AMD's processors in the table of devices, in that order. */
 struct gpus known_amd_gpus(struct arena *arena);

@@ -47,6 +47,7 @@ enum {
     STORED_IS_OPENED = 2,
     STORED_IS_UNLINKED = 4,
     STORED_IS_OPAQUE_LEAF = 8, /* an object that was not opened, and has facts all the same */
+    STORED_IMPORTS_VARIABLES = 16,
 };
 
 /* What kind of code a kernel is. Version 1 has only the first. */

@@ -300,7 +300,7 @@ static bool is_gap_of_version_1(const struct restorer *restorer, const struct ch
 
 /* A node that is still to get its contents is claimed, so that no other thread opens it. */
 static void take_claim(struct restorer *restorer, struct builder *builder,
-                       const struct identity *around, bool *is_unlinked)
+                       const struct identity *around, uint8_t *link_state)
 {
     const uint64_t state = read_varint(&restorer->nodes);
     const bool is_file = state & STORED_IS_FILE, is_opened = state & STORED_IS_OPENED;
@@ -336,7 +336,7 @@ static void take_claim(struct restorer *restorer, struct builder *builder,
         make_file(node, span_chars(path));
     node->branch.module = module->text.size ? module : NULL;
     node->branch.opening = is_opened;
-    *is_unlinked = state & STORED_IS_UNLINKED;
+    *link_state = state & (STORED_IS_UNLINKED | STORED_IMPORTS_VARIABLES);
     if (state & STORED_IS_OPAQUE_LEAF)
         take_facts(restorer, node);
 }
@@ -394,7 +394,7 @@ static void take_attributes(struct restorer *restorer, uint64_t attributes[STORE
                           attributes[STORED_FIRST_VERSION] <= restorer->version);
 }
 
-static void take_contents(struct restorer *restorer, struct node *node, bool is_unlinked,
+static void take_contents(struct restorer *restorer, struct node *node, uint8_t link_state,
                           unsigned depth);
 
 /* Ends the builder. */
@@ -406,9 +406,9 @@ static void take_children(struct restorer *restorer, struct builder *builder,
     require(restorer, !count || ((format || kind == KIND_DIRECTORY) && depth < MAX_DEPTH));
     require(restorer, !count || !kind_is_object(kind) || kind_info(kind)->may_hold_objects);
     const size_t first = builder->children.count; /* after an object's kernels */
-    bool *are_unlinked = allocate(count, sizeof *are_unlinked);
+    uint8_t *link_states = allocate(count, sizeof *link_states);
     for (uint64_t i = 0; i < count && !has_failed(restorer); i++)
-        take_claim(restorer, builder, &parse->identity, &are_unlinked[i]);
+        take_claim(restorer, builder, &parse->identity, &link_states[i]);
     if (restorer->is_over_limit)
         diagnose(&parse->diagnostics, CAPACITY, TOO_LARGE);
     else if (has_failed(restorer))
@@ -417,8 +417,8 @@ static void take_children(struct restorer *restorer, struct builder *builder,
     builder_publish(builder, format, parse, true);
     for (size_t i = first; i < node_child_count(node); i++)
         if (!(node_child(node, i)->flags & CHILD_LEAF))
-            take_contents(restorer, node_child(node, i), are_unlinked[i - first], depth + 1);
-    free(are_unlinked);
+            take_contents(restorer, node_child(node, i), link_states[i - first], depth + 1);
+    free(link_states);
 }
 
 /* Version 1 took in the snapshots that lay among its inputs. Their trees go to a node aside. */
@@ -434,11 +434,12 @@ static void drop_children(struct restorer *restorer, struct builder *builder,
     builder_publish(builder, format, parse, true);
 }
 
-static void take_contents(struct restorer *restorer, struct node *node, bool is_unlinked,
+static void take_contents(struct restorer *restorer, struct node *node, uint8_t link_state,
                           unsigned depth)
 {
     struct builder builder = builder_begin(node);
-    struct parse parse = {.identity.is_unlinked = is_unlinked};
+    struct parse parse = {.identity = {.is_unlinked = link_state & STORED_IS_UNLINKED,
+                                       .imports_variables = link_state & STORED_IMPORTS_VARIABLES}};
     struct triton_metadata triton = {0};
     const struct format *format = take_identity(restorer, &parse, &triton);
     uint64_t attributes[STORED_ATTRIBUTES];

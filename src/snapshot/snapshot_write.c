@@ -170,6 +170,8 @@ static void put_claim(struct writer *writer, const struct node *node, uint64_t b
         state |= STORED_IS_OPAQUE_LEAF;
     if (node_identity(node)->is_unlinked)
         state |= STORED_IS_UNLINKED;
+    if (node_identity(node)->imports_variables)
+        state |= STORED_IMPORTS_VARIABLES;
     pack_number(out, state);
     put_kind(writer, node->kind);
     pack_number(out, pack_flags(node->flags, stored_node_flags, STORED_NODE_FLAGS));

@@ -113,7 +113,7 @@ void price_cuts(const struct task *task, struct arena *arena, struct node *root,
     const struct image_index index =
         image_index_of(task, &of_all, &(struct selection){.root = root});
     struct gpus gpus = gpus_for(&of_all, &index);
-    PUSH_IN(&of_all, &gpus, later_gpus);
+    PUSH_IN(&of_all, &gpus, future_gpus);
     const size_t priced = min_u64(count, MAX_CUTS);
     struct impacts *impacts = arena_allocate(&of_all, priced, sizeof *impacts);
     for (size_t g = 0; g < gpus.count; g++) {

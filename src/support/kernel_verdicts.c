@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/code/calls.h"
 #include "src/code/kernel_counts.h"
 #include "src/engine/document.h"
 #include "src/tree/images.h"
@@ -227,7 +228,10 @@ struct judged_object {
     struct judgement alone; /* were it the only image of its unit */
     enum verdict verdict;   /* on its kernels, once the driver has chosen */
     const char *reason;
-    bool unit_loads;                   /* or may */
+    bool is_chosen;       /* by the driver, or it may be */
+    bool unit_loads;      /* or it may */
+    bool unit_loads_ptx;  /* whose calls are mostly not listed, so those of its cubins count */
+    bool has_alternative; /* another image of its unit loads with the other setting */
     uint32_t steps_below, steps_above; /* from the GPU, in the file's list of targets */
 };
 
@@ -298,31 +302,50 @@ static enum feature setting_needed(const struct judging *judging, uint32_t objec
     return of_xnack ? code.xnack : code.sramecc;
 }
 
-/* One GPU has one setting for a whole program. We assume the one that more kernels are built for.
+static void find_alternatives(const struct judging *judging, struct group unit, bool of_xnack)
+{
+    bool loads_with[] = {[FEATURE_ANY] = false, [FEATURE_OFF] = false, [FEATURE_ON] = false};
+    for (size_t i = 0; i < unit.count; i++)
+        if (verdict_loads(judging->judged[unit.members[i]].alone.verdict))
+            loads_with[setting_needed(judging, unit.members[i], of_xnack)] = true;
+    for (size_t i = 0; i < unit.count; i++)
+        judging->judged[unit.members[i]].has_alternative =
+            loads_with[FEATURE_ANY] || (loads_with[FEATURE_OFF] && loads_with[FEATURE_ON]);
+}
+
+/* A GPU has one setting for a whole program. We assume the one that more kernels cannot do without.
  */
 static void assume_one_setting(const struct judging *judging, struct group program, bool of_xnack)
 {
-    int64_t lead_of_on = 0;
-    bool is_on_needed = false, is_off_needed = false;
-    for (size_t i = 0; i < program.count; i++) {
-        const enum feature needed = setting_needed(judging, program.members[i], of_xnack);
-        const int64_t kernels =
-            (int64_t)node_own_kernels(judging->index->objects.items[program.members[i]]);
-        if (needed != FEATURE_ANY)
-            lead_of_on += needed == FEATURE_ON ? kernels : -kernels;
-        is_on_needed |= needed == FEATURE_ON;
-        is_off_needed |= needed == FEATURE_OFF;
-    }
-    if (!is_on_needed || !is_off_needed)
+    const uint32_t *const end = program.members + program.count;
+    size_t needing[] = {[FEATURE_ANY] = 0, [FEATURE_OFF] = 0, [FEATURE_ON] = 0};
+    for (const uint32_t *each = program.members; each < end; each++)
+        if (!judging->judged[*each].has_alternative)
+            needing[setting_needed(judging, *each, of_xnack)] +=
+                node_own_kernels(judging->index->objects.items[*each]);
+    if (!needing[FEATURE_ON] && !needing[FEATURE_OFF])
         return;
+    const enum feature assumed =
+        needing[FEATURE_ON] > needing[FEATURE_OFF] ? FEATURE_ON : FEATURE_OFF;
     struct gpu gpu = *judging->gpu;
-    *(of_xnack ? &gpu.xnack : &gpu.sramecc) = lead_of_on > 0 ? FEATURE_ON : FEATURE_OFF;
-    for (const uint32_t *each = program.members; each < program.members + program.count; each++) {
-        const struct judgement then =
-            judge_image(judging->arena, &gpu, &judging->index->images[*each].image);
-        if (setting_needed(judging, *each, of_xnack) != FEATURE_ANY && !verdict_loads(then.verdict))
-            judging->judged[*each].alone = then;
+    *(of_xnack ? &gpu.xnack : &gpu.sramecc) = assumed;
+    for (const uint32_t *each = program.members; each < end; each++) {
+        const enum feature needed = setting_needed(judging, *each, of_xnack);
+        if (needed != FEATURE_ANY && needed != assumed)
+            judging->judged[*each].alone =
+                judge_image(judging->arena, &gpu, &judging->index->images[*each].image);
     }
+}
+
+static void assume_settings(const struct judging *judging, bool of_xnack)
+{
+    const struct image_index *index = judging->index;
+    if ((of_xnack ? judging->gpu->xnack : judging->gpu->sramecc) != FEATURE_ANY)
+        return;
+    for (size_t i = 0; i < index->units.count; i++)
+        find_alternatives(judging, index->units.items[i], of_xnack);
+    for (size_t i = 0; i < index->programs.count; i++)
+        assume_one_setting(judging, index->programs.items[i], of_xnack);
 }
 
 /* Sets the verdict on an object's kernels, given the image that the driver prefers. */
@@ -366,31 +389,92 @@ static struct node *judge_unit(const struct judging *judging, struct group unit)
     }
     for (size_t i = 0; i < unit.count; i++) {
         settle(judging, unit.members[i], chosen);
-        judged[unit.members[i]].unit_loads = judged[chosen].alone.verdict != VERDICT_ABSENT;
+        struct judged_object *each = &judged[unit.members[i]];
+        each->unit_loads = judged[chosen].alone.verdict != VERDICT_ABSENT;
+        each->unit_loads_ptx =
+            each->unit_loads && node_kind(judging->index->objects.items[chosen]) == KIND_PTX;
+        each->is_chosen =
+            each->unit_loads && each->alone.preference == judged[chosen].alone.preference;
     }
     if (!verdict_loads(judged[chosen].alone.verdict))
         return NULL;
     return judging->index->objects.items[chosen];
 }
 
-/* The link for a GPU fails if a kernel calls a function that is built only for others. */
-static void doubt_the_link(const struct judging *judging, struct group program)
+/* ---- Code that is still to be linked ---- */
+
+/* A function that the images for the GPU call, but do not have themselves. */
+struct import {
+    struct span name;
+    const struct node *for_others; /* a definition for another GPU; or NULL */
+    bool is_supplied;
+};
+
+/* A function that is called on this GPU, but built only for others. NULL if there is none. */
+static const struct node *stranded_function(const struct judging *judging, struct group program)
 {
     struct node *const *objects = judging->index->objects.items;
     const uint32_t *const end = program.members + program.count;
-    const struct node *stranded = NULL;
-    for (const uint32_t *each = program.members; each < end && !stranded; each++)
-        if (!judging->judged[*each].unit_loads && object_is_unlinked(objects[*each]) &&
-            node_function_count(objects[*each]) && !node_own_kernels(objects[*each]))
-            stranded = objects[*each];
-    if (!stranded)
-        return;
-    const char *reason = arena_print(
-        judging->arena, "it is not linked yet, and may call %.*s, which is not built for this GPU",
-        SPAN_PRINT(node_family(node_child(stranded, 0))->text));
+    VECTOR(struct import) imports = {0};
     for (const uint32_t *each = program.members; each < end; each++) {
-        struct judged_object *judged = &judging->judged[*each];
-        if (verdict_loads(judged->verdict) && object_is_unlinked(objects[*each])) {
+        const struct judged_object *judged = &judging->judged[*each];
+        if (!judged->is_chosen && !judged->unit_loads_ptx)
+            continue;
+        const struct calls *calls = call_lists_of(objects[*each]);
+        for (uint32_t i = calls->code_count; i < calls->count; i++)
+            if (calls->of[i].doubt == DOUBT_UNLINKED)
+                PUSH_IN(judging->arena, &imports, (struct import){.name = calls->of[i].name});
+    }
+    sort_array(imports.items, imports.count, sizeof(struct import), compare_spans);
+    for (const uint32_t *each = program.members; each < end && imports.count; each++) {
+        for (size_t i = 0; i < node_code_count(objects[*each]); i++) {
+            const struct node *code = node_child(objects[*each], i);
+            const struct span name = node_name(code);
+            const size_t first = lower_bound(&name, imports.items, imports.count,
+                                             sizeof(struct import), compare_spans);
+            if (first == imports.count || !span_equal(imports.items[first].name, name))
+                continue;
+            imports.items[first].is_supplied |= judging->judged[*each].is_chosen;
+            imports.items[first].for_others = code;
+        }
+    }
+    for (const struct import *import = imports.items; import != END_OF(&imports); import++)
+        if (import->for_others && !import->is_supplied)
+            return import->for_others;
+    return NULL;
+}
+
+/* NULL, or why the program's unlinked code may not link for the GPU. */
+static const char *why_link_may_fail(const struct judging *judging, struct group program)
+{
+    const struct node *function = stranded_function(judging, program);
+    if (function)
+        return arena_print(judging->arena,
+                           "it is not linked yet, and %.*s is called but not built for this GPU",
+                           SPAN_PRINT(node_family(function)->text));
+    bool imports_variables = false, has_stranded_file = false;
+    for (size_t i = 0; i < program.count; i++) {
+        const struct node *object = judging->index->objects.items[program.members[i]];
+        const bool loads = judging->judged[program.members[i]].unit_loads;
+        imports_variables |= loads && node_identity(object)->imports_variables;
+        has_stranded_file |= !loads && object_is_unlinked(object);
+    }
+    if (imports_variables && has_stranded_file)
+        return "it is not linked yet, and may use a variable of a file that is not built for this "
+               "GPU";
+    return NULL;
+}
+
+/* What has been through the link is safe. PTX does not say so, but it is no better than its cubins.
+ */
+static void doubt_the_link(const struct judging *judging, struct group program)
+{
+    const char *reason = why_link_may_fail(judging, program);
+    for (size_t i = 0; reason && i < program.count; i++) {
+        const struct node *object = judging->index->objects.items[program.members[i]];
+        struct judged_object *judged = &judging->judged[program.members[i]];
+        if (verdict_loads(judged->verdict) &&
+            (object_is_unlinked(object) || node_kind(object) == KIND_PTX)) {
             judged->verdict = VERDICT_UNKNOWN;
             judged->reason = reason;
         }
@@ -517,9 +601,9 @@ struct kernel_verdicts kernel_verdicts_of(const struct task *task, struct arena 
     measure_distances(&judging);
     for (uint32_t i = 0; i < index->objects.count && !task_is_cancelled(task); i++)
         judging.judged[i].alone = judge_object(&judging, i);
-    for (size_t i = 0; i < index->programs.count && gpu->vendor == VENDOR_AMD; i++) {
-        assume_one_setting(&judging, index->programs.items[i], true);
-        assume_one_setting(&judging, index->programs.items[i], false);
+    if (gpu->vendor == VENDOR_AMD) {
+        assume_settings(&judging, true);
+        assume_settings(&judging, false);
     }
 
     struct kernel_verdicts verdicts = {0};

@@ -128,7 +128,7 @@ TEST(savings_say_who_pays)
         rows_of(0, "size nvidia/tiny.fatbin --by saving --columns name,estimated,cost");
     assert_contains(rows, "compress fatbins with zstd,true,\"needs CUDA 12.4 (driver 550)");
     assert_contains(rows, "drop sm_75,false,sm_75: fall back to sm_75 PTX\n");
-    assert_contains(rows, "and later GPUs: nothing loads");
+    assert_contains(rows, "and future GPUs: nothing loads");
     assert_contains(rows_of(0, "size nvidia/tiny.fatbin --by saving --columns name,saved_bytes"),
                     print("drop sm_75,%s", rows_of(0, "summary nvidia/tiny.fatbin --kind cubin "
                                                       "--columns stored_bytes")));

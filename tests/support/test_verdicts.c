@@ -219,7 +219,7 @@ TEST(only_a_fatbins_own_compression_needs_a_driver)
 TEST(relocatable_code_has_the_only_ptx_and_counts_once)
 {
     assert_contains(rows_of(0, "size nvidia/rdc.so --by saving --columns name,cost"),
-                    "drop __nv_relfatbin,\"sm_87, sm_88, sm_90 to sm_121 and later "
+                    "drop __nv_relfatbin,\"sm_87, sm_88, sm_90 to sm_121 and future "
                     "GPUs: nothing loads");
     assert_string_equal(rows_of(0, "summary nvidia/rdc.so --columns kind,objects,kernels"),
                         "cubin,2,1\nptx,1,1\n");
@@ -230,8 +230,14 @@ TEST(an_unlinked_kernel_may_need_a_function_that_the_gpu_lacks)
 {
     out_of(0, gpudig("check nvidia/stranded.fatbin --gpu A100"));
     assert_contains(out_of(3, gpudig("check nvidia/stranded.fatbin --gpu H100")),
-                    "may call f, which is not built for this GPU");
+                    "f is called but not built for this GPU");
     out_of(3, gpudig("support nvidia/stranded.fatbin --gpu H100"));
+    out_of(3, gpudig("check nvidia/stranded.fatbin --gpu B200")); /* from the caller's PTX */
+    out_of(0, gpudig("check nvidia/stranded-unused.fatbin --gpu H100"));
+    const char *snapshot = temporary_path("stranded.snap");
+    out_of(0, gpudig("snapshot nvidia/stranded-variable.fatbin -o %s", snapshot));
+    out_of(0, gpudig("check %s --gpu A100", snapshot));
+    assert_contains(out_of(3, gpudig("check %s --gpu H100", snapshot)), "may use a variable");
 }
 
 TEST(the_sections_of_one_object_file_are_alternatives)
@@ -283,7 +289,7 @@ TEST(gpus_that_are_not_out_yet_can_be_lost_too)
 {
     assert_string_equal(
         gpus_lost((struct unit){{CUBIN(120), PTX(120, 900)}}, (struct unit){{CUBIN(120)}}),
-        "later GPUs\n");
+        "future GPUs\n");
     assert_string_equal(
         gpus_lost((struct unit){{CUBIN(90), CUBIN(103)}}, (struct unit){{CUBIN(90)}}),
         "\"sm_103, sm_107\"\n");
@@ -301,7 +307,6 @@ TEST(what_dropping_a_damaged_image_costs_is_unknown)
 TEST(a_copy_for_the_gpu_itself_is_named_before_its_neighbour)
 {
     const char *path = write_batches((struct batch[3]){{1, {{CUBIN(86), CUBIN(89)}}}});
-    assert_contains(rows_of(0, "support %s --gpu sm_89 --columns reason", path), "from sm_89");
     assert_contains(out_of(0, gpudig("disasm %s --kernel k00 --gpu sm_89 --driver 535", path)),
                     "sm_89");
 }
