@@ -126,17 +126,33 @@ void show_program(struct table *table)
     PUSH_IN(&table->arena, &table->shown, has_members ? &member : &file);
 }
 
+/* The end of its program's path, with as many folders as the column's index says. */
 static struct value program_of_row(struct arena *arena, void *code, const struct column *column)
 {
-    (void)column;
-    struct node *object = ((struct node *)code)->parent, *program = program_of(object);
-    return text_value(
-        program_label(arena, program ? program : object, program_path(arena, object)));
+    const struct span path = program_path(arena, ((struct node *)code)->parent);
+    size_t start = path.size;
+    for (size_t parts = 0;
+         start && (!strchr("/!", path.data[start - 1]) || parts++ < column->index);)
+        start--;
+    return text_value(span_from(path, start));
+}
+
+static bool tells_apart(struct arena *arena, const struct column *label, const struct nodes *code,
+                        struct groups programs)
+{
+    struct span *labels = arena_allocate(arena, programs.count, sizeof *labels);
+    for (size_t i = 0; i < programs.count; i++)
+        labels[i] = value_span(program_of_row(arena, group_first(code, programs.items[i]), label));
+    sort_array(labels, programs.count, sizeof *labels, compare_spans);
+    for (size_t i = 1; i < programs.count; i++)
+        if (span_equal(labels[i - 1], labels[i]))
+            return false;
+    return true;
 }
 
 void show_programs_of_namesakes(const struct task *task, struct table *table)
 {
-    static const struct column label = {"file", "program", COLUMN_TEXT, .compute = program_of_row};
+    enum { MAX_FOLDERS = 4 };
     struct arena arena = {0};
     struct nodes code = {0};
     bool has_several = false;
@@ -150,8 +166,14 @@ void show_programs_of_namesakes(const struct task *task, struct table *table)
     }
     if (has_several && code.count == table->rows.count &&
         group_nodes(task, &arena, &code, SAME_KERNEL).count <
-            group_nodes(task, &arena, &code, SAME_KERNEL | ID_PROGRAM).count)
-        PUSH_IN(&table->arena, &table->shown, &label);
+            group_nodes(task, &arena, &code, SAME_KERNEL | ID_PROGRAM).count) {
+        struct column *label = arena_allocate(&table->arena, 1, sizeof *label);
+        *label = (struct column){"file", "program", COLUMN_TEXT, .compute = program_of_row};
+        const struct groups programs = group_nodes(task, &arena, &code, ID_PROGRAM);
+        while (label->index < MAX_FOLDERS && !tells_apart(&arena, label, &code, programs))
+            label->index++;
+        PUSH_IN(&table->arena, &table->shown, label);
+    }
     arena_free(&arena);
 }
 
