@@ -118,6 +118,14 @@ static bool only_its_kernel_mentions(const struct node *node, const char *text)
     return !spans_both && !strcasestr(span_chars(name_of_callee(node_name(node))), text);
 }
 
+static bool is_found_for_its_own_name(const struct node_search *search, const struct node *code)
+{
+    for (size_t i = 0; i < search->parts.count; i++)
+        if (!only_its_kernel_mentions(code, search->parts.items[i].text))
+            return true;
+    return false;
+}
+
 static bool is_for_gpu(const struct node_search *search, const struct node *node)
 {
     const struct gpu_code *code = search->code;
@@ -133,7 +141,7 @@ static bool is_wanted_code(const struct node_search *search, struct node *node)
     if (kind_is_object(node_kind(node)))
         return span_is(span_until(node_target(node), ':'), search->text);
     return kind_is_code(node->kind) && (!search->code || is_for_gpu(search, node)) &&
-           mentions(search, node) && !only_its_kernel_mentions(node, search->text);
+           mentions(search, node) && is_found_for_its_own_name(search, node);
 }
 
 /* The root's name is a path, and much of that is beside the point. */
@@ -246,17 +254,20 @@ static void run_by_text(struct job *job, struct task *task)
         search->found = find_variable(search, task);
     if (!search->found && !search->is_quoted)
         search->found = find_code(search, task);
+    struct node *root = search->start->document->root;
+    /* To list its data decodes all of a library again, which is too much for a slip of the hand. */
+    const bool is_large = node_tally(root, TALLY_KERNELS) > MANY_KERNELS;
+    if (!search->found && !data_comes_first && !is_large)
+        search->found = find_variable(search, task);
     if (!search->found && !search->is_quoted)
         search->found = find_code_by_words(search, task);
     search->near = "";
     if (search->found || search->is_quoted)
         return;
-    struct node *root = search->start->document->root;
     search->near = near_names(task, &job->arena, root, span_of(search->text));
-    if (data_comes_first)
+    if (data_comes_first || !is_large)
         return;
-    /* To list its data decodes all of a library again, which is too much for a slip of the hand. */
-    search->has_skipped_data = *search->near && node_tally(root, TALLY_KERNELS) > MANY_KERNELS;
+    search->has_skipped_data = *search->near;
     if (!search->has_skipped_data)
         search->found = find_variable(search, task);
 }

@@ -20,7 +20,7 @@ struct node_search {
     bool is_new; /* so it prefers a kernel of just that name, and then any that the GPU loads */
     bool is_quoted;
     struct wanted_gpu wanted;
-    uint64_t offset; /* in the kernel */
+    uint64_t offset; /* in the kernel: of a reference, or of the cursor before a reload */
     /* Of the walk in hand. */
     bool is_in_data;             /* it goes through variables */
     const struct gpu_code *code; /* NULL, or the copies that it stops at; it then opens nothing */
@@ -40,7 +40,7 @@ struct node_search {
 
 /*
  * The next kernel whose name holds the text, or object of that target; else any other such node;
- * else one whose name holds each of its words; else a variable, by its name or its text. From
+ * else a variable, by its name or its text; else any node whose name holds each of its words. From
  * within data, variables come first. A text in double quotes is looked for only there. Of each
  * kernel, only the copy for the GPU is found.
  */
