@@ -324,7 +324,8 @@ static void fill(struct task *task, const struct query *query, struct table *tab
 }
 
 static const struct grouping groupings[] = {
-    {.fill = fill, .needs = {{&work_of_kernels}, .of_siblings = true}}, {0}};
+    {.fill = fill, .needs = {{&work_of_kernels}, .of_siblings = true}, .merges_targets = true},
+    {0}};
 
 static const char *title(struct arena *arena, const struct query *query)
 {

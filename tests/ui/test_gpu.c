@@ -213,6 +213,8 @@ TEST(the_words_of_a_search_may_lie_apart_in_a_name)
     press("uH100" ENTER "/gemm false float" ENTER);
     assert_contains(span_chars(node_demangled(position()->node)->text), "<float, 16, false>");
     assert_target("sm_90a");
+    press("/blend float," ENTER);
+    assert_int_equal(position()->node->kind, KIND_FUNCTION);
     press("/gemm true double" ENTER);
     assert_shown("no name or string contains");
 }
@@ -376,14 +378,15 @@ TEST(of_namesakes_in_several_programs_a_frame_takes_the_one_that_loads)
 {
     const char *folder = temporary_path("programs");
     assert_int_equal(mkdir(folder, 0700), 0);
-    write_temporary("programs/older.so", FORGE_FATBIN(cubin_as(80, true)));
-    write_temporary("programs/recent.so", FORGE_FATBIN(cubin_as(90, true)));
+    assert_int_equal(mkdir(temporary_path("programs/recent"), 0700), 0);
+    write_temporary("programs/k.so", FORGE_FATBIN(cubin_as(80, true)));
+    write_temporary("programs/recent/k.so", FORGE_FATBIN(cubin_as(90, true)));
     SCREEN_OPEN(80, 24, folder, "--gpu", "H100");
     press(":at 0x10 in traps" ENTER);
     assert_target("sm_90");
     press("2");
-    assert_shown("older.so");
-    assert_shown("recent.so");
+    assert_shown("programs/k.so");
+    assert_shown("recent/k.so");
 }
 
 TEST(the_source_line_tells_the_target)
@@ -456,6 +459,18 @@ TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel)
 }
 
 /* ---- Tables ---- */
+
+TEST(a_row_for_all_targets_leads_to_the_copy_of_the_gpu)
+{
+    static const char *const ways[] = {"3bbbfaxpy" ENTER ENTER, "3bbbfaxpy" ENTER "d",
+                                       "4" ENTER ENTER};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        SCREEN_OPEN(80, 24, DEMO);
+        press(ways[i]);
+        assert_target("sm_100f");
+        assert_gpu("sm_100");
+    }
+}
 
 TEST(kernels_has_a_row_for_each_the_largest_first)
 {
@@ -584,6 +599,7 @@ int main(void)
         SCREEN_TEST(a_pasted_report_is_text_and_leads_past_inlined_frames),
         SCREEN_TEST(a_paste_ends_wherever_its_marker_is_split),
         SCREEN_TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel),
+        SCREEN_TEST(a_row_for_all_targets_leads_to_the_copy_of_the_gpu),
         SCREEN_TEST(kernels_has_a_row_for_each_the_largest_first),
         SCREEN_TEST(a_kernel_that_the_gpu_lacks_stays_in_sight),
         SCREEN_TEST(a_table_says_that_it_shows_stubs_and_its_export_whose_code_it_has),

@@ -107,7 +107,11 @@ static int room_for_name(struct model *model, const struct heading_texts *headin
 static struct heading_texts file_heading(struct model *model)
 {
     struct arena *arena = &model->frame;
-    const struct node *root = model->navigation.at.node->document->root;
+    const struct position *at = &model->navigation.at;
+    /* The selection can lie in the old build, while most tables are about the new one. */
+    const bool shows_build = at->view && !at->against && !at->view->follows_selection;
+    const struct node *root =
+        shows_build ? build_root(&model->builds.current) : at->node->document->root;
     struct span name =
         printable(arena, root->kind == KIND_INPUTS ? SPAN("gpudig") : node_name(root));
     if (span_is(name, "-"))

@@ -175,7 +175,10 @@ static void mark_or_compare(struct model *model)
         navigation->marked = marked;
         show_message(&model->message, ROLE_PLAIN, "select a kernel first");
     } else if (marked && marked != node) {
+        const struct position before = navigation->at;
         show_comparison(navigation, marked, node);
+        if (before.highlight.space == node_space(node) && extent_holds(node->at, before.cursor))
+            navigation->at.cursor = before.cursor;
     } else {
         navigation->marked = marked ? NULL : node;
         show_message(&model->message, ROLE_PLAIN,
@@ -417,6 +420,14 @@ static bool are_only_moves(const struct held_presses *held)
     return true;
 }
 
+static bool may_act_on_row(const struct held_presses *held)
+{
+    for (size_t i = 0; i < held->count; i++)
+        if (action_is_on_row(binding_of(held->items[i])->action))
+            return true;
+    return false;
+}
+
 /* Whether a new key makes the held ones pointless. A q may be meant for a prompt, though. */
 static bool overtakes(const struct held_presses *held, enum action action)
 {
@@ -515,9 +526,11 @@ void take_press(struct workspace *workspace, struct held_presses *held, uint32_t
 void take_held_presses(struct workspace *workspace, struct held_presses *held)
 {
     size_t taken = 0;
+    workspace->model.needs_all_rows = may_act_on_row(held);
     while (taken < held->count && !workspace->is_quitting &&
            try_press(workspace, held->items[taken], false))
         taken++;
+    workspace->model.needs_all_rows = false;
     if (!taken)
         return;
     held->count -= taken;

@@ -203,3 +203,10 @@ bool action_is_move(enum action action)
 {
     return rows_moved_by(action, 1) || action == ACT_LEFT || action == ACT_RIGHT;
 }
+
+bool action_is_on_row(enum action action)
+{
+    return action == ACT_ENTER || action == ACT_RIGHT || action == ACT_BYTES ||
+           action == ACT_TEXT || action == ACT_DISASSEMBLE || action == ACT_COPY_NAME ||
+           action == ACT_COPY_ID || action == ACT_MARK;
+}

@@ -124,5 +124,7 @@ const char *where_binding_works(const struct binding *binding);
 /* How far an action moves in a list of so many visible rows; 0 if it is no such action. */
 int64_t rows_moved_by(enum action action, int height);
 bool action_is_move(enum action action);
+/* Whether, in a table, it is about the row under the cursor. */
+bool action_is_on_row(enum action action);
 
 #endif

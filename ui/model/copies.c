@@ -200,6 +200,11 @@ void find_code(struct model *model, enum pane_id pane)
     start(model, search, finish_opening);
 }
 
+void open_gpu_code(struct model *model)
+{
+    start(model, search_for_gpu_copy(model->navigation.at.node, FORM_INSTRUCTIONS), finish_opening);
+}
+
 /* ---- Locations ---- */
 
 static void tell_of_failure(struct model *model, const struct copy_search *search)

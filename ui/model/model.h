@@ -50,6 +50,7 @@ struct model {
     struct navigation navigation;
     struct prompt prompt;
     struct message message;
+    bool needs_all_rows; /* the keys in hand were typed ahead, and are meant for a finished table */
     struct disassembler_choice disassembler;
 
     struct current_gpu gpu;

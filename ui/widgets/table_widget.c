@@ -104,7 +104,8 @@ enum role cell_role(const struct column *column, struct value value)
 static bool is_sorted_by(const struct table_widget *widget, const struct column *column)
 {
     const char *keys = *widget->order == '-' ? widget->order + 1 : widget->order;
-    return span_is(span_trim(span_until(span_of(keys), ',')), column->key);
+    const struct span first = span_trim(span_until(span_of(keys), ','));
+    return span_is(first, column->key) || span_is(first, column_heading(column));
 }
 
 /* With no name or prose wider than `cap`. */

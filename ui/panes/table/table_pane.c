@@ -5,6 +5,7 @@
 #include "src/keys/keys.h"
 #include "src/views/registry.h"
 #include "ui/model/code_view.h"
+#include "ui/model/copies.h"
 #include "ui/model/previewing.h"
 #include "ui/model/save.h"
 #include "ui/panes/pane.h"
@@ -273,12 +274,28 @@ static bool go_to_place(struct model *model, const struct table *table, const st
     return true;
 }
 
+/* For a row that stands for all copies of a kernel. False for any other, and for other keys. */
+static bool go_to_gpu_copy(struct model *model, const struct query *query, struct node *kernel,
+                           enum action action)
+{
+    if (!query->grouping->merges_targets || query->selection.target.size || !kernel ||
+        !kind_is_code(kernel->kind) || (action != ACT_ENTER && action != ACT_DISASSEMBLE))
+        return false;
+    jump_to_node(&model->navigation, kernel);
+    if (action == ACT_ENTER)
+        follow_gpu(model, false);
+    else
+        open_gpu_code(model);
+    return true;
+}
+
 static enum reply act_on_rows(struct table_pane *self, enum action action)
 {
     const struct table_job *done = current_table_job(self);
     struct tab *tab = current_tab(self);
     if (!done || done->revision != tab->revision ||
-        (done->job.is_provisional && !done->table->rows.count))
+        (done->job.is_provisional &&
+         (self->pane.model->needs_all_rows || !done->table->rows.count)))
         return REPLY_WAIT;
     const struct table_widget widget = widget_of(self, done);
     const int height = table_widget_body(&widget).height;
@@ -308,6 +325,8 @@ static enum reply act_on_rows(struct table_pane *self, enum action action)
         open_code_at(self->pane.model, 0);
         return REPLY_DONE;
     }
+    if (row && go_to_gpu_copy(self->pane.model, &done->request.query, row->subject, action))
+        return REPLY_DONE;
     if (action != ACT_RIGHT)
         return pass_on_row(self->pane.model, row, action);
     widget.scroller->skipped++;
@@ -381,15 +400,6 @@ static enum reply act(struct pane *pane, enum action action)
     if (lacks_old_build(pane) && action != ACT_CANCEL)
         return needs_no_rows(action) ? REPLY_PASS : REPLY_DONE;
     switch (action) {
-    case ACT_ENTER:
-    case ACT_RIGHT:
-    case ACT_BYTES:
-    case ACT_TEXT:
-    case ACT_DISASSEMBLE:
-    case ACT_COPY_NAME:
-    case ACT_COPY_ID:
-    case ACT_MARK:
-        return act_on_rows(self, action);
     case ACT_SORT:
     case ACT_FILTER:
         return ask_about_columns(self, action);
@@ -410,7 +420,8 @@ static enum reply act(struct pane *pane, enum action action)
     case ACT_EXPORT:
         return export_rows(self);
     default:
-        return action_is_move(action) ? act_on_rows(self, action) : REPLY_PASS;
+        return action_is_move(action) || action_is_on_row(action) ? act_on_rows(self, action)
+                                                                  : REPLY_PASS;
     }
 }
 
