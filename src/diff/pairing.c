@@ -988,7 +988,9 @@ void pair_builds(struct task *task, struct arena *arena, const struct selection 
         of_images.name_filter.text = NULL;
         pairing->objects[side] = select_objects(&of_images);
     }
-    pairing->programs = pair_all_programs(task, arena, builds);
+    /* Two targets may lie in different programs. */
+    pairing->programs = ignores_targets ? list_paired_programs(task, arena, pairing->objects)
+                                        : pair_all_programs(task, arena, builds);
     add_build(&pairer, &builds[OLD], OLD, &spellings);
     add_build(&pairer, &builds[NEW], NEW, &spellings);
     if (!ignores_targets)

@@ -414,6 +414,13 @@ TEST(a_library_that_has_lost_the_selected_target_keeps_its_partner)
     assert_string_equal(
         rows_of(1, "diff %s %s --target sm_80 --sort change --columns change,program", old, new),
         "added,liby.so\nremoved,sse/libx.so\n");
+
+    const char *apart =
+        two_libraries("apart.tar", (const char *[]){"80/libx.so", "90/libx.so"}, "a", "A");
+    assert_string_equal(
+        rows_of(0, "diff %s --old-target sm_80 --new-target sm_90 --where 'change == \"removed\"'",
+                apart),
+        "");
 }
 
 /* The rows for libraries a, b and c. One with no bytes is left out. */
