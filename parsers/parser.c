@@ -272,6 +272,20 @@ static void keep_text(const char **text, keep_fn *keep, void *context)
         *text = span_chars(keep(context, span_of(*text)));
 }
 
+void word_list_add(struct arena *arena, struct word_list *words, struct span word)
+{
+    if (words->count)
+        PUSH_IN(arena, words, ' ');
+    for (size_t i = 0; i < word.size; i++)
+        PUSH_IN(arena, words, span_chars(word)[i]);
+}
+
+const char *word_list_text(struct arena *arena, struct word_list *words)
+{
+    PUSH_IN(arena, words, '\0');
+    return words->items;
+}
+
 void identity_keep(struct identity *identity, keep_fn *keep, void *context)
 {
     identity->name = keep(context, identity->name);
@@ -281,6 +295,8 @@ void identity_keep(struct identity *identity, keep_fn *keep, void *context)
     keep_text(&identity->compiler, keep, context);
     keep_text(&identity->extensions, keep, context);
     keep_text(&identity->capabilities, keep, context);
+    keep_text(&identity->imports, keep, context);
+    keep_text(&identity->exports, keep, context);
     if (!identity->triton)
         return;
     struct triton_metadata triton;

@@ -156,8 +156,19 @@ struct identity {
     const char *extensions, *capabilities; /* that it asks of a driver, as words */
     uint64_t fingerprint; /* a hash of all of it, if its kernels' names say nothing; else 0 */
     bool is_unlinked;
-    bool imports_variables; /* which the link must find in another object */
+    /* As words, or NULL: the functions and variables that a link must find in other objects, and
+     * those that it can take from this one. */
+    const char *imports, *exports;
 };
+
+/* For the members of an identity that are words with blanks between them. */
+struct word_list {
+    char *items;
+    size_t count, capacity;
+};
+
+void word_list_add(struct arena *arena, struct word_list *words, struct span word);
+const char *word_list_text(struct arena *arena, struct word_list *words);
 
 /* Returns a lasting copy of the bytes, which is aligned for any struct and followed by a NUL. */
 typedef struct span keep_fn(void *context, struct span bytes);

@@ -378,6 +378,8 @@ static bool read_data_section(const struct elf *elf, const struct elf_section *h
     return true;
 }
 
+enum { SYMBOL_CUDA_OBJECT = 13 }; /* the type of a variable before linking */
+
 static bool read_data_symbol(const struct elf_symbol *symbol, struct variable *variable)
 {
     if (symbol->other & SYMBOL_IS_SHARED)
@@ -438,16 +440,20 @@ static void check_kernel_count(const struct cubin *cubin, uint64_t kernels)
                  "its ABI is unknown, so its kernels may be listed in some other way");
 }
 
-/* Dynamic shared memory has no definition anywhere. */
-static bool imports_variables(const struct cubin *cubin)
+/* Dynamic shared memory is defined nowhere, and kernels are too many to name. */
+static void list_linkage(const struct cubin *cubin)
 {
-    for (uint64_t i = 1; i < cubin->symbols.count; i++) {
+    struct parse *parse = cubin->parse;
+    struct word_list imports = {0}, exports = {0};
+    for (uint64_t i = 1; i < cubin->symbols.count && parse_spend(parse, 1); i++) {
         const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, i, NULL);
-        if (symbol.type == SYMBOL_CUDA_OBJECT && !symbol.section &&
-            !(symbol.other & SYMBOL_IS_SHARED))
-            return true;
+        if ((symbol.type == SYMBOL_FUNCTION || symbol.type == SYMBOL_CUDA_OBJECT) &&
+            !symbol.is_local && !(symbol.other & (SYMBOL_IS_SHARED | SYMBOL_IS_KERNEL)))
+            word_list_add(parse->scratch, symbol.section ? &exports : &imports,
+                          parse_string(parse, cubin->symbols.names, symbol.name));
     }
-    return false;
+    parse->identity.imports = word_list_text(parse->scratch, &imports);
+    parse->identity.exports = word_list_text(parse->scratch, &exports);
 }
 
 static void expand(struct parse *parse)
@@ -469,7 +475,8 @@ static void expand(struct parse *parse)
     }
     triton_read_metadata(parse);
     index_symbols(&cubin, &module);
-    parse->identity.imports_variables = parse->identity.is_unlinked && imports_variables(&cubin);
+    if (parse->identity.is_unlinked)
+        list_linkage(&cubin);
 
     struct kernel kernel = {0};
     uint64_t kernels = 0;

@@ -5,7 +5,6 @@
 #include "parsers/elf/elf.h"
 
 /* In a symbol's `other`. */
-enum { SYMBOL_CUDA_OBJECT = 13 }; /* the type of a variable before linking */
 enum { SYMBOL_IS_KERNEL = 0x10, SYMBOL_IS_SHARED = 0x40, SYMBOL_IS_CONSTANT = 0x80 };
 
 enum section_role {

@@ -117,7 +117,15 @@ static void open_module(struct parse *parse, struct ptx_module *module)
 struct walk {
     struct ptx_module module;
     struct kernel kernel;
+    struct word_list imports, exports;
 };
+
+static void note_linkage(struct walk *walk, enum ptx_linkage linkage, struct span name)
+{
+    if (linkage != PTX_INTERNAL && name.size)
+        word_list_add(walk->module.cursor.parse->scratch,
+                      linkage == PTX_EXTERN ? &walk->imports : &walk->exports, name);
+}
 
 static bool is_function(struct span spelling)
 {
@@ -137,6 +145,8 @@ static void read_function(struct walk *walk, enum ptx_linkage linkage)
     const struct ptx_function function = ptx_read_function(module, linkage, kernel);
     if (module->listed)
         return;
+    if (function.role == PTX_DEVICE_FUNCTION && (function.body.size || linkage == PTX_EXTERN))
+        note_linkage(walk, linkage, function.name);
     if (!function.body.size) {
         module->awaits_definitions |= linkage != PTX_EXTERN;
     } else if (module->variables.count || module->awaits_definitions ||
@@ -171,26 +181,29 @@ static void skip_initialiser(struct ptx_module *module, struct span variable)
         add_route(module, PTX_CALL_TABLE, variable, start);
 }
 
-static void skip_statement(struct ptx_module *module)
+/* Returns the first name in it, which is that of a variable that it declares. */
+static struct span skip_statement(struct ptx_module *module)
 {
     struct ptx_cursor *cursor = &module->cursor;
     const uint64_t start = cursor->token.at.offset;
     const bool is_section = ptx_is(cursor, ".section");
-    struct span last_name = {0};
+    struct span first_name = {0}, last_name = {0};
     while (!ptx_accept(cursor, ";") && !cursor->failed) {
         if (cursor->token.class == PTX_END || is_function(ptx_spelling(cursor))) {
             ptx_fault(cursor, start, "the statement does not end with ';'");
         } else if (ptx_is(cursor, "{") && is_section) {
             ptx_skip_block(module);
-            return;
+            break;
         } else if (ptx_is(cursor, "{")) {
             skip_initialiser(module, last_name);
         } else if (ptx_is_name(cursor)) {
             last_name = ptx_take(cursor);
+            first_name = first_name.size ? first_name : last_name;
         } else {
             ptx_take(cursor);
         }
     }
+    return first_name;
 }
 
 static void read_alias(struct ptx_module *module)
@@ -261,7 +274,7 @@ static void read_statement(struct walk *walk)
     } else if (ptx_accept(cursor, ".target")) {
         read_target(module);
     } else if (is_of_no_concern(cursor)) {
-        skip_statement(module);
+        note_linkage(walk, linkage, skip_statement(module));
     } else if (cursor->token.class == PTX_DIRECTIVE) {
         skip_unknown(module);
     } else {
@@ -340,6 +353,8 @@ static bool emit_code(struct parse *parse)
     parse->identity.compiler = compiler_of(parse);
     read_statements(&walk);
     ptx_emit_waiting(&walk.module);
+    parse->identity.imports = word_list_text(parse->scratch, &walk.imports);
+    parse->identity.exports = word_list_text(parse->scratch, &walk.exports);
     return walk.module.has_data;
 }
 

@@ -675,15 +675,10 @@ static const struct calls *calls_of(const struct node *object, const struct deri
     return calls ? calls : &no_calls;
 }
 
-const struct calls *call_lists_of(const struct node *object)
-{
-    return calls_of(object, &call_lists);
-}
-
 const struct calls *derive_call_lists(struct task *task, struct node *object)
 {
     node_derive(task, object, &call_lists);
-    return call_lists_of(object);
+    return calls_of(object, &call_lists);
 }
 
 /* ---- What follows for one kernel or function ---- */
@@ -698,7 +693,7 @@ struct routine routine_at(const struct calls *calls, uint32_t number)
 
 enum doubt doubt_of_callees(const struct node *code)
 {
-    return routine_at(call_lists_of(code->parent), code->ordinal).doubt;
+    return routine_at(calls_of(code->parent, &call_lists), code->ordinal).doubt;
 }
 
 static struct value amended(struct value own, uint64_t amount, enum doubt doubt)
@@ -733,7 +728,7 @@ struct value with_callees(const struct node *code, enum figure figure, struct va
 
 struct callee_names callees_of(struct arena *arena, const struct node *code)
 {
-    const struct calls *calls = call_lists_of(code->parent);
+    const struct calls *calls = calls_of(code->parent, &call_lists);
     const struct routine routine = routine_at(calls, code->ordinal);
     struct callee_names names = {0};
     if (calls->is_unread || recorded_version(code->parent) == 1)
@@ -762,8 +757,8 @@ void add_callees(struct nodes *code)
     struct arena arena = {0};
     for (size_t first = 0, end = 0, count = code->count; first < count; first = end) {
         const struct node *object = code->items[first]->parent;
-        struct call_walk walk =
-            call_walk_of(&arena, object_is_decodable(object) ? call_lists_of(object) : &no_calls);
+        struct call_walk walk = call_walk_of(
+            &arena, object_is_decodable(object) ? calls_of(object, &call_lists) : &no_calls);
         for (; end < count && code->items[end]->parent == object; end++)
             call_walk_add(&walk, code->items[end]->ordinal);
         const size_t callers = walk.reached.count;

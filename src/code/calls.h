@@ -88,8 +88,6 @@ struct value with_callees(const struct node *code, enum figure figure, struct va
 
 /* Blocks. */
 const struct calls *derive_call_lists(struct task *task, struct node *object);
-/* Those that have been derived, as they are with the work of unlinked kernels; else none. */
-const struct calls *call_lists_of(const struct node *object);
 /* Why a kernel or function may reach more code than is known. */
 enum doubt doubt_of_callees(const struct node *code);
 /* The number of the routine that a reference of the graph calls; else UINT32_MAX. */

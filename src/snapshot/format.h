@@ -38,6 +38,8 @@ enum stored_attribute {
     STORED_FIRST_VERSION, /* of the first snapshot, where one is made from another */
     STORED_FIGURE_COUNT,
     STORED_TENSOR_COLUMNS,
+    STORED_IMPORTS, /* these two are numbers in the table of strings */
+    STORED_EXPORTS,
     STORED_ATTRIBUTES
 };
 
@@ -47,7 +49,6 @@ enum {
     STORED_IS_OPENED = 2,
     STORED_IS_UNLINKED = 4,
     STORED_IS_OPAQUE_LEAF = 8, /* an object that was not opened, and has facts all the same */
-    STORED_IMPORTS_VARIABLES = 16,
 };
 
 /* What kind of code a kernel is. Version 1 has only the first. */

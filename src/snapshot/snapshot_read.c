@@ -300,7 +300,7 @@ static bool is_gap_of_version_1(const struct restorer *restorer, const struct ch
 
 /* A node that is still to get its contents is claimed, so that no other thread opens it. */
 static void take_claim(struct restorer *restorer, struct builder *builder,
-                       const struct identity *around, uint8_t *link_state)
+                       const struct identity *around, bool *is_unlinked)
 {
     const uint64_t state = read_varint(&restorer->nodes);
     const bool is_file = state & STORED_IS_FILE, is_opened = state & STORED_IS_OPENED;
@@ -336,7 +336,7 @@ static void take_claim(struct restorer *restorer, struct builder *builder,
         make_file(node, span_chars(path));
     node->branch.module = module->text.size ? module : NULL;
     node->branch.opening = is_opened;
-    *link_state = state & (STORED_IS_UNLINKED | STORED_IMPORTS_VARIABLES);
+    *is_unlinked = state & STORED_IS_UNLINKED;
     if (state & STORED_IS_OPAQUE_LEAF)
         take_facts(restorer, node);
 }
@@ -375,6 +375,11 @@ static const struct format *take_identity(struct restorer *restorer, struct pars
     return format;
 }
 
+static const char *text_of_attribute(struct restorer *restorer, uint64_t number)
+{
+    return number == UNKNOWN ? NULL : span_chars(string_at(restorer, number)->text);
+}
+
 /* Those that the file lacks are UNKNOWN. */
 static void take_attributes(struct restorer *restorer, uint64_t attributes[STORED_ATTRIBUTES])
 {
@@ -394,7 +399,7 @@ static void take_attributes(struct restorer *restorer, uint64_t attributes[STORE
                           attributes[STORED_FIRST_VERSION] <= restorer->version);
 }
 
-static void take_contents(struct restorer *restorer, struct node *node, uint8_t link_state,
+static void take_contents(struct restorer *restorer, struct node *node, bool is_unlinked,
                           unsigned depth);
 
 /* Ends the builder. */
@@ -406,9 +411,9 @@ static void take_children(struct restorer *restorer, struct builder *builder,
     require(restorer, !count || ((format || kind == KIND_DIRECTORY) && depth < MAX_DEPTH));
     require(restorer, !count || !kind_is_object(kind) || kind_info(kind)->may_hold_objects);
     const size_t first = builder->children.count; /* after an object's kernels */
-    uint8_t *link_states = allocate(count, sizeof *link_states);
+    bool *are_unlinked = allocate(count, sizeof *are_unlinked);
     for (uint64_t i = 0; i < count && !has_failed(restorer); i++)
-        take_claim(restorer, builder, &parse->identity, &link_states[i]);
+        take_claim(restorer, builder, &parse->identity, &are_unlinked[i]);
     if (restorer->is_over_limit)
         diagnose(&parse->diagnostics, CAPACITY, TOO_LARGE);
     else if (has_failed(restorer))
@@ -417,8 +422,8 @@ static void take_children(struct restorer *restorer, struct builder *builder,
     builder_publish(builder, format, parse, true);
     for (size_t i = first; i < node_child_count(node); i++)
         if (!(node_child(node, i)->flags & CHILD_LEAF))
-            take_contents(restorer, node_child(node, i), link_states[i - first], depth + 1);
-    free(link_states);
+            take_contents(restorer, node_child(node, i), are_unlinked[i - first], depth + 1);
+    free(are_unlinked);
 }
 
 /* Version 1 took in the snapshots that lay among its inputs. Their trees go to a node aside. */
@@ -434,18 +439,19 @@ static void drop_children(struct restorer *restorer, struct builder *builder,
     builder_publish(builder, format, parse, true);
 }
 
-static void take_contents(struct restorer *restorer, struct node *node, uint8_t link_state,
+static void take_contents(struct restorer *restorer, struct node *node, bool is_unlinked,
                           unsigned depth)
 {
     struct builder builder = builder_begin(node);
-    struct parse parse = {.identity = {.is_unlinked = link_state & STORED_IS_UNLINKED,
-                                       .imports_variables = link_state & STORED_IMPORTS_VARIABLES}};
+    struct parse parse = {.identity.is_unlinked = is_unlinked};
     struct triton_metadata triton = {0};
     const struct format *format = take_identity(restorer, &parse, &triton);
     uint64_t attributes[STORED_ATTRIBUTES];
     take_attributes(restorer, attributes);
     mark_recorded(node, attributes[STORED_FIRST_VERSION], attributes[STORED_FIGURE_COUNT]);
     triton.tensor_columns = (uint32_t)attributes[STORED_TENSOR_COLUMNS];
+    parse.identity.imports = text_of_attribute(restorer, attributes[STORED_IMPORTS]);
+    parse.identity.exports = text_of_attribute(restorer, attributes[STORED_EXPORTS]);
     require(restorer, (node->kind == KIND_DIRECTORY) == (parse.identity.kind == KIND_DIRECTORY));
     require(restorer, parse.identity.size <= node_contents(node).at.size);
     if (has_failed(restorer)) {

@@ -170,8 +170,6 @@ static void put_claim(struct writer *writer, const struct node *node, uint64_t b
         state |= STORED_IS_OPAQUE_LEAF;
     if (node_identity(node)->is_unlinked)
         state |= STORED_IS_UNLINKED;
-    if (node_identity(node)->imports_variables)
-        state |= STORED_IMPORTS_VARIABLES;
     pack_number(out, state);
     put_kind(writer, node->kind);
     pack_number(out, pack_flags(node->flags, stored_node_flags, STORED_NODE_FLAGS));
@@ -223,11 +221,14 @@ static void put_identity(struct writer *writer, const struct node *node)
 
 static void put_attributes(struct writer *writer, const struct node *node)
 {
-    const struct triton_metadata *triton = node_identity(node)->triton;
+    const struct identity *identity = node_identity(node);
+    const struct triton_metadata *triton = identity->triton;
     const uint64_t attributes[] = {
         [STORED_FIRST_VERSION] = recorded_version(node) ? recorded_version(node) : SNAPSHOT_VERSION,
         [STORED_FIGURE_COUNT] = recorded_figure_count(node),
         [STORED_TENSOR_COLUMNS] = triton ? triton->tensor_columns : UNKNOWN,
+        [STORED_IMPORTS] = number_of(writer, store_name(writer->store, span_of(identity->imports))),
+        [STORED_EXPORTS] = number_of(writer, store_name(writer->store, span_of(identity->exports))),
     };
     _Static_assert(COUNT(attributes) == STORED_ATTRIBUTES, "a snapshot has every attribute");
     pack_number(&writer->sections[NODES], COUNT(attributes));

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "src/code/calls.h"
 #include "src/code/kernel_counts.h"
 #include "src/engine/document.h"
+#include "src/names/names.h"
 #include "src/tree/images.h"
 #include "src/tree/label.h"
 #include "src/tree/programs.h"
@@ -228,11 +228,10 @@ struct judged_object {
     struct judgement alone; /* were it the only image of its unit */
     enum verdict verdict;   /* on its kernels, once the driver has chosen */
     const char *reason;
-    bool is_chosen;       /* by the driver, or it may be */
-    bool unit_loads;      /* or it may */
-    bool unit_loads_ptx;  /* whose calls are mostly not listed, so those of its cubins count */
-    bool has_alternative; /* another image of its unit loads with the other setting */
-    uint32_t steps_below, steps_above; /* from the GPU, in the file's list of targets */
+    bool is_chosen;                     /* by the driver or the linker, or it may be */
+    bool is_unlinked;                   /* it, or another image of its unit */
+    uint8_t settings, settings_of_unit; /* a bit for each of AMD's with which it loads */
+    uint32_t steps_below, steps_above;  /* from the GPU, in the file's list of targets */
 };
 
 struct judging {
@@ -293,59 +292,50 @@ static struct judgement judge_object(const struct judging *judging, uint32_t obj
     return judgement;
 }
 
-/* The setting of xnack or sramecc that an image needs, if it loads on a GPU that states none. */
-static enum feature setting_needed(const struct judging *judging, uint32_t object, bool of_xnack)
+/* Of xnack and sramecc, with the usual first. */
+static const enum feature amd_settings[][2] = {{FEATURE_OFF, FEATURE_ON},
+                                               {FEATURE_OFF, FEATURE_OFF},
+                                               {FEATURE_ON, FEATURE_ON},
+                                               {FEATURE_ON, FEATURE_OFF}};
+
+static void find_settings(const struct judging *judging, struct group unit)
 {
-    if (!verdict_loads(judging->judged[object].alone.verdict))
-        return FEATURE_ANY;
-    const struct gpu code = gpu_from_target(judging->index->images[object].image.target);
-    return of_xnack ? code.xnack : code.sramecc;
+    uint8_t of_unit = 0;
+    for (const uint32_t *each = unit.members; each < unit.members + unit.count; each++) {
+        struct judged_object *judged = &judging->judged[*each];
+        const struct gpu code = gpu_from_target(judging->index->images[*each].image.target);
+        for (size_t i = 0; i < COUNT(amd_settings) && verdict_loads(judged->alone.verdict); i++)
+            if ((code.xnack == FEATURE_ANY || code.xnack == amd_settings[i][0]) &&
+                (code.sramecc == FEATURE_ANY || code.sramecc == amd_settings[i][1]))
+                judged->settings |= (uint8_t)(1U << i);
+        of_unit |= judged->settings;
+    }
+    for (size_t i = 0; i < unit.count; i++)
+        judging->judged[unit.members[i]].settings_of_unit = of_unit;
 }
 
-static void find_alternatives(const struct judging *judging, struct group unit, bool of_xnack)
-{
-    bool loads_with[] = {[FEATURE_ANY] = false, [FEATURE_OFF] = false, [FEATURE_ON] = false};
-    for (size_t i = 0; i < unit.count; i++)
-        if (verdict_loads(judging->judged[unit.members[i]].alone.verdict))
-            loads_with[setting_needed(judging, unit.members[i], of_xnack)] = true;
-    for (size_t i = 0; i < unit.count; i++)
-        judging->judged[unit.members[i]].has_alternative =
-            loads_with[FEATURE_ANY] || (loads_with[FEATURE_OFF] && loads_with[FEATURE_ON]);
-}
-
-/* A GPU has one setting for a whole program. We assume the one that more kernels cannot do without.
- */
-static void assume_one_setting(const struct judging *judging, struct group program, bool of_xnack)
+/* A GPU has one setting for a whole program. We assume the one that loses the fewest kernels. */
+static void assume_one_setting(const struct judging *judging, struct group program)
 {
     const uint32_t *const end = program.members + program.count;
-    size_t needing[] = {[FEATURE_ANY] = 0, [FEATURE_OFF] = 0, [FEATURE_ON] = 0};
-    for (const uint32_t *each = program.members; each < end; each++)
-        if (!judging->judged[*each].has_alternative)
-            needing[setting_needed(judging, *each, of_xnack)] +=
-                node_own_kernels(judging->index->objects.items[*each]);
-    if (!needing[FEATURE_ON] && !needing[FEATURE_OFF])
-        return;
-    const enum feature assumed =
-        needing[FEATURE_ON] > needing[FEATURE_OFF] ? FEATURE_ON : FEATURE_OFF;
-    struct gpu gpu = *judging->gpu;
-    *(of_xnack ? &gpu.xnack : &gpu.sramecc) = assumed;
-    for (const uint32_t *each = program.members; each < end; each++) {
-        const enum feature needed = setting_needed(judging, *each, of_xnack);
-        if (needed != FEATURE_ANY && needed != assumed)
-            judging->judged[*each].alone =
-                judge_image(judging->arena, &gpu, &judging->index->images[*each].image);
+    size_t lost[COUNT(amd_settings)] = {0}, best = 0;
+    bool matters = false;
+    for (size_t i = 0; i < COUNT(amd_settings); i++) {
+        for (const uint32_t *each = program.members; each < end; each++)
+            if (judging->judged[*each].settings &&
+                !(judging->judged[*each].settings_of_unit >> i & 1))
+                lost[i] += node_own_kernels(judging->index->objects.items[*each]);
+        matters |= lost[i] > 0;
+        best = lost[i] < lost[best] ? i : best;
     }
-}
-
-static void assume_settings(const struct judging *judging, bool of_xnack)
-{
-    const struct image_index *index = judging->index;
-    if ((of_xnack ? judging->gpu->xnack : judging->gpu->sramecc) != FEATURE_ANY)
-        return;
-    for (size_t i = 0; i < index->units.count; i++)
-        find_alternatives(judging, index->units.items[i], of_xnack);
-    for (size_t i = 0; i < index->programs.count; i++)
-        assume_one_setting(judging, index->programs.items[i], of_xnack);
+    struct gpu gpu = *judging->gpu;
+    gpu.xnack = gpu.xnack ? gpu.xnack : amd_settings[best][0];
+    gpu.sramecc = gpu.sramecc ? gpu.sramecc : amd_settings[best][1];
+    for (const uint32_t *each = program.members; each < end && matters; each++) {
+        struct judged_object *judged = &judging->judged[*each];
+        if (judged->settings && !(judged->settings >> best & 1))
+            judged->alone = judge_image(judging->arena, &gpu, &judging->index->images[*each].image);
+    }
 }
 
 /* Sets the verdict on an object's kernels, given the image that the driver prefers. */
@@ -387,14 +377,15 @@ static struct node *judge_unit(const struct judging *judging, struct group unit)
             (alone.verdict == best->verdict && alone.preference > best->preference))
             chosen = unit.members[i];
     }
+    bool is_unlinked = false;
+    for (size_t i = 0; i < unit.count; i++)
+        is_unlinked |= object_is_unlinked(judging->index->objects.items[unit.members[i]]);
     for (size_t i = 0; i < unit.count; i++) {
         settle(judging, unit.members[i], chosen);
         struct judged_object *each = &judged[unit.members[i]];
-        each->unit_loads = judged[chosen].alone.verdict != VERDICT_ABSENT;
-        each->unit_loads_ptx =
-            each->unit_loads && node_kind(judging->index->objects.items[chosen]) == KIND_PTX;
-        each->is_chosen =
-            each->unit_loads && each->alone.preference == judged[chosen].alone.preference;
+        each->is_unlinked = is_unlinked;
+        each->is_chosen = each->alone.verdict < VERDICT_ABSENT &&
+                          each->alone.preference == judged[chosen].alone.preference;
     }
     if (!verdict_loads(judged[chosen].alone.verdict))
         return NULL;
@@ -403,78 +394,71 @@ static struct node *judge_unit(const struct judging *judging, struct group unit)
 
 /* ---- Code that is still to be linked ---- */
 
-/* A function that the images for the GPU call, but do not have themselves. */
+/* A function or variable that an image for the GPU needs from another. */
 struct import {
     struct span name;
-    const struct node *for_others; /* a definition for another GPU; or NULL */
-    bool is_supplied;
+    uint32_t object;
+    bool is_built, is_built_for_gpu; /* set only in the first of each name */
 };
 
-/* A function that is called on this GPU, but built only for others. NULL if there is none. */
-static const struct node *stranded_function(const struct judging *judging, struct group program)
+struct imports {
+    struct import *items;
+    size_t count, capacity;
+};
+
+/* By name. */
+static struct imports imports_of(const struct judging *judging, struct group program)
 {
-    struct node *const *objects = judging->index->objects.items;
-    const uint32_t *const end = program.members + program.count;
-    VECTOR(struct import) imports = {0};
-    for (const uint32_t *each = program.members; each < end; each++) {
-        const struct judged_object *judged = &judging->judged[*each];
-        if (!judged->is_chosen && !judged->unit_loads_ptx)
+    struct imports imports = {0};
+    for (const uint32_t *each = program.members; each < program.members + program.count; each++) {
+        if (!judging->judged[*each].is_chosen)
             continue;
-        const struct calls *calls = call_lists_of(objects[*each]);
-        for (uint32_t i = calls->code_count; i < calls->count; i++)
-            if (calls->of[i].doubt == DOUBT_UNLINKED)
-                PUSH_IN(judging->arena, &imports, (struct import){.name = calls->of[i].name});
+        struct span rest = span_of(node_identity(judging->index->objects.items[*each])->imports);
+        while (rest.size)
+            PUSH_IN(judging->arena, &imports,
+                    ((struct import){span_split(&rest, ' '), .object = *each}));
     }
     sort_array(imports.items, imports.count, sizeof(struct import), compare_spans);
-    for (const uint32_t *each = program.members; each < end && imports.count; each++) {
-        for (size_t i = 0; i < node_code_count(objects[*each]); i++) {
-            const struct node *code = node_child(objects[*each], i);
-            const struct span name = node_name(code);
-            const size_t first = lower_bound(&name, imports.items, imports.count,
-                                             sizeof(struct import), compare_spans);
-            if (first == imports.count || !span_equal(imports.items[first].name, name))
-                continue;
-            imports.items[first].is_supplied |= judging->judged[*each].is_chosen;
-            imports.items[first].for_others = code;
-        }
-    }
-    for (const struct import *import = imports.items; import != END_OF(&imports); import++)
-        if (import->for_others && !import->is_supplied)
-            return import->for_others;
-    return NULL;
+    return imports;
 }
 
-/* NULL, or why the program's unlinked code may not link for the GPU. */
-static const char *why_link_may_fail(const struct judging *judging, struct group program)
+static void find_exports(const struct judging *judging, uint32_t object, struct imports imports)
 {
-    const struct node *function = stranded_function(judging, program);
-    if (function)
-        return arena_print(judging->arena,
-                           "it is not linked yet, and %.*s is called but not built for this GPU",
-                           SPAN_PRINT(node_family(function)->text));
-    bool imports_variables = false, has_stranded_file = false;
-    for (size_t i = 0; i < program.count; i++) {
-        const struct node *object = judging->index->objects.items[program.members[i]];
-        const bool loads = judging->judged[program.members[i]].unit_loads;
-        imports_variables |= loads && node_identity(object)->imports_variables;
-        has_stranded_file |= !loads && object_is_unlinked(object);
+    struct span rest = span_of(node_identity(judging->index->objects.items[object])->exports);
+    while (rest.size) {
+        const struct span name = span_split(&rest, ' ');
+        const size_t first =
+            lower_bound(&name, imports.items, imports.count, sizeof(struct import), compare_spans);
+        if (first == imports.count || !span_equal(imports.items[first].name, name))
+            continue;
+        imports.items[first].is_built = true;
+        imports.items[first].is_built_for_gpu |= judging->judged[object].is_chosen;
     }
-    if (imports_variables && has_stranded_file)
-        return "it is not linked yet, and may use a variable of a file that is not built for this "
-               "GPU";
-    return NULL;
 }
 
-/* What has been through the link is safe. PTX does not say so, but it is no better than its cubins.
- */
+/* The link fails if the program has an import only for other GPUs, unless a library supplies it. */
 static void doubt_the_link(const struct judging *judging, struct group program)
 {
-    const char *reason = why_link_may_fail(judging, program);
-    for (size_t i = 0; reason && i < program.count; i++) {
-        const struct node *object = judging->index->objects.items[program.members[i]];
+    const struct imports imports = imports_of(judging, program);
+    for (size_t i = 0; i < program.count && imports.count; i++)
+        find_exports(judging, program.members[i], imports);
+    struct span lacking = {0};
+    for (const struct import *import = imports.items; import != END_OF(&imports); import++) {
+        if (import->is_built && !import->is_built_for_gpu)
+            lacking = import->name;
+        if (lacking.size &&
+            span_equal(import->name, lacking)) /* PTX alone does not say that it is unlinked */
+            judging->judged[import->object].is_unlinked = true;
+    }
+    if (!lacking.size)
+        return;
+    const struct span readable = name_family(judging->arena, demangle(judging->arena, lacking));
+    const char *reason = arena_print(
+        judging->arena, "it is not linked yet, and %.*s is used but not built for this GPU",
+        SPAN_PRINT(readable));
+    for (size_t i = 0; i < program.count; i++) {
         struct judged_object *judged = &judging->judged[program.members[i]];
-        if (verdict_loads(judged->verdict) &&
-            (object_is_unlinked(object) || node_kind(object) == KIND_PTX)) {
+        if (verdict_loads(judged->verdict) && judged->is_unlinked) {
             judged->verdict = VERDICT_UNKNOWN;
             judged->reason = reason;
         }
@@ -601,10 +585,10 @@ struct kernel_verdicts kernel_verdicts_of(const struct task *task, struct arena 
     measure_distances(&judging);
     for (uint32_t i = 0; i < index->objects.count && !task_is_cancelled(task); i++)
         judging.judged[i].alone = judge_object(&judging, i);
-    if (gpu->vendor == VENDOR_AMD) {
-        assume_settings(&judging, true);
-        assume_settings(&judging, false);
-    }
+    for (size_t i = 0; i < index->units.count && gpu->vendor == VENDOR_AMD; i++)
+        find_settings(&judging, index->units.items[i]);
+    for (size_t i = 0; i < index->programs.count && gpu->vendor == VENDOR_AMD; i++)
+        assume_one_setting(&judging, index->programs.items[i]);
 
     struct kernel_verdicts verdicts = {0};
     for (size_t i = 0; i < index->units.count && !task_is_cancelled(task); i++) {

@@ -230,14 +230,31 @@ TEST(an_unlinked_kernel_may_need_a_function_that_the_gpu_lacks)
 {
     out_of(0, gpudig("check nvidia/stranded.fatbin --gpu A100"));
     assert_contains(out_of(3, gpudig("check nvidia/stranded.fatbin --gpu H100")),
-                    "f is called but not built for this GPU");
+                    "f is used but not built for this GPU");
     out_of(3, gpudig("support nvidia/stranded.fatbin --gpu H100"));
     out_of(3, gpudig("check nvidia/stranded.fatbin --gpu B200")); /* from the caller's PTX */
     out_of(0, gpudig("check nvidia/stranded-unused.fatbin --gpu H100"));
     const char *snapshot = temporary_path("stranded.snap");
     out_of(0, gpudig("snapshot nvidia/stranded-variable.fatbin -o %s", snapshot));
     out_of(0, gpudig("check %s --gpu A100", snapshot));
-    assert_contains(out_of(3, gpudig("check %s --gpu H100", snapshot)), "may use a variable");
+    assert_contains(out_of(3, gpudig("check %s --gpu H100", snapshot)), "v is used but");
+}
+
+TEST(ptx_alone_can_lack_what_it_imports)
+{
+    static const char *const pairs[][2] = {
+        {".extern .func f();", ".visible .func f() { ret; }"},
+        {".extern .global .u32 v;", ".visible .global .u32 v = 1;"}};
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+        const char *user = print(".version 8.2\n.target sm_80\n%s\n.entry k() " WORK, pairs[i][0]),
+                   *maker = print(".version 8.2\n.target sm_90\n%s\n", pairs[i][1]);
+        const char *path = write_temporary(
+            "unlinked",
+            joined(FORGE_FATBIN({.kind = FORGED_PTX, .sm = 80, .payload = span_of(user)}),
+                   FORGE_FATBIN({.kind = FORGED_PTX, .sm = 90, .payload = span_of(maker)})));
+        out_of(3, gpudig("check %s --gpu A100", path));
+        out_of(0, gpudig("check %s --gpu H100", path));
+    }
 }
 
 TEST(the_sections_of_one_object_file_are_alternatives)
@@ -508,6 +525,7 @@ int main(void)
         cmocka_unit_test(only_a_fatbins_own_compression_needs_a_driver),
         cmocka_unit_test(relocatable_code_has_the_only_ptx_and_counts_once),
         cmocka_unit_test(an_unlinked_kernel_may_need_a_function_that_the_gpu_lacks),
+        cmocka_unit_test(ptx_alone_can_lack_what_it_imports),
         cmocka_unit_test(the_sections_of_one_object_file_are_alternatives),
         cmocka_unit_test(a_program_runs_with_one_setting_of_xnack),
         cmocka_unit_test(gpus_that_are_not_out_yet_can_be_lost_too),
