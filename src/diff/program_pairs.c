@@ -9,26 +9,12 @@
 
 enum { MAX_PATH_PARTS = 12, HASH_DIGITS = 8 };
 
-/* Between folders, or between an archive and its member. */
-static bool is_path_separator(uint8_t c)
-{
-    return c == '/' || c == '!';
-}
-
 struct candidate {
     size_t index;
     enum side side;
     struct span path, key;
     const struct candidate *partner;
 };
-
-static struct span last_parts(struct span path, size_t parts)
-{
-    size_t start = path.size;
-    while (start && !(is_path_separator(path.data[start - 1]) && !--parts))
-        start--;
-    return span_from(path, start);
-}
 
 /* auditwheel makes libgomp-a34b3233.so.1 of libgomp.so.1. */
 static bool starts_with_hash(struct span text)
@@ -90,7 +76,7 @@ static void pair_candidates(const struct task *task, struct candidate *all, size
         count = pair_by_key(singles, count);
     for (size_t parts = MAX_PATH_PARTS; parts && !task_is_cancelled(task); parts--) {
         for (size_t i = 0; i < count; i++)
-            singles[i]->key = last_parts(singles[i]->path, parts);
+            singles[i]->key = path_ending(singles[i]->path, parts);
         count = pair_by_key(singles, count);
         struct arena keys = {0};
         for (size_t i = 0; i < count; i++)

@@ -151,6 +151,14 @@ struct span program_path(struct arena *arena, struct node *object)
                                SPAN_PRINT(member)));
 }
 
+struct span path_ending(struct span path, size_t parts)
+{
+    size_t start = path.size;
+    while (start && !(is_path_separator(path.data[start - 1]) && !--parts))
+        start--;
+    return span_from(path, start);
+}
+
 bool object_is_unlinked(const struct node *object)
 {
     return node_identity(object)->is_unlinked;

@@ -22,6 +22,15 @@ struct span program_member(struct arena *arena, struct node *object);
 /* With the file before it: "x.conda!pkg.tar.zst!lib/libx.so". */
 struct span program_path(struct arena *arena, struct node *object);
 
+/* Between the folders of such a path, or between an archive and its member. */
+static inline bool is_path_separator(uint8_t c)
+{
+    return c == '/' || c == '!';
+}
+
+/* Its last so many parts, which must be one at least. */
+struct span path_ending(struct span path, size_t parts);
+
 /* The nodes that say that a program compiles kernels as it runs, in the order of the tree. */
 struct nodes run_time_compilers(struct arena *arena, struct node *root);
 

@@ -126,15 +126,17 @@ void show_program(struct table *table)
     PUSH_IN(&table->arena, &table->shown, has_members ? &member : &file);
 }
 
-/* The end of its program's path, with as many folders as the column's index says. */
+/* The column's context says how many parts of the program's path it shows. */
 static struct value program_of_row(struct arena *arena, void *code, const struct column *column)
 {
-    const struct span path = program_path(arena, ((struct node *)code)->parent);
-    size_t start = path.size;
-    for (size_t parts = 0;
-         start && (!strchr("/!", path.data[start - 1]) || parts++ < column->index);)
-        start--;
-    return text_value(span_from(path, start));
+    struct node *object = ((struct node *)code)->parent;
+    const struct span ending = path_ending(program_path(arena, object),
+                                           *(const size_t *)column->context),
+                      platform = member_platform(object);
+    if (!platform.size)
+        return text_value(ending);
+    return string_value(
+        arena_print(arena, "%.*s (%.*s)", SPAN_PRINT(ending), SPAN_PRINT(platform)));
 }
 
 static bool tells_apart(struct arena *arena, const struct column *label, const struct nodes *code,
@@ -152,7 +154,7 @@ static bool tells_apart(struct arena *arena, const struct column *label, const s
 
 void show_programs_of_namesakes(const struct task *task, struct table *table)
 {
-    enum { MAX_FOLDERS = 4 };
+    enum { MAX_PARTS = 5 };
     struct arena arena = {0};
     struct nodes code = {0};
     bool has_several = false;
@@ -168,10 +170,13 @@ void show_programs_of_namesakes(const struct task *task, struct table *table)
         group_nodes(task, &arena, &code, SAME_KERNEL).count <
             group_nodes(task, &arena, &code, SAME_KERNEL | ID_PROGRAM).count) {
         struct column *label = arena_allocate(&table->arena, 1, sizeof *label);
-        *label = (struct column){"file", "program", COLUMN_TEXT, .compute = program_of_row};
+        size_t *parts = arena_allocate(&table->arena, 1, sizeof *parts);
+        *label = (struct column){"file", "program", COLUMN_TEXT, .compute = program_of_row,
+                                 .context = parts};
         const struct groups programs = group_nodes(task, &arena, &code, ID_PROGRAM);
-        while (label->index < MAX_FOLDERS && !tells_apart(&arena, label, &code, programs))
-            label->index++;
+        do
+            ++*parts;
+        while (*parts < MAX_PARTS && !tells_apart(&arena, label, &code, programs));
         PUSH_IN(&table->arena, &table->shown, label);
     }
     arena_free(&arena);
