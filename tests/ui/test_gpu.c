@@ -463,13 +463,24 @@ TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel)
 TEST(a_row_for_all_targets_leads_to_the_copy_of_the_gpu)
 {
     static const char *const ways[] = {"3bbbfaxpy" ENTER ENTER, "3bbbfaxpy" ENTER "d",
-                                       "4" ENTER ENTER};
+                                       "3bbbfaxpy" ENTER "x", "4" ENTER ENTER};
     for (size_t i = 0; i < COUNT(ways); i++) {
         SCREEN_OPEN(80, 24, DEMO);
         press(ways[i]);
         assert_target("sm_100f");
         assert_gpu("sm_100");
+        press("[");
+        assert_non_null(position()->view);
     }
+}
+
+TEST(the_title_names_the_build_that_a_table_is_about)
+{
+    SCREEN_OPEN(160, 50, "diff", STUBS, DEMO);
+    press("fremoved" ENTER ENTER);
+    assert_contains(screen_row(0), "stubs.fatbin");
+    press("2");
+    assert_contains(screen_row(0), "demo.so");
 }
 
 TEST(kernels_has_a_row_for_each_the_largest_first)
@@ -600,6 +611,7 @@ int main(void)
         SCREEN_TEST(a_paste_ends_wherever_its_marker_is_split),
         SCREEN_TEST(the_first_frame_has_the_place_and_a_later_one_the_kernel),
         SCREEN_TEST(a_row_for_all_targets_leads_to_the_copy_of_the_gpu),
+        SCREEN_TEST(the_title_names_the_build_that_a_table_is_about),
         SCREEN_TEST(kernels_has_a_row_for_each_the_largest_first),
         SCREEN_TEST(a_kernel_that_the_gpu_lacks_stays_in_sight),
         SCREEN_TEST(a_table_says_that_it_shows_stubs_and_its_export_whose_code_it_has),

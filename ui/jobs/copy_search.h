@@ -36,6 +36,7 @@ struct copy_search {
     struct wanted_gpu wanted;
     enum code_form form;
     bool backwards;
+    bool shows_bytes;   /* of the copy that it finds */
     bool keeps_message; /* that is on the screen when it ends */
     bool may_stay;      /* on `start`, if that is working code of the form and no GPU is named */
     struct landmark landmark;

@@ -200,9 +200,26 @@ void find_code(struct model *model, enum pane_id pane)
     start(model, search, finish_opening);
 }
 
-void open_gpu_code(struct model *model)
+static void finish_visit(struct job *job, void *context)
 {
-    start(model, search_for_gpu_copy(model->navigation.at.node, FORM_INSTRUCTIONS), finish_opening);
+    const struct copy_search *search = (struct copy_search *)job;
+    struct model *model = context;
+    struct navigation *navigation = &model->navigation;
+    settle_gpu(model, &search->wanted);
+    jump_to_node(navigation, search->found.copy ? search->found.copy : search->start);
+    if (search->form == FORM_INSTRUCTIONS)
+        focus_pane(navigation, code_pane(&navigation->at));
+    else if (search->shows_bytes)
+        focus_pane(navigation, PANE_HEX);
+    tell_of_fit(model, &search->found);
+}
+
+void visit_gpu_copy(struct model *model, struct node *kernel, enum pane_id pane)
+{
+    struct copy_search *search =
+        search_for_gpu_copy(kernel, pane == PANE_LISTING ? FORM_INSTRUCTIONS : FORM_ANY);
+    search->shows_bytes = pane == PANE_HEX;
+    start(model, search, finish_visit);
 }
 
 /* ---- Locations ---- */

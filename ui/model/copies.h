@@ -14,8 +14,8 @@ void follow_gpu(struct model *model, bool keeps_message);
 void start_at_kernel(struct model *model, struct node *kernel);
 /* Opens the text or the listing pane on the selected kernel's copy for the current GPU. */
 void find_code(struct model *model, enum pane_id pane);
-/* The listing, for a kernel that stands for all of its copies, so that its target is no choice. */
-void open_gpu_code(struct model *model);
+/* Jumps to the current GPU's copy of any kernel: in the tree, its listing or its bytes. */
+void visit_gpu_copy(struct model *model, struct node *kernel, enum pane_id pane);
 /* False if the text has no code_location. */
 bool go_to_location(struct model *model, struct span text);
 

@@ -279,13 +279,16 @@ static bool go_to_gpu_copy(struct model *model, const struct query *query, struc
                            enum action action)
 {
     if (!query->grouping->merges_targets || query->selection.target.size || !kernel ||
-        !kind_is_code(kernel->kind) || (action != ACT_ENTER && action != ACT_DISASSEMBLE))
+        !kind_is_code(kernel->kind))
         return false;
-    jump_to_node(&model->navigation, kernel);
     if (action == ACT_ENTER)
-        follow_gpu(model, false);
+        visit_gpu_copy(model, kernel, PANE_TREE);
+    else if (action == ACT_DISASSEMBLE)
+        visit_gpu_copy(model, kernel, PANE_LISTING);
+    else if (action == ACT_BYTES)
+        visit_gpu_copy(model, kernel, PANE_HEX);
     else
-        open_gpu_code(model);
+        return false;
     return true;
 }
 
