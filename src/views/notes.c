@@ -158,8 +158,8 @@ static const char *first_name(struct arena *arena, const struct open_rows *open)
 }
 
 /* "for 3 kernels of sm_50, such as gemm: fp64_ops is unknown: there is no decoder for sm_50" */
-static const char *which_and_why(struct arena *arena, const struct open_rows *open,
-                                 const char *noun)
+static const char *which_and_why(struct arena *arena, const struct query *query,
+                                 const struct open_rows *open, const char *noun)
 {
     const struct node *first = open->rows.items[0].subject;
     if (strcmp(noun, "kernel") == 0 && !kind_is_code(first->kind))
@@ -169,7 +169,8 @@ static const char *which_and_why(struct arena *arena, const struct open_rows *op
         key = arena_print(arena, "%s is unknown: ", open->key->key);
     return arena_print(arena, "for %s%s%s: %s%s", format_count(arena, open->rows.count, noun),
                        strcmp(noun, "row") == 0 ? "" : images_of(arena, open),
-                       first_name(arena, open), key, open->reason);
+                       query->grouping->sums_kernels ? "" : first_name(arena, open), key,
+                       open->reason);
 }
 
 /* The option, for a shell, that adds to the user's filter that the key must be known. */
@@ -190,7 +191,10 @@ static void doubt_with_advice(struct table *table, const struct query *query,
                               const struct open_rows *open, const char *text)
 {
     struct arena *arena = &table->arena;
-    if (open->key)
+    if (query->grouping->sums_kernels)
+        text = arena_print(
+            arena, "%s. To skip only the kernels that are undecided, gate with --by kernel", text);
+    else if (open->key)
         text = arena_print(arena, "%s. To skip these, %s%s", text,
                            filter_without(arena, query, open->key),
                            query->view->options & TAKES_IMAGE
@@ -205,7 +209,7 @@ void note_undecided_filter(struct table *table, const struct query *query,
     struct arena *arena = &table->arena;
     for (size_t i = 0; i < undecided.count; i++) {
         const char *text = arena_print(arena, "the filter cannot be evaluated %s",
-                                       which_and_why(arena, &undecided.items[i], noun));
+                                       which_and_why(arena, query, &undecided.items[i], noun));
         if (query->view->conclude)
             doubt_with_advice(table, query, &undecided.items[i], text);
         else
@@ -221,6 +225,6 @@ void note_undecided_requirement(struct table *table, const struct query *query,
         const struct open_rows *open = &undecided.items[i];
         doubt_with_advice(table, query, open,
                           arena_print(arena, "%s: this cannot be evaluated %s", requirement,
-                                      which_and_why(arena, open, "kernel")));
+                                      which_and_why(arena, query, open, "kernel")));
     }
 }

@@ -69,6 +69,7 @@ struct grouping {
     bool ignores_family;  /* its rows are larger than kernels */
     bool filters_rows;    /* its rows are parts of kernels, so an expression is about them */
     bool has_kernel_keys; /* as its columns */
+    bool sums_kernels;    /* so to skip a row with an unknown sum skips known kernels too */
     bool merges_targets;  /* a row is all copies of a kernel, and its node only one of them */
 };
 

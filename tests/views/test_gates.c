@@ -220,6 +220,14 @@ TEST(a_comment_that_would_not_fit_is_pointed_out)
     assert_string_equal(err_of(0, gpudig("kernels %s --format csv", path)), "");
 }
 
+TEST(a_gate_on_sums_is_not_advised_to_skip_them)
+{
+    const char *said = out_of(3, gpudig("diff references/yield.cubin references/pointers.cubin "
+                                        "--by file --where 'worse > 2'"));
+    assert_contains(said, "gate with --by kernel");
+    assert_null(strstr(said, "defined("));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -240,6 +248,7 @@ int main(void)
         SAMPLE_TEST(occupancy_is_for_the_gpu_in_question),
         SAMPLE_TEST(a_call_by_pointer_leaves_shared_memory_open_until_linking),
         SAMPLE_TEST(a_comment_that_would_not_fit_is_pointed_out),
+        SAMPLE_TEST(a_gate_on_sums_is_not_advised_to_skip_them),
         SAMPLE_TEST(tensor_memory_leaves_room_for_one_block),
     };
     return cmocka_run_group_tests_name("gates", tests, NULL, NULL);
