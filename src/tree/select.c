@@ -72,11 +72,13 @@ bool selection_has_object(const struct selection *selection, const struct node *
 
 struct name_filter name_filter_of(struct arena *arena, const char *text)
 {
-    return (struct name_filter){text, name_plain_part(arena, span_of(text))};
+    return (struct name_filter){text, .plain = name_plain_part(arena, span_of(text))};
 }
 
 bool node_mentions(const struct node *node, struct name_filter name_filter)
 {
+    if (name_filter.only && node != name_filter.only)
+        return false;
     if (strcasestr(span_chars(node_name(node)), name_filter.text))
         return true;
     /* A module's name leads to its kernels, or to itself if it shows none. */

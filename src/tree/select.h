@@ -12,6 +12,7 @@
 struct name_filter {
     const char *text; /* NULL if none is */
     struct span plain;
+    const struct node *only; /* if set, no other node matches */
 };
 
 struct name_filter name_filter_of(struct arena *arena, const char *text);

@@ -388,8 +388,10 @@ void fill_file_sizes(struct task *task, const struct query *query, struct table 
     add_program_columns(table);
     add_programs(task, query, table);
     const size_t programs = table->rows.count;
+    struct node *root = query->selection.root;
+    const bool is_in_program = node_file(root) && !node_is_program(root) && !node_is_package(root);
     const uint64_t total =
-        add_other_files(task, table, query->selection.root, selection_is_whole(&query->selection));
+        add_other_files(task, table, root, !is_in_program && selection_is_whole(&query->selection));
     const bool is_estimate = note_programs(table, programs);
     add_share_column(table, WHOLE, "stored_bytes", "stored", is_estimate);
     add_share_column(table, STORED, "gpu_bytes", "GPU code", is_estimate);

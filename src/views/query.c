@@ -331,6 +331,12 @@ static void fill(struct task *task, struct query query, struct expr *kernel_filt
     const char *name = filters_kernels && query.word ? query.word : query.kernel;
     if (name)
         query.selection.name_filter = name_filter_of(&table->arena, name);
+    /* Its object is selected with it, but not the other kernels there. */
+    if (kind_is_code(query.selection.root->kind)) {
+        query.selection.name_filter.text = name ? name : "";
+        query.selection.name_filter.only = query.selection.root;
+        query.selection.functions = true;
+    }
     if (kernel_filter)
         query_set_gpus(task, &table->arena, &query, kernel_filter);
     query.selection.where = kernel_filter;

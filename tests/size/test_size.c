@@ -59,6 +59,19 @@ TEST(a_directory_and_several_paths_add_up_too)
                      sum_of(sizes));
 }
 
+TEST(a_node_within_a_file_has_none_of_its_neighbours)
+{
+    const char *ids =
+        rows_of(0, "kernels nvidia/demo.so --kernel axpy --target sm_80 --columns id");
+    const char *node = print("nvidia/demo.so --node %.*s", (int)strlen(ids) - 1, ids);
+    assert_string_equal(rows_of(0, "summary %s --columns kernels", node), "1\n");
+    assert_string_equal(rows_of(0, "size %s --by kernel", node),
+                        rows_of(0, "size nvidia/demo.so --kernel axpy --target sm_80 --by kernel"));
+    assert_string_equal(
+        rows_of(0, "size containers/gnu.a --node /o5c --by file --columns stored_bytes"),
+        print("%zu\n", fixture("containers/gnu.a").size));
+}
+
 TEST(bytes_that_many_entries_claim_count_once)
 {
     const struct span bundle = forge_bundle(fixture("amd/v5.co"), 5);
@@ -152,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SAMPLE_TEST(by_target_every_fixture_adds_up_to_its_size),
         SAMPLE_TEST(a_directory_and_several_paths_add_up_too),
+        SAMPLE_TEST(a_node_within_a_file_has_none_of_its_neighbours),
         SAMPLE_TEST(bytes_that_many_entries_claim_count_once),
         SAMPLE_TEST(host_code_and_padding_are_rows),
         SAMPLE_TEST(only_a_share_of_compressed_bytes_is_an_estimate),
