@@ -308,12 +308,15 @@ static struct node *namesake_with_line(struct task *task, const struct nodes *co
 static struct node *likeliest_of(struct copy_search *search, struct task *task,
                                  const struct nodes *code)
 {
-    struct node *start = search->start, *copy = NULL;
-    for (size_t i = 0; i < code->count && kind_is_code(start->kind) && copy != start; i++)
+    struct node *start = search->start;
+    for (size_t i = 0; i < code->count; i++)
+        if (code->items[i] == start)
+            return start;
+    for (size_t i = 0; i < code->count && kind_is_code(start->kind); i++)
         if (have_same_id(code->items[i], start, SAME_KERNEL | ID_PROGRAM))
-            copy = code->items[i];
-    if (copy || !code->count)
-        return copy;
+            return code->items[i];
+    if (!code->count)
+        return NULL;
     const struct loaded_images loaded = images_loaded_by(
         task, &search->job.arena, start->document->root, wanted_gpu_for(task, &search->wanted));
     for (size_t i = 0; i < code->count; i++)
