@@ -159,6 +159,7 @@ static bool holds_constants(struct span section)
 /* The blocks overlap, so that each name is whole in one of them. */
 static void add_blocks_with_names(struct parse *parse, struct extent section, struct extents *kept)
 {
+    section.size = span_slice(parse->bytes, section.offset, section.size).size; /* it may be cut */
     for (uint64_t done = 0; done < section.size && parse_spend(parse, 0); done += BLOCK) {
         const struct extent block = {section.offset + done,
                                      min_u64(section.size - done, BLOCK + MAX_FILE_NAME)};
