@@ -230,7 +230,7 @@ struct judged_object {
     const char *reason;
     bool is_chosen;                     /* by the driver or the linker, or it may be */
     bool is_unlinked;                   /* it, or another image of its unit */
-    uint8_t settings, settings_of_unit; /* a bit for each of AMD's with which it loads */
+    uint8_t settings, settings_of_unit; /* a bit for each of amd_settings that it loads with */
     uint32_t steps_below, steps_above;  /* from the GPU, in the file's list of targets */
 };
 
@@ -446,8 +446,8 @@ static void doubt_the_link(const struct judging *judging, struct group program)
     for (const struct import *import = imports.items; import != END_OF(&imports); import++) {
         if (import->is_built && !import->is_built_for_gpu)
             lacking = import->name;
-        if (lacking.size &&
-            span_equal(import->name, lacking)) /* PTX alone does not say that it is unlinked */
+        /* PTX alone does not say that it is unlinked. */
+        if (lacking.size && span_equal(import->name, lacking))
             judging->judged[import->object].is_unlinked = true;
     }
     if (!lacking.size)
