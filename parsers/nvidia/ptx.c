@@ -181,13 +181,14 @@ static void skip_initialiser(struct ptx_module *module, struct span variable)
         add_route(module, PTX_CALL_TABLE, variable, start);
 }
 
-/* Returns the first name in it, which is that of a variable that it declares. */
-static struct span skip_statement(struct ptx_module *module)
+/* Notes the linkage of each variable that it declares. */
+static void skip_statement(struct walk *walk, enum ptx_linkage linkage)
 {
+    struct ptx_module *module = &walk->module;
     struct ptx_cursor *cursor = &module->cursor;
     const uint64_t start = cursor->token.at.offset;
     const bool is_section = ptx_is(cursor, ".section");
-    struct span first_name = {0}, last_name = {0};
+    struct span variable = {0};
     while (!ptx_accept(cursor, ";") && !cursor->failed) {
         if (cursor->token.class == PTX_END || is_function(ptx_spelling(cursor))) {
             ptx_fault(cursor, start, "the statement does not end with ';'");
@@ -195,24 +196,36 @@ static struct span skip_statement(struct ptx_module *module)
             ptx_skip_block(module);
             break;
         } else if (ptx_is(cursor, "{")) {
-            skip_initialiser(module, last_name);
-        } else if (ptx_is_name(cursor)) {
-            last_name = ptx_take(cursor);
-            first_name = first_name.size ? first_name : last_name;
+            skip_initialiser(module, variable);
+        } else if (ptx_accept(cursor, ",")) {
+            variable = (struct span){0};
+        } else if (ptx_is_name(cursor) && !variable.size) {
+            variable = ptx_take(cursor);
+            note_linkage(walk, linkage, variable);
         } else {
             ptx_take(cursor);
         }
     }
-    return first_name;
 }
 
-static void read_alias(struct ptx_module *module)
+static void read_alias(struct walk *walk)
 {
+    struct ptx_module *module = &walk->module;
     struct ptx_cursor *cursor = &module->cursor;
     const struct span name = ptx_is_name(cursor) ? ptx_take(cursor) : (struct span){0};
     const uint64_t start = cursor->token.at.offset;
-    skip_statement(module);
+    skip_statement(walk, PTX_INTERNAL);
     add_route(module, PTX_ALIAS, name, start);
+}
+
+static void read_shared(struct walk *walk, enum ptx_linkage linkage)
+{
+    struct ptx_module *module = &walk->module;
+    const size_t first = module->variables.count;
+    ptx_read_shared(module, PTX_MODULE_SCOPE, linkage);
+    for (size_t i = first; i < module->variables.count; i++)
+        if (!module->variables.items[i].dynamic)
+            note_linkage(walk, linkage, module->variables.items[i].name);
 }
 
 /* The text from `start` to the cursor was not understood. */
@@ -263,18 +276,18 @@ static void read_statement(struct walk *walk)
     if (is_function(ptx_spelling(cursor))) {
         read_function(walk, linkage);
     } else if (ptx_accept(cursor, ".alias")) {
-        read_alias(module);
+        read_alias(walk);
     } else if (module->listed && ptx_opens_variables(cursor)) {
         ptx_read_variables(module, 0, linkage);
     } else if (ptx_is(cursor, ".shared")) {
-        ptx_read_shared(module, PTX_MODULE_SCOPE, linkage);
+        read_shared(walk, linkage);
     } else if (ptx_is(cursor, ".file") || ptx_is(cursor, ".loc") || ptx_is(cursor, ".version") ||
                ptx_is(cursor, ".address_size")) {
         ptx_seek(cursor, ptx_skip_source_position(cursor->text, extent_end(cursor->token.at)));
     } else if (ptx_accept(cursor, ".target")) {
         read_target(module);
     } else if (is_of_no_concern(cursor)) {
-        note_linkage(walk, linkage, skip_statement(module));
+        skip_statement(walk, linkage);
     } else if (cursor->token.class == PTX_DIRECTIVE) {
         skip_unknown(module);
     } else {
