@@ -28,8 +28,7 @@ static uint64_t divide_up(uint64_t value, uint64_t unit)
     return round_up(value, unit) / unit;
 }
 
-/* Why the kernel's own declarations refuse a block, or NULL. */
-static const char *block_refusal(const struct figures *figures, uint32_t threads)
+const char *block_refusal(const struct figures *figures, uint32_t threads)
 {
     const uint64_t required = figure_volume(figures, FIGURE_BLOCK_X);
     if (!threads)

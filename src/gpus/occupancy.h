@@ -15,6 +15,8 @@ struct occupancy {
 bool occupancy_of(const struct gpu *gpu, const struct figures *figures, uint32_t threads,
                   uint32_t dynamic_shared, struct occupancy *occupancy);
 
+/* Why the kernel's own declarations refuse a block, or NULL. */
+const char *block_refusal(const struct figures *figures, uint32_t threads);
 /* Rounded. 0 if it cannot launch. */
 uint32_t occupancy_percent(const struct occupancy *occupancy);
 /* The block that a kernel is taken to be launched with: the required one, or its bound, or 256. */

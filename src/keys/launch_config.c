@@ -131,6 +131,40 @@ const char *launch_failure(struct arena *arena, const struct node *kernel, const
                        format_number(arena, triton->shared_bytes), occupancy.limit);
 }
 
+/* A compiler keeps to the registers that the declared block leaves, and a small one leaves all. */
+static bool fits_any_registers(const struct figures *figures, uint32_t threads)
+{
+    enum { SMALL_BLOCK = 256 };
+    return threads <= SMALL_BLOCK || figure_known(figures, FIGURE_MAX_THREADS) ||
+           figure_known(figures, FIGURE_BLOCK_X);
+}
+
+struct launch_verdict judge_launch(struct arena *arena, const struct node *kernel,
+                                   const struct gpu *gpu)
+{
+    const char *failure = launch_failure(arena, kernel, gpu);
+    const struct block_shape block = kernel_block(kernel);
+    if (failure || block.source != BLOCK_FROM_FLAG)
+        return (struct launch_verdict){failure ? TRUTH_FALSE : TRUTH_TRUE, failure};
+
+    const struct figures *figures = node_figures(kernel);
+    const uint32_t threads = block_threads(block);
+    const uint64_t largest = largest_block(gpu, figures, NULL, NULL);
+    const char *refusal = block_refusal(figures, threads);
+    if (!refusal && threads > largest)
+        refusal = "too many registers";
+    if (refusal)
+        return (struct launch_verdict){
+            TRUTH_FALSE, arena_print(arena, "cannot launch with %s: %s",
+                                     format_count(arena, threads, "thread"), refusal)};
+    if ((largest == UNKNOWN || node_identity(kernel->parent)->is_unlinked) &&
+        !fits_any_registers(figures, threads))
+        return (struct launch_verdict){
+            TRUTH_UNKNOWN, "a block of that size may not fit, as a kernel without a launch bound "
+                           "gets its registers only when it is compiled or linked"};
+    return (struct launch_verdict){TRUTH_TRUE, NULL};
+}
+
 /* Whether more warps are resident with so many registers, and so much shared memory in all. */
 static bool gains(const struct gpu *gpu, struct figures figures, uint32_t threads,
                   const struct occupancy *now, uint32_t registers, uint32_t shared)

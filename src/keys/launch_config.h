@@ -5,6 +5,7 @@
 #ifndef SRC_KEYS_LAUNCH_CONFIG_H
 #define SRC_KEYS_LAUNCH_CONFIG_H
 
+#include "src/code/stubs.h"
 #include "src/engine/node.h"
 #include "src/gpus/occupancy.h"
 #include "src/table/value.h"
@@ -39,5 +40,14 @@ const char *occupancy_advice(struct arena *arena, const struct gpu *gpu,
                              const struct occupancy *now);
 /* NULL, or why the launch that Triton's metadata gives would fail on the GPU. */
 const char *launch_failure(struct arena *arena, const struct node *kernel, const struct gpu *gpu);
+
+struct launch_verdict {
+    enum truth can_launch;
+    const char *reason; /* unless it can */
+};
+
+/* On that launch, and on one with the block that --block gives. */
+struct launch_verdict judge_launch(struct arena *arena, const struct node *kernel,
+                                   const struct gpu *gpu);
 
 #endif

@@ -143,6 +143,7 @@ struct gpu_check {
     const char *rule;
     struct score score;
     const struct kernel_verdict *unknown, *other_back_end; /* the first of each */
+    const char *why_unknown;
 };
 
 static void fail_on_gpu(struct gpu_check *check, struct node *node, const char *cause,
@@ -157,6 +158,15 @@ static void fail_on_gpu(struct gpu_check *check, struct node *node, const char *
                          .is_absent = is_absent});
 }
 
+static void doubt_on_gpu(struct gpu_check *check, const struct kernel_verdict *kernel,
+                         const char *reason)
+{
+    if (check->score.of[TRUTH_UNKNOWN]++)
+        return;
+    check->unknown = kernel;
+    check->why_unknown = reason;
+}
+
 static void check_kernel(struct gpu_check *check, const struct kernel_verdict *kernel)
 {
     struct arena *arena = &check->table->arena;
@@ -164,8 +174,7 @@ static void check_kernel(struct gpu_check *check, const struct kernel_verdict *k
         if (!check->other_back_end)
             check->other_back_end = kernel;
     } else if (kernel->verdict == VERDICT_UNKNOWN) {
-        if (!check->score.of[TRUTH_UNKNOWN]++)
-            check->unknown = kernel;
+        doubt_on_gpu(check, kernel, kernel->reason);
     } else if (kernel->verdict == VERDICT_ABSENT) {
         /* Triton makes a stub of a kernel that cannot launch, and that says more. */
         const char *failure =
@@ -173,9 +182,11 @@ static void check_kernel(struct gpu_check *check, const struct kernel_verdict *k
         fail_on_gpu(check, kernel->copy,
                     failure ? failure : why_absent(arena, check->index, kernel), !failure);
     } else if (kernel->copies.count) { /* a unit's image for this GPU may have no kernels */
-        const char *failure = launch_failure(arena, kernel->copy, check->gpu);
-        if (failure)
-            fail_on_gpu(check, kernel->copy, failure, false);
+        const struct launch_verdict launch = judge_launch(arena, kernel->copy, check->gpu);
+        if (launch.can_launch == TRUTH_FALSE)
+            fail_on_gpu(check, kernel->copy, launch.reason, false);
+        else if (launch.can_launch == TRUTH_UNKNOWN)
+            doubt_on_gpu(check, kernel, launch.reason);
         else
             check->score.of[TRUTH_TRUE]++;
     }
@@ -195,9 +206,9 @@ static void note_unjudged(const struct gpu_check *check)
     const char *advice = "exclude it with --kind, --target or --kernel";
     if (unknown->obstacle == OBSTACLE_DRIVER)
         advice = DRIVER_ADVICE;
-    table_doubt(table,
-                arena_print(arena, "%s: unknown for %s: %s; %s", check->rule,
-                            path_label(arena, objects[unknown->object]), unknown->reason, advice));
+    table_doubt(table, arena_print(arena, "%s: unknown for %s: %s; %s", check->rule,
+                                   path_label(arena, objects[unknown->object]), check->why_unknown,
+                                   advice));
 }
 
 static void check_gpu(const struct task *task, struct table *table, const struct image_index *index,

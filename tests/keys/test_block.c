@@ -15,6 +15,34 @@ TEST(the_flag_decides_the_occupancy)
         gpudig("check gates/static.cubin --kernel plain --require 'occupancy == 100' --block 32"));
 }
 
+TEST(a_kernel_does_not_run_on_a_gpu_with_a_block_that_cannot_launch)
+{
+    static const struct {
+        const char *tuning, *block;
+        int status;
+        const char *says;
+    } cases[] = {
+        {".maxntid 256", "512", 1, "cannot launch with 512 threads: over the launch bound"},
+        {".reqntid 128", "64", 1, "not the required block size"},
+        {"", "32,9", 3, "a block of that size may not fit"},
+        {"", "256", 0, "check passed"},
+        {".maxntid 512", "512", 0, "check passed"},
+        {".reqntid 32, 32", "32,32", 0, "check passed"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *path = write_temporary(
+            "k.ptx", span_of(print(".version 8.2\n.target sm_80\n.entry k() %s { st.u32 [0], 1; }",
+                                   cases[i].tuning)));
+        assert_contains(
+            out_of(cases[i].status, gpudig("check %s --gpu A100 --block %s", path, cases[i].block)),
+            cases[i].says);
+        out_of(0, gpudig("check %s --gpu A100", path));
+    }
+    const char *hungry = "check lint/cases.fatbin --kernel warn_spill_at_the_limit --gpu A100";
+    assert_contains(out_of(1, gpudig("%s --block 288", hungry)), "too many registers");
+    out_of(0, gpudig("%s --block 256", hungry));
+}
+
 TEST(a_shape_that_no_gpu_launches_is_refused)
 {
     static const char *const shapes[] = {"0",       "32,0",  "1025", "32,33", "32,",       ",32",
@@ -31,6 +59,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_flag_decides_the_occupancy),
+        cmocka_unit_test(a_kernel_does_not_run_on_a_gpu_with_a_block_that_cannot_launch),
         cmocka_unit_test(a_shape_that_no_gpu_launches_is_refused),
     };
     return cmocka_run_group_tests_name("block", tests, NULL, NULL);
