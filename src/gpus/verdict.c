@@ -224,8 +224,8 @@ static struct judgement judge_features(struct arena *arena, const struct gpu *gp
             joint = " and";
             rank -= 4;
         } else {
-            return judged(VERDICT_ABSENT, 3,
-                          arena_print(arena, "%s needs %s %s", code->name, pair->name, state));
+            return hindered(VERDICT_ABSENT, OBSTACLE_SETTING,
+                            arena_print(arena, "%s needs %s %s", code->name, pair->name, state));
         }
     }
     return judged(verdict, rank, reason);

@@ -33,7 +33,7 @@ struct image {
 };
 
 /* What keeps an image that suits the GPU from loading, or may keep it. */
-enum obstacle { OBSTACLE_NONE = 0, OBSTACLE_DRIVER, OBSTACLE_HOST };
+enum obstacle { OBSTACLE_NONE = 0, OBSTACLE_SETTING, OBSTACLE_DRIVER, OBSTACLE_HOST };
 
 struct judgement {
     enum verdict verdict;

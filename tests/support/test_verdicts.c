@@ -244,7 +244,10 @@ TEST(ptx_alone_can_lack_what_it_imports)
 {
     static const char *const pairs[][2] = {
         {".extern .func f();", ".visible .func f() { ret; }"},
-        {".extern .global .u32 v;", ".visible .global .u32 v = 1;"}};
+        {".extern .global .u32 v;", ".visible .global .u32 v = 1;"},
+        {".extern .global .u32 u[2], v;", ".visible .global .u32 v;"},
+        {".extern .const .u32 v;", ".visible .const .u32 u[2] = {1, 2}, v = 1;"},
+        {".extern .shared .u32 v;", ".visible .shared .u32 v;"}};
     for (size_t i = 0; i < COUNT(pairs); i++) {
         const char *user = print(".version 8.2\n.target sm_80\n%s\n.entry k() " WORK, pairs[i][0]),
                    *maker = print(".version 8.2\n.target sm_90\n%s\n", pairs[i][1]);
@@ -286,6 +289,11 @@ TEST(a_program_runs_with_one_setting_of_xnack)
     assert_string_equal(rows_of(1, "support %s --gpu MI250 --columns verdict", clash), "partial\n");
     out_of(1, gpudig("check %s --gpu MI250", clash));
     out_of(0, gpudig("check %s --gpu MI250", write_temporary("both", joined(on, off))));
+
+    const char *mixed = write_temporary("mixed", joined(joined(on, bundle_for_xnack(false, "rest")),
+                                                        bundle_for_xnack(false, "more")));
+    assert_contains(rows_of(1, "support %s --gpu MI250 --columns verdict,reason", mixed),
+                    "needs xnack on");
 
     const char *only_on = write_temporary("on", on);
     assert_contains(rows_of(0, "support %s --gpu MI250 --columns reason", only_on),
