@@ -132,6 +132,9 @@ static void match(struct profile *profile, struct document *document, struct doc
                   const struct profile_request *request)
 {
     if (request->gpu.vendor != VENDOR_NONE) {
+        if (profile->gpu.sm != request->gpu.sm ||
+            strcmp(profile->gpu.processor, request->gpu.processor) != 0)
+            profile->overridden_gpu = profile->gpu;
         profile->gpu = request->gpu;
         profile->vendor = request->gpu.vendor;
     }

@@ -75,6 +75,7 @@ struct profile {
     const atomic_bool *cancel; /* while it is read; may be NULL */
 
     /* Once it is matched. */
+    struct gpu overridden_gpu;             /* what it said, if the user has named another */
     bool is_the_input;                     /* and not named by --profile */
     VECTOR(struct matched_kernel) kernels; /* in the order of their runs */
     struct matched_kernel *by_node;        /* the same */

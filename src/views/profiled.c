@@ -157,6 +157,11 @@ void note_profile(struct table *table, const struct profile *profile, bool is_ga
             *profile->gpu.name ? " on " : "", profile->gpu.name);
     else if (!is_own_report || sums.of[MATCH_SAME].runs < sums.all.runs)
         note_matches(table, profile, &sums, is_gate);
+    if (profile->overridden_gpu.vendor != VENDOR_NONE)
+        table_warn(table, arena_print(arena,
+                                      "the profile was recorded on %s; it is matched with the code "
+                                      "for %s because of --gpu",
+                                      profile->overridden_gpu.name, profile->gpu.name));
     if (is_gate && !profile->objects.count)
         table_doubt(table, "no input has the code of any kernel that ran");
     if (profile->loss && !is_own_report) /* whose node says so */

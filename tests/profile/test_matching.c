@@ -33,8 +33,11 @@ TEST(what_ran_is_shown_by_time_in_the_image_that_loads)
                                 "--columns object_kind",
                                 path),
                         "ptx\n");
-    assert_contains(out_of(0, gpudig("kernels nvidia/demo.fatbin --profile %s --gpu H100", path)),
-                    "JIT-compiled: 3 kernels, with 60.0% of the time");
+    notes = out_of(0, gpudig("kernels nvidia/demo.fatbin --profile %s --gpu H100", path));
+    assert_contains(notes, "JIT-compiled: 3 kernels, with 60.0% of the time");
+    assert_contains(notes, "the profile was recorded on sm_80");
+    notes = out_of(0, gpudig("kernels nvidia/demo.fatbin --profile %s --gpu A100", path));
+    assert_int_equal(count_of(notes, "was recorded on"), 0);
     assert_string_equal(
         rows_of(0, "kernels nvidia/demo.fatbin --profile %s --kernel sgemm --columns calls", path),
         "1\n");
