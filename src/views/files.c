@@ -30,7 +30,7 @@ static struct span program_label(struct arena *arena, const struct node *program
     if (platform.size && span_starts(path, platform))
         path = span_from(path, platform.size + 1);
     struct text label = {.arena = arena};
-    text_add(&label, span_from(path, span_find_last(path, '/') + 1));
+    text_add(&label, path_ending(path, 1));
     if (platform.size)
         text_print(&label, " (%.*s)", SPAN_PRINT(platform));
     return text_span(&label);
@@ -76,20 +76,8 @@ static size_t shared_with(const struct labelled_path *a, const struct labelled_p
 }
 
 /* Programs of one name get as many of their folders as tell them apart. */
-static void lengthen_equal_labels(struct table *table)
+static void lengthen_equal_labels(struct arena *arena, struct labelled_path *all, size_t count)
 {
-    struct arena scratch = {0};
-    const size_t count = table->rows.count;
-    struct labelled_path *all = arena_allocate(&scratch, count, sizeof *all);
-    for (size_t i = 0; i < count; i++) {
-        struct value *cells = table_cells(table, i);
-        const struct span member = value_span(cells[PROGRAM_MEMBER]);
-        struct text path = {.arena = &scratch};
-        text_add(&path, value_span(cells[PROGRAM_FILE]));
-        text_put(&path, member.size ? "!" : "");
-        text_add(&path, member);
-        all[i] = (struct labelled_path){&cells[PROGRAM_LABEL], text_span(&path)};
-    }
     sort_array(all, count, sizeof *all, by_label_and_ending);
     size_t with_previous = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -102,59 +90,80 @@ static void lengthen_equal_labels(struct table *table)
         if (!shared)
             continue;
         size_t start = path.size - min_u64(shared + 1, path.size);
-        while (start && !strchr("/!", path.data[start - 1]))
+        while (start && !is_path_separator(path.data[start - 1]))
             start--;
         const struct span brief = value_span(*all[first].label);
         const struct span platform =
             span_ends(path, brief) ? SPAN("") : span_from(brief, span_find_last(brief, '(') - 1);
         const struct value label = string_value(arena_print(
-            &table->arena, "%.*s%.*s", SPAN_PRINT(span_from(path, start)), SPAN_PRINT(platform)));
+            arena, "%.*s%.*s", SPAN_PRINT(span_from(path, start)), SPAN_PRINT(platform)));
         for (size_t i = first; i < end; i++)
             *all[i].label = label;
     }
-    arena_free(&scratch);
 }
 
 void show_program(struct table *table)
 {
-    lengthen_equal_labels(table);
+    struct arena scratch = {0};
+    struct labelled_path *all = arena_allocate(&scratch, table->rows.count, sizeof *all);
+    bool has_members = false;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct value *cells = table_cells(table, i);
+        const struct span member = value_span(cells[PROGRAM_MEMBER]);
+        struct text path = {.arena = &scratch};
+        text_add(&path, value_span(cells[PROGRAM_FILE]));
+        text_put(&path, member.size ? "!" : "");
+        text_add(&path, member);
+        all[i] = (struct labelled_path){&cells[PROGRAM_LABEL], text_span(&path)};
+        has_members |= member.size > 0;
+    }
+    lengthen_equal_labels(&table->arena, all, table->rows.count);
+    arena_free(&scratch);
     static const struct column file = CELL(PROGRAM_LABEL, "file", "program", COLUMN_TEXT),
                                member = CELL(PROGRAM_LABEL, "member", "program", COLUMN_TEXT);
-    bool has_members = false;
-    for (size_t i = 0; i < table->rows.count; i++)
-        has_members |= table->rows.items[i].cells[PROGRAM_MEMBER].size > 0;
     PUSH_IN(&table->arena, &table->shown, has_members ? &member : &file);
 }
 
-/* The column's context says how many parts of the program's path it shows. */
+struct labelled_program {
+    const void *key;
+    struct value label;
+};
+
+struct labelled_programs {
+    struct labelled_program *items; /* by key */
+    size_t count;
+};
+
 static struct value program_of_row(struct arena *arena, void *code, const struct column *column)
 {
-    struct node *object = ((struct node *)code)->parent;
-    const struct span ending = path_ending(program_path(arena, object),
-                                           *(const size_t *)column->context),
-                      platform = member_platform(object);
-    if (!platform.size)
-        return text_value(ending);
-    return string_value(
-        arena_print(arena, "%.*s (%.*s)", SPAN_PRINT(ending), SPAN_PRINT(platform)));
+    (void)arena;
+    const struct labelled_programs *programs = column->context;
+    const void *key = program_key(((struct node *)code)->parent);
+    const struct labelled_program *program =
+        find_sorted(&key, programs->items, programs->count, sizeof *program, compare_pointers);
+    return program ? program->label : (struct value){0};
 }
 
-static bool tells_apart(struct arena *arena, const struct column *label, const struct nodes *code,
-                        struct groups programs)
+static const struct labelled_programs *label_programs(struct arena *arena, const struct nodes *code,
+                                                      struct groups groups)
 {
-    struct span *labels = arena_allocate(arena, programs.count, sizeof *labels);
-    for (size_t i = 0; i < programs.count; i++)
-        labels[i] = value_span(program_of_row(arena, group_first(code, programs.items[i]), label));
-    sort_array(labels, programs.count, sizeof *labels, compare_spans);
-    for (size_t i = 1; i < programs.count; i++)
-        if (span_equal(labels[i - 1], labels[i]))
-            return false;
-    return true;
+    struct labelled_program *items = arena_allocate(arena, groups.count, sizeof *items);
+    struct labelled_path *paths = arena_allocate(arena, groups.count, sizeof *paths);
+    for (size_t i = 0; i < groups.count; i++) {
+        struct node *object = group_first(code, groups.items[i])->parent;
+        paths[i] = (struct labelled_path){&items[i].label, program_path(arena, object)};
+        items[i] = (struct labelled_program){
+            program_key(object), text_value(program_label(arena, object, paths[i].path))};
+    }
+    lengthen_equal_labels(arena, paths, groups.count);
+    sort_array(items, groups.count, sizeof *items, compare_pointers);
+    struct labelled_programs *programs = arena_allocate(arena, 1, sizeof *programs);
+    *programs = (struct labelled_programs){items, groups.count};
+    return programs;
 }
 
 void show_programs_of_namesakes(const struct task *task, struct table *table)
 {
-    enum { MAX_PARTS = 5 };
     struct arena arena = {0};
     struct nodes code = {0};
     bool has_several = false;
@@ -169,14 +178,10 @@ void show_programs_of_namesakes(const struct task *task, struct table *table)
     if (has_several && code.count == table->rows.count &&
         group_nodes(task, &arena, &code, SAME_KERNEL).count <
             group_nodes(task, &arena, &code, SAME_KERNEL | ID_PROGRAM).count) {
-        struct column *label = arena_allocate(&table->arena, 1, sizeof *label);
-        size_t *parts = arena_allocate(&table->arena, 1, sizeof *parts);
-        *label = (struct column){"file", "program", COLUMN_TEXT, .compute = program_of_row,
-                                 .context = parts};
         const struct groups programs = group_nodes(task, &arena, &code, ID_PROGRAM);
-        do
-            ++*parts;
-        while (*parts < MAX_PARTS && !tells_apart(&arena, label, &code, programs));
+        struct column *label = arena_allocate(&table->arena, 1, sizeof *label);
+        *label = (struct column){"file", "program", COLUMN_TEXT, .compute = program_of_row,
+                                 .context = label_programs(&table->arena, &code, programs)};
         PUSH_IN(&table->arena, &table->shown, label);
     }
     arena_free(&arena);
