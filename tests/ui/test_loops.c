@@ -133,6 +133,14 @@ TEST(loops_and_inlined_source_open_from_side_by_side)
     assert_shown("Side by side");
 }
 
+TEST(comparing_with_a_marked_kernel_keeps_the_place)
+{
+    SCREEN_OPEN(160, 50, AFTER);
+    press("/unrolled" ENTER "M/tiled" ENTER "d:0x240" ENTER "M");
+    assert_shown("Side by side");
+    assert_int_equal(cursor_offset(), 0x240);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +151,7 @@ int main(void)
         SCREEN_TEST(a_loop_that_is_gone_is_shown_on_the_old_side),
         SCREEN_TEST(the_keys_of_the_code_view_work_on_either_side),
         SCREEN_TEST(loops_and_inlined_source_open_from_side_by_side),
+        SCREEN_TEST(comparing_with_a_marked_kernel_keeps_the_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

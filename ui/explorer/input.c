@@ -175,10 +175,10 @@ static void mark_or_compare(struct model *model)
         navigation->marked = marked;
         show_message(&model->message, ROLE_PLAIN, "select a kernel first");
     } else if (marked && marked != node) {
-        const struct position before = navigation->at;
+        const uint64_t offset = cursor_in_selection(&navigation->at);
         show_comparison(navigation, marked, node);
-        if (before.highlight.space == node_space(node) && extent_holds(node->at, before.cursor))
-            navigation->at.cursor = before.cursor;
+        if (offset != UNKNOWN)
+            navigation->at.cursor += offset;
     } else {
         navigation->marked = marked ? NULL : node;
         show_message(&model->message, ROLE_PLAIN,

@@ -64,11 +64,11 @@ static enum code_form form_in_sight(const struct position *at)
 static struct landmark landmark_at_cursor(const struct model *model)
 {
     const struct position *at = &model->navigation.at;
-    struct node *kernel = at->node;
-    if (at->highlight.space != node_space(kernel) || !extent_holds(kernel->at, at->cursor))
+    const struct landmark here = {at->node, cursor_in_selection(at), false};
+    if (here.offset == UNKNOWN)
         return (struct landmark){0};
-    const struct landmark here = {kernel, at->cursor - kernel->at.offset, false};
-    const bool has_moved = kernel != model->arrival.kernel || here.offset != model->arrival.offset;
+    const bool has_moved =
+        here.kernel != model->arrival.kernel || here.offset != model->arrival.offset;
     return has_moved ? here : model->origin;
 }
 

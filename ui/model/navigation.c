@@ -40,6 +40,13 @@ struct node *selected_object(const struct position *at)
     return object_around(at->node);
 }
 
+uint64_t cursor_in_selection(const struct position *at)
+{
+    if (at->highlight.space != node_space(at->node) || !extent_holds(at->node->at, at->cursor))
+        return UNKNOWN;
+    return at->cursor - at->node->at.offset;
+}
+
 enum pane_id code_pane(const struct position *at)
 {
     const struct node *object = selected_object(at);

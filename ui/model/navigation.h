@@ -41,6 +41,8 @@ bool pane_is_in_use(const struct position *at, enum pane_id pane);
 
 /* The selection's code object, or NULL. */
 struct node *selected_object(const struct position *at);
+/* How far the cursor is into the selected node; UNKNOWN if it is elsewhere. */
+uint64_t cursor_in_selection(const struct position *at);
 /* The pane in which the selection's code can be read, or else the tree. */
 enum pane_id code_pane(const struct position *at);
 

@@ -96,8 +96,7 @@ struct job *find_selection_again(struct model *model, struct node *new_root)
     struct node_search *search = search_again(at->node, new_root);
     if (at->main == PANE_TREE || !kind_is_code(at->node->kind))
         return job_ending_in(&search->job, select_again, model);
-    if (at->highlight.space == node_space(at->node) && extent_holds(at->node->at, at->cursor))
-        search->offset = at->cursor - at->node->at.offset;
+    search->offset = cursor_in_selection(at);
     return job_ending_in(&search->job, open_code_again, model);
 }
 
