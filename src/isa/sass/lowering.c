@@ -1,48 +1,9 @@
-/* What SASS does to addresses, in the terms of lowering.h, and how NVIDIA's memories work. */
+/* What SASS does to addresses, in the terms of lowering.h. */
 #include "src/isa/lowering.h"
 
 #include "src/isa/flow.h"
+#include "src/isa/sass/memory_models.h"
 #include "src/isa/sass/tables.h"
-
-/* ---- The memories ---- */
-
-#define WARP UINT64_C(0xffffffff)
-#define HALVES 0xffff, 0xffff0000
-#define QUARTERS 0xff, 0xff00, 0xff0000, 0xff000000
-
-static const struct memory_model sectors = {32, .groups = {WARP}};
-
-/* The 32 banks give 128 bytes at a time, so wide accesses go by halves or quarters of a warp. */
-static const struct memory_model banks[] = {
-    {4, 32, .groups = {WARP}}, {4, 32, .groups = {HALVES}}, {4, 32, .groups = {QUARTERS}}};
-
-/*
- * Lanes on one word may take turns in an atomic, and two groups may go together if their lanes pair
- * up. NVIDIA's manuals say neither, and no report that we have measures it.
- */
-static const struct memory_model *banks_for(unsigned bytes, bool is_atomic)
-{
-    static const struct memory_model models[][2] = {
-        {{4, 32, .groups = {WARP}},
-         {4, 32, .is_exclusive = true, .groups = {WARP}, .rival = &banks[0]}},
-        {{4, 32, .joins_pairs = true, .groups = {HALVES}, .rival = &banks[1]},
-         {4, 32, .is_exclusive = true, .groups = {HALVES}, .rival = &banks[1]}},
-        {{4, 32, .joins_pairs = true, .groups = {QUARTERS}, .rival = &banks[2]},
-         {4, 32, .is_exclusive = true, .groups = {QUARTERS}, .rival = &banks[2]}},
-    };
-    return bytes / 8 < COUNT(models) ? &models[bytes / 8][is_atomic] : NULL;
-}
-
-/* Each matrix is eight rows of 16 bytes, whose addresses eight lanes give. */
-static const struct memory_model *banks_for_matrices(const struct sass_parts *parts)
-{
-    static const struct memory_model models[] = {{4, 32, .groups = {0xff}},
-                                                 {4, 32, .groups = {0xff, 0xff00}},
-                                                 {4, 32, .groups = {QUARTERS}}};
-    if (!sass_has(parts, MOD_M88) && !sass_has(parts, MOD_MT88))
-        return NULL;
-    return &models[sass_has(parts, MOD_4) ? 2 : sass_has(parts, MOD_2)];
-}
 
 /* ---- Operands ---- */
 
@@ -716,7 +677,7 @@ static bool lower_load_or_store(const struct step *step)
     const enum access_space space = space_of(step);
     const struct instruction *instruction = step->instruction;
     struct lowered_access access = {space, instruction->is_store ? DOES_STORE : DOES_LOAD,
-                                    instruction->width, .model = &sectors};
+                                    instruction->width, .model = &sass_sectors};
     if (instruction->class == CLASS_ATOMIC) {
         const struct operand *data = step->sources[step->source_count - 1];
         access.action = DOES_ATOMIC;
@@ -725,11 +686,11 @@ static bool lower_load_or_store(const struct step *step)
             access.bytes = (uint8_t)(4 * data->registers.count);
     }
     access.shared_model =
-        banks_for(access.bytes, access.action == DOES_ATOMIC && !has(step, MOD_POPC));
+        sass_banks(access.bytes, access.action == DOES_ATOMIC && !has(step, MOD_POPC));
     const bool is_matrix = step->parts.mnemonic == SASS_LDSM || step->parts.mnemonic == SASS_STSM;
     if (is_matrix) {
         access.bytes = 16;
-        access.shared_model = banks_for_matrices(&step->parts);
+        access.shared_model = sass_banks_for_matrices(&step->parts);
     }
     if (space == IN_SHARED)
         access.model = access.shared_model;
@@ -749,8 +710,9 @@ static bool lower_load_or_store(const struct step *step)
 static bool lower_copy(const struct step *step)
 {
     const uint8_t bytes = step->instruction->width;
-    struct lowered_access store = {IN_SHARED, DOES_STORE, bytes, .model = &banks[bytes / 8 % 3]};
-    struct lowered_access load = {IN_GLOBAL, DOES_LOAD, bytes, .model = &sectors};
+    struct lowered_access store = {IN_SHARED, DOES_STORE, bytes,
+                                   .model = sass_banks_for_copy(bytes)};
+    struct lowered_access load = {IN_GLOBAL, DOES_LOAD, bytes, .model = &sass_sectors};
     size_t next = 0;
     read_address(step, &next, &store);
     read_address(step, &next, &load);
