@@ -153,7 +153,7 @@ void lower_forget(struct lowering *lowering, struct register_run run, enum cost_
  * known, that goes for every register.
  */
 void lower_unknown(struct lowering *lowering, const struct operands *operands, enum cost_gap why);
-/* Likewise, but all that it writes is some function of the registers that it reads. */
+/* All that it writes is some function of the registers that it reads. Its operands are known. */
 void lower_pure(struct lowering *lowering, const struct operands *operands);
 
 /*

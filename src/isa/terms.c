@@ -380,10 +380,6 @@ void lower_unknown(struct lowering *lowering, const struct operands *operands, e
 
 void lower_pure(struct lowering *lowering, const struct operands *operands)
 {
-    if (!operands->is_known) {
-        forget_all(lowering, COST_BY_OPERATION);
-        return;
-    }
     term_id inputs = TERM_ZERO;
     for (const struct operand *each = operands->items; each < operands->items + operands->count;
          each++) {
