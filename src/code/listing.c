@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/numbers.h"
 #include "src/base/printable.h"
 #include "src/code/kernel_counts.h"
 #include "src/code/live_peaks.h"
@@ -254,7 +255,7 @@ static void add_callee(struct text *remark, struct builder *builder, const struc
 static void add_literal(struct text *remark, const struct listing_line *line, struct span bytes)
 {
     if (line->instruction->class == CLASS_FP64 && bytes.size >= sizeof(double))
-        text_print(remark, "%.16g", double_of_bits(span_uint(bytes, 0, sizeof(double))));
+        text_number_in(remark, bytes, number_type_named(SPAN("f64")));
     else
         text_put(remark, "a literal");
 }
