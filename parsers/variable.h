@@ -49,6 +49,12 @@ struct variable {
     VECTOR(struct named_address) addresses; /* in PTX, by offset */
 };
 
+/* HIP gives each source file a variable of its own, which no code uses. */
+static inline bool variable_marks_source(const struct variable *variable)
+{
+    return span_starts(variable->name, SPAN("__hip_cuid_"));
+}
+
 /* In an ELF file they are sorted by section and address, and those in no section come last. */
 struct variables {
     struct variable *items;

@@ -206,12 +206,12 @@ static void add_source(struct fingerprints *kept, struct span name)
     kept->link_order = short_digest(mix_bytes(kept->link_order, name), DIGEST_BYTES);
 }
 
-/* HIP gives each source file a variable of its own. Elsewhere, code stands for the files. */
+/* Where no variable marks the source files, code stands for them. */
 static void hash_link_order(const struct printer *p, struct fingerprints *kept)
 {
     const struct object_map *map = &p->survey.map;
     for (size_t i = 0; i < map->variables.count; i++)
-        if (span_starts(map->variables.items[i].name, SPAN("__hip_cuid_")))
+        if (variable_marks_source(&map->variables.items[i]))
             add_source(kept, map->variables.items[i].name);
     if (kept->sources || (node_kind(p->object) == KIND_CUBIN && !map->is_from_nvlink))
         return;
@@ -329,7 +329,7 @@ static bool is_named(const struct variable *variable)
     return !(variable->flags & VARIABLE_NAMELESS) && !variable->owner &&
            !span_starts(name, SPAN(".")) && span_until(name, '$').size == name.size &&
            span_find(name, SPAN("__unnamed_")) == NOT_FOUND &&
-           !span_starts(name, SPAN("__const.")) && !span_starts(name, SPAN("__hip_cuid_"));
+           !span_starts(name, SPAN("__const.")) && !variable_marks_source(variable);
 }
 
 static uint64_t hash_variable(struct printer *p, const struct variable *variable)
@@ -686,15 +686,15 @@ static struct span text_of(const struct name *name)
     return name ? name->text : (struct span){0};
 }
 
-static unsigned stored_flags(const struct node *object, const struct fingerprint *all, uint32_t i)
+static unsigned stored_flags(const struct node *object, size_t code_count,
+                             const struct fingerprint *all, uint32_t i)
 {
     static const struct fingerprint none;
     const struct fingerprint *print = &all[i], *previous = i ? print - 1 : &none;
     unsigned flags = print->flags % HAS_OWN | (print->reach ? HAS_REACH : 0);
     if (print->flags & PRINT_STRAYS)
         flags |= STRAYS;
-    if (print->own && !print->label && (print->flags & PRINT_IS_CODE) &&
-        print->own == exact_digest(node_child(object, i)))
+    if (print->own && i < code_count && print->own == exact_digest(node_child(object, i)))
         flags |= OWN_IS_EXACT;
     else if (print->own)
         flags |= HAS_OWN;
@@ -710,7 +710,7 @@ static void pack(struct text *out, const struct node *object, const void *facts)
     pack_number(out, all->count);
     for (uint32_t i = 0; i < all->count; i++) {
         const struct fingerprint *print = &all->of[i];
-        const unsigned flags = stored_flags(object, all->of, i);
+        const unsigned flags = stored_flags(object, code_count, all->of, i);
         pack_number(out, flags);
         for (size_t k = 0; (flags & HAS_NEW_MODES) && k < MODE_GROUPS; k++)
             pack_bytes(out, text_of(print->modes[k]));
@@ -721,7 +721,7 @@ static void pack(struct text *out, const struct node *object, const void *facts)
             pack_step(out, &last, print->targets[k]);
     }
     for (uint32_t i = 0; i < all->count; i++) {
-        const unsigned flags = stored_flags(object, all->of, i);
+        const unsigned flags = stored_flags(object, code_count, all->of, i);
         pack_fixed(out, all->of[i].own, flags & HAS_OWN ? DIGEST_BYTES : 0);
         pack_fixed(out, all->of[i].reach, flags & HAS_REACH ? DIGEST_BYTES : 0);
     }

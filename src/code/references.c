@@ -122,8 +122,7 @@ static bool is_table(const struct surveyor *s, const struct variable *variable)
     if (node_kind(s->object) == KIND_CUBIN && variable->bank != USER_BANK)
         return false;
     return variable->at.size && !variable->owner && !(variable->flags & VARIABLE_ADDRESS_TABLE) &&
-           !span_starts(variable->name, SPAN("_ZTV")) &&
-           !span_starts(variable->name, SPAN("__hip_cuid_"));
+           !span_starts(variable->name, SPAN("_ZTV")) && !variable_marks_source(variable);
 }
 
 static void add_variables(struct surveyor *s)
