@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "src/base/printable.h"
 #include "src/table/write.h"
 #include "src/views/registry.h"
 
@@ -215,7 +214,7 @@ struct command command_at(size_t index)
 
 /* ---- Help ---- */
 
-enum { USAGE_WIDTH = 28, FLAG_WIDTH = 23, PURPOSE_WIDTH = 54 };
+enum { USAGE_WIDTH = 28, FLAG_WIDTH = 23 };
 
 static const char *choices_of(struct arena *arena, const struct command *command, enum flag flag)
 {
@@ -248,6 +247,7 @@ static const char *purpose_of(const struct command *command, enum flag flag)
     return flag_table[flag].purpose;
 }
 
+/* On one line however long, as the scripts in contrib/completions read it. */
 static void add_flag(struct text *text, struct arena *arena, const struct command *command,
                      enum flag flag)
 {
@@ -256,12 +256,9 @@ static void add_flag(struct text *text, struct arena *arena, const struct comman
     if (info->letter)
         text_print(&usage, "-%c, ", info->letter);
     text_print(&usage, "--%s %s", info->name, info->argument ? info->argument : "");
-    struct span rest = span_of(
-        arena_print(arena, "%s%s", purpose_of(command, flag), choices_of(arena, command, flag)));
-    for (const char *lead = span_chars(text_span(&usage)); rest.size; lead = "") {
-        const struct span row = wrap_next(&rest, PURPOSE_WIDTH);
-        text_print(text, "  %-*s %.*s\n", FLAG_WIDTH, lead, SPAN_PRINT(row));
-    }
+    const char *purpose = purpose_of(command, flag);
+    text_print(text, "  %-*s %s%s\n", FLAG_WIDTH, span_chars(text_span(&usage)), purpose,
+               choices_of(arena, command, flag));
 }
 
 static void add_command(struct text *text, struct arena *arena, struct command command)

@@ -29,8 +29,6 @@ TEST(help_names_each_flag_of_a_command_and_no_other)
         for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
             assert_int_equal(count_of(help, print(" --%s ", flag_table[flag].name)),
                              command_takes(&command, flag));
-        for (struct span rest = span_of(help); rest.size;)
-            assert_in_range(span_split(&rest, '\n').size, 0, 80);
     }
     assert_string_equal(out_of(0, gpudig("-V")), "gpudig " GPUDIG_VERSION "\n");
 }
