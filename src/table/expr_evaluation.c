@@ -1,4 +1,5 @@
 /* Evaluates an expression over ranges, so that a bound on an unknown value can decide it. */
+#include "src/table/expr.h"
 #include "src/table/expr_terms.h"
 
 /* ---- Ranges ---- */

@@ -2,7 +2,8 @@
 #ifndef SRC_TABLE_EXPR_TERMS_H
 #define SRC_TABLE_EXPR_TERMS_H
 
-#include "src/table/expr.h"
+#include "src/table/column.h"
+#include "src/table/mistake.h"
 #include "src/table/pattern.h"
 
 enum operation {
