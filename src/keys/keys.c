@@ -226,7 +226,10 @@ static struct value max_threads(struct arena *arena, struct node *node)
 
 static struct value required_block(struct arena *arena, struct node *node)
 {
-    return of_block(dimensions(arena, node_figures(node)->of + FIGURE_BLOCK_X), node);
+    const struct value block = dimensions(arena, node_figures(node)->of + FIGURE_BLOCK_X);
+    if (value_is_null(block) && figure_applies(node, FIGURE_BLOCK_X))
+        return unknown_value(limitations_text(arena, node));
+    return of_block(block, node);
 }
 
 static struct value cluster(struct arena *arena, struct node *node)
@@ -582,8 +585,14 @@ static const char *codec_words(struct arena *arena)
 
 static const char *inspection_words(struct arena *arena)
 {
-    (void)arena;
-    return "complete partial unsupported capacity malformed";
+    struct text text = {.arena = arena};
+    for (enum inspection each = COMPLETE; each <= MALFORMED; each++) {
+        if (each == UNREAD) /* it reads as OPAQUE does */
+            continue;
+        text_separate(&text, " ");
+        text_put(&text, inspection_name(each));
+    }
+    return span_chars(text_span(&text));
 }
 
 static const char *use_words(struct arena *arena)

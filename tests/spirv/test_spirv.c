@@ -1,3 +1,4 @@
+#include "tests/harness/command.h"
 #include "tests/harness/sample.h"
 
 static uint32_t figure(const struct node *kernel, enum figure which)
@@ -59,6 +60,8 @@ TEST(a_specialisation_constant_is_only_a_default)
     kernel = sample_node(sample_open(module), KIND_KERNEL, 0);
     assert_limited(kernel, PARTIAL, "depends on specialisation constants");
     assert_int_equal(figure(kernel, FIGURE_MAX_THREADS), FIGURE_UNKNOWN);
+    const char *path = write_temporary("formula.spv", sample_bytes(module));
+    assert_contains(out_of(0, gpudig("kernels %s --columns required_block", path)), "?");
 }
 
 TEST(graphics_shaders_are_not_kernels)
