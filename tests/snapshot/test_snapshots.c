@@ -357,8 +357,13 @@ TEST(damage_within_it_never_crashes)
         assert_int_equal(node_tally(restored((struct span){plain, size}), TALLY_UNOPENED), 0);
         plain[at] ^= flip;
     }
-    static const char *const commands[] = {"kernels --format jsonl", "size --by saving", "support",
-                                           "mix --by opcode",        "tree --all",       "export"};
+    static const char *const commands[] = {"kernels --format jsonl",
+                                           "size --by saving",
+                                           "support",
+                                           "mix --by opcode",
+                                           "tree --all",
+                                           "export",
+                                           "snapshot"};
     for (size_t i = 0; i < 120; i++) {
         const size_t at = HEADER + i * 7919 % max_u64(size - HEADER, 1);
         const uint8_t flip = (uint8_t)(1 << i % 8);
