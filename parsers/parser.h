@@ -157,7 +157,7 @@ struct identity {
     uint64_t fingerprint; /* a hash of all of it, if its kernels' names say nothing; else 0 */
     bool is_unlinked;
     /* As words, or NULL: the functions and variables that a link must find in other objects, and
-     * those that it can take from this one. */
+     * those that it can take from this one. Its own kernels are left out, as the tree has them. */
     const char *imports, *exports;
 };
 

@@ -283,6 +283,7 @@ struct elf_symbol elf_symbol(const struct elf *elf, const struct elf_symbols *sy
         symbol = read_symbol(row_reader(elf, at, 24), 8);
     else
         symbol = read_symbol(elf_reader(elf, at, sink, "symbol", index), elf->word);
+    symbol.is_undefined = !symbol.section;
     /* ptxas leaves section 0xfff2 unescaped, though that value stands for "common". */
     const bool is_cuda_code = elf->machine == ELF_MACHINE_CUDA && symbol.type == SYMBOL_FUNCTION &&
                               symbol.section < elf->section_count;

@@ -65,6 +65,7 @@ struct elf_symbol {
     uint32_t name, section; /* section is 0 unless the symbol is defined in one */
     uint8_t type, other;
     bool is_local;
+    bool is_undefined; /* and so neither common nor absolute */
     uint64_t value, size;
     uint64_t gpu_address; /* in a cubin that was kept as loaded: what stood for `value`; else 0 */
 };

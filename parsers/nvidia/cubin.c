@@ -440,16 +440,24 @@ static void check_kernel_count(const struct cubin *cubin, uint64_t kernels)
                  "its ABI is unknown, so its kernels may be listed in some other way");
 }
 
-/* Dynamic shared memory is defined nowhere, and kernels are too many to name. */
+static bool is_for_linking(const struct elf_symbol *symbol)
+{
+    if (symbol->is_local)
+        return false;
+    if (symbol->type == SYMBOL_FUNCTION)
+        return symbol->is_undefined || !(symbol->other & SYMBOL_IS_KERNEL);
+    const bool is_dynamic_shared = (symbol->other & SYMBOL_IS_SHARED) && !symbol->size;
+    return symbol->type == SYMBOL_CUDA_OBJECT && !is_dynamic_shared;
+}
+
 static void list_linkage(const struct cubin *cubin)
 {
     struct parse *parse = cubin->parse;
     struct word_list imports = {0}, exports = {0};
     for (uint64_t i = 1; i < cubin->symbols.count && parse_spend(parse, 1); i++) {
         const struct elf_symbol symbol = elf_symbol(&cubin->elf, &cubin->symbols, i, NULL);
-        if ((symbol.type == SYMBOL_FUNCTION || symbol.type == SYMBOL_CUDA_OBJECT) &&
-            !symbol.is_local && !(symbol.other & (SYMBOL_IS_SHARED | SYMBOL_IS_KERNEL)))
-            word_list_add(parse->scratch, symbol.section ? &exports : &imports,
+        if (is_for_linking(&symbol))
+            word_list_add(parse->scratch, symbol.is_undefined ? &imports : &exports,
                           parse_string(parse, cubin->symbols.names, symbol.name));
     }
     parse->identity.imports = word_list_text(parse->scratch, &imports);

@@ -145,7 +145,7 @@ static void read_function(struct walk *walk, enum ptx_linkage linkage)
     const struct ptx_function function = ptx_read_function(module, linkage, kernel);
     if (module->listed)
         return;
-    if (function.role == PTX_DEVICE_FUNCTION && (function.body.size || linkage == PTX_EXTERN))
+    if (function.role == PTX_DEVICE_FUNCTION || linkage == PTX_EXTERN)
         note_linkage(walk, linkage, function.name);
     if (!function.body.size) {
         module->awaits_definitions |= linkage != PTX_EXTERN;

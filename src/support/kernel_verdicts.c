@@ -394,7 +394,7 @@ static struct node *judge_unit(const struct judging *judging, struct group unit)
 
 /* ---- Code that is still to be linked ---- */
 
-/* A function or variable that an image for the GPU needs from another. */
+/* A kernel, function or variable that an image for the GPU needs from another. */
 struct import {
     struct span name;
     uint32_t object;
@@ -422,18 +422,27 @@ static struct imports imports_of(const struct judging *judging, struct group pro
     return imports;
 }
 
-static void find_exports(const struct judging *judging, uint32_t object, struct imports imports)
+static void offer(struct imports imports, struct span name, const struct judged_object *from)
 {
-    struct span rest = span_of(node_identity(judging->index->objects.items[object])->exports);
-    while (rest.size) {
-        const struct span name = span_split(&rest, ' ');
-        const size_t first =
-            lower_bound(&name, imports.items, imports.count, sizeof(struct import), compare_spans);
-        if (first == imports.count || !span_equal(imports.items[first].name, name))
-            continue;
-        imports.items[first].is_built = true;
-        imports.items[first].is_built_for_gpu |= judging->judged[object].is_chosen;
-    }
+    const size_t first =
+        lower_bound(&name, imports.items, imports.count, sizeof(struct import), compare_spans);
+    if (first == imports.count || !span_equal(imports.items[first].name, name))
+        return;
+    imports.items[first].is_built = true;
+    imports.items[first].is_built_for_gpu |= from->is_chosen;
+}
+
+static void find_exports(const struct judging *judging, uint32_t number, struct imports imports)
+{
+    const struct node *object = judging->index->objects.items[number];
+    const struct judged_object *judged = &judging->judged[number];
+    for (struct span rest = span_of(node_identity(object)->exports); rest.size;)
+        offer(imports, span_split(&rest, ' '), judged);
+    /* A kernel can launch that of another file. */
+    const bool may_be_linked = object_is_unlinked(object) || node_kind(object) == KIND_PTX;
+    for (size_t i = 0; may_be_linked && i < node_child_count(object); i++)
+        if (node_child(object, i)->kind == KIND_KERNEL)
+            offer(imports, node_name(node_child(object, i)), judged);
 }
 
 /* The link fails if the program has an import only for other GPUs, unless a library supplies it. */
