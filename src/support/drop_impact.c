@@ -110,8 +110,9 @@ void price_cuts(const struct task *task, struct arena *arena, struct node *root,
                 size_t count)
 {
     struct arena of_all = {0}, of_gpu = {0}, of_cut = {0};
-    const struct image_index index =
-        image_index_of(task, &of_all, &(struct selection){.root = root});
+    /* A cut takes whole objects. */
+    const struct selection all = {.root = kind_is_code(root->kind) ? root->parent : root};
+    const struct image_index index = image_index_of(task, &of_all, &all);
     struct gpus gpus = gpus_for(&of_all, &index);
     PUSH_IN(&of_all, &gpus, future_gpus);
     const size_t priced = min_u64(count, MAX_CUTS);

@@ -247,6 +247,8 @@ TEST(ptx_alone_can_lack_what_it_imports)
         {".extern .global .u32 v;", ".visible .global .u32 v = 1;"},
         {".extern .global .u32 u[2], v;", ".visible .global .u32 v;"},
         {".extern .const .u32 v;", ".visible .const .u32 u[2] = {1, 2}, v = 1;"},
+        {".extern .entry child();", ".visible .entry child() " WORK},
+        {".extern .func f();", ".func g() { ret; }\n.visible .func f();\n.alias f, g;"},
         {".extern .shared .u32 v;", ".visible .shared .u32 v;"}};
     for (size_t i = 0; i < COUNT(pairs); i++) {
         const char *user = print(".version 8.2\n.target sm_80\n%s\n.entry k() " WORK, pairs[i][0]),
@@ -255,9 +257,26 @@ TEST(ptx_alone_can_lack_what_it_imports)
             "unlinked",
             joined(FORGE_FATBIN({.kind = FORGED_PTX, .sm = 80, .payload = span_of(user)}),
                    FORGE_FATBIN({.kind = FORGED_PTX, .sm = 90, .payload = span_of(maker)})));
-        out_of(3, gpudig("check %s --gpu A100", path));
+        out_of(3, gpudig("check %s --gpu A100 --kernel k", path));
         out_of(0, gpudig("check %s --gpu H100", path));
     }
+}
+
+TEST(a_cubin_can_import_a_kernel_shared_memory_or_a_common_variable)
+{
+    static const char *const kinds[] = {"kernel", "shared", "common"};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        out_of(0, gpudig("check nvidia/stranded-%s.fatbin --gpu A100", kinds[i]));
+        out_of(3, gpudig("check nvidia/stranded-%s.fatbin --gpu H100 --kernel k", kinds[i]));
+    }
+}
+
+TEST(the_cost_of_a_cut_is_that_for_the_whole_object)
+{
+    const char *id = rows_of(0, "kernels nvidia/demo.cubin --columns id --limit 1");
+    assert_string_equal(rows_of(0, "size nvidia/demo.cubin --by saving --columns cost --node %.*s",
+                                (int)strlen(id) - 1, id),
+                        rows_of(0, "size nvidia/demo.cubin --by saving --columns cost"));
 }
 
 TEST(the_sections_of_one_object_file_are_alternatives)
@@ -534,6 +553,8 @@ int main(void)
         cmocka_unit_test(relocatable_code_has_the_only_ptx_and_counts_once),
         cmocka_unit_test(an_unlinked_kernel_may_need_a_function_that_the_gpu_lacks),
         cmocka_unit_test(ptx_alone_can_lack_what_it_imports),
+        cmocka_unit_test(a_cubin_can_import_a_kernel_shared_memory_or_a_common_variable),
+        cmocka_unit_test(the_cost_of_a_cut_is_that_for_the_whole_object),
         cmocka_unit_test(the_sections_of_one_object_file_are_alternatives),
         cmocka_unit_test(a_program_runs_with_one_setting_of_xnack),
         cmocka_unit_test(gpus_that_are_not_out_yet_can_be_lost_too),
