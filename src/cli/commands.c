@@ -240,6 +240,10 @@ static const char *purpose_of(const struct command *command, enum flag flag)
         return "go to a kernel whose name contains TEXT";
     if (flag == FLAG_NODE && command->type == COMMAND_VIEW)
         return "only this node; `gpudig tree` lists the ids";
+    if (flag == FLAG_NODE && command->type == COMMAND_EXTRACT)
+        return "the node to write; `gpudig tree` lists the ids";
+    if (flag == FLAG_BLOCK && command->view == &check_view)
+        return "a block size that kernels must launch with on --gpu";
     if (flag == FLAG_GPU && !(command->flag_groups & TAKES_GPU))
         return "the GPU that ran the --profile, such as H100";
     if (flag == FLAG_GPU && picks_code)

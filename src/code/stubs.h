@@ -6,10 +6,9 @@
 #ifndef SRC_CODE_STUBS_H
 #define SRC_CODE_STUBS_H
 
+#include "src/base/truth.h"
 #include "src/engine/task.h"
 #include "src/tree/recorded.h"
-
-enum truth { TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, TRUTH_COUNT };
 
 /* It rests on the work_of_kernels of the kernel's object, and of the objects beside that. */
 enum truth kernel_is_stub(const struct node *kernel);

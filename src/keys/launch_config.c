@@ -131,12 +131,36 @@ const char *launch_failure(struct arena *arena, const struct node *kernel, const
                        format_number(arena, triton->shared_bytes), occupancy.limit);
 }
 
-/* A compiler keeps to the registers that the declared block leaves, and a small one leaves all. */
-static bool fits_any_registers(const struct figures *figures, uint32_t threads)
+/* Whether it fits whatever registers the JIT compiler or the linker may give it. */
+static bool fits_any_registers(const struct gpu *gpu, struct figures figures, uint32_t threads)
 {
-    enum { SMALL_BLOCK = 256 };
-    return threads <= SMALL_BLOCK || figure_known(figures, FIGURE_MAX_THREADS) ||
-           figure_known(figures, FIGURE_BLOCK_X);
+    enum { MOST_REGISTERS = 255 };
+    const bool has_limit = figure_known(&figures, FIGURE_MAX_REGISTERS);
+    /* A compiler makes room for the declared block, unless .maxnreg overrules it. AMD's assumes the
+     * largest block where none is declared. */
+    if (gpu->vendor == VENDOR_AMD || (!has_limit && (figure_known(&figures, FIGURE_MAX_THREADS) ||
+                                                     figure_known(&figures, FIGURE_BLOCK_X))))
+        return true;
+    figures.of[FIGURE_REGISTERS] = has_limit ? figures.of[FIGURE_MAX_REGISTERS] : MOST_REGISTERS;
+    const uint64_t largest = largest_block(gpu, &figures, NULL, NULL);
+    return largest != UNKNOWN && threads <= largest;
+}
+
+static const char *why_block_fails(struct arena *arena, const struct gpu *gpu,
+                                   const struct figures *figures, struct block_shape block)
+{
+    enum { NVIDIA_MAX_DEPTH = 64 };
+    const uint32_t *required = figures->of + FIGURE_BLOCK_X;
+    if (figure_volume(figures, FIGURE_BLOCK_X) != UNKNOWN &&
+        memcmp(required, block.sides, sizeof block.sides) != 0)
+        return arena_print(arena, "it requires a block of %" PRIu32 ",%" PRIu32 ",%" PRIu32,
+                           required[0], required[1], required[2]);
+    if (gpu->vendor == VENDOR_NVIDIA && block.sides[2] > NVIDIA_MAX_DEPTH)
+        return "more than 64 of them are along z";
+    const char *refusal = block_refusal(figures, block_threads(block));
+    if (!refusal && block_threads(block) > largest_block(gpu, figures, NULL, NULL))
+        return "too many registers";
+    return refusal;
 }
 
 struct launch_verdict judge_launch(struct arena *arena, const struct node *kernel,
@@ -144,25 +168,23 @@ struct launch_verdict judge_launch(struct arena *arena, const struct node *kerne
 {
     const char *failure = launch_failure(arena, kernel, gpu);
     const struct block_shape block = kernel_block(kernel);
-    if (failure || block.source != BLOCK_FROM_FLAG)
+    if (failure || (block.source != BLOCK_FROM_FLAG && block.source != BLOCK_REQUIRED))
         return (struct launch_verdict){failure ? TRUTH_FALSE : TRUTH_TRUE, failure};
 
     const struct figures *figures = node_figures(kernel);
     const uint32_t threads = block_threads(block);
-    const uint64_t largest = largest_block(gpu, figures, NULL, NULL);
-    const char *refusal = block_refusal(figures, threads);
-    if (!refusal && threads > largest)
-        refusal = "too many registers";
-    if (refusal)
+    failure = why_block_fails(arena, gpu, figures, block);
+    if (failure)
         return (struct launch_verdict){
             TRUTH_FALSE, arena_print(arena, "cannot launch with %s: %s",
-                                     format_count(arena, threads, "thread"), refusal)};
-    if ((largest == UNKNOWN || node_identity(kernel->parent)->is_unlinked) &&
-        !fits_any_registers(figures, threads))
-        return (struct launch_verdict){
-            TRUTH_UNKNOWN, "a block of that size may not fit, as a kernel without a launch bound "
-                           "gets its registers only when it is compiled or linked"};
-    return (struct launch_verdict){TRUTH_TRUE, NULL};
+                                     format_count(arena, threads, "thread"), failure)};
+    const bool has_final_registers =
+        figure_known(figures, FIGURE_REGISTERS) && !node_identity(kernel->parent)->is_unlinked;
+    if (has_final_registers || fits_any_registers(gpu, *figures, threads))
+        return (struct launch_verdict){TRUTH_TRUE, NULL};
+    return (struct launch_verdict){
+        TRUTH_UNKNOWN,
+        "its block may not fit with the registers that it gets when it is compiled or linked"};
 }
 
 /* Whether more warps are resident with so many registers, and so much shared memory in all. */

@@ -5,7 +5,7 @@
 #ifndef SRC_KEYS_LAUNCH_CONFIG_H
 #define SRC_KEYS_LAUNCH_CONFIG_H
 
-#include "src/code/stubs.h"
+#include "src/base/truth.h"
 #include "src/engine/node.h"
 #include "src/gpus/occupancy.h"
 #include "src/table/value.h"
@@ -46,7 +46,7 @@ struct launch_verdict {
     const char *reason; /* unless it can */
 };
 
-/* On that launch, and on one with the block that --block gives. */
+/* On that launch, and on one with the block that --block gives or the kernel requires. */
 struct launch_verdict judge_launch(struct arena *arena, const struct node *kernel,
                                    const struct gpu *gpu);
 

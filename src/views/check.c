@@ -140,6 +140,7 @@ struct gpu_check {
     struct table *table;
     const struct image_index *index;
     const struct gpu *gpu;
+    struct nodes loaded; /* the objects that it loads, by address */
     const char *rule;
     struct score score;
     const struct kernel_verdict *unknown, *other_back_end; /* the first of each */
@@ -167,6 +168,27 @@ static void doubt_on_gpu(struct gpu_check *check, const struct kernel_verdict *k
     check->why_unknown = reason;
 }
 
+/* Several fatbins may each load a copy, and the host code may launch any of them. */
+static void check_launches(struct gpu_check *check, const struct kernel_verdict *kernel)
+{
+    const char *doubt = NULL;
+    for (size_t i = 0; i < kernel->copies.count; i++) {
+        struct node *copy = check->index->code.items[kernel->copies.members[i]];
+        if (copy != kernel->copy && !nodes_hold(&check->loaded, copy->parent))
+            continue;
+        const struct launch_verdict launch = judge_launch(&check->table->arena, copy, check->gpu);
+        if (launch.can_launch == TRUTH_FALSE) {
+            fail_on_gpu(check, copy, launch.reason, false);
+            return;
+        }
+        doubt = doubt ? doubt : launch.reason;
+    }
+    if (doubt)
+        doubt_on_gpu(check, kernel, doubt);
+    else
+        check->score.of[TRUTH_TRUE]++;
+}
+
 static void check_kernel(struct gpu_check *check, const struct kernel_verdict *kernel)
 {
     struct arena *arena = &check->table->arena;
@@ -182,13 +204,7 @@ static void check_kernel(struct gpu_check *check, const struct kernel_verdict *k
         fail_on_gpu(check, kernel->copy,
                     failure ? failure : why_absent(arena, check->index, kernel), !failure);
     } else if (kernel->copies.count) { /* a unit's image for this GPU may have no kernels */
-        const struct launch_verdict launch = judge_launch(arena, kernel->copy, check->gpu);
-        if (launch.can_launch == TRUTH_FALSE)
-            fail_on_gpu(check, kernel->copy, launch.reason, false);
-        else if (launch.can_launch == TRUTH_UNKNOWN)
-            doubt_on_gpu(check, kernel, launch.reason);
-        else
-            check->score.of[TRUTH_TRUE]++;
+        check_launches(check, kernel);
     }
 }
 
@@ -217,9 +233,12 @@ static void check_gpu(const struct task *task, struct table *table, const struct
     struct arena *arena = &table->arena;
     const struct kernel_verdicts verdicts =
         kernel_verdicts_of(task, arena, index, &named->gpu, NULL);
+    sort_array(verdicts.loaded.items, verdicts.loaded.count, sizeof(struct node *),
+               compare_pointers);
     struct gpu_check check = {.table = table,
                               .index = index,
                               .gpu = &named->gpu,
+                              .loaded = verdicts.loaded,
                               .rule = arena_print(arena, "runs on %s", named->name)};
     for (size_t i = 0; i < verdicts.kernels.count && !task_is_cancelled(task); i++)
         check_kernel(&check, &verdicts.kernels.items[i]);
